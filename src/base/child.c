@@ -1,0 +1,117 @@
+#include "base/child.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Job control stays with the kernel, so that a shell sees this process stop and go on. */
+static sigset_t watched_signals(void)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGTSTP);
+    sigdelset(&signals, SIGTTIN);
+    sigdelset(&signals, SIGTTOU);
+    return signals;
+}
+
+static void restore_signals(const struct child *child)
+{
+    sigaction(SIGCHLD, &child->original_sigchld, NULL);
+    sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+}
+
+static bool fail_to_run(const char *name, struct error *error)
+{
+    if (errno == ENOENT && !strchr(name, '/'))
+        return fail(error, "cannot run %s: command not found", name);
+    return fail_errno(error, "cannot run %s", name);
+}
+
+bool become_command(char *const command[], struct error *error)
+{
+    execvp(command[0], command);
+    return fail_to_run(command[0], error);
+}
+
+bool child_start(struct child *child, char *const command[], struct error *error)
+{
+    int report[2]; /* carries errno if the exec fails, and closes if it succeeds */
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return fail_to_run(command[0], error);
+    sigset_t watched = watched_signals();
+    sigprocmask(SIG_BLOCK, &watched, &child->original_mask);
+    /* An inherited SIG_IGN would make the kernel discard the child's status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_sigchld);
+
+    child->pid = fork();
+    if (child->pid == 0) {
+        restore_signals(child);
+        execvp(command[0], command);
+        _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
+    }
+    int cause = errno;
+    close(report[1]);
+    bool started = child->pid > 0 && read(report[0], &cause, sizeof cause) <= 0;
+    close(report[0]);
+    if (started)
+        return true;
+    if (child->pid > 0)
+        waitpid(child->pid, NULL, 0);
+    restore_signals(child);
+    errno = cause;
+    return fail_to_run(command[0], error);
+}
+
+/* A terminal signals its whole foreground group, so the child already has what the kernel sent,
+ * except for the hang-up that goes to a session's leader alone. */
+static bool is_for_child(const struct child *child, const siginfo_t *signal)
+{
+    if (signal->si_code == SI_KERNEL)
+        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
+    return signal->si_signo != SIGCHLD && signal->si_pid != child->pid &&
+           signal->si_pid != getpid();
+}
+
+bool child_wait(struct child *child, unsigned milliseconds)
+{
+    sigset_t watched = watched_signals();
+    uint64_t deadline = clock_now() + (uint64_t)milliseconds * NS_PER_MS;
+    while (waitpid(child->pid, &child->status, WNOHANG) == 0) {
+        uint64_t now = clock_now();
+        if (now >= deadline)
+            return false;
+        struct timespec left = {(time_t)((deadline - now) / NS_PER_SECOND),
+                                (long)((deadline - now) % NS_PER_SECOND)};
+        siginfo_t signal;
+        if (sigtimedwait(&watched, &signal, &left) > 0 && is_for_child(child, &signal))
+            kill(child->pid, signal.si_signo);
+    }
+    /* What is still pending was meant for the child. */
+    while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0)
+        continue;
+    restore_signals(child);
+    return true;
+}
+
+int child_pass_on_status(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    int number = WTERMSIG(status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* our core must not replace the program's */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number;
+}

@@ -1,0 +1,22 @@
+/* The clock that all layers share, in nanoseconds. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+enum {
+    NS_PER_MS = 1000000,
+    NS_PER_SECOND = 1000000000,
+};
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}

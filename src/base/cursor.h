@@ -1,0 +1,92 @@
+/* Every read of outside bytes goes through a cursor. A read past the end gives zero and sets
+ * `failed` for good, so a parser may read a whole record and check once. Little-endian. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    VARINT_MAX_SIZE = 10,
+};
+
+struct cursor {
+    const uint8_t *at;
+    size_t left;
+    bool failed;
+};
+
+static inline struct cursor cursor_over(const void *bytes, size_t size)
+{
+    return (struct cursor){.at = bytes, .left = size};
+}
+
+/* The next `size` bytes, or NULL. */
+static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t size)
+{
+    if (size > cursor->left) {
+        cursor->failed = true;
+        cursor->left = 0;
+        return NULL;
+    }
+    const uint8_t *bytes = cursor->at;
+    if (size)
+        cursor->at += size;
+    cursor->left -= size;
+    return bytes;
+}
+
+/* A cursor over the next `size` bytes. */
+static inline struct cursor cursor_split(struct cursor *cursor, uint64_t size)
+{
+    const uint8_t *bytes = cursor_take(cursor, size);
+    return (struct cursor){.at = bytes, .left = bytes ? size : 0, .failed = cursor->failed};
+}
+
+/* An unsigned integer of `size` bytes, at most 8. */
+static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
+{
+    const uint8_t *bytes = cursor_take(cursor, size);
+    uint64_t value = 0;
+    for (size_t i = 0; bytes && i < size; i++)
+        value |= (uint64_t)bytes[i] << (8 * i);
+    return value;
+}
+
+static inline uint64_t cursor_varint(struct cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = cursor_uint(cursor, 1);
+        value |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
+/* Text up to a NUL, which is consumed; "" if there is none. */
+static inline const char *cursor_text(struct cursor *cursor)
+{
+    size_t length = cursor->left ? strnlen((const char *)cursor->at, cursor->left) : 0;
+    const uint8_t *text = cursor_take(cursor, length + 1);
+    return text ? (const char *)text : "";
+}
+
+/* The writing side, for callers that have made room. Each returns the end of what it wrote. */
+static inline uint8_t *put_uint(uint8_t *out, uint64_t value, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *out++ = (uint8_t)(value >> (8 * i));
+    return out;
+}
+
+static inline uint8_t *put_varint(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}

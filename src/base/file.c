@@ -1,0 +1,106 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 64 << 10,
+};
+
+static bool read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error)
+{
+    size_t start = contents->size;
+    for (size_t got = READ_STEP; got == READ_STEP;) {
+        uint8_t *room = bytes_extend(contents, READ_STEP);
+        if (!room)
+            return fail(error, "out of memory");
+        got = fread(room, 1, READ_STEP, stream);
+        contents->size -= READ_STEP - got;
+        if (contents->size - start > limit)
+            return fail(error, "larger than the limit of %zu bytes", limit);
+    }
+    if (ferror(stream))
+        return fail_errno(error, "cannot read");
+    contents->data[contents->size] = 0;
+    return true;
+}
+
+bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return fail_errno(error, "%s", path);
+    bool ok = read_stream(stream, limit, contents, error);
+    fclose(stream);
+    return ok || fail_in(error, "%s", path);
+}
+
+static int open_destination(struct output *output, mode_t mode)
+{
+    struct stat status;
+    if (strcmp(output->path, "-") == 0)
+        return dup(STDOUT_FILENO);
+    if (stat(output->path, &status) == 0 && !S_ISREG(status.st_mode))
+        return open(output->path, O_WRONLY | O_CLOEXEC);
+
+    if (!realpath(output->path, output->target))
+        snprintf(output->target, sizeof output->target, "%s", output->path);
+    int length = snprintf(output->temporary, sizeof output->temporary, "%s.%" PRIx64 ".part",
+                          output->target, clock_now());
+    if (length >= (int)sizeof output->temporary) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+bool output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+{
+    *output = (struct output){.path = path};
+    int fd = open_destination(output, mode);
+    if (fd < 0)
+        return fail_errno(error, "cannot write %s", path);
+    output->stream = fdopen(fd, "wb");
+    if (output->stream)
+        return true;
+    close(fd);
+    output_discard(output);
+    return fail(error, "cannot write %s: out of memory", path);
+}
+
+bool output_commit(struct output *output, struct error *error)
+{
+    bool ok = !ferror(output->stream);
+    ok = fclose(output->stream) == 0 && ok;
+    output->stream = NULL;
+    if (ok && (!output->temporary[0] || rename(output->temporary, output->target) == 0))
+        return true;
+    error_set_errno(error, "cannot write %s", output->path);
+    output_discard(output);
+    return false;
+}
+
+void output_discard(struct output *output)
+{
+    if (output->stream)
+        fclose(output->stream);
+    output->stream = NULL;
+    if (output->temporary[0])
+        unlink(output->temporary);
+}
+
+bool file_write(const char *path, const void *data, size_t size, struct error *error)
+{
+    struct output output;
+    if (!output_open(&output, path, 0666, error))
+        return false;
+    fwrite(data, 1, size, output.stream);
+    return output_commit(&output, error);
+}

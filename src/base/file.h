@@ -1,0 +1,27 @@
+/* Reading a file whole, and writing one so that it appears whole or not at all. Errors name it. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+/* Appends the file to `contents`, with a NUL after it that `size` does not count. Refuses a file
+ * of more than `limit` bytes. */
+bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error);
+
+struct output {
+    FILE *stream;
+    const char *path;
+    char target[PATH_MAX];    /* `path` with its links followed */
+    char temporary[PATH_MAX]; /* empty when writing straight to a pipe or device */
+};
+
+/* "-" is standard output. `mode` is subject to the umask. */
+bool output_open(struct output *output, const char *path, mode_t mode, struct error *error);
+/* Closes the stream and gives the file its name; discards it if any write failed. */
+bool output_commit(struct output *output, struct error *error);
+void output_discard(struct output *output);
+
+bool file_write(const char *path, const void *data, size_t size, struct error *error);

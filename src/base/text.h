@@ -1,0 +1,27 @@
+/* Numbers to and from text, and other people's text made safe to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Returned by value, so that `printf("%s", size_text(n).text)` needs no buffer. */
+struct short_text {
+    char text[64];
+};
+
+struct short_text size_text(uint64_t bytes);           /* "4.00 KiB" */
+struct short_text duration_text(uint64_t nanoseconds); /* "12.3 ms" */
+/* "1 frame", "2 frames"; a noun that ends in s takes "es". */
+struct short_text count_text(uint64_t count, const char *noun);
+
+/* A whole decimal number with nothing around it. */
+bool parse_count(const char *text, uint64_t *value);
+
+/* The size of the valid UTF-8 character that starts `text`, or 0. */
+size_t utf8_character_size(const char *text);
+
+/* Prints `text` with control characters and invalid UTF-8 as \xNN, so it cannot drive a terminal.
+ */
+void print_visible(FILE *stream, const char *text);

@@ -1,0 +1,55 @@
+/* A command is a table row: its help, its options and the function that runs it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum exit_status {
+    EXIT_FINE = 0,
+    EXIT_ANSWER_IS_NO = 1,
+    EXIT_NOT_DONE = 2,
+};
+
+enum {
+    MAX_OPTIONS = 16,
+};
+
+struct option_row {
+    const char *name;
+    char letter;
+    const char *value; /* what help calls the value; NULL for a flag */
+    const char *help;
+    const char *variable; /* the environment variable that stands in for it, if any */
+};
+
+struct arguments {
+    const struct command *command;
+    const char *values[MAX_OPTIONS]; /* by option: NULL if absent, "" for a flag that is present */
+    char **operands;                 /* ends with NULL */
+    size_t operand_count;
+};
+
+struct command {
+    const char *name, *usage, *summary, *example;
+    struct option_row options[MAX_OPTIONS];
+    const char *required_operand; /* what to call the first operand when it is missing */
+    bool operands_are_a_command;  /* options end at the first operand */
+    int (*run)(const struct arguments *arguments);
+};
+
+/* Parses the arguments after the command's name and runs it, or prints its help. */
+int command_main(const struct command *command, int argc, char **argv);
+
+/* Reads an option as a whole number, leaving `*value` alone if it is absent. */
+bool option_count(const struct arguments *arguments, size_t option, uint64_t *value,
+                  struct error *error);
+/* Reads an option as an index into `choices`, which ends with NULL. Letter case is ignored. */
+bool option_choice(const struct arguments *arguments, size_t option, const char *const choices[],
+                   size_t *index, struct error *error);
+
+/* Prints "weft: MESSAGE" to standard error. */
+PRINTF_LIKE(1) void complain(const char *format, ...);
+/* Complains of the error and returns EXIT_NOT_DONE. */
+int give_up(const struct error *error);

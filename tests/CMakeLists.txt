@@ -1,0 +1,26 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+    message(NOTICE "No cmocka: leaving out the tests. `make deps` installs it.")
+    return()
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+
+# tests/FOLDER/NAME_test.c is a cmocka program that is linked with the library of src/FOLDER.
+file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(unit ${units})
+    get_filename_component(folder ${unit} DIRECTORY)
+    get_filename_component(name ${unit} NAME_WE)
+    add_executable(${name} ${unit})
+    target_link_libraries(${name} PRIVATE ${folder} PkgConfig::CMOCKA)
+endforeach()
+
+# tests/programs/npu/NAME.cpp is an ordinary XRT program for the NPU.
+if(TARGET xrt_npu)
+    file(GLOB programs CONFIGURE_DEPENDS programs/npu/*.cpp)
+    foreach(program ${programs})
+        get_filename_component(name ${program} NAME_WE)
+        add_executable(${name} ${program})
+        target_link_libraries(${name} PRIVATE xrt_npu)
+        target_compile_options(${name} PRIVATE -O0 -g1)
+    endforeach()
+endif()

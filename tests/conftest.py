@@ -1,0 +1,17 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test runs in an empty folder, with a spool of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WEFT_SPOOL", str(tmp_path_factory.mktemp("spool")))
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith("WEFT_") and name != "WEFT_BUILD"]:
+        del os.environ[name]
+    # A sanitized library is preloaded before the sanitizer's runtime, also into plain programs.
+    os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"

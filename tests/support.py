@@ -1,0 +1,39 @@
+"""What all tests share: where things are, and how to run them."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent
+PROJECT = TESTS.parent
+SHARED = PROJECT.parent / "shared"
+BUILD = Path(os.environ.get("WEFT_BUILD", PROJECT / "build"))
+WEFT = BUILD / "bin/weft"
+PROGRAMS = BUILD / "tests"
+XRT = BUILD / "xrt"
+SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def run(*command, status=0, env=None, timeout=120, **options):
+    """Runs a command and checks its exit status (None for any); `env` adds to the environment."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        capture_output=True,
+        encoding="utf-8",
+        errors="backslashreplace",
+        timeout=timeout,
+        **options,
+    )
+    assert "Sanitizer" not in result.stderr, result.stderr
+    assert "runtime error:" not in result.stderr, result.stderr
+    assert status is None or result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def weft(*arguments, **options):
+    return run(WEFT, *arguments, **options)

@@ -1,0 +1,9 @@
+"""Runs the cmocka programs."""
+
+import pytest
+from support import PROGRAMS, TESTS, run
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in TESTS.glob("*/*_test.c")))
+def test_unit(name):
+    assert "PASSED" in run(PROGRAMS / name).stderr

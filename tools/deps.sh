@@ -1,0 +1,57 @@
+#!/bin/bash
+# usage: deps.sh [build] [test] [lint]
+# Installs what is missing for the named jobs (by default, building and testing).
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+declare -A packages=(
+    [build]="gcc g++ make cmake pkgconf libc6-dev libzstd-dev libxxhash-dev libyajl-dev
+             libgraphviz-dev uuid-dev"
+    [test]="libcmocka-dev python3 python3-pytest python3-numpy python3-zstandard python3-xxhash
+            libxrt-dev libboost-dev"
+    [lint]="clang-format clang-tidy shellcheck git"
+)
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+    local package missing=()
+    for package in "$@"; do
+        if [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" != installed ]; then
+            missing+=("$package")
+        fi
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "deps: installing ${missing[*]}"
+    as_root apt-get -qq update
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian 12 has no ruff.
+install_ruff() {
+    if command -v ruff >/dev/null || [ -x build/ruff/bin/ruff ]; then return; fi
+    if ! command -v micromamba >/dev/null; then
+        echo "deps: linting needs ruff; put ruff or micromamba on PATH" >&2
+        exit 2
+    fi
+    echo "deps: installing ruff under build/ruff"
+    micromamba create -q -y -p "$PWD/build/ruff" -c conda-forge --no-deps ruff >/dev/null
+}
+
+if ! command -v apt-get >/dev/null; then
+    echo "deps: this is not a Debian system; install the equivalents of: ${packages[build]}" >&2
+    exit 2
+fi
+[ $# -gt 0 ] || set -- build test
+for job in "$@"; do
+    read -r -d '' -a wanted <<<"${packages[$job]:?unknown job}" || true
+    install_packages "${wanted[@]}"
+    case $job in
+    build) tools/unpack-xrt.sh build/xrt runtime ;;
+    test) tools/unpack-xrt.sh build/xrt runtime python ;;
+    lint) install_ruff ;;
+    esac
+done

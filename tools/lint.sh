@@ -1,0 +1,26 @@
+#!/bin/bash
+# usage: lint.sh [--fix]
+# Runs every linter; with --fix, reformats instead. clang-tidy reads the last build's commands.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH=$PATH:$PWD/build/ruff/bin
+
+files() {
+    git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+if [ "${1:-}" = --fix ]; then
+    files '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
+    ruff check -q --no-cache --fix .
+    ruff format -q --no-cache .
+    exit
+fi
+
+tools/check-includes.sh
+files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run -Werror
+files '*.sh' .ci/run | xargs -0 shellcheck
+ruff check -q --no-cache .
+ruff format -q --no-cache --check .
+files '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2>&1 |
+    { grep -v 'warnings\? generated' || true; }
+echo "lint: clean"
