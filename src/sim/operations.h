@@ -1,0 +1,59 @@
+/* What a node can do. docs/kernels.md describes each operation. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_OPERANDS = 3,
+    MAX_RESULTS = 2,
+};
+
+/* How a node takes and gives tokens. All arithmetic shares ROLE_COMPUTE. */
+enum role {
+    ROLE_COMPUTE,
+    ROLE_CONST,
+    ROLE_PARAM,
+    ROLE_COUNT,
+    ROLE_INDEX,
+    ROLE_INPUT,
+    ROLE_OUTPUT,
+    ROLE_LOAD,
+    ROLE_STORE,
+    ROLE_CARRY,
+    ROLE_INIT,
+    ROLE_BRANCH,
+    ROLE_MERGE,
+};
+
+/* The letters in which an operation's types are written. */
+enum type_letter {
+    TYPE_NOTHING = '-',
+    TYPE_INTEGER = 'i',
+    TYPE_FLOAT = 'f',
+    TYPE_DECLARED = 'd', /* what the node's datatype is */
+    TYPE_PASSED = 'p',   /* what operand 1 is */
+    TYPE_ORDER = 'o',    /* an optional last operand of any type, which is only waited for */
+};
+
+/* Computes `count` results from as many tokens of each operand. */
+typedef void compute_function(uint32_t *restrict results, const uint32_t *const operands[],
+                              size_t count);
+
+struct operation {
+    const char *name;
+    const char *operands; /* a type letter each */
+    char result;
+    enum role role;
+    compute_function *compute;
+    bool divides; /* the caller must see that operand 1 is not zero */
+};
+
+/* Letter case is ignored. NULL if there is none of that name. */
+const struct operation *operation_find(const char *name);
+
+static inline unsigned operation_result_count(const struct operation *operation)
+{
+    return operation->role == ROLE_BRANCH ? 2 : operation->result != TYPE_NOTHING;
+}
