@@ -1,0 +1,26 @@
+#include "base/child.h"
+#include "cli/command.h"
+#include "device/launch.h"
+
+static int run_emulate(const struct arguments *arguments)
+{
+    struct error error;
+    if (device_enable(&error))
+        become_command(arguments->operands, &error);
+    return give_up(&error);
+}
+
+const struct command emulate_command = {
+    .name = "emulate",
+    .usage = "-- COMMAND [ARG...]",
+    .summary = "Runs an XRT program on the software device.\n"
+               "The program and its children see it as device 0. It runs what `weft pack` wrote.\n"
+               "\n"
+               "  WEFT_DEVICE_LOG=FILE         append a line with checksums for each command\n"
+               "  WEFT_DEVICE_WATCHDOG_MS=MS   time a command out after MS milliseconds\n"
+               "  WEFT_DEVICE_FAULT=FAULT      misbehave: skip, slow:MS, flip:N, hang:N or error:N",
+    .example = "weft emulate -- ./filter filter.xclbin in.ppm out.pgm",
+    .required_operand = "COMMAND",
+    .operands_are_a_command = true,
+    .run = run_emulate,
+};

@@ -1,0 +1,28 @@
+/* The WEFT_DEVICE_* variables, which docs/software-device.md describes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+enum fault {
+    FAULT_NONE,
+    FAULT_SKIP,
+    FAULT_SLOW,
+    FAULT_FLIP,
+    FAULT_HANG,
+    FAULT_ERROR,
+};
+
+struct settings {
+    char log_path[PATH_MAX]; /* absolute, or empty for no log */
+    uint64_t watchdog_ms;    /* 0 for none */
+    enum fault fault;
+    uint64_t fault_number; /* the command that is hit; milliseconds for FAULT_SLOW */
+};
+
+bool settings_read(struct settings *settings, struct error *error);
+
+/* The fault that hits the command with this number. */
+enum fault settings_fault_for(const struct settings *settings, uint64_t command);
