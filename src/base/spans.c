@@ -98,6 +98,12 @@ bool spans_set(struct spans *spans, struct range range, const void *value)
     if (holds(spans, high, value))
         range.end = high->range.end;
 
+    struct span_node *same = value ? node_at(spans, range.start) : NULL;
+    if (same && same->range.start == range.start && same->range.end == range.end) {
+        memmove(same->value, value, spans->value_size);
+        return true;
+    }
+
     bool cuts_high = high && high->range.start < range.end && range.end < high->range.end;
     struct span_node *added = value ? new_node(spans, range, value) : NULL;
     struct span_node *remainder =

@@ -1,0 +1,38 @@
+#include "base/messages.h"
+
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_text(const struct messages *messages, const char *text)
+{
+    for (size_t i = 0; i < messages->kept; i++)
+        if (strcmp(messages->texts[i], text) == 0)
+            return true;
+    return false;
+}
+
+void messages_add(struct messages *messages, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    require_memory(vasprintf(&text, format, arguments) >= 0);
+    va_end(arguments);
+    bool is_new = !has_text(messages, text);
+    messages->count += is_new;
+    if (is_new && messages->kept < MESSAGES_KEPT)
+        messages->texts[messages->kept++] = text;
+    else
+        free(text);
+}
+
+void messages_free(struct messages *messages)
+{
+    for (size_t i = 0; i < messages->kept; i++)
+        free(messages->texts[i]);
+    *messages = (struct messages){0};
+}

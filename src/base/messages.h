@@ -1,0 +1,20 @@
+/* A list of sentences for the user. Only the first ones are kept, and the rest counted. Zeroed is
+ * empty. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum {
+    MESSAGES_KEPT = 20,
+};
+
+struct messages {
+    char *texts[MESSAGES_KEPT];
+    size_t kept, count;
+};
+
+/* A sentence that is already in the list is not added again. */
+PRINTF_LIKE(2) void messages_add(struct messages *messages, const char *format, ...);
+void messages_free(struct messages *messages);

@@ -1,0 +1,7 @@
+/* A line of progress on standard error, shown only on a terminal and once work has proved long. */
+#pragma once
+
+#include <stdint.h>
+
+void progress_show(const char *activity, uint64_t done, uint64_t total);
+void progress_clear(void);

@@ -1,0 +1,124 @@
+#include "store/blob_writer.h"
+
+#include "base/range.h"
+#include "store/chunk.h"
+
+#include <stdlib.h>
+
+enum {
+    BLOCKS_LANE_SIZE = 4 * BLOCK_SIZE + 4096,
+    FIRST_CAPACITY = 1 << 10,
+    MAX_CAPACITY = 1 << 22, /* 64 MiB of hashes */
+    MAX_PROBES = 16,
+};
+
+bool blob_writer_begin(struct blob_writer *writer, struct spool *spool, struct error *error)
+{
+    *writer = (struct blob_writer){.spool = spool, .known_capacity = FIRST_CAPACITY};
+    writer->known = calloc(FIRST_CAPACITY, sizeof *writer->known);
+    if (!writer->known)
+        return fail(error, "out of memory");
+    writer->lane = spool_add_lane(spool, CHUNK_BLOCKS, 2, BLOCKS_LANE_SIZE, error);
+    return writer->lane;
+}
+
+void blob_writer_free(struct blob_writer *writer)
+{
+    free(writer->known);
+    *writer = (struct blob_writer){0};
+}
+
+/* The slot that holds `hash`, else a free one, else one to overwrite: forgetting a block only
+ * means storing it again, and keeps the memory bounded. */
+static struct hash *slot_for(const struct blob_writer *writer, struct hash hash)
+{
+    size_t mask = writer->known_capacity - 1;
+    size_t probes = writer->known_count * 2 < writer->known_capacity ? mask : MAX_PROBES;
+    for (size_t i = 0; i < probes; i++) {
+        struct hash *slot = &writer->known[(hash.low + i) & mask];
+        if (hash_equals(*slot, hash) || !(slot->low | slot->high))
+            return slot;
+    }
+    return &writer->known[(hash.low + hash.high % MAX_PROBES) & mask];
+}
+
+static void grow_known(struct blob_writer *writer)
+{
+    struct blob_writer larger = *writer;
+    larger.known_capacity *= 2;
+    larger.known = calloc(larger.known_capacity, sizeof *larger.known);
+    if (!larger.known)
+        return;
+    for (size_t i = 0; i < writer->known_capacity; i++)
+        if (writer->known[i].low | writer->known[i].high)
+            *slot_for(&larger, writer->known[i]) = writer->known[i];
+    free(writer->known);
+    *writer = larger;
+}
+
+static void remember(struct blob_writer *writer, struct hash hash)
+{
+    if ((writer->known_count + 1) * 2 >= writer->known_capacity &&
+        writer->known_capacity < MAX_CAPACITY)
+        grow_known(writer);
+    *slot_for(writer, hash) = hash;
+    writer->known_count++;
+}
+
+static bool store_block(struct blob_writer *writer, const uint8_t *data, size_t size,
+                        struct hash *hash, struct error *error)
+{
+    if (hash_equals(*slot_for(writer, *hash), *hash))
+        return true;
+    struct staged_row *row = spool_reserve(writer->spool, writer->lane, size, error);
+    if (!row)
+        return false;
+    /* The name must be that of the copy, whatever has happened to the original since. */
+    *hash = hash_of(memcpy(row->fields + 2, data, size), size);
+    row->fields[0] = hash->low;
+    row->fields[1] = hash->high;
+    lane_commit(writer->lane, size);
+    remember(writer, *hash);
+    return true;
+}
+
+static bool is_all_zeros(const uint8_t *data, size_t size)
+{
+    return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
+}
+
+/* Returns the end of the reference, or NULL. With no writer, nothing is stored or can fail. */
+static uint8_t *refer(struct blob_writer *writer, const uint8_t *data, size_t size, uint8_t *out,
+                      struct error *error)
+{
+    for (size_t done = 0; done < size; done += BLOCK_SIZE) {
+        const uint8_t *block = data + done;
+        size_t block_size = min_u64(size - done, BLOCK_SIZE);
+        if (is_all_zeros(block, block_size)) {
+            *out++ = BLOCK_ZEROS;
+        } else if (block_size <= BLOCK_INLINE_SIZE) {
+            *out++ = BLOCK_INLINE;
+            out = mempcpy(out, block, block_size);
+        } else {
+            struct hash hash = hash_of(block, block_size);
+            if (writer && !store_block(writer, block, block_size, &hash, error))
+                return NULL;
+            *out++ = BLOCK_HASHED;
+            out = put_uint(put_uint(out, hash.low, 8), hash.high, 8);
+        }
+    }
+    return out;
+}
+
+bool blob_write(struct blob_writer *writer, const void *data, size_t size, uint8_t *reference,
+                size_t *reference_size, struct error *error)
+{
+    uint8_t *end = refer(writer, data, size, reference, error);
+    *reference_size = end ? (size_t)(end - reference) : 0;
+    return end;
+}
+
+size_t blob_identify(const void *data, size_t size, uint8_t *reference)
+{
+    return (size_t)(refer(NULL, data, size, reference, NULL) - reference);
+}

@@ -1,0 +1,117 @@
+#include "store/chunk.h"
+
+#include "store/hash.h"
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+enum {
+    COMPRESSION_LEVEL = 1,
+    SAMPLE_SIZE = 2048,
+    SAMPLE_COUNT = 4,
+    CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - 8,
+};
+
+/* As in PNG's signature, the odd bytes show a transfer that rewrote line ends or dropped a bit. */
+const uint8_t chunk_magic[CHUNK_MAGIC_SIZE] = {0x89, 'W', 'E', 'F', 'T', '\r', '\n', 0x1a};
+
+struct workspace {
+    ZSTD_CCtx *compressor;
+    uint64_t memory[];
+};
+
+size_t chunk_workspace_size(void)
+{
+    return sizeof(struct workspace) + ZSTD_estimateCCtxSize(COMPRESSION_LEVEL);
+}
+
+/* Returns 0 unless the result is smaller than `limit`. */
+static size_t compress(struct workspace *workspace, const uint8_t *data, size_t size, uint8_t *out,
+                       size_t limit)
+{
+    if (!workspace->compressor)
+        workspace->compressor =
+            ZSTD_initStaticCCtx(workspace->memory, ZSTD_estimateCCtxSize(COMPRESSION_LEVEL));
+    size_t packed =
+        ZSTD_compressCCtx(workspace->compressor, out, size, data, size, COMPRESSION_LEVEL);
+    return ZSTD_isError(packed) || packed >= limit ? 0 : packed;
+}
+
+/* Weights hardly shrink and are slow to try, so a large body is sampled first. */
+static bool is_worth_compressing(struct workspace *workspace, const uint8_t *body, size_t size,
+                                 uint8_t *scratch)
+{
+    if (size < 16 * SAMPLE_SIZE * SAMPLE_COUNT)
+        return size >= 256;
+    for (size_t i = 0; i < SAMPLE_COUNT; i++) {
+        const uint8_t *sample = body + size / (2 * SAMPLE_COUNT) * (2 * i + 1);
+        if (compress(workspace, sample, SAMPLE_SIZE, scratch, SAMPLE_SIZE * 7 / 8))
+            return true;
+    }
+    return false;
+}
+
+static void write_header(const struct chunk_header *header, uint8_t *out)
+{
+    uint8_t *at = mempcpy(out, chunk_magic, CHUNK_MAGIC_SIZE);
+    at = put_uint(at, FORMAT_VERSION, 2);
+    at = put_uint(at, header->kind, 2);
+    at = put_uint(at, header->lane, 4);
+    at = put_uint(at, header->stream, 8);
+    at = put_uint(at, header->sequence, 4);
+    at = put_uint(at, header->plain_size, 4);
+    at = put_uint(at, header->stored_size, 4);
+    at = put_uint(at, header->body_size, 4);
+    at = put_uint(at, header->payload_checksum, 8);
+    put_uint(at, checksum_of(out, CHECKED_HEADER_SIZE), 8);
+}
+
+size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t size, void *workspace,
+                  uint8_t *out)
+{
+    uint8_t *payload = out + CHUNK_HEADER_SIZE;
+    uint8_t *stored = mempcpy(payload, content, header.plain_size);
+    const uint8_t *body = content + header.plain_size;
+    header.body_size = (uint32_t)(size - header.plain_size);
+    header.stored_size = 0;
+    if (is_worth_compressing(workspace, body, header.body_size, stored))
+        header.stored_size = compress(workspace, body, header.body_size, stored, header.body_size);
+    if (header.stored_size == 0) {
+        header.stored_size = header.body_size;
+        memcpy(stored, body, header.body_size);
+    }
+    header.payload_checksum = checksum_of(payload, chunk_payload_size(&header));
+    write_header(&header, out);
+    memcpy(stored + header.stored_size, out + CHECKED_HEADER_SIZE, CHUNK_TRAILER_SIZE);
+    return chunk_size(&header);
+}
+
+bool chunk_parse_header(struct cursor bytes, struct chunk_header *header)
+{
+    const uint8_t *start = cursor_take(&bytes, CHUNK_MAGIC_SIZE);
+    header->version = cursor_uint(&bytes, 2);
+    header->kind = cursor_uint(&bytes, 2);
+    header->lane = cursor_uint(&bytes, 4);
+    header->stream = cursor_uint(&bytes, 8);
+    header->sequence = cursor_uint(&bytes, 4);
+    header->plain_size = cursor_uint(&bytes, 4);
+    header->stored_size = cursor_uint(&bytes, 4);
+    header->body_size = cursor_uint(&bytes, 4);
+    header->payload_checksum = cursor_uint(&bytes, 8);
+    header->header_checksum = cursor_uint(&bytes, 8);
+    return start && !bytes.failed && memcmp(start, chunk_magic, CHUNK_MAGIC_SIZE) == 0 &&
+           header->header_checksum == checksum_of(start, CHECKED_HEADER_SIZE) &&
+           header->stored_size <= header->body_size &&
+           (uint64_t)header->plain_size + header->body_size <= CHUNK_MAX_PAYLOAD;
+}
+
+bool chunk_unpack(const struct chunk_header *header, const uint8_t *payload, uint8_t *content)
+{
+    if (header->stored_size == header->body_size) {
+        memcpy(content, payload, chunk_payload_size(header));
+        return true;
+    }
+    memcpy(content, payload, header->plain_size);
+    return ZSTD_decompress(content + header->plain_size, header->body_size,
+                           payload + header->plain_size, header->stored_size) == header->body_size;
+}

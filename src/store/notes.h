@@ -1,0 +1,31 @@
+/* Notes are a stream's facts about itself, as keys and texts, in its first lane. A key may repeat.
+ * docs/format.md lists the keys. */
+#pragma once
+
+#include "store/spool.h"
+
+#define NOTE_ROLE "role"
+#define NOTE_ARGUMENT "argument"
+#define NOTE_HOST "host"
+#define NOTE_PID "pid"
+#define NOTE_PARENT "parent"
+#define NOTE_CLOCK "clock"
+#define NOTE_DATE "date"
+#define NOTE_WEFT "weft"
+#define NOTE_GAP "gap"
+#define NOTE_OUTLIVED_BY "outlived-by"
+
+#define ROLE_JOB "job"
+#define ROLE_PROCESS "process"
+
+enum {
+    NOTE_MAX_TEXT = 4000, /* longer text is cut, and ends with "..." */
+};
+
+bool notes_begin(struct spool *spool, struct error *error);
+bool note_text(struct spool *spool, const char *key, const char *text, struct error *error);
+bool note_number(struct spool *spool, const char *key, uint64_t number, struct error *error);
+
+/* What every stream says first: its role, command, host and process, and when it began. */
+bool note_origin(struct spool *spool, const char *role, char *const command[],
+                 struct error *error);

@@ -1,0 +1,253 @@
+#include "store/recording.h"
+
+#include "base/alloc.h"
+#include "store/hash.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct opening {
+    struct recording *recording;
+    struct file_damage {
+        struct damage damage;
+        size_t file;
+    } * damages;
+    size_t damage_count;
+};
+
+static int is_recording_name(const struct dirent *entry)
+{
+    return fnmatch("*.weft", entry->d_name, FNM_CASEFOLD) == 0;
+}
+
+static bool add_path(struct recording *recording, const char *path, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_recording_name, alphasort);
+    if (count < 0) {
+        *APPEND(recording->paths, recording->path_count) = xstrdup(path);
+        return true;
+    }
+    for (int i = 0; i < count; i++) {
+        *APPEND(recording->paths, recording->path_count) =
+            xformat("%s/%s", path, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return count > 0 || fail(error, "%s: this folder has no .weft files", path);
+}
+
+/* One file is open at a time, however many the set has. */
+static int descriptor_of(struct recording *recording, size_t file)
+{
+    if (recording->open_fd >= 0 && recording->open_file == file)
+        return recording->open_fd;
+    if (recording->open_fd >= 0)
+        close(recording->open_fd);
+    recording->open_file = file;
+    recording->open_fd = open(recording->paths[file], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return recording->open_fd;
+}
+
+static void keep_chunk(void *context, const struct chunk_header *header, uint64_t offset)
+{
+    struct recording *recording = ((struct opening *)context)->recording;
+    *APPEND(recording->chunks, recording->chunk_count) =
+        (struct chunk){*header, offset, recording->open_file};
+}
+
+static void keep_damage(void *context, const struct damage *damage)
+{
+    struct opening *opening = context;
+    *APPEND(opening->damages, opening->damage_count) =
+        (struct file_damage){*damage, opening->recording->open_file};
+}
+
+static bool scan_path(struct opening *opening, size_t file, enum scan_depth depth,
+                      struct error *error)
+{
+    struct recording *recording = opening->recording;
+    const char *path = recording->paths[file];
+    int fd = descriptor_of(recording, file);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return fail_errno(error, "%s", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "%s: not a regular file", path);
+    if (status.st_size == 0)
+        return fail(error, "%s: the file is empty", path);
+    recording->size += (uint64_t)status.st_size;
+
+    size_t chunks_before = recording->chunk_count, damages_before = opening->damage_count;
+    struct scan_observer observer = {keep_chunk, keep_damage, opening};
+    if (!scan_file(fd, (uint64_t)status.st_size, depth, &observer, error))
+        return fail_in(error, "%s", path);
+    if (recording->chunk_count == chunks_before && opening->damage_count == damages_before + 1 &&
+        opening->damages[damages_before].damage.kind == DAMAGE_NO_CHUNK)
+        return fail(error, "%s: not a weft recording", path);
+    return true;
+}
+
+static int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+    const struct chunk_header *a = &((const struct chunk *)left)->header;
+    const struct chunk_header *b = &((const struct chunk *)right)->header;
+    return a->stream != b->stream ? compare_u64(a->stream, b->stream)
+           : a->lane != b->lane   ? compare_u64(a->lane, b->lane)
+                                  : compare_u64(a->sequence, b->sequence);
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+    const struct stream *a = left, *b = right;
+    return a->date != b->date ? compare_u64(a->date, b->date) : compare_u64(a->id, b->id);
+}
+
+static void sort_and_drop_duplicates(struct recording *recording)
+{
+    if (recording->chunk_count == 0)
+        return;
+    struct chunk *chunks = recording->chunks;
+    qsort(chunks, recording->chunk_count, sizeof *chunks, compare_chunks);
+    size_t kept = 1;
+    for (size_t i = 1; i < recording->chunk_count; i++)
+        if (compare_chunks(&chunks[kept - 1], &chunks[i]) != 0)
+            chunks[kept++] = chunks[i];
+    recording->chunk_count = kept;
+}
+
+static bool has_chunk(const struct recording *recording, struct chunk_header header)
+{
+    return recording->chunk_count > 0 &&
+           bsearch(&(struct chunk){.header = header}, recording->chunks, recording->chunk_count,
+                   sizeof *recording->chunks, compare_chunks);
+}
+
+/* A kill or a full disk tears an append, and the spool later supplies the whole chunk. If a chunk
+ * that was torn within its header never comes, its stream shows that. */
+static bool is_mended_tear(const struct recording *recording, const struct damage *damage)
+{
+    return damage->kind == DAMAGE_CUT && !damage->ends_file &&
+           (!damage->header.stream || has_chunk(recording, damage->header));
+}
+
+static void report_damage(struct recording *recording, const struct file_damage *found)
+{
+    static const char *const causes[] = {
+        [DAMAGE_NO_CHUNK] = "are damaged: they belong to no chunk",
+        [DAMAGE_ALTERED] = "are damaged: the chunk there fails its checksum",
+        [DAMAGE_CUT] = "are a chunk that was cut short",
+    };
+    const struct damage *damage = &found->damage;
+    if (!is_mended_tear(recording, damage))
+        messages_add(&recording->damage, "%s: bytes %" PRIu64 " to %" PRIu64 " %s",
+                     recording->paths[found->file], damage->bytes.start, damage->bytes.end - 1,
+                     causes[damage->kind]);
+}
+
+static void report_unfinished_survivors(struct recording *recording, const struct stream *job)
+{
+    for (size_t i = 0; i < job->note_count; i++) {
+        struct chunk_header first = {0};
+        if (strcmp(job->notes[i].key, NOTE_OUTLIVED_BY) == 0 &&
+            parse_count(job->notes[i].text, &first.stream) && !has_chunk(recording, first))
+            messages_add(&recording->damage,
+                         "%s: a process outlived `weft record` and is missing: it is still "
+                         "running, or it waits for `weft recover`",
+                         recording->paths[job->chunks[0].file]);
+    }
+}
+
+static void gather_streams(struct recording *recording)
+{
+    for (size_t first = 0, end = 0; first < recording->chunk_count; first = end) {
+        uint64_t id = recording->chunks[first].header.stream;
+        while (end < recording->chunk_count && recording->chunks[end].header.stream == id)
+            end++;
+        struct stream *stream = APPEND(recording->streams, recording->stream_count);
+        stream->id = id;
+        stream->chunks = &recording->chunks[first];
+        stream->chunk_count = end - first;
+        stream_read(stream, recording);
+        report_unfinished_survivors(recording, stream);
+    }
+    if (recording->stream_count > 0)
+        qsort(recording->streams, recording->stream_count, sizeof(struct stream), compare_streams);
+}
+
+bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
+                    struct error *error)
+{
+    *recording = (struct recording){.open_fd = -1};
+    struct opening opening = {.recording = recording};
+    bool ok = true;
+    for (; ok && *paths; paths++)
+        ok = add_path(recording, *paths, error);
+    for (size_t file = 0; ok && file < recording->path_count; file++)
+        ok = scan_path(&opening, file, depth, error);
+    if (ok) {
+        sort_and_drop_duplicates(recording);
+        for (size_t i = 0; i < opening.damage_count; i++)
+            report_damage(recording, &opening.damages[i]);
+        gather_streams(recording);
+    }
+    free(opening.damages);
+    return ok;
+}
+
+void recording_close(struct recording *recording)
+{
+    for (size_t i = 0; i < recording->stream_count; i++)
+        stream_free(&recording->streams[i]);
+    for (size_t i = 0; i < recording->path_count; i++)
+        free(recording->paths[i]);
+    if (recording->open_fd >= 0)
+        close(recording->open_fd);
+    free(recording->streams);
+    free(recording->paths);
+    free(recording->chunks);
+    messages_free(&recording->damage);
+    bytes_free(&recording->payload);
+}
+
+static bool read_payload(struct recording *recording, const struct chunk *chunk, size_t size,
+                         struct bytes *payload)
+{
+    payload->size = 0;
+    require_memory(bytes_extend(payload, size));
+    return read_exactly(descriptor_of(recording, chunk->file), payload->data, size,
+                        chunk->offset + CHUNK_HEADER_SIZE);
+}
+
+bool recording_load_plain(struct recording *recording, const struct chunk *chunk,
+                          struct bytes *plain)
+{
+    return read_payload(recording, chunk, chunk->header.plain_size, plain);
+}
+
+bool recording_load(struct recording *recording, const struct chunk *chunk, struct bytes *content,
+                    struct error *error)
+{
+    const struct chunk_header *header = &chunk->header;
+    const char *path = recording->paths[chunk->file];
+    struct bytes *payload = &recording->payload;
+    if (!read_payload(recording, chunk, chunk_payload_size(header), payload))
+        return fail_errno(error, "%s: cannot read the chunk at byte %" PRIu64, path, chunk->offset);
+    content->size = 0;
+    require_memory(bytes_extend(content, (size_t)header->plain_size + header->body_size));
+    return (checksum_of(payload->data, payload->size) == header->payload_checksum &&
+            chunk_unpack(header, payload->data, content->data)) ||
+           fail(error, "%s: the chunk at byte %" PRIu64 " is damaged", path, chunk->offset);
+}

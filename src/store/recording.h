@@ -1,0 +1,57 @@
+/* A recording opened for reading: one or more files, as a set of streams. Whatever is damaged or
+ * missing is listed in `damage`, and all the rest can be read. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/messages.h"
+#include "store/ending.h"
+#include "store/scan.h"
+
+struct chunk {
+    struct chunk_header header;
+    uint64_t offset;
+    size_t file;
+};
+
+struct note {
+    char *key, *text;
+};
+
+/* What one process wrote between execs, or what `weft record` wrote about its whole job. */
+struct stream {
+    uint64_t id;
+    const struct chunk *chunks; /* by lane, then sequence, without duplicates */
+    size_t chunk_count;
+    struct note *notes;
+    size_t note_count;
+    uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
+    bool is_job, has_ending;
+    struct ending ending;
+};
+
+struct recording {
+    char **paths;
+    size_t path_count;
+    uint64_t size;
+    struct chunk *chunks;
+    size_t chunk_count;
+    struct stream *streams; /* in the order they began */
+    size_t stream_count;
+    struct messages damage;
+
+    int open_fd;
+    size_t open_file;
+    struct bytes payload;
+};
+
+/* `paths` ends with NULL. A folder stands for the .weft files in it. Close it, even on failure. */
+bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
+                    struct error *error);
+void recording_close(struct recording *recording);
+
+/* Replaces `content` with the chunk's, checked and decompressed. */
+bool recording_load(struct recording *recording, const struct chunk *chunk, struct bytes *content,
+                    struct error *error);
+/* Replaces `plain` with the uncompressed start of the chunk's content, unchecked. */
+bool recording_load_plain(struct recording *recording, const struct chunk *chunk,
+                          struct bytes *plain);

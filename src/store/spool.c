@@ -1,0 +1,287 @@
+#include "store/spool.h"
+
+#include "base/range.h"
+#include "base/rawio.h"
+#include "store/chunk.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* "weftspl1": the last character changes with the layout of the file. */
+#define SPOOL_MAGIC 0x316c707374666577ULL
+
+static uint32_t whole_pages(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return (uint32_t)((size + page - 1) / page * page);
+}
+
+static uint32_t bytes_used(uint64_t state)
+{
+    return (uint32_t)state;
+}
+
+static uint32_t next_sequence(uint64_t state)
+{
+    return (uint32_t)(state >> 32);
+}
+
+static uint64_t state_of(const struct lane *lane)
+{
+    return atomic_load_explicit(&lane->state, memory_order_relaxed);
+}
+
+static void *map(int fd, uint64_t offset, size_t size)
+{
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, fd < 0 ? 0 : (off_t)offset);
+    if (memory == MAP_FAILED)
+        return NULL;
+    /* A child that kept the mapping would keep the lock too. */
+    madvise(memory, size, MADV_DONTFORK);
+    return memory;
+}
+
+/* Space is reserved before it is mapped, or a full file system would raise SIGBUS later. */
+static void *grow(struct spool *spool, int fd, size_t size)
+{
+    if (fd >= 0 && !raw_reserve(fd, spool->file_size, size))
+        return NULL;
+    void *memory = map(fd, spool->file_size, size);
+    spool->file_size += memory ? size : 0;
+    return memory;
+}
+
+static void name_spool(struct spool *spool, const char *path)
+{
+    *spool = (struct spool){0};
+    snprintf(spool->path, sizeof spool->path, "%s", path ? path : "");
+}
+
+bool spool_create(struct spool *spool, const char *path, const struct destination *destination,
+                  uint64_t stream, struct error *error)
+{
+    name_spool(spool, path);
+    int fd = path ? raw_open(path, O_RDWR | O_CREAT | O_EXCL) : -1;
+    if (path && fd < 0)
+        return fail_errno(error, "cannot create the spool %s", path);
+    /* The lock belongs to the open file, which the mapping keeps open until exit or exec. */
+    if (path)
+        flock(fd, LOCK_EX);
+    uint32_t size = whole_pages(sizeof *spool->header);
+    spool->header = grow(spool, fd, size);
+    if (!spool->header)
+        error_set_errno(error, "cannot create the spool %s", spool->path);
+    if (path && !spool->header)
+        raw_unlink(path);
+    if (path)
+        raw_close(fd);
+    if (!spool->header)
+        return false;
+
+    spool->header->stream = stream;
+    spool->header->size = size;
+    spool->header->destination = *destination;
+    spool->header->magic = SPOOL_MAGIC;
+    return true;
+}
+
+static bool map_lanes(struct spool *spool, int fd, uint64_t file_size)
+{
+    uint64_t offset = spool->header->size;
+    for (uint32_t i = 0; i < spool->header->lane_count; i++) {
+        struct lane lane;
+        if (i == SPOOL_MAX_LANES || raw_read_at(fd, &lane, sizeof lane, offset) != sizeof lane ||
+            lane.index != i || lane.width > TABLE_MAX_WIDTH || lane.size > LANE_MAX_SIZE ||
+            sizeof lane + bytes_used(lane.state) > lane.size ||
+            !fits_within(offset, lane.size, file_size))
+            return false;
+        spool->lanes[i] = map(fd, offset, lane.size);
+        if (!spool->lanes[i])
+            return false;
+        offset += lane.size;
+    }
+    return true;
+}
+
+static enum claim claim_file(struct spool *spool, int fd, struct error *error)
+{
+    struct stat status;
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &status) != 0 || status.st_nlink == 0)
+        return CLAIM_IN_USE;
+    /* A spool names the file to append to, so another user's must not steer our writes. */
+    if (status.st_uid != geteuid()) {
+        error_set(error, "%s belongs to another user", spool->path);
+        return CLAIM_FAILED;
+    }
+    uint32_t size = whole_pages(sizeof *spool->header);
+    spool->header = status.st_size >= size ? map(fd, 0, size) : NULL;
+    if (status.st_size == 0 || (spool->header && spool->header->magic == 0))
+        return CLAIM_IN_USE; /* being created, and empty */
+    if (!spool->header || spool->header->magic != SPOOL_MAGIC || spool->header->size != size ||
+        !memchr(spool->header->destination.path, 0, sizeof spool->header->destination.path) ||
+        !map_lanes(spool, fd, (uint64_t)status.st_size)) {
+        error_set(error, "%s is not a spool of this version of weft, or is damaged", spool->path);
+        return CLAIM_FAILED;
+    }
+    return CLAIM_TAKEN;
+}
+
+enum claim spool_claim(struct spool *spool, const char *path, struct error *error)
+{
+    name_spool(spool, path);
+    int fd = raw_open(path, O_RDWR | O_NOFOLLOW);
+    if (fd < 0) {
+        error_set_errno(error, "%s", path);
+        return errno == ENOENT ? CLAIM_IN_USE : CLAIM_FAILED;
+    }
+    enum claim claim = claim_file(spool, fd, error);
+    raw_close(fd);
+    if (claim != CLAIM_TAKEN)
+        spool_release(spool);
+    return claim;
+}
+
+struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
+                            struct error *error)
+{
+    uint32_t index = spool->header->lane_count;
+    int fd = spool->path[0] ? raw_open(spool->path, O_RDWR | O_NOFOLLOW) : -1;
+    struct lane *lane = fd >= 0 || !spool->path[0] ? grow(spool, fd, whole_pages(size)) : NULL;
+    if (!lane)
+        error_set_errno(error, "cannot extend the spool %s", spool->path);
+    if (fd >= 0)
+        raw_close(fd);
+    if (!lane)
+        return NULL;
+    *lane = (struct lane){.size = whole_pages(size), .index = index, .kind = kind, .width = width};
+    spool->lanes[index] = lane;
+    spool->header->lane_count = index + 1;
+    return lane;
+}
+
+/* The scratch memory: a chunk's content, the chunk, and the compressor's workspace. */
+static size_t scratch_part_size(void)
+{
+    return whole_pages(CHUNK_HEADER_SIZE + table_encoded_bound(LANE_MAX_SIZE) + CHUNK_TRAILER_SIZE);
+}
+
+static size_t scratch_size(void)
+{
+    return 2 * scratch_part_size() + chunk_workspace_size();
+}
+
+static bool map_scratch(struct spool *spool, struct error *error)
+{
+    if (!spool->scratch)
+        spool->scratch = map(-1, 0, scratch_size());
+    return spool->scratch || fail_errno(error, "cannot map memory to compress in");
+}
+
+/* Appends the content that the caller left at the start of the scratch memory. */
+static bool append_chunk(struct spool *spool, struct chunk_header header, size_t size,
+                         struct error *error)
+{
+    uint8_t *chunk = spool->scratch + scratch_part_size();
+    header.stream = spool->header->stream;
+    size = chunk_pack(header, spool->scratch, size, chunk + scratch_part_size(), chunk);
+    return destination_append(&spool->header->destination, chunk, size, error);
+}
+
+static bool drain_lane(struct spool *spool, struct lane *lane, struct error *error)
+{
+    uint64_t state = state_of(lane);
+    if (bytes_used(state) == 0)
+        return true;
+    size_t columns_size;
+    size_t size =
+        table_encode(lane->rows, bytes_used(state), lane->width, spool->scratch, &columns_size);
+    struct chunk_header header = {
+        .kind = lane->kind,
+        .lane = lane->index,
+        .sequence = next_sequence(state),
+        /* Readers find blocks by these columns, without decompressing anything. */
+        .plain_size = lane->kind == CHUNK_BLOCKS ? columns_size : 0,
+    };
+    if (!append_chunk(spool, header, size, error))
+        return false;
+    lane->state = (uint64_t)(header.sequence + 1) << 32;
+    return true;
+}
+
+bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error)
+{
+    bool ok = map_scratch(spool, error);
+    for (uint32_t i = 0; ok && i <= lane->index; i++)
+        ok = drain_lane(spool, spool->lanes[i], error);
+    return ok;
+}
+
+static struct staged_row *free_row(struct lane *lane)
+{
+    return (struct staged_row *)(lane->rows + bytes_used(state_of(lane)) / 8);
+}
+
+struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t tail_size,
+                                 struct error *error)
+{
+    size_t needed = sizeof *lane + staged_row_size(lane->width, tail_size);
+    if (needed > lane->size) {
+        error_set(error, "a record of %zu bytes is too large", tail_size);
+        return NULL;
+    }
+    if (bytes_used(state_of(lane)) + needed > lane->size && !spool_drain(spool, lane, error))
+        return NULL;
+    return free_row(lane);
+}
+
+void lane_commit(struct lane *lane, size_t tail_size)
+{
+    free_row(lane)->tail_size = tail_size;
+    atomic_store_explicit(&lane->state, state_of(lane) + staged_row_size(lane->width, tail_size),
+                          memory_order_release);
+}
+
+static bool append_end(struct spool *spool, struct error *error)
+{
+    const struct ending *ending = &spool->header->ending;
+    uint8_t *at = put_varint(spool->scratch, ending->kind);
+    at = put_varint(at, ending->status);
+    at = put_varint(at, ending->time);
+    at = mempcpy(at, ending->failure, strnlen(ending->failure, sizeof ending->failure - 1));
+    *at++ = 0;
+    at = put_varint(at, spool->header->lane_count);
+    for (uint32_t i = 0; i < spool->header->lane_count; i++)
+        at = put_varint(at, next_sequence(state_of(spool->lanes[i])));
+    return append_chunk(spool, (struct chunk_header){.kind = CHUNK_END, .lane = END_LANE},
+                        (size_t)(at - spool->scratch), error);
+}
+
+bool spool_finish(struct spool *spool, struct error *error)
+{
+    const struct spool_header *header = spool->header;
+    uint32_t count = header->lane_count;
+    bool ok = map_scratch(spool, error) &&
+              (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
+              append_end(spool, error);
+    /* Even a recording that could not be completed is worth having under its name. */
+    if (header->stream == header->destination.owner)
+        ok = destination_publish(&header->destination, error) && ok;
+    if (ok && spool->path[0])
+        raw_unlink(spool->path);
+    return ok;
+}
+
+void spool_release(struct spool *spool)
+{
+    for (size_t i = 0; i < SPOOL_MAX_LANES && spool->lanes[i]; i++)
+        munmap(spool->lanes[i], spool->lanes[i]->size);
+    if (spool->header)
+        munmap(spool->header, whole_pages(sizeof *spool->header));
+    if (spool->scratch)
+        munmap(spool->scratch, scratch_size());
+    memset(spool, 0, offsetof(struct spool, path));
+}

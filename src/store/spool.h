@@ -1,0 +1,77 @@
+/* A stream being written. Its rows wait in lanes, which are parts of a mapped file on the node, so
+ * they survive a kill; a full lane is drained to the recording as one chunk. The writer holds a
+ * lock on that file for as long as it lives, and whoever gets the lock may finish the stream.
+ *
+ * Nothing here uses malloc or keeps a descriptor. Callers serialise their use of one spool. */
+#pragma once
+
+#include "store/destination.h"
+#include "store/ending.h"
+#include "store/table.h"
+
+#include <stdatomic.h>
+
+enum {
+    SPOOL_MAX_LANES = 16,
+    LANE_MAX_SIZE = 512 << 10,
+};
+
+struct lane {
+    uint32_t size; /* with this header */
+    uint32_t index;
+    uint16_t kind, width;
+    /* The next chunk's sequence number above the bytes in use. One store commits a row or a
+     * drain, so a kill leaves neither half done: at worst a chunk is written twice. */
+    _Atomic uint64_t state;
+    uint64_t rows[];
+};
+
+struct spool_header {
+    _Atomic uint64_t magic; /* set last */
+    uint64_t stream;
+    uint32_t size; /* of the header, rounded up to whole pages */
+    _Atomic uint32_t lane_count;
+    struct ending ending;
+    struct destination destination;
+};
+
+struct spool {
+    struct spool_header *header;
+    struct lane *lanes[SPOOL_MAX_LANES];
+    uint64_t file_size;
+    uint8_t *scratch;
+    char path[PATH_MAX]; /* empty for a spool in private memory */
+};
+
+/* With `path` NULL, the spool is private memory. Fails with errno EEXIST if the file exists. A
+ * forked child inherits none of the mappings, and must forget its parent's spool. */
+bool spool_create(struct spool *spool, const char *path, const struct destination *destination,
+                  uint64_t stream, struct error *error);
+
+enum claim {
+    CLAIM_TAKEN,
+    CLAIM_IN_USE, /* its writer is alive, or somebody else is finishing it */
+    CLAIM_FAILED,
+};
+
+/* Opens the spool of a writer that has gone. */
+enum claim spool_claim(struct spool *spool, const char *path, struct error *error);
+
+/* A row may refer to rows of earlier lanes: those reach the recording first. */
+struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
+                            struct error *error);
+
+/* Room for a row with a tail of up to `tail_size` bytes. The row counts once it is committed. */
+struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t tail_size,
+                                 struct error *error);
+void lane_commit(struct lane *lane, size_t tail_size);
+
+/* Drains `lane` and the lanes before it. */
+bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error);
+
+/* Drains every lane, ends the stream, publishes the recording if this stream owns it, and removes
+ * the spool's file. After a failure that file stays, for another try. */
+bool spool_finish(struct spool *spool, struct error *error);
+
+/* Unmaps the spool, which gives up its lock. */
+void spool_release(struct spool *spool);

@@ -1,0 +1,122 @@
+#include "store/stream.h"
+
+#include "base/alloc.h"
+#include "store/notes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const char *stream_note(const struct stream *stream, const char *key)
+{
+    for (size_t i = 0; i < stream->note_count; i++)
+        if (strcmp(stream->notes[i].key, key) == 0)
+            return stream->notes[i].text;
+    return NULL;
+}
+
+uint64_t stream_number(const struct stream *stream, const char *key)
+{
+    const char *text = stream_note(stream, key);
+    uint64_t number;
+    return text && parse_count(text, &number) ? number : 0;
+}
+
+struct short_text stream_name(const struct stream *stream)
+{
+    struct short_text name = {"the job"};
+    const char *program = stream_note(stream, NOTE_ARGUMENT);
+    if (stream->is_job)
+        return name;
+    if (program)
+        snprintf(name.text, sizeof name.text, "process %" PRIu64 " (%.30s)",
+                 stream_number(stream, NOTE_PID), basename(program));
+    else
+        snprintf(name.text, sizeof name.text, "stream %016" PRIx64, stream->id);
+    return name;
+}
+
+static bool read_notes(struct stream *stream, struct cursor content)
+{
+    struct table_reader table;
+    struct cursor tail;
+    table_open(&table, content);
+    while (table_next(&table, NULL, 0, &tail)) {
+        const char *key = cursor_text(&tail), *text = cursor_text(&tail);
+        if (tail.failed)
+            return false;
+        *APPEND(stream->notes, stream->note_count) = (struct note){xstrdup(key), xstrdup(text)};
+    }
+    return !table.failed;
+}
+
+/* Also adds up how many chunks the stream should have before this one. */
+static bool read_ending(struct stream *stream, struct cursor content, uint64_t *chunk_count)
+{
+    struct ending *ending = &stream->ending;
+    ending->kind = cursor_varint(&content);
+    ending->status = cursor_varint(&content);
+    ending->time = cursor_varint(&content);
+    snprintf(ending->failure, sizeof ending->failure, "%s", cursor_text(&content));
+    for (uint64_t lanes = cursor_varint(&content); lanes > 0 && !content.failed; lanes--)
+        *chunk_count += cursor_varint(&content);
+    stream->has_ending = !content.failed;
+    return stream->has_ending;
+}
+
+/* With no ending to say, the last chunk of each lane tells how many came before it. */
+static uint64_t count_chunks_implied(const struct stream *stream)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < stream->chunk_count; i++) {
+        const struct chunk_header *header = &stream->chunks[i].header;
+        if (i + 1 == stream->chunk_count || stream->chunks[i + 1].header.lane != header->lane)
+            count += (uint64_t)header->sequence + 1;
+    }
+    return count;
+}
+
+void stream_read(struct stream *stream, struct recording *recording)
+{
+    const char *path = recording->paths[stream->chunks[0].file];
+    struct bytes content = {0};
+    uint64_t announced = 1;
+    for (size_t i = 0; i < stream->chunk_count; i++) {
+        const struct chunk *chunk = &stream->chunks[i];
+        struct error error;
+        if (chunk->header.kind != CHUNK_NOTES && chunk->header.kind != CHUNK_END)
+            continue;
+        if (!recording_load(recording, chunk, &content, &error)) {
+            messages_add(&recording->damage, "%s", error.text);
+            continue;
+        }
+        struct cursor bytes = cursor_over(content.data, content.size);
+        if (chunk->header.kind == CHUNK_NOTES ? !read_notes(stream, bytes)
+                                              : !read_ending(stream, bytes, &announced))
+            messages_add(&recording->damage, "%s: the chunk at byte %" PRIu64 " is malformed",
+                         recording->paths[chunk->file], chunk->offset);
+    }
+    bytes_free(&content);
+
+    const char *role = stream_note(stream, NOTE_ROLE);
+    stream->is_job = role && strcmp(role, ROLE_JOB) == 0;
+    stream->date = stream_number(stream, NOTE_DATE);
+    stream->clock = stream_number(stream, NOTE_CLOCK);
+    uint64_t expected = max_u64(announced, count_chunks_implied(stream));
+    if (expected > stream->chunk_count)
+        messages_add(&recording->damage, "%s: %s lacks %s", path, stream_name(stream).text,
+                     count_text(expected - stream->chunk_count, "chunk").text);
+    if (!stream->has_ending)
+        messages_add(&recording->damage,
+                     "%s: %s has no end: the file was cut, it is still being recorded, or the rest "
+                     "waits for `weft recover`",
+                     path, stream_name(stream).text);
+}
+
+void stream_free(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->note_count; i++) {
+        free(stream->notes[i].key);
+        free(stream->notes[i].text);
+    }
+    free(stream->notes);
+}

@@ -1,0 +1,146 @@
+#include "store/sweep.h"
+
+#include "base/rawio.h"
+#include "store/hash.h"
+#include "store/notes.h"
+#include "store/variables.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A spool is named RECORDING.WRITER.spool, where the writer is a process id or this: */
+#define OWNER_NAME "owner"
+
+bool spool_folder(size_t choice, char folder[PATH_MAX])
+{
+    static const char *const parents[SPOOL_FOLDER_CHOICES] = {"/dev/shm", "/tmp"};
+    const char *chosen = getenv(VARIABLE_SPOOL);
+    if (chosen && *chosen) {
+        snprintf(folder, PATH_MAX, "%s", chosen);
+        return choice == 0;
+    }
+    if (choice >= SPOOL_FOLDER_CHOICES)
+        return false;
+    snprintf(folder, PATH_MAX, "%s/weft-%u", parents[choice], geteuid());
+    return true;
+}
+
+static bool prepare_folder(const char *folder, struct error *error)
+{
+    struct stat status;
+    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create the spool folder %s", folder);
+    /* Anyone can make a folder of the default name before we do. */
+    const char *chosen = getenv(VARIABLE_SPOOL);
+    return (chosen && *chosen) ||
+           (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid()) ||
+           fail(error, "the spool folder %s is not this user's own", folder);
+}
+
+static void finish_predecessor(const char *path, struct spool *spool)
+{
+    struct error ignored; /* the spool stays, for whoever sweeps */
+    if (spool_claim(spool, path, &ignored) != CLAIM_TAKEN)
+        return;
+    spool_finish(spool, &ignored);
+    spool_release(spool);
+}
+
+static bool create_in(const char *folder, struct spool *spool,
+                      const struct destination *destination, uint64_t stream, struct error *error)
+{
+    uint64_t recording = destination->owner;
+    if (!recording)
+        recording = checksum_of(destination->path, strlen(destination->path));
+    char path[PATH_MAX + 64];
+    char *writer = path + sprintf(path, "%s/%016" PRIx64 ".", folder, recording);
+    if (stream == destination->owner)
+        sprintf(writer, OWNER_NAME ".spool");
+    else
+        sprintf(writer, "%d.spool", getpid());
+    if (spool_create(spool, path, destination, stream, error))
+        return true;
+    if (errno != EEXIST)
+        return false;
+    finish_predecessor(path, spool);
+    if (access(path, F_OK) == 0) /* a namesake in another PID namespace */
+        sprintf(writer, "%d-%" PRIx64 ".spool", getpid(), stream);
+    return spool_create(spool, path, destination, stream, error);
+}
+
+bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
+                 struct error *error)
+{
+    char folder[PATH_MAX];
+    for (size_t choice = 0; spool_folder(choice, folder); choice++) {
+        if (!prepare_folder(folder, error) || !create_in(folder, spool, destination, stream, error))
+            continue;
+        if (notes_begin(spool, error))
+            return true;
+        raw_unlink(spool->path);
+        spool_release(spool);
+    }
+    return false;
+}
+
+static void peek_at_header(const char *path, struct spool_header *header)
+{
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
+    if (fd >= 0) {
+        raw_read_at(fd, header, sizeof *header, 0);
+        raw_close(fd);
+    }
+    header->destination.path[sizeof header->destination.path - 1] = 0;
+    header->ending.failure[sizeof header->ending.failure - 1] = 0;
+}
+
+static void sweep_file(const char *path, sweep_observer *observe, void *context)
+{
+    struct sweep_result result = {.spool = path, .outcome = SWEEP_FAILED};
+    struct spool spool;
+    enum claim claim = spool_claim(&spool, path, &result.error);
+    if (claim != CLAIM_FAILED)
+        peek_at_header(path, &result.header);
+    if (claim == CLAIM_IN_USE && !result.header.stream)
+        return; /* it came or went while we looked */
+    if (claim == CLAIM_IN_USE)
+        result.outcome = SWEEP_RUNNING;
+    if (claim == CLAIM_TAKEN && spool_finish(&spool, &result.error))
+        result.outcome = SWEEP_FINISHED;
+    spool_release(&spool);
+    observe(&result, context);
+}
+
+bool sweep(const char *path, uint64_t owner, sweep_observer *observe, void *context,
+           struct error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder && errno == ENOTDIR) {
+        sweep_file(path, observe, context);
+        return true;
+    }
+    if (!folder)
+        return fail_errno(error, "%s", path);
+
+    char pattern[32] = "*.spool";
+    if (owner)
+        sprintf(pattern, "%016" PRIx64 ".*.spool", owner);
+    for (int owners = 0; owners < 2; owners++) {
+        rewinddir(folder);
+        for (const struct dirent *entry; (entry = readdir(folder));) {
+            if (fnmatch(pattern, entry->d_name, 0) != 0 ||
+                (strstr(entry->d_name, "." OWNER_NAME ".") != NULL) != owners)
+                continue;
+            char file[PATH_MAX];
+            snprintf(file, sizeof file, "%s/%s", path, entry->d_name);
+            sweep_file(file, observe, context);
+        }
+    }
+    closedir(folder);
+    return true;
+}

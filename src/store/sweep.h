@@ -1,0 +1,37 @@
+/* Where spools live, and finishing those whose writers have gone. */
+#pragma once
+
+#include "store/spool.h"
+
+enum {
+    SPOOL_FOLDER_CHOICES = 2,
+};
+
+/* The folders to keep spools in, best first: WEFT_SPOOL if it is set, else a private folder in
+ * /dev/shm, then one in /tmp. False if there is no such choice. */
+bool spool_folder(size_t choice, char folder[PATH_MAX]);
+
+/* Creates this process's spool in the first folder that has room for it and its first lane, for
+ * notes. Finishes the spool that an earlier program left under this process id. Uses no malloc. */
+bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
+                 struct error *error);
+
+enum sweep_outcome {
+    SWEEP_FINISHED,
+    SWEEP_RUNNING, /* its writer is alive */
+    SWEEP_FAILED,
+};
+
+struct sweep_result {
+    enum sweep_outcome outcome;
+    const char *spool;
+    struct spool_header header; /* zeroed if the spool is unreadable */
+    struct error error;
+};
+
+typedef void sweep_observer(const struct sweep_result *result, void *context);
+
+/* Finishes the spools at `path`, a folder or one file; only those of `owner`'s recording, unless
+ * that is 0. A recording's owner comes after its processes. */
+bool sweep(const char *path, uint64_t owner, sweep_observer *observe, void *context,
+           struct error *error);
