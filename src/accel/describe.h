@@ -1,0 +1,37 @@
+/* The words for the model's values, the same in every command. */
+#pragma once
+
+#include "accel/model.h"
+#include "base/text.h"
+
+enum {
+    NAME_SIZE = 256,
+};
+
+/* A byte of an argument of a run, in a form that outlives the walk. */
+struct place {
+    uint64_t frame, byte;
+    uint32_t run, argument;
+    char kernel[NAME_SIZE], parameter[NAME_SIZE];
+};
+
+struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
+                      uint64_t byte);
+
+struct place_text {
+    char text[3 * NAME_SIZE];
+};
+
+/* "frame 2, run 0, kernel vadd, argument 2 (c)" */
+struct place_text place_text(const struct place *place);
+
+/* "completed", "error", "timeout"; "unfinished" for STATE_UNFINISHED. */
+const char *state_name(uint64_t state);
+const char *wait_name(enum wait_mode wait);
+
+/* "a=#5 b=#6+128 n=1024", where #5 is a buffer and +128 a position in it. */
+void describe_arguments(const struct object *run, struct bytes *text);
+/* "txn_op_idx=0x1 ctx_pc=0x2 …" from the words that the driver left in a timed-out command. */
+void describe_health(struct cursor health, struct bytes *text);
+/* "gops=100 fps=30" from keys and values that each end in a NUL. */
+void describe_config(struct cursor config, struct bytes *text);

@@ -1,0 +1,164 @@
+/* The accelerator layer's events, as the probe writes them and the model reads them. All values
+ * here are part of the file format; docs/format.md says what each field holds for each kind. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NOTE_BUFFERS "xrt.buffers"
+#define NOTE_XRT_VERSION "xrt.version"
+
+enum {
+    CHUNK_ACCEL_EVENTS = 16,
+    UUID_SIZE = 16,
+    MAX_ARGUMENTS = 4096,
+};
+
+struct event {
+    uint64_t kind, thread, time, duration;
+    uint64_t object, other; /* ids, counted from 1 in each stream */
+    uint64_t offset, size, mode, value;
+};
+
+enum {
+    EVENT_WIDTH = sizeof(struct event) / sizeof(uint64_t),
+};
+
+enum event_kind {
+    /* Each of these makes `object`. */
+    EVENT_DEVICE = 1,
+    EVENT_ELF = 2,
+    EVENT_MODULE = 3,
+    EVENT_CONTEXT = 4,
+    EVENT_KERNEL = 5,
+    EVENT_USER_MEMORY = 6,
+    EVENT_BUFFER = 7,
+    EVENT_RUN = 8,
+    EVENT_RUNLIST = 9,
+
+    EVENT_DESTROY = 10,
+    EVENT_XCLBIN = 11,
+    EVENT_ADD_CONFIG = 12,
+    EVENT_UPDATE_QOS = 13,
+    EVENT_SET_SCALAR = 14,
+    EVENT_SET_BUFFER = 15,
+    EVENT_LIST_ADD = 16,
+    EVENT_LIST_RESET = 17,
+    EVENT_WRITE = 18,
+    EVENT_SYNC = 19,
+    EVENT_READBACK = 20,
+    EVENT_COPY = 21,
+    EVENT_UNOBSERVED = 22,
+    EVENT_ADDRESS = 23,
+    EVENT_START = 24,
+    EVENT_WAIT = 25,
+    EVENT_FAILURE = 26,
+    EVENT_THREAD_END = 27,
+    EVENT_KIND_COUNT,
+};
+
+enum buffers_mode {
+    BUFFERS_SYNCED,
+    BUFFERS_SCAN,
+    BUFFERS_NONE,
+};
+
+#define BUFFERS_MODE_NAMES ((const char *const[]){"synced", "scan", "none", NULL})
+
+/* What `mode` holds, by kind of event. */
+
+enum device_mode {
+    DEVICE_IS_SOFTWARE = 1 << 0,
+    DEVICE_BY_ADDRESS = 1 << 1,
+};
+
+enum xclbin_mode {
+    XCLBIN_LOAD = 0,
+    XCLBIN_REGISTER = 1,
+};
+
+/* Together these name the constructor. */
+enum context_mode {
+    CONTEXT_HAS_UUID = 1 << 0,
+    CONTEXT_HAS_ELF = 1 << 1,
+    CONTEXT_HAS_NUMBERS = 1 << 2,
+    CONTEXT_HAS_TEXTS = 1 << 3,
+    CONTEXT_HAS_ACCESS = 1 << 4,
+};
+
+enum kernel_mode {
+    KERNEL_ON_DEVICE = 0,
+    KERNEL_IN_XCLBIN = 1,
+    KERNEL_WITH_MODULE = 2,
+    KERNEL_IN_ELF = 3,
+};
+
+enum buffer_mode {
+    BUFFER_PLAIN = 0,
+    BUFFER_EXTENDED = 1,
+    BUFFER_SUB = 2,
+    BUFFER_SCRATCHPAD = 3,
+    BUFFER_IMPORTED = 4,
+    BUFFER_FORM_MASK = 0xff,
+    BUFFER_IS_SHARED = 1 << 8, /* the device works on the host's mapping itself */
+    BUFFER_IS_UNMAPPED = 1 << 9,
+};
+
+enum argument_mode {
+    ARGUMENT_IS_UPDATE = 1 << 0,  /* update_arg, which reaches a kernel while it runs */
+    ARGUMENT_IS_ADDRESS = 1 << 1, /* the program passed the buffer's device address */
+};
+
+enum sync_mode {
+    SYNC_TO_DEVICE = 0,
+    SYNC_FROM_DEVICE = 1,
+};
+
+/* Why a write's or a readback's bytes were taken. */
+enum data_mode {
+    DATA_FIRST_USE = 0,
+    DATA_SYNC = 1,
+    DATA_CALL = 2,   /* bo::write or bo::read */
+    DATA_SCAN = 3,   /* found changed */
+    DATA_LATE = 4,   /* synced while a run had them, and taken once it had finished */
+    DATA_RACING = 5, /* read back while a run had them */
+    DATA_CAUSE_MASK = 0xff,
+    DATA_IS_OMITTED = 1 << 8,
+};
+
+enum wait_mode {
+    WAIT_PLAIN = 0,    /* run::wait, which returns the state */
+    WAIT_THROWING = 1, /* run::wait2 and runlist::wait */
+    WAIT_POLL = 2,
+    WAIT_CALLBACK = 3,
+    WAIT_ABORT = 4,
+    WAIT_NOTICED = 5, /* the program had not looked yet, but the probe saw the run finished */
+    WAIT_MODE_COUNT,
+};
+
+enum failure_mode {
+    FAILURE_OF_CALL = 0,
+    FAILURE_OF_START = 1,
+    FAILURE_OF_WAIT = 2,
+};
+
+/* XRT's command states. */
+enum run_state {
+    STATE_UNFINISHED = 0,
+    STATE_COMPLETED = 4,
+    STATE_ERROR = 5,
+    STATE_ABORTED = 6,
+    STATE_SUBMITTED = 7,
+    STATE_TIMED_OUT = 8,
+};
+
+static inline bool state_is_final(uint64_t state)
+{
+    return state >= STATE_COMPLETED && state != STATE_SUBMITTED;
+}
+
+/* The state in the first word of an XRT command packet, which a device may be writing. */
+static inline uint32_t packet_state(const uint32_t *packet)
+{
+    return __atomic_load_n(packet, __ATOMIC_ACQUIRE) & 0xf;
+}

@@ -1,0 +1,102 @@
+#include "accel/inventory.h"
+
+#include "accel/describe.h"
+#include "base/alloc.h"
+#include "store/hash.h"
+#include "store/stream.h"
+
+#include <stdlib.h>
+
+static bool is_new(struct inventory *inventory, const struct step *step, uint64_t variant)
+{
+    uint64_t identity[] = {step->event.kind, variant, checksum_of(step->tail.at, step->tail.left)};
+    uint64_t key = checksum_of(identity, sizeof identity);
+    bool was_seen = idmap_get(&inventory->seen, key);
+    require_memory(idmap_put(&inventory->seen, key, inventory));
+    return !was_seen;
+}
+
+static void add_device(struct inventory *inventory, const struct stream *stream,
+                       const struct step *step)
+{
+    const char *version = stream_note(stream, NOTE_XRT_VERSION);
+    version = version ? version : "";
+    if (!is_new(inventory, step, checksum_of(version, strlen(version))))
+        return;
+    struct device_entry *device = APPEND(inventory->devices, inventory->device_count);
+    struct cursor texts = step->tail;
+    device->name = xstrdup(cursor_text(&texts));
+    device->address = xstrdup(cursor_text(&texts));
+    device->driver = xstrdup(cursor_text(&texts));
+    device->firmware = xstrdup(cursor_text(&texts));
+    device->xrt_version = xstrdup(version);
+    device->is_software = step->event.mode & DEVICE_IS_SOFTWARE;
+}
+
+static void add_image(struct inventory *inventory, const struct step *step)
+{
+    if (!is_new(inventory, step, step->event.size))
+        return;
+    struct image_entry *image = APPEND(inventory->images, inventory->image_count);
+    image->is_elf = step->event.kind == EVENT_ELF;
+    image->size = step->event.size;
+    bytes_append(&image->reference, step->tail.at, step->tail.left);
+    require_memory(!image->reference.failed);
+}
+
+static void add_context(struct inventory *inventory, const struct step *step)
+{
+    bool is_exclusive = (step->event.mode & CONTEXT_HAS_ACCESS) && step->event.size == 0;
+    if (!is_new(inventory, step, is_exclusive))
+        return;
+    struct cursor config = step->tail;
+    cursor_take(&config, UUID_SIZE);
+    struct bytes text = {0};
+    bytes_format(&text, "%s", "");
+    describe_config(config, &text);
+    require_memory(!text.failed);
+    *APPEND(inventory->contexts, inventory->context_count) = (struct context_entry){
+        .flow = step->event.mode & CONTEXT_HAS_UUID ? "xclbin" : "ELF",
+        .access = is_exclusive ? "exclusive" : "shared",
+        .config = (char *)text.data,
+    };
+}
+
+void inventory_apply(struct inventory *inventory, const struct stream *stream,
+                     const struct step *step)
+{
+    if (step->event.kind == EVENT_DEVICE)
+        add_device(inventory, stream, step);
+    else if (step->event.kind == EVENT_XCLBIN || step->event.kind == EVENT_ELF)
+        add_image(inventory, step);
+    else if (step->event.kind == EVENT_CONTEXT)
+        add_context(inventory, step);
+}
+
+bool inventory_has_software_device(const struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->device_count; i++)
+        if (inventory->devices[i].is_software)
+            return true;
+    return false;
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        struct device_entry *device = &inventory->devices[i];
+        free(device->name);
+        free(device->address);
+        free(device->driver);
+        free(device->firmware);
+        free(device->xrt_version);
+    }
+    for (size_t i = 0; i < inventory->image_count; i++)
+        bytes_free(&inventory->images[i].reference);
+    for (size_t i = 0; i < inventory->context_count; i++)
+        free(inventory->contexts[i].config);
+    free(inventory->devices);
+    free(inventory->images);
+    free(inventory->contexts);
+    idmap_free(&inventory->seen);
+}

@@ -1,0 +1,48 @@
+/* Which frame's result a readback is. XRT does not say which arguments a kernel writes, so each
+ * byte remembers the runs that were bound to it since the host last filled or read it, and a first
+ * pass over the recording learns which arguments are outputs. */
+#pragma once
+
+#include "accel/memory_map.h"
+#include "accel/walk.h"
+
+/* A run that may have written a byte. It has no padding, so that equal claims are equal bytes. */
+struct claim {
+    const struct kernel *kernel; /* NULL in an unused claim */
+    uint64_t frame;
+    uint64_t origin; /* where byte 0 of the argument is in the memory */
+    uint32_t run, argument;
+};
+
+struct result {
+    struct range range;
+    struct claim claim;
+    struct claim rival; /* another run that had the bytes, if nothing shows which wrote them */
+};
+
+struct provenance {
+    struct memory_map bytes;
+    struct idmap outputs; /* a set of kernels' arguments */
+    struct idmap last_contents;
+    bool is_learning;
+};
+
+/* Makes the first pass. */
+void provenance_open(struct provenance *provenance, struct recording *recording,
+                     const struct accel_process *process);
+void provenance_close(struct provenance *provenance);
+
+/* Give it every step of a walk, a readback after its results have been taken. */
+void provenance_apply(struct provenance *provenance, const struct step *step);
+
+/* Whether the step shows the device's bytes as finished runs left them. */
+bool shows_results(const struct step *step);
+/* Cuts the next result off `*rest`, which starts as the range of such a step. */
+bool provenance_next_result(struct provenance *provenance, const struct step *step,
+                            struct range *rest, struct result *result);
+
+bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
+                          uint32_t argument);
+
+/* Whether the step replaces the device's bytes in its range with the host's. */
+bool reaches_device(const struct step *step);

@@ -1,0 +1,39 @@
+/* How the probe and the replayer call any version of XRT without its headers: each of its objects
+ * is one shared_ptr, and its functions take integers and pointers. */
+#pragma once
+
+#include <stdint.h>
+
+typedef uintptr_t word;
+
+enum {
+    CALL_WORDS = 8, /* the most that any of these functions takes */
+};
+
+/* A constructor, a method and a function that returns an object all take its address first. */
+typedef word xrt_function(word, word, word, word, word, word, word, word);
+
+/* The bytes of a shared_ptr or a weak_ptr, and so of an XRT object. A handle of the C API is the
+ * same `impl` with no `control`, which XRT's C++ functions accept as an object too. */
+struct handle {
+    void *impl, *control;
+};
+
+enum {
+    XCLBIN_LENGTH_OFFSET = 304,
+    XCLBIN_UUID_OFFSET = 416,
+    CV_TIMED_OUT = 1, /* std::cv_status */
+};
+
+/* Parts of linker names. */
+#define STD_STRING "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+#define A_STRING "RK" STD_STRING
+#define A_DURATION "RKNSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
+#define A_DEVICE "RKNS_6deviceE"
+#define A_CONTEXT "RKNS_10hw_contextE"
+#define A_UUID "RKNS_4uuidE"
+#define AN_ELF "RKNS_3elfE"
+/* A std::map from string to uint32_t or to string; `string` is how the name refers back to it. */
+#define A_NUMBERS_MAP(string) "RKSt3mapI" STD_STRING "jSt4lessI" string "ESaISt4pairIK" string "jEEE"
+#define A_TEXTS_MAP(string)                                                                        \
+    "RKSt3mapI" STD_STRING string "St4lessI" string "ESaISt4pairIK" string string "EEE"
