@@ -1,0 +1,19 @@
+add_library(weft-probe MODULE core.c exec.c exit.c settings.c)
+target_link_libraries(weft-probe PRIVATE store Threads::Threads ${CMAKE_DL_LIBS})
+# Calls are bound at load time, because binding one later is unsafe in a signal handler.
+target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete)
+target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec)
+install(TARGETS weft-probe DESTINATION lib/weft)
+
+# XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    message(FATAL_ERROR "weft records and replays XRT on x86-64 only")
+endif()
+target_sources(weft-probe PRIVATE
+    xrt/buffers.c xrt/contents.c xrt/frames.c xrt/hook.c xrt/library.c xrt/log.c xrt/memory.c
+    xrt/objects.c
+    xrt/runs.c xrt/setup.c xrt/symbols.c xrt/transfers.c xrt/variadic.c)
+
+# The probe loads this once a program has called XRT, so other programs never get libstdc++.
+add_library(weft-xrt-edge MODULE xrt/edge.cpp)
+install(TARGETS weft-xrt-edge DESTINATION lib/weft)

@@ -1,0 +1,35 @@
+/* The probe's core: this process's stream, and the rules for touching it. */
+#pragma once
+
+#include "probe/settings.h"
+#include "store/spool.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* NULL if the probe could not start, in which case it has said why. */
+const struct settings *probe_settings(void);
+
+/* Whether this thread's calls should be recorded now. A hint: only probe_enter decides. */
+bool probe_is_listening(void);
+
+/* Takes the process's lock, shields errno and holds off cancellation. Returns NULL, having done
+ * none of that, if recording has stopped or this thread is already inside. Never call the
+ * program's functions or the dynamic loader while inside. A forked child begins a stream of its own
+ * here, so whatever a caller keeps belongs to one value of `header->stream`. */
+struct spool *probe_enter(void);
+void probe_leave(void);
+
+/* While inside: gives up recording, with one warning; the program goes on. */
+void probe_stop(const struct error *cause);
+bool probe_has_stopped(void);
+
+/* While inside: states something that the recording lacks. Each text is stated once. */
+PRINTF_LIKE(1) void probe_gap(const char *format, ...);
+
+/* Whether this process has a stream yet. A forked child has none until it records something. */
+bool probe_has_begun(void);
+
+/* Says how the process is about to end; ENDING_UNSEEN takes that back. These two are safe in a
+ * signal handler, and do nothing in the child of a vfork. */
+void probe_note_ending(enum ending_kind kind, int status);
+void probe_finish(void);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "probe/xrt/objects.h"
+
+/* If runs are bound to the range, looks whether they have in fact finished, and records that. */
+void frames_notice_finished(const struct memory *memory, struct range range);
+
+/* Makes a scratchpad that the program has only now asked for part of its run's frame in flight. */
+void frame_bind_late(const struct object *run, struct object *scratchpad);
+
+void work_free(struct object *work);

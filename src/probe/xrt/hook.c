@@ -1,0 +1,132 @@
+#include "probe/xrt/hook.h"
+
+#include "base/clock.h"
+#include "probe/core.h"
+#include "probe/xrt/log.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* XRT's plug-ins call its public functions too, and a replay makes them do so again. */
+static __thread bool is_within_xrt;
+
+bool hooks_set_within_xrt(bool is_within)
+{
+    bool earlier = is_within_xrt;
+    is_within_xrt = is_within;
+    return earlier;
+}
+
+bool hooks_are_listening(void)
+{
+    return !is_within_xrt && probe_is_listening() && xrt_load();
+}
+
+xrt_function *hook_real(struct hook *hook)
+{
+    xrt_function *real = atomic_load_explicit(&hook->real, memory_order_acquire);
+    if (real)
+        return real;
+    real = hook->real = xrt_find(hook->symbol);
+    if (real)
+        return real;
+    dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", hook->symbol);
+    _exit(127);
+}
+
+/* An argument narrower than a word has anything in its upper bits. */
+static void decode(struct call *call, enum role role, word argument)
+{
+    void *pointer = (void *)argument;
+    switch (role) {
+    // clang-format off
+    case SELF:          call->self = *(struct handle *)pointer; break;
+    case OWNER:         call->owner = *(struct handle *)pointer; break;
+    case OTHER:         call->other = *(struct handle *)pointer; break;
+    case SELF_HANDLE:   call->self.impl = pointer; break;
+    case OWNER_HANDLE:  call->owner.impl = pointer; break;
+    case OTHER_HANDLE:  call->other.impl = pointer; break;
+    case MADE:          call->made_at = pointer; break;
+    case DATA:          call->data = pointer; break;
+    case SIZE:          call->size = argument; break;
+    case OFFSET:        call->offset = argument; break;
+    case SOURCE_OFFSET: call->source_offset = argument; break;
+    case NUMBER:        call->number = (uint32_t)argument; break;
+    case FLAGS:         call->flags = (uint32_t)argument; break;
+    case WIDE_FLAGS:    call->flags = argument; break;
+    case GROUP:         call->group = (uint32_t)argument; break;
+    case ACCESS:        call->access = (uint8_t)argument; call->has_access = true; break;
+    case EXCLUSIVE:     call->access = !(uint8_t)argument; break;
+    case TEXT:          call->text = pointer; break;
+    case STRING:        call->text = xrt->edge->string_text(pointer); break;
+    case VIEW:          call->data = xrt->edge->view_data(pointer, &call->size); break;
+    case STREAM:        call->stream = pointer; break;
+    case UUID:          call->uuid = pointer; break;
+    case NUMBERS_MAP:   call->config = pointer; break;
+    case TEXTS_MAP:     call->config = pointer; call->config_has_texts = true; break;
+    case DURATION:      call->timeout = *(uint64_t *)pointer; break;
+    case MILLISECONDS:  call->timeout = (uint32_t)argument; break;
+    // clang-format on
+    case NO_MORE:
+    case IGNORED:
+        break;
+    }
+}
+
+void call_observe(struct call *call, void (*part)(struct call *call))
+{
+    if (!part || !log_enter())
+        return;
+    part(call);
+    probe_leave();
+}
+
+static void observe_failure(void *context, const char *text)
+{
+    struct call *call = context;
+    is_within_xrt = false;
+    call->end = clock_now();
+    if (!log_enter())
+        return;
+    if (call->hook->observer->failed)
+        call->hook->observer->failed(call, text);
+    else
+        log_failure(call, FAILURE_OF_CALL, 0, text);
+    probe_leave();
+}
+
+void call_conclude(struct call *call)
+{
+    enum result result = call->hook->result;
+    if ((result == RETURNS_HANDLE && !call->result) ||
+        (result == RETURNS_ERROR && (int)call->result != 0)) {
+        observe_failure(call, "it returned an error");
+        return;
+    }
+    if (result == RETURNS_HANDLE)
+        call->made.impl = (void *)call->result;
+    else if (call->made_at)
+        call->made = *call->made_at;
+    call->end = clock_now();
+    call_observe(call, call->hook->observer->after);
+}
+
+word intercept(struct hook *hook, const word arguments[CALL_WORDS])
+{
+    xrt_function *real = hook_real(hook);
+    const word *a = arguments;
+    if (!hooks_are_listening())
+        return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
+
+    struct call call = {.hook = hook};
+    for (size_t i = 0; i < CALL_WORDS && hook->roles[i]; i++)
+        decode(&call, hook->roles[i], arguments[i]);
+    call_observe(&call, hook->observer->before);
+    if (!call.start)
+        call.start = clock_now();
+    is_within_xrt = !call.may_call_back;
+    call.result = xrt->edge->call(real, arguments, observe_failure, &call);
+    is_within_xrt = false;
+    call_conclude(&call);
+    return call.result;
+}

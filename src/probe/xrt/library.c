@@ -1,0 +1,142 @@
+#include "probe/xrt/library.h"
+
+#include "probe/core.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CORE_LIBRARY "libxrt_coreutil.so"
+
+const struct xrt_library *xrt;
+static _Atomic bool cannot_load;
+
+static const char *const helper_symbols[XRT_HELPER_COUNT] = {
+    [XRT_BUFFER_FROM_HANDLE] = "_ZN3xrt2boC1EPv",
+    [XRT_BUFFER_MAP] = "_ZN3xrt2bo3mapEv",
+    [XRT_BUFFER_SIZE] = "_ZNK3xrt2bo4sizeEv",
+    [XRT_DEVICE_INFO] = "_ZNK3xrt6device12get_info_stdENS_4info6deviceERKNS_6detail3abiE",
+    [XRT_DEVICE_LEGACY_HANDLE] = "_ZNK3xrt6devicecvPvEv",
+    [XRT_KERNEL_PARAMETERS] = "_ZN8xrt_core10kernel_int8get_argsERKN3xrt6kernelE",
+    [XRT_RUN_ADD_CALLBACK] =
+        "_ZN3xrt3run12add_callbackE13ert_cmd_stateSt8functionIFvPKvS1_PvEES5_",
+    [XRT_RUN_PACKET] = "_ZNK3xrt3run14get_ert_packetEv",
+    [XRT_XCLBIN_BYTES] = "_ZNK3xrt6xclbin8get_axlfEv",
+    [XRT_XCLBIN_HANDLE_BYTES] = "_ZN8xrt_core10xclbin_int8get_axlfEPv",
+};
+
+struct search {
+    const char *name;
+    char path[PATH_MAX];
+};
+
+static int match_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    if (strncmp(basename(library->dlpi_name), search->name, strlen(search->name)) != 0)
+        return 0;
+    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
+    return 1;
+}
+
+static bool find_loaded(struct search *search)
+{
+    return dl_iterate_phdr(match_library, search) != 0;
+}
+
+xrt_function *xrt_find(const char *symbol)
+{
+    int saved_errno = errno;
+    /* The reference that this takes is kept, so that XRT outlives our pointers into it. */
+    struct search core = {.name = CORE_LIBRARY};
+    void *library = find_loaded(&core) ? dlopen(core.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    /* RTLD_NEXT respects other preloaded libraries, but misses an XRT that a plug-in loaded. */
+    void *function = dlsym(RTLD_NEXT, symbol);
+    if (!function && library)
+        function = dlsym(library, symbol);
+    dlerror();
+    errno = saved_errno;
+    return (xrt_function *)function;
+}
+
+/* Every XRT has its version in its file name; only recent ones have a function for it. */
+static void read_version(struct xrt_library *library)
+{
+    struct search core = {.name = CORE_LIBRARY};
+    char file[PATH_MAX];
+    const char *name = find_loaded(&core) && realpath(core.path, file) ? basename(file) : "";
+    const char *suffix = strstr(name, ".so.");
+    snprintf(library->version, sizeof library->version, "%.31s", suffix ? suffix + 4 : "");
+}
+
+static const struct edge *load_edge(struct error *error)
+{
+    const char *probe = probe_settings()->library;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*slibweft-xrt-edge.so", (int)(basename(probe) - probe), probe);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct edge *edge = library ? dlsym(library, "weft_xrt_edge") : NULL;
+    if (!edge)
+        error_set(error, "cannot record XRT: %s", dlerror());
+    return edge;
+}
+
+static bool load(struct error *error)
+{
+    struct xrt_library *library = calloc(1, sizeof *library);
+    if (!library)
+        return fail(error, "out of memory");
+    library->edge = load_edge(error);
+    library->has_software_device = dlsym(RTLD_DEFAULT, "weft_device_version") != NULL;
+    for (size_t i = 0; i < XRT_HELPER_COUNT; i++)
+        library->helpers[i] = xrt_find(helper_symbols[i]);
+    read_version(library);
+
+    /* Threads race here rather than wait, since one of them may hold the loader's lock. */
+    const struct xrt_library *none = NULL;
+    bool has_edge = library->edge;
+    if (!has_edge || !__atomic_compare_exchange_n(&xrt, &none, library, false, __ATOMIC_ACQ_REL,
+                                                  __ATOMIC_ACQUIRE))
+        free(library);
+    return has_edge;
+}
+
+bool xrt_load(void)
+{
+    if (__atomic_load_n(&xrt, __ATOMIC_ACQUIRE))
+        return true;
+    int saved_errno = errno;
+    struct error error;
+    bool loaded = !cannot_load && load(&error);
+    if (loaded) {
+        xrt_state_unseen_use();
+    } else if (!atomic_exchange(&cannot_load, true) && probe_enter()) {
+        probe_stop(&error);
+        probe_leave();
+    }
+    errno = saved_errno;
+    return loaded;
+}
+
+void xrt_state_unseen_use(void)
+{
+    struct search opencl = {.name = "libxilinxopencl.so"}, core = {.name = CORE_LIBRARY};
+    bool has_opencl = find_loaded(&opencl), is_silent = !xrt && find_loaded(&core);
+    if ((!has_opencl && !is_silent) || !probe_enter())
+        return;
+    if (has_opencl)
+        probe_gap("XRT's OpenCL library was loaded; its transfers and kernels are not recorded");
+    else
+        probe_gap("XRT was loaded, but none of its calls were seen; calls made through dlsym or "
+                  "the xcl API are not recorded");
+    probe_leave();
+}
+
+word xrt_ask(enum xrt_helper question, struct handle object)
+{
+    word answer;
+    return xrt->edge->try_call(xrt->helpers[question], (word)&object, 0, &answer) ? answer : 0;
+}

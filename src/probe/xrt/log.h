@@ -1,0 +1,30 @@
+/* Writes the accelerator layer's events, in one order for the whole process. A failure stops the
+ * recording, after which these functions do nothing, so callers need not check. */
+#pragma once
+
+#include "accel/event.h"
+#include "base/bytes.h"
+#include "probe/xrt/hook.h"
+
+/* probe_enter, with this layer's lanes and objects ready. Leave with probe_leave. */
+bool log_enter(void);
+
+/* An event with the times of `call`. */
+struct event event_of(const struct call *call, enum event_kind kind, uint64_t object);
+
+/* Fills in the thread, and the time if it is 0. */
+void log_event(struct event event, const void *tail, size_t tail_size);
+/* The same with a tail that was built up, which it frees. */
+void log_event_with(struct event event, struct bytes *tail);
+/* One event that holds `event.size` bytes; false if that is too many. */
+bool log_image(struct event event, const void *data);
+/* As many events as `event.size` bytes need. Returns a digest of the bytes. */
+uint64_t log_data(struct event event, const uint8_t *data);
+/* The digest that log_data would return. */
+uint64_t digest_of(const uint8_t *data, uint64_t size);
+
+void log_failure(const struct call *call, enum failure_mode mode, uint64_t object,
+                 const char *text);
+
+/* Stops the recording unless `allocated`, and returns that. */
+bool log_require(bool allocated);

@@ -1,0 +1,157 @@
+#include "probe/xrt/memory.h"
+
+#include "probe/xrt/log.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
+{
+    struct memory *memory = calloc(1, sizeof *memory);
+    if (!log_require(memory && idmap_put(&registry.memories, id, memory))) {
+        free(memory);
+        return NULL;
+    }
+    *memory = (struct memory){.id = id, .size = size, .host = host, .states.value_size = 1};
+    if (host)
+        log_require(spans_set(&registry.host_ranges, range_at((uintptr_t)host, size), &id));
+    return memory;
+}
+
+struct memory *memory_at(const void *host)
+{
+    struct range address = range_at((uintptr_t)host, 1);
+    struct span found;
+    if (!spans_next(&registry.host_ranges, &address, &found) || !found.value)
+        return NULL;
+    return idmap_get(&registry.memories, *(const uint64_t *)found.value);
+}
+
+/* Later objects may have taken over parts of the range. */
+static void forget_range(struct spans *ranges, struct range rest, uint64_t id)
+{
+    for (struct span piece; spans_next(ranges, &rest, &piece);)
+        if (piece.value && *(const uint64_t *)piece.value == id)
+            log_require(spans_set(ranges, piece.range, NULL));
+}
+
+static void log_death(uint64_t id)
+{
+    log_event((struct event){.kind = EVENT_DESTROY, .object = id}, NULL, 0);
+}
+
+static void memory_bury(struct memory *memory)
+{
+    log_death(memory->id);
+    if (memory->host)
+        forget_range(&registry.host_ranges, range_at((uintptr_t)memory->host, memory->size),
+                     memory->id);
+    if (memory->shadow)
+        munmap(memory->shadow, memory->size);
+    idmap_remove(&registry.memories, memory->id);
+    spans_free(&memory->states);
+    free(memory);
+}
+
+void buffer_view(struct object *buffer, struct memory *memory, struct range range)
+{
+    buffer->buffer.memory = memory;
+    buffer->buffer.range = range;
+    memory->view_count++;
+}
+
+static void unlink_busy(struct buffer *buffer)
+{
+    *buffer->busy_link = buffer->next_busy;
+    if (buffer->next_busy)
+        buffer->next_busy->buffer.busy_link = buffer->busy_link;
+}
+
+void buffer_bury(struct object *object)
+{
+    struct buffer *buffer = &object->buffer;
+    if (!buffer->memory)
+        return;
+    if (buffer->busy_count)
+        unlink_busy(buffer);
+    if (buffer->gave_address)
+        forget_range(&registry.device_ranges, range_at(buffer->address, range_size(buffer->range)),
+                     object->id);
+    if (object->id != buffer->memory->id)
+        log_death(object->id);
+    if (--buffer->memory->view_count == 0)
+        memory_bury(buffer->memory);
+}
+
+struct range buffer_range(const struct object *buffer, uint64_t offset, uint64_t size)
+{
+    uint64_t limit = buffer->buffer.memory->size, start = buffer->buffer.range.start;
+    start += min_u64(offset, limit - start);
+    return range_at(start, min_u64(size, limit - start));
+}
+
+/* The driver pins user memory, so a program may unmap it and still run on it. */
+static bool is_mapped(const uint8_t *start, uint64_t size)
+{
+    uintptr_t slack = (uintptr_t)start % (uintptr_t)getpagesize();
+    return syscall(SYS_msync, start - slack, size + slack, MS_ASYNC) == 0;
+}
+
+bool buffer_hold(const struct object *buffer, struct range range, struct handle *held)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    const struct object *keeper = memory->is_user_memory ? buffer : object_by_id(memory->id);
+    if (!keeper || !memory->host ||
+        (memory->is_user_memory && !is_mapped(memory->host + range.start, range_size(range))))
+        return false;
+    *held = xrt->edge->hold(keeper->watched);
+    return held->impl;
+}
+
+void buffer_enter_flight(struct object *object)
+{
+    struct buffer *buffer = &object->buffer;
+    if (buffer->busy_count++)
+        return;
+    buffer->busy_link = &buffer->memory->busy_views;
+    buffer->next_busy = buffer->memory->busy_views;
+    if (buffer->next_busy)
+        buffer->next_busy->buffer.busy_link = &buffer->next_busy;
+    buffer->memory->busy_views = object;
+}
+
+void buffer_leave_flight(struct object *object)
+{
+    if (--object->buffer.busy_count == 0)
+        unlink_busy(&object->buffer);
+}
+
+bool memory_is_busy(const struct memory *memory, struct range range)
+{
+    for (const struct object *view = memory->busy_views; view; view = view->buffer.next_busy)
+        if (!range_is_empty(range_overlap(view->buffer.range, range)))
+            return true;
+    return false;
+}
+
+bool memory_next_piece(const struct memory *memory, struct range *rest, struct range *piece,
+                       bool *is_busy)
+{
+    if (range_is_empty(*rest))
+        return false;
+    uint64_t busy_until = rest->start, free_until = rest->end;
+    for (const struct object *view = memory->busy_views; view; view = view->buffer.next_busy) {
+        struct range busy = range_overlap(view->buffer.range, *rest);
+        if (range_is_empty(busy))
+            continue;
+        if (busy.start == rest->start)
+            busy_until = max_u64(busy_until, busy.end);
+        free_until = min_u64(free_until, busy.start);
+    }
+    *is_busy = busy_until > rest->start;
+    *piece = (struct range){rest->start, *is_busy ? busy_until : free_until};
+    rest->start = piece->end;
+    return true;
+}

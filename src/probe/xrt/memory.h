@@ -1,0 +1,29 @@
+/* The host memory behind buffers, and which of it unfinished runs are bound to. Ranges are
+ * positions in that memory. */
+#pragma once
+
+#include "probe/xrt/objects.h"
+
+/* Registers new memory under this id. NULL when out of memory. */
+struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size);
+/* The memory that holds this host address, or NULL. Its buffers may have died unnoticed. */
+struct memory *memory_at(const void *host);
+
+void buffer_view(struct object *buffer, struct memory *memory, struct range range);
+void buffer_bury(struct object *buffer);
+
+/* `size` bytes at `offset` in the buffer, cut to its memory: XRT lets a sub-buffer sync past its
+ * own end. */
+struct range buffer_range(const struct object *buffer, uint64_t offset, uint64_t size);
+
+/* Keeps the range mapped until xrt->edge->release(*held). False if it no longer is. */
+bool buffer_hold(const struct object *buffer, struct range range, struct handle *held);
+
+/* Counts the unfinished runs that the buffer is bound to. */
+void buffer_enter_flight(struct object *buffer);
+void buffer_leave_flight(struct object *buffer);
+
+bool memory_is_busy(const struct memory *memory, struct range range);
+/* Cuts the first piece off `*rest` that is busy throughout, or not at all. */
+bool memory_next_piece(const struct memory *memory, struct range *rest, struct range *piece,
+                       bool *is_busy);

@@ -1,0 +1,137 @@
+#include "probe/xrt/objects.h"
+
+#include "probe/core.h"
+#include "probe/xrt/memory.h"
+#include "probe/xrt/frames.h"
+#include "probe/xrt/log.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Each new object pays for a look at this many living ones. */
+    LOOKS_PER_CREATION = 8,
+};
+
+struct registry registry;
+
+void objects_forget_all(void)
+{
+    registry = (struct registry){
+        .host_ranges.value_size = sizeof(uint64_t),
+        .device_ranges.value_size = sizeof(uint64_t),
+    };
+}
+
+static void forget_address(const void *impl, const struct object *object)
+{
+    if (idmap_get(&registry.by_impl, (uintptr_t)impl) == object)
+        idmap_remove(&registry.by_impl, (uintptr_t)impl);
+}
+
+void object_bury(struct object *object)
+{
+    if (object->kind == EVENT_BUFFER)
+        buffer_bury(object);
+    else
+        log_event((struct event){.kind = EVENT_DESTROY, .object = object->id}, NULL, 0);
+    if (object->kind == EVENT_RUN || object->kind == EVENT_RUNLIST)
+        work_free(object);
+    if (object->kind == EVENT_KERNEL)
+        free(object->kernel.parameters);
+    if (object->kind == EVENT_DEVICE)
+        forget_address(object->legacy_handle, object);
+    forget_address(object->watched.impl, object);
+    idmap_remove(&registry.by_id, object->id);
+    xrt->edge->unwatch(object->watched);
+    free(object);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a < b) - (a > b);
+}
+
+void objects_bury_dead(void)
+{
+    struct ids dead = {0};
+    size_t position = 0;
+    for (const struct object *object; (object = idmap_next(&registry.by_id, &position));)
+        if (xrt->edge->has_died(object->watched))
+            ids_set(&dead, dead.count, object->id);
+    /* As destructors would run: what was made from an object goes before it. */
+    if (dead.count > 1)
+        qsort(dead.items, dead.count, sizeof *dead.items, newest_first);
+    for (size_t i = 0; i < dead.count; i++)
+        object_bury(object_by_id(dead.items[i]));
+    free(dead.items);
+    registry.creation_debt = 0;
+}
+
+struct object *object_add(enum event_kind kind, struct handle handle, size_t weight)
+{
+    struct object *predecessor = idmap_get(&registry.by_impl, (uintptr_t)handle.impl);
+    if (predecessor)
+        object_bury(predecessor);
+    registry.creation_debt += min_u64(weight, registry.by_id.capacity);
+    if (registry.creation_debt * LOOKS_PER_CREATION >= registry.by_id.count)
+        objects_bury_dead();
+
+    struct object *object = calloc(1, sizeof *object);
+    if (!log_require(object != NULL))
+        return NULL;
+    object->id = ++registry.last_id;
+    object->kind = kind;
+    if (!log_require(idmap_put(&registry.by_id, object->id, object))) {
+        free(object);
+        return NULL;
+    }
+    object->watched = xrt->edge->watch(handle);
+    return log_require(idmap_put(&registry.by_impl, (uintptr_t)handle.impl, object)) ? object : NULL;
+}
+
+struct object *object_find(struct handle handle, enum event_kind kind)
+{
+    struct object *object = idmap_get(&registry.by_impl, (uintptr_t)handle.impl);
+    return object && object->kind == kind && !xrt->edge->has_died(object->watched) ? object : NULL;
+}
+
+struct object *object_by_id(uint64_t id)
+{
+    return idmap_get(&registry.by_id, id);
+}
+
+struct object *object_used(const struct call *call, struct handle handle, enum event_kind kind)
+{
+    struct object *object = object_find(handle, kind);
+    if (!object)
+        probe_gap("%s was given an object whose making was not recorded", call->hook->name);
+    return object;
+}
+
+uint64_t id_of(const struct object *object)
+{
+    return object ? object->id : 0;
+}
+
+uint64_t owner_id(const struct call *call)
+{
+    const struct object *context = object_find(call->owner, EVENT_CONTEXT);
+    return id_of(context ? context : object_used(call, call->owner, EVENT_DEVICE));
+}
+
+bool ids_set(struct ids *ids, size_t position, uint64_t id)
+{
+    if (position >= ids->capacity) {
+        size_t capacity = position * 2 + 4;
+        uint64_t *items = reallocarray(ids->items, capacity, sizeof *items);
+        if (!items)
+            return log_require(false);
+        ids->items = items;
+        ids->capacity = capacity;
+    }
+    while (ids->count <= position)
+        ids->items[ids->count++] = 0;
+    ids->items[position] = id;
+    return true;
+}

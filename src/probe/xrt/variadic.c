@@ -1,0 +1,164 @@
+/* The C API's variadic functions. Only the kernel's description says what their arguments are. */
+#include "base/clock.h"
+#include "probe/core.h"
+#include "probe/xrt/log.h"
+#include "probe/xrt/observers.h"
+#include "probe/xrt/runs.h"
+
+#include <stdarg.h>
+
+enum {
+    INTEGER_REGISTERS = 6,
+    FLOAT_REGISTERS = 8,
+    STACK_WORDS = 64,
+};
+
+typedef int setter(void *run, int index, ...);
+
+/* Defined by rows in symbols.c. */
+void *xrtRunOpen(void *kernel);
+int xrtRunStart(void *run);
+
+/* One argument, whichever kind of register it came in. */
+struct variadic_value {
+    word integer;
+    double real;
+};
+
+static bool has_host_type(const struct parameter *parameter, const char *type)
+{
+    return parameter->type == PARAMETER_SCALAR && strcmp(parameter->host_type, type) == 0;
+}
+
+static bool is_real(const struct parameter *parameter)
+{
+    return has_host_type(parameter, "float") || has_host_type(parameter, "double");
+}
+
+/* Describes the value to `call` as the bytes that XRT makes of it. */
+static void set_scalar(struct call *call, const struct parameter *parameter)
+{
+    const struct variadic_value *value = call->data;
+    float narrow = (float)value->real;
+    call->size = min_u64(parameter->size, sizeof(word));
+    if (has_host_type(parameter, "float")) {
+        call->data = &narrow;
+        call->size = sizeof narrow;
+    } else if (has_host_type(parameter, "double")) {
+        call->data = &value->real;
+    } else if (has_host_type(parameter, "int*") || has_host_type(parameter, "uint*")) {
+        call->data = (const void *)value->integer;
+        call->size = parameter->size;
+    } else if (has_host_type(parameter, "int") || has_host_type(parameter, "uint")) {
+        call->size = min_u64(call->size, sizeof(int));
+    }
+    sets_scalar.after(call);
+    call->data = value;
+}
+
+static void after_setting(struct call *call)
+{
+    struct object *run = run_used(call, call->self);
+    const struct parameter *parameter = run ? run_parameter(run, call->number) : NULL;
+    struct handle buffer = {.impl = (void *)((const struct variadic_value *)call->data)->integer};
+    if (!parameter)
+        probe_gap("%s was called for a kernel whose arguments are unknown", call->hook->name);
+    else if (parameter->type == PARAMETER_SCALAR)
+        set_scalar(call, parameter);
+    else if (parameter->type == PARAMETER_GLOBAL || parameter->type == PARAMETER_CONSTANT)
+        run_set_buffer(call, run, object_used(call, buffer, EVENT_BUFFER), 0,
+                       call->hook->mode | ARGUMENT_IS_ADDRESS);
+}
+
+static const struct observer sets_variadic = {.after = after_setting};
+
+static struct hook set_hook = {"xrtRunSetArg", "xrtRunSetArg", RETURNS_ERROR,
+                               .observer = &sets_variadic};
+static struct hook update_hook = {"xrtRunUpdateArg", "xrtRunUpdateArg", RETURNS_ERROR,
+                                  &sets_variadic, .mode = ARGUMENT_IS_UPDATE};
+static struct hook run_hook = {"xrtKernelRun", "xrtKernelRun", RETURNS_HANDLE, .observer = &is_gap};
+
+/* Both registers are passed on, and XRT reads the one that it expects. */
+static int set_argument(struct hook *hook, void *run, int index, struct variadic_value value)
+{
+    setter *real = (setter *)(void *)hook_real(hook);
+    if (!hooks_are_listening())
+        return real(run, index, value.integer, value.real);
+    struct call call = {
+        .hook = hook, .start = clock_now(), .self.impl = run, .number = index, .data = &value};
+    hooks_set_within_xrt(true);
+    call.result = (word)real(run, index, value.integer, value.real);
+    hooks_set_within_xrt(false);
+    call_conclude(&call);
+    return (int)call.result;
+}
+
+/* Named parameters arrive in the registers that the one variadic argument may be in. */
+EXPORT int xrtRunSetArg(void *run, int index, word integer, double real)
+{
+    return set_argument(&set_hook, run, index, (struct variadic_value){integer, real});
+}
+
+EXPORT int xrtRunUpdateArg(void *run, int index, word integer, double real)
+{
+    return set_argument(&update_hook, run, index, (struct variadic_value){integer, real});
+}
+
+static bool describe_kernel(void *handle, struct kernel *kernel)
+{
+    if (!hooks_are_listening() || !log_enter())
+        return false;
+    const struct object *object = object_find((struct handle){.impl = handle}, EVENT_KERNEL);
+    *kernel = object ? object->kernel : (struct kernel){0};
+    if (!kernel->knows_parameters)
+        is_gap.before(&(struct call){.hook = &run_hook});
+    probe_leave();
+    return kernel->knows_parameters;
+}
+
+/* With nothing known of the arguments, passes on every place that they can be in. */
+__attribute__((no_sanitize("address"))) static void *run_unrecorded(void *kernel,
+                                                                    va_list *arguments)
+{
+    word w[INTEGER_REGISTERS - 1];
+    double d[FLOAT_REGISTERS];
+    struct {
+        word words[STACK_WORDS];
+    } stack;
+    for (size_t i = 0; i < INTEGER_REGISTERS - 1; i++)
+        w[i] = va_arg(*arguments, word);
+    for (size_t i = 0; i < FLOAT_REGISTERS; i++)
+        d[i] = va_arg(*arguments, double);
+    for (size_t i = 0; i < STACK_WORDS; i++)
+        stack.words[i] = va_arg(*arguments, word);
+    void *(*real)(void *, ...) = (void *(*)(void *, ...))(void *)hook_real(&run_hook);
+    return real(kernel, w[0], w[1], w[2], w[3], w[4], d[0], d[1], d[2], d[3], d[4], d[5], d[6],
+                d[7], stack);
+}
+
+/* The same three steps that XRT takes, so that the inputs can be stored before the start. */
+static void *run_in_steps(void *handle, const struct kernel *kernel, va_list *arguments)
+{
+    void *run = xrtRunOpen(handle);
+    for (size_t i = 0; run && i < kernel->parameter_count; i++) {
+        struct variadic_value value = {0};
+        if (is_real(&kernel->parameters[i]))
+            value.real = va_arg(*arguments, double);
+        else
+            value.integer = va_arg(*arguments, word);
+        if (set_argument(&set_hook, run, (int)i, value) != 0)
+            return NULL;
+    }
+    return run && xrtRunStart(run) == 0 ? run : NULL;
+}
+
+EXPORT void *xrtKernelRun(void *handle, ...)
+{
+    va_list arguments;
+    va_start(arguments, handle);
+    struct kernel kernel;
+    void *run = describe_kernel(handle, &kernel) ? run_in_steps(handle, &kernel, &arguments)
+                                                 : run_unrecorded(handle, &arguments);
+    va_end(arguments);
+    return run;
+}
