@@ -54,28 +54,27 @@ static bool add_kernel(struct package *package, const char *path, struct error *
     return true;
 }
 
-static bool save(const char *path, struct bytes *file, struct error *error)
+static bool save(const char *path, const struct bytes *file, struct error *error)
 {
     require_memory(!file->failed);
-    bool ok = file_write(path, file->data, file->size, error);
-    bytes_free(file);
-    return ok;
+    return file_write(path, file->data, file->size, error);
 }
 
 static bool write_package(const struct package *package, struct error *error)
 {
-    struct bytes file = {0};
-    if (package->module) {
-        aie_elf_write_module(package->kernels, package->count, &file);
-        if (!save(package->module, &file, error))
-            return false;
-    }
+    struct bytes file = {0}, module = {0};
+    struct xclbin_contents contents = {package->kernels, package->count, package->module};
     if (has_extension(package->output, ".elf"))
         aie_elf_write(package->kernels, package->count, &file);
     else
-        xclbin_write(&(struct xclbin_contents){package->kernels, package->count, package->module},
-                     &file);
-    return save(package->output, &file, error);
+        xclbin_write(&contents, &file);
+    if (package->module)
+        aie_elf_write_module(package->kernels, package->count, &module);
+    bool ok = save(package->output, &file, error) &&
+              (!package->module || save(package->module, &module, error));
+    bytes_free(&file);
+    bytes_free(&module);
+    return ok;
 }
 
 static void print_signature(const struct kernel *kernel, bool for_module)
@@ -85,7 +84,7 @@ static void print_signature(const struct kernel *kernel, bool for_module)
         const struct argument *argument = &kernel->arguments[i];
         bool is_buffer = argument->kind != ARGUMENT_SCALAR;
         printf("%s%s %s%s, ", is_buffer && !argument->is_written ? "const " : "",
-               argument->datatype->name, is_buffer ? "*" : "", identifier_for(argument->name).text);
+               argument->datatype->name, is_buffer ? "*" : "", argument_identifier(argument).text);
     }
     printf("[uint " COUNT_NAME "])%s\n", kernel_uses_scratchpad(kernel) ? " with scratchpad" : "");
 }

@@ -34,7 +34,7 @@ static void describe_argument(const struct argument *argument, const struct bind
                               struct bytes *line)
 {
     const struct datatype *type = argument->datatype;
-    bytes_format(line, " %s=", identifier_for(argument->name).text);
+    bytes_format(line, " %s=", argument_identifier(argument).text);
     if (argument->kind != ARGUMENT_SCALAR)
         bytes_format(line, "%016" PRIx64,
                      (uint64_t)XXH3_64bits(binding->data, binding->reach * type->size));

@@ -257,3 +257,9 @@ struct identifier identifier_for(const char *name)
     }
     return identifier;
 }
+
+struct identifier argument_identifier(const struct argument *argument)
+{
+    bool clashes = strcmp(argument->name, COUNT_NAME) == 0;
+    return identifier_for(clashes ? COUNT_NAME "_" : argument->name);
+}

@@ -14,6 +14,8 @@ enum {
 
 /* The array that is XRT's control scratchpad instead of an argument. */
 #define SCRATCHPAD_NAME "scratchpad"
+/* What XRT knows the last argument by. */
+#define COUNT_NAME "count"
 
 /* Where an operand comes from. */
 struct source {
@@ -80,8 +82,10 @@ struct identifier {
     char text[NAME_SIZE + 2];
 };
 
-/* `name` in the letters that C allows, which is how XRT gets to see it. */
+/* `name` in the letters that C allows. */
 struct identifier identifier_for(const char *name);
+/* The argument's name as XRT and the user get to see it. */
+struct identifier argument_identifier(const struct argument *argument);
 
 /* Puts the node's name before the message, and is false. */
 static inline bool fail_at_node(struct error *error, const struct node *node)

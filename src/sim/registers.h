@@ -23,8 +23,6 @@ enum {
 
 /* The count that a program did not set. */
 #define COUNT_UNSET UINT32_MAX
-/* What XRT knows the count argument by. */
-#define COUNT_NAME "count"
 
 static inline unsigned register_of_argument(const struct kernel *kernel, unsigned index)
 {

@@ -14,9 +14,8 @@ static struct xclbin_argument describe(const struct kernel *kernel, unsigned ind
     bool is_buffer = argument->kind != ARGUMENT_SCALAR;
     /* XRT's C API takes a scalar from its variable arguments by this name. */
     const char *scalar_type = argument->datatype->is_float ? "float" : "int";
-    bool clashes = strcmp(argument->name, COUNT_NAME) == 0;
     return (struct xclbin_argument){
-        .name = identifier_for(clashes ? COUNT_NAME "_" : argument->name),
+        .name = argument_identifier(argument),
         .type = is_buffer ? "void*" : scalar_type,
         .offset = register_of_argument(kernel, index),
         .size = is_buffer ? 8 : 4,

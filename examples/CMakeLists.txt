@@ -1,0 +1,7 @@
+if(TARGET xrt_npu)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_executable(filter filter.cpp pnm.c)
+    target_link_libraries(filter PRIVATE xrt_npu)
+    add_executable(scene scene.c)
+    target_link_libraries(scene PRIVATE m)
+endif()
