@@ -10,7 +10,8 @@ struct waiting_frame {
     struct waiting_frame *next;
     struct frame frame; /* a copy, without its pointers */
     bool is_over;
-    struct bytes runs; /* each run's kernel and arguments, then the error and the health, as texts */
+    struct bytes
+        runs; /* each run's kernel and arguments, then the error and the health, as texts */
 };
 
 struct queue {

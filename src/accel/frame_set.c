@@ -20,6 +20,12 @@ void frame_set_add(struct frame_set *set, uint64_t frame)
     *byte |= bit;
 }
 
+bool frame_set_has(const struct frame_set *set, uint64_t frame)
+{
+    const uint8_t *page = idmap_get(&set->pages, frame / FRAMES_PER_PAGE);
+    return page && (page[frame % FRAMES_PER_PAGE / 8] >> frame % 8 & 1);
+}
+
 void frame_set_free(struct frame_set *set)
 {
     size_t position = 0;

@@ -9,4 +9,5 @@ struct frame_set {
 };
 
 void frame_set_add(struct frame_set *set, uint64_t frame);
+bool frame_set_has(const struct frame_set *set, uint64_t frame);
 void frame_set_free(struct frame_set *set);

@@ -63,6 +63,12 @@ static const struct rule {
     // clang-format on
 };
 
+bool has_blob(const struct event *event)
+{
+    unsigned traits = rules[event->kind].traits;
+    return (traits & HAS_BLOB) && !((traits & HAS_RANGE) && (event->mode & DATA_IS_OMITTED));
+}
+
 static bool resolve(const struct model *model, uint64_t id, unsigned kinds, struct object **object,
                     struct error *error)
 {
@@ -131,9 +137,7 @@ static bool check(const struct model *model, const struct rule *rule, struct ste
         return false;
     if ((rule->traits & HAS_RANGE) && !check_range(step, error))
         return false;
-    bool is_omitted = (rule->traits & HAS_RANGE) && (event->mode & DATA_IS_OMITTED);
-    if ((rule->traits & HAS_BLOB) && !is_omitted &&
-        !blob_is_well_formed((struct blob){step->tail, event->size}))
+    if (has_blob(event) && !blob_is_well_formed((struct blob){step->tail, event->size}))
         return fail(error, "the reference to its data is malformed");
     if ((rule->traits & HAS_ARGUMENT) && event->value >= MAX_ARGUMENTS)
         return fail(error, "its argument is past the limit of %d", MAX_ARGUMENTS);

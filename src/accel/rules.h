@@ -8,5 +8,8 @@ static inline bool makes_object(const struct event *event)
     return event->kind >= EVENT_DEVICE && event->kind <= EVENT_RUNLIST;
 }
 
+/* Whether the tail of an event of a known kind refers to `size` bytes of data. */
+bool has_blob(const struct event *event);
+
 /* Finds the step's objects and range, and checks them. */
 bool rules_check(const struct model *model, struct step *step, struct error *error);

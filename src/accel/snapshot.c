@@ -198,6 +198,9 @@ static bool select_argument(struct taker *taker, const struct step *start, struc
                     count_text(frame->run_count, "run").text, request->run);
     uint64_t index;
     bool is_named = find_argument(run, request->argument, &index);
+    if (is_named && index < run->kernel->parameter_count)
+        snprintf(taker->snapshot->type, sizeof taker->snapshot->type, "%s",
+                 run->kernel->parameters[index].type);
     for (size_t i = 0; is_named && i < frame->binding_count; i++) {
         if (frame->bindings[i].run == request->run && frame->bindings[i].argument == index) {
             taker->memory = frame->bindings[i].memory;
@@ -259,7 +262,8 @@ static bool holds_only_zeros(const struct snapshot *snapshot)
 static bool refuse_bytes(const struct snapshot *snapshot, struct range range, const char *cause,
                          struct error *error)
 {
-    return fail(error, "bytes %" PRIu64 " to %" PRIu64 " of that argument are not in the recording: %s",
+    return fail(error,
+                "bytes %" PRIu64 " to %" PRIu64 " of that argument are not in the recording: %s",
                 range.start - snapshot->range.start, range.end - snapshot->range.start - 1, cause);
 }
 

@@ -15,6 +15,7 @@ struct snapshot_request {
 
 struct snapshot {
     uint64_t size;
+    char type[64]; /* as the kernel declares the argument, such as "float*"; or empty */
     /* Whether some bytes are as they were last seen before runs that might have written them. */
     bool assumes_unchanged;
 

@@ -295,9 +295,9 @@ void accel_survey(struct accel_survey *survey, struct recording *recording, enum
 
 void accel_survey_free(struct accel_survey *survey)
 {
-    struct incidents *all[] = {&survey->failed_frames,   &survey->refused_frames,
+    struct incidents *all[] = {&survey->failed_frames,     &survey->refused_frames,
                                &survey->unfinished_frames, &survey->failed_calls,
-                               &survey->unsynced_writes, &survey->racing_reads,
+                               &survey->unsynced_writes,   &survey->racing_reads,
                                &survey->unobserved_inputs};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         free_incidents(all[i]);

@@ -17,6 +17,11 @@ struct frame_group {
     uint64_t frames, timed_frames, total_time, min_time, max_time;
 };
 
+static inline uint64_t mean_time(const struct frame_group *group)
+{
+    return group->timed_frames ? group->total_time / group->timed_frames : 0;
+}
+
 /* How often something happened, and the details of the earliest case. */
 struct incidents {
     uint64_t count, frame;
@@ -31,7 +36,7 @@ struct accel_survey {
     uint64_t frames, runs, threads, verifiable_frames;
     struct frame_group **groups; /* by total time, longest first */
     size_t group_count;
-    uint64_t flight_time; /* with at least one frame in flight */
+    uint64_t flight_time;  /* with at least one frame in flight */
     uint64_t longest_time; /* of a frame or a call */
     struct tally buffers, uploads, downloads, copies, waits;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 typedef uintptr_t word;
 
@@ -25,7 +26,26 @@ enum {
     CV_TIMED_OUT = 1, /* std::cv_status */
 };
 
+#define XRT_CORE_LIBRARY "libxrt_coreutil.so"
+
+/* Every XRT has its version in its library's real name; only recent ones have a function for it. */
+static inline const char *xrt_version_of(const char *path)
+{
+    const char *name = strstr(path, XRT_CORE_LIBRARY ".");
+    return name ? name + sizeof XRT_CORE_LIBRARY : "";
+}
+
 /* Parts of linker names. */
+#define DEVICE_PREFIX "_ZN3xrt6device"
+#define ELF_PREFIX "_ZN3xrt3elf"
+#define MODULE_PREFIX "_ZN3xrt6module"
+#define CONTEXT_PREFIX "_ZN3xrt10hw_context"
+#define KERNEL_PREFIX "_ZN3xrt6kernel"
+#define EXT_KERNEL_PREFIX "_ZN3xrt3ext6kernel"
+#define BO_PREFIX "_ZN3xrt2bo"
+#define EXT_BO_PREFIX "_ZN3xrt3ext2bo"
+#define RUN_PREFIX "_ZN3xrt3run"
+#define RUNLIST_PREFIX "_ZN3xrt7runlist"
 #define STD_STRING "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 #define A_STRING "RK" STD_STRING
 #define A_DURATION "RKNSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
@@ -34,6 +54,7 @@ enum {
 #define A_UUID "RKNS_4uuidE"
 #define AN_ELF "RKNS_3elfE"
 /* A std::map from string to uint32_t or to string; `string` is how the name refers back to it. */
-#define A_NUMBERS_MAP(string) "RKSt3mapI" STD_STRING "jSt4lessI" string "ESaISt4pairIK" string "jEEE"
+#define A_NUMBERS_MAP(string)                                                                      \
+    "RKSt3mapI" STD_STRING "jSt4lessI" string "ESaISt4pairIK" string "jEEE"
 #define A_TEXTS_MAP(string)                                                                        \
     "RKSt3mapI" STD_STRING string "St4lessI" string "ESaISt4pairIK" string string "EEE"

@@ -30,6 +30,16 @@ void messages_add(struct messages *messages, const char *format, ...)
         free(text);
 }
 
+size_t messages_shown(const struct messages *messages)
+{
+    return messages->kept + (messages->count > messages->kept);
+}
+
+const char *messages_at(const struct messages *messages, size_t position)
+{
+    return position < messages->kept ? messages->texts[position] : "and more than are listed here";
+}
+
 void messages_free(struct messages *messages)
 {
     for (size_t i = 0; i < messages->kept; i++)

@@ -1,10 +1,16 @@
 #include "base/text.h"
 
+#include "base/alloc.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    ESCAPE_SIZE = 4, /* \xNN */
+};
 
 /* Three significant digits, in the largest unit that keeps the number at 1 or more. */
 static struct short_text scaled_text(uint64_t amount, double step, const char *const units[])
@@ -65,21 +71,50 @@ size_t utf8_character_size(const char *text)
     return code >= smallest[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
+char *valid_utf8(const char *text)
+{
+    char *copy = xcalloc(strlen(text) + 1, ESCAPE_SIZE), *end = copy;
+    while (*text) {
+        size_t size = utf8_character_size(text);
+        end = size ? mempcpy(end, text, size) : end + sprintf(end, "\\x%02x", (uint8_t)*text);
+        text += size ? size : 1;
+    }
+    return copy;
+}
+
 static bool is_control(const uint8_t *character)
 {
     return character[0] < 0x20 || character[0] == 0x7f ||
            (character[0] == 0xc2 && character[1] < 0xa0);
 }
 
+/* The size of the character that starts `text` if it is safe to show, else 0. */
+static size_t showable_size(const char *text)
+{
+    size_t size = utf8_character_size(text);
+    return size && !is_control((const uint8_t *)text) ? size : 0;
+}
+
 void print_visible(FILE *stream, const char *text)
 {
     while (*text) {
-        size_t size = utf8_character_size(text);
-        if (size == 0 || is_control((const uint8_t *)text)) {
+        size_t plain = 0;
+        for (size_t size; (size = showable_size(text + plain));)
+            plain += size;
+        fwrite(text, 1, plain, stream);
+        text += plain;
+        if (*text)
             fprintf(stream, "\\x%02x", (uint8_t)*text++);
-        } else {
-            fwrite(text, 1, size, stream);
-            text += size;
-        }
     }
+}
+
+size_t visible_width(const char *text)
+{
+    size_t width = 0;
+    while (*text) {
+        size_t size = showable_size(text);
+        width += size ? 1 : ESCAPE_SIZE;
+        text += size ? size : 1;
+    }
+    return width;
 }

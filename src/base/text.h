@@ -22,6 +22,11 @@ bool parse_count(const char *text, uint64_t *value);
 /* The size of the valid UTF-8 character that starts `text`, or 0. */
 size_t utf8_character_size(const char *text);
 
+/* A copy of `text` with each byte of invalid UTF-8 as \xNN. The caller frees it. */
+char *valid_utf8(const char *text);
+
 /* Prints `text` with control characters and invalid UTF-8 as \xNN, so it cannot drive a terminal.
  */
 void print_visible(FILE *stream, const char *text);
+/* How many characters that prints. */
+size_t visible_width(const char *text);

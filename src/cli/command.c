@@ -28,6 +28,12 @@ void complain(const char *format, ...)
     free(message);
 }
 
+void complain_of_each(const char *prefix, const struct messages *messages)
+{
+    for (size_t i = 0; i < messages_shown(messages); i++)
+        complain("%s%s", prefix, messages_at(messages, i));
+}
+
 int give_up(const struct error *error)
 {
     complain("%s", error->text);

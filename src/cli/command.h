@@ -1,7 +1,7 @@
 /* A command is a table row: its help, its options and the function that runs it. */
 #pragma once
 
-#include "base/error.h"
+#include "base/messages.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -51,5 +51,6 @@ bool option_choice(const struct arguments *arguments, size_t option, const char 
 
 /* Prints "weft: MESSAGE" to standard error. */
 PRINTF_LIKE(1) void complain(const char *format, ...);
+void complain_of_each(const char *prefix, const struct messages *messages);
 /* Complains of the error and returns EXIT_NOT_DONE. */
 int give_up(const struct error *error);

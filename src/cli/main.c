@@ -5,12 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* TEMPORARY weak: commands arrive one by one. */
-extern const struct command record_command __attribute__((weak)),
-    info_command __attribute__((weak)), dump_command __attribute__((weak)),
-    replay_command __attribute__((weak)), extract_command __attribute__((weak)),
-    check_command __attribute__((weak)), recover_command __attribute__((weak)),
-    pack_command __attribute__((weak)), emulate_command __attribute__((weak));
+extern const struct command record_command, info_command, dump_command, replay_command,
+    extract_command, check_command, recover_command, pack_command, emulate_command;
 
 static const struct command *const commands[] = {
     &record_command, &info_command,    &dump_command, &replay_command,  &extract_command,
@@ -23,9 +19,8 @@ static void print_overview(FILE *stream)
           "usage: weft COMMAND [OPTION...]\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            fprintf(stream, "  %-9s %.*s\n", commands[i]->name,
-                    (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
+        fprintf(stream, "  %-9s %.*s\n", commands[i]->name,
+                (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
     fputs("\n`weft COMMAND --help` describes a command.\n"
           "Exit status: 0 fine; 1 the answer is no; 2 it could not be done.\n",
           stream);
@@ -49,7 +44,7 @@ static int dispatch(int argc, char **argv)
         return EXIT_FINE;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i] && strcmp(name, commands[i]->name) == 0)
+        if (strcmp(name, commands[i]->name) == 0)
             return command_main(commands[i], argc - 1, argv + 1);
     complain("unknown command \"%s\"; `weft --help` lists them", name);
     return EXIT_NOT_DONE;

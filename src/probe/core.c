@@ -42,9 +42,9 @@ static __thread bool is_inside;
 static void warn(const char *cause)
 {
     char line[sizeof(struct error) + 128];
-    int length = snprintf(line, sizeof line,
-                          "weft: %s; process %d goes on, but is no longer recorded\n", cause,
-                          getpid());
+    int length =
+        snprintf(line, sizeof line, "weft: %s; process %d goes on, but is no longer recorded\n",
+                 cause, getpid());
     raw_write_unsignalled(STDERR_FILENO, line, (size_t)length);
 }
 

@@ -100,7 +100,8 @@ static int launch_recorded(const struct launch *launch, char *const environment[
     for (size_t i = 0; i < count; i++)
         entries[i] = environment[i];
     for (size_t i = 0; i < INHERITED_VARIABLES; i++)
-        if (settings->inherited[i][0] && find_entry(entries, count, settings->inherited[i]) == count)
+        if (settings->inherited[i][0] &&
+            find_entry(entries, count, settings->inherited[i]) == count)
             entries[count++] = (char *)settings->inherited[i];
 
     size_t position = find_entry(entries, count, PRELOAD_PREFIX);
@@ -160,8 +161,8 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
                            envp);
 }
 
-static int launch_listed(enum launcher launcher, const char *path, const char *first,
-                         va_list *rest, bool lists_environment)
+static int launch_listed(enum launcher launcher, const char *path, const char *first, va_list *rest,
+                         bool lists_environment)
 {
     size_t count = 0;
     va_list counting;

@@ -27,5 +27,4 @@ bool note_text(struct spool *spool, const char *key, const char *text, struct er
 bool note_number(struct spool *spool, const char *key, uint64_t number, struct error *error);
 
 /* What every stream says first: its role, command, host and process, and when it began. */
-bool note_origin(struct spool *spool, const char *role, char *const command[],
-                 struct error *error);
+bool note_origin(struct spool *spool, const char *role, char *const command[], struct error *error);

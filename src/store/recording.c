@@ -1,6 +1,7 @@
 #include "store/recording.h"
 
 #include "base/alloc.h"
+#include "base/idmap.h"
 #include "store/hash.h"
 #include "store/notes.h"
 #include "store/stream.h"
@@ -220,6 +221,23 @@ void recording_close(struct recording *recording)
     free(recording->chunks);
     messages_free(&recording->damage);
     bytes_free(&recording->payload);
+}
+
+size_t recording_count_processes(const struct recording *recording)
+{
+    struct idmap continued = {0}; /* the processes whose latest stream ended in an exec */
+    size_t count = 0;
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        struct stream *stream = &recording->streams[i];
+        const char *host = stream_note(stream, NOTE_HOST);
+        uint64_t key =
+            (host ? checksum_of(host, strlen(host)) : 0) + stream_number(stream, NOTE_PID);
+        count += !stream->is_job && !idmap_remove(&continued, key);
+        if (stream->ending.kind == ENDING_EXEC)
+            require_memory(idmap_put(&continued, key, stream));
+    }
+    idmap_free(&continued);
+    return count;
 }
 
 static bool read_payload(struct recording *recording, const struct chunk *chunk, size_t size,

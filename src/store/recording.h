@@ -49,6 +49,9 @@ bool recording_open(struct recording *recording, char *const paths[], enum scan_
                     struct error *error);
 void recording_close(struct recording *recording);
 
+/* A process that becomes another program counts once, though it has a stream for each. */
+size_t recording_count_processes(const struct recording *recording);
+
 /* Replaces `content` with the chunk's, checked and decompressed. */
 bool recording_load(struct recording *recording, const struct chunk *chunk, struct bytes *content,
                     struct error *error);

@@ -35,6 +35,59 @@ struct short_text stream_name(const struct stream *stream)
     return name;
 }
 
+uint64_t stream_time(const struct recording *recording, const struct stream *stream, uint64_t time)
+{
+    /* Streams that lost their notes have no date, and sort first. */
+    const struct stream *first = recording->streams;
+    while (first < stream && !first->date)
+        first++;
+    return stream->date - first->date + range_size((struct range){stream->clock, time});
+}
+
+bool stream_duration(const struct stream *stream, uint64_t *duration)
+{
+    *duration = range_size((struct range){stream->clock, stream->ending.time});
+    return stream->clock && stream->ending.time;
+}
+
+static void append_quoted(struct bytes *text, const char *argument)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=.,:/@%";
+    const char *quote = *argument && !argument[strspn(argument, plain)] ? "" : "'";
+    bytes_format(text, "%s%s", text->size ? " " : "", quote);
+    for (; *argument; argument++)
+        bytes_append(text, *argument == '\'' ? "'\\''" : argument, *argument == '\'' ? 4 : 1);
+    bytes_format(text, "%s", quote);
+}
+
+char *stream_command(const struct stream *stream)
+{
+    struct bytes text = {0};
+    bytes_format(&text, "%s", "");
+    for (size_t i = 0; i < stream->note_count; i++)
+        if (strcmp(stream->notes[i].key, NOTE_ARGUMENT) == 0)
+            append_quoted(&text, stream->notes[i].text);
+    require_memory(!text.failed);
+    return (char *)text.data;
+}
+
+struct short_text stream_ending_text(const struct stream *stream)
+{
+    const struct ending *ending = &stream->ending;
+    struct short_text result = {"killed or crashed"};
+    if (!stream->has_ending)
+        return (struct short_text){"end not recorded"};
+    if (ending->kind == ENDING_EXEC)
+        return (struct short_text){"became another program"};
+    if (ending->kind == ENDING_EXIT)
+        snprintf(result.text, sizeof result.text, "exit status %u", ending->status);
+    if (ending->kind == ENDING_SIGNAL)
+        snprintf(result.text, sizeof result.text, "killed by signal %u (%s)", ending->status,
+                 strsignal((int)ending->status));
+    return result;
+}
+
 static bool read_notes(struct stream *stream, struct cursor content)
 {
     struct table_reader table;

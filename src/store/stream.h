@@ -14,5 +14,16 @@ const char *stream_note(const struct stream *stream, const char *key);
 /* The same as a number, or 0. */
 uint64_t stream_number(const struct stream *stream, const char *key);
 
+/* A time of the stream's clock, in nanoseconds since the recording's first stream began. */
+uint64_t stream_time(const struct recording *recording, const struct stream *stream, uint64_t time);
+
+/* From its start to its end. False if either was not recorded. */
+bool stream_duration(const struct stream *stream, uint64_t *duration);
+
+/* Its command line, quoted as for a shell. The caller frees it. */
+char *stream_command(const struct stream *stream);
+/* "exit status 0", "killed by signal 9 (Killed)" */
+struct short_text stream_ending_text(const struct stream *stream);
+
 /* For messages: "process 4711 (python3)". */
 struct short_text stream_name(const struct stream *stream);

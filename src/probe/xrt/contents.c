@@ -43,8 +43,8 @@ static void update_shadow(struct memory *memory, struct range range)
     }
 }
 
-static struct event event_for(const struct object *buffer, enum event_kind kind,
-                              struct range range, enum data_mode cause)
+static struct event event_for(const struct object *buffer, enum event_kind kind, struct range range,
+                              enum data_mode cause)
 {
     return (struct event){.kind = kind,
                           .object = buffer->id,

@@ -89,7 +89,8 @@ void unwatch(handle watched)
 
 handle hold(handle watched)
 {
-    return watched.control ? carried<strong>(carried<weak>(watched).pointer.lock()).to_c() : watched;
+    return watched.control ? carried<strong>(carried<weak>(watched).pointer.lock()).to_c()
+                           : watched;
 }
 
 void release(handle held)
@@ -171,7 +172,8 @@ struct kernel_argument {
 bool list_parameters(xrt_function *get_args, handle kernel, edge_sink *sink, void *context)
 {
     return get_args && attempt([&] {
-               auto arguments = as<std::vector<const kernel_argument *>(handle *)>(get_args)(&kernel);
+               auto arguments =
+                   as<std::vector<const kernel_argument *>(handle *)>(get_args)(&kernel);
                size_t position = 0;
                for (const kernel_argument *argument : arguments) {
                    if (argument->index == SIZE_MAX) // registers that are no parameters come last
@@ -203,6 +205,6 @@ bool add_callback(xrt_function *add, handle run, void (*callback)(const void *, 
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const edge weft_xrt_edge = {
-    call,      try_call,    watch,       unwatch,     hold,            release,      has_died,
+    call,        try_call,  watch,       unwatch,     hold,        release,         has_died,
     string_text, view_data, list_config, read_stream, device_text, list_parameters, add_callback,
 };

@@ -291,8 +291,8 @@ static void conclude_wait(struct call *call, struct object *work, uint32_t state
         return;
     }
     if (flight->number != call->flight || !call->was_submitted)
-        state = flight->is_submitted && state_is_final(state) ? peek_at_state(work)
-                                                              : STATE_UNFINISHED;
+        state =
+            flight->is_submitted && state_is_final(state) ? peek_at_state(work) : STATE_UNFINISHED;
     if (is_poll && !state_is_final(state))
         work->work.polls++;
     else

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CORE_LIBRARY "libxrt_coreutil.so"
-
 const struct xrt_library *xrt;
 static _Atomic bool cannot_load;
 
@@ -20,8 +18,7 @@ static const char *const helper_symbols[XRT_HELPER_COUNT] = {
     [XRT_DEVICE_INFO] = "_ZNK3xrt6device12get_info_stdENS_4info6deviceERKNS_6detail3abiE",
     [XRT_DEVICE_LEGACY_HANDLE] = "_ZNK3xrt6devicecvPvEv",
     [XRT_KERNEL_PARAMETERS] = "_ZN8xrt_core10kernel_int8get_argsERKN3xrt6kernelE",
-    [XRT_RUN_ADD_CALLBACK] =
-        "_ZN3xrt3run12add_callbackE13ert_cmd_stateSt8functionIFvPKvS1_PvEES5_",
+    [XRT_RUN_ADD_CALLBACK] = "_ZN3xrt3run12add_callbackE13ert_cmd_stateSt8functionIFvPKvS1_PvEES5_",
     [XRT_RUN_PACKET] = "_ZNK3xrt3run14get_ert_packetEv",
     [XRT_XCLBIN_BYTES] = "_ZNK3xrt6xclbin8get_axlfEv",
     [XRT_XCLBIN_HANDLE_BYTES] = "_ZN8xrt_core10xclbin_int8get_axlfEPv",
@@ -51,7 +48,7 @@ xrt_function *xrt_find(const char *symbol)
 {
     int saved_errno = errno;
     /* The reference that this takes is kept, so that XRT outlives our pointers into it. */
-    struct search core = {.name = CORE_LIBRARY};
+    struct search core = {.name = XRT_CORE_LIBRARY};
     void *library = find_loaded(&core) ? dlopen(core.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     /* RTLD_NEXT respects other preloaded libraries, but misses an XRT that a plug-in loaded. */
     void *function = dlsym(RTLD_NEXT, symbol);
@@ -62,14 +59,12 @@ xrt_function *xrt_find(const char *symbol)
     return (xrt_function *)function;
 }
 
-/* Every XRT has its version in its file name; only recent ones have a function for it. */
 static void read_version(struct xrt_library *library)
 {
-    struct search core = {.name = CORE_LIBRARY};
+    struct search core = {.name = XRT_CORE_LIBRARY};
     char file[PATH_MAX];
-    const char *name = find_loaded(&core) && realpath(core.path, file) ? basename(file) : "";
-    const char *suffix = strstr(name, ".so.");
-    snprintf(library->version, sizeof library->version, "%.31s", suffix ? suffix + 4 : "");
+    if (find_loaded(&core) && realpath(core.path, file))
+        snprintf(library->version, sizeof library->version, "%.31s", xrt_version_of(file));
 }
 
 static const struct edge *load_edge(struct error *error)
@@ -123,7 +118,7 @@ bool xrt_load(void)
 
 void xrt_state_unseen_use(void)
 {
-    struct search opencl = {.name = "libxilinxopencl.so"}, core = {.name = CORE_LIBRARY};
+    struct search opencl = {.name = "libxilinxopencl.so"}, core = {.name = XRT_CORE_LIBRARY};
     bool has_opencl = find_loaded(&opencl), is_silent = !xrt && find_loaded(&core);
     if ((!has_opencl && !is_silent) || !probe_enter())
         return;

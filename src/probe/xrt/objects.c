@@ -1,9 +1,9 @@
 #include "probe/xrt/objects.h"
 
 #include "probe/core.h"
-#include "probe/xrt/memory.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
+#include "probe/xrt/memory.h"
 
 #include <stdlib.h>
 
@@ -87,7 +87,8 @@ struct object *object_add(enum event_kind kind, struct handle handle, size_t wei
         return NULL;
     }
     object->watched = xrt->edge->watch(handle);
-    return log_require(idmap_put(&registry.by_impl, (uintptr_t)handle.impl, object)) ? object : NULL;
+    return log_require(idmap_put(&registry.by_impl, (uintptr_t)handle.impl, object)) ? object
+                                                                                     : NULL;
 }
 
 struct object *object_find(struct handle handle, enum event_kind kind)

@@ -76,9 +76,9 @@ struct object {
 struct registry {
     uint64_t last_id, frame_count, creation_debt;
     struct idmap by_id, by_impl;
-    struct idmap in_flight; /* runs and runlists by id */
-    struct idmap memories;  /* by id */
-    struct idmap xclbins;   /* a set of UUIDs */
+    struct idmap in_flight;                  /* runs and runlists by id */
+    struct idmap memories;                   /* by id */
+    struct idmap xclbins;                    /* a set of UUIDs */
     struct spans host_ranges, device_ranges; /* the ids of memories; of buffers */
 };
 

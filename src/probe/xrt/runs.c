@@ -96,14 +96,15 @@ static struct object *buffer_at_address(uint64_t address)
 }
 
 /* A replay's buffers have other addresses, so an address is recorded as the buffer that it is in.
- * Memory banks can start at 0, so a true scalar counts as one only if it is too large for a size. */
+ * Memory banks can start at 0, so a true scalar counts as one only if it is too large for a size.
+ */
 static bool set_address(const struct call *call, struct object *run)
 {
     struct cursor value = cursor_over(call->data, call->size);
     uint64_t address = cursor_uint(&value, 8);
     const struct parameter *parameter = run_parameter(run, call->number);
-    bool takes_buffer = parameter && (parameter->type == PARAMETER_GLOBAL ||
-                                      parameter->type == PARAMETER_CONSTANT);
+    bool takes_buffer =
+        parameter && (parameter->type == PARAMETER_GLOBAL || parameter->type == PARAMETER_CONSTANT);
     if (call->size != 8 || (!takes_buffer && address <= UINT32_MAX))
         return false;
     const struct object *buffer = buffer_at_address(address);

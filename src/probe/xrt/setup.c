@@ -104,8 +104,8 @@ static bool read_image_file(const char *path, struct bytes *image)
 
 static void state_missing_image(const struct call *call)
 {
-    probe_gap("the image given to %s could not be read, or is larger than %d MiB",
-              call->hook->name, MAX_IMAGE_SIZE >> 20);
+    probe_gap("the image given to %s could not be read, or is larger than %d MiB", call->hook->name,
+              MAX_IMAGE_SIZE >> 20);
 }
 
 static uint64_t key_of_uuid(const uint8_t *uuid)
@@ -170,7 +170,8 @@ const struct observer makes_elf = {.after = after_making_elf};
 
 static void after_making_module(struct call *call)
 {
-    struct event event = event_of(call, EVENT_MODULE, id_of(object_add(EVENT_MODULE, call->made, 1)));
+    struct event event =
+        event_of(call, EVENT_MODULE, id_of(object_add(EVENT_MODULE, call->made, 1)));
     event.other = id_of(object_used(call, call->other, EVENT_ELF));
     log_event(event, call->text, call->text ? strlen(call->text) + 1 : 0);
 }

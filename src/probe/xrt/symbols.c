@@ -16,7 +16,8 @@
 #define EXPANDED_STUB(number, ...) NUMBERED_STUB(number, __VA_ARGS__)
 #define HOOK(...) EXPANDED_STUB(__COUNTER__, __VA_ARGS__)
 
-#define METHOD(linker_name, shown_name, ...) HOOK(linker_name, shown_name, RETURNS_VALUE, __VA_ARGS__)
+#define METHOD(linker_name, shown_name, ...)                                                       \
+    HOOK(linker_name, shown_name, RETURNS_VALUE, __VA_ARGS__)
 #define C_CALL(name, returns, ...) HOOK(#name, #name, returns, __VA_ARGS__)
 /* A constructor has one name for whole objects and one for base classes. */
 #define CONSTRUCTOR(class, parameters, ...)                                                        \
@@ -26,25 +27,15 @@
 #define C_GAP(name) GAP(#name, #name)
 
 // clang-format off
-#define DEVICE_PREFIX      "_ZN3xrt6device"
 #define DEVICE_NAME        "xrt::device"
-#define ELF_PREFIX         "_ZN3xrt3elf"
 #define ELF_NAME           "xrt::elf"
-#define MODULE_PREFIX      "_ZN3xrt6module"
 #define MODULE_NAME        "xrt::module"
-#define CONTEXT_PREFIX     "_ZN3xrt10hw_context"
 #define CONTEXT_NAME       "xrt::hw_context"
-#define KERNEL_PREFIX      "_ZN3xrt6kernel"
 #define KERNEL_NAME        "xrt::kernel"
-#define EXT_KERNEL_PREFIX  "_ZN3xrt3ext6kernel"
 #define EXT_KERNEL_NAME    "xrt::ext::kernel"
-#define BO_PREFIX          "_ZN3xrt2bo"
 #define BO_NAME            "xrt::bo"
-#define EXT_BO_PREFIX      "_ZN3xrt3ext2bo"
 #define EXT_BO_NAME        "xrt::ext::bo"
-#define RUN_PREFIX         "_ZN3xrt3run"
 #define RUN_NAME           "xrt::run"
-#define RUNLIST_PREFIX     "_ZN3xrt7runlist"
 #define RUNLIST_NAME       "xrt::runlist"
 #define IP_PREFIX          "_ZN3xrt2ip"
 #define IP_NAME            "xrt::ip"

@@ -1,0 +1,53 @@
+#include "accel/audit.h"
+#include "cli/input.h"
+#include "cli/json.h"
+
+enum {
+    FORMAT
+};
+
+static void print_text(const struct input *input, uint64_t events)
+{
+    const struct recording *recording = &input->recording;
+    input_print_flaws(input, FORMAT_TEXT);
+    print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s, %s, %s",
+               count_text(recording->stream_count, "stream").text,
+               count_text(recording->chunk_count, "chunk").text, count_text(events, "event").text,
+               count_text(input->accel.frames, "frame").text);
+}
+
+static void print_json(const struct input *input, uint64_t events)
+{
+    json_begin_object(NULL);
+    json_flag("intact", input->recording.damage.count == 0);
+    json_count("streams", input->recording.stream_count);
+    json_count("chunks", input->recording.chunk_count);
+    json_count("events", events);
+    json_count("frames", input->accel.frames);
+    input_print_flaws(input, FORMAT_JSON);
+    json_end_object();
+}
+
+static int run_check(const struct arguments *arguments)
+{
+    struct error error;
+    enum format format;
+    struct input input;
+    if (!option_result_format(arguments, FORMAT, &format, &error) ||
+        !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
+        return give_up(&error);
+    uint64_t events = accel_audit(&input.recording, &input.accel);
+    (format == FORMAT_JSON ? print_json : print_text)(&input, events);
+    return input_close(&input, EXIT_FINE);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .usage = "FILE...",
+    .summary = "Verifies a recording's checksums and ordering rules.\n"
+               "Exits with 1 if anything is damaged or missing.",
+    .example = "weft check run.weft",
+    .options = {[FORMAT] = RESULT_FORMAT_OPTION},
+    .required_operand = "FILE",
+    .run = run_check,
+};

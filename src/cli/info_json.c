@@ -1,0 +1,159 @@
+#include "accel/findings.h"
+#include "cli/info.h"
+#include "cli/json.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+static void print_known(const char *key, const char *text)
+{
+    json_text(key, text && *text ? text : NULL);
+}
+
+static void print_stream(const struct stream *stream)
+{
+    static const char *const endings[] = {[ENDING_UNSEEN] = "died",
+                                          [ENDING_EXIT] = "exit",
+                                          [ENDING_SIGNAL] = "signal",
+                                          [ENDING_EXEC] = "exec"};
+    const struct ending *ending = &stream->ending;
+    json_begin_object(NULL);
+    json_begin_array("command");
+    for (size_t i = 0; i < stream->note_count; i++)
+        if (strcmp(stream->notes[i].key, NOTE_ARGUMENT) == 0)
+            json_text(NULL, stream->notes[i].text);
+    json_end_array();
+    print_known("host", stream_note(stream, NOTE_HOST));
+    json_count_if("pid", stream_note(stream, NOTE_PID), stream_number(stream, NOTE_PID));
+    json_count_if("parent", stream_note(stream, NOTE_PARENT), stream_number(stream, NOTE_PARENT));
+    json_count_if("date_ns", stream->date, stream->date);
+    uint64_t time;
+    bool is_timed = stream_duration(stream, &time);
+    json_count_if("duration_ns", is_timed, time);
+    json_text("ending",
+              stream->has_ending && ending->kind <= ENDING_EXEC ? endings[ending->kind] : NULL);
+    json_count_if("status", ending->kind == ENDING_EXIT || ending->kind == ENDING_SIGNAL,
+                  ending->status);
+    json_end_object();
+}
+
+static void print_streams(const char *key, const struct recording *recording, bool are_jobs)
+{
+    json_begin_array(key);
+    for (size_t i = 0; i < recording->stream_count; i++)
+        if (recording->streams[i].is_job == are_jobs)
+            print_stream(&recording->streams[i]);
+    json_end_array();
+}
+
+static void print_inventory(const struct inventory *inventory)
+{
+    json_begin_array("devices");
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct device_entry *device = &inventory->devices[i];
+        json_begin_object(NULL);
+        print_known("name", device->name);
+        print_known("address", device->address);
+        print_known("xrt", device->xrt_version);
+        print_known("driver", device->driver);
+        print_known("firmware", device->firmware);
+        json_flag("software", device->is_software);
+        json_end_object();
+    }
+    json_end_array();
+    json_begin_array("images");
+    for (size_t i = 0; i < inventory->image_count; i++) {
+        json_begin_object(NULL);
+        json_text("kind", inventory->images[i].is_elf ? "elf" : "xclbin");
+        json_count("bytes", inventory->images[i].size);
+        json_end_object();
+    }
+    json_end_array();
+    json_begin_array("contexts");
+    for (size_t i = 0; i < inventory->context_count; i++) {
+        json_begin_object(NULL);
+        json_text("flow", inventory->contexts[i].flow);
+        json_text("access", inventory->contexts[i].access);
+        print_known("config", inventory->contexts[i].config);
+        json_end_object();
+    }
+    json_end_array();
+}
+
+static void print_tally(const char *key, const struct tally *tally)
+{
+    json_begin_object(key);
+    json_count("count", tally->count);
+    json_count("bytes", tally->bytes);
+    json_count("time_ns", tally->time);
+    json_end_object();
+}
+
+static void print_group(const struct frame_group *group)
+{
+    json_begin_object(NULL);
+    json_text("kernel", group->label);
+    json_count("frames", group->frames);
+    json_count("timed_frames", group->timed_frames);
+    json_count_if("total_ns", group->timed_frames, group->total_time);
+    json_count_if("mean_ns", group->timed_frames, mean_time(group));
+    json_count_if("min_ns", group->timed_frames, group->min_time);
+    json_count_if("max_ns", group->timed_frames, group->max_time);
+    json_end_object();
+}
+
+static void print_accelerator(const struct accel_survey *survey)
+{
+    json_begin_object("accelerator");
+    print_inventory(&survey->inventory);
+    json_count("frames", survey->frames);
+    json_count("runs", survey->runs);
+    json_count("threads", survey->threads);
+    json_count("verifiable_frames", survey->verifiable_frames);
+    json_count("in_flight_ns", survey->flight_time);
+    json_count("waits", survey->waits.count);
+    json_count("wait_ns", survey->waits.time);
+    json_count("buffers", survey->buffers.count);
+    json_count("buffer_bytes", survey->buffers.bytes);
+    print_tally("uploads", &survey->uploads);
+    print_tally("downloads", &survey->downloads);
+    print_tally("copies", &survey->copies);
+    json_begin_array("kernels");
+    for (size_t i = 0; i < survey->group_count; i++)
+        print_group(survey->groups[i]);
+    json_end_array();
+    json_end_object();
+}
+
+static void print_findings(const struct accel_survey *survey)
+{
+    size_t count;
+    struct finding *findings = accel_findings(survey, &count);
+    json_begin_array("findings");
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(NULL);
+        json_text("id", findings[i].id);
+        json_count("count", findings[i].count);
+        json_text("text", findings[i].text);
+        json_text("advice", findings[i].advice);
+        json_end_object();
+    }
+    json_end_array();
+    findings_free(findings, count);
+}
+
+void info_print_json(const struct input *input)
+{
+    const struct recording *recording = &input->recording;
+    json_begin_object(NULL);
+    json_begin_array("files");
+    for (size_t i = 0; i < recording->path_count; i++)
+        json_text(NULL, recording->paths[i]);
+    json_end_array();
+    json_count("bytes", recording->size);
+    print_streams("jobs", recording, true);
+    print_streams("processes", recording, false);
+    print_accelerator(&input->accel);
+    print_findings(&input->accel);
+    input_print_flaws(input, FORMAT_JSON);
+    json_end_object();
+}

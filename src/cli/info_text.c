@@ -1,0 +1,166 @@
+#include "accel/findings.h"
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "cli/info.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    LISTED = 8, /* longer lists are cut, to keep to one screen; JSON has them whole */
+};
+
+static void print_remainder(size_t count)
+{
+    if (count > LISTED)
+        print_line("", "and %zu more", count - LISTED);
+}
+
+static const char *known(const char *text)
+{
+    return text && *text ? text : "unknown";
+}
+
+static void print_command(const struct stream *stream)
+{
+    char *command = stream_command(stream), date[64] = "unknown";
+    struct tm calendar;
+    if (stream->date && gmtime_r(&(time_t){(time_t)(stream->date / NS_PER_SECOND)}, &calendar))
+        strftime(date, sizeof date, "%F %T UTC", &calendar);
+    uint64_t time;
+    bool is_timed = stream_duration(stream, &time);
+    print_line("Command", "%s", known(command));
+    print_line("", "%s on %s; %s%s%s", date, known(stream_note(stream, NOTE_HOST)),
+               stream_ending_text(stream).text, is_timed ? " after " : "",
+               is_timed ? duration_text(time).text : "");
+    free(command);
+}
+
+static bool ended_badly(const struct stream *stream)
+{
+    return stream->ending.kind != ENDING_EXEC &&
+           (stream->ending.kind != ENDING_EXIT || stream->ending.status != 0);
+}
+
+static void print_what_ran(const struct recording *recording)
+{
+    size_t jobs = 0, troubled = 0;
+    for (size_t i = 0; i < recording->stream_count; i++)
+        if (recording->streams[i].is_job && jobs++ < LISTED)
+            print_command(&recording->streams[i]);
+    print_remainder(jobs);
+    if (jobs == 0 && recording->stream_count > 0)
+        print_command(&recording->streams[0]);
+
+    size_t processes = recording_count_processes(recording);
+    print_line("Recording", "%s in %s; %s", size_text(recording->size).text,
+               recording->path_count == 1 ? recording->paths[0]
+                                          : count_text(recording->path_count, "file").text,
+               count_text(processes, "process").text);
+    for (size_t i = 0; processes > 1 && i < recording->stream_count; i++) {
+        const struct stream *stream = &recording->streams[i];
+        if (!stream->is_job && ended_badly(stream) && troubled++ < LISTED)
+            print_line("", "%s: %s", stream_name(stream).text, stream_ending_text(stream).text);
+    }
+    print_remainder(troubled);
+}
+
+static void print_inventory(const struct inventory *inventory)
+{
+    for (size_t i = 0; i < min_u64(inventory->device_count, LISTED); i++) {
+        const struct device_entry *device = &inventory->devices[i];
+        print_line("Device", "%s; XRT %s, driver %s, firmware %s", known(device->name),
+                   known(device->xrt_version), known(device->driver), known(device->firmware));
+    }
+    print_remainder(inventory->device_count);
+    for (size_t i = 0; i < min_u64(inventory->image_count, LISTED); i++)
+        print_line(i ? "" : "Images", "%zu: %s, %s", i,
+                   inventory->images[i].is_elf ? "ELF" : "xclbin",
+                   size_text(inventory->images[i].size).text);
+    print_remainder(inventory->image_count);
+    for (size_t i = 0; i < min_u64(inventory->context_count, LISTED); i++) {
+        const struct context_entry *context = &inventory->contexts[i];
+        print_line(i ? "" : "Contexts", "%s flow, %s%s%s", context->flow, context->access,
+                   *context->config ? ", " : "", context->config);
+    }
+    print_remainder(inventory->context_count);
+}
+
+static void print_tally(const char *heading, const struct tally *tally)
+{
+    if (tally->count)
+        print_line(heading, "%s in %s, taking %s", size_text(tally->bytes).text,
+                   count_text(tally->count, "call").text, duration_text(tally->time).text);
+}
+
+static struct cell time_cell(const struct frame_group *group, const struct short_text *time)
+{
+    return text_cell(group->timed_frames ? time->text : NULL);
+}
+
+static void print_groups(const struct accel_survey *survey)
+{
+    static const struct column columns[] = {{"frames", true}, {"total", true}, {"mean", true},
+                                            {"min", true},    {"max", true},   {"kernel", false}};
+    struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
+    table_begin(&table);
+    for (size_t i = 0; i < min_u64(survey->group_count, LISTED); i++) {
+        const struct frame_group *group = survey->groups[i];
+        struct short_text times[] = {
+            duration_text(group->total_time), duration_text(mean_time(group)),
+            duration_text(group->min_time), duration_text(group->max_time)};
+        table_print_row(&table,
+                        (struct cell[]){count_cell(group->frames), time_cell(group, &times[0]),
+                                        time_cell(group, &times[1]), time_cell(group, &times[2]),
+                                        time_cell(group, &times[3]), text_cell(group->label)});
+    }
+    table_end(&table);
+    print_remainder(survey->group_count);
+}
+
+static void print_accelerator(const struct accel_survey *survey)
+{
+    print_inventory(&survey->inventory);
+    print_line("Buffers", "%" PRIu64 ", of %s in all", survey->buffers.count,
+               size_text(survey->buffers.bytes).text);
+    print_tally("Uploads", &survey->uploads);
+    print_tally("Downloads", &survey->downloads);
+    print_tally("Copies", &survey->copies);
+    if (survey->frames == 0) {
+        print_line("Frames", "none");
+        return;
+    }
+    print_line("Frames", "%" PRIu64 ", of %s on %s; a replay can verify %" PRIu64, survey->frames,
+               count_text(survey->runs, "run").text, count_text(survey->threads, "thread").text,
+               survey->verifiable_frames);
+    print_line("", "in flight for %s; %s took %s", duration_text(survey->flight_time).text,
+               count_text(survey->waits.count, "wait").text,
+               duration_text(survey->waits.time).text);
+    print_groups(survey);
+}
+
+void info_print_text(const struct input *input)
+{
+    print_what_ran(&input->recording);
+    putchar('\n');
+    if (input->accel.process_count)
+        print_accelerator(&input->accel);
+    else
+        print_line("Frames", "none: no XRT calls were recorded");
+    putchar('\n');
+
+    size_t count;
+    struct finding *findings = accel_findings(&input->accel, &count);
+    for (size_t i = 0; i < count; i++) {
+        print_line("Finding", "%s", findings[i].text);
+        print_line("", "%s", findings[i].advice);
+    }
+    findings_free(findings, count);
+    if (count == 0)
+        print_line("Findings", "none");
+    input_print_flaws(input, FORMAT_TEXT);
+    if (input->gaps.count + input->recording.damage.count == 0)
+        print_line("Gaps", "none");
+}

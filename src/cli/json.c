@@ -1,0 +1,111 @@
+#include "cli/json.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+
+static yajl_gen generator;
+static size_t depth;
+
+static void print_piece(void *stream, const char *text, size_t size)
+{
+    fwrite_unlocked(text, 1, size, stream);
+}
+
+static void put_string(const char *text)
+{
+    yajl_gen_string(generator, (const unsigned char *)text, strlen(text));
+}
+
+static void put_key(const char *key)
+{
+    if (key)
+        put_string(key);
+}
+
+static void descend(const char *key)
+{
+    if (depth++ == 0) {
+        generator = yajl_gen_alloc(NULL);
+        require_memory(generator);
+        yajl_gen_config(generator, yajl_gen_beautify, 1);
+        yajl_gen_config(generator, yajl_gen_indent_string, "  ");
+        yajl_gen_config(generator, yajl_gen_print_callback, print_piece, stdout);
+    }
+    put_key(key);
+}
+
+static void ascend(void)
+{
+    if (--depth == 0)
+        yajl_gen_free(generator);
+}
+
+void json_begin_object(const char *key)
+{
+    descend(key);
+    yajl_gen_map_open(generator);
+}
+
+void json_end_object(void)
+{
+    yajl_gen_map_close(generator);
+    ascend();
+}
+
+void json_begin_array(const char *key)
+{
+    descend(key);
+    yajl_gen_array_open(generator);
+}
+
+void json_end_array(void)
+{
+    yajl_gen_array_close(generator);
+    ascend();
+}
+
+void json_text(const char *key, const char *text)
+{
+    put_key(key);
+    if (!text) {
+        yajl_gen_null(generator);
+        return;
+    }
+    char *valid = valid_utf8(text);
+    put_string(valid);
+    free(valid);
+}
+
+void json_count(const char *key, uint64_t count)
+{
+    char digits[24];
+    put_key(key);
+    yajl_gen_number(generator, digits, (size_t)sprintf(digits, "%" PRIu64, count));
+}
+
+void json_count_if(const char *key, bool is_known, uint64_t count)
+{
+    if (is_known)
+        json_count(key, count);
+    else
+        json_text(key, NULL);
+}
+
+void json_flag(const char *key, bool flag)
+{
+    put_key(key);
+    yajl_gen_bool(generator, flag);
+}
+
+void json_messages(const char *key, const struct messages *messages)
+{
+    json_begin_array(key);
+    for (size_t i = 0; i < messages_shown(messages); i++)
+        json_text(NULL, messages_at(messages, i));
+    json_end_array();
+}

@@ -1,0 +1,20 @@
+/* One JSON document, streamed to standard output. `key` is NULL in an array and at the top. */
+#pragma once
+
+#include "base/messages.h"
+
+#include <stdint.h>
+
+void json_begin_object(const char *key);
+void json_end_object(void);
+void json_begin_array(const char *key);
+void json_end_array(void);
+
+/* NULL is null. Bytes that are not UTF-8 are written as the text \xNN. */
+void json_text(const char *key, const char *text);
+void json_count(const char *key, uint64_t count);
+/* Null unless `is_known`. */
+void json_count_if(const char *key, bool is_known, uint64_t count);
+void json_flag(const char *key, bool flag);
+/* An array of texts. */
+void json_messages(const char *key, const struct messages *messages);

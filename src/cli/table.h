@@ -1,0 +1,59 @@
+/* Prints a table to standard output as its rows come, in memory that does not grow with them. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+};
+
+enum {
+    MAX_COLUMNS = 24,
+};
+
+struct column {
+    const char *name;
+    bool is_number; /* aligned to the right */
+};
+
+struct cell {
+    enum {
+        CELL_EMPTY,
+        CELL_TEXT,
+        CELL_COUNT
+    } kind;
+    const char *text;
+    uint64_t count;
+};
+
+struct table {
+    enum format format;
+    const struct column *columns;
+    size_t column_count;
+    const char *indent; /* of each line of text; optional */
+
+    size_t widths[MAX_COLUMNS], row_count;
+    struct bytes held; /* the first rows of text, which set the widths */
+};
+
+static inline struct cell text_cell(const char *text)
+{
+    return (struct cell){text && *text ? CELL_TEXT : CELL_EMPTY, .text = text};
+}
+
+static inline struct cell count_cell(uint64_t count)
+{
+    return (struct cell){CELL_COUNT, .count = count};
+}
+
+static inline struct cell count_cell_if(bool is_known, uint64_t count)
+{
+    return is_known ? count_cell(count) : (struct cell){CELL_EMPTY};
+}
+
+/* The caller has set the format and the columns. */
+void table_begin(struct table *table);
+void table_print_row(struct table *table, const struct cell cells[]);
+void table_end(struct table *table);

@@ -1,0 +1,152 @@
+#include "replay/player/actions.h"
+
+#include "base/alloc.h"
+
+#include <stdlib.h>
+
+static const struct {
+    action *perform;
+    const char *activity;
+} actions[EVENT_KIND_COUNT] = {
+    [EVENT_DEVICE] = {make_device, "opening the device"},
+    [EVENT_ELF] = {make_elf, "loading an ELF"},
+    [EVENT_MODULE] = {make_module, "making a module"},
+    [EVENT_CONTEXT] = {make_context, "making a context"},
+    [EVENT_KERNEL] = {make_kernel, "opening a kernel"},
+    [EVENT_USER_MEMORY] = {make_user_memory, "making a buffer"},
+    [EVENT_BUFFER] = {make_buffer, "making a buffer"},
+    [EVENT_RUN] = {make_run, "making a run"},
+    [EVENT_RUNLIST] = {make_runlist, "making a runlist"},
+    [EVENT_DESTROY] = {destroy_object, "destroying an object"},
+    [EVENT_XCLBIN] = {load_xclbin, "loading an xclbin"},
+    [EVENT_ADD_CONFIG] = {add_config, "configuring a context"},
+    [EVENT_UPDATE_QOS] = {update_qos, "configuring a context"},
+    [EVENT_SET_SCALAR] = {set_scalar, "setting an argument"},
+    [EVENT_SET_BUFFER] = {set_buffer, "setting an argument"},
+    [EVENT_LIST_ADD] = {add_to_list, "adding to a runlist"},
+    [EVENT_LIST_RESET] = {reset_list, "resetting a runlist"},
+    [EVENT_WRITE] = {write_data, "filling a buffer"},
+    [EVENT_SYNC] = {sync_buffer, "syncing a buffer"},
+    [EVENT_READBACK] = {read_data, "reading a buffer back"},
+    [EVENT_COPY] = {copy_buffer, "copying a buffer"},
+    [EVENT_START] = {start_frame, "starting"},
+    [EVENT_WAIT] = {wait_for_frame, "waiting for"},
+};
+
+/* A start comes before the event that says it was refused, so this looks ahead. */
+static void find_refused_frames(struct player *player, struct recording *recording,
+                                const struct accel_process *process)
+{
+    struct walk walk;
+    walk_open(&walk, recording, process);
+    for (struct step step; walk_next(&walk, &step);)
+        if (step.frame && step.frame->is_refused)
+            frame_set_add(&player->refused_frames, step.frame->number);
+    walk_close(&walk);
+}
+
+void player_open(struct player *player, struct board *board, struct recording *recording,
+                 const struct accel_process *process)
+{
+    *player = (struct player){.board = board, .blobs = blob_reader_open(recording)};
+    for (size_t i = 0; i < board->time_count; i++)
+        require_memory(idmap_put(&player->times, board->times[i].label_key, &board->times[i]));
+    if (board->has_refused_frames)
+        find_refused_frames(player, recording, process);
+    verifier_open(&player->verifier, board, recording, process);
+    walk_open(&player->walk, recording, process);
+}
+
+bool player_advance(struct player *player)
+{
+    return walk_next(&player->walk, &player->step) && !player->walk.model.has_lost_events;
+}
+
+static void copy_text(char *to, size_t size, const char *text)
+{
+    *(char *)mempcpy(to, text, strnlen(text, size - 1)) = 0;
+}
+
+void player_announce(struct player *player, const char *activity, const struct frame *frame)
+{
+    struct board *board = player->board;
+    copy_text(board->activity, sizeof board->activity, activity);
+    board->has_frame = frame;
+    if (frame) {
+        board->frame = frame->number;
+        copy_text(board->label, sizeof board->label, frame->label);
+    }
+    board->heartbeat = (board->heartbeat + 2) | 1;
+}
+
+static bool conclude(struct player *player, bool ok, const struct error *error)
+{
+    if (!ok)
+        player->board->failure = *error;
+    player->board->heartbeat = (player->board->heartbeat | 1) + 1;
+    return ok;
+}
+
+bool player_act(struct player *player)
+{
+    const struct step *step = &player->step;
+    action *perform = actions[step->event.kind].perform;
+    struct error error;
+    bool is_idle_wait = step->event.kind == EVENT_WAIT && !step->frame;
+    if (perform)
+        player_announce(player, is_idle_wait ? "waiting" : actions[step->event.kind].activity,
+                        step->frame);
+    bool ok = !perform || perform(player, step, &error);
+    verifier_follow(&player->verifier, step);
+    return conclude(player, ok, &error);
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    uint64_t a = (*(struct twin *const *)left)->id, b = (*(struct twin *const *)right)->id;
+    return (a > b) - (a < b);
+}
+
+bool player_finish(struct player *player)
+{
+    verifier_finish(&player->verifier);
+    if (player->walk.model.has_lost_events) {
+        player_announce(player, "", NULL);
+        return conclude(player, false, &(struct error){"the events that follow are lost"});
+    }
+
+    size_t count = player->twins.count, position = 0;
+    struct twin **twins = xcalloc(count, sizeof(struct twin *));
+    for (size_t i = 0; i < count; i++)
+        twins[i] = idmap_next(&player->twins, &position);
+    qsort(twins, count, sizeof(struct twin *), oldest_first);
+    for (size_t i = 0; i < count; i++)
+        twin_settle(player, twins[i]);
+    while (count > 0) {
+        player_announce(player, "closing the device", NULL);
+        twin_release(player, twins[--count]);
+    }
+    free(twins);
+    return conclude(player, true, NULL);
+}
+
+void player_close(struct player *player)
+{
+    verifier_close(&player->verifier);
+    walk_close(&player->walk);
+    blob_reader_close(player->blobs);
+    idmap_free(&player->twins);
+    idmap_free(&player->times);
+    frame_set_free(&player->refused_frames);
+    bytes_free(&player->buffer);
+}
+
+struct twin *twin_of(const struct player *player, uint64_t id)
+{
+    return idmap_get(&player->twins, id);
+}
+
+word handle_of(const struct player *player, uint64_t id)
+{
+    return (word)&twin_of(player, id)->handle;
+}

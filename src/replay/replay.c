@@ -1,0 +1,180 @@
+#include "replay/replay.h"
+
+#include "base/alloc.h"
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/install.h"
+#include "base/progress.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 20,
+    SHORTEST_DEFAULT_TIMEOUT_S = 10,
+    DEFAULT_TIMEOUT_FACTOR = 10,
+    KILL_PATIENCE_MS = 5000, /* a process that is stuck in a driver may never die */
+};
+
+struct command_line {
+    char **words;
+    size_t count;
+};
+
+uint64_t replay_default_timeout(const struct accel_survey *survey)
+{
+    uint64_t longest = min_u64(survey->longest_time, UINT64_MAX / DEFAULT_TIMEOUT_FACTOR);
+    return max_u64((uint64_t)SHORTEST_DEFAULT_TIMEOUT_S * NS_PER_SECOND,
+                   longest * DEFAULT_TIMEOUT_FACTOR);
+}
+
+static void add_word(struct command_line *line, char *owned)
+{
+    *APPEND(line->words, line->count) = owned;
+}
+
+static struct command_line make_command_line(const struct runtime *runtime, const char *program,
+                                             int board_fd, const struct recording *recording)
+{
+    struct command_line line = {0};
+    if (runtime->loader[0]) {
+        const char *others = getenv("LD_LIBRARY_PATH");
+        bool has_others = others && *others;
+        add_word(&line, xstrdup(runtime->loader));
+        add_word(&line, xstrdup("--library-path"));
+        add_word(&line, xformat("%s%s%s", runtime->folder, has_others ? ":" : "",
+                                has_others ? others : ""));
+    }
+    add_word(&line, xstrdup(program));
+    add_word(&line, xformat("%d", board_fd));
+    for (size_t i = 0; i < recording->path_count; i++)
+        add_word(&line, xstrdup(recording->paths[i]));
+    add_word(&line, NULL);
+    return line;
+}
+
+static void describe_activity(const struct board *board, struct error *cause)
+{
+    if (board->has_frame)
+        error_add_context(cause, "%s frame %" PRIu64 " (%s)", board->activity, board->frame,
+                          board->label);
+    else if (board->activity[0])
+        error_add_context(cause, "%s", board->activity);
+}
+
+/* Time is counted in ticks, so that a replay which was suspended has not hung. */
+static bool ends_in_time(struct child *child, const struct board *board, uint64_t timeout,
+                         uint64_t frame_count)
+{
+    uint64_t last_heartbeat = 0, still_for = 0;
+    while (!child_wait(child, TICK_MS)) {
+        uint64_t heartbeat = board->heartbeat;
+        still_for =
+            heartbeat == last_heartbeat && heartbeat % 2 ? still_for + TICK_MS * NS_PER_MS : 0;
+        last_heartbeat = heartbeat;
+        if (still_for >= timeout)
+            return false;
+        progress_show("replaying", board->counts.frames, frame_count);
+    }
+    return true;
+}
+
+static bool is_request_to_stop(int signal)
+{
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
+static enum replay_end judge_ending(const struct board *board, int status, struct error *cause)
+{
+    if (board->is_complete && status == 0)
+        return REPLAY_COMPLETE;
+    if (board->failure.text[0])
+        *cause = board->failure;
+    else if (WIFSIGNALED(status))
+        error_set(cause, "XRT's process was killed by signal %d (%s)", WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
+    else
+        error_set(cause, "XRT's process exited with status %d", WEXITSTATUS(status));
+    return WIFSIGNALED(status) && is_request_to_stop(WTERMSIG(status)) ? REPLAY_INTERRUPTED
+                                                                       : REPLAY_FAILED;
+}
+
+static void run_child(struct replay *replay, char *const command[], uint64_t timeout,
+                      uint64_t frame_count)
+{
+    struct board *board = replay->board;
+    board->is_complete = board->has_frame = false;
+    board->activity[0] = 0;
+    board->heartbeat = 0;
+    struct child child = {0};
+    if (!child_start(&child, command, &replay->cause)) {
+        replay->end = REPLAY_FAILED;
+    } else if (ends_in_time(&child, board, timeout, frame_count)) {
+        replay->end = judge_ending(board, child.status, &replay->cause);
+    } else {
+        kill(child.pid, SIGKILL);
+        child_wait(&child, KILL_PATIENCE_MS);
+        replay->end = REPLAY_HUNG;
+        error_set(&replay->cause, "no answer within %s", duration_text(timeout).text);
+    }
+    progress_clear();
+    replay->status = child.status;
+    if (replay->end != REPLAY_COMPLETE)
+        describe_activity(board, &replay->cause);
+}
+
+/* Returns the descriptor of its memory, which children inherit; or -1. */
+static int make_board(struct replay *replay, const struct accel_survey *survey,
+                      const struct replay_options *options)
+{
+    size_t size = board_size(survey->group_count);
+    int fd = memfd_create("weft-replay", 0);
+    struct board *board = fd >= 0 && ftruncate(fd, (off_t)size) == 0
+                              ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                              : MAP_FAILED;
+    if (board == MAP_FAILED)
+        return -1;
+    memcpy(board->library, options->runtime.library, sizeof board->library);
+    board->has_device = options->has_device;
+    board->device = options->device;
+    board->has_refused_frames = survey->refused_frames.count > 0;
+    board->time_count = replay->time_count = survey->group_count;
+    for (size_t i = 0; i < survey->group_count; i++)
+        board->times[i].label_key = label_key(survey->groups[i]->label);
+    replay->board = board;
+    return fd;
+}
+
+bool replay_run(struct replay *replay, const struct recording *recording,
+                const struct accel_survey *survey, const struct replay_options *options,
+                struct error *error)
+{
+    *replay = (struct replay){0};
+    char program[PATH_MAX];
+    if (!install_find("lib/weft/weft-replayer", program, error))
+        return false;
+    int fd = make_board(replay, survey, options);
+    if (fd < 0)
+        return fail_errno(error, "cannot share memory with the replayer");
+
+    struct command_line line = make_command_line(&options->runtime, program, fd, recording);
+    for (size_t i = 0; i < survey->process_count && replay->end == REPLAY_COMPLETE; i++) {
+        replay->board->stream = survey->processes[i].stream->id;
+        replay->board->first_frame = survey->processes[i].first_frame;
+        if (survey->processes[i].frame_count > 0)
+            run_child(replay, line.words, options->timeout, survey->frames);
+    }
+    for (size_t i = 0; i < line.count; i++)
+        free(line.words[i]);
+    free(line.words);
+    close(fd);
+    return true;
+}
+
+void replay_free(struct replay *replay)
+{
+    munmap(replay->board, board_size(replay->time_count));
+}

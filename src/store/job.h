@@ -1,0 +1,24 @@
+/* The owner of a recording: it prepares the file, has the programs that it starts recorded into it,
+ * finishes the streams of those that die, and gives the file its name. */
+#pragma once
+
+#include "base/messages.h"
+#include "store/spool.h"
+
+struct job {
+    struct spool spool;
+    struct destination destination;
+};
+
+/* Sets this process's environment, which its children inherit. After a failure nothing is left of
+ * the job, on disk or in the environment. */
+bool job_begin(struct job *job, const char *path, char *const command[], struct error *error);
+
+/* Finishes the streams of processes that have been killed so far, to free their spools. */
+void job_sweep(const struct job *job);
+
+/* `status` is the command's, as from waitpid. Adds to `warnings` why the file is incomplete. */
+void job_end(struct job *job, int status, struct messages *warnings);
+
+/* For a command that never ran: leaves an earlier file of that name as it was. */
+void job_cancel(struct job *job);
