@@ -24,3 +24,27 @@ if(TARGET xrt_npu)
         target_compile_options(${name} PRIVATE -O0 -g1)
     endforeach()
 endif()
+
+# tests/programs/system/NAME.c* is one for an Alveo card, linked with Debian 12's XRT 2.13.
+find_library(XRT_NOOP_DEVICE libxrt_noop.so.2)
+if(XRT_NOOP_DEVICE)
+    file(GLOB programs CONFIGURE_DEPENDS programs/system/*.c*)
+    foreach(program ${programs})
+        get_filename_component(name ${program} NAME_WE)
+        add_executable(${name} ${program})
+        target_include_directories(${name} SYSTEM PRIVATE /usr/include/xrt)
+        target_link_libraries(${name} PRIVATE xrt_coreutil uuid)
+        target_compile_options(${name} PRIVATE -O0 -g1)
+    endforeach()
+    file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/tests/noop-xrt/lib)
+    file(CREATE_LINK ${XRT_NOOP_DEVICE} ${CMAKE_BINARY_DIR}/tests/noop-xrt/lib/libxrt_noop.so.2
+         SYMBOLIC)
+endif()
+
+# tests/programs/plain/NAME.c needs only libc.
+file(GLOB programs CONFIGURE_DEPENDS programs/plain/*.c)
+foreach(program ${programs})
+    get_filename_component(name ${program} NAME_WE)
+    add_executable(${name} ${program})
+    target_link_libraries(${name} PRIVATE Threads::Threads)
+endforeach()

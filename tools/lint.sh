@@ -11,7 +11,7 @@ files() {
 
 if [ "${1:-}" = --fix ]; then
     files '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
-    ruff check -q --no-cache --fix .
+    ruff check -q --no-cache --fix-only .
     ruff format -q --no-cache .
     exit
 fi
@@ -21,6 +21,7 @@ files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run -Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 ruff check -q --no-cache .
 ruff format -q --no-cache --check .
+mypy --strict --no-error-summary --cache-dir=/dev/null bench
 files '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2>&1 |
     { grep -v 'warnings\? generated' || true; }
 echo "lint: clean"

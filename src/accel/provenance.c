@@ -177,6 +177,10 @@ static void shift_history(void *value, uint64_t distance)
 static void apply_frame(struct provenance *provenance, const struct step *step)
 {
     const struct frame *frame = step->frame;
+    if (frame->is_refused)
+        frame_set_add(&provenance->refused_frames, frame->number);
+    if (!provenance->is_learning && frame_set_has(&provenance->refused_frames, frame->number))
+        return;
     bool has_failed = frame->is_refused || (frame->state && frame->state != STATE_COMPLETED);
     for (size_t i = 0; i < frame->binding_count; i++) {
         if (step->event.kind == EVENT_START)
@@ -225,4 +229,5 @@ void provenance_close(struct provenance *provenance)
 {
     memory_map_free(&provenance->bytes);
     idmap_free(&provenance->outputs);
+    frame_set_free(&provenance->refused_frames);
 }

@@ -3,6 +3,7 @@
  * pass over the recording learns which arguments are outputs. */
 #pragma once
 
+#include "accel/frame_set.h"
 #include "accel/memory_map.h"
 #include "accel/walk.h"
 
@@ -24,6 +25,7 @@ struct provenance {
     struct memory_map bytes;
     struct idmap outputs; /* a set of kernels' arguments */
     struct idmap last_contents;
+    struct frame_set refused_frames; /* a start comes before the event that tells of this */
     bool is_learning;
 };
 

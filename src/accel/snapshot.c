@@ -16,8 +16,9 @@ struct content {
 
 struct doubt {
     uint64_t frame;     /* the last to be bound to the bytes */
-    uint32_t is_output; /* the old content is surely gone */
-    uint32_t is_final;  /* something has changed the bytes since the moment in question */
+    uint16_t is_output; /* the old content is surely gone */
+    uint16_t is_final;  /* something has changed the bytes since the moment in question */
+    uint32_t is_reused; /* a later run has had them, and is taken to have only read them */
 };
 
 struct taker {
@@ -139,6 +140,7 @@ static void finalise_doubts(struct taker *taker, struct range rest, bool surely_
     for (struct span piece; spans_next(doubts, &rest, &piece);) {
         struct doubt doubt = piece.value ? *(const struct doubt *)piece.value : (struct doubt){0};
         doubt.is_final |= surely_changes || !doubt.is_output;
+        doubt.is_reused = true;
         if (piece.value)
             memory_map_set(&taker->taken_doubts, taker->memory, piece.range, &doubt);
     }
@@ -151,6 +153,7 @@ static void resolve_doubts(struct taker *taker, struct range rest, const struct 
     for (struct span piece; spans_next(doubts, &rest, &piece);) {
         if (!piece.value || ((const struct doubt *)piece.value)->is_final)
             continue;
+        taker->snapshot->assumes_unchanged |= ((const struct doubt *)piece.value)->is_reused;
         if (readback)
             put_blob(&taker->taken, readback, piece.range);
         memory_map_set(&taker->taken_doubts, taker->memory, piece.range,

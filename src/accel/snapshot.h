@@ -16,7 +16,7 @@ struct snapshot_request {
 struct snapshot {
     uint64_t size;
     char type[64]; /* as the kernel declares the argument, such as "float*"; or empty */
-    /* Whether some bytes are as they were last seen before runs that might have written them. */
+    /* Whether runs that might have written some bytes lie between the moment and their sighting. */
     bool assumes_unchanged;
 
     struct bytes scalar;

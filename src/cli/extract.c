@@ -111,9 +111,8 @@ static bool write_argument(struct input *input, const struct request *request,
                           snapshot.size, error)) &&
         snapshot_write(&snapshot, blobs, stream, error);
     if (ok && snapshot.assumes_unchanged)
-        complain(
-            "these are the bytes as last seen; runs were bound to them since, and are taken to "
-            "have only read them");
+        complain("other runs had these bytes between that moment and when the host saw them; they "
+                 "are taken to have only read them");
     snapshot_free(&snapshot);
     return ok;
 }

@@ -2,6 +2,7 @@
 #include "probe/core.h"
 #include "probe/xrt/library.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,6 +22,15 @@ static void finish_at_exit(int status, void *unused)
 __attribute__((constructor)) static void watch_exit(void)
 {
     on_exit(finish_at_exit, NULL);
+    at_quick_exit(probe_finish);
+}
+
+/* Its handlers are not told the status. */
+EXPORT void quick_exit(int status)
+{
+    probe_note_ending(ENDING_EXIT, status);
+    ((void (*)(int))dlsym(RTLD_NEXT, "quick_exit"))(status);
+    __builtin_unreachable();
 }
 
 EXPORT void _exit(int status)

@@ -42,7 +42,7 @@ struct board {
     /* For the child: */
     char library[PATH_MAX];
     uint64_t stream, first_frame, device;
-    bool has_device, has_refused_frames;
+    bool has_device;
 
     /* From the child: */
     _Atomic uint64_t heartbeat; /* odd while it is acting, and it changes with each act */

@@ -140,7 +140,6 @@ static int make_board(struct replay *replay, const struct accel_survey *survey,
     memcpy(board->library, options->runtime.library, sizeof board->library);
     board->has_device = options->has_device;
     board->device = options->device;
-    board->has_refused_frames = survey->refused_frames.count > 0;
     board->time_count = replay->time_count = survey->group_count;
     for (size_t i = 0; i < survey->group_count; i++)
         board->times[i].label_key = label_key(survey->groups[i]->label);

@@ -8,10 +8,14 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tokens are copied as they are");
 
 static const struct datatype datatypes[] = {
-    {"int", "int32", 4, .is_signed = true},      {"uint", "uint32", 4, .is_signed = false},
-    {"float", "float32", 4, .is_float = true},   {"int16", "short", 2, .is_signed = true},
-    {"uint16", "ushort", 2, .is_signed = false}, {"int8", "char", 1, .is_signed = true},
-    {"uint8", "uchar", 1, .is_signed = false},   {0},
+    {"int", "int32", "int*", 4, .is_signed = true},
+    {"uint", "uint32", "uint*", 4, .is_signed = false},
+    {"float", "float32", "float*", 4, .is_float = true},
+    {"int16", "short", "int16_t*", 2, .is_signed = true},
+    {"uint16", "ushort", "uint16_t*", 2, .is_signed = false},
+    {"int8", "char", "int8_t*", 1, .is_signed = true},
+    {"uint8", "uchar", "uint8_t*", 1, .is_signed = false},
+    {0},
 };
 
 const struct datatype *datatype_find(const char *name)

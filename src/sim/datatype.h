@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct datatype {
-    const char *name, *alias;
+    const char *name, *alias, *pointer_name;
     unsigned size;
     bool is_signed, is_float;
 };

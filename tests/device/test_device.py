@@ -5,13 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xxhash
+from capture_support import PADDED
 from kernel_support import FLOWS, SPIN, VADD, binary_kernel, call, device_case, ints, pack, zeros
 from numpy.testing import assert_array_equal
 
 KERNELS = {"spin": SPIN, "vadd": VADD, "ratio": binary_kernel("div")}
-PADDED = """digraph { x [type=input]; y [type=output]; one [type=const, value=1]
-    factor [opcode=load, array=scratchpad]; product [opcode=mul]
-    one -> factor; x -> product; factor -> product; product -> y }"""
 AFFINE = """digraph { node [datatype=float]; x [type=input]; y [type=output]; gain [type=param]
     offset [type=param, datatype=int]; real [opcode=itof]; scaled [opcode=fmul]; sum [opcode=fadd]
     x -> scaled; gain -> scaled; offset -> real; scaled -> sum; real -> sum; sum -> y }"""
@@ -33,7 +31,6 @@ def check_case(flow, case, kernels=KERNELS, **options):
         "memories_are_separate",
         "counts_belong_to_their_run",
         "user_memory",
-        "sub_buffers_and_copies",
         "long_runlist",
         "threads_and_contexts",
         "hang_holds_up_only_its_context",
@@ -51,6 +48,11 @@ def test_in_every_flow(flow, case):
 )
 def test_in_one_flow(case):
     assert check_case("xclbin", case) == ""
+
+
+@every_flow
+def test_copies_go_through_the_host(flow):
+    assert "Reverting to host copy" in check_case(flow, "sub_buffers_and_copies")
 
 
 @pytest.mark.parametrize("flow", ["module", "elf"])
@@ -87,7 +89,7 @@ def test_an_unset_buffer_is_named(flow):
 
 @every_flow
 def test_damaged_packets_fail_with_a_line_each(flow):
-    lines = check_case(flow, "damaged_packets").splitlines()
+    lines = check_case(flow, "damaged_packets", {"vadd": VADD}).splitlines()
     assert lines
     assert all(line.startswith("weft: software device: command ") for line in lines)
 

@@ -93,10 +93,11 @@ def test_it_works_from_an_installation_and_leaves_no_files():
 def test_the_users_ini_stays_in_force_beside_the_forced_sync():
     pack(vadd=VADD)
     shutil.copy(PROGRAMS / "device_cases", "program")
-    Path("xrt.ini").write_text("[Runtime]\nverbosity=7\n[Debug]\nforce_driver_sync=false\n")
+    Path("xrt.ini").write_text("[Runtime]\nverbosity=0\n[Debug]\nforce_driver_sync=false\n")
     result = emulate("sh", "-c", "./program xclbin memories_are_separate")
-    assert result.stdout.endswith("passed\n")
-    assert "[XRT]" in result.stdout + result.stderr
+    assert result.stdout == "passed\n"
+    # At the usual verbosity XRT warns that it copies through the host.
+    assert emulate("sh", "-c", "./program xclbin sub_buffers_and_copies").stderr == ""
 
 
 PYTHON_PROGRAM = """

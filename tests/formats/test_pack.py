@@ -24,7 +24,7 @@ def xrt_tool(*command):
 def section(name, form):
     xrt_tool("xclbinutil", "-i", "k.xclbin", "--force", "--dump-section", f"{name}:{form}:section")
     text = Path("section").read_text()
-    return json.loads(text)[name.lower()] if form == "JSON" else text
+    return json.loads(text)[name.lower().split("[")[0]] if form == "JSON" else text
 
 
 def test_signatures_list_inputs_arrays_outputs_parameters_and_the_count():
@@ -48,7 +48,7 @@ def test_xclbinutil_reads_every_section():
     kernels = list(ElementTree.fromstring(section("EMBEDDED_METADATA", "RAW")).iter("kernel"))
     names = [argument.get("name") for argument in kernels[1].iter("arg")]
     assert names == ["_7up", "table", "out_0_", "gain", "count_", "count"]
-    images = section("AIE_PARTITION", "JSON")["PDIs"]
+    images = section("AIE_PARTITION[weft]", "JSON")["PDIs"]
     assert [image["cdo_groups"][0]["dpu_kernel_ids"] for image in images] == [
         [kernel.find("extended-data").get("dpu_kernel_id")] for kernel in kernels
     ]

@@ -16,7 +16,7 @@ static struct xclbin_argument describe(const struct kernel *kernel, unsigned ind
     const char *scalar_type = argument->datatype->is_float ? "float" : "int";
     return (struct xclbin_argument){
         .name = argument_identifier(argument),
-        .type = is_buffer ? "void*" : scalar_type,
+        .type = is_buffer ? argument->datatype->pointer_name : scalar_type,
         .offset = register_of_argument(kernel, index),
         .size = is_buffer ? 8 : 4,
         .is_buffer = is_buffer,

@@ -154,17 +154,19 @@ static void after_getting_scratchpad(struct call *call)
 
 const struct observer gets_scratchpad = {before_getting_scratchpad, after_getting_scratchpad, NULL};
 
-/* From here on, a scalar argument may be an address in this buffer. */
+/* From here on, a scalar argument may be an address in this buffer. Where buffers share an
+ * address, the program most likely means the one that it asked about last. */
 static void after_getting_address(struct call *call)
 {
     struct object *object = object_find(call->self, EVENT_BUFFER);
-    if (!object || object->buffer.gave_address)
+    if (!object)
         return;
-    object->buffer.gave_address = true;
     object->buffer.address = call->result;
     log_require(spans_set(&registry.device_ranges,
                           range_at(call->result, range_size(object->buffer.range)), &object->id));
-    log_event(event_of(call, EVENT_ADDRESS, object->id), NULL, 0);
+    if (!object->buffer.gave_address)
+        log_event(event_of(call, EVENT_ADDRESS, object->id), NULL, 0);
+    object->buffer.gave_address = true;
 }
 
 const struct observer gets_address = {.after = after_getting_address};

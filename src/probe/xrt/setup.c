@@ -115,6 +115,8 @@ static uint64_t key_of_uuid(const uint8_t *uuid)
     return first * 31 + cursor_uint(&bytes, 8);
 }
 
+/* Up to XRT 2.13 an xrt::xclbin starts with a table of virtual functions, so `other` is no handle
+ * and must not be watched; but it is as much of the object as XRT reads here. */
 static const uint8_t *xclbin_in_memory(const struct call *call)
 {
     word bytes = (word)call->data;

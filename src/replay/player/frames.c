@@ -153,7 +153,8 @@ void twin_settle(struct player *player, struct twin *twin)
 bool start_frame(struct player *player, const struct step *step, struct error *error)
 {
     struct twin *twin = twin_of(player, step->event.object);
-    bool was_refused = frame_set_has(&player->refused_frames, step->frame->number);
+    bool was_refused =
+        frame_set_has(&player->verifier.provenance.refused_frames, step->frame->number);
     if (!was_refused && (twin->needs_wait || twin->is_unjudged)) {
         twin_settle(player, twin);
         player_announce(player, "starting", step->frame);

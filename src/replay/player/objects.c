@@ -65,16 +65,17 @@ static bool check_xclbin(struct cursor image, struct error *error)
 bool load_xclbin(struct player *player, const struct step *step, struct error *error)
 {
     uint8_t *image = read_image(player, step, error), uuid[UUID_SIZE];
-    struct handle xclbin;
+    void *xclbin[3] = {0}; /* up to XRT 2.13, a table of virtual functions precedes the handle */
     bool ok = image && check_xclbin(cursor_over(image, step->event.size), error) &&
-              xrt_call(XCLBIN_NEW, WORDS((word)&xclbin, (word)image), NULL, error);
+              xrt_call(XCLBIN_NEW, WORDS((word)xclbin, (word)image), NULL, error);
     free(image);
     if (!ok)
         return false;
     ok = xrt_call(step->event.mode == XCLBIN_LOAD ? DEVICE_LOAD_XCLBIN : DEVICE_REGISTER_XCLBIN,
-                  WORDS((word)uuid, handle_of(player, step->event.object), (word)&xclbin), NULL,
+                  WORDS((word)uuid, handle_of(player, step->event.object), (word)xclbin), NULL,
                   error);
-    edge_release(xclbin);
+    void **handle = xclbin[2] ? xclbin + 1 : xclbin;
+    edge_release((struct handle){handle[0], handle[1]});
     return ok;
 }
 

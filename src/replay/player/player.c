@@ -33,26 +33,12 @@ static const struct {
     [EVENT_WAIT] = {wait_for_frame, "waiting for"},
 };
 
-/* A start comes before the event that says it was refused, so this looks ahead. */
-static void find_refused_frames(struct player *player, struct recording *recording,
-                                const struct accel_process *process)
-{
-    struct walk walk;
-    walk_open(&walk, recording, process);
-    for (struct step step; walk_next(&walk, &step);)
-        if (step.frame && step.frame->is_refused)
-            frame_set_add(&player->refused_frames, step.frame->number);
-    walk_close(&walk);
-}
-
 void player_open(struct player *player, struct board *board, struct recording *recording,
                  const struct accel_process *process)
 {
     *player = (struct player){.board = board, .blobs = blob_reader_open(recording)};
     for (size_t i = 0; i < board->time_count; i++)
         require_memory(idmap_put(&player->times, board->times[i].label_key, &board->times[i]));
-    if (board->has_refused_frames)
-        find_refused_frames(player, recording, process);
     verifier_open(&player->verifier, board, recording, process);
     walk_open(&player->walk, recording, process);
 }
@@ -137,7 +123,6 @@ void player_close(struct player *player)
     blob_reader_close(player->blobs);
     idmap_free(&player->twins);
     idmap_free(&player->times);
-    frame_set_free(&player->refused_frames);
     bytes_free(&player->buffer);
 }
 

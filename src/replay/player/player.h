@@ -1,7 +1,6 @@
 /* Acts out one recorded process, event by event. */
 #pragma once
 
-#include "accel/frame_set.h"
 #include "accel/walk.h"
 #include "replay/board.h"
 #include "replay/player/verifier.h"
@@ -29,7 +28,6 @@ struct player {
     struct blob_reader *blobs;
     struct verifier verifier;
     struct idmap twins, times;
-    struct frame_set refused_frames;
     struct bytes buffer;
 };
 

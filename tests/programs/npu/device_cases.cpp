@@ -1,117 +1,17 @@
 // Exercises the software device through XRT's API.
-//
-// usage: device_cases xclbin|module|elf CASE [ARG...]
-// The kernels are those of k.xclbin, with m.elf in the module flow, or those of k.elf.
-#include <xrt/experimental/xrt_elf.h>
-#include <xrt/experimental/xrt_ext.h>
-#include <xrt/experimental/xrt_kernel.h>
-#include <xrt/experimental/xrt_module.h>
-#include <xrt/xrt_device.h>
-#include <xrt/xrt_kernel.h>
+#include "session.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <future>
 #include <random>
 
-#define EXPECT(condition) expect((condition), #condition, __LINE__)
-
 namespace
 {
-
-using namespace std::chrono_literals;
-using words = std::vector<std::string>;
-
-constexpr int N = 1024;
-constexpr size_t BYTES = N * sizeof(int);
-constexpr auto TO_DEVICE = XCL_BO_SYNC_BO_TO_DEVICE, FROM_DEVICE = XCL_BO_SYNC_BO_FROM_DEVICE;
-
-void expect(bool holds, const char *condition, int line)
-{
-    if (!holds)
-        throw std::runtime_error("line " + std::to_string(line) + ": " + condition);
-}
-
-struct session {
-    std::string flow;
-    xrt::device device{0};
-    xrt::hw_context context;
-
-    explicit session(std::string name) : flow(std::move(name))
-    {
-        if (flow == "elf")
-            context = xrt::hw_context(device, xrt::elf(std::string("k.elf")));
-        else
-            context = xrt::hw_context(device,
-                                      device.register_xclbin(xrt::xclbin(std::string("k.xclbin"))));
-    }
-
-    xrt::kernel kernel(const std::string &name) const
-    {
-        if (flow == "elf")
-            return xrt::ext::kernel(context, name);
-        if (flow == "module")
-            return xrt::ext::kernel(context, xrt::module(xrt::elf(std::string("m.elf"))), name);
-        return {context, name};
-    }
-
-    void set(xrt::run &run, int index, const xrt::bo &buffer) const
-    {
-        run.set_arg(flow == "module" ? index + 3 : index, buffer);
-    }
-
-    // Eight bytes, because XRT reads that many in the ELF flows.
-    void set(xrt::run &run, int index, uint64_t scalar) const
-    {
-        run.set_arg(flow == "module" ? index + 3 : index, scalar);
-    }
-
-    template <typename... Arguments>
-    xrt::run prepare(const std::string &name, const Arguments &...arguments) const
-    {
-        xrt::run run(kernel(name));
-        [[maybe_unused]] int index = 0;
-        (set(run, index++, arguments), ...);
-        return run;
-    }
-
-    // Holds step * i at i, on the host and on the device.
-    xrt::bo ramp(int step, size_t bytes = BYTES) const
-    {
-        xrt::bo buffer = xrt::ext::bo(device, bytes);
-        for (size_t i = 0; i < bytes / sizeof(int); i++)
-            buffer.map<int *>()[i] = step * static_cast<int>(i);
-        buffer.sync(TO_DEVICE);
-        return buffer;
-    }
-};
-
-ert_cmd_state finish(xrt::run run)
-{
-    run.start();
-    return run.wait();
-}
-
-void complete(const xrt::run &run)
-{
-    EXPECT(finish(run) == ERT_CMD_STATE_COMPLETED);
-}
-
-// Whether the device holds step * i at each i below `count`, and zeros after.
-bool holds_ramp(xrt::bo &buffer, int step, int count = N)
-{
-    buffer.sync(FROM_DEVICE);
-    const int *values = buffer.map<int *>();
-    for (int i = 0; i < static_cast<int>(buffer.size() / sizeof(int)); i++)
-        if (values[i] != (i < count ? step * i : 0))
-            return false;
-    return true;
-}
 
 // KERNEL ARG...: a number is a scalar; any other is a file, which gets the buffer's new contents.
 void call(session &s, const words &arguments)
@@ -405,36 +305,27 @@ void damaged_packets(session &s, const words &)
 
 int main(int argc, char **argv)
 {
-    try {
-        const std::map<std::string, void (*)(session &, const words &)> cases = {
-            {"call", call},
-            {"memories_are_separate", memories_are_separate},
-            {"counts_belong_to_their_run", counts_belong_to_their_run},
-            {"user_memory", user_memory},
-            {"aliased_memory", aliased_memory},
-            {"sub_buffers_and_copies", sub_buffers_and_copies},
-            {"scratchpad", scratchpad},
-            {"long_runlist", long_runlist},
-            {"failing_runlist", failing_runlist},
-            {"threads_and_contexts", threads_and_contexts},
-            {"hang_holds_up_only_its_context", hang_holds_up_only_its_context},
-            {"objects_die_while_in_use", objects_die_while_in_use},
-            {"result_needs_its_wait", result_needs_its_wait},
-            {"restart_after_timeout", restart_after_timeout},
-            {"freed_buffer", freed_buffer},
-            {"heap_grows_and_is_reused", heap_grows_and_is_reused},
-            {"huge_buffer", huge_buffer},
-            {"forked_child", forked_child},
-            {"reopened_device", reopened_device},
-            {"damaged_packets", damaged_packets},
-        };
-        EXPECT(argc >= 3);
-        session s(argv[1]);
-        cases.at(argv[2])(s, words(argv + 3, argv + argc));
-        std::puts("passed");
-        return 0;
-    } catch (const std::exception &failure) {
-        std::printf("%s\n", failure.what());
-        return 1;
-    }
+    const cases all = {
+        {"call", call},
+        {"memories_are_separate", memories_are_separate},
+        {"counts_belong_to_their_run", counts_belong_to_their_run},
+        {"user_memory", user_memory},
+        {"aliased_memory", aliased_memory},
+        {"sub_buffers_and_copies", sub_buffers_and_copies},
+        {"scratchpad", scratchpad},
+        {"long_runlist", long_runlist},
+        {"failing_runlist", failing_runlist},
+        {"threads_and_contexts", threads_and_contexts},
+        {"hang_holds_up_only_its_context", hang_holds_up_only_its_context},
+        {"objects_die_while_in_use", objects_die_while_in_use},
+        {"result_needs_its_wait", result_needs_its_wait},
+        {"restart_after_timeout", restart_after_timeout},
+        {"freed_buffer", freed_buffer},
+        {"heap_grows_and_is_reused", heap_grows_and_is_reused},
+        {"huge_buffer", huge_buffer},
+        {"forked_child", forked_child},
+        {"reopened_device", reopened_device},
+        {"damaged_packets", damaged_packets},
+    };
+    return run_case(all, argc, argv);
 }

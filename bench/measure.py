@@ -1,0 +1,56 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(os.environ["WEFT_BUILD"])
+WEFT = BUILD / "bin/weft"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+@contextmanager
+def scratch_folder() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+def measure(
+    command: Sequence[object], env: dict[str, str] | None = None, keeps_output: bool = False
+) -> Cost:
+    """Runs a command once. A child's peak counts its parent's at the fork, so `time` starts it."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        words = ["/usr/bin/time", "-o", peak.name, "-f", "%M", *map(str, command)]
+        output = subprocess.PIPE if keeps_output else subprocess.DEVNULL
+        start = time.perf_counter()
+        result = subprocess.run(
+            words, env=os.environ | (env or {}), stdout=output, text=True, check=True
+        )
+        return Cost(time.perf_counter() - start, int(peak.read()) << 10, result.stdout)
+
+
+def best_of(rounds: int, command: Sequence[object], env: dict[str, str] | None = None) -> Cost:
+    return min((measure(command, env) for _ in range(rounds)), key=lambda cost: cost.seconds)
+
+
+def size_of(path: str) -> int:
+    return sum(item.stat().st_size for item in [Path(path), *Path(path).rglob("*")])
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for number, row in enumerate(rows):
+        print("| " + " | ".join(row) + " |")
+        if number == 0:
+            print("|---" * len(row) + "|")

@@ -1,0 +1,65 @@
+"""Records XRT programs on the software device, and replays them."""
+
+import json
+from pathlib import Path
+
+from kernel_support import SPIN, VADD, binary_kernel, pack
+from support import PROGRAMS, WEFT, weft
+
+PADDED = """digraph { x [type=input]; y [type=output]; one [type=const, value=1]
+    factor [opcode=load, array=scratchpad]; product [opcode=mul]
+    one -> factor; x -> product; factor -> product; product -> y }"""
+KERNELS = {"vadd": VADD, "vsub": binary_kernel("sub"), "ratio": binary_kernel("div"), "spin": SPIN}
+
+
+def case_command(*case, flow="xclbin", program="capture_cases"):
+    """Packs the kernels, and gives the arguments of `weft` that run a case."""
+    pack(flow, **KERNELS, **({} if flow == "xclbin" else {"padded": PADDED}))
+    return ["emulate", "--", PROGRAMS / program, flow, *case]
+
+
+def record(*case, flow="xclbin", program="capture_cases", buffers="synced", env=None, **options):
+    """Records a case in r.weft, and the device's commands in recorded.log."""
+    command = case_command(*case, flow=flow, program=program)
+    recorder = [WEFT, "record", "-o", "r.weft", "--buffers", buffers, "--"]
+    env = {"WEFT_DEVICE_LOG": "recorded.log"} | (env or {})
+    result = weft(*command[:2], *recorder, *command[2:], env=env, **options)
+    for image in ["k.xclbin", "k.elf", "m.elf"]:
+        Path(image).unlink(missing_ok=True)
+    return result
+
+
+def as_json(*arguments, **options):
+    return json.loads(weft(*arguments, "--format", "json", **options).stdout)
+
+
+def replay(*arguments, fault=None, env=None, **options):
+    Path("replayed.log").unlink(missing_ok=True)
+    env = {"WEFT_DEVICE_LOG": "replayed.log", "WEFT_DEVICE_FAULT": fault or ""} | (env or {})
+    return as_json("replay", "r.weft", *arguments, env=env, **options)
+
+
+def info(path="r.weft", **options):
+    return as_json("info", path, **options)
+
+
+def frames(path="r.weft", **options):
+    return as_json("dump", "frames", path, **options)
+
+
+def findings():
+    return {finding["id"]: finding["text"] for finding in info()["findings"]}
+
+
+def device_log(name):
+    return Path(name).read_text().splitlines()
+
+
+def assert_replays(in_order=True, **options):
+    """The device, which knows nothing of the recording, must see the same commands and data."""
+    result = replay(**options)
+    arrange = list if in_order else sorted
+    assert arrange(device_log("replayed.log")) == arrange(device_log("recorded.log"))
+    assert result["verified_frames"] == info()["accelerator"]["verifiable_frames"]
+    assert result["replayed_frames"] == result["frames"]
+    return result
