@@ -256,7 +256,8 @@ def test_the_count_is_given_or_is_the_shortest_stream(count, done):
 GATHER = """digraph { a [type=input]; get [opcode=load, array=b]; c [type=output]
     a -> get; get -> c }"""
 UNEVEN = """digraph { a [type=input]; b [type=input]; c [type=output]
-    some [opcode=branch]; sum [opcode=add]; a -> some; a -> some; some -> sum; b -> sum; sum -> c }"""
+    some [opcode=branch]; sum [opcode=add]; a -> some; a -> some
+    some -> sum; b -> sum; sum -> c }"""
 FLOOD = """digraph { a [type=input]; b [type=input]; c [type=output]; more [type=init]
     sum [opcode=add]; more -> more; more -> sum; a -> sum; sum -> c }"""
 
