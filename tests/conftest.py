@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support import TESTS
 
 
 @pytest.fixture(autouse=True)
@@ -15,3 +16,4 @@ def pytest_configure():
         del os.environ[name]
     # A sanitized library is preloaded before the sanitizer's runtime, also into plain programs.
     os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    os.environ["LSAN_OPTIONS"] = f"suppressions={TESTS}/leaks.supp:print_suppressions=0"

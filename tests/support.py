@@ -15,6 +15,9 @@ PROGRAMS = BUILD / "tests"
 XRT = BUILD / "xrt"
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
+# For other people's programs, which leak with or without weft.
+IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 

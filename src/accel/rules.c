@@ -82,6 +82,7 @@ static bool resolve(const struct model *model, uint64_t id, unsigned kinds, stru
 
 static bool lies_in(const struct object *buffer, uint64_t offset, uint64_t size)
 {
+    invariant(buffer);
     return fits_within(offset, size, buffer->memory->range.end - buffer->range.start);
 }
 
@@ -106,8 +107,10 @@ static bool check_particulars(const struct model *model, const struct step *step
                             : event->size <= MAX_BUFFER_SIZE) ||
                fail(error, "its size is impossible");
     case EVENT_DESTROY:
+        invariant(step->object);
         return step->object->view_count == 0 || fail(error, "other buffers still use its memory");
     case EVENT_SET_BUFFER:
+        invariant(step->other);
         return event->offset <= range_size(step->other->range) ||
                fail(error, "its address is outside its buffer");
     case EVENT_START:

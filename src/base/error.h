@@ -21,3 +21,10 @@ PRINTF_LIKE(2) void error_add_context(struct error *error, const char *format, .
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
 #define fail_in(...) (error_add_context(__VA_ARGS__), false)
+
+/* States what the code elsewhere ensures, for readers and the analyser. Not for outside input. */
+static inline void invariant(bool holds)
+{
+    if (!holds)
+        __builtin_trap();
+}

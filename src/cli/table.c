@@ -49,7 +49,7 @@ static void add_text_row(struct table *table, const char *const texts[])
         print_text_row(table, texts);
         return;
     }
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t i = 0, count = table->column_count; i < count; i++) {
         bytes_append(&table->held, texts[i], strlen(texts[i]) + 1);
         table->widths[i] =
             min_u64(max_u64(table->widths[i], visible_width(texts[i])), WIDEST_COLUMN);

@@ -50,7 +50,7 @@ static inline struct cell count_cell(uint64_t count)
 
 static inline struct cell count_cell_if(bool is_known, uint64_t count)
 {
-    return is_known ? count_cell(count) : (struct cell){CELL_EMPTY};
+    return is_known ? count_cell(count) : (struct cell){.kind = CELL_EMPTY};
 }
 
 /* The caller has set the format and the columns. */

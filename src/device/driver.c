@@ -98,8 +98,12 @@ static int answer(const struct query_request *request, const void *data, size_t 
 
 static int query(const struct query_request *request)
 {
-    static const struct array_shape shape = {
-        .columns = 8, .rows = 6, .version = {1, 1}, .core = {4, 2}, .memory = {1, 1}, .shim = {1}};
+    static const struct array_shape shape = {.columns = 8,
+                                             .rows = 6,
+                                             .version = {1, 1},
+                                             .core = {4, .first_row = 2},
+                                             .memory = {1, .first_row = 1},
+                                             .shim = {.rows = 1}};
     static const uint32_t firmware_version[4] = {VERSION_NUMBERS};
     static const uint64_t default_power_mode = 0;
     switch (request->parameter) {

@@ -76,8 +76,10 @@ static const char *attribute(void *object, const char *name)
         size_t size = strlen(value);
         while (size > 0 && isspace((unsigned char)value[size - 1]))
             size--;
-        const char *trimmed = strndup(value, size);
-        return trimmed ? trimmed : value;
+        char *trimmed = strndup(value, size);
+        const char *owned_by_graph = trimmed ? agstrdup(graph, trimmed) : value;
+        free(trimmed);
+        return owned_by_graph;
     }
     return "";
 }

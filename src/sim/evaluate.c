@@ -105,6 +105,7 @@ struct batch {
 
 static bool compute(const struct node *node, const struct batch *batch, struct error *error)
 {
+    invariant(!node->operation->divides || batch->operands[1]);
     for (size_t i = 0; node->operation->divides && i < batch->size; i++)
         if (batch->operands[1][i] == 0)
             return fail(error, "division by zero");
@@ -246,6 +247,7 @@ static bool fill_constant(struct unit *unit, const struct invocation *invocation
                           struct error *error)
 {
     struct batch batch = batch_at(unit, 1);
+    invariant(batch.results);
     enum role role = unit->node->operation->role;
     if (role == ROLE_CONST)
         *batch.results = unit->node->value;
@@ -350,6 +352,7 @@ static bool double_ring(struct evaluation *evaluation, struct stream *stream)
         return fail(evaluation->error, "its results pile up past the limit of %d waiting tokens",
                     MAX_WAITING_TOKENS);
     size_t size = stream->capacity * sizeof(uint32_t);
+    invariant(size > 0);
     uint32_t *ring = realloc(stream->ring, 2 * size);
     if (!ring)
         return fail(evaluation->error, "out of memory");

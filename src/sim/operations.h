@@ -45,9 +45,9 @@ struct operation {
     const char *name;
     const char *operands; /* a type letter each */
     char result;
+    bool divides; /* the caller must see that operand 1 is not zero */
     enum role role;
     compute_function *compute;
-    bool divides; /* the caller must see that operand 1 is not zero */
 };
 
 /* Letter case is ignored. NULL if there is none of that name. */

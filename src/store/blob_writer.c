@@ -52,8 +52,10 @@ static void grow_known(struct blob_writer *writer)
     for (size_t i = 0; i < writer->known_capacity; i++)
         if (writer->known[i].low | writer->known[i].high)
             *slot_for(&larger, writer->known[i]) = writer->known[i];
-    free(writer->known);
-    *writer = larger;
+    struct hash *old = writer->known;
+    writer->known = larger.known;
+    writer->known_capacity = larger.known_capacity;
+    free(old);
 }
 
 static void remember(struct blob_writer *writer, struct hash hash)

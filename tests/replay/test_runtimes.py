@@ -8,7 +8,18 @@ from pathlib import Path
 import pytest
 from capture_support import as_json, assert_replays, frames, info, record, replay
 from kernel_support import VADD, pack
-from support import BUILD, PROGRAMS, SHARED, TESTS, WEFT, XRT, needs_shared, run, weft
+from support import (
+    BUILD,
+    IGNORING_LEAKS,
+    PROGRAMS,
+    SHARED,
+    TESTS,
+    WEFT,
+    XRT,
+    needs_shared,
+    run,
+    weft,
+)
 
 NOOP = {"XCL_EMULATION_MODE": "noop", "XILINX_XRT": PROGRAMS / "noop-xrt"}
 needs_noop = pytest.mark.skipif(
@@ -71,8 +82,7 @@ def write_alveo_xclbin():
 )
 def test_xrt_2_13_with_its_no_op_device(program, counts, seen_by):
     write_alveo_xclbin()
-    # XRT 2.13 leaks as it starts, with or without weft.
-    env = NOOP | {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+    env = NOOP | IGNORING_LEAKS
     result = weft("record", "-o", "r.weft", "--", PROGRAMS / program, "vadd.xclbin", env=env)
     assert result.stdout == "passed\n"
     rows = frames()
@@ -90,7 +100,7 @@ def test_xrt_2_13_with_its_no_op_device(program, counts, seen_by):
 def test_a_python_program():
     pack(vadd=VADD)
     python = [XRT / "run", "python3.13", TESTS / "programs/vadd.py"]
-    env = {"WEFT_DEVICE_LOG": "recorded.log"}
+    env = {"WEFT_DEVICE_LOG": "recorded.log"} | IGNORING_LEAKS
     result = weft("record", "-o", "r.weft", "--", WEFT, "emulate", "--", *python, env=env)
     assert result.stdout.splitlines() == ["10 20 30 40", "11 21 31 41", "12 22 32 42"]
     assert assert_replays()["verified_frames"] == 3
@@ -150,7 +160,7 @@ def test_a_missing_xrt_is_named():
 @needs_noop
 def test_an_xrt_that_is_too_old_is_named():
     record("plain")
-    env = NOOP | {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+    env = NOOP | IGNORING_LEAKS
     result = weft("replay", "r.weft", "--device", 0, env=env, status=2)
     assert "is too old: it lacks this form of register_xclbin" in result.stderr
 

@@ -24,10 +24,11 @@ bool hooks_are_listening(void)
 
 xrt_function *hook_real(struct hook *hook)
 {
-    xrt_function *real = atomic_load_explicit(&hook->real, memory_order_acquire);
+    xrt_function *real = __atomic_load_n(&hook->real, __ATOMIC_ACQUIRE);
     if (real)
         return real;
-    real = hook->real = xrt_find(hook->symbol);
+    real = xrt_find(hook->symbol);
+    __atomic_store_n(&hook->real, real, __ATOMIC_RELEASE);
     if (real)
         return real;
     dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", hook->symbol);

@@ -79,7 +79,7 @@ struct hook {
     const struct observer *observer;
     uint32_t mode; /* for the observer: which variant this is */
     uint8_t roles[CALL_WORDS];
-    xrt_function *_Atomic real;
+    xrt_function *real; /* found at the first call */
 };
 
 word intercept(struct hook *hook, const word arguments[CALL_WORDS]);

@@ -80,11 +80,9 @@ bool log_enter(void)
     return false;
 }
 
-bool log_require(bool allocated)
+void log_lack_of_memory(void)
 {
-    if (!allocated)
-        probe_stop(&(struct error){"out of memory"});
-    return allocated;
+    probe_stop(&(struct error){"out of memory"});
 }
 
 struct event event_of(const struct call *call, enum event_kind kind, uint64_t object)

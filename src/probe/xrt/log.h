@@ -26,5 +26,12 @@ uint64_t digest_of(const uint8_t *data, uint64_t size);
 void log_failure(const struct call *call, enum failure_mode mode, uint64_t object,
                  const char *text);
 
+void log_lack_of_memory(void);
+
 /* Stops the recording unless `allocated`, and returns that. */
-bool log_require(bool allocated);
+static inline bool log_require(bool allocated)
+{
+    if (!allocated)
+        log_lack_of_memory();
+    return allocated;
+}

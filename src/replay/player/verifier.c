@@ -112,6 +112,7 @@ static bool compare_block(struct verifier *verifier, const struct step *step,
 bool verifier_compare(struct verifier *verifier, const struct step *step, const uint8_t *actual,
                       struct blob_reader *blobs, struct error *error)
 {
+    invariant(actual);
     struct blob blob = {step->tail, step->event.size};
     uint64_t done = 0;
     for (struct block block; blob_next(&blob, &block); done += block.size)
