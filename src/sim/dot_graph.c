@@ -6,6 +6,7 @@
 #include <cgraph.h>
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 enum {
