@@ -105,9 +105,9 @@ struct batch {
 
 static bool compute(const struct node *node, const struct batch *batch, struct error *error)
 {
-    invariant(!node->operation->divides || batch->operands[1]);
-    for (size_t i = 0; node->operation->divides && i < batch->size; i++)
-        if (batch->operands[1][i] == 0)
+    const uint32_t *divisors = node->operation->divides ? batch->operands[1] : NULL;
+    for (size_t i = 0; divisors && i < batch->size; i++)
+        if (divisors[i] == 0)
             return fail(error, "division by zero");
     node->operation->compute(batch->results, batch->operands, batch->size);
     return true;
