@@ -40,6 +40,16 @@ def measure(
         return Cost(time.perf_counter() - start, int(peak.read()) << 10, result.stdout)
 
 
+def cpu_seconds(command: Sequence[object]) -> float:
+    """Of the command and all its children."""
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return usage.ru_utime + usage.ru_stime
+
+
 def best_of(rounds: int, command: Sequence[object], env: dict[str, str] | None = None) -> Cost:
     return min((measure(command, env) for _ in range(rounds)), key=lambda cost: cost.seconds)
 

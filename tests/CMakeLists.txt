@@ -1,3 +1,7 @@
+if(WEFT_SANITIZE)
+    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_options.c)
+endif()
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
     message(NOTICE "No cmocka: leaving out the tests. `make deps` installs it.")

@@ -8,7 +8,8 @@ declare -A packages=(
     [build]="gcc g++ make cmake pkgconf libc6-dev libzstd-dev libxxhash-dev libyajl-dev
              libgraphviz-dev uuid-dev"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
-            libxrt-dev libboost-dev time"
+            libxrt-dev libboost-dev time
+            strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev"
     [lint]="clang-format clang-tidy shellcheck git mypy"
 )
 

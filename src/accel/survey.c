@@ -91,11 +91,11 @@ static void count_frame(const struct frame *frame, void *context)
     }
 }
 
-static void add_to(struct tally *tally, uint64_t bytes, uint64_t time)
+static void add_to(struct traffic *traffic, uint64_t bytes, uint64_t time)
 {
-    tally->count++;
-    tally->bytes += bytes;
-    tally->time += time;
+    traffic->count++;
+    traffic->bytes += bytes;
+    traffic->time += time;
 }
 
 static void count_calls(struct accel_survey *survey, const struct step *step)
@@ -111,9 +111,10 @@ static void count_calls(struct accel_survey *survey, const struct step *step)
                event->duration);
     } else if (is_unmapped && (event->kind == EVENT_WRITE || event->kind == EVENT_READBACK)) {
         /* A long call is several events, of which the first has its time. */
-        struct tally *tally = event->kind == EVENT_WRITE ? &survey->uploads : &survey->downloads;
-        add_to(tally, event->size, event->duration);
-        tally->count -= event->duration == 0;
+        struct traffic *traffic =
+            event->kind == EVENT_WRITE ? &survey->uploads : &survey->downloads;
+        add_to(traffic, event->size, event->duration);
+        traffic->count -= event->duration == 0;
     } else if (event->kind == EVENT_COPY) {
         add_to(&survey->copies, event->size, event->duration);
     } else if (event->kind == EVENT_WAIT && event->mode != WAIT_NOTICED) {

@@ -6,7 +6,7 @@
 #include "accel/inventory.h"
 #include "accel/walk.h"
 
-struct tally {
+struct traffic {
     uint64_t count, bytes, time;
 };
 
@@ -38,7 +38,7 @@ struct accel_survey {
     size_t group_count;
     uint64_t flight_time;  /* with at least one frame in flight */
     uint64_t longest_time; /* of a frame or a call */
-    struct tally buffers, uploads, downloads, copies, waits;
+    struct traffic buffers, uploads, downloads, copies, waits;
 
     struct incidents failed_frames, refused_frames, unfinished_frames, failed_calls;
     struct incidents unsynced_writes, racing_reads, unobserved_inputs;

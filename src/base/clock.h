@@ -20,3 +20,13 @@ static inline uint64_t clock_now(void)
 {
     return clock_read(CLOCK_MONOTONIC);
 }
+
+/* One instant by that clock and by the calendar. */
+struct moment {
+    uint64_t clock, date;
+};
+
+static inline struct moment moment_now(void)
+{
+    return (struct moment){clock_now(), clock_read(CLOCK_REALTIME)};
+}

@@ -57,12 +57,16 @@ static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = cursor_uint(cursor, 1);
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
+    for (size_t i = 0; i < cursor->left && i < VARINT_MAX_SIZE; i++) {
+        uint64_t byte = cursor->at[i];
+        value |= (byte & 0x7f) << (7 * i);
+        if (byte < 0x80) {
+            cursor->at += i + 1;
+            cursor->left -= i + 1;
             return value;
+        }
     }
+    cursor->left = 0;
     cursor->failed = true;
     return 0;
 }
@@ -89,4 +93,15 @@ static inline uint8_t *put_varint(uint8_t *out, uint64_t value)
         *out++ = (uint8_t)(value | 0x80);
     *out++ = (uint8_t)value;
     return out;
+}
+
+/* Interleaves differences of both signs, so that small ones are small numbers. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t unzigzag(uint64_t folded)
+{
+    return folded >> 1 ^ (0 - (folded & 1));
 }

@@ -104,3 +104,13 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
     fwrite(data, 1, size, output.stream);
     return output_commit(&output, error);
 }
+
+int file_temporary(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/weft-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}

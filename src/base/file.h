@@ -25,3 +25,6 @@ bool output_commit(struct output *output, struct error *error);
 void output_discard(struct output *output);
 
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
+
+/* A private file with no name, in `folder`. Gives a descriptor, or -1 with errno set. */
+int file_temporary(const char *folder);

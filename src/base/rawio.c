@@ -1,35 +1,118 @@
 #include "base/rawio.h"
 
-#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
+
+enum {
+    PAUSE_NS = 20000,
+    PAUSES = 10000,
+};
+
+static atomic_int open_count, excluder_count;
+static __thread __attribute__((tls_model("initial-exec"))) int own_open_count, own_excluder_count;
+
+/* A thread that was cancelled, or jumped out of a signal handler, never takes its count back. */
+static void wait_for_others(atomic_int *count, int own)
+{
+    for (int pauses = 0; *count > own; pauses++) {
+        if (pauses == PAUSES)
+            *count = own;
+        KERNEL(nanosleep, (uintptr_t) & (struct timespec){.tv_nsec = PAUSE_NS});
+    }
+}
+
+static void count_down(atomic_int *count, int *own)
+{
+    for (int value = *count; value > 0 && !atomic_compare_exchange_weak(count, &value, value - 1);)
+        continue;
+    *own -= *own > 0;
+}
+
+void raw_exclude_opening(void)
+{
+    own_excluder_count++;
+    excluder_count++;
+    wait_for_others(&open_count, own_open_count);
+}
+
+void raw_allow_opening(void)
+{
+    count_down(&excluder_count, &own_excluder_count);
+}
+
+void raw_forget_other_threads(void)
+{
+    open_count = own_open_count;
+    excluder_count = own_excluder_count;
+}
+
+static void begin_opening(void)
+{
+    for (;;) {
+        own_open_count++;
+        open_count++;
+        if (own_open_count > 1 || excluder_count <= own_excluder_count)
+            return;
+        count_down(&open_count, &own_open_count);
+        wait_for_others(&excluder_count, own_excluder_count);
+    }
+}
 
 int raw_open(const char *path, int flags)
 {
-    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0600);
+    flags |= O_CLOEXEC | O_NOCTTY;
+    begin_opening();
+    long fd = KERNEL(openat, AT_FDCWD, (uintptr_t)path, flags, 0600);
+    /* The program may have used up its descriptors, so we borrow one from above its limit. */
+    struct rlimit limit;
+    if (fd == -EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_cur + 1, limit.rlim_max}) == 0) {
+        fd = KERNEL(openat, AT_FDCWD, (uintptr_t)path, flags, 0600);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    if (fd < 0)
+        count_down(&open_count, &own_open_count);
+    return (int)with_errno(fd);
 }
 
 bool raw_close(int fd)
 {
-    return syscall(SYS_close, fd) == 0 || errno == EINTR;
+    bool is_closed = RAW(close, fd) == 0 || errno == EINTR;
+    count_down(&open_count, &own_open_count);
+    return is_closed;
 }
 
 void raw_unlink(const char *path)
 {
-    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+    RAW(unlinkat, AT_FDCWD, (uintptr_t)path, 0);
 }
 
 ssize_t raw_read_at(int fd, void *data, size_t size, uint64_t offset)
 {
-    return syscall(SYS_pread64, fd, data, size, offset);
+    return RAW(pread64, fd, (uintptr_t)data, size, offset);
+}
+
+bool raw_stat(int fd, const char *path, struct stat *status)
+{
+    *status = (struct stat){0};
+    return RAW(newfstatat, fd, (uintptr_t)path, (uintptr_t)status,
+               AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+void *raw_map(int fd, uint64_t offset, size_t size)
+{
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    long address = RAW(mmap, 0, size, PROT_READ | PROT_WRITE, flags, fd, fd < 0 ? 0 : offset);
+    return address < 0 ? NULL : (void *)address;
 }
 
 static bool write_all(int fd, const char *data, size_t size)
 {
     while (size > 0) {
-        ssize_t written = syscall(SYS_write, fd, data, size);
+        ssize_t written = RAW(write, fd, (uintptr_t)data, size);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
@@ -45,7 +128,7 @@ static void take_pending_signal(int number)
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    syscall(SYS_rt_sigtimedwait, &only, NULL, &(struct timespec){0}, _NSIG / 8);
+    KERNEL(rt_sigtimedwait, (uintptr_t)&only, 0, (uintptr_t) & (struct timespec){0}, _NSIG / 8);
 }
 
 bool raw_write_unsignalled(int fd, const void *data, size_t size)
@@ -71,10 +154,10 @@ bool raw_reserve(int fd, uint64_t offset, uint64_t size)
         errno = EFBIG;
         return false;
     }
-    while (syscall(SYS_fallocate, fd, 0, offset, size) != 0) {
+    while (RAW(fallocate, fd, 0, offset, size) != 0) {
         if (errno == EINTR)
             continue;
-        if (errno != EOPNOTSUPP || syscall(SYS_lseek, fd, offset, SEEK_SET) < 0)
+        if (errno != EOPNOTSUPP || RAW(lseek, fd, offset, SEEK_SET) < 0)
             return false;
         static const char zeros[4096];
         for (uint64_t done = 0; done < size; done += sizeof zeros)

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     ESCAPE_SIZE = 4, /* \xNN */
@@ -44,12 +45,51 @@ struct short_text count_text(uint64_t count, const char *noun)
     return result;
 }
 
+struct short_text id_text(uint64_t id)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%" PRIu64, id);
+    return result;
+}
+
 bool parse_count(const char *text, uint64_t *value)
 {
     char *end;
     errno = 0;
     *value = strtoull(text, &end, 10);
     return isdigit((unsigned char)text[0]) && !*end && errno == 0;
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char prefixes[] = "kmgt";
+    double value = 0, scale = 1;
+    size_t digits = 0;
+    /* By hand, because strtod follows the recorded program's locale. */
+    for (text += strspn(text, " "); isdigit((unsigned char)*text); digits++)
+        value = value * 10 + (*text++ - '0');
+    for (text += *text == '.'; isdigit((unsigned char)*text); digits++)
+        value += (*text++ - '0') / (scale *= 10);
+    text += strspn(text, " ");
+    const char *prefix = *text ? strchr(prefixes, *text | 0x20) : NULL;
+    if (prefix) {
+        value *= (double)(1ULL << 10 * (prefix - prefixes + 1));
+        text += (text[1] | 0x20) == 'i' ? 2 : 1;
+    }
+    text += (*text | 0x20) == 'b';
+    *bytes = value < 0x1p63 ? (uint64_t)value : 0;
+    return digits > 0 && value < 0x1p63 && !text[strspn(text, " \r")];
+}
+
+bool parse_flag(const char *text, bool *flag)
+{
+    static const char *const words[] = {"", "0", "no", "false", "off", "1", "yes", "true", "on"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        *flag = i > 4;
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return false;
 }
 
 size_t utf8_character_size(const char *text)
@@ -71,15 +111,20 @@ size_t utf8_character_size(const char *text)
     return code >= smallest[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
-char *valid_utf8(const char *text)
+static char *escape_others(const char *text, size_t (*size_if_kept)(const char *text))
 {
     char *copy = xcalloc(strlen(text) + 1, ESCAPE_SIZE), *end = copy;
     while (*text) {
-        size_t size = utf8_character_size(text);
+        size_t size = size_if_kept(text);
         end = size ? mempcpy(end, text, size) : end + sprintf(end, "\\x%02x", (uint8_t)*text);
         text += size ? size : 1;
     }
     return copy;
+}
+
+char *valid_utf8(const char *text)
+{
+    return escape_others(text, utf8_character_size);
 }
 
 static bool is_control(const uint8_t *character)
@@ -106,6 +151,11 @@ void print_visible(FILE *stream, const char *text)
         if (*text)
             fprintf(stream, "\\x%02x", (uint8_t)*text++);
     }
+}
+
+char *visible_text(const char *text)
+{
+    return escape_others(text, showable_size);
 }
 
 size_t visible_width(const char *text)

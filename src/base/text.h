@@ -16,8 +16,16 @@ struct short_text duration_text(uint64_t nanoseconds); /* "12.3 ms" */
 /* "1 frame", "2 frames"; a noun that ends in s takes "es". */
 struct short_text count_text(uint64_t count, const char *noun);
 
+/* In decimal. As text, an id keeps all its digits in spreadsheets and JavaScript. */
+struct short_text id_text(uint64_t id);
+
 /* A whole decimal number with nothing around it. */
 bool parse_count(const char *text, uint64_t *value);
+
+/* "1500", "1.5M", "2 GiB": K, M, G and T are powers of 1024, in any letter case. */
+bool parse_size(const char *text, uint64_t *bytes);
+/* "1", "yes", "true" or "on"; "0", "no", "false", "off" or nothing. */
+bool parse_flag(const char *text, bool *flag);
 
 /* The size of the valid UTF-8 character that starts `text`, or 0. */
 size_t utf8_character_size(const char *text);
@@ -28,5 +36,7 @@ char *valid_utf8(const char *text);
 /* Prints `text` with control characters and invalid UTF-8 as \xNN, so it cannot drive a terminal.
  */
 void print_visible(FILE *stream, const char *text);
+/* The same as a copy, which the caller frees. */
+char *visible_text(const char *text);
 /* How many characters that prints. */
 size_t visible_width(const char *text);

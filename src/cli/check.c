@@ -1,6 +1,7 @@
 #include "accel/audit.h"
 #include "cli/input.h"
 #include "cli/json.h"
+#include "io/audit.h"
 
 enum {
     FORMAT
@@ -36,7 +37,9 @@ static int run_check(const struct arguments *arguments)
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
         !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
-    uint64_t events = accel_audit(&input.recording, &input.accel);
+    input_read_storage(&input);
+    uint64_t events =
+        accel_audit(&input.recording, &input.accel) + io_audit(&input.io, &input.storage);
     (format == FORMAT_JSON ? print_json : print_text)(&input, events);
     return input_close(&input, EXIT_FINE);
 }

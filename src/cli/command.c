@@ -93,7 +93,8 @@ int command_main(const struct command *command, int argc, char **argv)
     char letters[2 * MAX_OPTIONS + 4];
     describe_to_getopt(command, names, letters);
 
-    struct arguments arguments = {.command = command};
+    struct given_option given[argc + MAX_OPTIONS];
+    struct arguments arguments = {.command = command, .given = given};
     for (size_t i = 0; i < count_options(command); i++) {
         const char *variable = command->options[i].variable;
         const char *value = variable ? getenv(variable) : NULL;
@@ -111,9 +112,13 @@ int command_main(const struct command *command, int argc, char **argv)
             char letter[] = {'-', (char)optopt, 0};
             return refuse_usage(command, "unknown option", is_letter ? letter : argv[optind - 1]);
         }
-        for (size_t i = 0; i < count_options(command); i++)
-            if (code == code_of(command, i))
-                arguments.values[i] = optarg ? optarg : "";
+        for (size_t i = 0; i < count_options(command); i++) {
+            if (code != code_of(command, i))
+                continue;
+            arguments.values[i] = optarg ? optarg : "";
+            if (arguments.given_count < COUNT_OF(given))
+                given[arguments.given_count++] = (struct given_option){i, arguments.values[i]};
+        }
     }
     arguments.operands = argv + optind;
     arguments.operand_count = (size_t)(argc - optind);

@@ -27,7 +27,12 @@ struct option_row {
 struct arguments {
     const struct command *command;
     const char *values[MAX_OPTIONS]; /* by option: NULL if absent, "" for a flag that is present */
-    char **operands;                 /* ends with NULL */
+    struct given_option {
+        size_t option;
+        const char *value;
+    } * given; /* on the command line, in order, for options that may repeat */
+    size_t given_count;
+    char **operands; /* ends with NULL */
     size_t operand_count;
 };
 

@@ -1,97 +1,80 @@
-#include "accel/frame_rows.h"
+#include "cli/dump.h"
+
 #include "base/alloc.h"
-#include "cli/input.h"
-#include "store/notes.h"
-#include "store/stream.h"
 
 #include <strings.h>
 
 enum {
-    FORMAT
+    FORMAT,
+    SORT,
+    LIMIT,
+    BY
 };
 
-struct frames_printer {
-    struct table *table;
-    const struct recording *recording;
-    const struct stream *stream;
-    uint64_t pid;
-};
+static const struct dump *const dumps[] = {&counters_dump, &totals_dump, &perf_dump,
+                                           &ops_dump,      &files_dump,  &processes_dump,
+                                           &phases_dump,   &frames_dump};
 
-static const struct column frame_columns[] = {
-    {"frame", true},    {"run", true},        {"kernel", false},     {"process", true},
-    {"thread", true},   {"start_ns", true},   {"duration_ns", true}, {"state", false},
-    {"seen_by", false}, {"arguments", false}, {"health", false},     {"error", false},
-};
-
-static void print_frame_row(const struct frame_row *row, void *context)
+static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
+                        struct error *error)
 {
-    const struct frames_printer *printer = context;
-    const struct cell cells[COUNT_OF(frame_columns)] = {
-        count_cell(row->frame),
-        count_cell_if(row->kernel, row->run),
-        text_cell(row->kernel),
-        count_cell_if(printer->pid, printer->pid),
-        count_cell(row->thread),
-        count_cell_if(printer->stream->date,
-                      stream_time(printer->recording, printer->stream, row->start)),
-        count_cell_if(row->has_duration, row->duration),
-        text_cell(row->state),
-        text_cell(row->wait),
-        text_cell(row->arguments),
-        text_cell(row->health),
-        text_cell(row->error),
-    };
-    table_print_row(printer->table, cells);
+    const char *name = arguments->operands[0];
+    size_t position = 0, is_by_folder = false;
+    while (position < COUNT_OF(dumps) && strcasecmp(name, dumps[position]->name) != 0)
+        position++;
+    if (position == COUNT_OF(dumps))
+        return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them", name);
+    if (!option_choice(arguments, BY, (const char *const[]){"file", "folder", NULL}, &is_by_folder,
+                       error))
+        return false;
+    *dump = is_by_folder ? &folders_dump : dumps[position];
+    return !arguments->values[BY] || dumps[position] == &files_dump ||
+           fail(error, "dump: --by is for the table of files");
 }
 
-static void print_frames(struct input *input, struct table *table)
+static bool choose_order(const struct arguments *arguments, const char *order, struct table *table,
+                         struct error *error)
 {
-    struct error error;
-    if (!input_require_frames(input, &error))
-        complain("%s", error.text);
-    for (size_t i = 0; i < input->accel.process_count; i++) {
-        const struct accel_process *process = &input->accel.processes[i];
-        struct frames_printer printer = {table, &input->recording, process->stream,
-                                         stream_number(process->stream, NOTE_PID)};
-        frame_rows(&input->recording, process, print_frame_row, &printer);
-    }
-}
-
-static const struct dump {
-    const char *name;
-    const struct column *columns;
-    size_t column_count;
-    void (*print)(struct input *input, struct table *table);
-} dumps[] = {
-    {"frames", frame_columns, COUNT_OF(frame_columns), print_frames},
-};
-
-static const struct dump *find_dump(const char *name, struct error *error)
-{
-    for (const struct dump *dump = dumps; dump < dumps + COUNT_OF(dumps); dump++)
-        if (strcasecmp(name, dump->name) == 0)
-            return dump;
-    error_set(error, "dump: there is no table \"%s\"; `weft dump --help` lists them", name);
-    return NULL;
+    const char *names[MAX_COLUMNS + 1] = {0};
+    for (size_t i = 0; i < table->column_count; i++)
+        names[i] = table->columns[i].name;
+    size_t column = 0;
+    while (names[column] && !(order && strcmp(names[column], order) == 0))
+        column++;
+    if (!option_choice(arguments, SORT, names, &column, error) ||
+        !option_count(arguments, LIMIT, &table->limit, error))
+        return false;
+    table->sorted_by = names[column] ? &table->columns[column] : NULL;
+    return table->limit || !arguments->values[LIMIT] ||
+           fail(error, "--limit takes a number from 1 up");
 }
 
 static int run_dump(const struct arguments *arguments)
 {
     struct error error;
     struct input input;
-    struct table table = {0};
-    const struct dump *dump = find_dump(arguments->operands[0], &error);
-    if (!dump || !option_table_format(arguments, FORMAT, &table.format, &error) ||
+    const struct dump *dump;
+    if (!choose_dump(arguments, &dump, &error))
+        return give_up(&error);
+    struct table table = {.columns = dump->columns, .column_count = dump->column_count};
+    if (!option_table_format(arguments, FORMAT, &table.format, &error) ||
+        !choose_order(arguments, dump->order, &table, &error) ||
         !(arguments->operands[1] || fail(&error, "dump: missing FILE")) ||
         !input_open(&input, arguments->operands + 1, SURVEY_QUICK, &error))
         return give_up(&error);
-    table.columns = dump->columns;
-    table.column_count = dump->column_count;
-    table_begin(&table);
-    dump->print(&input, &table);
-    table_end(&table);
+    if (!dump->is_of_accelerator)
+        input_read_storage(&input);
+
+    int status = EXIT_FINE;
+    if (dump->print_as_darshan && table.format == FORMAT_TEXT && !table.sorted_by && !table.limit) {
+        status = dump->print_as_darshan(&input, &error) ? EXIT_FINE : give_up(&error);
+    } else {
+        table_begin(&table);
+        dump->print(&input, &table);
+        table_end(&table);
+    }
     input_warn_of_flaws(&input);
-    return input_close(&input, EXIT_FINE);
+    return input_close(&input, status);
 }
 
 const struct command dump_command = {
@@ -99,9 +82,24 @@ const struct command dump_command = {
     .usage = "TABLE FILE...",
     .summary = "Streams one table of a recording.\n"
                "\n"
-               "  frames   a row for each run of each frame, with its times and arguments",
-    .example = "weft dump frames run.weft --format csv",
-    .options = {[FORMAT] = TABLE_FORMAT_OPTION},
+               "  files       calls, bytes and time for each file and module, busiest first\n"
+               "  processes   what each process ran, and where its time went\n"
+               "  phases      the phases that the program marked\n"
+               "  counters    Darshan's counters for each file and rank, and the heat maps\n"
+               "  totals      those counters added up for each module\n"
+               "  perf        bytes, time and rate for each module\n"
+               "  ops         the trace of storage operations\n"
+               "  frames      a row for each run of each frame, with its times and arguments\n"
+               "\n"
+               "As text, counters, totals, perf and ops are laid out as Darshan's parsers do.",
+    .example = "weft dump files run.weft --sort bytes_read --limit 10",
+    .options =
+        {
+            [FORMAT] = TABLE_FORMAT_OPTION,
+            [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
+            [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
+            [BY] = {"by", 0, "file|folder", "how to group the table of files", NULL},
+        },
     .required_operand = "TABLE",
     .run = run_dump,
 };

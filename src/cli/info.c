@@ -12,6 +12,7 @@ static int run_info(const struct arguments *arguments)
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
         !input_open(&input, arguments->operands, SURVEY_WITH_VERIFIABLE, &error))
         return give_up(&error);
+    input_read_storage(&input);
     (format == FORMAT_JSON ? info_print_json : info_print_text)(&input);
     return input_close(&input, EXIT_FINE);
 }

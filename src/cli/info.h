@@ -3,5 +3,9 @@
 
 #include "cli/input.h"
 
-void info_print_text(const struct input *input);
-void info_print_json(const struct input *input);
+void info_print_text(struct input *input);
+void info_print_json(struct input *input);
+
+/* Their parts on storage. */
+void info_print_storage_text(struct input *input);
+void info_print_storage_json(const struct input *input);

@@ -79,12 +79,12 @@ static void print_inventory(const struct inventory *inventory)
     json_end_array();
 }
 
-static void print_tally(const char *key, const struct tally *tally)
+static void print_traffic(const char *key, const struct traffic *traffic)
 {
     json_begin_object(key);
-    json_count("count", tally->count);
-    json_count("bytes", tally->bytes);
-    json_count("time_ns", tally->time);
+    json_count("count", traffic->count);
+    json_count("bytes", traffic->bytes);
+    json_count("time_ns", traffic->time);
     json_end_object();
 }
 
@@ -114,9 +114,9 @@ static void print_accelerator(const struct accel_survey *survey)
     json_count("wait_ns", survey->waits.time);
     json_count("buffers", survey->buffers.count);
     json_count("buffer_bytes", survey->buffers.bytes);
-    print_tally("uploads", &survey->uploads);
-    print_tally("downloads", &survey->downloads);
-    print_tally("copies", &survey->copies);
+    print_traffic("uploads", &survey->uploads);
+    print_traffic("downloads", &survey->downloads);
+    print_traffic("copies", &survey->copies);
     json_begin_array("kernels");
     for (size_t i = 0; i < survey->group_count; i++)
         print_group(survey->groups[i]);
@@ -141,7 +141,7 @@ static void print_findings(const struct accel_survey *survey)
     findings_free(findings, count);
 }
 
-void info_print_json(const struct input *input)
+void info_print_json(struct input *input)
 {
     const struct recording *recording = &input->recording;
     json_begin_object(NULL);
@@ -152,6 +152,7 @@ void info_print_json(const struct input *input)
     json_count("bytes", recording->size);
     print_streams("jobs", recording, true);
     print_streams("processes", recording, false);
+    info_print_storage_json(input);
     print_accelerator(&input->accel);
     print_findings(&input->accel);
     input_print_flaws(input, FORMAT_JSON);

@@ -54,7 +54,7 @@ static void print_what_ran(const struct recording *recording)
     if (jobs == 0 && recording->stream_count > 0)
         print_command(&recording->streams[0]);
 
-    size_t processes = recording_count_processes(recording);
+    size_t processes = recording->process_count;
     print_line("Recording", "%s in %s; %s", size_text(recording->size).text,
                recording->path_count == 1 ? recording->paths[0]
                                           : count_text(recording->path_count, "file").text,
@@ -88,11 +88,11 @@ static void print_inventory(const struct inventory *inventory)
     print_remainder(inventory->context_count);
 }
 
-static void print_tally(const char *heading, const struct tally *tally)
+static void print_traffic(const char *heading, const struct traffic *traffic)
 {
-    if (tally->count)
-        print_line(heading, "%s in %s, taking %s", size_text(tally->bytes).text,
-                   count_text(tally->count, "call").text, duration_text(tally->time).text);
+    if (traffic->count)
+        print_line(heading, "%s in %s, taking %s", size_text(traffic->bytes).text,
+                   count_text(traffic->count, "call").text, duration_text(traffic->time).text);
 }
 
 static struct cell time_cell(const struct frame_group *group, const struct short_text *time)
@@ -125,9 +125,9 @@ static void print_accelerator(const struct accel_survey *survey)
     print_inventory(&survey->inventory);
     print_line("Buffers", "%" PRIu64 ", of %s in all", survey->buffers.count,
                size_text(survey->buffers.bytes).text);
-    print_tally("Uploads", &survey->uploads);
-    print_tally("Downloads", &survey->downloads);
-    print_tally("Copies", &survey->copies);
+    print_traffic("Uploads", &survey->uploads);
+    print_traffic("Downloads", &survey->downloads);
+    print_traffic("Copies", &survey->copies);
     if (survey->frames == 0) {
         print_line("Frames", "none");
         return;
@@ -141,9 +141,11 @@ static void print_accelerator(const struct accel_survey *survey)
     print_groups(survey);
 }
 
-void info_print_text(const struct input *input)
+void info_print_text(struct input *input)
 {
     print_what_ran(&input->recording);
+    putchar('\n');
+    info_print_storage_text(input);
     putchar('\n');
     if (input->accel.process_count)
         print_accelerator(&input->accel);

@@ -3,6 +3,7 @@
 #include "accel/findings.h"
 #include "base/alloc.h"
 #include "cli/json.h"
+#include "io/capture.h"
 #include "store/gaps.h"
 
 #include <stdarg.h>
@@ -45,8 +46,21 @@ bool input_open(struct input *input, char *const paths[], enum survey_depth dept
     return true;
 }
 
+void input_read_storage(struct input *input)
+{
+    input->has_storage = true;
+    capture_read(&input->io, &input->recording);
+    io_survey(&input->storage, &input->io);
+    for (size_t i = 0; i < messages_shown(&input->io.gaps); i++)
+        messages_add(&input->gaps, "%s", messages_at(&input->io.gaps, i));
+}
+
 int input_close(struct input *input, int status)
 {
+    if (input->has_storage) {
+        io_survey_free(&input->storage);
+        capture_free(&input->io);
+    }
     bool is_damaged = input->recording.damage.count > 0;
     messages_free(&input->gaps);
     accel_survey_free(&input->accel);
@@ -103,9 +117,11 @@ void input_print_flaws(const struct input *input, enum format format)
     if (format == FORMAT_JSON) {
         json_messages("damage", &input->recording.damage);
         json_messages("gaps", &input->gaps);
+        json_messages("left_out", &input->io.left_out);
     } else {
         print_messages("Damage", &input->recording.damage);
         print_messages("Gap", &input->gaps);
+        print_messages("Left out", &input->io.left_out);
     }
 }
 
@@ -113,4 +129,5 @@ void input_warn_of_flaws(const struct input *input)
 {
     complain_of_each("damage: ", &input->recording.damage);
     complain_of_each("gap: ", &input->gaps);
+    complain_of_each("left out: ", &input->io.left_out);
 }

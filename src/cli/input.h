@@ -4,6 +4,7 @@
 #include "accel/survey.h"
 #include "cli/command.h"
 #include "cli/table.h"
+#include "io/survey.h"
 
 #define RESULT_FORMAT_OPTION                                                                       \
     {                                                                                              \
@@ -20,6 +21,10 @@ struct input {
     struct recording recording;
     struct accel_survey accel;
     struct messages gaps;
+
+    bool has_storage;
+    struct io_job io;
+    struct io_survey storage;
 };
 
 /* Each reads the option above it. */
@@ -30,6 +35,8 @@ bool option_table_format(const struct arguments *arguments, size_t option, enum 
 
 bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
                 struct error *error);
+/* Reads the storage layer too, whose gaps then join the others. */
+void input_read_storage(struct input *input);
 /* Returns `status`, or EXIT_ANSWER_IS_NO in place of EXIT_FINE if the input is damaged. */
 int input_close(struct input *input, int status);
 

@@ -1,9 +1,9 @@
 #include "cli/json.h"
 
 #include "base/alloc.h"
+#include "base/digits.h"
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
@@ -81,11 +81,17 @@ void json_text(const char *key, const char *text)
     free(valid);
 }
 
+void json_number(const char *key, const char *digits)
+{
+    put_key(key);
+    yajl_gen_number(generator, digits, strlen(digits));
+}
+
 void json_count(const char *key, uint64_t count)
 {
     char digits[24];
-    put_key(key);
-    yajl_gen_number(generator, digits, (size_t)sprintf(digits, "%" PRIu64, count));
+    *put_count(digits, count) = 0;
+    json_number(key, digits);
 }
 
 void json_count_if(const char *key, bool is_known, uint64_t count)

@@ -12,6 +12,8 @@ void json_end_array(void);
 
 /* NULL is null. Bytes that are not UTF-8 are written as the text \xNN. */
 void json_text(const char *key, const char *text);
+/* `digits` are a number as JSON writes one. */
+void json_number(const char *key, const char *digits);
 void json_count(const char *key, uint64_t count);
 /* Null unless `is_known`. */
 void json_count_if(const char *key, bool is_known, uint64_t count);

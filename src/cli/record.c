@@ -1,8 +1,13 @@
 #include "accel/event.h"
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "base/child.h"
+#include "base/program.h"
+#include "base/text.h"
 #include "cli/command.h"
+#include "io/journal.h"
 #include "store/job.h"
+#include "store/notes.h"
 #include "store/variables.h"
 
 #include <stdio.h>
@@ -11,7 +16,11 @@
 
 enum {
     OUTPUT,
-    BUFFERS
+    BUFFERS,
+    COUNTERS_ONLY,
+    BUDGET,
+    INCLUDE,
+    EXCLUDE
 };
 
 enum {
@@ -31,11 +40,14 @@ static int record(const char *path, char *const command[])
 {
     struct error error;
     struct job job;
-    if (!job_begin(&job, path, command, &error)) {
+    if (!job_begin(&job, path, command, journal_settle, &error)) {
         complain("%s; the command runs unrecorded", error.text);
         become_command(command, &error);
         return give_up(&error);
     }
+    struct error gap;
+    if (!program_is_observable(command[0], true, &gap))
+        note_text(&job.spool, NOTE_GAP, gap.text, &error);
     struct child child;
     if (!child_start(&child, command, &error)) {
         job_cancel(&job);
@@ -54,12 +66,47 @@ static int record(const char *path, char *const command[])
     return child_pass_on_status(child.status);
 }
 
+static bool pass_on_trace_limits(const struct arguments *arguments, struct error *error)
+{
+    const char *flag = arguments->values[COUNTERS_ONLY], *budget = arguments->values[BUDGET];
+    if (flag && !parse_flag(flag, &(bool){0}))
+        return fail(error, VARIABLE_COUNTERS_ONLY " takes 1 or 0, not \"%s\"", flag);
+    uint64_t size;
+    if (budget && (!parse_size(budget, &size) || size == 0))
+        return fail(error, "--budget takes a size such as 500M, not \"%s\"", budget);
+    require_memory(!flag || *flag || setenv(VARIABLE_COUNTERS_ONLY, "1", 1) == 0);
+    require_memory(!budget || setenv(VARIABLE_BUDGET, budget, 1) == 0);
+    return true;
+}
+
+/* The program may change its folder, so "./data" is fixed here. */
+static void pass_on_patterns(const struct arguments *arguments, size_t option)
+{
+    struct bytes list = {0};
+    char *folder = getcwd(NULL, 0);
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const char *pattern = arguments->given[i].value;
+        bool is_here = folder && pattern[0] == '.' && (pattern[1] == '/' || !pattern[1]);
+        if (arguments->given[i].option == option)
+            bytes_format(&list, "%s%s%s", list.size ? ":" : "", is_here && folder[1] ? folder : "",
+                         pattern + is_here);
+    }
+    require_memory(!list.failed &&
+                   (!list.data || setenv(arguments->command->options[option].variable,
+                                         (char *)list.data, 1) == 0));
+    bytes_free(&list);
+    free(folder);
+}
+
 static int run_record(const struct arguments *arguments)
 {
     struct error error;
     size_t buffers = BUFFERS_SYNCED;
-    if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error))
+    if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error) ||
+        !pass_on_trace_limits(arguments, &error))
         return give_up(&error);
+    pass_on_patterns(arguments, INCLUDE);
+    pass_on_patterns(arguments, EXCLUDE);
     if (arguments->values[BUFFERS])
         require_memory(setenv(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES[buffers], 1) == 0);
     char *path = output_path(arguments);
@@ -70,11 +117,15 @@ static int run_record(const struct arguments *arguments)
 
 const struct command record_command = {
     .name = "record",
-    .usage = "[-o F.weft] [--buffers synced|scan|none] -- COMMAND [ARG...]",
+    .usage = "[-o F.weft] [OPTION...] -- COMMAND [ARG...]",
     .summary = "Runs a command and its children under the recorder.\n"
                "Passes on its streams, signals and exit status. If the recorder fails, it says so\n"
                "once and the command goes on.\n"
                "\n"
+               "System folders are left out. In a PATTERN, * is any text; one with no leading\n"
+               "slash may start at any folder. A pattern also takes in all below what it matches.\n"
+               "\n"
+               "The modes for XRT's buffers:\n"
                "  synced   store a buffer at its first use, then the ranges that are synced\n"
                "  scan     also compare buffers around each frame, to catch writes with no sync\n"
                "  none     keep only calls and times",
@@ -83,6 +134,13 @@ const struct command record_command = {
         {
             [OUTPUT] = {"output", 'o', "FILE", "by default, COMMAND.weft", VARIABLE_OUTPUT},
             [BUFFERS] = {"buffers", 0, "MODE", "by default, synced", VARIABLE_BUFFERS},
+            [COUNTERS_ONLY] = {"counters-only", 0, NULL, "count storage calls, but keep no trace",
+                               VARIABLE_COUNTERS_ONLY},
+            [BUDGET] = {"budget", 0, "SIZE", "do that once the file is this large",
+                        VARIABLE_BUDGET},
+            [INCLUDE] = {"include", 0, "PATTERN", "record these files, even if excluded",
+                         VARIABLE_INCLUDE},
+            [EXCLUDE] = {"exclude", 0, "PATTERN", "leave these files out", VARIABLE_EXCLUDE},
         },
     .required_operand = "COMMAND",
     .operands_are_a_command = true,

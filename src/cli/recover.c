@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "cli/input.h"
 #include "cli/json.h"
+#include "io/journal.h"
 #include "store/sweep.h"
 
 #include <stdlib.h>
@@ -92,7 +93,7 @@ static void print_json(const struct recoveries *all)
 static void sweep_path(struct recoveries *all, const char *path)
 {
     struct error error;
-    if (!sweep(path, 0, count_spool, all, &error)) {
+    if (!sweep(path, &(struct sweeper){0, journal_settle, count_spool, all}, &error)) {
         complain("%s", error.text);
         all->has_failure = true;
     }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/replay_results.h"
 #include "device/launch.h"
+#include "io/journal.h"
 #include "store/job.h"
 #include "store/variables.h"
 
@@ -52,7 +53,7 @@ static bool begin_recording(struct job *job, const char *path, const struct inpu
     enum buffers_mode mode = buffers_mode_of(input->accel.processes[0].stream);
     require_memory(setenv(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES[mode], 1) == 0);
     return job_begin(job, path, (char *[]){"weft", "replay", input->recording.paths[0], NULL},
-                     error);
+                     journal_settle, error);
 }
 
 /* Returns whether the recording is whole. */

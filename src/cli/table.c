@@ -2,15 +2,18 @@
 
 #include "base/alloc.h"
 #include "base/cursor.h"
+#include "base/digits.h"
 #include "base/range.h"
 #include "base/text.h"
 #include "cli/json.h"
+#include "cli/ranking.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
     HELD_ROWS = 1000,
+    REAL_DECIMALS = 6,
     WIDEST_COLUMN = 60, /* a longer cell pushes the rest of its own row aside, and no other */
 };
 
@@ -58,11 +61,23 @@ static void add_text_row(struct table *table, const char *const texts[])
         release_held_rows(table);
 }
 
-static void print_csv_field(const char *raw)
+static bool is_plain_ascii(const char *text)
 {
-    char *text = valid_utf8(raw);
+    for (; *text; text++)
+        if (*text < ' ' || *text == ',' || *text == '"')
+            return false;
+    return true;
+}
+
+static void print_csv_text(const char *raw)
+{
     /* A spreadsheet would run text that starts with one of these as a formula. */
-    bool needs_guard = *text && strchr("=+-@\t\r", *text);
+    bool needs_guard = *raw && strchr("=+-@\t\r", *raw);
+    if (!needs_guard && is_plain_ascii(raw)) {
+        fputs_unlocked(raw, stdout);
+        return;
+    }
+    char *text = valid_utf8(raw);
     bool needs_quotes = needs_guard || strpbrk(text, ",\"\r\n");
     fputs(needs_guard ? "\"'" : needs_quotes ? "\"" : "", stdout);
     for (const char *at = text; *at; at++) {
@@ -74,61 +89,79 @@ static void print_csv_field(const char *raw)
     free(text);
 }
 
-static void add_row(struct table *table, const char *const texts[])
+/* "" for a cell that is no number. */
+static const char *number_text(const struct cell *cell, char text[NUMBER_MAX_SIZE])
 {
+    char *end = cell->kind == CELL_COUNT     ? put_count(text, cell->count)
+                : cell->kind == CELL_INTEGER ? put_integer(text, cell->integer)
+                : cell->kind == CELL_REAL    ? put_real(text, cell->real, REAL_DECIMALS)
+                                             : text;
+    *end = 0;
+    return text;
+}
+
+static void print_json_cell(const char *name, const struct cell *cell, const char *text)
+{
+    if (cell->kind == CELL_TEXT)
+        json_text(name, text);
+    else if (cell->kind == CELL_EMPTY || (cell->kind == CELL_REAL && !isfinite(cell->real)))
+        json_text(name, NULL);
+    else
+        json_number(name, text);
+}
+
+static void print_cells(struct table *table, const struct cell cells[])
+{
+    const char *texts[MAX_COLUMNS];
+    char numbers[MAX_COLUMNS][NUMBER_MAX_SIZE];
+    size_t count = table->column_count;
+    for (size_t i = 0; i < count; i++)
+        texts[i] = cells[i].kind == CELL_TEXT ? cells[i].text : number_text(&cells[i], numbers[i]);
     if (table->format == FORMAT_TEXT) {
         add_text_row(table, texts);
-        return;
-    }
-    for (size_t i = 0; i < table->column_count; i++) {
-        print_csv_field(texts[i]);
-        putchar_unlocked(i + 1 < table->column_count ? ',' : '\n');
+    } else if (table->format == FORMAT_JSON) {
+        json_begin_object(NULL);
+        for (size_t i = 0; i < count; i++)
+            print_json_cell(table->columns[i].name, &cells[i], texts[i]);
+        json_end_object();
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            if (cells[i].kind == CELL_TEXT)
+                print_csv_text(texts[i]);
+            else
+                fputs_unlocked(texts[i], stdout);
+            putchar_unlocked(i + 1 < count ? ',' : '\n');
+        }
     }
 }
 
 void table_begin(struct table *table)
 {
-    const char *names[MAX_COLUMNS];
+    struct cell names[MAX_COLUMNS];
     for (size_t i = 0; i < table->column_count; i++)
-        names[i] = table->columns[i].name;
+        names[i] = text_cell(table->columns[i].name);
     if (table->format == FORMAT_JSON)
         json_begin_array(NULL);
     else
-        add_row(table, names);
-}
-
-static void print_json_row(const struct table *table, const struct cell cells[])
-{
-    json_begin_object(NULL);
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (cells[i].kind == CELL_COUNT)
-            json_count(table->columns[i].name, cells[i].count);
-        else
-            json_text(table->columns[i].name, cells[i].kind == CELL_TEXT ? cells[i].text : NULL);
-    }
-    json_end_object();
+        print_cells(table, names);
+    if (table->sorted_by)
+        table->ranking = ranking_new(table->column_count,
+                                     (size_t)(table->sorted_by - table->columns), table->limit);
 }
 
 void table_print_row(struct table *table, const struct cell cells[])
 {
-    if (table->format == FORMAT_JSON) {
-        print_json_row(table, cells);
-        return;
-    }
-    const char *texts[MAX_COLUMNS];
-    char digits[MAX_COLUMNS][24];
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (cells[i].kind == CELL_COUNT)
-            sprintf(digits[i], "%" PRIu64, cells[i].count);
-        texts[i] = cells[i].kind == CELL_COUNT  ? digits[i]
-                   : cells[i].kind == CELL_TEXT ? cells[i].text
-                                                : "";
-    }
-    add_row(table, texts);
+    if (table->ranking)
+        ranking_add(table->ranking, cells);
+    else if (!table->limit || table->printed_count++ < table->limit)
+        print_cells(table, cells);
 }
 
 void table_end(struct table *table)
 {
+    for (struct cell cells[MAX_COLUMNS]; table->ranking && ranking_next(table->ranking, cells);)
+        print_cells(table, cells);
+    ranking_free(table->ranking);
     if (table->format == FORMAT_JSON)
         json_end_array();
     release_held_rows(table);

@@ -22,10 +22,16 @@ struct cell {
     enum {
         CELL_EMPTY,
         CELL_TEXT,
-        CELL_COUNT
+        CELL_COUNT,
+        CELL_INTEGER,
+        CELL_REAL
     } kind;
-    const char *text;
-    uint64_t count;
+    union {
+        const char *text;
+        uint64_t count;
+        int64_t integer;
+        double real;
+    };
 };
 
 struct table {
@@ -33,7 +39,12 @@ struct table {
     const struct column *columns;
     size_t column_count;
     const char *indent; /* of each line of text; optional */
+    /* Optional. Numbers sort from the largest down, and texts from the first up. */
+    const struct column *sorted_by;
+    uint64_t limit;
 
+    uint64_t printed_count;
+    struct ranking *ranking;
     size_t widths[MAX_COLUMNS], row_count;
     struct bytes held; /* the first rows of text, which set the widths */
 };
@@ -51,6 +62,16 @@ static inline struct cell count_cell(uint64_t count)
 static inline struct cell count_cell_if(bool is_known, uint64_t count)
 {
     return is_known ? count_cell(count) : (struct cell){.kind = CELL_EMPTY};
+}
+
+static inline struct cell integer_cell(int64_t integer)
+{
+    return (struct cell){CELL_INTEGER, .integer = integer};
+}
+
+static inline struct cell real_cell(double real)
+{
+    return (struct cell){CELL_REAL, .real = real};
 }
 
 /* The caller has set the format and the columns. */

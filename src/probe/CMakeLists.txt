@@ -1,8 +1,10 @@
-add_library(weft-probe MODULE core.c exec.c exit.c settings.c)
-target_link_libraries(weft-probe PRIVATE store Threads::Threads ${CMAKE_DL_LIBS})
+add_library(weft-probe MODULE arena.c core.c exec.c exit.c fork.c inheritance.c libc_call.c radix.c settings.c shield.c trie.c)
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.c)
+target_sources(weft-probe PRIVATE ${io_sources})
+target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete)
-target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec)
+target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 install(TARGETS weft-probe DESTINATION lib/weft)
 
 # XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/rawio.h"
+#include "io/journal.h"
+#include "probe/shield.h"
 #include "store/hash.h"
 #include "store/notes.h"
 #include "store/sweep.h"
@@ -27,7 +29,10 @@ enum phase {
 struct process {
     pthread_mutex_t lock;
     _Atomic enum phase phase;
+    _Atomic uint32_t epoch;
+    atomic_bool has_warned;
     pid_t pid;
+    struct moment birth;
     int saved_errno, saved_cancel_state; /* of the thread that is inside */
     struct spool spool;
     uint64_t gaps[REMEMBERED_GAPS];
@@ -39,44 +44,57 @@ static struct process *process;
 static char **command;
 static __thread bool is_inside;
 
+static _Atomic uint32_t no_epoch;
+_Atomic uint32_t *probe_epoch_cell = &no_epoch;
+
+void probe_warn(const char *cause, const char *loss)
+{
+    if (process && atomic_exchange(&process->has_warned, true))
+        return;
+    char line[sizeof(struct error) + 128];
+    int length = snprintf(line, sizeof line, "weft: %s; process %d goes on, but is no longer %s\n",
+                          cause, getpid(), loss);
+    raw_write_unsignalled(STDERR_FILENO, line, (size_t)length);
+}
+
 static void warn(const char *cause)
 {
-    char line[sizeof(struct error) + 128];
-    int length =
-        snprintf(line, sizeof line, "weft: %s; process %d goes on, but is no longer recorded\n",
-                 cause, getpid());
-    raw_write_unsignalled(STDERR_FILENO, line, (size_t)length);
+    probe_warn(cause, "recorded");
 }
 
 static void forget_parent(void)
 {
     memset(process, 0, sizeof *process);
+    process->birth = moment_now();
+    raw_forget_other_threads();
 }
 
 static void initialise(void)
 {
     int saved_errno = errno;
     struct error error;
-    void *memory =
-        mmap(NULL, sizeof *process, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
+    void *memory = raw_map(-1, 0, sizeof *process);
+    if (!memory) {
         warn("out of memory");
     } else if (!settings_read(&settings, &error)) {
         warn(error.text);
     } else {
         process = memory;
+        process->birth = moment_now();
+        probe_epoch_cell = &process->epoch;
         /* The kernel's wiping also covers _Fork and a raw clone, which run no handlers. */
-        if (madvise(memory, sizeof *process, MADV_WIPEONFORK) != 0)
-            pthread_atfork(NULL, NULL, forget_parent);
+        madvise(memory, sizeof *process, MADV_WIPEONFORK);
     }
     errno = saved_errno;
 }
 
-/* Other libraries' constructors may call a wrapper before ours has run. */
+/* Other libraries' constructors may call a wrapper before ours has run, and a sanitizer's even
+ * before libc has the environment. */
 const struct settings *probe_settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialise);
+    if (!process && environ)
+        pthread_once(&once, initialise);
     return process ? &settings : NULL;
 }
 
@@ -90,11 +108,18 @@ bool probe_has_stopped(void)
     return process->phase == PHASE_STOPPED;
 }
 
+uint64_t probe_job_start(void)
+{
+    struct moment birth = process->birth;
+    return settings.job_date ? birth.clock - (birth.date - settings.job_date) : birth.clock;
+}
+
 void probe_stop(const struct error *cause)
 {
     if (probe_has_stopped())
         return;
     process->phase = PHASE_STOPPED;
+    process->epoch = 0;
     struct spool_header *header = process->spool.header;
     if (header)
         snprintf(header->ending.failure, sizeof header->ending.failure, "%.*s",
@@ -104,8 +129,13 @@ void probe_stop(const struct error *cause)
 
 static bool introduce_process(struct error *error)
 {
-    return note_origin(&process->spool, ROLE_PROCESS,
-                       command ? command : (char *[]){program_invocation_name, NULL}, error);
+    struct spool *spool = &process->spool;
+    return note_origin(spool, ROLE_PROCESS,
+                       command ? command : (char *[]){program_invocation_name, NULL},
+                       process->birth, error) &&
+           (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
+           (!*settings.exclude || note_text(spool, NOTE_EXCLUDE, settings.exclude, error)) &&
+           (settings.destination.owner || note_mounts(spool, error));
 }
 
 /* With no spool nothing would survive a kill, so all that is recorded is that fact. */
@@ -117,20 +147,25 @@ static void record_failure_to_begin(const struct error *cause)
                       notes_begin(spool, &ignored) && introduce_process(&ignored);
     probe_stop(cause);
     if (can_record)
-        spool_finish(spool, &ignored);
+        spool_finish(spool, NULL, &ignored);
     spool_release(spool);
 }
 
 static void begin_stream(void)
 {
+    static uint32_t latest_epoch; /* a forked child counts on from its parent's */
     struct error error;
     process->pid = getpid();
-    if (!spool_begin(&process->spool, &settings.destination, random_id(), &error))
+    if (!process->birth.clock)
+        process->birth = moment_now();
+    if (!spool_begin(&process->spool, &settings.destination, random_id(), journal_settle, &error)) {
         record_failure_to_begin(&error);
-    else if (!introduce_process(&error))
+    } else if (!introduce_process(&error)) {
         probe_stop(&error);
-    else
+    } else {
+        process->epoch = ++latest_epoch;
         process->phase = PHASE_RECORDING;
+    }
 }
 
 static void shield_program(void)
@@ -190,43 +225,109 @@ bool probe_has_begun(void)
     return process && process->pid == getpid() && process->spool.header;
 }
 
-void probe_note_ending(enum ending_kind kind, int status)
-{
-    if (!probe_has_begun())
-        return;
-    struct ending *ending = &process->spool.header->ending;
-    ending->status = (uint32_t)status & 0xff;
-    ending->time = kind == ENDING_UNSEEN ? 0 : clock_now();
-    ending->kind = kind;
-}
-
-/* Where this gives up, the spool stays, and whoever sweeps it finishes the stream. */
-void probe_finish(void)
+/* The lock's holder may be a thread that a signal has stopped for good. */
+static bool enter_to_end(void)
 {
     if (is_inside || !probe_has_begun())
-        return;
+        return false;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += FINISH_PATIENCE_SECONDS;
     is_inside = true;
     if (pthread_mutex_timedlock(&process->lock, &deadline) != 0) {
         is_inside = false;
-        return;
+        return false;
     }
     shield_program();
+    return true;
+}
+
+static void note_own_usage(void *unused)
+{
+    (void)unused;
+    struct error ignored; /* readers then say that the usage is unknown */
+    if (!enter_to_end())
+        return;
+    note_usage(&process->spool, RUSAGE_SELF, &ignored);
+    probe_leave();
+}
+
+void probe_note_ending(enum ending_kind kind, int status)
+{
+    if (!probe_has_begun())
+        return;
+    if (kind != ENDING_UNSEEN)
+        run_shielded(note_own_usage, NULL);
+    struct ending *ending = &process->spool.header->ending;
+    ending->status = (uint32_t)status & 0xff;
+    ending->time = kind == ENDING_UNSEEN ? 0 : clock_now();
+    ending->kind = kind;
+}
+
+bool probe_has_sweeper(void)
+{
+    return spool_has_sweeper(&process->spool);
+}
+
+/* Where this gives up, the spool stays, and whoever sweeps it finishes the stream. */
+void probe_finish(void)
+{
+    if (!enter_to_end())
+        return;
     struct error error;
     /* `weft record` tries again, and reports for the whole job. */
-    if (!spool_finish(&process->spool, &error) && !probe_has_stopped() &&
-        !settings.destination.owner)
+    if (!spool_finish(&process->spool, journal_settle, &error) && !settings.destination.owner)
         warn(error.text);
     process->phase = PHASE_STOPPED;
     process->pid = 0;
     probe_leave();
 }
 
+static void enter_and_leave(void *unused)
+{
+    (void)unused;
+    if (probe_enter())
+        probe_leave();
+}
+
+uint32_t probe_begin(void)
+{
+    if (!probe_epoch() && probe_is_listening())
+        run_shielded(enter_and_leave, NULL);
+    return probe_epoch();
+}
+
+static void state_gap(void *text)
+{
+    if (!probe_enter())
+        return;
+    probe_gap("%s", (const char *)text);
+    probe_leave();
+}
+
+void probe_state_gap(const char *text)
+{
+    run_shielded(state_gap, (void *)text);
+}
+
+static void stop_for_memory(void *unused)
+{
+    (void)unused;
+    if (!probe_enter())
+        return;
+    probe_stop(&(struct error){"out of memory"});
+    probe_leave();
+}
+
+void probe_lacks_memory(void)
+{
+    run_shielded(stop_for_memory, NULL);
+}
+
 __attribute__((constructor)) static void start_probe(int argc, char **argv)
 {
     command = argc > 0 ? argv : NULL;
-    if (probe_enter())
-        probe_leave();
+    if (probe_settings())
+        pthread_atfork(NULL, NULL, forget_parent);
+    enter_and_leave(NULL);
 }

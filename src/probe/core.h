@@ -19,12 +19,34 @@ bool probe_is_listening(void);
 struct spool *probe_enter(void);
 void probe_leave(void);
 
+/* Tells this process's stream from its ancestors'. It is 0 before the stream begins, and once
+ * nothing more may be added. */
+extern _Atomic uint32_t *probe_epoch_cell;
+
+static inline uint32_t probe_epoch(void)
+{
+    return atomic_load_explicit(probe_epoch_cell, memory_order_relaxed);
+}
+
+/* From outside: begins the stream if a forked child has none yet. Gives the epoch. */
+uint32_t probe_begin(void);
+
+/* When the job began, or else this process, by the stream's clock. */
+uint64_t probe_job_start(void);
+
+/* The process's one warning. `loss` completes "is no longer". */
+void probe_warn(const char *cause, const char *loss);
+
 /* While inside: gives up recording, with one warning; the program goes on. */
 void probe_stop(const struct error *cause);
 bool probe_has_stopped(void);
 
 /* While inside: states something that the recording lacks. Each text is stated once. */
 PRINTF_LIKE(1) void probe_gap(const char *format, ...);
+
+/* From outside, even in a signal handler: states a gap; stops. */
+void probe_state_gap(const char *text);
+void probe_lacks_memory(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);
@@ -33,3 +55,6 @@ bool probe_has_begun(void);
  * signal handler, and do nothing in the child of a vfork. */
 void probe_note_ending(enum ending_kind kind, int status);
 void probe_finish(void);
+
+/* Whether `weft record` would finish the stream if this process did not. */
+bool probe_has_sweeper(void);

@@ -1,15 +1,18 @@
 /* Follows the program into the programs that it starts, even with an environment of their own.
  * These wrappers run in the children of vfork, so they use only the stack. */
+#include "base/program.h"
 #include "probe/core.h"
+#include "probe/fork.h"
+#include "probe/inheritance.h"
+#include "probe/shield.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define PRELOAD_PREFIX "LD_PRELOAD="
 
 enum launcher {
     EXECVE,
@@ -70,50 +73,31 @@ static int launch_with(const struct launch *launch, char *const environment[])
     return result;
 }
 
-static size_t count_entries(char *const entries[])
+static void inspect_program(void *context)
 {
-    size_t count = 0;
-    while (entries && entries[count])
-        count++;
-    return count;
-}
-
-/* The position of the entry with the same name as `like`, or `count`. */
-static size_t find_entry(char *const entries[], size_t count, const char *like)
-{
-    size_t prefix = strcspn(like, "=") + 1, i = 0;
-    while (i < count && strncmp(entries[i], like, prefix) != 0)
-        i++;
-    return i;
+    const struct launch *launch = context;
+    char path[PATH_MAX + 32];
+    bool is_searched = launch->launcher == EXECVPE || launch->launcher == SPAWNP;
+    bool has_fd = launch->launcher == FEXECVE ||
+                  (launch->launcher == EXECVEAT && launch->fd != AT_FDCWD && *launch->path != '/');
+    if (has_fd)
+        snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", launch->fd,
+                 launch->path && *launch->path ? "/" : "", launch->path ? launch->path : "");
+    struct error gap;
+    if (!program_is_observable(has_fd ? path : launch->path, is_searched, &gap))
+        probe_state_gap(gap.text);
 }
 
 static int launch_recorded(const struct launch *launch, char *const environment[])
 {
     if (!real[EXECVE])
         find_launchers();
-    const struct settings *settings = probe_settings();
-    if (!settings)
+    note_sharing();
+    if (!probe_settings() || (!launch->path && launch->launcher != FEXECVE))
         return call_real(launch, environment);
-
-    size_t count = count_entries(environment);
-    char *entries[count + INHERITED_VARIABLES + 2];
-    for (size_t i = 0; i < count; i++)
-        entries[i] = environment[i];
-    for (size_t i = 0; i < INHERITED_VARIABLES; i++)
-        if (settings->inherited[i][0] &&
-            find_entry(entries, count, settings->inherited[i]) == count)
-            entries[count++] = (char *)settings->inherited[i];
-
-    size_t position = find_entry(entries, count, PRELOAD_PREFIX);
-    const char *others = position < count ? entries[position] + strlen(PRELOAD_PREFIX) : "";
-    char preload[sizeof PRELOAD_PREFIX + strlen(others) + 1 + strlen(settings->library)];
-    if (!strstr(others, basename(settings->library))) {
-        stpcpy(stpcpy(stpcpy(stpcpy(preload, PRELOAD_PREFIX), others), *others ? ":" : ""),
-               settings->library);
-        entries[position] = preload;
-        count += position == count;
-    }
-    entries[count] = NULL;
+    run_shielded(inspect_program, (void *)launch);
+    char *entries[inheritance_size(environment)];
+    inheritance_fill(entries, environment);
     return launch_with(launch, entries);
 }
 

@@ -1,20 +1,39 @@
 /* Ends the stream when the process ends. */
+#include "base/rawio.h"
 #include "probe/core.h"
+#include "probe/io/async.h"
+#include "probe/io/streams.h"
+#include "probe/io/writer.h"
+#include "probe/shield.h"
 #include "probe/xrt/library.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+static void finish(void *unused)
+{
+    (void)unused;
+    if (io_stop_writing())
+        probe_finish();
+}
+
+static void finish_noted(void)
+{
+    if (!probe_has_begun())
+        return;
+    async_log_unfinished();
+    run_shielded(finish, NULL);
+}
 
 static void finish_at_exit(int status, void *unused)
 {
     (void)unused;
+    streams_flush_at_exit();
     if (!probe_has_begun())
         return;
     xrt_state_unseen_use();
     probe_note_ending(ENDING_EXIT, status);
-    probe_finish();
+    finish_noted();
 }
 
 /* Registered this early, the handler runs after every destructor of the program and its libraries,
@@ -22,7 +41,7 @@ static void finish_at_exit(int status, void *unused)
 __attribute__((constructor)) static void watch_exit(void)
 {
     on_exit(finish_at_exit, NULL);
-    at_quick_exit(probe_finish);
+    at_quick_exit(finish_noted);
 }
 
 /* Its handlers are not told the status. */
@@ -36,9 +55,9 @@ EXPORT void quick_exit(int status)
 EXPORT void _exit(int status)
 {
     probe_note_ending(ENDING_EXIT, status);
-    probe_finish();
+    finish_noted();
     for (;;)
-        syscall(SYS_exit_group, status);
+        KERNEL(exit_group, status);
 }
 
 EXPORT void _Exit(int status)

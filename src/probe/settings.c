@@ -1,5 +1,7 @@
 #include "probe/settings.h"
 
+#include "base/text.h"
+#include "probe/arena.h"
 #include "store/variables.h"
 
 #include <dlfcn.h>
@@ -38,19 +40,46 @@ static bool read_buffers_mode(struct settings *settings, struct error *error)
     return !*text || fail(error, VARIABLE_BUFFERS " takes synced, scan or none, not \"%s\"", text);
 }
 
-static void prepare_inheritance(struct settings *settings)
+static bool read_trace_limits(struct settings *settings, struct error *error)
 {
-    static const char *const names[INHERITED_VARIABLES] = {VARIABLE_OUTPUT, VARIABLE_BUFFERS,
-                                                           VARIABLE_SPOOL, VARIABLE_JOB};
+    const char *flag = value_of(VARIABLE_COUNTERS_ONLY), *size = value_of(VARIABLE_BUDGET);
+    if (!parse_flag(flag, &settings->counts_only))
+        return fail(error, VARIABLE_COUNTERS_ONLY " takes 1 or 0, not \"%s\"", flag);
+    return !*size || parse_size(size, &settings->budget) ||
+           fail(error, VARIABLE_BUDGET " takes a size such as 500M, not \"%s\"", size);
+}
+
+/* The values are copied, because some programs write their title over their environment. */
+static bool prepare_inheritance(struct settings *settings, struct error *error)
+{
+    enum {
+        OUTPUT,
+        INCLUDE,
+        EXCLUDE
+    };
+    static const char *const names[INHERITED_VARIABLES] = {
+        VARIABLE_OUTPUT, VARIABLE_INCLUDE, VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,
+        VARIABLE_SPOOL,  VARIABLE_JOB,     VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET};
+    const char *values[INHERITED_VARIABLES];
     for (size_t i = 0; i < INHERITED_VARIABLES; i++) {
-        const char *value = i == 0 ? settings->destination.path : value_of(names[i]);
-        if (*value)
-            snprintf(settings->inherited[i], PATH_MAX, "%s=%s", names[i], value);
+        values[i] = i == OUTPUT ? settings->destination.path : value_of(names[i]);
+        if (!*values[i]) {
+            values[i] = "";
+            continue;
+        }
+        settings->inherited[i] = arena_take(strlen(names[i]) + strlen(values[i]) + 2);
+        if (!settings->inherited[i])
+            return fail(error, "out of memory");
+        char *copy = stpcpy(stpcpy(settings->inherited[i], names[i]), "=");
+        values[i] = memcpy(copy, values[i], strlen(values[i]) + 1);
     }
+    settings->include = values[INCLUDE];
+    settings->exclude = values[EXCLUDE];
     /* A child in another folder must mean the same file, even one that `system` starts. */
     char **output = entry_for(VARIABLE_OUTPUT);
     if (output)
-        *output = settings->inherited[0];
+        *output = settings->inherited[OUTPUT];
+    return true;
 }
 
 bool settings_read(struct settings *settings, struct error *error)
@@ -64,10 +93,12 @@ bool settings_read(struct settings *settings, struct error *error)
     snprintf(named_after_program, sizeof named_after_program, "%s.weft",
              program_invocation_short_name);
     const char *output = value_of(VARIABLE_OUTPUT);
-    if (!destination_init(&settings->destination, *output ? output : named_after_program,
-                          strtoull(value_of(VARIABLE_JOB), NULL, 16), error) ||
-        !read_buffers_mode(settings, error))
-        return false;
-    prepare_inheritance(settings);
-    return true;
+    char *after_owner;
+    uint64_t owner = strtoull(value_of(VARIABLE_JOB), &after_owner, 16);
+    settings->job_date = *after_owner == ':' ? strtoull(after_owner + 1, NULL, 10) : 0;
+    settings->user = geteuid();
+    return destination_init(&settings->destination, *output ? output : named_after_program, owner,
+                            error) &&
+           read_buffers_mode(settings, error) && read_trace_limits(settings, error) &&
+           prepare_inheritance(settings, error);
 }

@@ -51,7 +51,9 @@ bool destination_create(const struct destination *destination, struct error *err
 bool destination_publish(const struct destination *destination, struct error *error)
 {
     /* With no working file left, an earlier attempt got this far. */
-    return rename(working_name_of(destination).path, destination->path) == 0 || errno == ENOENT ||
+    return RAW(renameat, AT_FDCWD, (uintptr_t)working_name_of(destination).path, AT_FDCWD,
+               (uintptr_t)destination->path) == 0 ||
+           errno == ENOENT ||
            fail_errno(error, "cannot rename %s to %s", working_name_of(destination).path,
                       destination->path);
 }
@@ -95,6 +97,14 @@ bool destination_append(const struct destination *destination, const void *chunk
     bool written = raw_write_unsignalled(fd, chunk, size);
     written = raw_close(fd) && written; /* network file systems report a full disk only here */
     return written || fail_errno(error, "cannot write %s", destination->path);
+}
+
+uint64_t destination_size(const struct destination *destination)
+{
+    struct stat status;
+    if (!destination->owner || !raw_stat(AT_FDCWD, working_name_of(destination).path, &status))
+        raw_stat(AT_FDCWD, destination->path, &status);
+    return (uint64_t)status.st_size;
 }
 
 bool destination_is_gone(const struct destination *destination)

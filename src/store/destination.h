@@ -27,5 +27,8 @@ void destination_discard(const struct destination *destination);
 bool destination_append(const struct destination *destination, const void *chunk, size_t size,
                         struct error *error);
 
+/* 0 if it cannot be told. */
+uint64_t destination_size(const struct destination *destination);
+
 /* Whether the owner's file has been removed or replaced, so that nothing can join it any more. */
 bool destination_is_gone(const struct destination *destination);

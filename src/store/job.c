@@ -32,34 +32,36 @@ static void set_variable(const char *name, const char *value)
     require_memory(setenv(name, value, 1) == 0);
 }
 
-static void direct_probe(const struct job *job)
+static void direct_probe(const struct job *job, struct moment origin)
 {
     char text[PATH_MAX];
     set_variable(VARIABLE_OUTPUT, job->destination.path);
-    snprintf(text, sizeof text, "%" PRIx64, job->destination.owner);
+    snprintf(text, sizeof text, "%" PRIx64 ":%" PRIu64, job->destination.owner, origin.date);
     set_variable(VARIABLE_JOB, text);
     const char *spool = getenv(VARIABLE_SPOOL);
     if (spool && *spool && realpath(spool, text))
         set_variable(VARIABLE_SPOOL, text);
 }
 
-bool job_begin(struct job *job, const char *path, char *const command[], struct error *error)
+bool job_begin(struct job *job, const char *path, char *const command[], spool_settler *settle,
+               struct error *error)
 {
-    *job = (struct job){0};
+    *job = (struct job){.settle = settle};
     char target[PATH_MAX];
     uint64_t id = random_id();
+    struct moment origin = moment_now();
     if (!destination_init(&job->destination, realpath(path, target) ? target : path, id, error) ||
         !destination_create(&job->destination, error))
         return false;
     /* The file's first chunk is the owner's, which is how late writers know the file. */
-    if (!spool_begin(&job->spool, &job->destination, id, error) ||
-        !note_origin(&job->spool, ROLE_JOB, command, error) ||
-        !spool_drain(&job->spool, job->spool.lanes[0], error) ||
+    if (!spool_begin(&job->spool, &job->destination, id, settle, error) ||
+        !note_origin(&job->spool, ROLE_JOB, command, origin, error) ||
+        !note_mounts(&job->spool, error) || !spool_drain(&job->spool, job->spool.lanes[0], error) ||
         !install_preload("libweft-probe.so", error)) {
         job_cancel(job);
         return false;
     }
-    direct_probe(job);
+    direct_probe(job, origin);
     return true;
 }
 
@@ -84,10 +86,11 @@ static void count_leftover(const struct sweep_result *result, void *context)
 static struct leftovers sweep_processes(const struct job *job)
 {
     struct leftovers leftovers = {.job = job};
+    struct sweeper sweeper = {job->destination.owner, job->settle, count_leftover, &leftovers};
     struct error no_such_folder;
     char folder[PATH_MAX];
     for (size_t choice = 0; spool_folder(choice, folder); choice++)
-        sweep(folder, job->destination.owner, count_leftover, &leftovers, &no_such_folder);
+        sweep(folder, &sweeper, &no_such_folder);
     return leftovers;
 }
 
@@ -127,7 +130,8 @@ void job_end(struct job *job, int status, struct messages *warnings)
     /* A job with a stream still to come stays without an end, so that readers notice. */
     struct error ignored;
     if (is_whole)
-        is_whole = spool_finish(&job->spool, &error);
+        is_whole = note_usage(&job->spool, RUSAGE_CHILDREN, &error) &&
+                   spool_finish(&job->spool, NULL, &error);
     else
         destination_publish(&job->destination, &ignored);
     if (!is_whole)

@@ -8,11 +8,13 @@
 struct job {
     struct spool spool;
     struct destination destination;
+    spool_settler *settle;
 };
 
 /* Sets this process's environment, which its children inherit. After a failure nothing is left of
  * the job, on disk or in the environment. */
-bool job_begin(struct job *job, const char *path, char *const command[], struct error *error);
+bool job_begin(struct job *job, const char *path, char *const command[], spool_settler *settle,
+               struct error *error);
 
 /* Finishes the streams of processes that have been killed so far, to free their spools. */
 void job_sweep(const struct job *job);

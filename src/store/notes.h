@@ -2,7 +2,10 @@
  * docs/format.md lists the keys. */
 #pragma once
 
+#include "base/clock.h"
 #include "store/spool.h"
+
+#include <sys/resource.h>
 
 #define NOTE_ROLE "role"
 #define NOTE_ARGUMENT "argument"
@@ -12,6 +15,9 @@
 #define NOTE_CLOCK "clock"
 #define NOTE_DATE "date"
 #define NOTE_WEFT "weft"
+#define NOTE_UID "uid"
+#define NOTE_MOUNT "mount"
+#define NOTE_USAGE "usage"
 #define NOTE_GAP "gap"
 #define NOTE_OUTLIVED_BY "outlived-by"
 
@@ -27,4 +33,10 @@ bool note_text(struct spool *spool, const char *key, const char *text, struct er
 bool note_number(struct spool *spool, const char *key, uint64_t number, struct error *error);
 
 /* What every stream says first: its role, command, host and process, and when it began. */
-bool note_origin(struct spool *spool, const char *role, char *const command[], struct error *error);
+bool note_origin(struct spool *spool, const char *role, char *const command[], struct moment origin,
+                 struct error *error);
+
+/* What the kernel has counted so far for RUSAGE_SELF or RUSAGE_CHILDREN. */
+bool note_usage(struct spool *spool, int who, struct error *error);
+/* The file systems that can hold a user's files. */
+bool note_mounts(struct spool *spool, struct error *error);

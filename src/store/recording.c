@@ -136,12 +136,14 @@ static bool has_chunk(const struct recording *recording, struct chunk_header hea
                    sizeof *recording->chunks, compare_chunks);
 }
 
-/* A kill or a full disk tears an append, and the spool later supplies the whole chunk. If a chunk
- * that was torn within its header never comes, its stream shows that. */
+/* A kill or a full disk tears an append. The spool later supplies the whole chunk, or the writer
+ * goes on without it; where one is wanting, its stream shows that. */
 static bool is_mended_tear(const struct recording *recording, const struct damage *damage)
 {
+    struct chunk_header end = {.stream = damage->header.stream, .lane = END_LANE};
     return damage->kind == DAMAGE_CUT && !damage->ends_file &&
-           (!damage->header.stream || has_chunk(recording, damage->header));
+           (!damage->header.stream || has_chunk(recording, damage->header) ||
+            has_chunk(recording, end));
 }
 
 static void report_damage(struct recording *recording, const struct file_damage *found)
@@ -188,6 +190,27 @@ static void gather_streams(struct recording *recording)
         qsort(recording->streams, recording->stream_count, sizeof(struct stream), compare_streams);
 }
 
+static void gather_processes(struct recording *recording)
+{
+    struct idmap continued = {0}; /* by host and process id: the streams that ended in an exec */
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        struct stream *stream = &recording->streams[i];
+        if (stream->is_job)
+            continue;
+        const char *host = stream_note(stream, NOTE_HOST);
+        uint64_t key =
+            (host ? checksum_of(host, strlen(host)) : 0) + stream_number(stream, NOTE_PID);
+        const struct stream *earlier = idmap_remove(&continued, key);
+        stream->process = earlier ? earlier->process : recording->process_count;
+        if (!earlier)
+            APPEND(recording->processes, recording->process_count)->first = stream;
+        recording->processes[stream->process].last = stream;
+        if (stream->ending.kind == ENDING_EXEC)
+            require_memory(idmap_put(&continued, key, stream));
+    }
+    idmap_free(&continued);
+}
+
 bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
                     struct error *error)
 {
@@ -203,6 +226,7 @@ bool recording_open(struct recording *recording, char *const paths[], enum scan_
         for (size_t i = 0; i < opening.damage_count; i++)
             report_damage(recording, &opening.damages[i]);
         gather_streams(recording);
+        gather_processes(recording);
     }
     free(opening.damages);
     return ok;
@@ -217,27 +241,11 @@ void recording_close(struct recording *recording)
     if (recording->open_fd >= 0)
         close(recording->open_fd);
     free(recording->streams);
+    free(recording->processes);
     free(recording->paths);
     free(recording->chunks);
     messages_free(&recording->damage);
     bytes_free(&recording->payload);
-}
-
-size_t recording_count_processes(const struct recording *recording)
-{
-    struct idmap continued = {0}; /* the processes whose latest stream ended in an exec */
-    size_t count = 0;
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        struct stream *stream = &recording->streams[i];
-        const char *host = stream_note(stream, NOTE_HOST);
-        uint64_t key =
-            (host ? checksum_of(host, strlen(host)) : 0) + stream_number(stream, NOTE_PID);
-        count += !stream->is_job && !idmap_remove(&continued, key);
-        if (stream->ending.kind == ENDING_EXEC)
-            require_memory(idmap_put(&continued, key, stream));
-    }
-    idmap_free(&continued);
-    return count;
 }
 
 static bool read_payload(struct recording *recording, const struct chunk *chunk, size_t size,

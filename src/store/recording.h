@@ -27,6 +27,12 @@ struct stream {
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
     struct ending ending;
+    size_t process; /* unless it is a job */
+};
+
+/* A process has a stream for each program that it becomes. */
+struct process {
+    const struct stream *first, *last;
 };
 
 struct recording {
@@ -37,6 +43,8 @@ struct recording {
     size_t chunk_count;
     struct stream *streams; /* in the order they began */
     size_t stream_count;
+    struct process *processes; /* likewise */
+    size_t process_count;
     struct messages damage;
 
     int open_fd;
@@ -48,9 +56,6 @@ struct recording {
 bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
                     struct error *error);
 void recording_close(struct recording *recording);
-
-/* A process that becomes another program counts once, though it has a stream for each. */
-size_t recording_count_processes(const struct recording *recording);
 
 /* Replaces `content` with the chunk's, checked and decompressed. */
 bool recording_load(struct recording *recording, const struct chunk *chunk, struct bytes *content,

@@ -13,6 +13,8 @@
 /* "weftspl1": the last character changes with the layout of the file. */
 #define SPOOL_MAGIC 0x316c707374666577ULL
 
+#define LANE_LIST_SIZE (SPOOL_MAX_LANES * sizeof(struct lane *))
+
 static uint32_t whole_pages(size_t size)
 {
     size_t page = (size_t)getpagesize();
@@ -36,9 +38,8 @@ static uint64_t state_of(const struct lane *lane)
 
 static void *map(int fd, uint64_t offset, size_t size)
 {
-    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, fd < 0 ? 0 : (off_t)offset);
-    if (memory == MAP_FAILED)
+    void *memory = raw_map(fd, offset, size);
+    if (!memory)
         return NULL;
     /* A child that kept the mapping would keep the lock too. */
     madvise(memory, size, MADV_DONTFORK);
@@ -55,33 +56,40 @@ static void *grow(struct spool *spool, int fd, size_t size)
     return memory;
 }
 
-static void name_spool(struct spool *spool, const char *path)
+static bool prepare(struct spool *spool, const char *path, struct error *error)
 {
-    *spool = (struct spool){0};
+    memset(spool, 0, offsetof(struct spool, path));
     snprintf(spool->path, sizeof spool->path, "%s", path ? path : "");
+    spool->lanes = map(-1, 0, LANE_LIST_SIZE);
+    return spool->lanes || fail_errno(error, "cannot map memory for a spool");
+}
+
+static bool create_header(struct spool *spool, const char *path, uint32_t size)
+{
+    int fd = path ? raw_open(path, O_RDWR | O_CREAT | O_EXCL) : -1;
+    if (path && fd < 0)
+        return false;
+    /* The lock belongs to the open file, which the mapping keeps open until exit or exec. */
+    if (path)
+        flock(fd, LOCK_EX);
+    spool->header = grow(spool, fd, size);
+    if (path && !spool->header)
+        raw_unlink(path);
+    if (path)
+        raw_close(fd);
+    return spool->header;
 }
 
 bool spool_create(struct spool *spool, const char *path, const struct destination *destination,
                   uint64_t stream, struct error *error)
 {
-    name_spool(spool, path);
-    int fd = path ? raw_open(path, O_RDWR | O_CREAT | O_EXCL) : -1;
-    if (path && fd < 0)
-        return fail_errno(error, "cannot create the spool %s", path);
-    /* The lock belongs to the open file, which the mapping keeps open until exit or exec. */
-    if (path)
-        flock(fd, LOCK_EX);
     uint32_t size = whole_pages(sizeof *spool->header);
-    spool->header = grow(spool, fd, size);
-    if (!spool->header)
-        error_set_errno(error, "cannot create the spool %s", spool->path);
-    if (path && !spool->header)
-        raw_unlink(path);
-    if (path)
-        raw_close(fd);
-    if (!spool->header)
+    if (!prepare(spool, path, error))
         return false;
-
+    if (!create_header(spool, path, size)) {
+        spool_release(spool);
+        return fail_errno(error, "cannot create the spool %s", spool->path);
+    }
     spool->header->stream = stream;
     spool->header->size = size;
     spool->header->destination = *destination;
@@ -110,7 +118,7 @@ static bool map_lanes(struct spool *spool, int fd, uint64_t file_size)
 static enum claim claim_file(struct spool *spool, int fd, struct error *error)
 {
     struct stat status;
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &status) != 0 || status.st_nlink == 0)
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || !raw_stat(fd, "", &status) || status.st_nlink == 0)
         return CLAIM_IN_USE;
     /* A spool names the file to append to, so another user's must not steer our writes. */
     if (status.st_uid != geteuid()) {
@@ -132,9 +140,11 @@ static enum claim claim_file(struct spool *spool, int fd, struct error *error)
 
 enum claim spool_claim(struct spool *spool, const char *path, struct error *error)
 {
-    name_spool(spool, path);
+    if (!prepare(spool, path, error))
+        return CLAIM_FAILED;
     int fd = raw_open(path, O_RDWR | O_NOFOLLOW);
     if (fd < 0) {
+        spool_release(spool);
         error_set_errno(error, "%s", path);
         return errno == ENOENT ? CLAIM_IN_USE : CLAIM_FAILED;
     }
@@ -149,6 +159,10 @@ struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, 
                             struct error *error)
 {
     uint32_t index = spool->header->lane_count;
+    if (index == SPOOL_MAX_LANES) {
+        error_set(error, "the spool %s has reached its largest size", spool->path);
+        return NULL;
+    }
     int fd = spool->path[0] ? raw_open(spool->path, O_RDWR | O_NOFOLLOW) : -1;
     struct lane *lane = fd >= 0 || !spool->path[0] ? grow(spool, fd, whole_pages(size)) : NULL;
     if (!lane)
@@ -169,7 +183,7 @@ static size_t scratch_part_size(void)
     return whole_pages(CHUNK_HEADER_SIZE + table_encoded_bound(LANE_MAX_SIZE) + CHUNK_TRAILER_SIZE);
 }
 
-static size_t scratch_size(void)
+size_t spool_scratch_size(void)
 {
     return 2 * scratch_part_size() + chunk_workspace_size();
 }
@@ -177,18 +191,35 @@ static size_t scratch_size(void)
 static bool map_scratch(struct spool *spool, struct error *error)
 {
     if (!spool->scratch)
-        spool->scratch = map(-1, 0, scratch_size());
+        spool->scratch = map(-1, 0, spool_scratch_size());
     return spool->scratch || fail_errno(error, "cannot map memory to compress in");
 }
 
-/* Appends the content that the caller left at the start of the scratch memory. */
-static bool append_chunk(struct spool *spool, struct chunk_header header, size_t size,
-                         struct error *error)
+static bool append_chunk(const struct spool *spool, struct chunk_header header, uint8_t *scratch,
+                         size_t size, struct error *error)
 {
-    uint8_t *chunk = spool->scratch + scratch_part_size();
+    uint8_t *chunk = scratch + scratch_part_size();
     header.stream = spool->header->stream;
-    size = chunk_pack(header, spool->scratch, size, chunk + scratch_part_size(), chunk);
+    size = chunk_pack(header, scratch, size, chunk + scratch_part_size(), chunk);
     return destination_append(&spool->header->destination, chunk, size, error);
+}
+
+static bool append_to_lane(const struct spool *spool, struct lane *lane, struct chunk_header header,
+                           uint8_t *scratch, size_t size, struct error *error)
+{
+    header.kind = lane->kind;
+    header.lane = lane->index;
+    if (!append_chunk(spool, header, scratch, size, error))
+        return false;
+    lane->state = (uint64_t)(header.sequence + 1) << 32;
+    return true;
+}
+
+bool spool_append(const struct spool *spool, struct lane *lane, uint32_t sequence, uint8_t *scratch,
+                  size_t size, struct error *error)
+{
+    return append_to_lane(spool, lane, (struct chunk_header){.sequence = sequence}, scratch, size,
+                          error);
 }
 
 static bool drain_lane(struct spool *spool, struct lane *lane, struct error *error)
@@ -200,16 +231,11 @@ static bool drain_lane(struct spool *spool, struct lane *lane, struct error *err
     size_t size =
         table_encode(lane->rows, bytes_used(state), lane->width, spool->scratch, &columns_size);
     struct chunk_header header = {
-        .kind = lane->kind,
-        .lane = lane->index,
         .sequence = next_sequence(state),
         /* Readers find blocks by these columns, without decompressing anything. */
         .plain_size = lane->kind == CHUNK_BLOCKS ? columns_size : 0,
     };
-    if (!append_chunk(spool, header, size, error))
-        return false;
-    lane->state = (uint64_t)(header.sequence + 1) << 32;
-    return true;
+    return append_to_lane(spool, lane, header, spool->scratch, size, error);
 }
 
 bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error)
@@ -257,16 +283,16 @@ static bool append_end(struct spool *spool, struct error *error)
     for (uint32_t i = 0; i < spool->header->lane_count; i++)
         at = put_varint(at, next_sequence(state_of(spool->lanes[i])));
     return append_chunk(spool, (struct chunk_header){.kind = CHUNK_END, .lane = END_LANE},
-                        (size_t)(at - spool->scratch), error);
+                        spool->scratch, (size_t)(at - spool->scratch), error);
 }
 
-bool spool_finish(struct spool *spool, struct error *error)
+bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error)
 {
     const struct spool_header *header = spool->header;
     uint32_t count = header->lane_count;
     bool ok = map_scratch(spool, error) &&
               (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
-              append_end(spool, error);
+              (!settle || settle(spool, error)) && append_end(spool, error);
     /* Even a recording that could not be completed is worth having under its name. */
     if (header->stream == header->destination.owner)
         ok = destination_publish(&header->destination, error) && ok;
@@ -277,11 +303,13 @@ bool spool_finish(struct spool *spool, struct error *error)
 
 void spool_release(struct spool *spool)
 {
-    for (size_t i = 0; i < SPOOL_MAX_LANES && spool->lanes[i]; i++)
+    for (size_t i = 0; spool->lanes && i < SPOOL_MAX_LANES && spool->lanes[i]; i++)
         munmap(spool->lanes[i], spool->lanes[i]->size);
+    if (spool->lanes)
+        munmap(spool->lanes, LANE_LIST_SIZE);
     if (spool->header)
         munmap(spool->header, whole_pages(sizeof *spool->header));
     if (spool->scratch)
-        munmap(spool->scratch, scratch_size());
+        munmap(spool->scratch, spool_scratch_size());
     memset(spool, 0, offsetof(struct spool, path));
 }

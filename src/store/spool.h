@@ -12,10 +12,12 @@
 #include <stdatomic.h>
 
 enum {
-    SPOOL_MAX_LANES = 16,
+    SPOOL_MAX_LANES = 1 << 16,
     LANE_MAX_SIZE = 512 << 10,
 };
 
+/* A layer may use a lane's memory in a way of its own. It then keeps no bytes in use, appends the
+ * lane's chunks itself, and gives a settler to whoever finishes the stream. */
 struct lane {
     uint32_t size; /* with this header */
     uint32_t index;
@@ -37,11 +39,15 @@ struct spool_header {
 
 struct spool {
     struct spool_header *header;
-    struct lane *lanes[SPOOL_MAX_LANES];
+    struct lane **lanes;
     uint64_t file_size;
     uint8_t *scratch;
     char path[PATH_MAX]; /* empty for a spool in private memory */
 };
+
+/* Appends what the lanes of a layer's own form still hold. It may be called again after a failure
+ * or a kill, and must then append the same chunks. */
+typedef bool spool_settler(struct spool *spool, struct error *error);
 
 /* With `path` NULL, the spool is private memory. Fails with errno EEXIST if the file exists. A
  * forked child inherits none of the mappings, and must forget its parent's spool. */
@@ -69,9 +75,17 @@ void lane_commit(struct lane *lane, size_t tail_size);
 /* Drains `lane` and the lanes before it. */
 bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error);
 
+/* Memory to make a chunk in. A chunk's content, of up to LANE_MAX_SIZE staged bytes, comes first.
+ */
+size_t spool_scratch_size(void);
+/* Appends the content in `scratch` as a chunk of the lane. Threads with scratch memory and lanes of
+ * their own may call this side by side. */
+bool spool_append(const struct spool *spool, struct lane *lane, uint32_t sequence, uint8_t *scratch,
+                  size_t size, struct error *error);
+
 /* Drains every lane, ends the stream, publishes the recording if this stream owns it, and removes
  * the spool's file. After a failure that file stays, for another try. */
-bool spool_finish(struct spool *spool, struct error *error);
+bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error);
 
 /* Unmaps the spool, which gives up its lock. */
 void spool_release(struct spool *spool);

@@ -50,6 +50,22 @@ bool stream_duration(const struct stream *stream, uint64_t *duration)
     return stream->clock && stream->ending.time;
 }
 
+bool stream_usage(const struct stream *stream, struct usage *usage)
+{
+    *usage = (struct usage){0};
+    size_t i = stream->note_count;
+    while (i > 0 && strcmp(stream->notes[i - 1].key, NOTE_USAGE) != 0)
+        i--;
+    if (i == 0 || stream->ending.kind == ENDING_UNSEEN)
+        return false;
+    char *text = stream->notes[i - 1].text;
+    uint64_t *fields[] = {&usage->user_time, &usage->system_time, &usage->bytes_read,
+                          &usage->bytes_written};
+    for (size_t k = 0; k < COUNT_OF(fields); k++)
+        *fields[k] = strtoull(text, &text, 10);
+    return true;
+}
+
 static void append_quoted(struct bytes *text, const char *argument)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

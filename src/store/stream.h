@@ -20,6 +20,15 @@ uint64_t stream_time(const struct recording *recording, const struct stream *str
 /* From its start to its end. False if either was not recorded. */
 bool stream_duration(const struct stream *stream, uint64_t *duration);
 
+/* What the kernel counted: times, and the bytes that came from or went to storage devices. */
+struct usage {
+    uint64_t user_time, system_time, bytes_read, bytes_written;
+};
+
+/* For a process, since it was forked; for a job, of all the processes that were waited for. False
+ * if the stream ended with no chance to say. */
+bool stream_usage(const struct stream *stream, struct usage *usage);
+
 /* Its command line, quoted as for a shell. The caller frees it. */
 char *stream_command(const struct stream *stream);
 /* "exit status 0", "killed by signal 9 (Killed)" */

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 
 /* A spool is named RECORDING.WRITER.spool, where the writer is a process id or this: */
 #define OWNER_NAME "owner"
@@ -33,26 +33,28 @@ bool spool_folder(size_t choice, char folder[PATH_MAX])
 static bool prepare_folder(const char *folder, struct error *error)
 {
     struct stat status;
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+    if (RAW(mkdirat, AT_FDCWD, (uintptr_t)folder, 0700) != 0 && errno != EEXIST)
         return fail_errno(error, "cannot create the spool folder %s", folder);
     /* Anyone can make a folder of the default name before we do. */
     const char *chosen = getenv(VARIABLE_SPOOL);
     return (chosen && *chosen) ||
-           (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid()) ||
+           (raw_stat(AT_FDCWD, folder, &status) && S_ISDIR(status.st_mode) &&
+            status.st_uid == geteuid()) ||
            fail(error, "the spool folder %s is not this user's own", folder);
 }
 
-static void finish_predecessor(const char *path, struct spool *spool)
+static void finish_predecessor(const char *path, struct spool *spool, spool_settler *settle)
 {
     struct error ignored; /* the spool stays, for whoever sweeps */
     if (spool_claim(spool, path, &ignored) != CLAIM_TAKEN)
         return;
-    spool_finish(spool, &ignored);
+    spool_finish(spool, settle, &ignored);
     spool_release(spool);
 }
 
 static bool create_in(const char *folder, struct spool *spool,
-                      const struct destination *destination, uint64_t stream, struct error *error)
+                      const struct destination *destination, uint64_t stream, spool_settler *settle,
+                      struct error *error)
 {
     uint64_t recording = destination->owner;
     if (!recording)
@@ -67,18 +69,19 @@ static bool create_in(const char *folder, struct spool *spool,
         return true;
     if (errno != EEXIST)
         return false;
-    finish_predecessor(path, spool);
-    if (access(path, F_OK) == 0) /* a namesake in another PID namespace */
+    finish_predecessor(path, spool, settle);
+    if (raw_stat(AT_FDCWD, path, &(struct stat){0})) /* a namesake in another PID namespace */
         sprintf(writer, "%d-%" PRIx64 ".spool", getpid(), stream);
     return spool_create(spool, path, destination, stream, error);
 }
 
 bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
-                 struct error *error)
+                 spool_settler *settle, struct error *error)
 {
     char folder[PATH_MAX];
     for (size_t choice = 0; spool_folder(choice, folder); choice++) {
-        if (!prepare_folder(folder, error) || !create_in(folder, spool, destination, stream, error))
+        if (!prepare_folder(folder, error) ||
+            !create_in(folder, spool, destination, stream, settle, error))
             continue;
         if (notes_begin(spool, error))
             return true;
@@ -99,7 +102,7 @@ static void peek_at_header(const char *path, struct spool_header *header)
     header->ending.failure[sizeof header->ending.failure - 1] = 0;
 }
 
-static void sweep_file(const char *path, sweep_observer *observe, void *context)
+static void sweep_file(const char *path, const struct sweeper *sweeper)
 {
     struct sweep_result result = {.spool = path, .outcome = SWEEP_FAILED};
     struct spool spool;
@@ -110,26 +113,25 @@ static void sweep_file(const char *path, sweep_observer *observe, void *context)
         return; /* it came or went while we looked */
     if (claim == CLAIM_IN_USE)
         result.outcome = SWEEP_RUNNING;
-    if (claim == CLAIM_TAKEN && spool_finish(&spool, &result.error))
+    if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->settle, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);
-    observe(&result, context);
+    sweeper->observe(&result, sweeper->context);
 }
 
-bool sweep(const char *path, uint64_t owner, sweep_observer *observe, void *context,
-           struct error *error)
+bool sweep(const char *path, const struct sweeper *sweeper, struct error *error)
 {
     DIR *folder = opendir(path);
     if (!folder && errno == ENOTDIR) {
-        sweep_file(path, observe, context);
+        sweep_file(path, sweeper);
         return true;
     }
     if (!folder)
         return fail_errno(error, "%s", path);
 
     char pattern[32] = "*.spool";
-    if (owner)
-        sprintf(pattern, "%016" PRIx64 ".*.spool", owner);
+    if (sweeper->owner)
+        sprintf(pattern, "%016" PRIx64 ".*.spool", sweeper->owner);
     for (int owners = 0; owners < 2; owners++) {
         rewinddir(folder);
         for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -138,9 +140,22 @@ bool sweep(const char *path, uint64_t owner, sweep_observer *observe, void *cont
                 continue;
             char file[PATH_MAX];
             snprintf(file, sizeof file, "%s/%s", path, entry->d_name);
-            sweep_file(file, observe, context);
+            sweep_file(file, sweeper);
         }
     }
     closedir(folder);
     return true;
+}
+
+bool spool_has_sweeper(const struct spool *spool)
+{
+    char path[PATH_MAX + 64];
+    int folder_length = (int)(basename(spool->path) - spool->path);
+    sprintf(path, "%.*s%016" PRIx64 "." OWNER_NAME ".spool", folder_length, spool->path,
+            spool->header->destination.owner);
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        raw_close(fd);
+    return is_locked;
 }

@@ -14,7 +14,7 @@ bool spool_folder(size_t choice, char folder[PATH_MAX]);
 /* Creates this process's spool in the first folder that has room for it and its first lane, for
  * notes. Finishes the spool that an earlier program left under this process id. Uses no malloc. */
 bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
-                 struct error *error);
+                 spool_settler *settle, struct error *error);
 
 enum sweep_outcome {
     SWEEP_FINISHED,
@@ -29,9 +29,16 @@ struct sweep_result {
     struct error error;
 };
 
-typedef void sweep_observer(const struct sweep_result *result, void *context);
+struct sweeper {
+    uint64_t owner; /* of the only recording to sweep, unless 0 */
+    spool_settler *settle;
+    void (*observe)(const struct sweep_result *result, void *context);
+    void *context;
+};
 
-/* Finishes the spools at `path`, a folder or one file; only those of `owner`'s recording, unless
- * that is 0. A recording's owner comes after its processes. */
-bool sweep(const char *path, uint64_t owner, sweep_observer *observe, void *context,
-           struct error *error);
+/* Finishes the spools at `path`, a folder or one file. A recording's owner comes after its
+ * processes. */
+bool sweep(const char *path, const struct sweeper *sweeper, struct error *error);
+
+/* Whether the `weft record` that owns this process's spool is there to sweep it. */
+bool spool_has_sweeper(const struct spool *spool);

@@ -41,7 +41,7 @@ static uint8_t *encode_column(const struct staged_rows *rows, size_t column, uin
     for (size_t i = 0; i < rows->count; i++, row = row_after(row, rows->width)) {
         uint64_t value = column < rows->width ? row->fields[column] : row->tail_size;
         uint64_t delta = value - previous;
-        at = put_varint(at, delta << 1 ^ (0 - (delta >> 63)));
+        at = put_varint(at, zigzag(delta));
         changes |= i ? delta : 0;
         previous = value;
     }
@@ -92,8 +92,7 @@ static uint64_t next_value(struct table_reader *table, size_t index)
 {
     struct column_reader *column = &table->columns[index];
     if (!column->is_constant) {
-        uint64_t folded = cursor_varint(&column->deltas);
-        column->value += folded >> 1 ^ (0 - (folded & 1));
+        column->value += unzigzag(cursor_varint(&column->deltas));
         table->failed |= column->deltas.failed;
     }
     return column->value;

@@ -133,7 +133,7 @@ def test_a_recording_with_no_frames_says_why():
 def test_a_static_program_is_said_to_be_unobserved():
     run("cc", "-static", "-xc", "-", "-o", "static", input="int main(void) { return 0; }")
     weft("record", "-o", "r.weft", "--", "./static")
-    assert "static or setuid" in info()["gaps"][0]
+    assert "./static is statically linked" in info()["gaps"][0]
 
 
 def test_equal_data_is_stored_once():

@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pytest
 from kernel_support import VADD, pack, write_kernels
-from support import BUILD, PROGRAMS, SANITIZED, SHARED, WEFT, XRT, needs_shared, run, weft
+from support import (
+    BUILD,
+    IGNORING_LEAKS,
+    PROGRAMS,
+    SANITIZED,
+    SHARED,
+    WEFT,
+    XRT,
+    needs_shared,
+    run,
+    weft,
+)
 
 LIBRARY = BUILD / "lib/weft/libweft-device.so"
 MODES = "run list mt module elf elflist nosync swap scalar xwait kill abort"
@@ -119,7 +130,8 @@ print(list(c.map())[::4])
 def test_python_loads_xrt_privately_and_finds_the_device():
     pack(vadd=VADD)
     python = [XRT / "run", "python3.13"] if XRT.exists() else [sys.executable]
-    assert emulate(*python, "-B", "-c", PYTHON_PROGRAM).stdout == "[0, 0]\n[2, 4]\n"
+    result = emulate(*python, "-B", "-c", PYTHON_PROGRAM, env=IGNORING_LEAKS)
+    assert result.stdout == "[0, 0]\n[2, 4]\n"
 
 
 @pytest.fixture(scope="module")

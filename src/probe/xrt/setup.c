@@ -1,6 +1,7 @@
 /* What a program sets up before it can run anything: devices, images, contexts and kernels. */
 #include "base/file.h"
 #include "probe/core.h"
+#include "probe/io/writer.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/objects.h"
 #include "probe/xrt/observers.h"
@@ -98,8 +99,11 @@ static bool read_image_file(const char *path, struct bytes *image)
 {
     struct stat status;
     struct error ignored;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           file_read(path, MAX_IMAGE_SIZE, image, &ignored);
+    io_set_muted(true);
+    bool is_read = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                   file_read(path, MAX_IMAGE_SIZE, image, &ignored);
+    io_set_muted(false);
+    return is_read;
 }
 
 static void state_missing_image(const struct call *call)

@@ -1,0 +1,125 @@
+"""The cost of recording storage calls, in clock pairs, and beside Darshan's where it is installed.
+
+DARSHAN_LIBRARY names libdarshan.so, if the loader would not find it.
+"""
+
+import ctypes.util
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from measure import BUILD, WEFT, cpu_seconds, measure, print_table, scratch_folder, size_of
+
+LOAD = BUILD / "tests/io_load"
+DARSHAN = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan")
+ROUNDS = 9
+CALLS = 2_000_000
+CHILDREN = 300
+
+Command = Sequence[object]
+
+
+def recorders() -> dict[str, Command]:
+    found: dict[str, Command] = {
+        "weft": [WEFT, "record", "-o", "trace.weft", "--"],
+        "weft, counters": [WEFT, "record", "-o", "counters.weft", "--counters-only", "--"],
+    }
+    if DARSHAN:
+        # By default Darshan stops after 1,024 files and some 50,000 traced calls.
+        Path("darshan.conf").write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 POSIX\n")
+        darshan = ["env", f"LD_PRELOAD={DARSHAN}", "DARSHAN_ENABLE_NONMPI=1", "DARSHAN_LOGPATH=."]
+        found["Darshan"] = [*darshan, "DXT_ENABLE_IO_TRACE=1", "DARSHAN_CONFIG_PATH=darshan.conf"]
+        found["Darshan, counters"] = darshan
+    return found
+
+
+def least_cpu(commands: dict[str, Command]) -> dict[str, float]:
+    """Takes turns, so that a noisy moment hurts all alike."""
+    rounds = [
+        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(ROUNDS)
+    ]
+    return {name: min(times[name] for times in rounds) for name in commands}
+
+
+def added_per_call(title: str, mode: str, threads: int) -> list[str]:
+    load = [LOAD, mode, CALLS // threads, threads]
+    contenders = {name: [*prefix, *load] for name, prefix in recorders().items()}
+    times = least_cpu({"alone": load, "clock": [LOAD, "clock", *load[2:]], **contenders})
+    added = [times[name] - times["alone"] for name in contenders]
+    return [
+        title,
+        f"{times['clock'] / CALLS * 1e9:.0f} ns",
+        *(f"{cost / times['clock']:.2f}" for cost in added),
+        f"{size_of('trace.weft') / CALLS:.2f} B",
+    ]
+
+
+def compare_calls() -> None:
+    with scratch_folder():
+        rows = [["`pread`", "Clock pair", *recorders(), "weft's trace"]]
+        rows.append(added_per_call("1 byte", "bytes", 1))
+        rows.append(added_per_call("1 byte, two threads", "bytes", 2))
+        rows.append(added_per_call("random offsets and sizes", "random", 1))
+    print_table("Storage: whole-process CPU added to each call, in clock pairs", rows)
+
+
+def compare_children() -> list[list[str]]:
+    load = [LOAD, "children", CHILDREN]
+    contenders = {name: [*prefix, *load] for name, prefix in recorders().items()}
+    chosen = {
+        name: contenders[name] for name in ["weft", "Darshan, counters"] if name in contenders
+    }
+    times = least_cpu({"alone": load, **chosen})
+    return [
+        [
+            f"Added to a short child: {name}",
+            f"{(times[name] - times['alone']) / CHILDREN * 1e3:.2f} ms",
+        ]
+        for name in chosen
+    ]
+
+
+def measure_pauses() -> list[list[str]]:
+    command = [*recorders()["weft"], LOAD, "pauses", CALLS]
+    runs = [measure(command, keeps_output=True).output.split() for _ in range(3)]
+    median, longest = (min(int(run[i]) for run in runs) / 1e6 for i in range(2))
+    return [["A drain's pause: median, longest", f"{median:.2f} ms, {longest:.2f} ms"]]
+
+
+def peak_of(mode: str, count: int) -> int:
+    return measure([*recorders()["weft"], LOAD, mode, count]).peak_bytes
+
+
+def count_kept(key: str) -> tuple[int, float]:
+    cost = min(
+        (
+            measure([WEFT, "info", "trace.weft", "--format", "json"], keeps_output=True)
+            for _ in range(3)
+        ),
+        key=lambda cost: cost.seconds,
+    )
+    return json.loads(cost.output)["storage"][key], cost.seconds
+
+
+def measure_scale() -> list[list[str]]:
+    few, many = peak_of("bytes", 1_000_000), peak_of("bytes", 50_000_000)
+    reads, reads_seconds = count_kept("reads")
+    files_peak = peak_of("files", 1_000_000)
+    files, files_seconds = count_kept("files")
+    return [
+        ["Peak memory with 1 and 50 million calls", f"{few / 1e6:.1f} MB, {many / 1e6:.1f} MB"],
+        [f"`weft info` on {reads:,} reads", f"{reads_seconds:.2f} s"],
+        ["Memory for each of a million files", f"{(files_peak - few) / files:.0f} B"],
+        [f"`weft info` on {files:,} files", f"{files_seconds:.2f} s"],
+    ]
+
+
+def main() -> None:
+    compare_calls()
+    with scratch_folder():
+        rows = [["", "Measured"], *compare_children(), *measure_pauses(), *measure_scale()]
+    print_table("Storage: children, pauses and scale", rows)
+
+
+main()

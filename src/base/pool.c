@@ -1,0 +1,46 @@
+#include "base/pool.h"
+
+#include "base/alloc.h"
+#include "base/range.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_BLOCK_SIZE = 4 << 10,
+    LARGEST_BLOCK_SIZE = 1 << 20,
+};
+
+struct pool_block {
+    struct pool_block *earlier;
+    char bytes[];
+};
+
+void *pool_take(struct pool *pool, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (!pool->latest || size > pool->size - pool->used) {
+        pool->size = max_u64(size, min_u64(2 * pool->size + FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE));
+        struct pool_block *block = xcalloc(1, sizeof *block + pool->size);
+        block->earlier = pool->latest;
+        pool->latest = block;
+        pool->used = 0;
+    }
+    pool->used += size;
+    return pool->latest->bytes + pool->used - size;
+}
+
+void *pool_copy(struct pool *pool, const void *data, size_t size)
+{
+    void *copy = pool_take(pool, size + 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+void pool_free(struct pool *pool)
+{
+    for (struct pool_block *earlier; pool->latest; pool->latest = earlier) {
+        earlier = pool->latest->earlier;
+        free(pool->latest);
+    }
+    *pool = (struct pool){0};
+}

@@ -1,0 +1,110 @@
+#include "base/program.h"
+
+#include "base/rawio.h"
+
+#include <elf.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+enum {
+    MAX_INTERPRETERS = 4, /* the kernel's limit */
+};
+
+union file_start {
+    Elf64_Ehdr elf;
+    char text[4096];
+};
+
+static bool is_executable(const char *path, struct stat *status)
+{
+    return KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)status) == 0 &&
+           S_ISREG(status->st_mode) && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, X_OK) == 0;
+}
+
+static const char *search_folders(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, "PATH=", 5) == 0)
+            return *entry + 5;
+    return "/bin:/usr/bin";
+}
+
+static bool search(const char *name, char path[PATH_MAX])
+{
+    for (const char *folder = search_folders();; folder++) {
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (is_executable(path, &(struct stat){0}))
+            return true;
+        folder += length;
+        if (!*folder)
+            return false;
+    }
+}
+
+static bool gains_rights(const char *path, const struct stat *status)
+{
+    mode_t setgid = S_ISGID | S_IXGRP;
+    struct statvfs system;
+    bool asks =
+        (status->st_mode & S_ISUID && status->st_uid != getuid()) ||
+        ((status->st_mode & setgid) == setgid && status->st_gid != getgid()) ||
+        (getuid() != 0 && KERNEL(getxattr, (uintptr_t)path, (uintptr_t) "security.capability") > 0);
+    return asks && !(statvfs(path, &system) == 0 && system.f_flag & ST_NOSUID);
+}
+
+static bool names_a_loader(const union file_start *start, size_t size)
+{
+    for (uint64_t i = 0; i < start->elf.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (start->elf.e_phoff > size || (i + 1) * sizeof segment > size - start->elf.e_phoff)
+            return true; /* it cannot be told from here */
+        memcpy(&segment, start->text + start->elf.e_phoff + i * sizeof segment, sizeof segment);
+        if (segment.p_type == PT_INTERP)
+            return true;
+    }
+    return false;
+}
+
+/* For a script, leaves the interpreter in `path`; otherwise that is left empty. */
+static const char *obstacle_in(char path[PATH_MAX])
+{
+    struct stat status;
+    union file_start start = {0};
+    bool can_start = is_executable(path, &status);
+    bool is_privileged = can_start && gains_rights(path, &status);
+    bool is_loader = strncmp(basename(path), "ld-", 3) == 0 || strcmp(basename(path), "ld.so") == 0;
+    int fd = can_start ? raw_open(path, O_RDONLY) : -1;
+    ssize_t size = fd < 0 ? 0 : raw_read_at(fd, &start, sizeof start - 1, 0);
+    if (fd >= 0)
+        raw_close(fd);
+
+    const char *interpreter = start.text + 2 + strspn(start.text + 2, " \t");
+    bool is_script = memcmp(start.text, "#!", 2) == 0;
+    snprintf(path, PATH_MAX, "%.*s", is_script ? (int)strcspn(interpreter, " \t\n") : 0,
+             interpreter);
+    if (is_privileged && !is_script)
+        return "setuid, setgid or has capabilities";
+    if (memcmp(start.text, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    if (start.elf.e_ident[EI_CLASS] != ELFCLASS64)
+        return "not a 64-bit program";
+    return is_loader || names_a_loader(&start, (size_t)size) ? NULL : "statically linked";
+}
+
+bool program_is_observable(const char *name, bool is_searched, struct error *why_not)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", name);
+    if (is_searched && !strchr(name, '/') && !search(name, path))
+        return true;
+    for (int depth = 0; *path && depth <= MAX_INTERPRETERS; depth++) {
+        const char *obstacle = obstacle_in(path);
+        if (obstacle)
+            return fail(why_not, "%s%.300s is %s, so what it did could not be observed",
+                        depth ? "the interpreter of " : "", name, obstacle);
+    }
+    return true;
+}

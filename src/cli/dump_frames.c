@@ -1,0 +1,55 @@
+#include "accel/frame_rows.h"
+#include "base/alloc.h"
+#include "cli/dump.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+struct frames_printer {
+    struct table *table;
+    const struct recording *recording;
+    const struct stream *stream;
+    uint64_t pid;
+};
+
+static const struct column frame_columns[] = {
+    {"frame", true},    {"run", true},        {"kernel", false},     {"process", true},
+    {"thread", true},   {"start_ns", true},   {"duration_ns", true}, {"state", false},
+    {"seen_by", false}, {"arguments", false}, {"health", false},     {"error", false},
+};
+
+static void print_frame_row(const struct frame_row *row, void *context)
+{
+    const struct frames_printer *printer = context;
+    const struct cell cells[COUNT_OF(frame_columns)] = {
+        count_cell(row->frame),
+        count_cell_if(row->kernel, row->run),
+        text_cell(row->kernel),
+        count_cell_if(printer->pid, printer->pid),
+        count_cell(row->thread),
+        count_cell_if(printer->stream->date,
+                      stream_time(printer->recording, printer->stream, row->start)),
+        count_cell_if(row->has_duration, row->duration),
+        text_cell(row->state),
+        text_cell(row->wait),
+        text_cell(row->arguments),
+        text_cell(row->health),
+        text_cell(row->error),
+    };
+    table_print_row(printer->table, cells);
+}
+
+static void print_frames(struct input *input, struct table *table)
+{
+    struct error error;
+    if (!input_require_frames(input, &error))
+        complain("%s", error.text);
+    for (size_t i = 0; i < input->accel.process_count; i++) {
+        const struct accel_process *process = &input->accel.processes[i];
+        struct frames_printer printer = {table, &input->recording, process->stream,
+                                         stream_number(process->stream, NOTE_PID)};
+        frame_rows(&input->recording, process, print_frame_row, &printer);
+    }
+}
+
+const struct dump frames_dump = {"frames", COLUMNS(frame_columns), print_frames,
+                                 .is_of_accelerator = true};

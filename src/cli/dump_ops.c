@@ -1,0 +1,81 @@
+#include "base/alloc.h"
+#include "cli/darshan_text.h"
+#include "cli/dump.h"
+#include "io/ops.h"
+
+#include <inttypes.h>
+
+struct op_printer {
+    struct table *table;
+    const struct io_job *job;
+};
+
+static const struct column op_columns[] = {
+    {"module", false},     {"rank", true},   {"process", true}, {"thread", true},
+    {"operation", false},  {"offset", true}, {"length", true},  {"start_ns", true},
+    {"duration_ns", true}, {"errno", true},  {"error", false},  {"flags", false},
+    {"detail", false},     {"file", false},
+};
+
+static struct short_text flags_text(unsigned flags)
+{
+    static const char *const names[] = {"approximate", "inline", "async", "half", "unfinished"};
+    struct short_text result = {""};
+    char *end = result.text;
+    for (size_t bit = 0; flags && bit < COUNT_OF(names); bit++)
+        if (flags >> bit & 1)
+            end = stpcpy(stpcpy(end, end == result.text ? "" : " "), names[bit]);
+    return result;
+}
+
+static const char *detail_of(const struct io_job *job, const struct op *op, struct short_text *room)
+{
+    const struct job_file *source =
+        op->kind == OP_RENAME_TO ? idmap_get(&job->files_by_id, op->offset) : NULL;
+    if (op->kind != OP_OPEN || op->api != API_POSIX)
+        return source ? source->name : NULL;
+    snprintf(room->text, sizeof room->text, "flags %#" PRIo64 " mode %#" PRIo64, op->offset,
+             op->length);
+    return room->text;
+}
+
+static void print_op(const struct traced_op *traced, void *context)
+{
+    const struct op_printer *printer = context;
+    const struct op *op = &traced->op;
+    bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE;
+    struct short_text flags = flags_text(op->flags), detail;
+    const struct cell cells[COUNT_OF(op_columns)] = {
+        text_cell(module_of_api(op->api)->name),
+        integer_cell(traced->rank),
+        count_cell_if(traced->pid, traced->pid),
+        count_cell(op->thread),
+        text_cell(op_kind_name(op->kind)),
+        has_range || (op->kind == OP_SEEK && !op->error) ? integer_cell((int64_t)op->offset)
+                                                         : text_cell(NULL),
+        count_cell_if(has_range || op->kind == OP_TRUNCATE, op->length),
+        count_cell(op->start),
+        count_cell(op->end - op->start),
+        count_cell_if(op->error, op->error),
+        text_cell(op->error ? strerrorname_np((int)op->error) : NULL),
+        text_cell(flags.text),
+        text_cell(detail_of(printer->job, op, &detail)),
+        text_cell(traced->file->name),
+    };
+    table_print_row(printer->table, cells);
+}
+
+static void print_ops(struct input *input, struct table *table)
+{
+    each_op(&input->io, print_op, &(struct op_printer){table, &input->io});
+}
+
+static bool print_ops_as_darshan(struct input *input, struct error *error)
+{
+    darshan_print_header(&input->io);
+    puts("\n# These are the reads and writes that succeeded. --format csv has every operation.");
+    return darshan_print_trace(&input->io, error);
+}
+
+const struct dump ops_dump = {"ops", COLUMNS(op_columns), print_ops,
+                              .print_as_darshan = print_ops_as_darshan};

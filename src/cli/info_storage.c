@@ -1,0 +1,150 @@
+#include "base/alloc.h"
+#include "cli/info.h"
+#include "cli/json.h"
+#include "io/phases.h"
+
+#include <inttypes.h>
+
+static const struct column sum_columns[] = {
+    {"time", true},  {"read", true},   {"reads", true},   {"written", true},       {"writes", true},
+    {"other", true}, {"failed", true}, {"module", false}, {"busiest files", false}};
+
+static void print_sums_row(struct table *table, const struct sums *sums, const char *module,
+                           const char *subject)
+{
+    const uint64_t *of = sums->of;
+    struct short_text time = duration_text(of[SUM_TIME]), read = size_text(of[SUM_BYTES + OP_READ]),
+                      written = size_text(of[SUM_BYTES + OP_WRITE]);
+    uint64_t others = of[SUM_CALLS] - of[SUM_TRANSFERS + OP_READ] - of[SUM_TRANSFERS + OP_WRITE] -
+                      of[SUM_FAILURES];
+    table_print_row(table, (struct cell[]){text_cell(time.text), text_cell(read.text),
+                                           count_cell(of[SUM_TRANSFERS + OP_READ]),
+                                           text_cell(written.text),
+                                           count_cell(of[SUM_TRANSFERS + OP_WRITE]),
+                                           count_cell(others), count_cell(of[SUM_FAILURES]),
+                                           text_cell(module), text_cell(subject)});
+}
+
+static void print_time(const struct time_split *time)
+{
+    if (!time->is_known) {
+        print_line("Time", "%s in I/O; the time on the CPU was not recorded",
+                   duration_text(time->io).text);
+        return;
+    }
+    uint64_t parts[] = {time->io, time->cpu, time->waiting};
+    double sum = (double)(time->io + time->cpu + time->waiting), scale = sum > 0 ? 100 / sum : 0;
+    print_line("Time", "%s in I/O (%.0f%%), %s on the CPU (%.0f%%), %s waiting (%.0f%%)%s",
+               duration_text(parts[0]).text, (double)parts[0] * scale, duration_text(parts[1]).text,
+               (double)parts[1] * scale, duration_text(parts[2]).text, (double)parts[2] * scale,
+               sum > (double)time->whole ? ", added over threads and processes" : "");
+}
+
+struct phase_summary {
+    uint64_t count, longest;
+    struct short_text name;
+};
+
+static void take_phase(const struct phase *phase, void *context)
+{
+    struct phase_summary *summary = context;
+    if (summary->count++ > 0 && phase->duration <= summary->longest)
+        return;
+    summary->longest = phase->duration;
+    snprintf(summary->name.text, sizeof summary->name.text, "%s", phase->name);
+}
+
+void info_print_storage_text(struct input *input)
+{
+    const struct io_survey *survey = &input->storage;
+    print_time(&survey->time);
+    struct phase_summary phases = {0};
+    each_phase(&input->io, take_phase, &phases);
+    if (phases.count)
+        print_line("Phases", "%" PRIu64 "; the longest is \"%s\", of %s", phases.count,
+                   phases.name.text, duration_text(phases.longest).text);
+    if (survey->busiest_count == 0) {
+        print_line("Storage", "no files were used");
+        return;
+    }
+    print_line("Storage", "%s read and %s written, in %s on %s",
+               size_text(survey->total.of[SUM_BYTES + OP_READ]).text,
+               size_text(survey->total.of[SUM_BYTES + OP_WRITE]).text,
+               count_text(survey->total.of[SUM_CALLS], "call").text,
+               count_text(survey->file_count, "file").text);
+    struct table table = {FORMAT_TEXT, sum_columns, COUNT_OF(sum_columns),
+                          .indent = SUMMARY_INDENT};
+    table_begin(&table);
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        char subject[80];
+        snprintf(subject, sizeof subject, "all: %s",
+                 count_text(survey->files_by_module[module->id], "file").text);
+        if (input->io.entries[module->id].count > 0)
+            print_sums_row(&table, &survey->by_module[module->id], module->name, subject);
+    }
+    for (size_t i = 0; i < survey->busiest_count; i++)
+        print_sums_row(&table, &survey->busiest[i].sums, survey->busiest[i].module->name,
+                       survey->busiest[i].file->name);
+    table_end(&table);
+}
+
+static void print_sums_json(const struct sums *sums)
+{
+    static const char *const keys[] = {
+        "calls",   "opens",    "stats",   "reads",   "writes",   "bytes_read", "bytes_written",
+        "read_ns", "write_ns", "meta_ns", "time_ns", "failures", "mappings",   "mapped_bytes"};
+    _Static_assert(COUNT_OF(keys) == SUM_MAPPED_BYTES + 1, "a key for each field up to there");
+    for (size_t field = 0; field < COUNT_OF(keys); field++)
+        json_count(keys[field], sums->of[field]);
+}
+
+static void print_unobserved_json(const struct unobserved *unobserved)
+{
+    json_begin_object("unobserved");
+    json_count("mapped_files", unobserved->mapped_files);
+    json_count("rings", unobserved->rings);
+    json_count_if("kernel_bytes_read", unobserved->is_sized, unobserved->kernel_bytes[OP_READ]);
+    json_count_if("kernel_bytes_written", unobserved->is_sized, unobserved->kernel_bytes[OP_WRITE]);
+    json_count_if("unexplained_bytes_read", unobserved->is_sized, unobserved->unexplained[OP_READ]);
+    json_count_if("unexplained_bytes_written", unobserved->is_sized,
+                  unobserved->unexplained[OP_WRITE]);
+    json_end_object();
+}
+
+void info_print_storage_json(const struct input *input)
+{
+    const struct io_survey *survey = &input->storage;
+    json_begin_object("time");
+    json_count("io_ns", survey->time.io);
+    json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
+    json_count_if("waiting_ns", survey->time.is_known, survey->time.waiting);
+    json_end_object();
+
+    json_begin_object("storage");
+    json_count("files", survey->file_count);
+    json_count("operations", input->io.op_count);
+    json_count("traced_operations", input->io.traced_count);
+    print_sums_json(&survey->total);
+    json_begin_array("modules");
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        if (input->io.entries[module->id].count == 0)
+            continue;
+        json_begin_object(NULL);
+        json_text("module", module->name);
+        json_count("files", survey->files_by_module[module->id]);
+        print_sums_json(&survey->by_module[module->id]);
+        json_end_object();
+    }
+    json_end_array();
+    json_begin_array("busiest_files");
+    for (size_t i = 0; i < survey->busiest_count; i++) {
+        json_begin_object(NULL);
+        json_text("file", survey->busiest[i].file->name);
+        json_text("module", survey->busiest[i].module->name);
+        print_sums_json(&survey->busiest[i].sums);
+        json_end_object();
+    }
+    json_end_array();
+    print_unobserved_json(&survey->unobserved);
+    json_end_object();
+}

@@ -1,0 +1,305 @@
+#include "io/capture.h"
+
+#include "base/alloc.h"
+#include "base/range.h"
+#include "io/journal.h"
+#include "io/pattern.h"
+#include "io/record_id.h"
+#include "io/refold.h"
+#include "io/sums.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct reading {
+    struct io_job *job;
+    struct captured_stream *stream;
+    struct bytes content;
+    struct heat heats[API_COUNT]; /* of the current process */
+    uint64_t untraced[TRACE_UNWRITABLE + 1];
+    bool has_marks;
+};
+
+bool capture_load(struct capture *capture, const struct chunk *chunk, struct bytes *content)
+{
+    struct error error;
+    bool is_loaded = recording_load(capture->recording, chunk, content, &error);
+    if (!is_loaded)
+        messages_add(&capture->recording->damage, "%s", error.text);
+    return is_loaded;
+}
+
+void capture_note_malformed(struct capture *capture, const struct chunk *chunk)
+{
+    messages_add(&capture->recording->damage, "%s: the chunk at byte %" PRIu64 " is malformed",
+                 capture->recording->paths[chunk->file], chunk->offset);
+}
+
+static struct job_file *name_file(struct io_job *job, struct captured_stream *stream,
+                                  uint64_t number, const void *name, size_t length)
+{
+    struct job_file *file = io_job_file_with(job, record_id_of(name, length), name, length);
+    require_memory(idmap_put(&stream->files, number, file));
+    return file;
+}
+
+struct job_file *capture_file(struct io_job *job, struct captured_stream *stream, uint64_t number)
+{
+    struct job_file *file = idmap_get(&stream->files, number);
+    if (file)
+        return file;
+    char name[160];
+    int length = snprintf(name, sizeof name, "<lost name %" PRIu64 " of %s>", number,
+                          stream_name(stream->stream).text);
+    return name_file(job, stream, number, name, (size_t)length);
+}
+
+static bool take_name(struct reading *reading, const uint64_t *fields, struct cursor name)
+{
+    if (name.left == 0)
+        return false;
+    struct job_file *file =
+        name_file(reading->job, reading->stream, fields[NAME_FILE], name.at, name.left);
+    file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
+    return true;
+}
+
+static bool take_summary(struct reading *reading, struct cursor packed)
+{
+    uint64_t count = cursor_varint(&packed), traced = cursor_varint(&packed),
+             state = cursor_varint(&packed);
+    if (packed.failed || traced > count || state > TRACE_UNWRITABLE)
+        return false;
+    reading->job->op_count += count;
+    reading->job->traced_count += traced;
+    reading->untraced[state] += count - traced;
+    return true;
+}
+
+static bool take_heat(struct reading *reading, enum io_api api, struct cursor packed)
+{
+    struct heat heat;
+    if (!heat_unpack(&heat, packed))
+        return false;
+    heat_add(&reading->heats[api], &heat, (uint64_t)reading->stream->shift);
+    return true;
+}
+
+static void add_progress(uint64_t progress[PROGRESS_WIDTH], const struct entry *entry)
+{
+    struct sums sums = sums_of_entry(entry);
+    progress[PROGRESS_CALLS] += sums.of[SUM_CALLS];
+    progress[PROGRESS_TIME] += sums.of[SUM_TIME];
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        progress[PROGRESS_BYTES + way] += sums.of[SUM_BYTES + way];
+}
+
+static bool take_tally(struct reading *reading, const uint64_t *fields, struct cursor packed)
+{
+    uint64_t api = fields[TALLY_ROW_API];
+    if (api == API_JOURNAL)
+        return take_summary(reading, packed);
+    if (api >= API_COUNT)
+        return true; /* a later version's */
+    if (fields[TALLY_ROW_FILE] == HEAT_FILE)
+        return take_heat(reading, api, packed);
+    if (!tally_is_well_formed(packed))
+        return false;
+    struct io_job *job = reading->job;
+    struct entries *entries = &job->entries[module_of_api(api)->id];
+    struct entry *entry = APPEND(entries->items, entries->count);
+    *entry = (struct entry){capture_file(job, reading->stream, fields[TALLY_ROW_FILE]),
+                            pool_copy(&job->pool, packed.at, packed.left), reading->stream->shift,
+                            (uint32_t)packed.left, (int32_t)reading->stream->stream->process};
+    if (reading->has_marks)
+        add_progress(reading->stream->progress, entry);
+    return true;
+}
+
+static void take_refolded(void *context, uint32_t file, uint8_t api, struct cursor packed)
+{
+    take_tally(context, (const uint64_t[]){[TALLY_ROW_FILE] = file, [TALLY_ROW_API] = api}, packed);
+}
+
+static void read_rows(struct reading *reading, uint16_t kind,
+                      bool (*take)(struct reading *, const uint64_t *, struct cursor))
+{
+    _Static_assert((int)NAME_WIDTH == (int)TALLY_ROW_WIDTH, "both kinds of row fit `fields`");
+    const struct stream *stream = reading->stream->stream;
+    struct capture *capture = reading->job->capture;
+    for (const struct chunk *chunk = stream->chunks; chunk < stream->chunks + stream->chunk_count;
+         chunk++) {
+        if (chunk->header.kind != kind || !capture_load(capture, chunk, &reading->content))
+            continue;
+        struct table_reader table;
+        uint64_t fields[NAME_WIDTH];
+        bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
+        for (struct cursor tail; table_next(&table, fields, NAME_WIDTH, &tail);)
+            ok = take(reading, fields, tail) && ok;
+        if (!ok || table.failed)
+            capture_note_malformed(capture, chunk);
+    }
+}
+
+static void read_stream(struct reading *reading)
+{
+    const struct stream *stream = reading->stream->stream;
+    size_t trace_chunks = 0, tally_chunks = 0;
+    reading->has_marks = false;
+    for (size_t i = 0; i < stream->chunk_count; i++) {
+        uint16_t kind = stream->chunks[i].header.kind;
+        trace_chunks += kind == CHUNK_IO_TRACE;
+        tally_chunks += kind == CHUNK_IO_TALLIES;
+        reading->has_marks |= kind == CHUNK_IO_MARKS;
+    }
+    read_rows(reading, CHUNK_IO_NAMES, take_name);
+    /* Tallies are written last, so they are what a cut file lacks. */
+    if (tally_chunks > 0 || trace_chunks == 0) {
+        read_rows(reading, CHUNK_IO_TALLIES, take_tally);
+        return;
+    }
+    uint64_t count = refold_trace(reading->job, reading->stream, take_refolded, reading);
+    reading->job->op_count += count;
+    reading->job->traced_count += count;
+    messages_add(&reading->job->gaps,
+                 "the counters of %s were lost, and made again from its trace, which does not show "
+                 "memory alignment",
+                 stream_name(stream).text);
+}
+
+static void keep_heat_map(struct io_job *job, struct heat *heat, enum io_api api, size_t rank)
+{
+    uint64_t any = 0;
+    for (size_t bin = 0; bin < heat->used; bin++)
+        any |= heat->bins[bin][OP_READ] | heat->bins[bin][OP_WRITE];
+    if (!any)
+        return;
+    heat_cover(heat, job->end_date - job->start_date);
+    char name[32];
+    size_t length = (size_t)snprintf(name, sizeof name, "heatmap:%s", module_of_api(api)->name);
+    struct heat_map *map = APPEND(job->heat_maps, job->heat_map_count);
+    *map = (struct heat_map){record_id_of(name, length),
+                             pool_copy(&job->pool, name, length),
+                             (int64_t)rank,
+                             (double)heat_width(heat) / NS_PER_SECOND,
+                             heat->used,
+                             {0}};
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        int64_t *bins = pool_take(&job->pool, heat->used * sizeof *bins);
+        for (size_t bin = 0; bin < heat->used; bin++)
+            bins[bin] = (int64_t)heat->bins[bin][way];
+        map->bins[way] = bins;
+    }
+}
+
+static void end_process(struct reading *reading, size_t rank)
+{
+    for (size_t api = 0; api < API_COUNT; api++)
+        keep_heat_map(reading->job, &reading->heats[api], api, rank);
+    memset(reading->heats, 0, sizeof reading->heats);
+}
+
+static void read_mounts(struct io_job *job, const struct stream *stream)
+{
+    for (size_t i = 0; i < stream->note_count; i++) {
+        const char *text = stream->notes[i].text, *tab = strchr(text, '\t');
+        if (tab && strcmp(stream->notes[i].key, NOTE_MOUNT) == 0)
+            *APPEND(job->mounts, job->mount_count) =
+                (struct mount){tab + 1, pool_copy(&job->pool, text, (size_t)(tab - text))};
+    }
+}
+
+static void read_facts(struct io_job *job, const struct recording *recording)
+{
+    job->command = "";
+    job->rank_count = (int64_t)recording->process_count;
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        const struct stream *stream = &recording->streams[i];
+        if (!job->start_date && stream->date) {
+            char *command = stream_command(stream);
+            job->command = pool_copy(&job->pool, command, strlen(command));
+            free(command);
+            job->start_date = stream->date;
+            job->user = (int64_t)stream_number(stream, NOTE_UID);
+            job->id = (int64_t)stream_number(stream, NOTE_PID);
+            read_mounts(job, stream);
+        }
+        uint64_t duration;
+        job->end_date = max_u64(job->end_date,
+                                stream->date + (stream_duration(stream, &duration) ? duration : 0));
+    }
+}
+
+static void state_choices(struct reading *reading, const struct recording *recording)
+{
+    static const char *const causes[] = {
+        [TRACE_ON] = "they are missing",
+        [TRACE_OVER_BUDGET] = "the recording had reached its budget",
+        [TRACE_UNWRITABLE] = "the recording could not be written",
+    };
+    struct io_job *job = reading->job;
+    for (size_t i = 0; i < recording->process_count; i++) {
+        const char *include = stream_note(recording->processes[i].first, NOTE_INCLUDE);
+        const char *exclude = stream_note(recording->processes[i].first, NOTE_EXCLUDE);
+        messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
+                     exclude ? " or matching " : "", exclude ? exclude : "",
+                     include ? ", unless they match " : "", include ? include : "");
+    }
+    if (reading->untraced[TRACE_NOT_WANTED])
+        messages_add(&job->left_out, "the trace of operations (--counters-only)");
+    for (size_t state = 0; state < COUNT_OF(causes); state++)
+        if (causes[state] && reading->untraced[state])
+            messages_add(&job->gaps, "%" PRIu64 " of %s are counted but not traced: %s",
+                         reading->untraced[state],
+                         count_text(job->op_count, "storage operation").text, causes[state]);
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+    const struct stream *a = ((const struct captured_stream *)left)->stream,
+                        *b = ((const struct captured_stream *)right)->stream;
+    return a->process != b->process ? (a->process > b->process) - (a->process < b->process)
+                                    : (a > b) - (a < b);
+}
+
+void capture_read(struct io_job *job, struct recording *recording)
+{
+    struct capture *capture = xcalloc(1, sizeof *capture);
+    *job = (struct io_job){.capture = capture};
+    capture->recording = recording;
+    read_facts(job, recording);
+    capture->streams = xcalloc(recording->stream_count + 1, sizeof *capture->streams);
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        const struct stream *stream = &recording->streams[i];
+        uint64_t shift = stream->date ? stream->date - job->start_date - stream->clock : 0;
+        if (!stream->is_job)
+            capture->streams[capture->stream_count++] =
+                (struct captured_stream){stream, (int64_t)shift, {0}, {0}};
+    }
+    qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
+
+    struct reading *reading = xcalloc(1, sizeof *reading);
+    reading->job = job;
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        const struct stream *stream = capture->streams[i].stream;
+        reading->stream = &capture->streams[i];
+        read_stream(reading);
+        if (stream == recording->processes[stream->process].last)
+            end_process(reading, stream->process);
+    }
+    state_choices(reading, recording);
+    io_job_group_entries(job);
+    bytes_free(&reading->content);
+    free(reading);
+}
+
+void capture_free(struct io_job *job)
+{
+    for (size_t i = 0; i < job->capture->stream_count; i++)
+        idmap_free(&job->capture->streams[i].files);
+    free(job->capture->streams);
+    free(job->capture);
+    io_job_free(job);
+}

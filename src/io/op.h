@@ -1,0 +1,107 @@
+/* Every storage API reduces to this one operation. The values here are part of the file format. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NOTE_INCLUDE "io.include"
+#define NOTE_EXCLUDE "io.exclude"
+
+enum {
+    CHUNK_IO_NAMES = 32,
+    CHUNK_IO_TRACE = 33,
+    CHUNK_IO_TALLIES = 34,
+    CHUNK_IO_MARKS = 35,
+};
+
+enum io_api {
+    API_POSIX = 0,
+    API_STDIO = 1,
+    API_COUNT,
+};
+
+enum op_kind {
+    OP_READ = 0,
+    OP_WRITE = 1,
+    OP_OPEN = 2, /* `offset` holds its flags, and `length` the mode of a file it may create */
+    OP_CLOSE = 3,
+    OP_SEEK = 4,
+    OP_STAT = 5,
+    OP_MMAP = 6,
+    OP_FSYNC = 7,
+    OP_FDSYNC = 8,
+    OP_FLUSH = 9,
+    OP_DUP = 10,
+    OP_FILENO = 11,
+    OP_FDOPEN = 12,
+    OP_TRUNCATE = 13,
+    OP_ALLOCATE = 14,
+    OP_RENAME_FROM = 15,
+    OP_RENAME_TO = 16, /* `offset` holds the record id of the old name */
+    OP_REMOVE = 17,
+    OP_MKDIR = 18,
+    OP_LIST = 19,
+    OP_LINK = 20,
+    OP_KIND_COUNT,
+};
+
+enum {
+    DIRECTIONS = 2, /* OP_READ and OP_WRITE */
+};
+
+enum op_flag {
+    OP_IS_APPROXIMATE = 1 << 0, /* others were moving the same offset */
+    OP_IS_INLINE = 1 << 1,      /* bytes that went through no call of their own: getc as a macro */
+    OP_IS_ASYNC = 1 << 2,       /* it ends when the program learnt of its completion */
+    OP_IS_HALF = 1 << 3,        /* one side of a call on two files, which share its time */
+    OP_IS_UNFINISHED = 1 << 4,  /* submitted, and never seen to complete */
+    OP_TRACED_FLAGS = 0xff,
+    /* These are counted, and left out of the trace. */
+    OP_IS_OFF_BLOCK = 1 << 8,
+    OP_IS_OFF_WORD = 1 << 9,
+};
+
+enum {
+    MEMORY_ALIGNMENT = 8,
+};
+
+struct op {
+    uint64_t start, end;
+    uint64_t offset, length;
+    uint32_t file; /* counted from 1 in each process; a row of names says which */
+    uint32_t thread;
+    uint8_t api, kind;
+    uint16_t flags;
+    uint32_t error; /* errno, if it failed; `length` is then what was asked for */
+};
+
+static inline bool is_transfer(const struct op *op)
+{
+    return op->kind < DIRECTIONS && !op->error && !(op->flags & OP_IS_UNFINISHED);
+}
+
+/* A row of CHUNK_IO_NAMES; its tail is the name. A name in angle brackets is no path. */
+enum name_field {
+    NAME_FILE,
+    NAME_BLOCK_SIZE,
+    NAME_WIDTH,
+};
+
+#define RING_NAME "<io_uring>"
+
+/* What a process has done so far, as a mark states it. */
+enum progress_field {
+    PROGRESS_CALLS,
+    PROGRESS_TIME,
+    PROGRESS_BYTES, /* one for each direction */
+    PROGRESS_WIDTH = PROGRESS_BYTES + DIRECTIONS,
+};
+
+/* A row of CHUNK_IO_MARKS. One that begins a phase has its name as the tail; one that ends the
+ * thread's latest phase has none. */
+enum mark_field {
+    MARK_THREAD,
+    MARK_TIME,
+    MARK_PROGRESS,
+    MARK_WIDTH = MARK_PROGRESS + PROGRESS_WIDTH,
+};

@@ -1,0 +1,175 @@
+#include "io/records.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/digits.h"
+
+#include <stdlib.h>
+
+/* A running mean and sum of squared deviations, by Welford's method. */
+struct spread {
+    double mean, squares;
+};
+
+/* How the ranks of a shared file compare; zeroed for any other. */
+struct comparison {
+    size_t count;
+    struct {
+        int64_t rank;
+        uint64_t time, bytes;
+    } ends[RANK_ENDS];
+    struct spread time, bytes;
+};
+
+struct workspace {
+    struct tally of_rank, of_all;
+    struct record record;
+};
+
+static double seconds(uint64_t nanoseconds)
+{
+    return (double)nanoseconds / NS_PER_SECOND;
+}
+
+static void spread_add(struct spread *spread, double value, size_t count)
+{
+    double deviation = value - spread->mean;
+    spread->mean += deviation / (double)count;
+    spread->squares += deviation * (value - spread->mean);
+}
+
+static void compare_rank(struct comparison *comparison, int64_t rank, const struct tally *tally)
+{
+    uint64_t time = tally_time(tally), bytes = tally_bytes(tally);
+    comparison->count++;
+    for (size_t end = 0; end < RANK_ENDS; end++) {
+        uint64_t holder = comparison->ends[end].time;
+        if (comparison->count == 1 || (end == FASTEST ? time < holder : time > holder)) {
+            comparison->ends[end].rank = rank;
+            comparison->ends[end].time = time;
+            comparison->ends[end].bytes = bytes;
+        }
+    }
+    spread_add(&comparison->time, seconds(time), comparison->count);
+    spread_add(&comparison->bytes, (double)bytes, comparison->count);
+}
+
+static void fill_record(struct record *record, const struct tally *tally,
+                        const struct comparison *ranks)
+{
+    struct frequency strides[COMMON_VALUES], sizes[COMMON_VALUES];
+    frequent_top(&tally->strides, strides, COMMON_VALUES);
+    frequent_top(&tally->sizes, sizes, COMMON_VALUES);
+    record->has_lower_bounds = false;
+    for (size_t i = 0; i < record->module->count; i++) {
+        const struct counter *counter = &record->module->counters[i];
+        size_t field = counter->field;
+        uint64_t integer = 0;
+        double real = 0, rank_count = ranks->count ? (double)ranks->count : 1;
+        switch (counter->rule) {
+        // clang-format off
+        case RULE_OPENS:               integer = tally_opens(tally); break;
+        case RULE_MEMORY_ALIGNMENT:    integer = MEMORY_ALIGNMENT; break;
+        case RULE_FILE_ALIGNMENT:      integer = record->file->block_size ?: UINT64_MAX; break;
+        case RULE_COMMON_STRIDE:       integer = strides[field].value; break;
+        case RULE_COMMON_STRIDE_COUNT: integer = strides[field].count; break;
+        case RULE_COMMON_SIZE:         integer = sizes[field].value; break;
+        case RULE_COMMON_SIZE_COUNT:   integer = sizes[field].count; break;
+        case RULE_RANK:                integer = (uint64_t)ranks->ends[field].rank; break;
+        case RULE_RANK_BYTES:          integer = ranks->ends[field].bytes; break;
+        case RULE_RANK_TIME:           real = seconds(ranks->ends[field].time); break;
+        case RULE_TIME_VARIANCE:       real = ranks->time.squares / rank_count; break;
+        case RULE_BYTES_VARIANCE:      real = ranks->bytes.squares / rank_count; break;
+        // clang-format on
+        default:
+            integer = tally->fields[field];
+            real = seconds(integer);
+        }
+        record->values[i] = is_real(counter) ? (union counter_value){.real = real}
+                                             : (union counter_value){.integer = (int64_t)integer};
+        record->has_lower_bounds |=
+            counter->rule == RULE_COMMON_SIZE && (tally->sizes.floor || tally->strides.floor);
+    }
+}
+
+static void add_entry(struct tally *tally, const struct entry *entry)
+{
+    tally_add(tally, cursor_over(entry->packed, entry->size), (uint64_t)entry->shift, true);
+}
+
+/* Adds up the entries of the first one's rank, and gives the entry after them. */
+static const struct entry *tally_rank(struct tally *tally, const struct entry *first,
+                                      const struct entry *end)
+{
+    tally_clear(tally);
+    const struct entry *entry = first;
+    for (; entry < end && entry->rank == first->rank; entry++)
+        add_entry(tally, entry);
+    return entry;
+}
+
+static bool reduce_if_shared(struct workspace *work, const struct entry *first,
+                             const struct entry *end, int64_t rank_count)
+{
+    if (rank_count < 2 || end - first < rank_count)
+        return false;
+    struct comparison ranks = {0};
+    for (const struct entry *entry = first, *next; entry < end; entry = next) {
+        next = tally_rank(&work->of_rank, entry, end);
+        if (tally_has_success(&work->of_rank))
+            compare_rank(&ranks, entry->rank, &work->of_rank);
+    }
+    if ((int64_t)ranks.count < rank_count)
+        return false;
+    tally_clear(&work->of_all);
+    for (const struct entry *entry = first; entry < end; entry++)
+        add_entry(&work->of_all, entry);
+    work->record.rank = SHARED_RANK;
+    fill_record(&work->record, &work->of_all, &ranks);
+    return true;
+}
+
+void each_record(const struct io_job *job, const struct module *module, record_taker *take,
+                 void *context)
+{
+    const struct entries *entries = &job->entries[module->id];
+    struct workspace *work = xcalloc(1, sizeof *work);
+    work->record.module = module;
+    for (size_t start = 0, stop = 0; start < entries->count; start = stop) {
+        const struct entry *entry = &entries->items[start];
+        while (stop < entries->count && entries->items[stop].file == entry->file)
+            stop++;
+        const struct entry *end = &entries->items[stop];
+        work->record.file = entry->file;
+        if (reduce_if_shared(work, entry, end, job->rank_count)) {
+            take(&work->record, context);
+            continue;
+        }
+        while (entry < end) {
+            work->record.rank = entry->rank;
+            entry = tally_rank(&work->of_rank, entry, end);
+            if (!tally_has_success(&work->of_rank))
+                continue;
+            fill_record(&work->record, &work->of_rank, &(struct comparison){0});
+            take(&work->record, context);
+        }
+    }
+    free(work);
+}
+
+void each_heat_counter(const struct heat_map *map,
+                       void (*take)(const char *name, bool is_real, union counter_value value,
+                                    void *context),
+                       void *context)
+{
+    take("HEATMAP_F_BIN_WIDTH_SECONDS", true, (union counter_value){.real = map->bin_width},
+         context);
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        char name[64],
+            *number = stpcpy(name, way == OP_READ ? "HEATMAP_READ_BIN_" : "HEATMAP_WRITE_BIN_");
+        for (size_t bin = 0; bin < map->bin_count; bin++) {
+            *put_count(number, bin) = 0;
+            take(name, false, (union counter_value){.integer = map->bins[way][bin]}, context);
+        }
+    }
+}

@@ -1,0 +1,228 @@
+#include "io/tally.h"
+
+#include "base/range.h"
+
+enum {
+    META_TIMER = DIRECTIONS,
+    END_OF_FIELDS = 0xff,
+};
+
+_Static_assert(TALLY_MAPPED_BYTES < TALLY_MODE && TALLY_META_TIME == TALLY_TIME + META_TIMER, "");
+
+void tally_clear(struct tally *tally)
+{
+    memset(tally->fields, 0, sizeof tally->fields);
+    frequent_clear(&tally->sizes);
+    frequent_clear(&tally->strides);
+}
+
+/* Time that overlaps the thread's earlier operations, as asynchronous ones do, counts once. */
+static inline void add_time(uint64_t *fields, unsigned timer, const struct op *op)
+{
+    uint64_t *busy_until = &fields[TALLY_BUSY_UNTIL + timer];
+    uint64_t time = range_size((struct range){max_u64(op->start, *busy_until), op->end});
+    fields[TALLY_TIME + timer] += op->flags & OP_IS_HALF ? time / 2 : time;
+    *busy_until = max_u64(*busy_until, op->end);
+}
+
+static uint64_t earlier_of(uint64_t a, uint64_t b)
+{
+    return min_u64(a - 1, b - 1) + 1;
+}
+
+static inline void stamp(uint64_t *fields, enum op_kind kind, const struct op *op)
+{
+    fields[TALLY_FIRST_START + kind] = earlier_of(fields[TALLY_FIRST_START + kind], op->start);
+    fields[TALLY_LAST_END + kind] = max_u64(fields[TALLY_LAST_END + kind], op->end);
+}
+
+static inline unsigned bucket_of(uint64_t size)
+{
+    static const uint64_t tops[SIZE_BUCKETS] = {100,     1 << 10,   10 << 10, 100 << 10,
+                                                1 << 20, 4 << 20,   10 << 20, 100 << 20,
+                                                1 << 30, UINT64_MAX};
+    unsigned bucket = 0;
+    while (size > tops[bucket])
+        bucket++;
+    return bucket;
+}
+
+/* As Darshan defines them, so the last byte starts as 0, and is -1 after nothing was read at 0. */
+static inline void fold_pattern(struct tally *tally, const struct op *op)
+{
+    uint64_t *fields = tally->fields;
+    int64_t last = (int64_t)fields[TALLY_LAST_BYTE + op->kind], offset = (int64_t)op->offset;
+    uint64_t stride = op->offset - (uint64_t)last - 1;
+    fields[TALLY_SEQUENTIAL + op->kind] += offset > last;
+    fields[TALLY_CONSECUTIVE + op->kind] += stride == 0;
+    if (offset > last && last != 0 && stride > 0)
+        frequent_add(&tally->strides, stride);
+    if (op->length > 0)
+        frequent_add(&tally->sizes, op->length);
+    fields[TALLY_LAST_BYTE + op->kind] = op->offset + op->length - 1;
+    fields[TALLY_SWITCHES] += fields[TALLY_LAST_DIRECTION] == 2U - op->kind;
+    fields[TALLY_LAST_DIRECTION] = 1U + op->kind;
+    fields[TALLY_SIZES + op->kind * SIZE_BUCKETS + bucket_of(op->length)]++;
+    fields[TALLY_OFF_WORD] += (op->flags & OP_IS_OFF_WORD) != 0;
+    fields[TALLY_OFF_BLOCK] += (op->flags & OP_IS_OFF_BLOCK) != 0;
+}
+
+static inline void fold_transfer(struct tally *tally, const struct op *op)
+{
+    uint64_t *fields = tally->fields;
+    fields[TALLY_BYTES + op->kind] += op->length;
+    if (op->length > 0)
+        fields[TALLY_MAX_BYTE + op->kind] =
+            max_u64(fields[TALLY_MAX_BYTE + op->kind], op->offset + op->length - 1);
+    add_time(fields, op->kind, op);
+    stamp(fields, op->kind, op);
+    if (op->flags & OP_IS_INLINE) {
+        fields[TALLY_INLINE_BYTES] += op->length;
+        return;
+    }
+    fields[TALLY_CALLS + op->kind]++;
+    if (op->end - op->start > fields[TALLY_MAX_TIME + op->kind]) {
+        fields[TALLY_MAX_TIME + op->kind] = op->end - op->start;
+        fields[TALLY_MAX_TIME_SIZE + op->kind] = op->length;
+    }
+    fold_pattern(tally, op);
+}
+
+static void fold_other(uint64_t *fields, const struct op *op)
+{
+    bool writes = op->kind == OP_FSYNC || op->kind == OP_FDSYNC || op->kind == OP_FLUSH;
+    fields[TALLY_CALLS + op->kind] += !(op->flags & OP_IS_INLINE);
+    add_time(fields, writes ? OP_WRITE : META_TIMER, op);
+    switch (op->kind) {
+    case OP_OPEN:
+        fields[TALLY_MODE] = op->length ? op->length : fields[TALLY_MODE];
+        fields[TALLY_LAST_BYTE + OP_READ] = fields[TALLY_LAST_BYTE + OP_WRITE] = 0;
+        stamp(fields, OP_OPEN, op);
+        break;
+    case OP_DUP:
+    case OP_FILENO:
+    case OP_FDOPEN:
+        stamp(fields, OP_OPEN, op);
+        break;
+    case OP_CLOSE:
+        stamp(fields, OP_CLOSE, op);
+        break;
+    case OP_FLUSH:
+        stamp(fields, OP_WRITE, op);
+        break;
+    case OP_MMAP:
+        fields[TALLY_MAPPED_BYTES] += op->length;
+        break;
+    case OP_RENAME_TO:
+        fields[TALLY_RENAMED_FROM] = fields[TALLY_RENAMED_FROM] ?: op->offset;
+        break;
+    default:
+        break;
+    }
+}
+
+void tally_fold(struct tally *tally, const struct op ops[], size_t count)
+{
+    uint64_t *fields = tally->fields;
+    for (const struct op *op = ops; op < ops + count; op++) {
+        if (op->thread != fields[TALLY_THREAD]) {
+            memset(fields + TALLY_SHOWN_FIELDS, 0,
+                   (TALLY_FIELDS - TALLY_SHOWN_FIELDS) * sizeof *fields);
+            fields[TALLY_THREAD] = op->thread;
+        }
+        if (op->flags & OP_IS_APPROXIMATE)
+            fields[TALLY_APPROXIMATE]++;
+        if (is_transfer(op)) {
+            fold_transfer(tally, op);
+        } else if (op->flags & OP_IS_UNFINISHED) {
+            fields[TALLY_UNFINISHED]++;
+        } else if (op->error) {
+            fields[TALLY_FAILURES]++;
+            fields[TALLY_FAILED_TIME] += (op->end - op->start) >> ((op->flags & OP_IS_HALF) != 0);
+        } else if (op->kind < OP_KIND_COUNT) {
+            fold_other(fields, op);
+        }
+    }
+}
+
+static bool is_moment(size_t field)
+{
+    return field >= TALLY_FIRST_START && field < TALLY_THREAD;
+}
+
+uint8_t *tally_pack(const struct tally *tally, bool goes_on, uint8_t *out)
+{
+    uint64_t moment = 0;
+    for (size_t field = 0; field < (goes_on ? TALLY_FIELDS : TALLY_SHOWN_FIELDS); field++) {
+        uint64_t value = tally->fields[field];
+        if (!value)
+            continue;
+        *out++ = (uint8_t)field;
+        out = put_varint(out, is_moment(field) ? zigzag(value - moment) : value);
+        moment = is_moment(field) ? value : moment;
+    }
+    *out++ = END_OF_FIELDS;
+    return frequent_pack(&tally->strides, frequent_pack(&tally->sizes, out));
+}
+
+/* `takes_size` carries, for each direction, whether the longest time came from this tally. */
+static inline void merge_field(uint64_t *fields, size_t field, uint64_t value, bool takes_size[])
+{
+    if (field < TALLY_MODE) {
+        fields[field] += value;
+    } else if (field == TALLY_RENAMED_FROM) {
+        fields[field] = fields[field] ?: value;
+    } else if (field - TALLY_MAX_TIME < DIRECTIONS) {
+        takes_size[field - TALLY_MAX_TIME] = value > fields[field];
+        fields[field + DIRECTIONS] = value > fields[field] ? 0 : fields[field + DIRECTIONS];
+        fields[field] = max_u64(fields[field], value);
+    } else if (field - TALLY_MAX_TIME_SIZE < DIRECTIONS) {
+        fields[field] = takes_size[field - TALLY_MAX_TIME_SIZE] ? value : fields[field];
+    } else if (field >= TALLY_FIRST_START && field < TALLY_LAST_END) {
+        fields[field] = earlier_of(fields[field], value);
+    } else if (field < TALLY_FIELDS) {
+        fields[field] = field == TALLY_MODE ? value : max_u64(fields[field], value);
+    }
+}
+
+bool tally_add(struct tally *tally, struct cursor packed, uint64_t shift, bool frequencies)
+{
+    uint64_t moment = 0;
+    bool takes_size[DIRECTIONS] = {false, false};
+    for (size_t field; (field = cursor_uint(&packed, 1)) != END_OF_FIELDS && !packed.failed;) {
+        uint64_t value = cursor_varint(&packed);
+        if (is_moment(field)) {
+            moment += unzigzag(value);
+            value = max_u64(moment + shift, 1);
+        }
+        merge_field(tally->fields, field, value, takes_size);
+    }
+    if (frequencies) {
+        frequent_unpack(&tally->sizes, &packed);
+        frequent_unpack(&tally->strides, &packed);
+    }
+    return !packed.failed;
+}
+
+bool tally_is_well_formed(struct cursor packed)
+{
+    while (cursor_uint(&packed, 1) != END_OF_FIELDS && !packed.failed)
+        cursor_varint(&packed);
+    frequent_unpack(NULL, &packed);
+    frequent_unpack(NULL, &packed);
+    return !packed.failed;
+}
+
+bool tally_unpack(struct tally *tally, struct cursor packed)
+{
+    tally_clear(tally);
+    return tally_add(tally, packed, 0, true);
+}
+
+bool tally_has_success(const struct tally *tally)
+{
+    uint64_t any = tally_bytes(tally);
+    for (size_t kind = 0; kind < OP_KIND_COUNT; kind++)
+        any |= tally->fields[TALLY_CALLS + kind];
+    return any;
+}

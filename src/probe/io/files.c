@@ -1,0 +1,166 @@
+#include "probe/io/files.h"
+
+#include "base/rawio.h"
+#include "io/op.h"
+#include "io/pattern.h"
+#include "io/record_id.h"
+#include "probe/arena.h"
+#include "probe/core.h"
+#include "probe/io/descriptors.h"
+#include "probe/shield.h"
+
+#define UNREACHABLE "/(unreachable)"
+#define DELETED " (deleted)"
+
+enum {
+    LONGEST_NAME = 4 * PATH_MAX, /* openat can go deeper; such names share their start */
+};
+
+struct io_file excluded_file, nameless_file;
+static struct trie files;
+
+static bool is_ours(const char *name, const struct settings *settings)
+{
+    size_t folder_length = (size_t)(basename(settings->library) - settings->library);
+    return folder_length > 1 && strncmp(name, settings->library, folder_length) == 0 &&
+           strncmp(name + folder_length, "device-root/", 12) == 0;
+}
+
+static bool is_wanted(const char *name)
+{
+    const struct settings *settings = probe_settings();
+    if (!settings || is_ours(name, settings))
+        return false;
+    return (!path_matches(name, SYSTEM_FOLDERS) && !path_matches(name, settings->exclude)) ||
+           path_matches(name, settings->include) || strcmp(name, RING_NAME) == 0;
+}
+
+struct io_file *file_named(const char *name)
+{
+    static atomic_uint latest_number;
+    size_t length = strlen(name);
+    uint64_t id = record_id_of(name, length);
+    struct io_file *file = trie_find(&files, id);
+    if (file || !is_wanted(name))
+        return file ? file : &excluded_file;
+    file = arena_take(offsetof(struct io_file, name) + length + 1);
+    if (!file) {
+        probe_lacks_memory();
+        return &excluded_file;
+    }
+    file->node.key = id;
+    file->number = ++latest_number;
+    memcpy(file->name, name, length);
+    return trie_add(&files, &file->node);
+}
+
+/* 0 if it is no path. */
+static size_t read_kernel_name(int fd, char name[PATH_MAX])
+{
+    char link[32] = "/proc/thread-self/fd/", *digit = link + strlen(link);
+    for (int rest = fd; rest >= 10; rest /= 10)
+        digit++;
+    for (int rest = fd; *digit != '/'; rest /= 10)
+        *digit-- = (char)('0' + rest % 10);
+    long length =
+        fd < 0 ? 0 : KERNEL(readlinkat, AT_FDCWD, (uintptr_t)link, (uintptr_t)name, PATH_MAX - 1);
+    length = length > 0 && name[0] == '/' ? length : 0;
+    name[length] = 0;
+    return (size_t)length;
+}
+
+static char *write_folder(int folder, char *name)
+{
+    const struct io_file *file = folder == AT_FDCWD ? NULL : descriptor_of(folder)->file;
+    if (file && file->number)
+        return stpcpy(name, file->name);
+    long length =
+        file ? (long)read_kernel_name(folder, name) : KERNEL(getcwd, (uintptr_t)name, PATH_MAX) - 1;
+    return length > 0 && name[0] == '/' ? name + length : stpcpy(name, UNREACHABLE);
+}
+
+static void append_components(char *name, char *end, const char *path)
+{
+    end -= end == name + 1;
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if ((size_t)(end - name) + length >= LONGEST_NAME)
+            break;
+        if (length > 1 || (length == 1 && *path != '.'))
+            end = mempcpy(stpcpy(end, "/"), path, length);
+    }
+    stpcpy(end, end == name ? "/" : "");
+}
+
+static struct io_file *lacking_room(void)
+{
+    probe_lacks_memory();
+    return &excluded_file;
+}
+
+struct io_file *file_at(int folder, const char *path)
+{
+    char *name = room_take();
+    if (!name)
+        return lacking_room();
+    append_components(name, *path == '/' ? name : write_folder(folder, name), path);
+    struct io_file *file = file_named(name);
+    room_give_back(name);
+    return file;
+}
+
+static bool has_offset(mode_t mode)
+{
+    return S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode);
+}
+
+static void learn(struct io_file *file, mode_t mode, uint32_t block_size)
+{
+    if (!file->number || file->block_size)
+        return;
+    file->has_no_offset = !has_offset(mode);
+    file->block_size = block_size;
+    file->announced_in = 0;
+}
+
+/* Asking for the type alone spares a parallel file system the search for the file's size. */
+static bool ask_kind(int fd, struct statx *status)
+{
+    long answer = KERNEL(statx, fd, (uintptr_t) "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                         STATX_TYPE | STATX_NLINK, (uintptr_t)status);
+    struct stat old = {0};
+    if (answer == 0 || answer == -EBADF || KERNEL(fstat, fd, (uintptr_t)&old) != 0)
+        return answer == 0;
+    *status = (struct statx){
+        .stx_mode = old.st_mode, .stx_blksize = old.st_blksize, .stx_nlink = old.st_nlink};
+    return true;
+}
+
+void file_examine(struct io_file *file, int fd)
+{
+    struct statx status = {0};
+    if (file->number && !file->block_size && ask_kind(fd, &status))
+        learn(file, status.stx_mode, status.stx_blksize);
+}
+
+struct io_file *file_behind(int fd)
+{
+    struct statx status = {0};
+    if (!ask_kind(fd, &status))
+        return NULL;
+    if (S_ISSOCK(status.stx_mode))
+        return &nameless_file;
+    char *name = room_take();
+    if (!name)
+        return lacking_room();
+    size_t length = read_kernel_name(fd, name);
+    if (status.stx_nlink == 0 && length > strlen(DELETED))
+        name[length - strlen(DELETED)] = 0;
+    struct io_file *file =
+        length && strncmp(name, "/memfd:", 7) != 0 ? file_named(name) : &nameless_file;
+    room_give_back(name);
+    if (!length && S_ISREG(status.stx_mode) && KERNEL(access, (uintptr_t) "/proc/self/fd") != 0)
+        probe_state_gap("/proc is not mounted, so inherited descriptors could not be followed");
+    learn(file, status.stx_mode, status.stx_blksize);
+    return file->number || has_offset(status.stx_mode) ? file : &nameless_file;
+}

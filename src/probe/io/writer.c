@@ -1,0 +1,320 @@
+#include "probe/io/writer.h"
+
+#include "base/range.h"
+#include "base/rawio.h"
+#include "probe/arena.h"
+#include "probe/core.h"
+#include "probe/io/heap.h"
+#include "probe/io/ticks.h"
+#include "probe/shield.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+enum {
+    NAMES_LANE_SIZE = 32 << 10,
+    KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
+};
+
+struct writer {
+    struct journal *journal;
+    uint32_t epoch;
+    atomic_uint thread; /* 0 while no thread has it */
+    uint64_t progress[PROGRESS_WIDTH], busy_until;
+    struct writer *next;
+    struct drain *drain; /* with scratch memory after it */
+    struct heap heap;
+};
+
+/* Of the stream with this epoch; a forked child finds its parent's here. Changed inside the probe.
+ */
+static struct {
+    uint32_t epoch;
+    struct spool *spool;
+    struct lane *names;
+    struct writer *_Atomic writers;
+    atomic_int running_drains;
+    atomic_bool has_missed_calls;
+} shared;
+
+/* A thread takes its writer out of `ready` to use it. So a signal handler that interrupts it gets
+ * another, which becomes the spare; and one that jumps out costs a writer, and nothing else. */
+static __thread struct {
+    struct writer *volatile ready, *volatile spare;
+    uint32_t id;
+    bool is_muted;
+} thread;
+
+static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
+
+static bool join_stream(struct spool *spool, struct error *error)
+{
+    if (shared.epoch == probe_epoch())
+        return true;
+    memset(&shared, 0, sizeof shared);
+    shared.spool = spool;
+    shared.names = spool_add_lane(spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, error);
+    shared.epoch = shared.names ? probe_epoch() : 0;
+    return shared.names && spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error);
+}
+
+static struct writer *new_writer(struct error *error)
+{
+    struct writer *writer = arena_take(sizeof *writer);
+    if (!writer) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    struct lane *lane = spool_add_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE, error);
+    if (!lane)
+        return NULL;
+    heap_begin(&writer->heap, lane);
+    writer->epoch = shared.epoch;
+    writer->journal = journal_in(lane);
+    writer->journal->origin = probe_job_start();
+    writer->journal->budget = probe_settings()->budget;
+    writer->journal->trace_state = probe_settings()->counts_only ? TRACE_NOT_WANTED : TRACE_ON;
+    writer->next = shared.writers;
+    shared.writers = writer;
+    return writer;
+}
+
+static struct writer *writer_for_thread(struct error *error)
+{
+    struct writer *writer = shared.writers;
+    while (writer && writer->thread)
+        writer = writer->next;
+    writer = writer ? writer : new_writer(error);
+    thread.id = (uint32_t)KERNEL(gettid, 0);
+    if (writer)
+        writer->thread = thread.id;
+    if (thread_end_key < KEYS_WITHOUT_MALLOC)
+        pthread_setspecific(thread_end_key, &thread);
+    return writer;
+}
+
+static bool announce(struct io_file *file, struct error *error)
+{
+    if (file->announced_in == shared.epoch)
+        return true;
+    size_t length = strlen(file->name);
+    struct staged_row *row = spool_reserve(shared.spool, shared.names, length, error);
+    if (!row)
+        return false;
+    file->announced_in = shared.epoch;
+    row->fields[NAME_FILE] = file->number;
+    row->fields[NAME_BLOCK_SIZE] = file->block_size;
+    memcpy(row->fields + NAME_WIDTH, file->name, length);
+    lane_commit(shared.names, length);
+    return true;
+}
+
+static void stop_recording(const struct error *error)
+{
+    if (!probe_enter())
+        return;
+    probe_stop(error);
+    probe_leave();
+}
+
+/* Names go first, so that a file which is cut short still has those that its trace needs. */
+static bool append_trace(struct writer *writer, struct error *error)
+{
+    bool has_names = true;
+    if ((uint32_t)shared.names->state > 0 && probe_enter()) {
+        has_names = spool_drain(shared.spool, shared.names, error);
+        probe_leave();
+    }
+    return has_names && journal_trace(shared.spool, writer->heap.journal_lane, JOURNAL_OPS,
+                                      writer->drain, (uint8_t *)(writer->drain + 1), error);
+}
+
+static bool drain_ring(struct writer *writer, struct error *error)
+{
+    size_t size = sizeof *writer->drain + spool_scratch_size();
+    if (!writer->drain) {
+        writer->drain = raw_map(-1, 0, size);
+        if (!writer->drain)
+            return fail(error, "out of memory");
+        madvise(writer->drain, size, MADV_DONTFORK);
+    }
+    ticks_calibrate();
+    if (writer->journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
+        writer->journal->trace_state = TRACE_UNWRITABLE;
+        probe_warn(error->text, "traced, only counted");
+    }
+    return heap_fold(&writer->heap, writer->drain, error);
+}
+
+static bool is_current(const struct writer *writer)
+{
+    return writer && writer->epoch == probe_epoch();
+}
+
+static bool has_room(const struct writer *writer)
+{
+    return atomic_load_explicit(&writer->journal->count, memory_order_relaxed) -
+               writer->journal->drained <
+           JOURNAL_OPS;
+}
+
+static bool is_ready_for(const struct writer *writer, const struct io_file *file)
+{
+    return is_current(writer) && file->announced_in == writer->epoch && has_room(writer);
+}
+
+struct preparation {
+    struct writer *writer;
+    struct io_file *file;
+    bool is_done;
+};
+
+static bool register_call(struct preparation *preparation)
+{
+    struct spool *spool = probe_enter();
+    if (!spool) {
+        shared.has_missed_calls = true;
+        return false;
+    }
+    struct error error;
+    bool is_open = probe_epoch();
+    bool ok = is_open && join_stream(spool, &error) && announce(preparation->file, &error);
+    if (ok && !is_current(preparation->writer)) {
+        preparation->writer = writer_for_thread(&error);
+        ok = preparation->writer;
+    }
+    if (is_open && !ok)
+        probe_stop(&error);
+    probe_leave();
+    return ok;
+}
+
+static void prepare_writer(void *context)
+{
+    struct preparation *preparation = context;
+    if (!is_current(preparation->writer)) {
+        preparation->writer = thread.spare;
+        thread.spare = NULL;
+    }
+    if (!(is_current(preparation->writer) && preparation->file->announced_in == probe_epoch()) &&
+        !register_call(preparation))
+        return;
+    struct writer *writer = preparation->writer;
+    struct error error;
+    shared.running_drains++;
+    bool has_failed = is_current(writer) && !has_room(writer) && !drain_ring(writer, &error);
+    shared.running_drains--;
+    if (has_failed)
+        stop_recording(&error);
+    preparation->is_done = !has_failed;
+}
+
+static inline void append(struct writer *writer, const struct io_file *file, const struct op *op)
+{
+    struct journal *journal = writer->journal;
+    uint64_t count = atomic_load_explicit(&journal->count, memory_order_relaxed);
+    uint64_t end = max_u64(op->start, op->end); /* the clock may have been set right meanwhile */
+    journal->ops[count % JOURNAL_OPS] =
+        (struct op){op->start, end,     op->offset, op->length, file->number,
+                    thread.id, op->api, op->kind,   op->flags,  op->error};
+    atomic_store_explicit(&journal->count, count + 1, memory_order_release);
+
+    writer->progress[PROGRESS_CALLS] += !(op->flags & OP_IS_INLINE);
+    writer->progress[PROGRESS_TIME] +=
+        range_size((struct range){max_u64(op->start, writer->busy_until), end});
+    writer->busy_until = max_u64(writer->busy_until, end);
+    if (is_transfer(op))
+        writer->progress[PROGRESS_BYTES + op->kind] += op->length;
+}
+
+static inline void put_back(struct writer *writer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (thread.ready)
+        thread.spare = thread.ready;
+    thread.ready = writer;
+}
+
+__attribute__((noinline)) static void log_slowly(struct writer *writer, struct io_file *file,
+                                                 const struct op *op)
+{
+    struct preparation preparation = {writer, file, false};
+    if (!thread.is_muted && file->number && !probe_has_stopped())
+        run_shielded(prepare_writer, &preparation);
+    if (preparation.is_done && is_current(preparation.writer))
+        append(preparation.writer, file, op);
+    put_back(preparation.writer);
+}
+
+void io_log(struct io_file *file, const struct op *op)
+{
+    struct writer *writer = thread.ready;
+    thread.ready = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (!is_ready_for(writer, file) || thread.is_muted) {
+        log_slowly(writer, file, op);
+        return;
+    }
+    append(writer, file, op);
+    put_back(writer);
+}
+
+void io_set_muted(bool is_muted)
+{
+    thread.is_muted = is_muted;
+}
+
+static struct writer *first_writer(void)
+{
+    return shared.epoch == probe_epoch() ? shared.writers : NULL;
+}
+
+void io_progress(uint64_t progress[PROGRESS_WIDTH])
+{
+    memset(progress, 0, PROGRESS_WIDTH * sizeof *progress);
+    for (const struct writer *writer = first_writer(); writer; writer = writer->next)
+        for (size_t i = 0; i < PROGRESS_WIDTH; i++)
+            progress[i] += writer->progress[i];
+}
+
+bool io_stop_writing(void)
+{
+    if (shared.has_missed_calls && shared.epoch == probe_epoch())
+        probe_state_gap(
+            "some storage calls of a signal handler that interrupted the recorder are missing");
+    /* Other threads run on until the kernel ends them, and only a sweeper gets their last calls. */
+    for (const struct writer *writer = first_writer(); writer; writer = writer->next)
+        if (writer->thread && writer->thread != thread.id && probe_has_sweeper())
+            return false;
+    *probe_epoch_cell = 0;
+    for (uint64_t deadline = clock_now() + NS_PER_SECOND; shared.running_drains > 0; sched_yield())
+        if (clock_now() > deadline)
+            return false;
+    return true;
+}
+
+static void release_writers(void *unused)
+{
+    (void)unused;
+    struct writer *writers[] = {thread.ready, thread.spare};
+    thread.ready = thread.spare = NULL;
+    for (size_t i = 0; i < 2; i++)
+        if (writers[i])
+            writers[i]->thread = 0;
+}
+
+/* If a signal handler forked, the child may return into an append, to a journal that it lacks. */
+static void cover_interrupted_journals(void)
+{
+    shared.running_drains = 0;
+    for (struct writer *writer = shared.writers; writer; writer = writer->next)
+        if (writer->thread == thread.id && writer != thread.ready && writer != thread.spare)
+            KERNEL(mmap, (uintptr_t)writer->heap.journal_lane, JOURNAL_LANE_SIZE,
+                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+}
+
+__attribute__((constructor)) static void watch_threads(void)
+{
+    pthread_key_create(&thread_end_key, release_writers);
+    pthread_atfork(NULL, NULL, cover_interrupted_journals);
+}

@@ -1,0 +1,17 @@
+/* Where every storage operation goes: to the journal of the thread that made it. */
+#pragma once
+
+#include "io/op.h"
+#include "probe/io/files.h"
+
+/* Fills in the file and the thread. Safe anywhere, and leaves errno alone. */
+void io_log(struct io_file *file, const struct op *op);
+
+/* While set, this thread's calls are the probe's own. */
+void io_set_muted(bool is_muted);
+
+/* While inside the probe: what the process has done so far. */
+void io_progress(uint64_t progress[PROGRESS_WIDTH]);
+
+/* Shielded, as the process ends. False if the stream is better left for a sweeper to finish. */
+bool io_stop_writing(void);
