@@ -6,7 +6,9 @@ DARSHAN_LIBRARY names libdarshan.so, if the loader would not find it.
 import ctypes.util
 import json
 import os
+import tempfile
 from collections.abc import Sequence
+from contextlib import chdir
 from pathlib import Path
 
 from measure import BUILD, WEFT, cpu_seconds, measure, print_table, scratch_folder, size_of
@@ -14,7 +16,7 @@ from measure import BUILD, WEFT, cpu_seconds, measure, print_table, scratch_fold
 LOAD = BUILD / "tests/io_load"
 DARSHAN = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan")
 ROUNDS = 9
-CALLS = 2_000_000
+CALLS = 1_000_000
 CHILDREN = 300
 
 Command = Sequence[object]
@@ -88,7 +90,11 @@ def measure_pauses() -> list[list[str]]:
 
 
 def peak_of(mode: str, count: int) -> int:
-    return measure([*recorders()["weft"], LOAD, mode, count]).peak_bytes
+    """Works in memory, since a disk would take minutes over a million files."""
+    output = Path("trace.weft").resolve()
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, chdir(folder):
+        command = [WEFT, "record", "-o", output, "--include", folder, "--", LOAD, mode, count]
+        return measure(command).peak_bytes
 
 
 def count_kept(key: str) -> tuple[int, float]:

@@ -52,3 +52,7 @@ foreach(program ${programs})
     add_executable(${name} ${program})
     target_link_libraries(${name} PRIVATE Threads::Threads)
 endforeach()
+target_compile_options(stdio_cases PRIVATE -U_FORTIFY_SOURCE)
+add_executable(stdio_cases_fortified programs/plain/stdio_cases.c)
+target_compile_options(stdio_cases_fortified PRIVATE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+# tests/programs/foreign has programs that the tests compile, as their users would.

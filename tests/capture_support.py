@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
+import pytest
 from kernel_support import SPIN, VADD, binary_kernel, pack
-from support import PROGRAMS, WEFT, weft
+from support import PROGRAMS, WEFT, run, weft
 
 PADDED = """digraph { x [type=input]; y [type=output]; one [type=const, value=1]
     factor [opcode=load, array=scratchpad]; product [opcode=mul]
@@ -63,3 +64,11 @@ def assert_replays(in_order=True, **options):
     assert result["verified_frames"] == info()["accelerator"]["verifiable_frames"]
     assert result["replayed_frames"] == result["frames"]
     return result
+
+
+def on_small_disk(size, script):
+    """Runs a shell script with a file system of this size at ./disk."""
+    Path("disk").mkdir()
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk", status=None).returncode:
+        pytest.skip("file systems cannot be mounted here")
+    return run("unshare", "-rm", "sh", "-ec", f"mount -t tmpfs -o size={size} none disk; {script}")

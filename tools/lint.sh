@@ -21,7 +21,7 @@ files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run -Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 ruff check -q --no-cache .
 ruff format -q --no-cache --check .
-mypy --strict --no-error-summary --cache-dir=/dev/null bench
+mypy --strict --no-error-summary --cache-dir=/dev/null bench python
 files '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2>&1 |
     { grep -v 'warnings\? generated' || true; }
 echo "lint: clean"

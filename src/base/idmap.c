@@ -40,6 +40,12 @@ void *idmap_get(const struct idmap *map, uint64_t key)
     return map->count ? slot_for(map, key)->value : NULL;
 }
 
+void idmap_prefetch(const struct idmap *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch(&map->slots[home_of(map, key)]);
+}
+
 bool idmap_put(struct idmap *map, uint64_t key, void *value)
 {
     if (map->count * 2 >= map->capacity && !grow(map))

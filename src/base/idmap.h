@@ -11,6 +11,8 @@ struct idmap {
 };
 
 void *idmap_get(const struct idmap *map, uint64_t key);
+/* In a large map, a search is mostly a wait for memory. This starts that wait early. */
+void idmap_prefetch(const struct idmap *map, uint64_t key);
 /* Adds or replaces. False when out of memory. */
 bool idmap_put(struct idmap *map, uint64_t key, void *value);
 /* Returns the value that the key had, or NULL. */

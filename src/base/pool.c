@@ -5,10 +5,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     FIRST_BLOCK_SIZE = 4 << 10,
-    LARGEST_BLOCK_SIZE = 1 << 20,
+    HUGE_PAGE_SIZE = 2 << 20,
+    LARGEST_BLOCK_SIZE = 16 << 20,
 };
 
 struct pool_block {
@@ -22,6 +25,10 @@ void *pool_take(struct pool *pool, size_t size)
     if (!pool->latest || size > pool->size - pool->used) {
         pool->size = max_u64(size, min_u64(2 * pool->size + FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE));
         struct pool_block *block = xcalloc(1, sizeof *block + pool->size);
+        /* In a large block, page faults would otherwise cost more than filling it. */
+        if (pool->size >= HUGE_PAGE_SIZE)
+            madvise(block->bytes - (uintptr_t)block->bytes % (uintptr_t)getpagesize(), pool->size,
+                    MADV_HUGEPAGE);
         block->earlier = pool->latest;
         pool->latest = block;
         pool->used = 0;

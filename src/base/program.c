@@ -1,10 +1,10 @@
 #include "base/program.h"
 
+#include "base/range.h"
 #include "base/rawio.h"
 
 #include <elf.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
@@ -16,6 +16,14 @@ union file_start {
     Elf64_Ehdr elf;
     char text[4096];
 };
+
+/* Cheaper than snprintf in a child that has just been forked, and has to fault in what it calls. */
+static char *append(char path[PATH_MAX], char *end, const char *text, size_t length)
+{
+    end = mempcpy(end, text, min_u64(length, (size_t)(path + PATH_MAX - 1 - end)));
+    *end = 0;
+    return end;
+}
 
 static bool is_executable(const char *path, struct stat *status)
 {
@@ -34,8 +42,9 @@ static const char *search_folders(void)
 static bool search(const char *name, char path[PATH_MAX])
 {
     for (const char *folder = search_folders();; folder++) {
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        size_t length = strcspn(folder, ":");
+        append(path, append(path, append(path, path, folder, length), "/", length > 0), name,
+               strlen(name));
         if (is_executable(path, &(struct stat){0}))
             return true;
         folder += length;
@@ -83,8 +92,7 @@ static const char *obstacle_in(char path[PATH_MAX])
 
     const char *interpreter = start.text + 2 + strspn(start.text + 2, " \t");
     bool is_script = memcmp(start.text, "#!", 2) == 0;
-    snprintf(path, PATH_MAX, "%.*s", is_script ? (int)strcspn(interpreter, " \t\n") : 0,
-             interpreter);
+    append(path, path, interpreter, is_script ? strcspn(interpreter, " \t\n") : 0);
     if (is_privileged && !is_script)
         return "setuid, setgid or has capabilities";
     if (memcmp(start.text, ELFMAG, SELFMAG) != 0)
@@ -97,7 +105,7 @@ static const char *obstacle_in(char path[PATH_MAX])
 bool program_is_observable(const char *name, bool is_searched, struct error *why_not)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", name);
+    append(path, path, name, strlen(name));
     if (is_searched && !strchr(name, '/') && !search(name, path))
         return true;
     for (int depth = 0; *path && depth <= MAX_INTERPRETERS; depth++) {

@@ -45,8 +45,11 @@ void raw_allow_opening(void)
 
 void raw_forget_other_threads(void)
 {
-    open_count = own_open_count;
-    excluder_count = own_excluder_count;
+    /* A store would copy the page. */
+    if (open_count != own_open_count)
+        open_count = own_open_count;
+    if (excluder_count != own_excluder_count)
+        excluder_count = own_excluder_count;
 }
 
 static void begin_opening(void)
@@ -123,37 +126,39 @@ static bool write_all(int fd, const char *data, size_t size)
     return true;
 }
 
-static void take_pending_signal(int number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    KERNEL(rt_sigtimedwait, (uintptr_t)&only, 0, (uintptr_t) & (struct timespec){0}, _NSIG / 8);
-}
-
 bool raw_write_unsignalled(int fd, const void *data, size_t size)
 {
-    sigset_t fatal, original;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGXFSZ);
-    sigaddset(&fatal, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &fatal, &original);
+    uint64_t fatal = signal_bit(SIGXFSZ) | signal_bit(SIGPIPE), original = 0;
+    KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&fatal, (uintptr_t)&original, sizeof fatal);
     bool written = write_all(fd, data, size);
-    int cause = errno;
-    if (!written && (cause == EFBIG || cause == EPIPE))
-        take_pending_signal(cause == EFBIG ? SIGXFSZ : SIGPIPE);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
-    errno = cause;
+    if (!written && (errno == EFBIG || errno == EPIPE)) {
+        uint64_t raised = signal_bit(errno == EFBIG ? SIGXFSZ : SIGPIPE);
+        KERNEL(rt_sigtimedwait, (uintptr_t)&raised, 0, (uintptr_t) & (struct timespec){0},
+               sizeof raised);
+    }
+    if ((original & fatal) != fatal)
+        KERNEL(rt_sigprocmask, SIG_SETMASK, (uintptr_t)&original, 0, sizeof original);
     return written;
+}
+
+static bool is_within_size_limit(uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
+bool raw_extend(int fd, uint64_t size)
+{
+    return is_within_size_limit(size) && RAW(ftruncate, fd, size) == 0;
 }
 
 bool raw_reserve(int fd, uint64_t offset, uint64_t size)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) {
-        errno = EFBIG;
+    if (!is_within_size_limit(offset + size))
         return false;
-    }
     while (RAW(fallocate, fd, 0, offset, size) != 0) {
         if (errno == EINTR)
             continue;

@@ -56,6 +56,13 @@ bool raw_stat(int fd, const char *path, struct stat *status);
 /* Zeroed private memory, or with a descriptor, a part of its file. NULL on failure. */
 void *raw_map(int fd, uint64_t offset, size_t size);
 
-/* These two fail where a file-size limit or a closed pipe would kill the process. */
+/* In a signal set as the kernel takes it. */
+static inline uint64_t signal_bit(int signal)
+{
+    return 1ULL << (signal - 1);
+}
+
+/* These fail where a file-size limit or a closed pipe would kill the process. */
 bool raw_write_unsignalled(int fd, const void *data, size_t size);
 bool raw_reserve(int fd, uint64_t offset, uint64_t size);
+bool raw_extend(int fd, uint64_t size);

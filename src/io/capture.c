@@ -13,6 +13,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum {
+    FILES_IN_PAGE = 32,
+};
+
 struct reading {
     struct io_job *job;
     struct captured_stream *stream;
@@ -37,32 +41,42 @@ void capture_note_malformed(struct capture *capture, const struct chunk *chunk)
                  capture->recording->paths[chunk->file], chunk->offset);
 }
 
-static struct job_file *name_file(struct io_job *job, struct captured_stream *stream,
-                                  uint64_t number, const void *name, size_t length)
+/* Numbers come in runs, so they are kept by the page. */
+static struct job_file **slot_for(struct io_job *job, struct captured_stream *stream,
+                                  uint64_t number)
 {
-    struct job_file *file = io_job_file_with(job, record_id_of(name, length), name, length);
-    require_memory(idmap_put(&stream->files, number, file));
-    return file;
+    struct job_file **page = idmap_get(&stream->file_pages, number / FILES_IN_PAGE);
+    if (!page) {
+        page = pool_take(&job->pool, FILES_IN_PAGE * sizeof(struct job_file *));
+        require_memory(idmap_put(&stream->file_pages, number / FILES_IN_PAGE, page));
+    }
+    return &page[number % FILES_IN_PAGE];
 }
 
 struct job_file *capture_file(struct io_job *job, struct captured_stream *stream, uint64_t number)
 {
-    struct job_file *file = idmap_get(&stream->files, number);
-    if (file)
-        return file;
+    struct job_file **slot = slot_for(job, stream, number);
+    if (*slot)
+        return *slot;
     char name[160];
-    int length = snprintf(name, sizeof name, "<lost name %" PRIu64 " of %s>", number,
-                          stream_name(stream->stream).text);
-    return name_file(job, stream, number, name, (size_t)length);
+    size_t length = (size_t)snprintf(name, sizeof name, "<lost name %" PRIu64 " of %s>", number,
+                                     stream_name(stream->stream).text);
+    return *slot = io_job_file_with(job, record_id_of(name, length), name, length);
+}
+
+static bool expect_name(struct reading *reading, const uint64_t *fields, struct cursor name)
+{
+    (void)fields;
+    idmap_prefetch(&reading->job->files_by_id, record_id_of(name.at, name.left));
+    return name.left > 0;
 }
 
 static bool take_name(struct reading *reading, const uint64_t *fields, struct cursor name)
 {
-    if (name.left == 0)
-        return false;
-    struct job_file *file =
-        name_file(reading->job, reading->stream, fields[NAME_FILE], name.at, name.left);
+    struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
+                                             (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
+    *slot_for(reading->job, reading->stream, fields[NAME_FILE]) = file;
     return true;
 }
 
@@ -105,8 +119,6 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
         return true; /* a later version's */
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
         return take_heat(reading, api, packed);
-    if (!tally_is_well_formed(packed))
-        return false;
     struct io_job *job = reading->job;
     struct entries *entries = &job->entries[module_of_api(api)->id];
     struct entry *entry = APPEND(entries->items, entries->count);
@@ -123,22 +135,29 @@ static void take_refolded(void *context, uint32_t file, uint8_t api, struct curs
     take_tally(context, (const uint64_t[]){[TALLY_ROW_FILE] = file, [TALLY_ROW_API] = api}, packed);
 }
 
-static void read_rows(struct reading *reading, uint16_t kind,
+static bool take_rows(struct reading *reading,
                       bool (*take)(struct reading *, const uint64_t *, struct cursor))
 {
     _Static_assert((int)NAME_WIDTH == (int)TALLY_ROW_WIDTH, "both kinds of row fit `fields`");
+    struct table_reader table;
+    uint64_t fields[NAME_WIDTH];
+    bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
+    for (struct cursor tail; table_next(&table, fields, NAME_WIDTH, &tail);)
+        ok = take(reading, fields, tail) && ok;
+    return ok && !table.failed;
+}
+
+static void read_chunks(struct reading *reading, uint16_t kind)
+{
     const struct stream *stream = reading->stream->stream;
     struct capture *capture = reading->job->capture;
     for (const struct chunk *chunk = stream->chunks; chunk < stream->chunks + stream->chunk_count;
          chunk++) {
         if (chunk->header.kind != kind || !capture_load(capture, chunk, &reading->content))
             continue;
-        struct table_reader table;
-        uint64_t fields[NAME_WIDTH];
-        bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
-        for (struct cursor tail; table_next(&table, fields, NAME_WIDTH, &tail);)
-            ok = take(reading, fields, tail) && ok;
-        if (!ok || table.failed)
+        if (kind == CHUNK_IO_NAMES
+                ? !take_rows(reading, expect_name) || !take_rows(reading, take_name)
+                : !take_rows(reading, take_tally))
             capture_note_malformed(capture, chunk);
     }
 }
@@ -154,10 +173,10 @@ static void read_stream(struct reading *reading)
         tally_chunks += kind == CHUNK_IO_TALLIES;
         reading->has_marks |= kind == CHUNK_IO_MARKS;
     }
-    read_rows(reading, CHUNK_IO_NAMES, take_name);
+    read_chunks(reading, CHUNK_IO_NAMES);
     /* Tallies are written last, so they are what a cut file lacks. */
     if (tally_chunks > 0 || trace_chunks == 0) {
-        read_rows(reading, CHUNK_IO_TALLIES, take_tally);
+        read_chunks(reading, CHUNK_IO_TALLIES);
         return;
     }
     uint64_t count = refold_trace(reading->job, reading->stream, take_refolded, reading);
@@ -298,7 +317,7 @@ void capture_read(struct io_job *job, struct recording *recording)
 void capture_free(struct io_job *job)
 {
     for (size_t i = 0; i < job->capture->stream_count; i++)
-        idmap_free(&job->capture->streams[i].files);
+        idmap_free(&job->capture->streams[i].file_pages);
     free(job->capture->streams);
     free(job->capture);
     io_job_free(job);

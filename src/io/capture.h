@@ -7,7 +7,7 @@
 struct captured_stream {
     const struct stream *stream;
     int64_t shift;                     /* from its clock to the job's */
-    struct idmap files;                /* by the numbers that the process gave them */
+    struct idmap file_pages;           /* by the numbers that the process gave them */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */
 };
 

@@ -71,7 +71,7 @@ static struct frequency *item_for(struct frequent *frequent, uint64_t value)
     return &frequent->items[found - 1];
 }
 
-void frequent_add_many(struct frequent *frequent, uint64_t value, uint64_t count)
+void frequent_add_other(struct frequent *frequent, uint64_t value, uint64_t count)
 {
     item_for(frequent, value)->count += count;
 }

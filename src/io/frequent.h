@@ -28,14 +28,14 @@ static inline void frequent_clear(struct frequent *frequent)
     frequent->floor = 0;
 }
 
-void frequent_add_many(struct frequent *frequent, uint64_t value, uint64_t count);
+void frequent_add_other(struct frequent *frequent, uint64_t value, uint64_t count);
 
-static inline void frequent_add(struct frequent *frequent, uint64_t value)
+static inline void frequent_add(struct frequent *frequent, uint64_t value, uint64_t count)
 {
     if (frequent->size && frequent->items[frequent->latest].value == value)
-        frequent->items[frequent->latest].count++;
+        frequent->items[frequent->latest].count += count;
     else
-        frequent_add_many(frequent, value, 1);
+        frequent_add_other(frequent, value, count);
 }
 
 /* The `count` most frequent, the larger of two equals first; the rest of `top` is zeroed. */

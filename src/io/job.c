@@ -38,6 +38,12 @@ const struct mount *io_job_mount_of(const struct io_job *job, const char *name)
 
 static void group_by_file(struct entries *entries, size_t file_count)
 {
+    size_t in_order = 1;
+    while (in_order < entries->count &&
+           entries->items[in_order - 1].file->position <= entries->items[in_order].file->position)
+        in_order++;
+    if (in_order == entries->count)
+        return;
     size_t *starts = xcalloc(file_count + 1, sizeof *starts);
     struct entry *grouped = xcalloc(entries->count, sizeof *grouped);
     for (size_t i = 0; i < entries->count; i++)

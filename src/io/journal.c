@@ -12,7 +12,9 @@ bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, s
         return true;
     }
     size_t size = trace_encode(journal->ops, count, &drain->trace, scratch);
-    return spool_append(spool, lane, sequence, scratch, size, error);
+    return spool_append(spool, lane,
+                        (struct chunk_header){.sequence = sequence, .packing = PACKING_NOISE},
+                        scratch, size, error);
 }
 
 static uint16_t *slot_for(struct drain *drain, uint32_t file, uint8_t api)

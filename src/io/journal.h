@@ -52,7 +52,7 @@ struct heap_head {
     uint64_t journal_lane;
 };
 
-/* At the start of a lane of kind CHUNK_IO_TRACE, whose rest is its first heap. */
+/* At the start of a lane of kind CHUNK_IO_TRACE. */
 struct journal {
     _Atomic uint64_t count; /* of all its operations; one store of this commits the latest */
     uint64_t drained;       /* a multiple of JOURNAL_OPS */
@@ -64,7 +64,7 @@ struct journal {
 };
 
 enum {
-    JOURNAL_LANE_SIZE = sizeof(struct journal) + (12 << 10) - 256,
+    JOURNAL_LANE_SIZE = sizeof(struct lane) + sizeof(struct journal),
     PACKED_BOUND = (int)TALLY_PACKED_BOUND > (int)HEAT_PACKED_BOUND ? TALLY_PACKED_BOUND
                                                                     : HEAT_PACKED_BOUND,
 };
@@ -74,11 +74,9 @@ static inline struct journal *journal_in(struct lane *lane)
     return (struct journal *)lane->rows;
 }
 
-/* Where the rows of a lane of either kind begin. */
 static inline struct heap_row *heap_in(struct lane *lane)
 {
-    size_t head = lane->kind == LANE_IO_HEAP ? sizeof(struct heap_head) : sizeof(struct journal);
-    return (struct heap_row *)((uint8_t *)lane->rows + head);
+    return (struct heap_row *)((struct heap_head *)lane->rows + 1);
 }
 
 /* The ring's operations on one file under one API, as a chain of runs. */

@@ -30,7 +30,8 @@ static bool flush_rows(struct settlement *settlement, struct error *error)
     struct spool *spool = settlement->spool;
     settlement->staged_size = 0;
     return staged_size == 0 ||
-           spool_append(spool, settlement->output, settlement->sequence++, spool->scratch,
+           spool_append(spool, settlement->output,
+                        (struct chunk_header){.sequence = settlement->sequence++}, spool->scratch,
                         table_encode(settlement->staged, staged_size, TALLY_ROW_WIDTH,
                                      spool->scratch, &columns_size),
                         error);
@@ -70,7 +71,7 @@ static const struct heap_row *next_row(struct row_walk *walk)
     for (;;) {
         const struct lane *lane = walk->spool->lanes[walk->lane];
         struct heap_row *row = walk->next;
-        size_t room = (size_t)((const uint8_t *)lane + lane->size - (uint8_t *)row);
+        size_t room = !row ? 0 : (size_t)((const uint8_t *)lane + lane->size - (uint8_t *)row);
         if (room < sizeof *row || row->size < sizeof *row || row->size > room || row->size % 8) {
             if (!advance_to_next_heap(walk))
                 return NULL;
@@ -93,7 +94,7 @@ static bool emit_folded(struct settlement *settlement, struct group *group,
 static bool emit_tallies(struct settlement *settlement, struct lane *lane, struct error *error)
 {
     struct drain *drain = &settlement->drain;
-    const struct row_walk start = {settlement->spool, lane->index, lane->index, heap_in(lane)};
+    const struct row_walk start = {settlement->spool, lane->index, lane->index, NULL};
     uint64_t drained = drain->journal->drained;
     /* A drain that was cut short has folded the ring into some rows, and may have left their old
      * ones standing. */

@@ -4,7 +4,7 @@ struct sums sums_of_entry(const struct entry *entry)
 {
     struct tally tally;
     tally_clear(&tally);
-    tally_add(&tally, cursor_over(entry->packed, entry->size), 0, false);
+    bool is_whole = tally_add(&tally, cursor_over(entry->packed, entry->size), 0, false);
     const uint64_t *fields = tally.fields;
     struct sums sums = {{
         [SUM_CALLS] = fields[TALLY_FAILURES] + fields[TALLY_UNFINISHED],
@@ -18,6 +18,7 @@ struct sums sums_of_entry(const struct entry *entry)
         [SUM_APPROXIMATE] = fields[TALLY_APPROXIMATE],
         [SUM_UNFINISHED] = fields[TALLY_UNFINISHED],
         [SUM_INLINE_BYTES] = fields[TALLY_INLINE_BYTES],
+        [SUM_MALFORMED] = !is_whole,
     }};
     for (size_t kind = 0; kind < OP_KIND_COUNT; kind++)
         sums.of[SUM_CALLS] += fields[TALLY_CALLS + kind];

@@ -18,6 +18,7 @@ enum sum_field {
     SUM_APPROXIMATE,
     SUM_UNFINISHED,
     SUM_INLINE_BYTES,
+    SUM_MALFORMED,
     SUM_FIELDS,
 };
 

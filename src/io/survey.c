@@ -163,9 +163,14 @@ void io_survey(struct io_survey *survey, struct io_job *job)
     survey->time = job_time_split(job, survey->total.of[SUM_TIME]);
     if (work.ring || work.first_mapped)
         size_unobserved(survey, job, work.ring);
+    if (survey->total.of[SUM_MALFORMED])
+        messages_add(&job->capture->recording->damage, "the counters of %s are malformed",
+                     count_text(survey->total.of[SUM_MALFORMED], "file").text);
     state_gaps(&work, &job->gaps);
     if (survey->total.of[SUM_INLINE_BYTES])
-        messages_add(&job->left_out, "the calls of macros such as getc and putc; their bytes (%s) are counted", size_text(survey->total.of[SUM_INLINE_BYTES]).text);
+        messages_add(&job->left_out,
+                     "the calls of macros such as getc and putc; their bytes (%s) are counted",
+                     size_text(survey->total.of[SUM_INLINE_BYTES]).text);
 }
 
 void io_survey_free(struct io_survey *survey)

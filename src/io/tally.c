@@ -47,45 +47,82 @@ static inline unsigned bucket_of(uint64_t size)
     return bucket;
 }
 
-/* As Darshan defines them, so the last byte starts as 0, and is -1 after nothing was read at 0. */
-static inline void fold_pattern(struct tally *tally, const struct op *op)
+static void fold_inline_bytes(uint64_t *fields, const struct op *op)
 {
-    uint64_t *fields = tally->fields;
-    int64_t last = (int64_t)fields[TALLY_LAST_BYTE + op->kind], offset = (int64_t)op->offset;
-    uint64_t stride = op->offset - (uint64_t)last - 1;
-    fields[TALLY_SEQUENTIAL + op->kind] += offset > last;
-    fields[TALLY_CONSECUTIVE + op->kind] += stride == 0;
-    if (offset > last && last != 0 && stride > 0)
-        frequent_add(&tally->strides, stride);
-    if (op->length > 0)
-        frequent_add(&tally->sizes, op->length);
-    fields[TALLY_LAST_BYTE + op->kind] = op->offset + op->length - 1;
-    fields[TALLY_SWITCHES] += fields[TALLY_LAST_DIRECTION] == 2U - op->kind;
-    fields[TALLY_LAST_DIRECTION] = 1U + op->kind;
-    fields[TALLY_SIZES + op->kind * SIZE_BUCKETS + bucket_of(op->length)]++;
-    fields[TALLY_OFF_WORD] += (op->flags & OP_IS_OFF_WORD) != 0;
-    fields[TALLY_OFF_BLOCK] += (op->flags & OP_IS_OFF_BLOCK) != 0;
-}
-
-static inline void fold_transfer(struct tally *tally, const struct op *op)
-{
-    uint64_t *fields = tally->fields;
     fields[TALLY_BYTES + op->kind] += op->length;
+    fields[TALLY_INLINE_BYTES] += op->length;
     if (op->length > 0)
         fields[TALLY_MAX_BYTE + op->kind] =
             max_u64(fields[TALLY_MAX_BYTE + op->kind], op->offset + op->length - 1);
     add_time(fields, op->kind, op);
     stamp(fields, op->kind, op);
-    if (op->flags & OP_IS_INLINE) {
-        fields[TALLY_INLINE_BYTES] += op->length;
-        return;
+}
+
+static void fold_sizes(struct tally *tally, enum op_kind way, uint64_t size, uint64_t count)
+{
+    tally->fields[TALLY_BYTES + way] += size * count;
+    tally->fields[TALLY_SIZES + way * SIZE_BUCKETS + bucket_of(size)] += count;
+    if (size > 0)
+        frequent_add(&tally->sizes, size, count);
+}
+
+/* Folds the run of like reads or writes that starts at `first`, and gives the operation after it.
+ * The sums stay in registers meanwhile.
+ *
+ * Patterns are as Darshan defines them: the last byte starts as 0, and is -1 after nothing was read
+ * at 0. */
+static const struct op *fold_transfers(struct tally *tally, const struct op *first,
+                                       const struct op *end)
+{
+    const enum op_kind way = first->kind;
+    const unsigned halving = (first->flags & OP_IS_HALF) != 0;
+    uint64_t *fields = tally->fields;
+    uint64_t last_byte = fields[TALLY_LAST_BYTE + way], max_byte = fields[TALLY_MAX_BYTE + way];
+    uint64_t busy_until = fields[TALLY_BUSY_UNTIL + way], longest = fields[TALLY_MAX_TIME + way];
+    uint64_t time = 0, sequential = 0, consecutive = 0, off_word = 0, off_block = 0,
+             start = first->start;
+    const struct op *op = first, *same_size = first;
+    for (; op < end && op->thread == first->thread && op->kind == way && !op->error &&
+           !((op->flags ^ first->flags) & OP_TRACED_FLAGS);
+         op++) {
+        time += range_size((struct range){max_u64(op->start, busy_until), op->end}) >> halving;
+        busy_until = max_u64(busy_until, op->end);
+        start = min_u64(start, op->start);
+        if (op->end - op->start > longest) {
+            longest = op->end - op->start;
+            fields[TALLY_MAX_TIME_SIZE + way] = op->length;
+        }
+        if (op->length != same_size->length) {
+            fold_sizes(tally, way, same_size->length, (uint64_t)(op - same_size));
+            same_size = op;
+        }
+        uint64_t stride = op->offset - last_byte - 1;
+        bool is_ahead = (int64_t)op->offset > (int64_t)last_byte;
+        sequential += is_ahead;
+        consecutive += stride == 0;
+        if (stride > 0 && is_ahead && last_byte != 0)
+            frequent_add(&tally->strides, stride, 1);
+        last_byte = op->offset + op->length - 1;
+        max_byte = max_u64(max_byte, op->length ? last_byte : 0);
+        off_word += (op->flags & OP_IS_OFF_WORD) != 0;
+        off_block += (op->flags & OP_IS_OFF_BLOCK) != 0;
     }
-    fields[TALLY_CALLS + op->kind]++;
-    if (op->end - op->start > fields[TALLY_MAX_TIME + op->kind]) {
-        fields[TALLY_MAX_TIME + op->kind] = op->end - op->start;
-        fields[TALLY_MAX_TIME_SIZE + op->kind] = op->length;
-    }
-    fold_pattern(tally, op);
+    fold_sizes(tally, way, same_size->length, (uint64_t)(op - same_size));
+    fields[TALLY_CALLS + way] += (uint64_t)(op - first);
+    fields[TALLY_APPROXIMATE] += first->flags & OP_IS_APPROXIMATE ? (uint64_t)(op - first) : 0;
+    fields[TALLY_TIME + way] += time;
+    fields[TALLY_SEQUENTIAL + way] += sequential;
+    fields[TALLY_CONSECUTIVE + way] += consecutive;
+    fields[TALLY_OFF_WORD] += off_word;
+    fields[TALLY_OFF_BLOCK] += off_block;
+    fields[TALLY_SWITCHES] += fields[TALLY_LAST_DIRECTION] == 2U - way;
+    fields[TALLY_LAST_DIRECTION] = 1U + way;
+    fields[TALLY_LAST_BYTE + way] = last_byte;
+    fields[TALLY_MAX_BYTE + way] = max_byte;
+    fields[TALLY_BUSY_UNTIL + way] = busy_until;
+    fields[TALLY_MAX_TIME + way] = longest;
+    stamp(fields, way, &(struct op){.start = start, .end = busy_until});
+    return op;
 }
 
 static void fold_other(uint64_t *fields, const struct op *op)
@@ -130,10 +167,11 @@ void tally_fold(struct tally *tally, const struct op ops[], size_t count)
                    (TALLY_FIELDS - TALLY_SHOWN_FIELDS) * sizeof *fields);
             fields[TALLY_THREAD] = op->thread;
         }
-        if (op->flags & OP_IS_APPROXIMATE)
-            fields[TALLY_APPROXIMATE]++;
-        if (is_transfer(op)) {
-            fold_transfer(tally, op);
+        if (is_transfer(op) && !(op->flags & OP_IS_INLINE)) {
+            op = fold_transfers(tally, op, ops + count) - 1;
+        } else if (is_transfer(op)) {
+            fields[TALLY_APPROXIMATE] += (op->flags & OP_IS_APPROXIMATE) != 0;
+            fold_inline_bytes(fields, op);
         } else if (op->flags & OP_IS_UNFINISHED) {
             fields[TALLY_UNFINISHED]++;
         } else if (op->error) {
@@ -197,19 +235,8 @@ bool tally_add(struct tally *tally, struct cursor packed, uint64_t shift, bool f
         }
         merge_field(tally->fields, field, value, takes_size);
     }
-    if (frequencies) {
-        frequent_unpack(&tally->sizes, &packed);
-        frequent_unpack(&tally->strides, &packed);
-    }
-    return !packed.failed;
-}
-
-bool tally_is_well_formed(struct cursor packed)
-{
-    while (cursor_uint(&packed, 1) != END_OF_FIELDS && !packed.failed)
-        cursor_varint(&packed);
-    frequent_unpack(NULL, &packed);
-    frequent_unpack(NULL, &packed);
+    frequent_unpack(frequencies ? &tally->sizes : NULL, &packed);
+    frequent_unpack(frequencies ? &tally->strides : NULL, &packed);
     return !packed.failed;
 }
 

@@ -61,7 +61,6 @@ void tally_fold(struct tally *tally, const struct op ops[], size_t count);
 
 /* With `goes_on`, it keeps what folding needs to continue. */
 uint8_t *tally_pack(const struct tally *tally, bool goes_on, uint8_t *out);
-bool tally_is_well_formed(struct cursor packed);
 bool tally_unpack(struct tally *tally, struct cursor packed);
 /* Adds a packed tally, whose times it moves by `shift`. Without `frequencies`, those are left out.
  */

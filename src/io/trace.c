@@ -91,16 +91,39 @@ static uint8_t *put_planes(const uint64_t *restrict values, size_t count, uint64
     return out;
 }
 
+/* Which bits of each field differ anywhere. The compiler makes this a loop over vectors. */
+static struct op varying_bits(const struct op ops[], size_t count)
+{
+    enum {
+        WORDS = sizeof *ops / sizeof(uint64_t)
+    };
+    uint64_t first[WORDS], bits[WORDS] = {0};
+    memcpy(first, ops, sizeof first);
+    for (size_t i = 1; i < count; i++) {
+        uint64_t words[WORDS];
+        memcpy(words, &ops[i], sizeof words);
+        for (size_t k = 0; k < WORDS; k++)
+            bits[k] |= words[k] ^ first[k];
+    }
+    struct op varying;
+    memcpy(&varying, bits, sizeof varying);
+    return varying;
+}
+
 size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace *workspace,
                     uint8_t *out)
 {
     uint64_t *values = workspace->column;
     uint8_t *at = put_varint(put_varint(out, count), TRACE_COLUMNS);
+    struct op varying = varying_bits(ops, count);
 #pragma GCC unroll 8
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
+        /* The first columns are mostly constant, and one residual then stands for all. */
+        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0;
+        size_t examined = is_constant && count > 2 ? 2 : count;
         uint64_t bits = 0, common = UINT64_MAX;
         values[0] = residual(column, &ops[0], &nothing);
-        for (size_t i = 1; i < count; i++) {
+        for (size_t i = 1; i < examined; i++) {
             values[i] = residual(column, &ops[i], &ops[i - 1]);
             bits |= values[i];
             common &= values[i];

@@ -3,8 +3,8 @@ file(GLOB io_sources CONFIGURE_DEPENDS io/*.c)
 target_sources(weft-probe PRIVATE ${io_sources})
 target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
-target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete)
-target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
+target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code)
+target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize)
 install(TARGETS weft-probe DESTINATION lib/weft)
 
 # XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.

@@ -42,7 +42,9 @@ struct process {
 static struct settings settings;
 static struct process *process;
 static char **command;
+static bool is_wiped_on_fork;
 static __thread bool is_inside;
+static __thread struct moment birth; /* for the next stream, here or in a forked child */
 
 static _Atomic uint32_t no_epoch;
 _Atomic uint32_t *probe_epoch_cell = &no_epoch;
@@ -62,10 +64,21 @@ static void warn(const char *cause)
     probe_warn(cause, "recorded");
 }
 
+/* A child that goes straight on to an exec should touch as few pages as it can. */
+static void prepare_to_fork(void)
+{
+    birth = moment_now();
+}
+
+static void go_on_after_fork(void)
+{
+    birth.clock = 0;
+}
+
 static void forget_parent(void)
 {
-    memset(process, 0, sizeof *process);
-    process->birth = moment_now();
+    if (!is_wiped_on_fork)
+        memset(process, 0, sizeof *process);
     raw_forget_other_threads();
 }
 
@@ -80,10 +93,10 @@ static void initialise(void)
         warn(error.text);
     } else {
         process = memory;
-        process->birth = moment_now();
+        birth = moment_now();
         probe_epoch_cell = &process->epoch;
         /* The kernel's wiping also covers _Fork and a raw clone, which run no handlers. */
-        madvise(memory, sizeof *process, MADV_WIPEONFORK);
+        is_wiped_on_fork = madvise(memory, sizeof *process, MADV_WIPEONFORK) == 0;
     }
     errno = saved_errno;
 }
@@ -110,8 +123,8 @@ bool probe_has_stopped(void)
 
 uint64_t probe_job_start(void)
 {
-    struct moment birth = process->birth;
-    return settings.job_date ? birth.clock - (birth.date - settings.job_date) : birth.clock;
+    struct moment start = process->birth;
+    return settings.job_date ? start.clock - (start.date - settings.job_date) : start.clock;
 }
 
 void probe_stop(const struct error *cause)
@@ -156,8 +169,8 @@ static void begin_stream(void)
     static uint32_t latest_epoch; /* a forked child counts on from its parent's */
     struct error error;
     process->pid = getpid();
-    if (!process->birth.clock)
-        process->birth = moment_now();
+    process->birth = birth.clock ? birth : moment_now();
+    birth.clock = 0;
     if (!spool_begin(&process->spool, &settings.destination, random_id(), journal_settle, &error)) {
         record_failure_to_begin(&error);
     } else if (!introduce_process(&error)) {
@@ -328,6 +341,6 @@ __attribute__((constructor)) static void start_probe(int argc, char **argv)
 {
     command = argc > 0 ? argv : NULL;
     if (probe_settings())
-        pthread_atfork(NULL, NULL, forget_parent);
+        pthread_atfork(prepare_to_fork, go_on_after_fork, forget_parent);
     enter_and_leave(NULL);
 }

@@ -92,7 +92,8 @@ static int launch_recorded(const struct launch *launch, char *const environment[
 {
     if (!real[EXECVE])
         find_launchers();
-    note_sharing();
+    if (launch->launcher >= SPAWN)
+        note_sharing();
     if (!probe_settings() || (!launch->path && launch->launcher != FEXECVE))
         return call_real(launch, environment);
     run_shielded(inspect_program, (void *)launch);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 
 enum {
@@ -84,8 +85,14 @@ WRAP_OPTIONAL(_Fork, share(call))
 WRAP(sendmsg,        send_message(call, b))
 // clang-format on
 
-/* Also afterwards, for what other threads opened meanwhile. */
+/* For what other threads opened during the fork. */
+static void note_sharing_again(void)
+{
+    if (!__libc_single_threaded)
+        note_sharing();
+}
+
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(note_sharing, note_sharing, note_sharing);
+    pthread_atfork(note_sharing, note_sharing_again, note_sharing_again);
 }

@@ -22,7 +22,7 @@ struct libc_call {
 };
 
 /* If there is none, gives a function that fails with ENOSYS. */
-libc_function *real_find(struct real *real);
+__attribute__((cold)) libc_function *real_find(struct real *real);
 
 static inline libc_function *real_function(struct real *real)
 {

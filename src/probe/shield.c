@@ -61,11 +61,6 @@ __asm__(".pushsection .text\n"
         "    .cfi_endproc\n"
         ".popsection\n");
 
-static uint64_t bit_of(int signal)
-{
-    return 1ULL << (signal - 1);
-}
-
 void run_shielded(void (*work)(void *context), void *context)
 {
     int saved_errno = errno;
@@ -76,8 +71,8 @@ void run_shielded(void (*work)(void *context), void *context)
     }
     /* The kernel is asked directly, since libc would leave out the signal that cancels threads. A
      * fault that is blocked kills, though the program may mean to handle it. */
-    uint64_t original,
-        held = ~(bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGSYS) | bit_of(SIGTRAP));
+    uint64_t original, held = ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGSYS) |
+                                signal_bit(SIGTRAP));
     KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&held, (uintptr_t)&original, sizeof held);
     is_shielded = true;
     char *stack = room_take();

@@ -7,6 +7,8 @@
 
 enum {
     COMPRESSION_LEVEL = 1,
+    NOISE_LEVEL = -20,
+    SMALLEST_COMPRESSED = 2048, /* below this, starting the compressor costs a short process more */
     SAMPLE_SIZE = 2048,
     SAMPLE_COUNT = 4,
     CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - 8,
@@ -26,14 +28,19 @@ size_t chunk_workspace_size(void)
 }
 
 /* Returns 0 unless the result is smaller than `limit`. */
-static size_t compress(struct workspace *workspace, const uint8_t *data, size_t size, uint8_t *out,
-                       size_t limit)
+static size_t compress(struct workspace *workspace, enum packing packing, const uint8_t *data,
+                       size_t size, uint8_t *out, size_t limit)
 {
     if (!workspace->compressor)
         workspace->compressor =
             ZSTD_initStaticCCtx(workspace->memory, ZSTD_estimateCCtxSize(COMPRESSION_LEVEL));
-    size_t packed =
-        ZSTD_compressCCtx(workspace->compressor, out, size, data, size, COMPRESSION_LEVEL);
+    ZSTD_CCtx *compressor = workspace->compressor;
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           packing == PACKING_NOISE ? NOISE_LEVEL : COMPRESSION_LEVEL);
+    /* A negative level would otherwise leave out the Huffman coding. */
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, 1);
+    size_t packed = ZSTD_compress2(compressor, out, size, data, size);
     return ZSTD_isError(packed) || packed >= limit ? 0 : packed;
 }
 
@@ -42,10 +49,10 @@ static bool is_worth_compressing(struct workspace *workspace, const uint8_t *bod
                                  uint8_t *scratch)
 {
     if (size < 16 * SAMPLE_SIZE * SAMPLE_COUNT)
-        return size >= 256;
+        return size >= SMALLEST_COMPRESSED;
     for (size_t i = 0; i < SAMPLE_COUNT; i++) {
         const uint8_t *sample = body + size / (2 * SAMPLE_COUNT) * (2 * i + 1);
-        if (compress(workspace, sample, SAMPLE_SIZE, scratch, SAMPLE_SIZE * 7 / 8))
+        if (compress(workspace, PACKING_GENERAL, sample, SAMPLE_SIZE, scratch, SAMPLE_SIZE * 7 / 8))
             return true;
     }
     return false;
@@ -75,7 +82,8 @@ size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t siz
     header.body_size = (uint32_t)(size - header.plain_size);
     header.stored_size = 0;
     if (is_worth_compressing(workspace, body, header.body_size, stored))
-        header.stored_size = compress(workspace, body, header.body_size, stored, header.body_size);
+        header.stored_size =
+            compress(workspace, header.packing, body, header.body_size, stored, header.body_size);
     if (header.stored_size == 0) {
         header.stored_size = header.body_size;
         memcpy(stored, body, header.body_size);
@@ -112,6 +120,10 @@ bool chunk_unpack(const struct chunk_header *header, const uint8_t *payload, uin
         return true;
     }
     memcpy(content, payload, header->plain_size);
-    return ZSTD_decompress(content + header->plain_size, header->body_size,
-                           payload + header->plain_size, header->stored_size) == header->body_size;
+    static ZSTD_DCtx *decompressor; /* making one costs more than a small chunk does */
+    if (!decompressor)
+        decompressor = ZSTD_createDCtx();
+    return decompressor && ZSTD_decompressDCtx(decompressor, content + header->plain_size,
+                                               header->body_size, payload + header->plain_size,
+                                               header->stored_size) == header->body_size;
 }

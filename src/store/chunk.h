@@ -1,4 +1,4 @@
-/* The unit of a recording file; docs/format.md gives its layout. Nothing here allocates. */
+/* The unit of a recording file; docs/format.md gives its layout. Writing allocates nothing. */
 #pragma once
 
 #include "base/cursor.h"
@@ -22,6 +22,12 @@ enum {
 
 extern const uint8_t chunk_magic[CHUNK_MAGIC_SIZE];
 
+/* How a writer should compress a chunk. */
+enum packing {
+    PACKING_GENERAL,
+    PACKING_NOISE, /* small numbers that seldom repeat: looking for matches would waste time */
+};
+
 struct chunk_header {
     uint16_t version, kind;
     uint32_t lane;
@@ -30,6 +36,7 @@ struct chunk_header {
     uint32_t plain_size;  /* the start of the payload, which is never compressed */
     uint32_t stored_size; /* the rest of the payload; compressed unless it equals body_size */
     uint32_t body_size;
+    enum packing packing; /* not stored */
     uint64_t payload_checksum, header_checksum;
 };
 
@@ -47,13 +54,14 @@ static inline size_t chunk_size(const struct chunk_header *header)
 size_t chunk_workspace_size(void);
 
 /* Makes a chunk of `content` in `out`, which has room for the content, a header and a trailer.
- * The caller has set the header's kind, lane, stream, sequence and plain_size. `workspace` starts
- * zeroed and is kept between calls. Returns the chunk's size. */
+ * The caller has set the header's kind, lane, stream, sequence, plain_size and packing. `workspace`
+ * starts zeroed and is kept between calls. Returns the chunk's size. */
 size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t size, void *workspace,
                   uint8_t *out);
 
 /* False unless `bytes` start with an intact header. It may be of a later format version. */
 bool chunk_parse_header(struct cursor bytes, struct chunk_header *header);
 
-/* Decodes a payload into `content`, which has room for plain_size + body_size bytes. */
+/* Decodes a payload into `content`, which has room for plain_size + body_size bytes. For one thread
+ * at a time. */
 bool chunk_unpack(const struct chunk_header *header, const uint8_t *payload, uint8_t *content);

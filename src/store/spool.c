@@ -13,6 +13,8 @@
 /* "weftspl1": the last character changes with the layout of the file. */
 #define SPOOL_MAGIC 0x316c707374666577ULL
 
+#define POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, which older headers lack */
+
 #define LANE_LIST_SIZE (SPOOL_MAX_LANES * sizeof(struct lane *))
 
 static uint32_t whole_pages(size_t size)
@@ -47,9 +49,10 @@ static void *map(int fd, uint64_t offset, size_t size)
 }
 
 /* Space is reserved before it is mapped, or a full file system would raise SIGBUS later. */
-static void *grow(struct spool *spool, int fd, size_t size)
+static void *grow(struct spool *spool, int fd, size_t size, size_t reserved)
 {
-    if (fd >= 0 && !raw_reserve(fd, spool->file_size, size))
+    if (fd >= 0 && (!raw_reserve(fd, spool->file_size, reserved) ||
+                    (reserved < size && !raw_extend(fd, spool->file_size + size))))
         return NULL;
     void *memory = map(fd, spool->file_size, size);
     spool->file_size += memory ? size : 0;
@@ -64,15 +67,25 @@ static bool prepare(struct spool *spool, const char *path, struct error *error)
     return spool->lanes || fail_errno(error, "cannot map memory for a spool");
 }
 
+/* The lock belongs to the open file, which the mapping keeps open until exit or exec. A sweeper
+ * that comes before the lock takes the empty file for a dead process's, and removes it. */
+static int create_locked(const char *path)
+{
+    for (;;) {
+        int fd = raw_open(path, O_RDWR | O_CREAT | O_EXCL);
+        struct stat status;
+        if (fd < 0 || flock(fd, LOCK_EX) != 0 || !raw_stat(fd, "", &status) || status.st_nlink > 0)
+            return fd;
+        raw_close(fd);
+    }
+}
+
 static bool create_header(struct spool *spool, const char *path, uint32_t size)
 {
-    int fd = path ? raw_open(path, O_RDWR | O_CREAT | O_EXCL) : -1;
+    int fd = path ? create_locked(path) : -1;
     if (path && fd < 0)
         return false;
-    /* The lock belongs to the open file, which the mapping keeps open until exit or exec. */
-    if (path)
-        flock(fd, LOCK_EX);
-    spool->header = grow(spool, fd, size);
+    spool->header = grow(spool, fd, size, size);
     if (path && !spool->header)
         raw_unlink(path);
     if (path)
@@ -126,9 +139,14 @@ static enum claim claim_file(struct spool *spool, int fd, struct error *error)
         return CLAIM_FAILED;
     }
     uint32_t size = whole_pages(sizeof *spool->header);
+    bool is_named_as_spool =
+        status.st_size <= size && strcmp(strrchr(spool->path, '.') ?: "", ".spool") == 0;
     spool->header = status.st_size >= size ? map(fd, 0, size) : NULL;
-    if (status.st_size == 0 || (spool->header && spool->header->magic == 0))
-        return CLAIM_IN_USE; /* being created, and empty */
+    if (is_named_as_spool &&
+        (status.st_size == 0 || (spool->header && spool->header->magic == 0))) {
+        raw_unlink(spool->path); /* its writer was killed before it had recorded anything */
+        return CLAIM_IN_USE;
+    }
     if (!spool->header || spool->header->magic != SPOOL_MAGIC || spool->header->size != size ||
         !memchr(spool->header->destination.path, 0, sizeof spool->header->destination.path) ||
         !map_lanes(spool, fd, (uint64_t)status.st_size)) {
@@ -155,8 +173,8 @@ enum claim spool_claim(struct spool *spool, const char *path, struct error *erro
     return claim;
 }
 
-struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
-                            struct error *error)
+struct lane *spool_add_sparse_lane(struct spool *spool, uint16_t kind, uint16_t width,
+                                   uint32_t size, uint32_t reserved, struct error *error)
 {
     uint32_t index = spool->header->lane_count;
     if (index == SPOOL_MAX_LANES) {
@@ -164,7 +182,9 @@ struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, 
         return NULL;
     }
     int fd = spool->path[0] ? raw_open(spool->path, O_RDWR | O_NOFOLLOW) : -1;
-    struct lane *lane = fd >= 0 || !spool->path[0] ? grow(spool, fd, whole_pages(size)) : NULL;
+    struct lane *lane = fd >= 0 || !spool->path[0]
+                            ? grow(spool, fd, whole_pages(size), whole_pages(reserved))
+                            : NULL;
     if (!lane)
         error_set_errno(error, "cannot extend the spool %s", spool->path);
     if (fd >= 0)
@@ -175,6 +195,29 @@ struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, 
     spool->lanes[index] = lane;
     spool->header->lane_count = index + 1;
     return lane;
+}
+
+struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
+                            struct error *error)
+{
+    return spool_add_sparse_lane(spool, kind, width, size, size, error);
+}
+
+bool spool_reserve_rest(const struct spool *spool, const struct lane *lane, uint32_t reserved,
+                        struct error *error)
+{
+    uint64_t offset = spool->header->size + whole_pages(reserved);
+    for (uint32_t i = 0; i < lane->index; i++)
+        offset += spool->lanes[i]->size;
+    int fd = raw_open(spool->path, O_RDWR | O_NOFOLLOW);
+    bool is_reserved = fd >= 0 && raw_reserve(fd, offset, lane->size - whole_pages(reserved));
+    if (fd >= 0)
+        raw_close(fd);
+    /* A process that has changed its user can no longer open the file, but has the mapping. */
+    int cause = errno;
+    is_reserved = is_reserved || madvise((void *)lane, lane->size, POPULATE_WRITE) == 0;
+    errno = cause;
+    return is_reserved || fail_errno(error, "cannot extend the spool %s", spool->path);
 }
 
 /* The scratch memory: a chunk's content, the chunk, and the compressor's workspace. */
@@ -204,8 +247,8 @@ static bool append_chunk(const struct spool *spool, struct chunk_header header, 
     return destination_append(&spool->header->destination, chunk, size, error);
 }
 
-static bool append_to_lane(const struct spool *spool, struct lane *lane, struct chunk_header header,
-                           uint8_t *scratch, size_t size, struct error *error)
+bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
+                  uint8_t *scratch, size_t size, struct error *error)
 {
     header.kind = lane->kind;
     header.lane = lane->index;
@@ -213,13 +256,6 @@ static bool append_to_lane(const struct spool *spool, struct lane *lane, struct 
         return false;
     lane->state = (uint64_t)(header.sequence + 1) << 32;
     return true;
-}
-
-bool spool_append(const struct spool *spool, struct lane *lane, uint32_t sequence, uint8_t *scratch,
-                  size_t size, struct error *error)
-{
-    return append_to_lane(spool, lane, (struct chunk_header){.sequence = sequence}, scratch, size,
-                          error);
 }
 
 static bool drain_lane(struct spool *spool, struct lane *lane, struct error *error)
@@ -235,7 +271,7 @@ static bool drain_lane(struct spool *spool, struct lane *lane, struct error *err
         /* Readers find blocks by these columns, without decompressing anything. */
         .plain_size = lane->kind == CHUNK_BLOCKS ? columns_size : 0,
     };
-    return append_to_lane(spool, lane, header, spool->scratch, size, error);
+    return spool_append(spool, lane, header, spool->scratch, size, error);
 }
 
 bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error)

@@ -5,6 +5,7 @@
  * Nothing here uses malloc or keeps a descriptor. Callers serialise their use of one spool. */
 #pragma once
 
+#include "store/chunk.h"
 #include "store/destination.h"
 #include "store/ending.h"
 #include "store/table.h"
@@ -67,6 +68,13 @@ enum claim spool_claim(struct spool *spool, const char *path, struct error *erro
 struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
                             struct error *error);
 
+/* A lane that may stay nearly empty. Only its first `reserved` bytes may be touched, until
+ * spool_reserve_rest has succeeded. */
+struct lane *spool_add_sparse_lane(struct spool *spool, uint16_t kind, uint16_t width,
+                                   uint32_t size, uint32_t reserved, struct error *error);
+bool spool_reserve_rest(const struct spool *spool, const struct lane *lane, uint32_t reserved,
+                        struct error *error);
+
 /* Room for a row with a tail of up to `tail_size` bytes. The row counts once it is committed. */
 struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t tail_size,
                                  struct error *error);
@@ -78,10 +86,10 @@ bool spool_drain(struct spool *spool, const struct lane *lane, struct error *err
 /* Memory to make a chunk in. A chunk's content, of up to LANE_MAX_SIZE staged bytes, comes first.
  */
 size_t spool_scratch_size(void);
-/* Appends the content in `scratch` as a chunk of the lane. Threads with scratch memory and lanes of
- * their own may call this side by side. */
-bool spool_append(const struct spool *spool, struct lane *lane, uint32_t sequence, uint8_t *scratch,
-                  size_t size, struct error *error);
+/* Appends the content in `scratch` as a chunk of the lane, with the sequence in `header`. Threads
+ * with scratch memory and lanes of their own may call this side by side. */
+bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
+                  uint8_t *scratch, size_t size, struct error *error);
 
 /* Drains every lane, ends the stream, publishes the recording if this stream owns it, and removes
  * the spool's file. After a failure that file stays, for another try. */

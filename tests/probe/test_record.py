@@ -9,7 +9,16 @@ import time
 from pathlib import Path
 
 import pytest
-from capture_support import as_json, assert_replays, case_command, frames, info, record, replay
+from capture_support import (
+    as_json,
+    assert_replays,
+    case_command,
+    frames,
+    info,
+    on_small_disk,
+    record,
+    replay,
+)
 from support import BUILD, PROGRAMS, SANITIZED, WEFT, run, weft
 
 CASES = PROGRAMS / "process_cases"
@@ -200,14 +209,6 @@ def test_a_file_size_limit_stops_the_recorder_and_not_the_program():
     weft("recover")
     assert "stopped early" in info()["gaps"][0]
     assert 0 < replay()["replayed_frames"] < 3000
-
-
-def on_small_disk(size, script):
-    """Runs a shell script with a file system of this size at ./disk."""
-    Path("disk").mkdir()
-    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk", status=None).returncode:
-        pytest.skip("file systems cannot be mounted here")
-    return run("unshare", "-rm", "sh", "-ec", f"mount -t tmpfs -o size={size} none disk; {script}")
 
 
 def test_after_a_full_disk_recover_completes_the_recording():

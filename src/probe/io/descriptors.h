@@ -25,7 +25,7 @@ struct descriptor {
 };
 
 extern struct radix descriptors;
-struct descriptor *descriptor_look_up(int fd);
+__attribute__((cold)) struct descriptor *descriptor_look_up(int fd);
 
 /* Never NULL, and neither is its file. */
 static inline struct descriptor *descriptor_of(int fd)

@@ -1,5 +1,6 @@
 #include "probe/io/files.h"
 
+#include "base/digits.h"
 #include "base/rawio.h"
 #include "io/op.h"
 #include "io/pattern.h"
@@ -13,7 +14,7 @@
 #define DELETED " (deleted)"
 
 enum {
-    LONGEST_NAME = 4 * PATH_MAX, /* openat can go deeper; such names share their start */
+    LONGEST_NAME = 3 * PATH_MAX, /* openat can go deeper; such names share their start */
 };
 
 struct io_file excluded_file, nameless_file;
@@ -57,13 +58,14 @@ struct io_file *file_named(const char *name)
 /* 0 if it is no path. */
 static size_t read_kernel_name(int fd, char name[PATH_MAX])
 {
-    char link[32] = "/proc/thread-self/fd/", *digit = link + strlen(link);
-    for (int rest = fd; rest >= 10; rest /= 10)
-        digit++;
-    for (int rest = fd; *digit != '/'; rest /= 10)
-        *digit-- = (char)('0' + rest % 10);
-    long length =
-        fd < 0 ? 0 : KERNEL(readlinkat, AT_FDCWD, (uintptr_t)link, (uintptr_t)name, PATH_MAX - 1);
+    /* The first is quicker, but empty once the main thread has ended. */
+    static const char *const folders[] = {"/proc/self/fd/", "/proc/thread-self/fd/"};
+    long length = -1;
+    for (size_t i = 0; fd >= 0 && length < 0 && i < 2; i++) {
+        char link[48];
+        *put_count(stpcpy(link, folders[i]), (uint64_t)fd) = 0;
+        length = KERNEL(readlinkat, AT_FDCWD, (uintptr_t)link, (uintptr_t)name, PATH_MAX - 1);
+    }
     length = length > 0 && name[0] == '/' ? length : 0;
     name[length] = 0;
     return (size_t)length;

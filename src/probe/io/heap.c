@@ -8,17 +8,10 @@ enum {
     LARGEST_LANE_SIZE = 256 << 10,
 };
 
-static void use_lane(struct heap *heap, struct lane *lane)
-{
-    heap->next = (uint8_t *)heap_in(lane);
-    heap->end = (uint8_t *)lane + lane->size;
-}
-
 void heap_begin(struct heap *heap, struct lane *journal_lane)
 {
     heap->journal_lane = journal_lane;
     heap->lane_size = FIRST_LANE_SIZE;
-    use_lane(heap, journal_lane);
 }
 
 static bool grow(struct heap *heap, struct error *error)
@@ -32,7 +25,8 @@ static bool grow(struct heap *heap, struct error *error)
         return false;
     ((struct heap_head *)lane->rows)->journal_lane = heap->journal_lane->index;
     heap->lane_size = min_u64(2 * heap->lane_size, LARGEST_LANE_SIZE);
-    use_lane(heap, lane);
+    heap->next = (uint8_t *)heap_in(lane);
+    heap->end = (uint8_t *)lane + lane->size;
     return true;
 }
 

@@ -27,14 +27,17 @@ static inline long invoke_timed(const struct libc_call *call, struct op *op)
     return result;
 }
 
+static inline uint16_t alignment_flags(const struct io_file *file, uint64_t offset, word address)
+{
+    uint32_t block = file->block_size;
+    bool is_off_block = block && (block & (block - 1) ? offset % block : offset & (block - 1));
+    return (is_off_block ? OP_IS_OFF_BLOCK : 0) | (address % MEMORY_ALIGNMENT ? OP_IS_OFF_WORD : 0);
+}
+
 /* Logs a read or write whose offset and length are set. */
 static inline void log_transfer(struct io_file *file, struct op *op, word address)
 {
-    uint32_t block = file->block_size;
-    bool is_off_block =
-        block && (block & (block - 1) ? op->offset % block : op->offset & (block - 1));
-    op->flags |=
-        (is_off_block ? OP_IS_OFF_BLOCK : 0) | (address % MEMORY_ALIGNMENT ? OP_IS_OFF_WORD : 0);
+    op->flags |= alignment_flags(file, op->offset, address);
     io_log(file, op);
 }
 

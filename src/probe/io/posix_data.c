@@ -1,5 +1,6 @@
 /* The calls that move data, or the offset. */
 #include "base/rawio.h"
+#include "probe/io/pen.h"
 #include "probe/io/posix.h"
 
 #include <sys/mman.h>
@@ -28,6 +29,28 @@ long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, 
     struct op op = {.kind = kind, .length = size};
     long result = transfer(call, descriptor, offset, descriptor->appends, &op);
     log_transfer(file, &op, buffer);
+    return result;
+}
+
+/* The commonest call of all. After a system call every return is mispredicted, so this is inlined
+ * whole, and passes on only the arguments that there are. */
+__attribute__((always_inline)) static inline long
+transfer_at(struct real *real, enum op_kind kind, word fd, word buffer, word size, word offset)
+{
+    const struct descriptor *descriptor = descriptor_of((int)fd);
+    struct io_file *file = descriptor->file;
+    libc_function *function = real_function(real);
+    if (!file->number)
+        return function(fd, buffer, size, offset);
+    if (kind == OP_WRITE && descriptor->appends)
+        return observe_transfer(&(struct libc_call){real, {fd, buffer, size, offset}}, kind, fd,
+                                buffer, size, offset);
+    struct op op = {.offset = offset, .kind = kind, .flags = alignment_flags(file, offset, buffer)};
+    op.start = ticks_now();
+    long result = function(fd, buffer, size, offset);
+    op_end(&op, result < 0);
+    op.length = result < 0 ? size : (uint64_t)result;
+    io_log_inline(file, &op);
     return result;
 }
 
@@ -126,7 +149,7 @@ EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
 WRAP(read,            observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET))
 WRAP(__read,          observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET))
 WRAP(__read_chk,      observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET))
-WRAP_64(pread,        observe_transfer(call, OP_READ, a, b, c, d))
+WRAP_64(pread,        transfer_at(call->real, OP_READ, a, b, c, d))
 WRAP(__pread64,       observe_transfer(call, OP_READ, a, b, c, d))
 WRAP(__pread_chk,     observe_transfer(call, OP_READ, a, b, c, d))
 WRAP(__pread64_chk,   observe_transfer(call, OP_READ, a, b, c, d))
@@ -137,7 +160,7 @@ WRAP(preadv64v2,      observe_vector(call, OP_READ, a, b, c, d, e))
 
 WRAP(write,           observe_transfer(call, OP_WRITE, a, b, c, CURRENT_OFFSET))
 WRAP(__write,         observe_transfer(call, OP_WRITE, a, b, c, CURRENT_OFFSET))
-WRAP_64(pwrite,       observe_transfer(call, OP_WRITE, a, b, c, d))
+WRAP_64(pwrite,       transfer_at(call->real, OP_WRITE, a, b, c, d))
 WRAP(__pwrite64,      observe_transfer(call, OP_WRITE, a, b, c, d))
 WRAP(writev,          observe_vector(call, OP_WRITE, a, b, c, CURRENT_OFFSET, 0))
 WRAP_64(pwritev,      observe_vector(call, OP_WRITE, a, b, c, d, 0))

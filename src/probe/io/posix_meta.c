@@ -41,9 +41,11 @@ long observe_rename(const struct libc_call *call, word from_folder, word from, w
 
 long observe_ring(const struct libc_call *call)
 {
+    static __thread unsigned depth; /* liburing's functions call each other */
     struct op op = {.kind = OP_OPEN};
+    depth++;
     long result = invoke_timed(call, &op);
-    if (result >= 0)
+    if (--depth == 0 && result >= 0)
         io_log(file_named(RING_NAME), &op);
     return result;
 }

@@ -10,6 +10,7 @@
 enum {
     IN_BACKUP = 0x100,
     CURRENTLY_PUTTING = 0x800,
+    NOT_CANCELLABLE = 2, /* among the second flags */
     JUMP_SLOTS = 21,
 };
 
@@ -101,6 +102,9 @@ static struct stream_state *state_for(FILE *stream, struct io_file **file)
 
 static struct stream_state *enter_hook(FILE *stream, struct io_file **file)
 {
+    /* Looking up the locale files that libc opens for itself would slow every program's start. */
+    if (stream->_flags2 & NOT_CANCELLABLE && descriptor_next(stream->_fileno) != stream->_fileno)
+        return NULL;
     struct stream_state *state = state_for(stream, file);
     if (state)
         descriptor_share(descriptor_of(stream->_fileno));

@@ -11,7 +11,7 @@ extern _Atomic uint64_t tick_scale;
 /* Each is read once, so a signal handler may change them at any point. */
 extern __thread volatile uint64_t tick_offset, tick_anchor;
 
-uint64_t ticks_anchor(void);
+__attribute__((cold)) uint64_t ticks_anchor(void);
 /* To be called now and then, shielded. */
 void ticks_calibrate(void);
 

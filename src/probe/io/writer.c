@@ -1,10 +1,10 @@
 #include "probe/io/writer.h"
 
-#include "base/range.h"
 #include "base/rawio.h"
 #include "probe/arena.h"
 #include "probe/core.h"
 #include "probe/io/heap.h"
+#include "probe/io/pen.h"
 #include "probe/io/ticks.h"
 #include "probe/shield.h"
 
@@ -12,15 +12,16 @@
 #include <sys/mman.h>
 
 enum {
-    NAMES_LANE_SIZE = 32 << 10,
+    NAMES_LANE_SIZE = 16 << 10,
+    /* Most processes make few calls, and reserving a whole ring would slow their start. */
+    FIRST_OPS = 160,
+    FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
 };
 
 struct writer {
-    struct journal *journal;
-    uint32_t epoch;
+    struct pen pen;
     atomic_uint thread; /* 0 while no thread has it */
-    uint64_t progress[PROGRESS_WIDTH], busy_until;
     struct writer *next;
     struct drain *drain; /* with scratch memory after it */
     struct heap heap;
@@ -37,14 +38,7 @@ static struct {
     atomic_bool has_missed_calls;
 } shared;
 
-/* A thread takes its writer out of `ready` to use it. So a signal handler that interrupts it gets
- * another, which becomes the spare; and one that jumps out costs a writer, and nothing else. */
-static __thread struct {
-    struct writer *volatile ready, *volatile spare;
-    uint32_t id;
-    bool is_muted;
-} thread;
-
+__thread struct thread_pens thread_pens;
 static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
 
 static bool join_stream(struct spool *spool, struct error *error)
@@ -65,15 +59,17 @@ static struct writer *new_writer(struct error *error)
         error_set(error, "out of memory");
         return NULL;
     }
-    struct lane *lane = spool_add_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE, error);
+    struct lane *lane = spool_add_sparse_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE,
+                                              FIRST_SIZE, error);
     if (!lane)
         return NULL;
     heap_begin(&writer->heap, lane);
-    writer->epoch = shared.epoch;
-    writer->journal = journal_in(lane);
-    writer->journal->origin = probe_job_start();
-    writer->journal->budget = probe_settings()->budget;
-    writer->journal->trace_state = probe_settings()->counts_only ? TRACE_NOT_WANTED : TRACE_ON;
+    writer->pen.epoch = shared.epoch;
+    writer->pen.limit = FIRST_OPS;
+    writer->pen.journal = journal_in(lane);
+    writer->pen.journal->origin = probe_job_start();
+    writer->pen.journal->budget = probe_settings()->budget;
+    writer->pen.journal->trace_state = probe_settings()->counts_only ? TRACE_NOT_WANTED : TRACE_ON;
     writer->next = shared.writers;
     shared.writers = writer;
     return writer;
@@ -85,11 +81,11 @@ static struct writer *writer_for_thread(struct error *error)
     while (writer && writer->thread)
         writer = writer->next;
     writer = writer ? writer : new_writer(error);
-    thread.id = (uint32_t)KERNEL(gettid, 0);
+    thread_pens.id = (uint32_t)KERNEL(gettid, 0);
     if (writer)
-        writer->thread = thread.id;
+        writer->thread = thread_pens.id;
     if (thread_end_key < KEYS_WITHOUT_MALLOC)
-        pthread_setspecific(thread_end_key, &thread);
+        pthread_setspecific(thread_end_key, &thread_pens);
     return writer;
 }
 
@@ -139,28 +135,27 @@ static bool drain_ring(struct writer *writer, struct error *error)
         madvise(writer->drain, size, MADV_DONTFORK);
     }
     ticks_calibrate();
-    if (writer->journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
-        writer->journal->trace_state = TRACE_UNWRITABLE;
+    if (writer->pen.journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
+        writer->pen.journal->trace_state = TRACE_UNWRITABLE;
         probe_warn(error->text, "traced, only counted");
     }
     return heap_fold(&writer->heap, writer->drain, error);
 }
 
+static bool make_room(struct writer *writer, struct error *error)
+{
+    struct pen *pen = &writer->pen;
+    if (pen->limit == FIRST_OPS
+            ? !spool_reserve_rest(shared.spool, writer->heap.journal_lane, FIRST_SIZE, error)
+            : !drain_ring(writer, error))
+        return false;
+    pen->limit = pen->journal->drained + JOURNAL_OPS;
+    return true;
+}
+
 static bool is_current(const struct writer *writer)
 {
-    return writer && writer->epoch == probe_epoch();
-}
-
-static bool has_room(const struct writer *writer)
-{
-    return atomic_load_explicit(&writer->journal->count, memory_order_relaxed) -
-               writer->journal->drained <
-           JOURNAL_OPS;
-}
-
-static bool is_ready_for(const struct writer *writer, const struct io_file *file)
-{
-    return is_current(writer) && file->announced_in == writer->epoch && has_room(writer);
+    return writer && writer->pen.epoch == probe_epoch();
 }
 
 struct preparation {
@@ -193,8 +188,8 @@ static void prepare_writer(void *context)
 {
     struct preparation *preparation = context;
     if (!is_current(preparation->writer)) {
-        preparation->writer = thread.spare;
-        thread.spare = NULL;
+        preparation->writer = (struct writer *)thread_pens.spare;
+        thread_pens.spare = NULL;
     }
     if (!(is_current(preparation->writer) && preparation->file->announced_in == probe_epoch()) &&
         !register_call(preparation))
@@ -202,66 +197,32 @@ static void prepare_writer(void *context)
     struct writer *writer = preparation->writer;
     struct error error;
     shared.running_drains++;
-    bool has_failed = is_current(writer) && !has_room(writer) && !drain_ring(writer, &error);
+    bool has_failed =
+        is_current(writer) && !pen_has_room(&writer->pen) && !make_room(writer, &error);
     shared.running_drains--;
     if (has_failed)
         stop_recording(&error);
     preparation->is_done = !has_failed;
 }
 
-static inline void append(struct writer *writer, const struct io_file *file, const struct op *op)
+void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 {
-    struct journal *journal = writer->journal;
-    uint64_t count = atomic_load_explicit(&journal->count, memory_order_relaxed);
-    uint64_t end = max_u64(op->start, op->end); /* the clock may have been set right meanwhile */
-    journal->ops[count % JOURNAL_OPS] =
-        (struct op){op->start, end,     op->offset, op->length, file->number,
-                    thread.id, op->api, op->kind,   op->flags,  op->error};
-    atomic_store_explicit(&journal->count, count + 1, memory_order_release);
-
-    writer->progress[PROGRESS_CALLS] += !(op->flags & OP_IS_INLINE);
-    writer->progress[PROGRESS_TIME] +=
-        range_size((struct range){max_u64(op->start, writer->busy_until), end});
-    writer->busy_until = max_u64(writer->busy_until, end);
-    if (is_transfer(op))
-        writer->progress[PROGRESS_BYTES + op->kind] += op->length;
-}
-
-static inline void put_back(struct writer *writer)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    if (thread.ready)
-        thread.spare = thread.ready;
-    thread.ready = writer;
-}
-
-__attribute__((noinline)) static void log_slowly(struct writer *writer, struct io_file *file,
-                                                 const struct op *op)
-{
-    struct preparation preparation = {writer, file, false};
-    if (!thread.is_muted && file->number && !probe_has_stopped())
+    struct preparation preparation = {(struct writer *)pen, file, false};
+    if (!thread_pens.is_muted && file->number && !probe_has_stopped())
         run_shielded(prepare_writer, &preparation);
     if (preparation.is_done && is_current(preparation.writer))
-        append(preparation.writer, file, op);
-    put_back(preparation.writer);
+        pen_write(&preparation.writer->pen, file, &op);
+    pen_put_back((struct pen *)preparation.writer);
 }
 
 void io_log(struct io_file *file, const struct op *op)
 {
-    struct writer *writer = thread.ready;
-    thread.ready = NULL;
-    atomic_signal_fence(memory_order_seq_cst);
-    if (!is_ready_for(writer, file) || thread.is_muted) {
-        log_slowly(writer, file, op);
-        return;
-    }
-    append(writer, file, op);
-    put_back(writer);
+    io_log_inline(file, op);
 }
 
 void io_set_muted(bool is_muted)
 {
-    thread.is_muted = is_muted;
+    thread_pens.is_muted = is_muted;
 }
 
 static struct writer *first_writer(void)
@@ -274,7 +235,7 @@ void io_progress(uint64_t progress[PROGRESS_WIDTH])
     memset(progress, 0, PROGRESS_WIDTH * sizeof *progress);
     for (const struct writer *writer = first_writer(); writer; writer = writer->next)
         for (size_t i = 0; i < PROGRESS_WIDTH; i++)
-            progress[i] += writer->progress[i];
+            progress[i] += writer->pen.progress[i];
 }
 
 bool io_stop_writing(void)
@@ -284,7 +245,7 @@ bool io_stop_writing(void)
             "some storage calls of a signal handler that interrupted the recorder are missing");
     /* Other threads run on until the kernel ends them, and only a sweeper gets their last calls. */
     for (const struct writer *writer = first_writer(); writer; writer = writer->next)
-        if (writer->thread && writer->thread != thread.id && probe_has_sweeper())
+        if (writer->thread && writer->thread != thread_pens.id && probe_has_sweeper())
             return false;
     *probe_epoch_cell = 0;
     for (uint64_t deadline = clock_now() + NS_PER_SECOND; shared.running_drains > 0; sched_yield())
@@ -296,8 +257,9 @@ bool io_stop_writing(void)
 static void release_writers(void *unused)
 {
     (void)unused;
-    struct writer *writers[] = {thread.ready, thread.spare};
-    thread.ready = thread.spare = NULL;
+    struct writer *writers[] = {(struct writer *)thread_pens.ready,
+                                (struct writer *)thread_pens.spare};
+    thread_pens.ready = thread_pens.spare = NULL;
     for (size_t i = 0; i < 2; i++)
         if (writers[i])
             writers[i]->thread = 0;
@@ -306,9 +268,11 @@ static void release_writers(void *unused)
 /* If a signal handler forked, the child may return into an append, to a journal that it lacks. */
 static void cover_interrupted_journals(void)
 {
-    shared.running_drains = 0;
+    if (shared.running_drains)
+        shared.running_drains = 0;
     for (struct writer *writer = shared.writers; writer; writer = writer->next)
-        if (writer->thread == thread.id && writer != thread.ready && writer != thread.spare)
+        if (writer->thread == thread_pens.id && &writer->pen != thread_pens.ready &&
+            &writer->pen != thread_pens.spare)
             KERNEL(mmap, (uintptr_t)writer->heap.journal_lane, JOURNAL_LANE_SIZE,
                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
 }

@@ -119,7 +119,7 @@ static void *start_children(void *thread)
     for (long i = 0; i < count; i++) {
         pid_t child = fork();
         if (child == 0) {
-            execl("/usr/bin/cmp", "cmp", "-n", "1", "data0", "/dev/zero", NULL);
+            execl("/usr/bin/head", "head", "-c", "1", "data0", NULL);
             _exit(127);
         }
         int status;

@@ -1,0 +1,76 @@
+"""Records file I/O, and reads the storage tables."""
+
+import csv
+import io
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from support import PROGRAMS, TESTS, run, weft
+
+IO_CASES = PROGRAMS / "io_cases"
+HARD_CASES = PROGRAMS / "hard_cases"
+IO_LOAD = PROGRAMS / "io_load"
+
+
+def record(*command, options=(), **more):
+    return weft("record", "-o", "r.weft", *options, "--", *command, **more)
+
+
+def compile_foreign(source, *flags):
+    compiler = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}[Path(source).suffix]
+    run(compiler, "-O1", "-o", "program", TESTS / "programs/foreign" / source, *flags)
+    return "./program"
+
+
+def _typed(name, text):
+    if name == "file":
+        return text.removeprefix(f"{Path.cwd()}/")
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return text or None
+
+
+def table(name, *options, path="r.weft", **more):
+    """The rows, with numbers as numbers, and the files of this folder by their short names."""
+    text = weft("dump", name, path, "--format", "csv", *options, **more).stdout
+    rows = csv.DictReader(io.StringIO(text))
+    return [{key: _typed(key, value) for key, value in row.items()} for row in rows]
+
+
+def counters(file, **more):
+    """A file's counters, added over the ranks."""
+    sums = Counter()
+    for row in table("counters", **more):
+        if row["file"] == file:
+            sums[row["counter"]] += row["value"]
+    return dict(sums)
+
+
+def moved(**more):
+    """The bytes read and written for each file that had any, over all modules."""
+    sums = defaultdict(lambda: (0, 0))
+    for row in table("files", **more):
+        read, written = sums[row["file"]]
+        sums[row["file"]] = (read + row["bytes_read"], written + row["bytes_written"])
+    return {file: pair for file, pair in sums.items() if any(pair)}
+
+
+def ops(file):
+    return [row for row in table("ops") if row["file"] == file]
+
+
+def transfers(file, kind=None):
+    """The offset and length of each read or write that succeeded."""
+    kinds = [kind] if kind else ["read", "write"]
+    return [
+        (op["offset"], op["length"])
+        for op in ops(file)
+        if op["operation"] in kinds and not op["errno"]
+    ]
+
+
+def size(path):
+    return Path(path).stat().st_size
