@@ -47,7 +47,7 @@ def cpu_seconds(command: Sequence[object]) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def best_of(rounds: int, command: Sequence[object], env: dict[str, str] | None = None) -> Cost:

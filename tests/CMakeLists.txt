@@ -1,5 +1,7 @@
 if(WEFT_SANITIZE)
     target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_options.c)
+    # There the sanitizer does not see a vfork or a longjmp, and would leave the stack poisoned.
+    target_compile_options(weft-probe PRIVATE --param=asan-stack=0 --param=asan-instrument-allocas=0)
 endif()
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)

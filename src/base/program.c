@@ -27,6 +27,7 @@ static char *append(char path[PATH_MAX], char *end, const char *text, size_t len
 
 static bool is_executable(const char *path, struct stat *status)
 {
+    *status = (struct stat){0};
     return KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)status) == 0 &&
            S_ISREG(status->st_mode) && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, X_OK) == 0;
 }

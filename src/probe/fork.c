@@ -32,7 +32,7 @@ static void expect_vfork_child(void)
     vfork_doubts = DOUBTS;
 }
 
-static struct real real_vfork FOUND_EARLY = {"vfork", NULL};
+static struct real real_vfork FOUND_EARLY = {.name = "vfork"};
 
 __attribute__((used)) static libc_function *prepare_vfork(void)
 {
@@ -52,7 +52,7 @@ __asm__(".pushsection .text\n"
         "    jmp *%rax\n"
         ".popsection\n");
 
-static struct real real_clone FOUND_EARLY = {"clone", NULL};
+static struct real real_clone FOUND_EARLY = {.name = "clone"};
 
 EXPORT long wrap_clone(word function, word stack, word flags, word argument, word parent_id,
                        word storage, word child_id) __asm__("clone");

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/rawio.h"
+#include "probe/arena.h"
 #include "probe/fork.h"
 #include "probe/libc_call.h"
 
@@ -132,13 +133,25 @@ static long run_shell(const struct libc_call *call)
     return result;
 }
 
+/* For the shell that `system` starts. If the user changes back, an exec puts the library back. */
+static void withdraw_from_environment(void)
+{
+    size_t count = count_entries(environ), position = find_entry(environ, count, PRELOAD_PREFIX);
+    char *entry = position < count ? arena_take(strlen(environ[position]) + 1) : NULL;
+    if (entry && write_preloads(entry, preloads_in(environ)))
+        environ[position] = entry;
+}
+
 /* The stream must have begun before the change, since afterwards it may be unable to. */
 static long change_user(const struct libc_call *call, word user)
 {
     if (probe_settings() && geteuid() == 0 && (uid_t)user != 0 && (uid_t)user != (uid_t)-1)
         probe_state_gap("a process gave up being root; the programs that it started after that "
                         "are not recorded, and its own later calls may not be");
-    return invoke(call);
+    long result = invoke_int(call);
+    if (result == 0 && probe_settings() && !can_follow())
+        withdraw_from_environment();
+    return result;
 }
 
 // clang-format off

@@ -46,12 +46,12 @@ static inline long invoke_int(const struct libc_call *call)
 #define FOUND_EARLY __attribute__((section("weft_reals"), used, aligned(16)))
 
 /* The label names the symbol, whatever libc's headers declare under that name. */
-#define DEFINE_WRAPPER(name, symbol, placement, observation)                                       \
-    static struct real real_##name placement = {symbol, NULL};                                     \
-    EXPORT long wrap_##name(word a, word b, word c, word d, word e, word f) __asm__(symbol);       \
-    long wrap_##name(word a, word b, word c, word d, word e, word f)                               \
+#define DEFINE_WRAPPER(id, symbol, placement, observation)                                         \
+    static struct real real_##id placement = {.name = (symbol)};                                   \
+    EXPORT long wrap_##id(word a, word b, word c, word d, word e, word f) __asm__(symbol);         \
+    long wrap_##id(word a, word b, word c, word d, word e, word f)                                 \
     {                                                                                              \
-        const struct libc_call *call = &(struct libc_call){&real_##name, {a, b, c, d, e, f}};      \
+        const struct libc_call *call = &(struct libc_call){&real_##id, {a, b, c, d, e, f}};        \
         return (observation);                                                                      \
     }
 

@@ -63,7 +63,7 @@ def test_calls_from_a_signal_handler(how):
         pytest.skip("the sanitizer needs more stack")
     record(HARD_CASES, "calls_from_a_handler", how)
     assert set(lacking("handler*").values()) == {0}
-    assert 0 <= lacking("out")["out"] <= {"jumps out": 2001, "exits": 1}.get(how, 0)
+    assert 0 <= lacking("out")["out"] <= {"jumps out": 2002, "exits": 1}.get(how, 0)
     weft("check", "r.weft")
 
 

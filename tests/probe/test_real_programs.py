@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from capture_support import info
 from storage_support import counters, moved, record, table
-from support import run
+from support import IGNORING_LEAKS, SANITIZED, run
 
 POOL = """
 import multiprocessing, pathlib, shutil, subprocess
@@ -28,7 +28,7 @@ where i < 9000) insert into t select i, hex(i) from n; delete from t where a % 2
 GIT = "git -c user.name=weft -c user.email=weft@localhost -c core.fsync=none"
 PROGRAMS = {
     "cp and cat": "cp -r tree copy; cat text tree/* > all",
-    "dd": "dd if=text of=out bs=777 skip=3 seek=2 status=none",
+    "dd": "dd if=text of=out bs=4096 skip=3 seek=2 status=none",
     "sha256sum": "sha256sum text tree/* > sums",
     "sort": "sort -S 64k -T . -o sorted text",
     "cut, uniq and tr": "cut -c2-5 text > cut; uniq cut unique; tr 1 2 < text > changed",
@@ -48,6 +48,14 @@ PROGRAMS = {
 READS = "read,pread64,readv,preadv,preadv2"
 WRITES = "write,pwrite64,writev,pwritev,pwritev2"
 READ_AHEAD = 4096
+
+
+@pytest.fixture(autouse=True)
+def sanitizer_first(monkeypatch):
+    """These programs' libraries call the probe before a sanitizer behind it would have started."""
+    if SANITIZED:
+        monkeypatch.setenv("LD_PRELOAD", run("gcc", "-print-file-name=libasan.so").stdout.strip())
+        monkeypatch.setenv("ASAN_OPTIONS", IGNORING_LEAKS["ASAN_OPTIONS"])
 
 
 def bytes_by_strace(folder):

@@ -61,6 +61,7 @@ static size_t read_kernel_name(int fd, char name[PATH_MAX])
     /* The first is quicker, but empty once the main thread has ended. */
     static const char *const folders[] = {"/proc/self/fd/", "/proc/thread-self/fd/"};
     long length = -1;
+    name[0] = 0;
     for (size_t i = 0; fd >= 0 && length < 0 && i < 2; i++) {
         char link[48];
         *put_count(stpcpy(link, folders[i]), (uint64_t)fd) = 0;
@@ -81,7 +82,7 @@ static char *write_folder(int folder, char *name)
     return length > 0 && name[0] == '/' ? name + length : stpcpy(name, UNREACHABLE);
 }
 
-static void append_components(char *name, char *end, const char *path)
+static void append_components(const char *name, char *end, const char *path)
 {
     end -= end == name + 1;
     for (size_t length; *path; path += length + (path[length] == '/')) {

@@ -128,7 +128,7 @@ long observe_mmap(const struct libc_call *call, word size, word flags, word fd, 
     return result;
 }
 
-static struct real real_mmap FOUND_EARLY = {"mmap", NULL};
+static struct real real_mmap FOUND_EARLY = {.name = "mmap"};
 
 /* Allocators and sanitizers map memory while they start, when dlsym would call back into them. */
 EXPORT __attribute__((no_sanitize("address", "undefined"))) void *

@@ -5,7 +5,7 @@
 
 #include <linux/openat2.h>
 
-static struct real real_syscall FOUND_EARLY = {"syscall", NULL};
+static struct real real_syscall FOUND_EARLY = {.name = "syscall"};
 
 static long open_how(const struct libc_call *call, word folder, word path, word how)
 {

@@ -105,8 +105,8 @@ static void calls_from_a_handler(void)
     shared_fd = create("out");
     close(open("out", O_RDONLY)); /* binds the handler's calls, which takes much stack */
     require(write(shared_fd, data, 1) == 1);
-    if (!sigsetjmp(escape, 1))
-        setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    sigsetjmp(escape, 1);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, *argument == 'j' ? 0 : 200}, {0, 200}}, NULL);
     while (handled < 2000)
         require(write(shared_fd, data, 1) == 1);
     signal(SIGALRM, SIG_IGN);
