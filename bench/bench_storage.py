@@ -18,6 +18,7 @@ DARSHAN = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan
 ROUNDS = 9
 CALLS = 1_000_000
 CHILDREN = 300
+JOURNAL_OPS = 4096
 
 Command = Sequence[object]
 
@@ -29,7 +30,7 @@ def recorders() -> dict[str, Command]:
     }
     if DARSHAN:
         # By default Darshan stops after 1,024 files and some 50,000 traced calls.
-        Path("darshan.conf").write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 POSIX\n")
+        Path("darshan.conf").write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 DXT_POSIX\n")
         darshan = ["env", f"LD_PRELOAD={DARSHAN}", "DARSHAN_ENABLE_NONMPI=1", "DARSHAN_LOGPATH=."]
         found["Darshan"] = [*darshan, "DXT_ENABLE_IO_TRACE=1", "DARSHAN_CONFIG_PATH=darshan.conf"]
         found["Darshan, counters"] = darshan
@@ -57,12 +58,25 @@ def added_per_call(title: str, mode: str, threads: int) -> list[str]:
     ]
 
 
+def added_in_turns() -> list[str]:
+    """Steadier than whole processes, though it leaves out the start and the exit."""
+    cells, pair = [], 0
+    for prefix in recorders().values():
+        runs = [
+            measure([*prefix, LOAD, "turns", 0], keeps_output=True).output for _ in range(ROUNDS)
+        ]
+        added, pair = sorted(tuple(map(int, run.split())) for run in runs)[ROUNDS // 2]
+        cells.append(f"{added / pair:.2f}")
+    return ["1 byte, in turns with libc's own", f"{pair / JOURNAL_OPS:.0f} ns", *cells, ""]
+
+
 def compare_calls() -> None:
     with scratch_folder():
         rows = [["`pread`", "Clock pair", *recorders(), "weft's trace"]]
         rows.append(added_per_call("1 byte", "bytes", 1))
         rows.append(added_per_call("1 byte, two threads", "bytes", 2))
         rows.append(added_per_call("random offsets and sizes", "random", 1))
+        rows.append(added_in_turns())
     print_table("Storage: whole-process CPU added to each call, in clock pairs", rows)
 
 

@@ -21,6 +21,12 @@ static inline uint64_t clock_now(void)
     return clock_read(CLOCK_MONOTONIC);
 }
 
+/* For times from outside: 0 for one that is negative, absurd or no number. */
+static inline uint64_t nanoseconds_in(double seconds)
+{
+    return seconds > 0 && seconds < 9e9 ? (uint64_t)(seconds * NS_PER_SECOND + 0.5) : 0;
+}
+
 /* One instant by that clock and by the calendar. */
 struct moment {
     uint64_t clock, date;

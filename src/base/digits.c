@@ -38,27 +38,49 @@ static inline char *put_digits(char *out, uint64_t value, unsigned count)
     return out + count;
 }
 
-char *put_count(char *out, uint64_t count)
+static inline unsigned digits_in(uint64_t count)
 {
     unsigned guess = (64 - __builtin_clzll(count | 1)) * 1233 >> 12; /* log10(2) is 1233 / 4096 */
-    return put_digits(out, count, guess + ((count | 1) >= powers[guess]));
+    return guess + ((count | 1) >= powers[guess]);
+}
+
+char *put_count(char *out, uint64_t count)
+{
+    return put_digits(out, count, digits_in(count));
+}
+
+/* With a width of 0, there is no field. */
+static inline char *pad(char *out, unsigned length, unsigned width)
+{
+    if (width == 0)
+        return out;
+    memset(out, ' ', 32);
+    return out + (length < width ? width - length : 1);
+}
+
+char *put_integer_in_field(char *out, int64_t integer, unsigned width)
+{
+    uint64_t size = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+    out = pad(out, digits_in(size) + (integer < 0), width);
+    if (integer < 0)
+        *out++ = '-';
+    return put_digits(out, size, digits_in(size));
 }
 
 char *put_integer(char *out, int64_t integer)
 {
-    if (integer < 0)
-        *out++ = '-';
-    return put_count(out, integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer);
+    return put_integer_in_field(out, integer, 0);
 }
 
 /* The fraction is scaled in 128 bits, so it is exact, and a tie goes to the even neighbour. */
-char *put_real(char *out, double real, unsigned decimals)
+char *put_real_in_field(char *out, double real, unsigned decimals, unsigned width)
 {
     uint64_t bits;
     memcpy(&bits, &real, sizeof bits);
     int shift = 1075 - (int)(bits >> 52 & 0x7ff);
     if (shift <= 0 || decimals == 0)
-        return out + snprintf(out, NUMBER_MAX_SIZE, "%.*f", (int)decimals, real);
+        return out + snprintf(out, NUMBER_MAX_SIZE, "%s%*.*f", width ? " " : "",
+                              width ? (int)width - 1 : 0, (int)decimals, real);
     uint64_t mantissa = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
     uint64_t whole = shift < 64 ? mantissa >> shift : 0, fraction = 0;
     if (shift < 100) {
@@ -71,19 +93,15 @@ char *put_real(char *out, double real, unsigned decimals)
         whole++;
         fraction = 0;
     }
+    out = pad(out, (unsigned)(bits >> 63) + digits_in(whole) + 1 + decimals, width);
     if (bits >> 63)
         *out++ = '-';
-    out = put_count(out, whole);
+    out = put_digits(out, whole, digits_in(whole));
     *out++ = '.';
     return put_digits(out, fraction, decimals);
 }
 
-char *align_right(char *start, const char *end, unsigned width)
+char *put_real(char *out, double real, unsigned decimals)
 {
-    size_t length = (size_t)(end - start);
-    if (length >= width)
-        return start + length;
-    memmove(start + width - length, start, length);
-    memset(start, ' ', width - length);
-    return start + width;
+    return put_real_in_field(out, real, decimals, 0);
 }

@@ -13,5 +13,7 @@ char *put_integer(char *out, int64_t integer);
 /* "%.*f", for up to 9 decimals. */
 char *put_real(char *out, double real, unsigned decimals);
 
-/* Moves the text from `start` to `end` to the right of a field of `width`. */
-char *align_right(char *start, const char *end, unsigned width);
+/* "%*ld" and "%*.*f", for a width of at most 32. A number that fills its field gets a space before
+ * it. They may write on 32 bytes past their end. */
+char *put_integer_in_field(char *out, int64_t integer, unsigned width);
+char *put_real_in_field(char *out, double real, unsigned decimals, unsigned width);

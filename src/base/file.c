@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,12 +107,53 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
     return output_commit(&output, error);
 }
 
-int file_temporary(const char *folder)
+int file_temporary(struct error *error)
 {
+    const char *folder = getenv("TMPDIR") ?: "/tmp";
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/weft-XXXXXX", folder);
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
+    else
+        error_set_errno(error, "cannot make a temporary file in %s (TMPDIR)", folder);
     return fd;
+}
+
+static bool has_ending(const char *name, const char *const endings[])
+{
+    for (; *endings; endings++)
+        if (strlen(name) > strlen(*endings) &&
+            strcasecmp(name + strlen(name) - strlen(*endings), *endings) == 0)
+            return true;
+    return false;
+}
+
+size_t file_each_below(const char *path, const char *const endings[],
+                       void (*take)(const char *path, void *context), void *context)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    if (count < 0) {
+        take(path, context);
+        return 1;
+    }
+    size_t found = 0;
+    for (int i = 0; i < count; free(entries[i++])) {
+        char inner[PATH_MAX];
+        struct stat status;
+        const char *name = entries[i]->d_name;
+        if (name[0] == '.' || snprintf(inner, sizeof inner, "%s%s%s", path,
+                                       path[strlen(path) - 1] == '/' ? "" : "/", name) >= PATH_MAX)
+            continue;
+        /* A link to a folder is not followed, since it could lead round in a circle. */
+        if (lstat(inner, &status) == 0 && S_ISDIR(status.st_mode)) {
+            found += file_each_below(inner, endings, take, context);
+        } else if (has_ending(name, endings)) {
+            take(inner, context);
+            found++;
+        }
+    }
+    free(entries);
+    return found;
 }

@@ -26,5 +26,10 @@ void output_discard(struct output *output);
 
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
 
-/* A private file with no name, in `folder`. Gives a descriptor, or -1 with errno set. */
-int file_temporary(const char *folder);
+/* A private file with no name, in TMPDIR. Gives a descriptor, or -1. */
+int file_temporary(struct error *error);
+
+/* Calls `take` with `path`; or for a folder, with each file below it whose name ends in one of
+ * `endings`, in order. That list ends with NULL. Returns how many there were. */
+size_t file_each_below(const char *path, const char *const endings[],
+                       void (*take)(const char *path, void *context), void *context);

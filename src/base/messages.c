@@ -30,6 +30,13 @@ void messages_add(struct messages *messages, const char *format, ...)
         free(text);
 }
 
+void messages_add_all(struct messages *messages, const struct messages *more)
+{
+    for (size_t i = 0; i < more->kept; i++)
+        messages_add(messages, "%s", more->texts[i]);
+    messages->count += more->count - more->kept;
+}
+
 size_t messages_shown(const struct messages *messages)
 {
     return messages->kept + (messages->count > messages->kept);

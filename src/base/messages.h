@@ -17,6 +17,7 @@ struct messages {
 
 /* A sentence that is already in the list is not added again. */
 PRINTF_LIKE(2) void messages_add(struct messages *messages, const char *format, ...);
+void messages_add_all(struct messages *messages, const struct messages *more);
 /* What to show: the sentences that were kept, then one more if others were not. */
 size_t messages_shown(const struct messages *messages);
 const char *messages_at(const struct messages *messages, size_t position);

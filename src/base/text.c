@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -28,12 +29,22 @@ static struct short_text scaled_text(uint64_t amount, double step, const char *c
 
 struct short_text size_text(uint64_t bytes)
 {
-    return scaled_text(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+    return scaled_text(bytes, 1024,
+                       (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
 }
 
 struct short_text duration_text(uint64_t nanoseconds)
 {
     return scaled_text(nanoseconds, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+}
+
+struct short_text date_text(uint64_t date)
+{
+    struct short_text result = {"unknown"};
+    struct tm calendar;
+    if (date && gmtime_r(&(time_t){(time_t)(date / NS_PER_SECOND)}, &calendar))
+        strftime(result.text, sizeof result.text, "%F %T UTC", &calendar);
+    return result;
 }
 
 struct short_text count_text(uint64_t count, const char *noun)

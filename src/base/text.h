@@ -13,6 +13,8 @@ struct short_text {
 
 struct short_text size_text(uint64_t bytes);           /* "4.00 KiB" */
 struct short_text duration_text(uint64_t nanoseconds); /* "12.3 ms" */
+/* "2026-12-25 14:54:46 UTC", from nanoseconds since 1970; "unknown" for 0. */
+struct short_text date_text(uint64_t date);
 /* "1 frame", "2 frames"; a noun that ends in s takes "es". */
 struct short_text count_text(uint64_t count, const char *noun);
 

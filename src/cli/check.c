@@ -7,20 +7,38 @@ enum {
     FORMAT
 };
 
+struct checking {
+    struct input *input;
+    uint64_t events;
+};
+
+static void audit_job(struct io_job *job, size_t number, void *context)
+{
+    (void)number;
+    struct checking *checking = context;
+    checking->events += io_audit(job, checking->input->storage.latest.by_module);
+}
+
 static void print_text(const struct input *input, uint64_t events)
 {
     const struct recording *recording = &input->recording;
     input_print_flaws(input, FORMAT_TEXT);
-    print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s, %s, %s",
-               count_text(recording->stream_count, "stream").text,
-               count_text(recording->chunk_count, "chunk").text, count_text(events, "event").text,
-               count_text(input->accel.frames, "frame").text);
+    if (recording->job_count == 0)
+        print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
+                   count_text(input->storage.job_count, "log").text,
+                   count_text(events, "traced operation").text);
+    else
+        print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s, %s, %s",
+                   count_text(recording->stream_count, "stream").text,
+                   count_text(recording->chunk_count, "chunk").text,
+                   count_text(events, "event").text, count_text(input->accel.frames, "frame").text);
 }
 
 static void print_json(const struct input *input, uint64_t events)
 {
     json_begin_object(NULL);
     json_flag("intact", input->recording.damage.count == 0);
+    json_count("jobs", input->storage.job_count);
     json_count("streams", input->recording.stream_count);
     json_count("chunks", input->recording.chunk_count);
     json_count("events", events);
@@ -37,17 +55,16 @@ static int run_check(const struct arguments *arguments)
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
         !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
-    input_read_storage(&input);
-    uint64_t events =
-        accel_audit(&input.recording, &input.accel) + io_audit(&input.io, &input.storage);
-    (format == FORMAT_JSON ? print_json : print_text)(&input, events);
+    struct checking checking = {&input, accel_audit(&input.recording, &input.accel)};
+    input_survey_storage(&input, &(struct storage_visitor){audit_job, .context = &checking});
+    (format == FORMAT_JSON ? print_json : print_text)(&input, checking.events);
     return input_close(&input, EXIT_FINE);
 }
 
 const struct command check_command = {
     .name = "check",
     .usage = "FILE...",
-    .summary = "Verifies a recording's checksums and ordering rules.\n"
+    .summary = "Verifies the checksums and ordering rules of recordings and logs.\n"
                "Exits with 1 if anything is damaged or missing.",
     .example = "weft check run.weft",
     .options = {[FORMAT] = RESULT_FORMAT_OPTION},

@@ -56,7 +56,8 @@ static int code_of(const struct command *command, size_t option)
 
 static void print_help(const struct command *command)
 {
-    printf("usage: weft %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
+    printf("usage: %s%s %s\n\n%s\n\n", command->is_a_program ? "" : "weft ", command->name,
+           command->usage, command->summary);
     for (size_t i = 0; i < count_options(command); i++) {
         const struct option_row *option = &command->options[i];
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
@@ -70,7 +71,8 @@ static void print_help(const struct command *command)
 static int refuse_usage(const struct command *command, const char *problem, const char *subject)
 {
     complain("%s: %s %s", command->name, problem, subject);
-    fprintf(stderr, "usage: weft %s %s\n", command->name, command->usage);
+    fprintf(stderr, "usage: %s%s %s\n", command->is_a_program ? "" : "weft ", command->name,
+            command->usage);
     return EXIT_NOT_DONE;
 }
 

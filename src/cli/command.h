@@ -42,6 +42,7 @@ struct command {
     const char *required_operand; /* what to call the first operand when it is missing */
     bool operands_are_a_command;  /* options end at the first operand */
     int (*run)(const struct arguments *arguments);
+    bool is_a_program; /* weft runs it when started under its name */
 };
 
 /* Parses the arguments after the command's name and runs it, or prints its help. */

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/digits.h"
 #include "base/text.h"
+#include "io/counter_rows.h"
+#include "io/lustre.h"
 #include "io/ops.h"
 #include "io/totals.h"
 
@@ -14,16 +16,15 @@
 enum {
     COUNTER_DECIMALS = 6,
     TRACE_DECIMALS = 4,
-    LONGEST_COUNTER_NAME = 80,
+    OUTPUT_STEP = 128 << 10,
 };
 
 /* All the rows of a record begin and end alike. */
 struct row_frame {
-    const struct io_job *job;
+    struct io_job *job;
     char *start, *end;
     size_t start_size, end_size;
     struct bytes rows;
-    bool has_lower_bounds;
 };
 
 static void print_fact(const char *label, const char *text)
@@ -40,14 +41,21 @@ static void print_date(const char *name, uint64_t date)
            ctime_r(&seconds, text));
 }
 
-void darshan_print_header(const struct io_job *job)
+static void print_header(const struct io_job *job)
 {
+    if (job->log_version)
+        printf("# darshan log version: %s\n", job->log_version);
     print_fact("# exe: ", job->command);
     printf("\n# uid: %" PRId64 "\n# jobid: %" PRId64 "\n", job->user, job->id);
     print_date("start_time", job->start_date);
     print_date("end_time", job->end_date);
-    printf("# nprocs: %" PRId64 "\n# run time: %.4f\n\n", job->rank_count,
-           (double)(job->end_date - job->start_date) / NS_PER_SECOND);
+    printf("# nprocs: %" PRId64 "\n# run time: %.4f\n", job->rank_count, job->run_time);
+    for (size_t i = 0; i < job->metadata_count; i++) {
+        print_fact("# metadata: ", job->metadata[i].key);
+        print_fact(" = ", job->metadata[i].value);
+        putchar('\n');
+    }
+    putchar('\n');
     for (size_t i = 0; i < job->mount_count; i++) {
         print_fact("# mount entry:\t", job->mounts[i].path);
         print_fact("\t", job->mounts[i].type);
@@ -55,113 +63,129 @@ void darshan_print_header(const struct io_job *job)
     }
 }
 
-static void print_heading(const char *module)
+/* Rows gather here, since stdio's own buffer is small. */
+static char *room_for_row(struct bytes *rows, size_t size)
 {
-    printf(
-        "\n# %s module data\n"
-        "# A rank of -1 stands for all ranks together, and a value of -1 for one that is not "
-        "known.\n"
-        "#<module>\t<rank>\t<record id>\t<counter>\t<value>\t<file name>\t<mount pt>\t<fs type>\n",
-        module);
+    if (rows->size >= OUTPUT_STEP) {
+        fwrite_unlocked(rows->data, 1, rows->size, stdout);
+        rows->size = 0;
+    }
+    if (rows->size + size > rows->capacity) {
+        require_memory(bytes_extend(rows, size));
+        rows->size -= size;
+    }
+    return (char *)rows->data + rows->size;
 }
 
-static void frame_begin(struct row_frame *frame, const char *module, int64_t rank, uint64_t id,
-                        const char *name)
+static void keep_row(struct bytes *rows, const char *end)
 {
-    const struct mount *mount = io_job_mount_of(frame->job, name);
-    char *texts[] = {visible_text(name), visible_text(mount->path), visible_text(mount->type)};
-    frame->start = xformat("%s\t%" PRId64 "\t%" PRIu64 "\t", module, rank, id);
+    rows->size = (size_t)(end - (const char *)rows->data);
+}
+
+static void flush_rows(struct bytes *rows)
+{
+    if (rows->size > 0)
+        fwrite_unlocked(rows->data, 1, rows->size, stdout);
+    rows->size = 0;
+}
+
+static void add_counter(const struct counter_row *row, void *context)
+{
+    struct row_frame *frame = context;
+    char *text = row->form == SHOWN_TEXT ? visible_text(row->text) : NULL;
+    char *end = room_for_row(&frame->rows, frame->start_size + LONGEST_COUNTER_NAME +
+                                               (text ? strlen(text) : NUMBER_MAX_SIZE) +
+                                               frame->end_size + 2);
+    end = stpcpy(mempcpy(end, frame->start, frame->start_size), row->name);
+    *end++ = '\t';
+    end = text                          ? stpcpy(end, text)
+          : row->form == SHOWN_REAL     ? put_real(end, row->value.real, COUNTER_DECIMALS)
+          : row->form == SHOWN_UNSIGNED ? put_count(end, row->value.id)
+                                        : put_integer(end, row->value.integer);
+    keep_row(&frame->rows, mempcpy(end, frame->end, frame->end_size));
+    if (text)
+        free(text);
+}
+
+static void add_record(const struct record *record, void *context)
+{
+    struct row_frame *frame = context;
+    struct record_place place;
+    record_locate(frame->job, record, &place);
+    char *texts[] = {visible_text(place.name ?: "(null)"), visible_text(place.mount),
+                     visible_text(place.type)};
+    frame->start = xformat("%s\t%" PRId64 "\t%" PRIu64 "\t", record->module->name, record->rank,
+                           record->file->id);
     frame->end = xformat("\t%s\t%s\t%s\n", texts[0], texts[1], texts[2]);
     frame->start_size = strlen(frame->start);
     frame->end_size = strlen(frame->end);
+    each_counter(record, add_counter, frame);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
-}
-
-static void frame_add(struct row_frame *frame, const char *counter, bool is_real,
-                      union counter_value value)
-{
-    char *row = (char *)bytes_extend(&frame->rows, frame->start_size + LONGEST_COUNTER_NAME +
-                                                       NUMBER_MAX_SIZE + frame->end_size);
-    require_memory(row);
-    row = stpcpy(mempcpy(row, frame->start, frame->start_size), counter);
-    *row++ = '\t';
-    row = is_real ? put_real(row, value.real, COUNTER_DECIMALS) : put_integer(row, value.integer);
-    frame->rows.size =
-        (size_t)((uint8_t *)mempcpy(row, frame->end, frame->end_size) - frame->rows.data);
-}
-
-static void frame_end(struct row_frame *frame)
-{
-    fwrite_unlocked(frame->rows.data, 1, frame->rows.size, stdout);
-    frame->rows.size = 0;
     free(frame->start);
     free(frame->end);
+    if (record->has_lower_bounds)
+        state_lower_bounds(frame->job);
 }
 
-static void print_record(const struct record *record, void *context)
+static void print_records(struct io_job *job, const struct module *module)
 {
-    struct row_frame *frame = context;
-    const struct module *module = record->module;
-    if (!frame->rows.data)
-        print_heading(module->name);
-    frame_begin(frame, module->name, record->rank, record->file->id, record->file->name);
-    for (size_t i = 0; i < module->count; i++)
-        frame_add(frame, module->counters[i].name, is_real(&module->counters[i]),
-                  record->values[i]);
-    frame_end(frame);
-    frame->has_lower_bounds |= record->has_lower_bounds;
-}
-
-bool darshan_print_records(const struct io_job *job, const struct module *module)
-{
+    puts("# A rank of -1 stands for all ranks together, and a value of -1 for one that is not "
+         "known.\n"
+         "#<module>\t<rank>\t<record id>\t<counter>\t<value>\t<file name>\t<mount pt>\t<fs type>");
     struct row_frame frame = {.job = job};
-    each_record(job, module, print_record, &frame);
-    bytes_free(&frame.rows);
-    return frame.has_lower_bounds;
-}
-
-static void add_heat_row(const char *counter, bool is_real, union counter_value value, void *frame)
-{
-    frame_add(frame, counter, is_real, value);
-}
-
-void darshan_print_heat_maps(const struct io_job *job)
-{
-    struct row_frame frame = {.job = job};
-    if (job->heat_map_count > 0)
-        print_heading(HEAT_MODULE_NAME);
-    for (size_t i = 0; i < job->heat_map_count; i++) {
-        const struct heat_map *map = &job->heat_maps[i];
-        frame_begin(&frame, HEAT_MODULE_NAME, map->rank, map->id, map->name);
-        each_heat_counter(map, add_heat_row, &frame);
-        frame_end(&frame);
-    }
+    each_record(job, module, add_record, &frame);
+    flush_rows(&frame.rows);
     bytes_free(&frame.rows);
 }
 
-void darshan_print_totals(const struct io_job *job, const struct module *module)
+/* For a log, scripts get two totals as Darshan prints them: it adds up a -1 that means "unknown",
+ * and leaves one counter out. */
+static int64_t total_as_darshan(const struct module *module, size_t position,
+                                const struct totals *totals)
+{
+    const char *name = module->counters[position].name;
+    int64_t sum = totals->sums[position].integer;
+    if (module->id == MODULE_STDIO && sum < 0 && strcmp(name, "STDIO_FDOPENS") == 0)
+        return -(int64_t)totals->record_count;
+    if (sum <= 0 || strcmp(name, "DAOS_NB_OPS") != 0)
+        return sum;
+    printf("# Darshan does not add up %s; the sum is %" PRId64 ".\n", name, sum);
+    return 0;
+}
+
+static void print_totals(struct io_job *job, const struct module *module)
 {
     struct totals totals;
-    if (!module_totals(job, module, &totals))
-        return;
-    printf("\n# %s module data\n", module->name);
-    for (size_t i = 0; i < module->count; i++) {
+    size_t count = module_totals(job, module, &totals) ? module->count : 0;
+    for (size_t i = 0; i < count; i++) {
         if (is_real(&module->counters[i]))
-            printf("total_%s: %f\n", module->counters[i].name, totals.sum.values[i].real);
+            printf("total_%s: %f\n", module->counters[i].name, totals.sums[i].real);
         else
             printf("total_%s: %" PRId64 "\n", module->counters[i].name,
-                   totals.sum.values[i].integer);
+                   job->log_version ? total_as_darshan(module, i, &totals)
+                                    : totals.sums[i].integer);
     }
 }
 
-void darshan_print_performance(const struct io_job *job, const struct module *module)
+static void print_file_counts(const struct io_job *job, const struct module *module)
+{
+    static const char *const names[FILE_CATEGORIES] = {"total",      "read_only", "write_only",
+                                                       "read_write", "unique",    "shared"};
+    struct file_count counts[FILE_CATEGORIES];
+    module_file_counts(job, module, counts);
+    puts("\n# <file_type> <file_count> <total_bytes> <max_byte_offset>");
+    for (size_t i = 0; i < FILE_CATEGORIES; i++)
+        printf("# %s: %" PRId64 " %" PRId64 " %" PRId64 "\n", names[i], counts[i].files,
+               counts[i].bytes, counts[i].max_offset);
+}
+
+static void print_performance(const struct io_job *job, const struct module *module)
 {
     struct performance result;
     if (!module_performance(job, module, &result))
         return;
-    printf("\n# %s module data\n"
-           "# total_bytes: %" PRId64 "\n"
+    printf("\n# total_bytes: %" PRId64 "\n"
            "# unique files: slowest_rank_io_time: %f\n"
            "# unique files: slowest_rank_meta_only_time: %f\n"
            "# unique files: slowest_rank_rw_only_time: %f\n"
@@ -169,55 +193,114 @@ void darshan_print_performance(const struct io_job *job, const struct module *mo
            "# shared files: time_by_slowest: %f\n"
            "# agg_time_by_slowest: %f # seconds\n"
            "# agg_perf_by_slowest: %f # MiB/s\n",
-           module->name, result.bytes, result.slowest.total, result.slowest.meta,
-           result.slowest.transfer, result.slowest_rank, result.shared_time, result.time,
-           result.mebibytes_per_second);
+           result.bytes, result.slowest.total, result.slowest.meta, result.slowest.transfer,
+           result.slowest_rank, result.shared_time, result.time, result.mebibytes_per_second);
 }
 
 struct trace_printer {
     const struct io_job *job;
-    char starts[DIRECTIONS][64]; /* of the current group's rows */
+    struct idmap layouts; /* by record id */
+    struct bytes rows;
+    /* Of the current group. */
+    const union counter_value *layout;
+    char starts[DIRECTIONS][48];
+    size_t start_size;
 };
+
+static void add_target(int64_t target, void *rows)
+{
+    keep_row(rows, stpcpy(put_integer(stpcpy(room_for_row(rows, 32), " ["), target), "]"));
+}
 
 static void print_group(const struct transfer_group *group, void *context)
 {
     struct trace_printer *printer = context;
     const struct mount *mount = io_job_mount_of(printer->job, group->file->name);
+    printer->layout =
+        group->module->id == MODULE_POSIX ? idmap_get(&printer->layouts, group->file->id) : NULL;
+    flush_rows(&printer->rows);
     printf("\n# DXT, file_id: %" PRIu64, group->file->id);
-    print_fact(", file_name: ", group->file->name);
+    print_fact(", file_name: ", group->file->name ?: "(null)");
     printf("\n# DXT, rank: %" PRId64, group->rank);
     print_fact(", hostname: ", group->host);
     printf("\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n", group->counts[OP_WRITE],
            group->counts[OP_READ]);
     print_fact("# DXT, mnt_pt: ", mount->path);
     print_fact(", fs_type: ", mount->type);
-    puts("\n# Module    Rank  Wt/Rd  Segment          Offset          Length    Start(s)      "
-         "End(s)   Thread");
-    char module[32];
-    snprintf(module, sizeof module, "X_%s", group->module->name);
+    printf("\n# Module    Rank  Wt/Rd  Segment          Offset          Length    Start(s)      "
+           "End(s)%s   Pthread-ID\n",
+           printer->layout ? "   [OST]" : "");
+    char module[16];
+    snprintf(module, sizeof module, "X_%s", module_trace_name(group->module));
     for (unsigned way = 0; way < DIRECTIONS; way++)
-        snprintf(printer->starts[way], sizeof printer->starts[way], "%8s%8" PRId64 "%7s", module,
-                 group->rank, op_kind_name(way));
+        printer->start_size =
+            (size_t)snprintf(printer->starts[way], sizeof printer->starts[way],
+                             "%8s %7" PRId64 "%7s", module, group->rank, op_kind_name(way));
 }
 
-static void print_segment(enum op_kind kind, uint64_t index, const struct segment *segment,
-                          void *context)
+static void add_segment(enum op_kind kind, uint64_t index, const struct segment *segment,
+                        void *context)
 {
-    const struct trace_printer *printer = context;
-    char row[4 * NUMBER_MAX_SIZE], *end = stpcpy(row, printer->starts[kind]);
-    end = align_right(end, put_count(end, index), 9);
-    end = align_right(end, put_integer(end, segment->offset), 16);
-    end = align_right(end, put_integer(end, segment->length), 16);
-    end = align_right(end, put_real(end, segment->start, TRACE_DECIMALS), 12);
-    end = align_right(end, put_real(end, segment->end, TRACE_DECIMALS), 12);
-    end = put_count(stpcpy(end, "   "), segment->thread);
-    end = stpcpy(end, segment->is_approximate ? " approximate\n" : "\n");
-    fwrite_unlocked(row, 1, (size_t)(end - row), stdout);
+    struct trace_printer *printer = context;
+    char *end = room_for_row(&printer->rows, 4 * NUMBER_MAX_SIZE);
+    end = (char *)memcpy(end, printer->starts[kind], sizeof printer->starts[kind]) +
+          printer->start_size;
+    end = put_integer_in_field(end, (int64_t)index, 9);
+    end = put_integer_in_field(end, segment->offset, 16);
+    end = put_integer_in_field(end, segment->length, 16);
+    end = put_real_in_field(end, segment->start, TRACE_DECIMALS, 12);
+    end = mempcpy(put_real_in_field(end, segment->end, TRACE_DECIMALS, 12), "  ", 2);
+    if (printer->layout) {
+        keep_row(&printer->rows, end);
+        lustre_each_target(printer->layout, segment->offset, segment->length, add_target,
+                           &printer->rows);
+        end = stpcpy(room_for_row(&printer->rows, 64), "  ");
+    }
+    *end++ = ' ';
+    end = segment->thread ? put_count(end, segment->thread) : stpcpy(end, "N/A");
+    if (segment->is_approximate)
+        end = stpcpy(end, " approximate");
+    *end++ = '\n';
+    keep_row(&printer->rows, end);
 }
 
-bool darshan_print_trace(struct io_job *job, struct error *error)
+static bool print_trace(struct io_job *job, struct error *error)
 {
     struct trace_printer printer = {.job = job};
-    return each_transfer(job, &(struct transfer_observer){print_group, print_segment, &printer},
-                         error);
+    const struct entries *layouts = &job->entries[MODULE_LUSTRE];
+    for (size_t i = 0; i < layouts->count; i++)
+        require_memory(
+            idmap_put(&printer.layouts, layouts->items[i].file->id, layouts->items[i].data));
+    if (job->capture)
+        puts("\n# These are the reads and writes that succeeded. `weft dump ops --format csv` has "
+             "all calls.");
+    bool ok = job->each_transfer(
+        job, &(struct transfer_observer){print_group, add_segment, &printer}, error);
+    flush_rows(&printer.rows);
+    bytes_free(&printer.rows);
+    idmap_free(&printer.layouts);
+    return ok;
+}
+
+bool darshan_print(struct io_job *job, unsigned parts, struct error *error)
+{
+    print_header(job);
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        unsigned wanted =
+            parts & (module->traits & HAS_TOTALS ? ~(unsigned)PART_TRACE : PART_RECORDS);
+        if (!wanted || job->entries[module->id].count == 0)
+            continue;
+        printf("\n# %s module data\n", module->name);
+        if (job->incomplete >> module->id & 1)
+            printf("# *WARNING*: The %s module contains incomplete data!\n", module->name);
+        if (wanted & PART_RECORDS)
+            print_records(job, module);
+        if (wanted & PART_TOTALS)
+            print_totals(job, module);
+        if (wanted & PART_FILE_COUNTS)
+            print_file_counts(job, module);
+        if (wanted & PART_PERFORMANCE)
+            print_performance(job, module);
+    }
+    return !(parts & PART_TRACE) || print_trace(job, error);
 }

@@ -3,11 +3,13 @@
 
 #include "io/job.h"
 
-void darshan_print_header(const struct io_job *job);
+enum darshan_part {
+    PART_RECORDS = 1 << 0,
+    PART_TOTALS = 1 << 1,
+    PART_FILE_COUNTS = 1 << 2,
+    PART_PERFORMANCE = 1 << 3,
+    PART_TRACE = 1 << 4,
+};
 
-/* Returns whether some counts of common values are lower bounds. */
-bool darshan_print_records(const struct io_job *job, const struct module *module);
-void darshan_print_heat_maps(const struct io_job *job);
-void darshan_print_totals(const struct io_job *job, const struct module *module);
-void darshan_print_performance(const struct io_job *job, const struct module *module);
-bool darshan_print_trace(struct io_job *job, struct error *error);
+/* The job's header, and these parts. */
+bool darshan_print(struct io_job *job, unsigned parts, struct error *error);

@@ -1,6 +1,7 @@
 #include "cli/dump.h"
 
 #include "base/alloc.h"
+#include "cli/darshan_text.h"
 
 #include <strings.h>
 
@@ -11,23 +12,24 @@ enum {
     BY
 };
 
-static const struct dump *const dumps[] = {&counters_dump, &totals_dump, &perf_dump,
-                                           &ops_dump,      &files_dump,  &processes_dump,
-                                           &phases_dump,   &frames_dump};
+static const struct dump *const dumps[] = {&counters_dump,  &totals_dump, &perf_dump,
+                                           &ops_dump,       &files_dump,  &jobs_dump,
+                                           &processes_dump, &phases_dump, &frames_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
 {
     const char *name = arguments->operands[0];
-    size_t position = 0, is_by_folder = false;
+    size_t position = 0, grouping = 0;
     while (position < COUNT_OF(dumps) && strcasecmp(name, dumps[position]->name) != 0)
         position++;
     if (position == COUNT_OF(dumps))
         return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them", name);
-    if (!option_choice(arguments, BY, (const char *const[]){"file", "folder", NULL}, &is_by_folder,
-                       error))
+    if (!option_choice(arguments, BY, (const char *const[]){"file", "folder", "container", NULL},
+                       &grouping, error))
         return false;
-    *dump = is_by_folder ? &folders_dump : dumps[position];
+    *dump =
+        (const struct dump *const[]){dumps[position], &folders_dump, &containers_dump}[grouping];
     return !arguments->values[BY] || dumps[position] == &files_dump ||
            fail(error, "dump: --by is for the table of files");
 }
@@ -49,40 +51,57 @@ static bool choose_order(const struct arguments *arguments, const char *order, s
            fail(error, "--limit takes a number from 1 up");
 }
 
+static void print_job(struct io_job *job, size_t number, void *context)
+{
+    struct dumping *dumping = context;
+    dumping->job = job;
+    dumping->job_number = number;
+    if (dumping->has_failed)
+        return;
+    if (dumping->is_as_darshan)
+        dumping->has_failed = !darshan_print(job, dumping->dump->darshan_parts, &dumping->error);
+    else if (dumping->dump->print_job)
+        dumping->dump->print_job(dumping);
+}
+
 static int run_dump(const struct arguments *arguments)
 {
-    struct error error;
     struct input input;
-    const struct dump *dump;
-    if (!choose_dump(arguments, &dump, &error))
-        return give_up(&error);
-    struct table table = {.columns = dump->columns, .column_count = dump->column_count};
-    if (!option_table_format(arguments, FORMAT, &table.format, &error) ||
-        !choose_order(arguments, dump->order, &table, &error) ||
-        !(arguments->operands[1] || fail(&error, "dump: missing FILE")) ||
-        !input_open(&input, arguments->operands + 1, SURVEY_QUICK, &error))
-        return give_up(&error);
-    if (!dump->is_of_accelerator)
-        input_read_storage(&input);
+    struct dumping dumping = {.input = &input};
+    struct error *error = &dumping.error;
+    if (!choose_dump(arguments, &dumping.dump, error))
+        return give_up(error);
+    const struct dump *dump = dumping.dump;
+    struct table *table = &dumping.table;
+    *table = (struct table){.columns = dump->columns, .column_count = dump->column_count};
+    if (!option_table_format(arguments, FORMAT, &table->format, error) ||
+        !choose_order(arguments, dump->order, table, error) ||
+        !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
+        !input_open(&input, arguments->operands + 1, SURVEY_QUICK, error))
+        return give_up(error);
 
-    int status = EXIT_FINE;
-    if (dump->print_as_darshan && table.format == FORMAT_TEXT && !table.sorted_by && !table.limit) {
-        status = dump->print_as_darshan(&input, &error) ? EXIT_FINE : give_up(&error);
-    } else {
-        table_begin(&table);
-        dump->print(&input, &table);
-        table_end(&table);
-    }
+    dumping.is_as_darshan =
+        dump->darshan_parts && table->format == FORMAT_TEXT && !table->sorted_by && !table->limit;
+    if (!dumping.is_as_darshan)
+        table_begin(table);
+    if (!dump->is_of_accelerator)
+        input_survey_storage(&input, &(struct storage_visitor){print_job, dump->take_file, &dumping,
+                                                               dump->print_job});
+    if (dump->print_rest)
+        dump->print_rest(&dumping);
+    if (!dumping.is_as_darshan)
+        table_end(table);
     input_warn_of_flaws(&input);
-    return input_close(&input, status);
+    return input_close(&input, dumping.has_failed ? give_up(error) : EXIT_FINE);
 }
 
 const struct command dump_command = {
     .name = "dump",
     .usage = "TABLE FILE...",
-    .summary = "Streams one table of a recording.\n"
+    .summary = "Streams one table of recordings or Darshan logs.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
+               "  jobs        the same for each job\n"
                "  processes   what each process ran, and where its time went\n"
                "  phases      the phases that the program marked\n"
                "  counters    Darshan's counters for each file and rank, and the heat maps\n"
@@ -98,7 +117,7 @@ const struct command dump_command = {
             [FORMAT] = TABLE_FORMAT_OPTION,
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
-            [BY] = {"by", 0, "file|folder", "how to group the table of files", NULL},
+            [BY] = {"by", 0, "GROUP", "add files up by folder, or by DAOS container", NULL},
         },
     .required_operand = "TABLE",
     .run = run_dump,

@@ -5,16 +5,30 @@
 
 #define COLUMNS(columns) (columns), sizeof(columns) / sizeof *(columns)
 
+struct dumping {
+    const struct dump *dump;
+    struct input *input;
+    struct table table;
+    bool is_as_darshan, has_failed;
+    struct error error;
+    /* While a job is being printed. */
+    struct io_job *job;
+    size_t job_number;
+    void *state; /* the dump's own */
+};
+
+/* Each function is optional. */
 struct dump {
     const char *name;
     const struct column *columns;
     size_t column_count;
-    void (*print)(struct input *input, struct table *table);
-    /* Optional: as text, the layout of Darshan's parsers takes the place of the columns. */
-    bool (*print_as_darshan)(struct input *input, struct error *error);
+    void (*print_job)(struct dumping *dumping);
+    unsigned darshan_parts; /* as text, these of Darshan's layouts take the place of the columns */
+    file_taker *take_file;  /* with the dumping as its context */
+    void (*print_rest)(struct dumping *dumping);
     bool is_of_accelerator;
-    const char *order; /* the column to sort by, unless the user names one; optional */
+    const char *order; /* the column to sort by, unless the user names one */
 };
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
-    processes_dump, phases_dump, frames_dump;
+    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump;

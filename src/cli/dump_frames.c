@@ -38,18 +38,19 @@ static void print_frame_row(const struct frame_row *row, void *context)
     table_print_row(printer->table, cells);
 }
 
-static void print_frames(struct input *input, struct table *table)
+static void print_frames(struct dumping *dumping)
 {
+    struct input *input = dumping->input;
     struct error error;
     if (!input_require_frames(input, &error))
         complain("%s", error.text);
     for (size_t i = 0; i < input->accel.process_count; i++) {
         const struct accel_process *process = &input->accel.processes[i];
-        struct frames_printer printer = {table, &input->recording, process->stream,
+        struct frames_printer printer = {&dumping->table, &input->recording, process->stream,
                                          stream_number(process->stream, NOTE_PID)};
         frame_rows(&input->recording, process, print_frame_row, &printer);
     }
 }
 
-const struct dump frames_dump = {"frames", COLUMNS(frame_columns), print_frames,
+const struct dump frames_dump = {"frames", COLUMNS(frame_columns), .print_rest = print_frames,
                                  .is_of_accelerator = true};

@@ -5,16 +5,11 @@
 
 #include <inttypes.h>
 
-struct op_printer {
-    struct table *table;
-    const struct io_job *job;
-};
-
 static const struct column op_columns[] = {
     {"module", false},     {"rank", true},   {"process", true}, {"thread", true},
     {"operation", false},  {"offset", true}, {"length", true},  {"start_ns", true},
     {"duration_ns", true}, {"errno", true},  {"error", false},  {"flags", false},
-    {"detail", false},     {"file", false},
+    {"detail", false},     {"job", true},    {"file", false},
 };
 
 static struct short_text flags_text(unsigned flags)
@@ -41,15 +36,15 @@ static const char *detail_of(const struct io_job *job, const struct op *op, stru
 
 static void print_op(const struct traced_op *traced, void *context)
 {
-    const struct op_printer *printer = context;
+    struct dumping *dumping = context;
     const struct op *op = &traced->op;
     bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE;
     struct short_text flags = flags_text(op->flags), detail;
     const struct cell cells[COUNT_OF(op_columns)] = {
-        text_cell(module_of_api(op->api)->name),
+        text_cell(traced->module->name),
         integer_cell(traced->rank),
         count_cell_if(traced->pid, traced->pid),
-        count_cell(op->thread),
+        count_cell_if(traced->thread, traced->thread),
         text_cell(op_kind_name(op->kind)),
         has_range || (op->kind == OP_SEEK && !op->error) ? integer_cell((int64_t)op->offset)
                                                          : text_cell(NULL),
@@ -59,23 +54,16 @@ static void print_op(const struct traced_op *traced, void *context)
         count_cell_if(op->error, op->error),
         text_cell(op->error ? strerrorname_np((int)op->error) : NULL),
         text_cell(flags.text),
-        text_cell(detail_of(printer->job, op, &detail)),
+        text_cell(detail_of(dumping->job, op, &detail)),
+        count_cell(dumping->job_number),
         text_cell(traced->file->name),
     };
-    table_print_row(printer->table, cells);
+    table_print_row(&dumping->table, cells);
 }
 
-static void print_ops(struct input *input, struct table *table)
+static void print_ops(struct dumping *dumping)
 {
-    each_op(&input->io, print_op, &(struct op_printer){table, &input->io});
+    dumping->has_failed = !each_op(dumping->job, print_op, dumping, &dumping->error);
 }
 
-static bool print_ops_as_darshan(struct input *input, struct error *error)
-{
-    darshan_print_header(&input->io);
-    puts("\n# These are the reads and writes that succeeded. --format csv has every operation.");
-    return darshan_print_trace(&input->io, error);
-}
-
-const struct dump ops_dump = {"ops", COLUMNS(op_columns), print_ops,
-                              .print_as_darshan = print_ops_as_darshan};
+const struct dump ops_dump = {"ops", COLUMNS(op_columns), print_ops, .darshan_parts = PART_TRACE};

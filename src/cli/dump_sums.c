@@ -1,10 +1,7 @@
-/* The tables that add storage up by file, folder, process and phase. */
+/* The tables that add storage up by file, folder, container and job. */
 #include "base/alloc.h"
 #include "cli/dump.h"
-#include "io/capture.h"
-#include "io/phases.h"
 #include "io/record_id.h"
-#include "store/notes.h"
 
 #include <stdlib.h>
 
@@ -25,144 +22,126 @@ static struct cell *put_sums(struct cell *cell, const struct sums *sums)
 }
 
 static const struct column file_columns[] = {
-    {"module", false}, {"processes", true}, SUM_COLUMNS, {"file", false}};
+    {"module", false}, {"jobs", true},  {"processes", true}, {"lives", true},
+    SUM_COLUMNS,       {"file", false}, {"container", false}};
 
-static void print_file(const struct file_sums *file, void *table)
+static void print_file(const struct file_sums *file, void *context)
 {
-    struct cell cells[COUNT_OF(file_columns)] = {text_cell(file->module->name),
-                                                 count_cell(file->rank_count)};
-    *put_sums(cells + 2, &file->sums) = text_cell(file->file->name);
-    table_print_row(table, cells);
-}
-
-static void print_files(struct input *input, struct table *table)
-{
-    sum_files(&input->io, NULL, print_file, table);
+    struct cell cells[COUNT_OF(file_columns)] = {
+        text_cell(file->module->name), count_cell(file->job_count), count_cell(file->rank_count),
+        count_cell(file->life_count)};
+    struct cell *rest = put_sums(cells + 4, &file->sums);
+    rest[0] = text_cell(file->name);
+    rest[1] = text_cell(file->container);
+    table_print_row(&((struct dumping *)context)->table, cells);
 }
 
 static const struct column folder_columns[] = {
-    {"module", false}, {"files", true}, SUM_COLUMNS, {"folder", false}};
+    {"module", false}, {"files", true}, SUM_COLUMNS, {"folder", false}, {"container", false}};
+static const struct column container_columns[] = {
+    {"module", false}, {"files", true}, SUM_COLUMNS, {"container", false}};
 
-struct folders {
-    struct folder {
-        const struct module *module;
-        const char *name;
-        uint64_t file_count;
-        struct sums sums;
-    } * *items;
+struct groups {
+    struct file_sums **items; /* whose `life_count` counts the files */
     size_t count;
     struct idmap by_key;
     struct pool pool;
 };
 
-static void add_to_folder(const struct file_sums *file, void *context)
+static void add_to_group(struct dumping *dumping, const struct file_sums *file, size_t name_length)
 {
-    struct folders *folders = context;
-    const char *name = file->file->name, *slash = strrchr(name, '/');
-    size_t length = !slash ? strlen(name) : (size_t)(slash - name) + (slash == name);
-    uint64_t key = record_id_of(name, length) + file->module->id;
-    struct folder *folder = idmap_get(&folders->by_key, key);
-    if (!folder) {
-        folder = *APPEND(folders->items, folders->count) =
-            pool_take(&folders->pool, sizeof *folder);
-        folder->module = file->module;
-        folder->name = pool_copy(&folders->pool, name, length);
-        require_memory(idmap_put(&folders->by_key, key, folder));
+    struct groups *groups = dumping->state = dumping->state ?: xcalloc(1, sizeof *groups);
+    size_t container_length = strlen(file->container);
+    uint64_t key = record_id_of(file->name, name_length) +
+                   31 * record_id_of(file->container, container_length) + file->module->id;
+    struct file_sums *group = idmap_get(&groups->by_key, key);
+    if (!group) {
+        group = *APPEND(groups->items, groups->count) = pool_take(&groups->pool, sizeof *group);
+        *group = (struct file_sums){
+            file->module, pool_copy(&groups->pool, file->name, name_length),
+            .container = pool_copy(&groups->pool, file->container, container_length)};
+        require_memory(idmap_put(&groups->by_key, key, group));
     }
-    folder->file_count++;
-    sums_add(&folder->sums, &file->sums);
+    group->life_count++;
+    sums_add(&group->sums, &file->sums);
 }
 
-static void print_folders(struct input *input, struct table *table)
+static void add_to_folder(const struct file_sums *file, void *dumping)
 {
-    struct folders folders = {0};
-    sum_files(&input->io, NULL, add_to_folder, &folders);
-    for (size_t i = 0; i < folders.count; i++) {
-        const struct folder *folder = folders.items[i];
-        struct cell cells[COUNT_OF(folder_columns)] = {text_cell(folder->module->name),
-                                                       count_cell(folder->file_count)};
-        *put_sums(cells + 2, &folder->sums) = text_cell(folder->name);
-        table_print_row(table, cells);
+    const char *slash = strrchr(file->name, '/');
+    bool is_object = file->module->traits & HAS_OBJECT_ID;
+    add_to_group(dumping, file,
+                 is_object ? 0
+                 : !slash  ? strlen(file->name)
+                           : (size_t)(slash - file->name) + (slash == file->name));
+}
+
+static void add_to_container(const struct file_sums *file, void *dumping)
+{
+    add_to_group(dumping, file, 0);
+}
+
+static void print_groups(struct dumping *dumping)
+{
+    struct groups *groups = dumping->state;
+    if (!groups)
+        return;
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct file_sums *group = groups->items[i];
+        struct cell cells[COUNT_OF(folder_columns)] = {text_cell(group->module->name),
+                                                       count_cell(group->life_count)};
+        *put_sums(cells + 2, &group->sums) = text_cell(group->name);
+        cells[dumping->table.column_count - 1] = text_cell(group->container);
+        table_print_row(&dumping->table, cells);
     }
-    free(folders.items);
-    idmap_free(&folders.by_key);
-    pool_free(&folders.pool);
+    free(groups->items);
+    idmap_free(&groups->by_key);
+    pool_free(&groups->pool);
+    free(groups);
 }
 
-static const struct column process_columns[] = {
-    {"rank", true},       {"process", true},     {"parent", true},     {"host", false},
-    {"start_ns", true},   {"duration_ns", true}, {"io_ns", true},      {"cpu_ns", true},
-    {"waiting_ns", true}, {"calls", true},       {"bytes_read", true}, {"bytes_written", true},
-    {"ending", false},    {"command", false},
-};
+static const struct column job_columns[] = {
+    {"job", true},         {"job_id", true},      {"user", true},    {"start", false},
+    {"duration_ns", true}, {"processes", true},   {"files", true},   SUM_COLUMNS,
+    {"modules", false},    {"incomplete", false}, {"source", false}, {"command", false}};
 
-static void print_processes(struct input *input, struct table *table)
+static const char *modules_text(uint64_t modules, char room[256])
 {
-    const struct recording *recording = &input->recording;
-    for (size_t rank = 0; rank < recording->process_count; rank++) {
-        const struct process *process = &recording->processes[rank];
-        const struct stream *first = process->first;
-        const uint64_t *sums = input->storage.by_rank[rank].of;
-        struct time_split time = process_time_split(process, sums[SUM_TIME]);
-        uint64_t duration;
-        bool is_timed = process_duration(process, &duration);
-        struct short_text ending = stream_ending_text(process->last);
-        char *command = stream_command(process->last);
-        const struct cell cells[COUNT_OF(process_columns)] = {
-            count_cell(rank),
-            count_cell_if(first->date, stream_number(first, NOTE_PID)),
-            count_cell_if(first->date, stream_number(first, NOTE_PARENT)),
-            text_cell(stream_note(first, NOTE_HOST)),
-            count_cell_if(first->date, stream_time(recording, first, first->clock)),
-            count_cell_if(is_timed, duration),
-            count_cell(time.io),
-            count_cell_if(time.is_known, time.cpu),
-            count_cell_if(time.is_known, time.waiting),
-            count_cell(sums[SUM_CALLS]),
-            count_cell(sums[SUM_BYTES + OP_READ]),
-            count_cell(sums[SUM_BYTES + OP_WRITE]),
-            text_cell(ending.text),
-            text_cell(command),
-        };
-        table_print_row(table, cells);
-        free(command);
+    char *end = stpcpy(room, "");
+    for (const struct module *module = NULL; (module = module_after(module));)
+        if (modules >> module->id & 1)
+            end = stpcpy(stpcpy(end, end == room ? "" : " "), module->name);
+    stpcpy(end, !(modules & (1 << MODULE_DXT_POSIX | 1 << MODULE_DXT_MPIIO)) ? ""
+                : end == room                                                ? "DXT"
+                                                                             : " DXT");
+    return room;
+}
+
+static void print_jobs(struct dumping *dumping)
+{
+    const struct io_survey *survey = &dumping->input->storage;
+    for (const struct job_summary *job = survey->jobs; job < survey->jobs + survey->job_count;
+         job++) {
+        struct short_text start = date_text(job->start_date);
+        char rooms[2][256];
+        struct cell cells[COUNT_OF(job_columns)] = {
+            count_cell(job->number),    integer_cell(job->id),
+            integer_cell(job->user),    text_cell(job->start_date ? start.text : NULL),
+            count_cell(job->duration),  integer_cell(job->rank_count),
+            count_cell(job->file_count)};
+        const struct cell rest[] = {text_cell(modules_text(job->modules, rooms[0])),
+                                    text_cell(modules_text(job->incomplete, rooms[1])),
+                                    text_cell(job->source), text_cell(job->command)};
+        memcpy(put_sums(cells + 7, &job->total), rest, sizeof rest);
+        table_print_row(&dumping->table, cells);
     }
 }
 
-static const struct column phase_columns[] = {
-    {"phase", false}, {"rank", true},       {"process", true},       {"thread", true},
-    {"depth", true},  {"start_ns", true},   {"duration_ns", true},   {"io_ns", true},
-    {"calls", true},  {"bytes_read", true}, {"bytes_written", true}, {"state", false},
-};
-
-static void print_phase(const struct phase *phase, void *table)
-{
-    const struct cell cells[COUNT_OF(phase_columns)] = {
-        text_cell(phase->name),
-        integer_cell(phase->rank),
-        count_cell(phase->pid),
-        count_cell(phase->thread),
-        count_cell(phase->depth),
-        count_cell(phase->start),
-        count_cell(phase->duration),
-        count_cell(phase->progress[PROGRESS_TIME]),
-        count_cell(phase->progress[PROGRESS_CALLS]),
-        count_cell(phase->progress[PROGRESS_BYTES + OP_READ]),
-        count_cell(phase->progress[PROGRESS_BYTES + OP_WRITE]),
-        text_cell(phase->has_ended ? "ended" : "unfinished"),
-    };
-    table_print_row(table, cells);
-}
-
-static void print_phases(struct input *input, struct table *table)
-{
-    each_phase(&input->io, print_phase, table);
-}
-
-const struct dump files_dump = {"files", COLUMNS(file_columns), .print = print_files,
+const struct dump files_dump = {"files", COLUMNS(file_columns), .take_file = print_file,
                                 .order = "time_ns"};
-const struct dump folders_dump = {"folders", COLUMNS(folder_columns), .print = print_folders,
-                                  .order = "time_ns"};
-const struct dump processes_dump = {"processes", COLUMNS(process_columns),
-                                    .print = print_processes};
-const struct dump phases_dump = {"phases", COLUMNS(phase_columns), .print = print_phases};
+const struct dump folders_dump = {"folders", COLUMNS(folder_columns), .take_file = add_to_folder,
+                                  .print_rest = print_groups, .order = "time_ns"};
+const struct dump containers_dump = {"containers", COLUMNS(container_columns),
+                                     .take_file = add_to_container, .print_rest = print_groups,
+                                     .order = "time_ns"};
+const struct dump jobs_dump = {"jobs", COLUMNS(job_columns), .print_rest = print_jobs};

@@ -134,7 +134,7 @@ static bool extract(struct input *input, const struct arguments *arguments, stru
     if (ok)
         return output_commit(&output, error);
     output_discard(&output);
-    return fail_in(error, "%s", input->recording.paths[0]);
+    return fail_in(error, "%s", input->paths[0]);
 }
 
 static int run_extract(const struct arguments *arguments)

@@ -1,8 +1,25 @@
 #include "cli/info.h"
 
+#include "io/phases.h"
+
 enum {
     FORMAT
 };
+
+static void take_phase(const struct phase *phase, void *context)
+{
+    struct phase_summary *summary = context;
+    if (summary->count++ > 0 && phase->duration <= summary->longest)
+        return;
+    summary->longest = phase->duration;
+    snprintf(summary->name.text, sizeof summary->name.text, "%s", phase->name);
+}
+
+static void take_job(struct io_job *job, size_t number, void *phases)
+{
+    (void)number;
+    each_phase(job, take_phase, phases);
+}
 
 static int run_info(const struct arguments *arguments)
 {
@@ -12,15 +29,19 @@ static int run_info(const struct arguments *arguments)
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
         !input_open(&input, arguments->operands, SURVEY_WITH_VERIFIABLE, &error))
         return give_up(&error);
-    input_read_storage(&input);
-    (format == FORMAT_JSON ? info_print_json : info_print_text)(&input);
+    struct phase_summary phases = {0};
+    input_survey_storage(&input, &(struct storage_visitor){take_job, .context = &phases});
+    if (format == FORMAT_JSON)
+        info_print_json(&input);
+    else
+        info_print_text(&input, &phases);
     return input_close(&input, EXIT_FINE);
 }
 
 const struct command info_command = {
     .name = "info",
     .usage = "FILE...",
-    .summary = "Sums a recording up on one screen.\n"
+    .summary = "Sums recordings or logs up on one screen.\n"
                "What ran, where the time went, findings, and whatever the recording lacks.",
     .example = "weft info run.weft",
     .options = {[FORMAT] = RESULT_FORMAT_OPTION},

@@ -3,9 +3,14 @@
 
 #include "cli/input.h"
 
-void info_print_text(struct input *input);
-void info_print_json(struct input *input);
+struct phase_summary {
+    uint64_t count, longest;
+    struct short_text name;
+};
+
+void info_print_text(const struct input *input, const struct phase_summary *phases);
+void info_print_json(const struct input *input);
 
 /* Their parts on storage. */
-void info_print_storage_text(struct input *input);
-void info_print_storage_json(const struct input *input);
+void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases);
+void info_print_storage_json(const struct io_survey *survey);

@@ -36,12 +36,31 @@ static void print_stream(const struct stream *stream)
     json_end_object();
 }
 
-static void print_streams(const char *key, const struct recording *recording, bool are_jobs)
+static void print_logged_job(const struct job_summary *job)
 {
+    json_begin_object(NULL);
+    json_begin_array("command");
+    json_text(NULL, job->command);
+    json_end_array();
+    json_count_if("date_ns", job->start_date, job->start_date);
+    json_count("duration_ns", job->duration);
+    json_count("job_id", (uint64_t)job->id);
+    json_count("user", (uint64_t)job->user);
+    json_count("processes", (uint64_t)job->rank_count);
+    json_text("darshan_format", job->log_version);
+    json_end_object();
+}
+
+static void print_streams(const char *key, const struct input *input, bool are_jobs)
+{
+    const struct recording *recording = &input->recording;
     json_begin_array(key);
     for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].is_job == are_jobs)
+        if (recording->streams[i].is_job == are_jobs && !recording->streams[i].is_log)
             print_stream(&recording->streams[i]);
+    for (size_t i = 0; are_jobs && i < input->storage.job_count; i++)
+        if (input->storage.jobs[i].log_version)
+            print_logged_job(&input->storage.jobs[i]);
     json_end_array();
 }
 
@@ -141,18 +160,17 @@ static void print_findings(const struct accel_survey *survey)
     findings_free(findings, count);
 }
 
-void info_print_json(struct input *input)
+void info_print_json(const struct input *input)
 {
-    const struct recording *recording = &input->recording;
     json_begin_object(NULL);
     json_begin_array("files");
-    for (size_t i = 0; i < recording->path_count; i++)
-        json_text(NULL, recording->paths[i]);
+    for (size_t i = 0; i < input->path_count; i++)
+        json_text(NULL, input->paths[i]);
     json_end_array();
-    json_count("bytes", recording->size);
-    print_streams("jobs", recording, true);
-    print_streams("processes", recording, false);
-    info_print_storage_json(input);
+    json_count("bytes", input->size);
+    print_streams("jobs", input, true);
+    print_streams("processes", input, false);
+    info_print_storage_json(&input->storage);
     print_accelerator(&input->accel);
     print_findings(&input->accel);
     input_print_flaws(input, FORMAT_JSON);

@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 #include "cli/info.h"
 #include "cli/json.h"
-#include "io/phases.h"
 
 #include <inttypes.h>
 
@@ -25,8 +24,18 @@ static void print_sums_row(struct table *table, const struct sums *sums, const c
                                            text_cell(module), text_cell(subject)});
 }
 
+static bool has_sums(const struct io_survey *survey, const struct module *module)
+{
+    return module->traits & HAS_SUMS && survey->modules >> module->id & 1;
+}
+
 static void print_time(const struct time_split *time)
 {
+    if (!time->is_known && time->whole > 0) {
+        print_line("Time", "%s in I/O, added over processes: %.1f%% of their time",
+                   duration_text(time->io).text, 100 * (double)time->io / (double)time->whole);
+        return;
+    }
     if (!time->is_known) {
         print_line("Time", "%s in I/O; the time on the CPU was not recorded",
                    duration_text(time->io).text);
@@ -40,29 +49,12 @@ static void print_time(const struct time_split *time)
                sum > (double)time->whole ? ", added over threads and processes" : "");
 }
 
-struct phase_summary {
-    uint64_t count, longest;
-    struct short_text name;
-};
-
-static void take_phase(const struct phase *phase, void *context)
+void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases)
 {
-    struct phase_summary *summary = context;
-    if (summary->count++ > 0 && phase->duration <= summary->longest)
-        return;
-    summary->longest = phase->duration;
-    snprintf(summary->name.text, sizeof summary->name.text, "%s", phase->name);
-}
-
-void info_print_storage_text(struct input *input)
-{
-    const struct io_survey *survey = &input->storage;
     print_time(&survey->time);
-    struct phase_summary phases = {0};
-    each_phase(&input->io, take_phase, &phases);
-    if (phases.count)
-        print_line("Phases", "%" PRIu64 "; the longest is \"%s\", of %s", phases.count,
-                   phases.name.text, duration_text(phases.longest).text);
+    if (phases->count)
+        print_line("Phases", "%" PRIu64 "; the longest is \"%s\", of %s", phases->count,
+                   phases->name.text, duration_text(phases->longest).text);
     if (survey->busiest_count == 0) {
         print_line("Storage", "no files were used");
         return;
@@ -79,12 +71,12 @@ void info_print_storage_text(struct input *input)
         char subject[80];
         snprintf(subject, sizeof subject, "all: %s",
                  count_text(survey->files_by_module[module->id], "file").text);
-        if (input->io.entries[module->id].count > 0)
+        if (has_sums(survey, module))
             print_sums_row(&table, &survey->by_module[module->id], module->name, subject);
     }
     for (size_t i = 0; i < survey->busiest_count; i++)
         print_sums_row(&table, &survey->busiest[i].sums, survey->busiest[i].module->name,
-                       survey->busiest[i].file->name);
+                       survey->busiest[i].name);
     table_end(&table);
 }
 
@@ -111,9 +103,8 @@ static void print_unobserved_json(const struct unobserved *unobserved)
     json_end_object();
 }
 
-void info_print_storage_json(const struct input *input)
+void info_print_storage_json(const struct io_survey *survey)
 {
-    const struct io_survey *survey = &input->storage;
     json_begin_object("time");
     json_count("io_ns", survey->time.io);
     json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
@@ -122,12 +113,12 @@ void info_print_storage_json(const struct input *input)
 
     json_begin_object("storage");
     json_count("files", survey->file_count);
-    json_count("operations", input->io.op_count);
-    json_count("traced_operations", input->io.traced_count);
+    json_count("operations", survey->op_count);
+    json_count("traced_operations", survey->traced_count);
     print_sums_json(&survey->total);
     json_begin_array("modules");
     for (const struct module *module = NULL; (module = module_after(module));) {
-        if (input->io.entries[module->id].count == 0)
+        if (!has_sums(survey, module))
             continue;
         json_begin_object(NULL);
         json_text("module", module->name);
@@ -139,7 +130,7 @@ void info_print_storage_json(const struct input *input)
     json_begin_array("busiest_files");
     for (size_t i = 0; i < survey->busiest_count; i++) {
         json_begin_object(NULL);
-        json_text("file", survey->busiest[i].file->name);
+        json_text("file", survey->busiest[i].name);
         json_text("module", survey->busiest[i].module->name);
         print_sums_json(&survey->busiest[i].sums);
         json_end_object();

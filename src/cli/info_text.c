@@ -1,6 +1,5 @@
 #include "accel/findings.h"
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "cli/info.h"
 #include "store/notes.h"
 #include "store/stream.h"
@@ -25,16 +24,13 @@ static const char *known(const char *text)
 
 static void print_command(const struct stream *stream)
 {
-    char *command = stream_command(stream), date[64] = "unknown";
-    struct tm calendar;
-    if (stream->date && gmtime_r(&(time_t){(time_t)(stream->date / NS_PER_SECOND)}, &calendar))
-        strftime(date, sizeof date, "%F %T UTC", &calendar);
+    char *command = stream_command(stream);
     uint64_t time;
     bool is_timed = stream_duration(stream, &time);
     print_line("Command", "%s", known(command));
-    print_line("", "%s on %s; %s%s%s", date, known(stream_note(stream, NOTE_HOST)),
-               stream_ending_text(stream).text, is_timed ? " after " : "",
-               is_timed ? duration_text(time).text : "");
+    print_line("", "%s on %s; %s%s%s", date_text(stream->date).text,
+               known(stream_note(stream, NOTE_HOST)), stream_ending_text(stream).text,
+               is_timed ? " after " : "", is_timed ? duration_text(time).text : "");
     free(command);
 }
 
@@ -44,21 +40,41 @@ static bool ended_badly(const struct stream *stream)
            (stream->ending.kind != ENDING_EXIT || stream->ending.status != 0);
 }
 
-static void print_what_ran(const struct recording *recording)
+static void print_logged_job(const struct job_summary *job)
 {
-    size_t jobs = 0, troubled = 0;
-    for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].is_job && jobs++ < LISTED)
-            print_command(&recording->streams[i]);
-    print_remainder(jobs);
-    if (jobs == 0 && recording->stream_count > 0)
-        print_command(&recording->streams[0]);
+    print_line("Command", "%s", known(job->command));
+    print_line("", "%s; job %" PRId64 " of user %" PRId64 "; %s for %s; Darshan format %s",
+               date_text(job->start_date).text, job->id, job->user,
+               count_text((uint64_t)job->rank_count, "process").text,
+               duration_text(job->duration).text, job->log_version);
+}
 
-    size_t processes = recording->process_count;
-    print_line("Recording", "%s in %s; %s", size_text(recording->size).text,
-               recording->path_count == 1 ? recording->paths[0]
-                                          : count_text(recording->path_count, "file").text,
-               count_text(processes, "process").text);
+static void print_jobs(const struct input *input)
+{
+    const struct recording *recording = &input->recording;
+    size_t count = 0;
+    /* A job's first stream is that of its `weft record`, if it had one. */
+    for (size_t i = 0; i < recording->stream_count; i++)
+        if (recording->streams[i].job == count && count++ < LISTED)
+            print_command(&recording->streams[i]);
+    for (size_t i = 0; i < input->storage.job_count; i++)
+        if (input->storage.jobs[i].log_version && count++ < LISTED)
+            print_logged_job(&input->storage.jobs[i]);
+    print_remainder(count);
+}
+
+static void print_what_ran(const struct input *input)
+{
+    const struct recording *recording = &input->recording;
+    print_jobs(input);
+    size_t processes = recording->process_count, troubled = 0;
+    uint64_t ranks = 0;
+    for (size_t i = 0; i < input->storage.job_count; i++)
+        ranks += (uint64_t)input->storage.jobs[i].rank_count;
+    print_line(
+        recording->path_count ? "Recording" : "Log", "%s in %s; %s", size_text(input->size).text,
+        input->path_count == 1 ? input->paths[0] : count_text(input->path_count, "file").text,
+        count_text(ranks, "process").text);
     for (size_t i = 0; processes > 1 && i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         if (!stream->is_job && ended_badly(stream) && troubled++ < LISTED)
@@ -141,17 +157,18 @@ static void print_accelerator(const struct accel_survey *survey)
     print_groups(survey);
 }
 
-void info_print_text(struct input *input)
+void info_print_text(const struct input *input, const struct phase_summary *phases)
 {
-    print_what_ran(&input->recording);
+    print_what_ran(input);
     putchar('\n');
-    info_print_storage_text(input);
+    info_print_storage_text(&input->storage, phases);
     putchar('\n');
     if (input->accel.process_count)
         print_accelerator(&input->accel);
-    else
+    else if (input->recording.job_count)
         print_line("Frames", "none: no XRT calls were recorded");
-    putchar('\n');
+    if (input->recording.job_count)
+        putchar('\n');
 
     size_t count;
     struct finding *findings = accel_findings(&input->accel, &count);

@@ -2,13 +2,20 @@
 
 #include "accel/findings.h"
 #include "base/alloc.h"
+#include "base/file.h"
+#include "base/progress.h"
 #include "cli/json.h"
+#include "formats/darshan/carried.h"
+#include "formats/darshan/darshan.h"
 #include "io/capture.h"
 #include "store/gaps.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool read_format(const struct arguments *arguments, size_t option, const char *csv,
                         enum format *format, struct error *error)
@@ -32,50 +39,161 @@ bool option_table_format(const struct arguments *arguments, size_t option, enum 
     return read_format(arguments, option, "csv", format, error);
 }
 
+struct sorting {
+    struct input *input;
+    const char *operand;
+    char **recordings;
+    size_t recording_count;
+    struct error *error;
+    bool has_failed;
+};
+
+/* Among thousands of logs in a folder, a bad one is only damage. */
+static void sort_file(const char *path, void *context)
+{
+    struct sorting *sorting = context;
+    struct input *input = sorting->input;
+    char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
+    bool is_in_folder = strcmp(path, sorting->operand) != 0;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    uint8_t start[CHUNK_MAGIC_SIZE];
+    bool is_recording =
+        read_exactly(fd, start, sizeof start, 0) && memcmp(start, chunk_magic, sizeof start) == 0;
+    bool is_log =
+        !is_recording && (darshan_recognises(fd) ||
+                          (is_in_folder && strcasecmp(strrchr(path, '.'), ".darshan") == 0));
+    if (!is_log) {
+        *APPEND(sorting->recordings, sorting->recording_count) = own;
+    } else {
+        APPEND(input->logs, input->log_count)->path = own;
+        input->size += fd >= 0 ? (uint64_t)lseek(fd, 0, SEEK_END) : 0;
+        if (!is_in_folder && !sorting->has_failed && !darshan_is_readable(fd, sorting->error))
+            sorting->has_failed = !fail_in(sorting->error, "%s", path);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool open_files(struct input *input, char *const paths[], struct error *error)
+{
+    struct sorting sorting = {input, .error = error};
+    for (; *paths && !sorting.has_failed; paths++) {
+        sorting.operand = *paths;
+        if (file_each_below(*paths, (const char *const[]){".weft", ".darshan", NULL}, sort_file,
+                            &sorting) == 0)
+            sorting.has_failed =
+                !fail(error, "%s: this folder has no .weft or .darshan files", *paths);
+    }
+    *APPEND(sorting.recordings, sorting.recording_count) = NULL;
+    bool is_open = !sorting.has_failed &&
+                   recording_open(&input->recording, sorting.recordings, SCAN_PAYLOADS, error);
+    free(sorting.recordings);
+    return is_open;
+}
+
 bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
                 struct error *error)
 {
-    *input = (struct input){0};
-    if (!recording_open(&input->recording, paths, SCAN_PAYLOADS, error)) {
-        recording_close(&input->recording);
+    *input = (struct input){.recording.open_fd = -1};
+    if (!open_files(input, paths, error)) {
+        input_close(input, EXIT_NOT_DONE);
         return false;
     }
-    accel_survey(&input->accel, &input->recording, depth);
-    recording_state_gaps(&input->recording, &input->gaps);
+    struct recording *recording = &input->recording;
+    input->size += recording->size;
+    for (const struct stream *stream = recording->streams;
+         stream < recording->streams + recording->stream_count; stream++)
+        if (stream->is_log)
+            *APPEND(input->logs, input->log_count) =
+                (struct input_log){recording->paths[stream->chunks[0].file], stream};
+    accel_survey(&input->accel, recording, depth);
+    recording_state_gaps(recording, &input->gaps);
     accel_state_gaps(&input->accel, &input->gaps);
     return true;
 }
 
-void input_read_storage(struct input *input)
-{
-    input->has_storage = true;
-    capture_read(&input->io, &input->recording);
-    io_survey(&input->storage, &input->io);
-    for (size_t i = 0; i < messages_shown(&input->io.gaps); i++)
-        messages_add(&input->gaps, "%s", messages_at(&input->io.gaps, i));
-}
-
 int input_close(struct input *input, int status)
 {
-    if (input->has_storage) {
-        io_survey_free(&input->storage);
-        capture_free(&input->io);
-    }
     bool is_damaged = input->recording.damage.count > 0;
+    io_survey_free(&input->storage);
     messages_free(&input->gaps);
+    messages_free(&input->left_out);
     accel_survey_free(&input->accel);
     recording_close(&input->recording);
+    for (size_t i = 0; i < input->path_count; i++)
+        free(input->paths[i]);
+    free(input->paths);
+    free(input->logs);
     return status == EXIT_FINE && is_damaged ? EXIT_ANSWER_IS_NO : status;
+}
+
+size_t input_job_count(const struct input *input)
+{
+    return input->recording.job_count + input->log_count;
+}
+
+int input_open_log(struct input *input, const struct input_log *log, struct error *error)
+{
+    if (log->carrier)
+        return darshan_unload(&input->recording, log->carrier, error);
+    int fd = open(log->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        error_set_errno(error, "%s", log->path);
+    return fd;
+}
+
+bool input_open_job(struct input *input, size_t number, struct io_job *job)
+{
+    struct recording *recording = &input->recording;
+    if (number < recording->job_count) {
+        capture_read(job, recording, number);
+        return true;
+    }
+    const struct input_log *log = &input->logs[number - recording->job_count];
+    struct error error;
+    int fd = input_open_log(input, log, &error);
+    if (fd >= 0 && darshan_read(job, fd, log->path, &recording->damage, &error))
+        return true;
+    if (fd >= 0)
+        io_job_free(job);
+    messages_add(&recording->damage, "%s", error.text);
+    return false;
+}
+
+void input_close_job(struct input *input, struct io_job *job)
+{
+    messages_add_all(&input->gaps, &job->gaps);
+    messages_add_all(&input->left_out, &job->left_out);
+    io_job_free(job);
+}
+
+void input_survey_storage(struct input *input, const struct storage_visitor *visitor)
+{
+    io_survey_begin(&input->storage, input_job_count(input), visitor->take_file, visitor->context);
+    for (size_t number = 0; number < input_job_count(input); number++) {
+        struct io_job job;
+        if (!visitor->needs_no_sums)
+            progress_show("reading jobs", number, input_job_count(input));
+        if (!input_open_job(input, number, &job))
+            continue;
+        if (job.capture || !visitor->needs_no_sums)
+            io_survey_add(&input->storage, &job, number);
+        if (visitor->take_job)
+            visitor->take_job(&job, number, visitor->context);
+        input_close_job(input, &job);
+    }
+    progress_clear();
+    io_survey_end(&input->storage);
 }
 
 bool input_require_frames(const struct input *input, struct error *error)
 {
-    const char *cause = input->recording.damage.count ? "none are in its undamaged parts"
-                        : input->gaps.count           ? "none were seen"
-                        : input->accel.process_count  ? "the program used XRT, but started no run"
-                                                      : "the program did not use XRT";
-    return input->accel.frames > 0 ||
-           fail(error, "%s has no frames: %s", input->recording.paths[0], cause);
+    const char *cause = input->recording.damage.count     ? "none are in its undamaged parts"
+                        : input->recording.job_count == 0 ? "a Darshan log has only storage"
+                        : input->gaps.count               ? "none were seen"
+                        : input->accel.process_count ? "the program used XRT, but started no run"
+                                                     : "the program did not use XRT";
+    return input->accel.frames > 0 || fail(error, "%s has no frames: %s", input->paths[0], cause);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -87,8 +205,8 @@ static bool is_same_file(const char *a, const char *b)
 
 bool input_allows_output(const struct input *input, const char *path, struct error *error)
 {
-    for (size_t i = 0; i < input->recording.path_count; i++)
-        if (is_same_file(path, input->recording.paths[i]))
+    for (size_t i = 0; i < input->path_count; i++)
+        if (is_same_file(path, input->paths[i]))
             return fail(error, "cannot write %s: it is the recording being read", path);
     return true;
 }
@@ -117,11 +235,11 @@ void input_print_flaws(const struct input *input, enum format format)
     if (format == FORMAT_JSON) {
         json_messages("damage", &input->recording.damage);
         json_messages("gaps", &input->gaps);
-        json_messages("left_out", &input->io.left_out);
+        json_messages("left_out", &input->left_out);
     } else {
         print_messages("Damage", &input->recording.damage);
         print_messages("Gap", &input->gaps);
-        print_messages("Left out", &input->io.left_out);
+        print_messages("Left out", &input->left_out);
     }
 }
 
@@ -129,5 +247,5 @@ void input_warn_of_flaws(const struct input *input)
 {
     complain_of_each("damage: ", &input->recording.damage);
     complain_of_each("gap: ", &input->gaps);
-    complain_of_each("left out: ", &input->io.left_out);
+    complain_of_each("left out: ", &input->left_out);
 }

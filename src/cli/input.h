@@ -18,13 +18,19 @@
 #define SUMMARY_INDENT "           "
 
 struct input {
-    struct recording recording;
-    struct accel_survey accel;
-    struct messages gaps;
+    char **paths; /* of all its files */
+    size_t path_count;
+    struct recording recording; /* those that are recordings */
+    struct input_log {
+        const char *path;
+        const struct stream *carrier; /* if it is within a recording */
+    } * logs;
+    size_t log_count;
+    uint64_t size;
 
-    bool has_storage;
-    struct io_job io;
-    struct io_survey storage;
+    struct accel_survey accel;
+    struct io_survey storage; /* once input_survey_storage has run */
+    struct messages gaps, left_out;
 };
 
 /* Each reads the option above it. */
@@ -33,12 +39,29 @@ bool option_result_format(const struct arguments *arguments, size_t option, enum
 bool option_table_format(const struct arguments *arguments, size_t option, enum format *format,
                          struct error *error);
 
+/* A folder stands for the .weft and .darshan files below it. */
 bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
                 struct error *error);
-/* Reads the storage layer too, whose gaps then join the others. */
-void input_read_storage(struct input *input);
 /* Returns `status`, or EXIT_ANSWER_IS_NO in place of EXIT_FINE if the input is damaged. */
 int input_close(struct input *input, int status);
+
+/* Storage is read a job at a time: first the recordings' jobs, then the logs. A job that cannot be
+ * opened is added to the damage. Closing one adds its gaps to the others. */
+size_t input_job_count(const struct input *input);
+bool input_open_job(struct input *input, size_t number, struct io_job *job);
+void input_close_job(struct input *input, struct io_job *job);
+/* A descriptor of the log's bytes, or -1. */
+int input_open_log(struct input *input, const struct input_log *log, struct error *error);
+
+struct storage_visitor {
+    void (*take_job)(struct io_job *job, size_t number,
+                     void *context); /* after it has been surveyed */
+    file_taker *take_file;
+    void *context;
+    bool needs_no_sums; /* then only recordings are surveyed, for their gaps */
+};
+
+void input_survey_storage(struct input *input, const struct storage_visitor *visitor);
 
 /* Fails, saying why, if no frames were recorded. */
 bool input_require_frames(const struct input *input, struct error *error);

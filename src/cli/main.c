@@ -6,12 +6,16 @@
 #include <string.h>
 
 extern const struct command record_command, info_command, dump_command, replay_command,
-    extract_command, check_command, recover_command, pack_command, emulate_command;
+    extract_command, convert_command, darshan_parser_command, darshan_dxt_parser_command,
+    check_command, recover_command, pack_command, emulate_command;
 
 static const struct command *const commands[] = {
-    &record_command, &info_command,    &dump_command, &replay_command,  &extract_command,
-    &check_command,  &recover_command, &pack_command, &emulate_command,
+    &record_command,  &info_command,  &dump_command,    &replay_command, &extract_command,
+    &convert_command, &check_command, &recover_command, &pack_command,   &emulate_command,
 };
+
+static const struct command *const programs[] = {&darshan_parser_command,
+                                                 &darshan_dxt_parser_command};
 
 static void print_overview(FILE *stream)
 {
@@ -28,6 +32,9 @@ static void print_overview(FILE *stream)
 
 static int dispatch(int argc, char **argv)
 {
+    for (size_t i = 0; argc > 0 && i < COUNT_OF(programs); i++)
+        if (strcmp(basename(argv[0]), programs[i]->name) == 0)
+            return command_main(programs[i], argc, argv);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_NOT_DONE;

@@ -52,8 +52,8 @@ static bool begin_recording(struct job *job, const char *path, const struct inpu
         return false;
     enum buffers_mode mode = buffers_mode_of(input->accel.processes[0].stream);
     require_memory(setenv(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES[mode], 1) == 0);
-    return job_begin(job, path, (char *[]){"weft", "replay", input->recording.paths[0], NULL},
-                     journal_settle, error);
+    return job_begin(job, path, (char *[]){"weft", "replay", input->paths[0], NULL}, journal_settle,
+                     error);
 }
 
 /* Returns whether the recording is whole. */

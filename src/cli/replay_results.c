@@ -193,7 +193,7 @@ int print_replay_results(const struct input *input, const struct replay *replay,
     else
         input_warn_of_flaws(input);
     if (replay->end == REPLAY_FAILED)
-        complain("%s: the replay stopped: %s", input->recording.paths[0], replay->cause.text);
+        complain("%s: the replay stopped: %s", input->paths[0], replay->cause.text);
 
     if (replay->board->first_difference.kind || replay->end == REPLAY_HUNG)
         return EXIT_ANSWER_IS_NO;

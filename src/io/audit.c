@@ -1,6 +1,5 @@
 #include "io/audit.h"
 
-#include "io/capture.h"
 #include "io/ops.h"
 #include "io/phases.h"
 
@@ -24,19 +23,23 @@ static void ignore_phase(const struct phase *phase, void *context)
     (void)context;
 }
 
-uint64_t io_audit(struct io_job *job, const struct io_survey *survey)
+uint64_t io_audit(struct io_job *job, const struct sums by_module[MODULE_COUNT])
 {
-    struct recording *recording = job->capture->recording;
     struct recount recount = {0};
-    each_op(job, count_op, &recount);
+    struct error error;
+    if (!each_op(job, count_op, &recount, &error))
+        messages_add(job->damage, "%s", error.text);
     each_phase(job, ignore_phase, NULL);
-    bool bytes_differ =
-        job->traced_count == job->op_count &&
-        memcmp(recount.bytes, &survey->total.of[SUM_BYTES], sizeof recount.bytes) != 0;
-    if (recording->damage.count == 0 && (recount.ops != job->traced_count || bytes_differ))
-        messages_add(&recording->damage,
+    struct sums counted = {0};
+    for (size_t id = 0; id < MODULE_COUNT; id++)
+        sums_add(&counted, &by_module[id]);
+    bool bytes_differ = job->traced_count == job->op_count &&
+                        memcmp(recount.bytes, &counted.of[SUM_BYTES], sizeof recount.bytes) != 0;
+    if (job->capture && job->damage->count == 0 &&
+        (recount.ops != job->traced_count || bytes_differ))
+        messages_add(job->damage,
                      "%s: the trace (%" PRIu64 " operations) and the counters (%" PRIu64
                      ") disagree",
-                     recording->paths[0], recount.ops, job->traced_count);
+                     job->source, recount.ops, job->traced_count);
     return recount.ops;
 }

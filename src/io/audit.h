@@ -1,8 +1,9 @@
-/* Checks a recording's storage layer against itself. */
+/* Checks a job's storage layer against itself. */
 #pragma once
 
-#include "io/survey.h"
+#include "io/sums.h"
 
-/* Reads the whole trace and the marks, and adds to the damage what is malformed, or differs from
- * the counters. Returns the number of operations in the trace. */
-uint64_t io_audit(struct io_job *job, const struct io_survey *survey);
+/* Reads the whole trace and the marks, and adds to the damage what is malformed, or in a recording
+ * differs from the counters, whose sums are `by_module`. Returns the number of operations in the
+ * trace. */
+uint64_t io_audit(struct io_job *job, const struct sums by_module[MODULE_COUNT]);

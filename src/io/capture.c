@@ -1,7 +1,9 @@
 #include "io/capture.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/range.h"
+#include "io/heat_map.h"
 #include "io/journal.h"
 #include "io/pattern.h"
 #include "io/record_id.h"
@@ -103,7 +105,7 @@ static bool take_heat(struct reading *reading, enum io_api api, struct cursor pa
 
 static void add_progress(uint64_t progress[PROGRESS_WIDTH], const struct entry *entry)
 {
-    struct sums sums = sums_of_entry(entry);
+    struct sums sums = sums_of_tally(entry);
     progress[PROGRESS_CALLS] += sums.of[SUM_CALLS];
     progress[PROGRESS_TIME] += sums.of[SUM_TIME];
     for (size_t way = 0; way < DIRECTIONS; way++)
@@ -121,10 +123,11 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
         return take_heat(reading, api, packed);
     struct io_job *job = reading->job;
     struct entries *entries = &job->entries[module_of_api(api)->id];
+    entries->are_tallies = true;
     struct entry *entry = APPEND(entries->items, entries->count);
     *entry = (struct entry){capture_file(job, reading->stream, fields[TALLY_ROW_FILE]),
                             pool_copy(&job->pool, packed.at, packed.left), reading->stream->shift,
-                            (uint32_t)packed.left, (int32_t)reading->stream->stream->process};
+                            (uint32_t)packed.left, (int32_t)reading->stream->rank};
     if (reading->has_marks)
         add_progress(reading->stream->progress, entry);
     return true;
@@ -188,70 +191,51 @@ static void read_stream(struct reading *reading)
                  stream_name(stream).text);
 }
 
-static void keep_heat_map(struct io_job *job, struct heat *heat, enum io_api api, size_t rank)
+static void end_process(struct reading *reading)
 {
-    uint64_t any = 0;
-    for (size_t bin = 0; bin < heat->used; bin++)
-        any |= heat->bins[bin][OP_READ] | heat->bins[bin][OP_WRITE];
-    if (!any)
-        return;
-    heat_cover(heat, job->end_date - job->start_date);
-    char name[32];
-    size_t length = (size_t)snprintf(name, sizeof name, "heatmap:%s", module_of_api(api)->name);
-    struct heat_map *map = APPEND(job->heat_maps, job->heat_map_count);
-    *map = (struct heat_map){record_id_of(name, length),
-                             pool_copy(&job->pool, name, length),
-                             (int64_t)rank,
-                             (double)heat_width(heat) / NS_PER_SECOND,
-                             heat->used,
-                             {0}};
-    for (size_t way = 0; way < DIRECTIONS; way++) {
-        int64_t *bins = pool_take(&job->pool, heat->used * sizeof *bins);
-        for (size_t bin = 0; bin < heat->used; bin++)
-            bins[bin] = (int64_t)heat->bins[bin][way];
-        map->bins[way] = bins;
+    for (size_t api = 0; api < API_COUNT; api++) {
+        char name[32];
+        size_t length = (size_t)snprintf(name, sizeof name, "heatmap:%s",
+                                         module_trace_name(module_of_api(api)));
+        if (!heat_is_blank(&reading->heats[api]))
+            heat_map_add(reading->job,
+                         io_job_file_with(reading->job, record_id_of(name, length), name, length),
+                         reading->stream->rank, &reading->heats[api]);
     }
-}
-
-static void end_process(struct reading *reading, size_t rank)
-{
-    for (size_t api = 0; api < API_COUNT; api++)
-        keep_heat_map(reading->job, &reading->heats[api], api, rank);
     memset(reading->heats, 0, sizeof reading->heats);
 }
 
+/* Backwards, since a later mount hides an earlier one. */
 static void read_mounts(struct io_job *job, const struct stream *stream)
 {
-    for (size_t i = 0; i < stream->note_count; i++) {
+    for (size_t i = stream->note_count; i-- > 0;) {
         const char *text = stream->notes[i].text, *tab = strchr(text, '\t');
         if (tab && strcmp(stream->notes[i].key, NOTE_MOUNT) == 0)
-            *APPEND(job->mounts, job->mount_count) =
-                (struct mount){tab + 1, pool_copy(&job->pool, text, (size_t)(tab - text))};
+            io_job_add_mount(job, tab + 1, pool_copy(&job->pool, text, (size_t)(tab - text)));
     }
 }
 
-static void read_facts(struct io_job *job, const struct recording *recording)
+static void read_facts(struct io_job *job, const struct stream *stream)
 {
-    job->command = "";
-    job->rank_count = (int64_t)recording->process_count;
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        const struct stream *stream = &recording->streams[i];
-        if (!job->start_date && stream->date) {
-            char *command = stream_command(stream);
-            job->command = pool_copy(&job->pool, command, strlen(command));
-            free(command);
-            job->start_date = stream->date;
-            job->user = (int64_t)stream_number(stream, NOTE_UID);
-            job->id = (int64_t)stream_number(stream, NOTE_PID);
-            read_mounts(job, stream);
-        }
-        uint64_t duration;
-        job->end_date = max_u64(job->end_date,
-                                stream->date + (stream_duration(stream, &duration) ? duration : 0));
+    job->source = job->source ?: job->capture->recording->paths[stream->chunks[0].file];
+    if (!job->start_date && stream->date) {
+        char *command = stream_command(stream);
+        job->command = pool_copy(&job->pool, command, strlen(command));
+        free(command);
+        job->start_date = stream->date;
+        job->user = (int64_t)stream_number(stream, NOTE_UID);
+        job->id = (int64_t)stream_number(stream, NOTE_PID);
+        read_mounts(job, stream);
     }
+    uint64_t duration;
+    job->end_date =
+        max_u64(job->end_date, stream->date + (stream_duration(stream, &duration) ? duration : 0));
+    job->run_time = (double)(job->end_date - job->start_date) / NS_PER_SECOND;
+    if (!stream->has_ending || stream->ending.failure[0])
+        job->incomplete |= 1 << MODULE_POSIX | 1 << MODULE_STDIO;
 }
 
-static void state_choices(struct reading *reading, const struct recording *recording)
+static void state_choices(struct reading *reading)
 {
     static const char *const causes[] = {
         [TRACE_ON] = "they are missing",
@@ -259,9 +243,9 @@ static void state_choices(struct reading *reading, const struct recording *recor
         [TRACE_UNWRITABLE] = "the recording could not be written",
     };
     struct io_job *job = reading->job;
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const char *include = stream_note(recording->processes[i].first, NOTE_INCLUDE);
-        const char *exclude = stream_note(recording->processes[i].first, NOTE_EXCLUDE);
+    for (int64_t i = 0; i < job->rank_count; i++) {
+        const char *include = stream_note(job->capture->processes[i]->first, NOTE_INCLUDE);
+        const char *exclude = stream_note(job->capture->processes[i]->first, NOTE_EXCLUDE);
         messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
                      exclude ? " or matching " : "", exclude ? exclude : "",
                      include ? ", unless they match " : "", include ? include : "");
@@ -283,42 +267,62 @@ static int compare_streams(const void *left, const void *right)
                                     : (a > b) - (a < b);
 }
 
-void capture_read(struct io_job *job, struct recording *recording)
+static void gather_streams(struct io_job *job)
 {
-    struct capture *capture = xcalloc(1, sizeof *capture);
-    *job = (struct io_job){.capture = capture};
-    capture->recording = recording;
-    read_facts(job, recording);
-    capture->streams = xcalloc(recording->stream_count + 1, sizeof *capture->streams);
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        const struct stream *stream = &recording->streams[i];
+    struct capture *capture = job->capture;
+    const struct recording *recording = capture->recording;
+    for (const struct stream *stream = recording->streams;
+         stream < recording->streams + recording->stream_count; stream++) {
+        if (stream->job != capture->number)
+            continue;
+        read_facts(job, stream);
+        if (stream->is_job)
+            continue;
+        const struct process *process = &recording->processes[stream->process];
         uint64_t shift = stream->date ? stream->date - job->start_date - stream->clock : 0;
-        if (!stream->is_job)
-            capture->streams[capture->stream_count++] =
-                (struct captured_stream){stream, (int64_t)shift, {0}, {0}};
+        *APPEND(capture->streams, capture->stream_count) =
+            (struct captured_stream){stream, (int64_t)process->rank, .shift = (int64_t)shift};
+        if (stream == process->first)
+            *APPEND(capture->processes, job->rank_count) = process;
     }
-    qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
-
-    struct reading *reading = xcalloc(1, sizeof *reading);
-    reading->job = job;
-    for (size_t i = 0; i < capture->stream_count; i++) {
-        const struct stream *stream = capture->streams[i].stream;
-        reading->stream = &capture->streams[i];
-        read_stream(reading);
-        if (stream == recording->processes[stream->process].last)
-            end_process(reading, stream->process);
-    }
-    state_choices(reading, recording);
-    io_job_group_entries(job);
-    bytes_free(&reading->content);
-    free(reading);
+    if (capture->stream_count > 0)
+        qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
 }
 
-void capture_free(struct io_job *job)
+static void close_capture(struct io_job *job)
 {
     for (size_t i = 0; i < job->capture->stream_count; i++)
         idmap_free(&job->capture->streams[i].file_pages);
     free(job->capture->streams);
+    free(job->capture->processes);
     free(job->capture);
-    io_job_free(job);
+}
+
+void capture_read(struct io_job *job, struct recording *recording, size_t number)
+{
+    struct capture *capture = xcalloc(1, sizeof *capture);
+    *capture = (struct capture){recording, .number = number};
+    *job = (struct io_job){.command = "",
+                           .damage = &recording->damage,
+                           .each_transfer = capture_each_transfer,
+                           .close = close_capture,
+                           .input = capture,
+                           .capture = capture};
+    gather_streams(job);
+
+    struct reading *reading = xcalloc(1, sizeof *reading);
+    reading->job = job;
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        reading->stream = &capture->streams[i];
+        read_stream(reading);
+        if (reading->stream->stream == capture->processes[reading->stream->rank]->last)
+            end_process(reading);
+    }
+    if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
+        job->incomplete |= 1 << MODULE_DXT_POSIX;
+    state_choices(reading);
+    for (size_t api = 0; api < API_COUNT; api++)
+        io_job_group_by_file(job, &job->entries[module_of_api(api)->id]);
+    bytes_free(&reading->content);
+    free(reading);
 }

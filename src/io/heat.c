@@ -22,6 +22,14 @@ static void double_width(struct heat *heat)
     heat->used = (heat->used + 1) / 2;
 }
 
+bool heat_is_blank(const struct heat *heat)
+{
+    uint64_t any = 0;
+    for (size_t bin = 0; bin < heat->used; bin++)
+        any |= heat->bins[bin][OP_READ] | heat->bins[bin][OP_WRITE];
+    return !any;
+}
+
 void heat_cover(struct heat *heat, uint64_t time)
 {
     while (since_origin(heat, time) / heat_width(heat) >= HEAT_BINS)

@@ -22,6 +22,7 @@ static inline uint64_t heat_width(const struct heat *heat)
     return (uint64_t)HEAT_FIRST_WIDTH << heat->doublings;
 }
 
+bool heat_is_blank(const struct heat *heat);
 /* Widens the bins until they reach `time`, and counts those up to it as used. */
 void heat_cover(struct heat *heat, uint64_t time);
 /* Takes the transfers under `api`. */

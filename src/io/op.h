@@ -12,6 +12,7 @@ enum {
     CHUNK_IO_TRACE = 33,
     CHUNK_IO_TALLIES = 34,
     CHUNK_IO_MARKS = 35,
+    CHUNK_IO_LOG = 36, /* a piece of a Darshan log */
 };
 
 enum io_api {
@@ -42,6 +43,7 @@ enum op_kind {
     OP_MKDIR = 18,
     OP_LIST = 19,
     OP_LINK = 20,
+    OP_OTHER = 21,
     OP_KIND_COUNT,
 };
 

@@ -38,7 +38,7 @@ static void take_mark(struct marking *marking, const uint64_t fields[MARK_WIDTH]
     if (name.left > 0) {
         struct marked *marked = pool_take(&marking->pool, sizeof *marked);
         marked->phase = (struct phase){pool_copy(&marking->pool, name.at, name.left),
-                                       (int64_t)stream->process,
+                                       marking->stream->rank,
                                        stream_number(stream, NOTE_PID),
                                        fields[MARK_THREAD],
                                        current ? current->phase.depth + 1 : 0,
@@ -78,7 +78,7 @@ static void read_marks(struct capture *capture, struct marking *marking)
 void each_phase(struct io_job *job, void (*take)(const struct phase *phase, void *context),
                 void *context)
 {
-    for (size_t i = 0; i < job->capture->stream_count; i++) {
+    for (size_t i = 0; job->capture && i < job->capture->stream_count; i++) {
         const struct captured_stream *stream = &job->capture->streams[i];
         struct marking marking = {stream, .last_link = &marking.first};
         read_marks(job->capture, &marking);

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/digits.h"
 
 #include <stdlib.h>
 
@@ -24,6 +23,7 @@ struct comparison {
 struct workspace {
     struct tally of_rank, of_all;
     struct record record;
+    union counter_value values[MAX_COUNTERS];
 };
 
 static double seconds(uint64_t nanoseconds)
@@ -54,9 +54,10 @@ static void compare_rank(struct comparison *comparison, int64_t rank, const stru
     spread_add(&comparison->bytes, (double)bytes, comparison->count);
 }
 
-static void fill_record(struct record *record, const struct tally *tally,
+static void fill_record(struct workspace *work, const struct tally *tally,
                         const struct comparison *ranks)
 {
+    struct record *record = &work->record;
     struct frequency strides[COMMON_VALUES], sizes[COMMON_VALUES];
     frequent_top(&tally->strides, strides, COMMON_VALUES);
     frequent_top(&tally->sizes, sizes, COMMON_VALUES);
@@ -85,8 +86,8 @@ static void fill_record(struct record *record, const struct tally *tally,
             integer = tally->fields[field];
             real = seconds(integer);
         }
-        record->values[i] = is_real(counter) ? (union counter_value){.real = real}
-                                             : (union counter_value){.integer = (int64_t)integer};
+        work->values[i] = is_real(counter) ? (union counter_value){.real = real}
+                                           : (union counter_value){.integer = (int64_t)integer};
         record->has_lower_bounds |=
             counter->rule == RULE_COMMON_SIZE && (tally->sizes.floor || tally->strides.floor);
     }
@@ -94,7 +95,7 @@ static void fill_record(struct record *record, const struct tally *tally,
 
 static void add_entry(struct tally *tally, const struct entry *entry)
 {
-    tally_add(tally, cursor_over(entry->packed, entry->size), (uint64_t)entry->shift, true);
+    tally_add(tally, cursor_over(entry->data, entry->size), (uint64_t)entry->shift, true);
 }
 
 /* Adds up the entries of the first one's rank, and gives the entry after them. */
@@ -125,7 +126,7 @@ static bool reduce_if_shared(struct workspace *work, const struct entry *first,
     for (const struct entry *entry = first; entry < end; entry++)
         add_entry(&work->of_all, entry);
     work->record.rank = SHARED_RANK;
-    fill_record(&work->record, &work->of_all, &ranks);
+    fill_record(work, &work->of_all, &ranks);
     return true;
 }
 
@@ -133,8 +134,17 @@ void each_record(const struct io_job *job, const struct module *module, record_t
                  void *context)
 {
     const struct entries *entries = &job->entries[module->id];
+    for (size_t i = 0; !entries->are_tallies && i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        take(&(struct record){module, entry->file, entry->rank, false, entry->data,
+                              entry->size / sizeof(union counter_value)},
+             context);
+    }
+    if (!entries->are_tallies)
+        return;
     struct workspace *work = xcalloc(1, sizeof *work);
-    work->record.module = module;
+    work->record =
+        (struct record){module, .values = work->values, .value_count = module_fixed_words(module)};
     for (size_t start = 0, stop = 0; start < entries->count; start = stop) {
         const struct entry *entry = &entries->items[start];
         while (stop < entries->count && entries->items[stop].file == entry->file)
@@ -150,26 +160,17 @@ void each_record(const struct io_job *job, const struct module *module, record_t
             entry = tally_rank(&work->of_rank, entry, end);
             if (!tally_has_success(&work->of_rank))
                 continue;
-            fill_record(&work->record, &work->of_rank, &(struct comparison){0});
+            fill_record(work, &work->of_rank, &(struct comparison){0});
             take(&work->record, context);
         }
     }
     free(work);
 }
 
-void each_heat_counter(const struct heat_map *map,
-                       void (*take)(const char *name, bool is_real, union counter_value value,
-                                    void *context),
-                       void *context)
+void state_lower_bounds(struct io_job *job)
 {
-    take("HEATMAP_F_BIN_WIDTH_SECONDS", true, (union counter_value){.real = map->bin_width},
-         context);
-    for (size_t way = 0; way < DIRECTIONS; way++) {
-        char name[64],
-            *number = stpcpy(name, way == OP_READ ? "HEATMAP_READ_BIN_" : "HEATMAP_WRITE_BIN_");
-        for (size_t bin = 0; bin < map->bin_count; bin++) {
-            *put_count(number, bin) = 0;
-            take(name, false, (union counter_value){.integer = map->bins[way][bin]}, context);
-        }
-    }
+    messages_add(&job->gaps,
+                 "where a file had over %d different sizes or strides, the counts of its commonest "
+                 "are lower bounds",
+                 FREQUENT_CAPACITY);
 }

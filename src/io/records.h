@@ -8,7 +8,8 @@ struct record {
     const struct job_file *file;
     int64_t rank;
     bool has_lower_bounds; /* among the counts of its commonest sizes and strides */
-    union counter_value values[MAX_COUNTERS];
+    const union counter_value *values;
+    size_t value_count;
 };
 
 typedef void record_taker(const struct record *record, void *context);
@@ -18,10 +19,5 @@ typedef void record_taker(const struct record *record, void *context);
 void each_record(const struct io_job *job, const struct module *module, record_taker *take,
                  void *context);
 
-#define HEAT_MODULE_NAME "HEATMAP"
-
-/* A heat map as Darshan's parser prints one: its bin width, then each bin. */
-void each_heat_counter(const struct heat_map *map,
-                       void (*take)(const char *name, bool is_real, union counter_value value,
-                                    void *context),
-                       void *context);
+/* For whoever shows a record that has lower bounds. */
+void state_lower_bounds(struct io_job *job);

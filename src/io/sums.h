@@ -1,7 +1,7 @@
 /* The few numbers by which files, processes and jobs are compared, under any module. */
 #pragma once
 
-#include "io/job.h"
+#include "io/records.h"
 
 enum sum_field {
     SUM_CALLS, /* of every kind, failed or not */
@@ -26,7 +26,9 @@ struct sums {
     uint64_t of[SUM_FIELDS];
 };
 
-struct sums sums_of_entry(const struct entry *entry);
+struct sums sums_of_tally(const struct entry *entry);
+/* A value that a log does not know counts as 0. */
+struct sums sums_of_record(const struct record *record);
 
 static inline void sums_add(struct sums *sums, const struct sums *more)
 {
@@ -34,14 +36,10 @@ static inline void sums_add(struct sums *sums, const struct sums *more)
         sums->of[i] += more->of[i];
 }
 
-/* One file under one module, over all ranks. */
-struct file_sums {
-    const struct module *module;
-    const struct job_file *file;
-    uint64_t rank_count;
-    struct sums sums;
-};
+/* In which no byte counts twice, though one API may work through another. */
+struct sums sums_over_modules(const struct sums by_module[MODULE_COUNT]);
 
-/* With `by_rank`, also adds each entry to its rank's item there. */
-void sum_files(const struct io_job *job, struct sums by_rank[],
-               void (*take)(const struct file_sums *file, void *context), void *context);
+/* In order, each rank that has records of its own; SHARED_RANK has those of all ranks together. */
+void each_logged_rank(const struct io_job *job,
+                      void (*take)(int64_t rank, const struct sums *sums, void *context),
+                      void *context);

@@ -1,17 +1,12 @@
 #include "io/survey.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/range.h"
 #include "io/capture.h"
+#include "io/record_id.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-struct surveying {
-    struct io_survey *survey;
-    bool *is_counted; /* for each file */
-    const struct job_file *ring, *first_mapped;
-};
 
 static void rank_among_busiest(struct io_survey *survey, const struct file_sums *file)
 {
@@ -24,27 +19,19 @@ static void rank_among_busiest(struct io_survey *survey, const struct file_sums 
     memmove(&survey->busiest[place + 1], &survey->busiest[place],
             (survey->busiest_count - 1 - place) * sizeof *file);
     survey->busiest[place] = *file;
+    survey->busiest[place].name = pool_copy(&survey->pool, file->name, strlen(file->name));
+    survey->busiest[place].container =
+        pool_copy(&survey->pool, file->container, strlen(file->container));
 }
 
 static void take_file(const struct file_sums *file, void *context)
 {
-    struct surveying *work = context;
-    struct io_survey *survey = work->survey;
-    sums_add(&survey->total, &file->sums);
-    sums_add(&survey->by_module[file->module->id], &file->sums);
-    if (file->file->name[0] == '<' && strcmp(file->file->name, RING_NAME) == 0) {
-        work->ring = file->file;
-        survey->unobserved.rings += file->sums.of[SUM_OPENS];
-    }
-    if (file->sums.of[SUM_MAPPINGS] && survey->unobserved.mapped_files++ == 0)
-        work->first_mapped = file->file;
-    /* A name that was only looked for is no file. */
-    if (file->sums.of[SUM_FAILURES] < file->sums.of[SUM_CALLS] || file->sums.of[SUM_INLINE_BYTES]) {
-        survey->files_by_module[file->module->id]++;
-        survey->file_count += !work->is_counted[file->file->position];
-        work->is_counted[file->file->position] = true;
-    }
+    struct io_survey *survey = context;
+    survey->files_by_module[file->module->id] += was_found(&file->sums);
+    survey->unobserved.mapped_files += file->sums.of[SUM_MAPPINGS] > 0;
     rank_among_busiest(survey, file);
+    if (survey->take)
+        survey->take(file, survey->context);
 }
 
 static struct time_split split_time(uint64_t whole, uint64_t io, const struct usage *usage)
@@ -77,7 +64,8 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
     bool is_known = false;
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
-        if ((stream->is_job || stream == recording->processes[stream->process].last) &&
+        if (stream->job == job->capture->number &&
+            (stream->is_job || stream == recording->processes[stream->process].last) &&
             stream_usage(stream, &usage)) {
             sums[stream->is_job].user_time += usage.user_time;
             sums[stream->is_job].system_time += usage.system_time;
@@ -90,50 +78,62 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
                     : (struct time_split){.io = io_time};
 }
 
-static void size_unobserved(struct io_survey *survey, const struct io_job *job,
-                            const struct job_file *ring)
+/* The ranks that used the ring, and the number of rings. */
+static uint64_t find_rings(const struct io_job *job, bool has_ring[])
 {
-    const struct recording *recording = job->capture->recording;
-    struct unobserved *unobserved = &survey->unobserved;
-    bool *has_ring = xcalloc(recording->process_count, sizeof *has_ring);
-    uint64_t *own_bytes = xcalloc(recording->process_count, sizeof *own_bytes);
+    const struct job_file *ring =
+        idmap_get(&job->files_by_id, record_id_of(RING_NAME, strlen(RING_NAME)));
     const struct entries *entries = &job->entries[MODULE_POSIX];
-    for (size_t i = 0; ring && i < entries->count; i++)
-        has_ring[entries->items[i].rank] |= entries->items[i].file == ring;
-    for (size_t i = 0; i < recording->stream_count; i++)
-        for (size_t k = 0; !recording->streams[i].is_job && k < recording->streams[i].chunk_count;
-             k++)
-            own_bytes[recording->streams[i].process] +=
-                chunk_size(&recording->streams[i].chunks[k].header);
-
-    for (size_t rank = 0; rank < recording->process_count; rank++) {
-        const uint64_t *sums = survey->by_rank[rank].of;
-        struct usage usage;
-        if ((!has_ring[rank] && !sums[SUM_MAPPINGS]) ||
-            !stream_usage(recording->processes[rank].last, &usage))
+    uint64_t count = 0;
+    for (size_t i = 0; ring && i < entries->count; i++) {
+        if (entries->items[i].file != ring)
             continue;
-        unobserved->is_sized = true;
-        unobserved->kernel_bytes[OP_READ] += usage.bytes_read;
-        unobserved->kernel_bytes[OP_WRITE] += usage.bytes_written;
-        unobserved->unexplained[OP_READ] +=
-            range_size((struct range){sums[SUM_BYTES + OP_READ], usage.bytes_read});
-        unobserved->unexplained[OP_WRITE] += range_size(
-            (struct range){sums[SUM_BYTES + OP_WRITE] + own_bytes[rank], usage.bytes_written});
+        has_ring[entries->items[i].rank] = true;
+        count += sums_of_tally(&entries->items[i]).of[SUM_OPENS];
     }
-    free(has_ring);
-    free(own_bytes);
+    return count;
 }
 
-static void state_gaps(const struct surveying *work, struct messages *gaps)
+static struct unobserved size_unobserved(const struct io_job *job, const struct sums by_rank[])
 {
-    const uint64_t *total = work->survey->total.of;
-    const struct unobserved *unobserved = &work->survey->unobserved;
-    if (work->first_mapped)
+    const struct capture *capture = job->capture;
+    bool *has_ring = xcalloc((size_t)job->rank_count, sizeof *has_ring);
+    struct unobserved unobserved = {.rings = find_rings(job, has_ring)};
+    uint64_t own_bytes = 0; /* the kernel counts the recording too */
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        const struct stream *stream = capture->streams[i].stream;
+        int64_t rank = capture->streams[i].rank;
+        for (size_t k = 0; k < stream->chunk_count; k++)
+            own_bytes += chunk_size(&stream->chunks[k].header);
+        if (stream != capture->processes[rank]->last)
+            continue;
+        const uint64_t *sums = by_rank[rank].of;
+        struct usage usage;
+        if ((has_ring[rank] || sums[SUM_MAPPINGS]) && stream_usage(stream, &usage)) {
+            unobserved.is_sized = true;
+            unobserved.kernel_bytes[OP_READ] += usage.bytes_read;
+            unobserved.kernel_bytes[OP_WRITE] += usage.bytes_written;
+            unobserved.unexplained[OP_READ] +=
+                range_size((struct range){sums[SUM_BYTES + OP_READ], usage.bytes_read});
+            unobserved.unexplained[OP_WRITE] += range_size(
+                (struct range){sums[SUM_BYTES + OP_WRITE] + own_bytes, usage.bytes_written});
+        }
+        own_bytes = 0;
+    }
+    free(has_ring);
+    return unobserved;
+}
+
+static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
+                       const struct unobserved *unobserved)
+{
+    struct messages *gaps = &job->gaps;
+    if (total[SUM_MAPPINGS])
         messages_add(gaps,
-                     "bytes that move through mmap cannot be observed: %s mapped, of %s (%s%s)",
+                     "bytes that move through mmap cannot be observed: %s in %s; `weft dump files` "
+                     "names them",
                      size_text(total[SUM_MAPPED_BYTES]).text,
-                     count_text(unobserved->mapped_files, "file").text, work->first_mapped->name,
-                     unobserved->mapped_files > 1 ? ", ..." : "");
+                     count_text(total[SUM_MAPPINGS], "mapping").text);
     if (unobserved->rings)
         messages_add(gaps, "bytes that move through io_uring cannot be observed: %s set up",
                      count_text(unobserved->rings, "ring").text);
@@ -151,29 +151,93 @@ static void state_gaps(const struct surveying *work, struct messages *gaps)
     if (total[SUM_UNFINISHED])
         messages_add(gaps, "%s never seen to complete, whose bytes are not counted",
                      count_text(total[SUM_UNFINISHED], "asynchronous operation").text);
-}
-
-void io_survey(struct io_survey *survey, struct io_job *job)
-{
-    *survey =
-        (struct io_survey){.by_rank = xcalloc((size_t)job->rank_count + 1, sizeof(struct sums))};
-    struct surveying work = {survey, .is_counted = xcalloc(job->file_count + 1, sizeof(bool))};
-    sum_files(job, survey->by_rank, take_file, &work);
-    free(work.is_counted);
-    survey->time = job_time_split(job, survey->total.of[SUM_TIME]);
-    if (work.ring || work.first_mapped)
-        size_unobserved(survey, job, work.ring);
-    if (survey->total.of[SUM_MALFORMED])
-        messages_add(&job->capture->recording->damage, "the counters of %s are malformed",
-                     count_text(survey->total.of[SUM_MALFORMED], "file").text);
-    state_gaps(&work, &job->gaps);
-    if (survey->total.of[SUM_INLINE_BYTES])
+    if (total[SUM_INLINE_BYTES])
         messages_add(&job->left_out,
                      "the calls of macros such as getc and putc; their bytes (%s) are counted",
-                     size_text(survey->total.of[SUM_INLINE_BYTES]).text);
+                     size_text(total[SUM_INLINE_BYTES]).text);
+    if (total[SUM_MALFORMED])
+        messages_add(job->damage, "%s: the counters of %s are malformed", job->source,
+                     count_text(total[SUM_MALFORMED], "file").text);
+}
+
+static void add_unobserved(struct io_survey *survey, struct io_job *job, const struct sums *total)
+{
+    struct unobserved more = size_unobserved(job, survey->latest.by_rank),
+                      *sum = &survey->unobserved;
+    state_gaps(job, total->of, &more);
+    sum->rings += more.rings;
+    sum->is_sized |= more.is_sized;
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        sum->kernel_bytes[way] += more.kernel_bytes[way];
+        sum->unexplained[way] += more.unexplained[way];
+    }
+}
+
+static void add_time(struct time_split *sum, const struct io_job *job,
+                     const struct job_summary *summary)
+{
+    struct time_split more = {.io = summary->total.of[SUM_TIME],
+                              .whole = summary->duration * (uint64_t)job->rank_count};
+    if (job->capture)
+        more = job_time_split(job, more.io);
+    *sum = (struct time_split){sum->is_known && more.is_known, sum->whole + more.whole,
+                               sum->io + more.io, sum->cpu + more.cpu, sum->waiting + more.waiting};
+}
+
+static const char *kept(struct io_survey *survey, const char *text)
+{
+    return text ? pool_copy(&survey->pool, text, strlen(text)) : NULL;
+}
+
+void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context)
+{
+    *survey = (struct io_survey){.time.is_known = job_count > 0,
+                                 .take = take,
+                                 .context = context,
+                                 .summer = {job_count == 1, take_file, .context = survey}};
+}
+
+void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
+{
+    free(survey->latest.by_rank);
+    file_summer_add(&survey->summer, job, &survey->latest);
+    struct job_summary *summary = APPEND(survey->jobs, survey->job_count);
+    *summary = (struct job_summary){kept(survey, job->source),
+                                    kept(survey, job->command),
+                                    kept(survey, job->log_version),
+                                    job->user,
+                                    job->id,
+                                    job->rank_count,
+                                    job->start_date,
+                                    job->capture ? job->end_date - job->start_date
+                                                 : nanoseconds_in(job->run_time),
+                                    survey->latest.file_count,
+                                    0,
+                                    job->incomplete,
+                                    sums_over_modules(survey->latest.by_module),
+                                    number};
+    for (size_t id = 0; id < MODULE_COUNT; id++) {
+        summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
+        sums_add(&survey->by_module[id], &survey->latest.by_module[id]);
+    }
+    sums_add(&survey->total, &summary->total);
+    survey->modules |= summary->modules;
+    survey->file_count += summary->file_count;
+    survey->op_count += job->op_count;
+    survey->traced_count += job->traced_count;
+    add_time(&survey->time, job, summary);
+    if (job->capture)
+        add_unobserved(survey, job, &summary->total);
+}
+
+void io_survey_end(struct io_survey *survey)
+{
+    file_summer_end(&survey->summer);
 }
 
 void io_survey_free(struct io_survey *survey)
 {
-    free(survey->by_rank);
+    free(survey->latest.by_rank);
+    free(survey->jobs);
+    pool_free(&survey->pool);
 }

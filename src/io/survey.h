@@ -1,7 +1,7 @@
-/* What `weft info` says of a job's storage, and what its numbers cannot show. */
+/* What `weft info` says of the storage of a set of jobs, and what its numbers cannot show. */
 #pragma once
 
-#include "io/sums.h"
+#include "io/file_sums.h"
 #include "store/stream.h"
 
 enum {
@@ -23,17 +23,38 @@ struct unobserved {
     uint64_t unexplained[DIRECTIONS];  /* by their recorded calls */
 };
 
-struct io_survey {
-    struct sums total, by_module[MODULE_COUNT], *by_rank;
-    uint64_t file_count, files_by_module[MODULE_COUNT];
-    struct file_sums busiest[BUSIEST_FILES]; /* by time */
-    size_t busiest_count;
-    struct time_split time;
-    struct unobserved unobserved;
+struct job_summary {
+    const char *source, *command, *log_version;
+    int64_t user, id, rank_count;
+    uint64_t start_date, duration, file_count;
+    uint64_t modules, incomplete; /* a bit for each id */
+    struct sums total;
+    size_t number;
 };
 
+struct io_survey {
+    struct job_summary *jobs;
+    size_t job_count;
+    struct job_sums latest; /* of the job that was added last */
+
+    struct sums total, by_module[MODULE_COUNT];
+    uint64_t modules, file_count, files_by_module[MODULE_COUNT];
+    uint64_t op_count, traced_count;
+    struct file_sums busiest[BUSIEST_FILES]; /* by time */
+    size_t busiest_count;
+    struct time_split time; /* for logs, `whole` is over all ranks, and only `io` is known */
+    struct unobserved unobserved;
+
+    file_taker *take; /* optional: also gets each file */
+    void *context;
+    struct file_summer summer;
+    struct pool pool;
+};
+
+void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context);
 /* Also adds to the job's gaps. */
-void io_survey(struct io_survey *survey, struct io_job *job);
+void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number);
+void io_survey_end(struct io_survey *survey);
 void io_survey_free(struct io_survey *survey);
 
 struct time_split process_time_split(const struct process *process, uint64_t io_time);

@@ -28,6 +28,7 @@ enum tally_field {
     TALLY_UNFINISHED,
     TALLY_INLINE_BYTES,
     TALLY_MAPPED_BYTES,
+    TALLY_NOTHING = 71, /* stays 0, for the counters that only logs have */
 
     /* These each merge in a way of their own. */
     TALLY_MODE = 72,

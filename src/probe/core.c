@@ -148,7 +148,9 @@ static bool introduce_process(struct error *error)
                        process->birth, error) &&
            (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
            (!*settings.exclude || note_text(spool, NOTE_EXCLUDE, settings.exclude, error)) &&
-           (settings.destination.owner || note_mounts(spool, error));
+           (settings.destination.owner
+                ? note_number(spool, NOTE_JOB, settings.destination.owner, error)
+                : note_mounts(spool, error));
 }
 
 /* With no spool nothing would survive a kill, so all that is recorded is that fact. */

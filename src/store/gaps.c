@@ -5,7 +5,7 @@
 
 void recording_state_gaps(const struct recording *recording, struct messages *gaps)
 {
-    bool has_process = false;
+    bool has_process = recording->job_count == 0;
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         has_process |= !stream->is_job;

@@ -15,6 +15,7 @@
 #define NOTE_CLOCK "clock"
 #define NOTE_DATE "date"
 #define NOTE_WEFT "weft"
+#define NOTE_JOB "job"
 #define NOTE_UID "uid"
 #define NOTE_MOUNT "mount"
 #define NOTE_USAGE "usage"
@@ -23,6 +24,7 @@
 
 #define ROLE_JOB "job"
 #define ROLE_PROCESS "process"
+#define ROLE_LOG "log"
 
 enum {
     NOTE_MAX_TEXT = 4000, /* longer text is cut, and ends with "..." */

@@ -6,9 +6,7 @@
 #include "store/notes.h"
 #include "store/stream.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,28 +20,6 @@ struct opening {
     } * damages;
     size_t damage_count;
 };
-
-static int is_recording_name(const struct dirent *entry)
-{
-    return fnmatch("*.weft", entry->d_name, FNM_CASEFOLD) == 0;
-}
-
-static bool add_path(struct recording *recording, const char *path, struct error *error)
-{
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_recording_name, alphasort);
-    if (count < 0) {
-        *APPEND(recording->paths, recording->path_count) = xstrdup(path);
-        return true;
-    }
-    for (int i = 0; i < count; i++) {
-        *APPEND(recording->paths, recording->path_count) =
-            xformat("%s/%s", path, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return count > 0 || fail(error, "%s: this folder has no .weft files", path);
-}
 
 /* One file is open at a time, however many the set has. */
 static int descriptor_of(struct recording *recording, size_t file)
@@ -92,7 +68,7 @@ static bool scan_path(struct opening *opening, size_t file, enum scan_depth dept
         return fail_in(error, "%s", path);
     if (recording->chunk_count == chunks_before && opening->damage_count == damages_before + 1 &&
         opening->damages[damages_before].damage.kind == DAMAGE_NO_CHUNK)
-        return fail(error, "%s: not a weft recording", path);
+        return fail(error, "%s: not a weft recording or a Darshan log", path);
     return true;
 }
 
@@ -211,14 +187,42 @@ static void gather_processes(struct recording *recording)
     idmap_free(&continued);
 }
 
+/* A process names the `weft record` that started it. Without one, a file is a job. */
+static void gather_jobs(struct recording *recording)
+{
+    struct idmap firsts = {0};
+    uint64_t *key_of_file = xcalloc(recording->path_count, sizeof *key_of_file);
+    size_t *rank_counts = xcalloc(recording->stream_count, sizeof *rank_counts);
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        const struct stream *stream = &recording->streams[i];
+        uint64_t *key = &key_of_file[stream->chunks[0].file];
+        if (!stream->is_log && (!*key || stream->is_job))
+            *key = stream->is_job ? stream->id : stream_number(stream, NOTE_JOB) ?: stream->id;
+    }
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        struct stream *stream = &recording->streams[i];
+        struct process *process = stream->is_job ? NULL : &recording->processes[stream->process];
+        uint64_t key = !process ? stream->id : stream_number(stream, NOTE_JOB) ?: key_of_file[stream->chunks[0].file];
+        const struct stream *first =
+            process && process->first != stream ? process->first : idmap_get(&firsts, key);
+        stream->job = stream->is_log ? SIZE_MAX : first ? first->job : recording->job_count++;
+        require_memory(first || idmap_put(&firsts, key, stream));
+        if (process && process->first == stream)
+            process->rank = rank_counts[stream->job]++;
+    }
+    idmap_free(&firsts);
+    free(key_of_file);
+    free(rank_counts);
+}
+
 bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
                     struct error *error)
 {
     *recording = (struct recording){.open_fd = -1};
     struct opening opening = {.recording = recording};
     bool ok = true;
-    for (; ok && *paths; paths++)
-        ok = add_path(recording, *paths, error);
+    for (; *paths; paths++)
+        *APPEND(recording->paths, recording->path_count) = xstrdup(*paths);
     for (size_t file = 0; ok && file < recording->path_count; file++)
         ok = scan_path(&opening, file, depth, error);
     if (ok) {
@@ -227,6 +231,7 @@ bool recording_open(struct recording *recording, char *const paths[], enum scan_
             report_damage(recording, &opening.damages[i]);
         gather_streams(recording);
         gather_processes(recording);
+        gather_jobs(recording);
     }
     free(opening.damages);
     return ok;
@@ -276,4 +281,15 @@ bool recording_load(struct recording *recording, const struct chunk *chunk, stru
     return (checksum_of(payload->data, payload->size) == header->payload_checksum &&
             chunk_unpack(header, payload->data, content->data)) ||
            fail(error, "%s: the chunk at byte %" PRIu64 " is damaged", path, chunk->offset);
+}
+
+bool recording_load_whole(struct recording *recording, const struct chunk *chunk,
+                          struct bytes *whole, struct error *error)
+{
+    whole->size = 0;
+    require_memory(bytes_extend(whole, chunk_size(&chunk->header)));
+    return read_exactly(descriptor_of(recording, chunk->file), whole->data, whole->size,
+                        chunk->offset) ||
+           fail_errno(error, "%s: cannot read the chunk at byte %" PRIu64,
+                      recording->paths[chunk->file], chunk->offset);
 }

@@ -27,12 +27,15 @@ struct stream {
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
     struct ending ending;
+    bool is_log;    /* it only carries another tool's log, and counts as a job with no number */
     size_t process; /* unless it is a job */
+    size_t job;
 };
 
 /* A process has a stream for each program that it becomes. */
 struct process {
     const struct stream *first, *last;
+    size_t rank; /* among those of its job */
 };
 
 struct recording {
@@ -44,7 +47,7 @@ struct recording {
     struct stream *streams; /* in the order they began */
     size_t stream_count;
     struct process *processes; /* likewise */
-    size_t process_count;
+    size_t process_count, job_count;
     struct messages damage;
 
     int open_fd;
@@ -52,7 +55,7 @@ struct recording {
     struct bytes payload;
 };
 
-/* `paths` ends with NULL. A folder stands for the .weft files in it. Close it, even on failure. */
+/* `paths` ends with NULL. Close it, even on failure. */
 bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
                     struct error *error);
 void recording_close(struct recording *recording);
@@ -63,3 +66,6 @@ bool recording_load(struct recording *recording, const struct chunk *chunk, stru
 /* Replaces `plain` with the uncompressed start of the chunk's content, unchecked. */
 bool recording_load_plain(struct recording *recording, const struct chunk *chunk,
                           struct bytes *plain);
+/* Replaces `whole` with the chunk as it stands in its file, unchecked. */
+bool recording_load_whole(struct recording *recording, const struct chunk *chunk,
+                          struct bytes *whole, struct error *error);

@@ -167,7 +167,8 @@ void stream_read(struct stream *stream, struct recording *recording)
     bytes_free(&content);
 
     const char *role = stream_note(stream, NOTE_ROLE);
-    stream->is_job = role && strcmp(role, ROLE_JOB) == 0;
+    stream->is_log = role && strcmp(role, ROLE_LOG) == 0;
+    stream->is_job = stream->is_log || (role && strcmp(role, ROLE_JOB) == 0);
     stream->date = stream_number(stream, NOTE_DATE);
     stream->clock = stream_number(stream, NOTE_CLOCK);
     uint64_t expected = max_u64(announced, count_chunks_implied(stream));

@@ -1,5 +1,6 @@
 /* Loops for the storage benchmark, which also serve tests that need many calls.
  * usage: io_load MODE COUNT [THREADS] */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -113,6 +114,34 @@ static void *time_pauses(void *thread)
     return NULL;
 }
 
+/* Takes turns between libc's own pread and whatever stands in for it, so that both meet the same
+ * noise. Prints the median difference for a journal's worth of calls, and that of as many clock
+ * pairs. */
+static void *compare_in_turns(void *thread)
+{
+    enum {
+        TURNS = 301
+    };
+    __typeof__(&pread) functions[] = {dlsym(dlopen("libc.so.6", RTLD_NOW), "pread"), pread};
+    int fd = open_data((long)thread);
+    int64_t added[TURNS], pairs[TURNS], times[4];
+    for (int turn = 0; turn < TURNS; turn++) {
+        for (int side = 0; side < 3; side++) {
+            times[side] = nanoseconds(CLOCK_MONOTONIC);
+            for (int i = 0; i < JOURNAL_OPS; i++)
+                require(side < 2 ? functions[side](fd, &(char){0}, 1, i) == 1
+                                 : nanoseconds(CLOCK_MONOTONIC) + nanoseconds(CLOCK_MONOTONIC) > 0);
+        }
+        times[3] = nanoseconds(CLOCK_MONOTONIC);
+        added[turn] = times[2] - 2 * times[1] + times[0];
+        pairs[turn] = times[3] - times[2];
+    }
+    qsort(added, TURNS, sizeof *added, compare_times);
+    qsort(pairs, TURNS, sizeof *pairs, compare_times);
+    printf("%ld %ld\n", added[TURNS / 2], pairs[TURNS / 2]);
+    return NULL;
+}
+
 static void *start_children(void *thread)
 {
     close(open_data((long)thread));
@@ -133,8 +162,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void *(*run)(void *thread);
-    } modes[] = {{"clock", read_clock}, {"bytes", read_bytes},   {"random", read_randomly},
-                 {"files", make_files}, {"pauses", time_pauses}, {"children", start_children}};
+    } modes[] = {{"clock", read_clock},      {"bytes", read_bytes},   {"random", read_randomly},
+                 {"files", make_files},      {"pauses", time_pauses}, {"children", start_children},
+                 {"turns", compare_in_turns}};
     require(argc >= 3);
     count = strtol(argv[2], NULL, 10);
     long thread_count = argc > 3 ? strtol(argv[3], NULL, 10) : 1;

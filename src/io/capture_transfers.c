@@ -56,8 +56,7 @@ static struct counted_group *group_of(struct regrouping *work, const struct trac
     struct counted_group *counted = idmap_get(&work->groups_by_key[op->api], key);
     if (counted)
         return counted;
-    const char *host =
-        stream_note(work->job->capture->recording->processes[traced->rank].first, NOTE_HOST);
+    const char *host = stream_note(work->job->capture->processes[traced->rank]->first, NOTE_HOST);
     counted = pool_take(&work->pool, sizeof *counted);
     counted->group = (struct transfer_group){
         module_of_api(op->api), traced->file, traced->rank, host ? host : "", {0}};
@@ -172,21 +171,20 @@ static void deliver(struct regrouping *work, const struct transfer_observer *obs
     }
 }
 
-bool each_transfer(struct io_job *job, const struct transfer_observer *observer,
-                   struct error *error)
+bool capture_each_transfer(struct io_job *job, const struct transfer_observer *observer,
+                           struct error *error)
 {
     struct regrouping work = {.job = job, .fd = -1};
-    const char *folder = getenv("TMPDIR") ?: "/tmp";
-    each_op(job, count_op, &work);
+    capture_each_op(job, count_op, &work);
     assign_places(&work);
     work.ordered = xcalloc(min_u64(work.total, BATCH_SIZE) + 1, sizeof *work.ordered);
     if (work.total > BATCH_SIZE) {
         work.batches = xcalloc(work.total / BATCH_SIZE + 1, sizeof *work.batches);
-        work.fd = file_temporary(folder);
+        work.fd = file_temporary(error);
         work.cause = work.fd < 0 ? errno : 0;
     }
     if (!work.cause)
-        each_op(job, deal_op, &work);
+        capture_each_op(job, deal_op, &work);
     deliver(&work, observer);
 
     if (work.fd >= 0)
@@ -198,5 +196,7 @@ bool each_transfer(struct io_job *job, const struct transfer_observer *observer,
     free(work.batches);
     pool_free(&work.pool);
     errno = work.cause;
-    return !work.cause || fail_errno(error, "cannot sort the trace in %s (TMPDIR)", folder);
+    if (work.cause && work.fd >= 0)
+        error_set_errno(error, "its temporary file in TMPDIR");
+    return !work.cause || fail_in(error, "cannot sort the trace");
 }

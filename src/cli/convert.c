@@ -1,0 +1,211 @@
+#include "base/alloc.h"
+#include "base/file.h"
+#include "cli/input.h"
+#include "formats/darshan/carried.h"
+#include "formats/darshan/darshan.h"
+#include "io/merge.h"
+#include "io/phases.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    TO,
+    OUTPUT,
+    ANONYMIZE,
+    KEY
+};
+
+struct conversion {
+    struct input input;
+    FILE *stream;
+    struct aliases *aliases; /* NULL unless names are to be replaced */
+    struct messages losses;
+    struct error error;
+};
+
+static bool write_log(struct conversion *work, struct io_job *job, FILE *stream)
+{
+    if (work->aliases)
+        anonymize_job(work->aliases, job, &work->losses);
+    return darshan_write(job, work->aliases, stream, &work->losses, &work->error);
+}
+
+static void count_phase(const struct phase *phase, void *count)
+{
+    (void)phase;
+    ++*(uint64_t *)count;
+}
+
+/* Also has the survey state the job's gaps, which the log then carries. */
+static void name_what_a_log_lacks(struct conversion *work, struct io_job *job, size_t number)
+{
+    struct io_survey *survey = &work->input.storage;
+    io_survey_add(survey, job, number);
+    uint64_t phases = 0;
+    each_phase(job, count_phase, &phases);
+    if (phases)
+        messages_add(&work->losses, "the marked phases");
+    if (survey->total.of[SUM_FAILURES])
+        messages_add(&work->losses, "the calls that failed");
+    if (job->traced_count)
+        messages_add(
+            &work->losses,
+            "the trace's thread ids and flags, and its operations other than reads and writes");
+    messages_add(&work->losses, "the commands, ends and CPU times of single processes");
+    messages_add_all(&job->gaps, &work->input.gaps);
+}
+
+/* All the jobs are open at once. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool convert_to_darshan(struct conversion *work)
+{
+    struct input *input = &work->input;
+    struct io_job *jobs = xcalloc(input_job_count(input), sizeof *jobs);
+    size_t count = 0;
+    allow_many_files();
+    io_survey_begin(&input->storage, input_job_count(input), NULL, NULL);
+    for (size_t number = 0; number < input_job_count(input); number++)
+        if (input_open_job(input, number, &jobs[count]) && jobs[count++].capture)
+            name_what_a_log_lacks(work, &jobs[count - 1], number);
+    io_survey_end(&input->storage);
+    if (input->accel.process_count)
+        messages_add(&work->losses, "XRT's frames and buffers");
+
+    struct io_job merged = {0};
+    if (count > 1)
+        io_merge(&merged, jobs, count, &work->losses);
+    for (size_t i = 0; i < count; i++)
+        messages_add_all(&input->gaps, &jobs[i].gaps);
+    bool is_written = count > 0 ? write_log(work, count > 1 ? &merged : jobs, work->stream)
+                                : fail(&work->error, "there is no job that could be read");
+    io_job_free(&merged);
+    for (size_t i = 0; i < count; i++)
+        input_close_job(input, &jobs[i]);
+    free(jobs);
+    return is_written;
+}
+
+static bool carry_anonymized(struct conversion *work, struct io_job *job, struct chunk_file *out)
+{
+    int fd = file_temporary(&work->error);
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w+b");
+    bool is_carried = stream && write_log(work, job, stream) &&
+                      (fflush(stream) == 0 ||
+                       fail_errno(&work->error, "cannot write a temporary file in TMPDIR")) &&
+                      darshan_carry(out, fd, job->source, &work->error);
+    if (stream)
+        fclose(stream);
+    return is_carried;
+}
+
+static bool carry(struct conversion *work, size_t number, struct chunk_file *out)
+{
+    struct input *input = &work->input;
+    const struct input_log *log = &input->logs[number];
+    struct io_job job;
+    if (!input_open_job(input, input->recording.job_count + number, &job))
+        return true; /* it is among the damage */
+    messages_add_all(&input->gaps, &job.gaps);
+    int fd = work->aliases ? -1 : input_open_log(input, log, &work->error);
+    bool is_carried = work->aliases ? carry_anonymized(work, &job, out)
+                                    : fd >= 0 && darshan_carry(out, fd, log->path, &work->error);
+    if (fd >= 0)
+        close(fd);
+    io_job_free(&job);
+    return is_carried;
+}
+
+static bool convert_to_weft(struct conversion *work)
+{
+    struct recording *recording = &work->input.recording;
+    struct chunk_file out = {.stream = work->stream};
+    if (work->aliases)
+        anonymize_recording(work->aliases, recording, &out);
+    if (work->aliases && work->input.accel.process_count)
+        complain("XRT's buffers, images, kernel names and error texts stay as they are");
+    for (size_t i = 0; !work->aliases && i < recording->stream_count; i++)
+        for (size_t k = 0; !recording->streams[i].is_log && k < recording->streams[i].chunk_count;
+             k++)
+            chunk_file_copy(&out, recording, &recording->streams[i].chunks[k]);
+    bool is_written = true;
+    for (size_t i = 0; is_written && i < work->input.log_count; i++)
+        is_written = carry(work, i, &out);
+    chunk_file_free(&out);
+    return is_written;
+}
+
+static const struct target {
+    const char *name;
+    bool (*write)(struct conversion *work);
+} targets[] = {{"weft", convert_to_weft}, {"darshan", convert_to_darshan}};
+
+/* Without --to, the output's name tells. */
+static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
+{
+    const char *names[COUNT_OF(targets) + 1] = {0},
+                                          *ending = strrchr(arguments->values[OUTPUT], '.');
+    *target = COUNT_OF(targets);
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        names[i] = targets[i].name;
+        *target = ending && strcasecmp(ending + 1, names[i]) == 0 ? i : *target;
+    }
+    return option_choice(arguments, TO, names, target, error) &&
+           (*target < COUNT_OF(targets) || fail(error, "convert: missing --to FORMAT"));
+}
+
+static int run_convert(const struct arguments *arguments)
+{
+    struct aliases aliases = {.key = arguments->values[KEY] ?: ""};
+    struct conversion work = {.aliases = arguments->values[ANONYMIZE] ? &aliases : NULL};
+    const char *path = arguments->values[OUTPUT];
+    size_t target;
+    if (!(path || fail(&work.error, "convert: missing -o OUT")) ||
+        !choose_target(arguments, &target, &work.error) ||
+        !input_open(&work.input, arguments->operands, SURVEY_QUICK, &work.error))
+        return give_up(&work.error);
+
+    struct output output;
+    bool is_done = input_allows_output(&work.input, path, &work.error) &&
+                   output_open(&output, path, 0600, &work.error);
+    work.stream = is_done ? output.stream : NULL;
+    if (is_done && !targets[target].write(&work)) {
+        output_discard(&output);
+        is_done = false;
+    }
+    is_done = is_done && output_commit(&output, &work.error);
+    input_warn_of_flaws(&work.input);
+    if (is_done)
+        complain_of_each("the output lacks ", &work.losses);
+    messages_free(&work.losses);
+    aliases_free(&aliases);
+    return input_close(&work.input, is_done ? EXIT_FINE : give_up(&work.error));
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .usage = "FILE... --to weft|darshan [--anonymize] -o OUT",
+    .summary =
+        "Imports, exports and merges recordings and Darshan logs.\n"
+        "Names whatever the output cannot hold. A recording holds any number of jobs as they\n"
+        "are. A Darshan log holds one, so several become one, with their ranks in turn.",
+    .example = "weft convert run.weft --to darshan -o run.darshan",
+    .options =
+        {
+            [TO] = {"to", 0, "FORMAT", "by default, as OUT's name ends", NULL},
+            [OUTPUT] = {"output", 'o', "OUT", "the file to write", NULL},
+            [ANONYMIZE] = {"anonymize", 0, NULL, "replace paths, hosts, user and command", NULL},
+            [KEY] = {"key", 0, "SECRET", "without one, a guessed name can be confirmed",
+                     "WEFT_KEY"},
+        },
+    .required_operand = "FILE",
+    .run = run_convert,
+};

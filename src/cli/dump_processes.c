@@ -1,0 +1,105 @@
+/* The tables of processes, and of the phases that they marked. */
+#include "base/alloc.h"
+#include "cli/dump.h"
+#include "io/capture.h"
+#include "io/phases.h"
+#include "store/notes.h"
+
+#include <stdlib.h>
+
+static const struct column process_columns[] = {
+    {"rank", true},       {"process", true},     {"parent", true},     {"host", false},
+    {"start_ns", true},   {"duration_ns", true}, {"io_ns", true},      {"cpu_ns", true},
+    {"waiting_ns", true}, {"calls", true},       {"bytes_read", true}, {"bytes_written", true},
+    {"job", true},        {"ending", false},     {"command", false},
+};
+
+static void print_process(struct dumping *dumping, const struct process *process)
+{
+    const struct stream *first = process->first;
+    const uint64_t *sums = dumping->input->storage.latest.by_rank[process->rank].of;
+    struct time_split time = process_time_split(process, sums[SUM_TIME]);
+    uint64_t duration;
+    bool is_timed = process_duration(process, &duration);
+    struct short_text ending = stream_ending_text(process->last);
+    char *command = stream_command(process->last);
+    const struct cell cells[COUNT_OF(process_columns)] = {
+        count_cell(process->rank),
+        count_cell_if(first->date, stream_number(first, NOTE_PID)),
+        count_cell_if(first->date, stream_number(first, NOTE_PARENT)),
+        text_cell(stream_note(first, NOTE_HOST)),
+        count_cell_if(first->date, first->date - dumping->job->start_date),
+        count_cell_if(is_timed, duration),
+        count_cell(time.io),
+        count_cell_if(time.is_known, time.cpu),
+        count_cell_if(time.is_known, time.waiting),
+        count_cell(sums[SUM_CALLS]),
+        count_cell(sums[SUM_BYTES + OP_READ]),
+        count_cell(sums[SUM_BYTES + OP_WRITE]),
+        count_cell(dumping->job_number),
+        text_cell(ending.text),
+        text_cell(command),
+    };
+    table_print_row(&dumping->table, cells);
+    free(command);
+}
+
+static void print_rank(int64_t rank, const struct sums *sums, void *context)
+{
+    struct dumping *dumping = context;
+    const struct cell cells[COUNT_OF(process_columns)] = {
+        integer_cell(rank),
+        [6] = count_cell(sums->of[SUM_TIME]),
+        [9] = count_cell(sums->of[SUM_CALLS]),
+        count_cell(sums->of[SUM_BYTES + OP_READ]),
+        count_cell(sums->of[SUM_BYTES + OP_WRITE]),
+        count_cell(dumping->job_number),
+        [14] = text_cell(dumping->job->command)};
+    table_print_row(&dumping->table, cells);
+}
+
+static void print_processes(struct dumping *dumping)
+{
+    const struct io_job *job = dumping->job;
+    for (int64_t rank = 0; job->capture && rank < job->rank_count; rank++)
+        print_process(dumping, job->capture->processes[rank]);
+    if (!job->capture)
+        each_logged_rank(job, print_rank, dumping);
+}
+
+static const struct column phase_columns[] = {
+    {"phase", false}, {"rank", true},       {"process", true},       {"thread", true},
+    {"depth", true},  {"start_ns", true},   {"duration_ns", true},   {"io_ns", true},
+    {"calls", true},  {"bytes_read", true}, {"bytes_written", true}, {"state", false},
+    {"job", true},
+};
+
+static void print_phase(const struct phase *phase, void *context)
+{
+    struct dumping *dumping = context;
+    const struct cell cells[COUNT_OF(phase_columns)] = {
+        text_cell(phase->name),
+        integer_cell(phase->rank),
+        count_cell(phase->pid),
+        count_cell(phase->thread),
+        count_cell(phase->depth),
+        count_cell(phase->start),
+        count_cell(phase->duration),
+        count_cell(phase->progress[PROGRESS_TIME]),
+        count_cell(phase->progress[PROGRESS_CALLS]),
+        count_cell(phase->progress[PROGRESS_BYTES + OP_READ]),
+        count_cell(phase->progress[PROGRESS_BYTES + OP_WRITE]),
+        text_cell(phase->has_ended ? "ended" : "unfinished"),
+        count_cell(dumping->job_number),
+    };
+    table_print_row(&dumping->table, cells);
+}
+
+static void print_phases(struct dumping *dumping)
+{
+    each_phase(dumping->job, print_phase, dumping);
+}
+
+const struct dump processes_dump = {"processes", COLUMNS(process_columns),
+                                    .print_job = print_processes};
+const struct dump phases_dump = {"phases", COLUMNS(phase_columns), .print_job = print_phases};

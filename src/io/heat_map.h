@@ -1,0 +1,23 @@
+/* A heat map as a record of MODULE_HEATMAP, which has the layout of Darshan's. */
+#pragma once
+
+#include "io/heat.h"
+#include "io/records.h"
+
+enum heat_map_word {
+    HEAT_MAP_WIDTH, /* in seconds */
+    HEAT_MAP_BIN_COUNT,
+    HEAT_MAP_BINS = 4, /* all those written, then all those read */
+};
+
+static inline const union counter_value *heat_map_bins(const union counter_value values[],
+                                                       enum op_kind way)
+{
+    return values + HEAT_MAP_BINS + (way == OP_READ ? values[HEAT_MAP_BIN_COUNT].integer : 0);
+}
+
+/* First widens `heat` to the job's end, so that all of a job's maps have the same bins. */
+void heat_map_add(struct io_job *job, struct job_file *file, int64_t rank, struct heat *heat);
+/* Adds a record to `heat`, which already covers its time, `shift` later. Each bin goes where its
+ * middle is. */
+void heat_map_fold(struct heat *heat, const struct record *record, uint64_t shift);
