@@ -211,7 +211,7 @@ def test_a_long_trace_is_grouped_as_darshan_prints_one():
         rows = [line.split()[:6] for line in group.splitlines() if "X_POSIX" in line]
         assert rows == [["X_POSIX", "0", "read", str(i), str(i), "1"] for i in range(300000)]
     failure = weft("dump", "ops", "r.weft", env={"TMPDIR": "nowhere"}, status=2)
-    assert "cannot sort the trace in nowhere" in failure.stderr
+    assert "cannot make a temporary file in nowhere" in failure.stderr
 
 
 def test_files_by_folder_sorted_and_limited():

@@ -121,7 +121,7 @@ def test_a_number_that_is_used_again_takes_no_bytes_along():
 def test_a_mapping_is_a_gap_that_the_kernel_sizes():
     record(IO_CASES, "maps")
     assert counters("out")["POSIX_MMAPS"] == 1
-    assert "mmap cannot be observed: 8.00 MiB mapped, of 1 file" in info()["gaps"][0]
+    assert "mmap cannot be observed: 8.00 MiB in 1 mapping" in info()["gaps"][0]
     assert "mmap" in weft("dump", "files", "r.weft").stderr
     if "tmpfs" not in {row["fs_type"] for row in table("counters")}:
         written = info()["storage"]["unobserved"]["unexplained_bytes_written"]
