@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/counter_rows.h"
 #include "io/lustre.h"
+#include "io/objects.h"
 #include "io/ops.h"
 #include "io/totals.h"
 
@@ -215,12 +216,16 @@ static void add_target(int64_t target, void *rows)
 static void print_group(const struct transfer_group *group, void *context)
 {
     struct trace_printer *printer = context;
-    const struct mount *mount = io_job_mount_of(printer->job, group->file->name);
+    struct short_text label;
+    char container[CONTAINER_TEXT_SIZE];
+    const uint64_t *object = group->file->object;
+    const struct mount *mount = object ? &(struct mount){container_text(object, container), "N/A"}
+                                       : io_job_mount_of(printer->job, group->file->name);
     printer->layout =
         group->module->id == MODULE_POSIX ? idmap_get(&printer->layouts, group->file->id) : NULL;
     flush_rows(&printer->rows);
     printf("\n# DXT, file_id: %" PRIu64, group->file->id);
-    print_fact(", file_name: ", group->file->name ?: "(null)");
+    print_fact(", file_name: ", file_label(group->file, group->module, &label) ?: "(null)");
     printf("\n# DXT, rank: %" PRId64, group->rank);
     print_fact(", hostname: ", group->host);
     printf("\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n", group->counts[OP_WRITE],

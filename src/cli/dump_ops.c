@@ -1,6 +1,8 @@
 #include "base/alloc.h"
 #include "cli/darshan_text.h"
 #include "cli/dump.h"
+#include "io/daos_calls.h"
+#include "io/objects.h"
 #include "io/ops.h"
 
 #include <inttypes.h>
@@ -9,12 +11,14 @@ static const struct column op_columns[] = {
     {"module", false},     {"rank", true},   {"process", true}, {"thread", true},
     {"operation", false},  {"offset", true}, {"length", true},  {"start_ns", true},
     {"duration_ns", true}, {"errno", true},  {"error", false},  {"flags", false},
-    {"detail", false},     {"job", true},    {"file", false},
+    {"detail", false},     {"call", true},   {"parent", false}, {"parent_call", true},
+    {"job", true},         {"file", false},
 };
 
 static struct short_text flags_text(unsigned flags)
 {
-    static const char *const names[] = {"approximate", "inline", "async", "half", "unfinished"};
+    static const char *const names[] = {"approximate", "inline",     "async",
+                                        "half",        "unfinished", "late"};
     struct short_text result = {""};
     char *end = result.text;
     for (size_t bit = 0; flags && bit < COUNT_OF(names); bit++)
@@ -27,6 +31,9 @@ static const char *detail_of(const struct io_job *job, const struct op *op, stru
 {
     const struct job_file *source =
         op->kind == OP_RENAME_TO ? idmap_get(&job->files_by_id, op->offset) : NULL;
+    const struct module *module = module_of_api(op->api);
+    if (op->variant > 0 && op->variant <= module->count)
+        return module->counters[op->variant - 1].name;
     if (op->kind != OP_OPEN || op->api != API_POSIX)
         return source ? source->name : NULL;
     snprintf(room->text, sizeof room->text, "flags %#" PRIo64 " mode %#" PRIo64, op->offset,
@@ -39,7 +46,7 @@ static void print_op(const struct traced_op *traced, void *context)
     struct dumping *dumping = context;
     const struct op *op = &traced->op;
     bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE;
-    struct short_text flags = flags_text(op->flags), detail;
+    struct short_text flags = flags_text(op->flags), detail, label;
     const struct cell cells[COUNT_OF(op_columns)] = {
         text_cell(traced->module->name),
         integer_cell(traced->rank),
@@ -52,11 +59,17 @@ static void print_op(const struct traced_op *traced, void *context)
         count_cell(op->start),
         count_cell(op->end - op->start),
         count_cell_if(op->error, op->error),
-        text_cell(op->error ? strerrorname_np((int)op->error) : NULL),
+        text_cell(op->error >= FIRST_DAOS_ERROR ? "DER"
+                  : op->error                   ? strerrorname_np(op->error)
+                                                : NULL),
         text_cell(flags.text),
         text_cell(detail_of(dumping->job, op, &detail)),
+        count_cell_if(op->call, op->call),
+        text_cell(op->parent && op->parent <= API_COUNT ? module_of_api(op->parent - 1)->name
+                                                        : NULL),
+        count_cell_if(op->parent_call, op->parent_call),
         count_cell(dumping->job_number),
-        text_cell(traced->file->name),
+        text_cell(file_label(traced->file, traced->module, &label)),
     };
     table_print_row(&dumping->table, cells);
 }

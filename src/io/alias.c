@@ -95,18 +95,23 @@ uint64_t alias_file(struct aliases *aliases, uint64_t id, const char *name, size
     return alias_of_id(aliases, id);
 }
 
+void alias_container(const struct aliases *aliases, uint64_t uuids[CONTAINER_WORDS])
+{
+    for (uint64_t *uuid = uuids; uuid < uuids + CONTAINER_WORDS; uuid += UUID_WORDS) {
+        struct hash alias = keyed_hash(aliases, uuid, sizeof alias);
+        if (uuid[0] | uuid[1])
+            memcpy(uuid, &alias, sizeof alias);
+    }
+}
+
 static void anonymize_values(const struct aliases *aliases, const struct module *module,
                              union counter_value values[], size_t count)
 {
     for (size_t i = 0; i < module->count; i++)
         if (module->counters[i].rule == RULE_ID)
             values[i].id = alias_of_id(aliases, values[i].id);
-    for (size_t i = 0; module->traits & HAS_CONTAINER && i < CONTAINER_WORDS; i += UUID_WORDS) {
-        union counter_value *uuid = &values[module->count + i];
-        struct hash alias = keyed_hash(aliases, uuid, UUID_WORDS * sizeof *uuid);
-        if (uuid[0].id | uuid[1].id)
-            memcpy(uuid, &alias, sizeof alias);
-    }
+    if (module->traits & HAS_CONTAINER)
+        alias_container(aliases, &values[module->count].id);
     if (module->id == MODULE_APMPI && count > APMPI_RANK_WORDS) {
         char *host = (char *)&values[APMPI_HOST];
         host[APMPI_HOST_SIZE - 1] = 0;
@@ -124,9 +129,13 @@ static void keep_record(const struct record *record, void *context)
 {
     struct settling *work = context;
     size_t size = record->value_count * sizeof *record->values;
-    *APPEND(work->records.items, work->records.count) = (struct entry){
-        work->job->files[record->file->position], pool_copy(&work->job->pool, record->values, size),
-        0, (uint32_t)size, (int32_t)record->rank};
+    *APPEND(work->records.items, work->records.count) =
+        (struct entry){work->job->files[record->file->position],
+                       pool_copy(&work->job->pool, record->values, size),
+                       0,
+                       (uint32_t)size,
+                       (int32_t)record->rank,
+                       false};
 }
 
 static void anonymize_module(const struct aliases *aliases, struct io_job *job,

@@ -32,3 +32,4 @@ uint64_t alias_of_user(const struct aliases *aliases, uint64_t user);
 uint64_t alias_file(struct aliases *aliases, uint64_t id, const char *name, size_t length);
 /* 0 stays 0. */
 uint64_t alias_of_id(const struct aliases *aliases, uint64_t id);
+void alias_container(const struct aliases *aliases, uint64_t uuids[CONTAINER_WORDS]);

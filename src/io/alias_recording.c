@@ -60,6 +60,15 @@ static bool rewrite_name(struct rewriting *work, struct cursor row)
     return true;
 }
 
+static bool rewrite_object(struct rewriting *work, uint64_t fields[], struct cursor row)
+{
+    alias_container(work->aliases, fields + OBJECT_POOL);
+    fields[OBJECT_ID] = alias_of_id(work->aliases, fields[OBJECT_ID]);
+    fields[OBJECT_FOLDER] = alias_of_id(work->aliases, fields[OBJECT_FOLDER]);
+    bytes_format(&work->tail, "%s", alias_of_path(work->aliases, (const char *)row.at, row.left));
+    return true;
+}
+
 static bool rewrite_tally(struct rewriting *work, const uint64_t fields[], struct cursor row)
 {
     uint64_t *source = &work->tally.fields[TALLY_RENAMED_FROM];
@@ -81,9 +90,10 @@ static void rewrite_table(struct rewriting *work, const struct chunk_header *hea
         table_open(&table, cursor_over(work->content.data, work->content.size)) ? table.width : 0;
     for (struct cursor row; table_next(&table, fields, TABLE_MAX_WIDTH, &row);) {
         work->tail.size = 0;
-        if (header->kind == CHUNK_NOTES      ? rewrite_note(work, row)
-            : header->kind == CHUNK_IO_NAMES ? rewrite_name(work, row)
-                                             : rewrite_tally(work, fields, row))
+        if (header->kind == CHUNK_NOTES        ? rewrite_note(work, row)
+            : header->kind == CHUNK_IO_NAMES   ? rewrite_name(work, row)
+            : header->kind == CHUNK_IO_OBJECTS ? rewrite_object(work, fields, row)
+                                               : rewrite_tally(work, fields, row))
             chunk_file_stage_row(out, fields, width, work->tail.data, work->tail.size);
         require_memory(!work->tail.failed);
     }
@@ -120,7 +130,8 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
     uint16_t kind = chunk->header.kind;
     if (!recording_load(recording, chunk, &work->content, &error)) {
         messages_add(&recording->damage, "%s", error.text);
-    } else if (kind == CHUNK_NOTES || kind == CHUNK_IO_NAMES || kind == CHUNK_IO_TALLIES) {
+    } else if (kind == CHUNK_NOTES || kind == CHUNK_IO_NAMES || kind == CHUNK_IO_OBJECTS ||
+               kind == CHUNK_IO_TALLIES) {
         rewrite_table(work, &chunk->header, out);
     } else {
         if (kind == CHUNK_IO_TRACE)

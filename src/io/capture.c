@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "io/heat_map.h"
 #include "io/journal.h"
+#include "io/objects.h"
 #include "io/pattern.h"
 #include "io/record_id.h"
 #include "io/refold.h"
@@ -82,6 +83,13 @@ static bool take_name(struct reading *reading, const uint64_t *fields, struct cu
     return true;
 }
 
+static bool take_object(struct reading *reading, const uint64_t *fields, struct cursor path)
+{
+    *slot_for(reading->job, reading->stream, fields[OBJECT_FILE]) =
+        objects_add(reading->job, fields, path);
+    return true;
+}
+
 static bool take_summary(struct reading *reading, struct cursor packed)
 {
     uint64_t count = cursor_varint(&packed), traced = cursor_varint(&packed),
@@ -117,6 +125,8 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     uint64_t api = fields[TALLY_ROW_API];
     if (api == API_JOURNAL)
         return take_summary(reading, packed);
+    bool is_nested = api & TALLIED_AS_NESTED;
+    api &= ~(uint64_t)TALLIED_AS_NESTED;
     if (api >= API_COUNT)
         return true; /* a later version's */
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
@@ -126,9 +136,12 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     entries->are_tallies = true;
     struct entry *entry = APPEND(entries->items, entries->count);
     *entry = (struct entry){capture_file(job, reading->stream, fields[TALLY_ROW_FILE]),
-                            pool_copy(&job->pool, packed.at, packed.left), reading->stream->shift,
-                            (uint32_t)packed.left, (int32_t)reading->stream->rank};
-    if (reading->has_marks)
+                            pool_copy(&job->pool, packed.at, packed.left),
+                            reading->stream->shift,
+                            (uint32_t)packed.left,
+                            (int32_t)reading->stream->rank,
+                            is_nested};
+    if (reading->has_marks && !is_nested)
         add_progress(reading->stream->progress, entry);
     return true;
 }
@@ -138,14 +151,13 @@ static void take_refolded(void *context, uint32_t file, uint8_t api, struct curs
     take_tally(context, (const uint64_t[]){[TALLY_ROW_FILE] = file, [TALLY_ROW_API] = api}, packed);
 }
 
-static bool take_rows(struct reading *reading,
+static bool take_rows(struct reading *reading, size_t width,
                       bool (*take)(struct reading *, const uint64_t *, struct cursor))
 {
-    _Static_assert((int)NAME_WIDTH == (int)TALLY_ROW_WIDTH, "both kinds of row fit `fields`");
     struct table_reader table;
-    uint64_t fields[NAME_WIDTH];
+    uint64_t fields[OBJECT_WIDTH]; /* the widest */
     bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
-    for (struct cursor tail; table_next(&table, fields, NAME_WIDTH, &tail);)
+    for (struct cursor tail; table_next(&table, fields, width, &tail);)
         ok = take(reading, fields, tail) && ok;
     return ok && !table.failed;
 }
@@ -158,9 +170,11 @@ static void read_chunks(struct reading *reading, uint16_t kind)
          chunk++) {
         if (chunk->header.kind != kind || !capture_load(capture, chunk, &reading->content))
             continue;
-        if (kind == CHUNK_IO_NAMES
-                ? !take_rows(reading, expect_name) || !take_rows(reading, take_name)
-                : !take_rows(reading, take_tally))
+        bool ok = kind == CHUNK_IO_NAMES ? take_rows(reading, NAME_WIDTH, expect_name) &&
+                                               take_rows(reading, NAME_WIDTH, take_name)
+                  : kind == CHUNK_IO_OBJECTS ? take_rows(reading, OBJECT_WIDTH, take_object)
+                                             : take_rows(reading, TALLY_ROW_WIDTH, take_tally);
+        if (!ok)
             capture_note_malformed(capture, chunk);
     }
 }
@@ -177,6 +191,7 @@ static void read_stream(struct reading *reading)
         reading->has_marks |= kind == CHUNK_IO_MARKS;
     }
     read_chunks(reading, CHUNK_IO_NAMES);
+    read_chunks(reading, CHUNK_IO_OBJECTS);
     /* Tallies are written last, so they are what a cut file lacks. */
     if (tally_chunks > 0 || trace_chunks == 0) {
         read_chunks(reading, CHUNK_IO_TALLIES);
@@ -320,6 +335,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     }
     if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
         job->incomplete |= 1 << MODULE_DXT_POSIX;
+    objects_complete_paths(job);
     state_choices(reading);
     for (size_t api = 0; api < API_COUNT; api++)
         io_job_group_by_file(job, &job->entries[module_of_api(api)->id]);

@@ -5,8 +5,6 @@
 #include "io/heat_map.h"
 #include "io/lustre.h"
 
-#include <stdio.h>
-
 void each_numbered_counter(const char *prefix, const union counter_value values[], size_t count,
                            counter_taker *take, void *context)
 {
@@ -51,12 +49,23 @@ void each_counter(const struct record *record, counter_taker *take, void *contex
         apmpi_each_counter(record, take, context);
 }
 
-static char *put_uuid(char *out, const union counter_value words[UUID_WORDS])
+const char *container_text(const void *uuids, char room[CONTAINER_TEXT_SIZE])
 {
-    const uint8_t *bytes = (const uint8_t *)words;
-    for (size_t i = 0; i < UUID_WORDS * sizeof *words; i++)
-        out += sprintf(out, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", bytes[i]);
-    return out;
+    static const uint8_t unknown[16];
+    const uint8_t *bytes = uuids;
+    char *end = room;
+    for (size_t i = 0; i < 2 * sizeof unknown; i++) {
+        size_t place = i % sizeof unknown;
+        if (i == sizeof unknown || (place >= 4 && place <= 10 && place % 2 == 0))
+            *end++ = place ? '-' : ':';
+        *end++ = "0123456789abcdef"[bytes[i] >> 4];
+        *end++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    *end = 0;
+    return memcmp(bytes, unknown, sizeof unknown) != 0 &&
+                   memcmp(bytes + sizeof unknown, unknown, sizeof unknown) != 0
+               ? room
+               : "UNKNOWN";
 }
 
 void record_locate(const struct io_job *job, const struct record *record,
@@ -68,10 +77,7 @@ void record_locate(const struct io_job *job, const struct record *record,
     if (module->id == MODULE_APMPI) {
         place->name = place->mount = place->type = "";
     } else if (module->traits & HAS_CONTAINER) {
-        const union counter_value *container = pool + UUID_WORDS;
-        bool is_known = (pool[0].id | pool[1].id) && (container[0].id | container[1].id);
-        put_uuid(stpcpy(put_uuid(place->container, pool), ":"), container);
-        place->mount = is_known || module->traits & HAS_OBJECT_ID ? place->container : "UNKNOWN";
+        place->mount = container_text(pool, place->container);
         place->type = "N/A";
     } else {
         const struct mount *mount = io_job_mount_of(job, record->file->name);

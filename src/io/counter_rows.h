@@ -5,6 +5,7 @@
 
 enum {
     LONGEST_COUNTER_NAME = 80,
+    CONTAINER_TEXT_SIZE = 80,
 };
 
 enum shown_as {
@@ -31,8 +32,10 @@ void each_numbered_counter(const char *prefix, const union counter_value values[
 /* What a record is of, and where that lies. `name` is NULL if the input has none. */
 struct record_place {
     const char *name, *mount, *type;
-    char object[48], container[80];
+    char object[48], container[CONTAINER_TEXT_SIZE];
 };
 
 void record_locate(const struct io_job *job, const struct record *record,
                    struct record_place *place);
+/* "POOL:CONTAINER" from their UUIDs, or "UNKNOWN". */
+const char *container_text(const void *uuids, char room[CONTAINER_TEXT_SIZE]);

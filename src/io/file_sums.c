@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/range.h"
 #include "io/counter_rows.h"
+#include "io/objects.h"
 #include "store/hash.h"
 
 #include <inttypes.h>
@@ -52,7 +53,7 @@ static bool is_new(struct file_summer *summer, const struct held_file *held, uin
     return summer->lives.count > count;
 }
 
-/* `rank` is SHARED_RANK for all of the job's. */
+/* `rank` is SHARED_RANK for all of the job's. `id` is 0 for a path whose object is not known. */
 static void hold(struct summing *work, const struct file_sums *part, uint64_t id, int64_t rank)
 {
     struct file_summer *summer = work->summer;
@@ -64,7 +65,8 @@ static void hold(struct summing *work, const struct file_sums *part, uint64_t id
     }
     /* Outside DAOS a path has one id, and a rank one record of it. */
     bool has_lives = part->module->traits & HAS_CONTAINER;
-    held->file.life_count += has_lives ? is_new(summer, held, 0, id) : held->file.life_count == 0;
+    held->file.life_count +=
+        has_lives ? id && is_new(summer, held, 0, id) : held->file.life_count == 0;
     uint64_t ranks = rank == SHARED_RANK ? (uint64_t)work->job->rank_count
                      : !has_lives || is_new(summer, held, summer->job_count, (uint64_t)rank)
                          ? part->rank_count
@@ -111,16 +113,30 @@ static void add_tallies(struct summing *work, const struct module *module)
     const struct entries *entries = &work->job->entries[module->id];
     for (size_t i = 0; i < entries->count;) {
         const struct job_file *file = entries->items[i].file;
-        struct file_sums part = {module, file->name, "", .job_count = 1, .life_count = 1};
+        struct short_text label;
+        char container[CONTAINER_TEXT_SIZE] = "";
+        struct file_sums part = {module, file_label(file, module, &label),
+                                 file->object ? container_text(file->object, container) : container,
+                                 .job_count = 1, .life_count = 1};
+        uint64_t life =
+            !file->object || file->object[OBJECT_HIGH] | file->object[OBJECT_LOW] ? file->id : 0;
         for (size_t first = i; i < entries->count && entries->items[i].file == file; i++) {
             const struct entry *entry = &entries->items[i];
             struct sums sums = sums_of_tally(entry);
             sums_add(&part.sums, &sums);
-            sums_add(&work->sums->by_rank[entry->rank], &sums);
+            if (!entry->is_nested) {
+                sums_add(&work->sums->by_rank[entry->rank], &sums);
+                sums_add(&work->sums->total, &sums);
+            }
+            if (file->object && (i == first || entry->rank != entry[-1].rank))
+                hold(work, &(struct file_sums){module, part.name, part.container, .rank_count = 1},
+                     life, entry->rank);
             part.rank_count += i == first || entry->rank != entry[-1].rank;
         }
         count_for_job(work, &part, file);
-        if (work->summer->is_for_one_job)
+        if (file->object)
+            sums_add(&held_file_for(work->summer, &part)->file.sums, &part.sums);
+        else if (work->summer->is_for_one_job)
             work->summer->take(&part, work->summer->context);
         else
             hold(work, &part, file->id, 0);
@@ -139,6 +155,8 @@ void file_summer_add(struct file_summer *summer, const struct io_job *job, struc
         else if (module->traits & HAS_SUMS)
             each_record(job, module, add_record, &work);
     }
+    if (!job->capture)
+        sums->total = sums_over_modules(sums->by_module);
     free(work.is_counted);
 }
 

@@ -16,8 +16,9 @@ typedef void file_taker(const struct file_sums *file, void *context);
 
 /* What one job did, besides. */
 struct job_sums {
-    struct sums by_module[MODULE_COUNT], *by_rank;
-    uint64_t file_count; /* a name that was only looked for is no file */
+    struct sums by_module[MODULE_COUNT];
+    struct sums total, *by_rank; /* in which no byte counts twice */
+    uint64_t file_count;         /* a name that was only looked for is no file */
 };
 
 struct file_summer {

@@ -10,6 +10,7 @@
 struct job_file {
     uint64_t id;
     const char *name; /* NULL if the input has none */
+    uint64_t *object; /* OBJECT_FACTS words, for one of DAOS's in a recording */
     uint32_t block_size;
     uint32_t position; /* among the job's files */
 };
@@ -21,6 +22,7 @@ struct entry {
     int64_t shift; /* from a tally's clock to the job's */
     uint32_t size; /* in bytes */
     int32_t rank;
+    bool is_nested; /* another module's recorded calls made these */
 };
 
 struct entries {

@@ -19,7 +19,7 @@ bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, s
 
 static uint16_t *slot_for(struct drain *drain, uint32_t file, uint8_t api)
 {
-    size_t slot = (file * API_COUNT + api) * 0x9e3779b1U >> 16;
+    size_t slot = (file * TALLIED_APIS + api) * 0x9e3779b1U >> 16;
     for (;; slot++) {
         uint16_t *entry = &drain->slots[slot & drain->slot_mask];
         if (!*entry ||
@@ -58,12 +58,13 @@ void drain_begin(struct drain *drain, const struct journal *journal, size_t coun
 
     const struct op *ops = journal->ops;
     for (size_t start = 0, end = 0, run = 0; start < count; start = end, run++) {
-        while (end < count && ops[end].file == ops[start].file && ops[end].api == ops[start].api)
+        while (end < count && ops[end].file == ops[start].file &&
+               tallied_api(&ops[end]) == tallied_api(&ops[start]))
             end++;
         drain->runs[run] = (struct run){start, end - start, 0};
         if (ops[start].api >= API_COUNT || ops[start].file == HEAT_FILE)
             continue; /* the program wrote over its spool */
-        struct group *group = group_for(drain, ops[start].file, ops[start].api, run);
+        struct group *group = group_for(drain, ops[start].file, tallied_api(&ops[start]), run);
         if (group->last_run != run)
             drain->runs[group->last_run].next = run;
         else

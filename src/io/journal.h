@@ -83,7 +83,7 @@ static inline struct heap_row *heap_in(struct lane *lane)
 struct group {
     uint32_t file;
     uint16_t first_run, last_run;
-    uint8_t api;
+    uint8_t api; /* as tallied */
     bool is_done;
 };
 

@@ -39,7 +39,9 @@ enum counter_rule {
     RULE_OPENS,   /* with the calls that give a descriptor for an open file */
     RULE_MAX,
     RULE_LAST,
-    RULE_ID, /* the same, for the record id of another file */
+    RULE_ID,     /* the same, for the record id of another file */
+    RULE_OBJECT, /* `field` is an object_field */
+    RULE_OBJECT_TYPE,
     RULE_MEMORY_ALIGNMENT,
     RULE_FILE_ALIGNMENT,
     RULE_SIZE_OF_MAX_TIME,

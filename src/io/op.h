@@ -13,11 +13,14 @@ enum {
     CHUNK_IO_TALLIES = 34,
     CHUNK_IO_MARKS = 35,
     CHUNK_IO_LOG = 36, /* a piece of a Darshan log */
+    CHUNK_IO_OBJECTS = 37,
 };
 
 enum io_api {
     API_POSIX = 0,
     API_STDIO = 1,
+    API_DFS = 2,
+    API_DAOS = 3,
     API_COUNT,
 };
 
@@ -57,6 +60,7 @@ enum op_flag {
     OP_IS_ASYNC = 1 << 2,       /* it ends when the program learnt of its completion */
     OP_IS_HALF = 1 << 3,        /* one side of a call on two files, which share its time */
     OP_IS_UNFINISHED = 1 << 4,  /* submitted, and never seen to complete */
+    OP_IS_LATE = 1 << 5,        /* it may have completed long before the program asked */
     OP_TRACED_FLAGS = 0xff,
     /* These are counted, and left out of the trace. */
     OP_IS_OFF_BLOCK = 1 << 8,
@@ -74,8 +78,26 @@ struct op {
     uint32_t thread;
     uint8_t api, kind;
     uint16_t flags;
-    uint32_t error; /* errno, if it failed; `length` is then what was asked for */
+    uint16_t error; /* errno or DAOS's code, if it failed; `length` is then what was asked for */
+    uint8_t
+        variant; /* 1 + the position of its counter in the module, where several share its kind */
+    uint8_t parent; /* 1 + the API of the call that made this one, if any */
+    /* Numbers among the thread's calls, or 0. Only a call that may be a parent has one. */
+    uint32_t call, parent_call;
 };
+
+enum {
+    MAX_VARIANTS = 24,
+    /* An API's operations are tallied apart when a recorded call made them, so that a total can
+     * leave them out. */
+    TALLIED_AS_NESTED = 8,
+    TALLIED_APIS = 2 * TALLIED_AS_NESTED,
+};
+
+static inline uint8_t tallied_api(const struct op *op)
+{
+    return op->api | (op->parent_call ? TALLIED_AS_NESTED : 0);
+}
 
 static inline bool is_transfer(const struct op *op)
 {
@@ -87,6 +109,23 @@ enum name_field {
     NAME_FILE,
     NAME_BLOCK_SIZE,
     NAME_WIDTH,
+};
+
+/* What a DAOS object is, as words. A DFS file and its object are one. */
+enum object_field {
+    OBJECT_POOL,                        /* two words of UUID */
+    OBJECT_CONTAINER = OBJECT_POOL + 2, /* likewise */
+    OBJECT_HIGH = OBJECT_CONTAINER + 2,
+    OBJECT_LOW, /* both halves are 0 for a path whose object was never seen */
+    OBJECT_CELL_SIZE,
+    OBJECT_CHUNK_SIZE,
+    OBJECT_FOLDER, /* the record id that its path is relative to, or 0 */
+    OBJECT_FACTS,
+
+    /* A row of CHUNK_IO_OBJECTS also has these. Its tail is the path, if it has one. */
+    OBJECT_ID = OBJECT_FACTS,
+    OBJECT_FILE,
+    OBJECT_WIDTH,
 };
 
 #define RING_NAME "<io_uring>"

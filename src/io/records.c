@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "io/daos_calls.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,11 @@ static void fill_record(struct workspace *work, const struct tally *tally,
     frequent_top(&tally->strides, strides, COMMON_VALUES);
     frequent_top(&tally->sizes, sizes, COMMON_VALUES);
     record->has_lower_bounds = false;
+    const uint64_t *object = record->file->object ?: (const uint64_t[OBJECT_FACTS]){0};
+    _Static_assert(OBJECT_HIGH == (int)CONTAINER_WORDS,
+                   "a record ends with an object's first words");
+    memcpy(work->values + record->module->count, object,
+           (record->value_count - record->module->count) * sizeof *object);
     for (size_t i = 0; i < record->module->count; i++) {
         const struct counter *counter = &record->module->counters[i];
         size_t field = counter->field;
@@ -69,6 +75,9 @@ static void fill_record(struct workspace *work, const struct tally *tally,
         double real = 0, rank_count = ranks->count ? (double)ranks->count : 1;
         switch (counter->rule) {
         // clang-format off
+        case RULE_VARIANT:             integer = tally->fields[TALLY_VARIANTS + i]; break;
+        case RULE_OBJECT:              integer = object[field]; break;
+        case RULE_OBJECT_TYPE:         integer = object[OBJECT_HIGH] >> OBJECT_TYPE_SHIFT; break;
         case RULE_OPENS:               integer = tally_opens(tally); break;
         case RULE_MEMORY_ALIGNMENT:    integer = MEMORY_ALIGNMENT; break;
         case RULE_FILE_ALIGNMENT:      integer = record->file->block_size ?: UINT64_MAX; break;

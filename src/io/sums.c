@@ -22,6 +22,7 @@ struct sums sums_of_tally(const struct entry *entry)
         [SUM_MAPPINGS] = fields[TALLY_CALLS + OP_MMAP],
         [SUM_MAPPED_BYTES] = fields[TALLY_MAPPED_BYTES],
         [SUM_APPROXIMATE] = fields[TALLY_APPROXIMATE],
+        [SUM_LATE] = fields[TALLY_LATE],
         [SUM_UNFINISHED] = fields[TALLY_UNFINISHED],
         [SUM_INLINE_BYTES] = fields[TALLY_INLINE_BYTES],
         [SUM_MALFORMED] = !is_whole,

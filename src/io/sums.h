@@ -17,6 +17,7 @@ enum sum_field {
     SUM_MAPPED_BYTES,
     SUM_APPROXIMATE,
     SUM_UNFINISHED,
+    SUM_LATE,
     SUM_INLINE_BYTES,
     SUM_MALFORMED,
     SUM_FIELDS,
@@ -36,7 +37,7 @@ static inline void sums_add(struct sums *sums, const struct sums *more)
         sums->of[i] += more->of[i];
 }
 
-/* In which no byte counts twice, though one API may work through another. */
+/* Of a log, so that no byte counts twice, though one API may work through another. */
 struct sums sums_over_modules(const struct sums by_module[MODULE_COUNT]);
 
 /* In order, each rank that has records of its own; SHARED_RANK has those of all ranks together. */

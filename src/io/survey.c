@@ -151,6 +151,11 @@ static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
     if (total[SUM_UNFINISHED])
         messages_add(gaps, "%s never seen to complete, whose bytes are not counted",
                      count_text(total[SUM_UNFINISHED], "asynchronous operation").text);
+    if (total[SUM_LATE])
+        messages_add(
+            gaps,
+            "the times of %s are upper bounds: DAOS notices a completion only when it is polled",
+            count_text(total[SUM_LATE], "asynchronous operation").text);
     if (total[SUM_INLINE_BYTES])
         messages_add(&job->left_out,
                      "the calls of macros such as getc and putc; their bytes (%s) are counted",
@@ -214,7 +219,7 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                     survey->latest.file_count,
                                     0,
                                     job->incomplete,
-                                    sums_over_modules(survey->latest.by_module),
+                                    survey->latest.total,
                                     number};
     for (size_t id = 0; id < MODULE_COUNT; id++) {
         summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;

@@ -7,7 +7,7 @@ enum {
     END_OF_FIELDS = 0xff,
 };
 
-_Static_assert(TALLY_MAPPED_BYTES < TALLY_MODE && TALLY_META_TIME == TALLY_TIME + META_TIMER, "");
+_Static_assert(TALLY_NOTHING < TALLY_VARIANTS && TALLY_META_TIME == TALLY_TIME + META_TIMER, "");
 
 void tally_clear(struct tally *tally)
 {
@@ -47,6 +47,21 @@ static inline unsigned bucket_of(uint64_t size)
     return bucket;
 }
 
+/* For `count` calls that succeeded, and are like `op`. */
+static void count_calls(uint64_t *fields, const struct op *op, uint64_t count)
+{
+    fields[TALLY_CALLS + op->kind] += count;
+    if (op->variant > 0 && op->variant <= MAX_VARIANTS)
+        fields[TALLY_VARIANTS + op->variant - 1] += count;
+    fields[TALLY_APPROXIMATE] += op->flags & OP_IS_APPROXIMATE ? count : 0;
+    if (!(op->flags & OP_IS_ASYNC))
+        return;
+    fields[TALLY_ASYNC_CALLS] += op->kind == OP_CLOSE ? 0 : count;
+    fields[TALLY_LATE] += op->flags & OP_IS_LATE ? count : 0;
+    if (op->kind < DIRECTIONS)
+        fields[TALLY_ASYNC_TRANSFERS + op->kind] += count;
+}
+
 static void fold_inline_bytes(uint64_t *fields, const struct op *op)
 {
     fields[TALLY_BYTES + op->kind] += op->length;
@@ -82,7 +97,8 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
     uint64_t time = 0, sequential = 0, consecutive = 0, off_word = 0, off_block = 0,
              start = first->start;
     const struct op *op = first, *same_size = first;
-    for (; op < end && op->thread == first->thread && op->kind == way && !op->error &&
+    for (; op < end && op->thread == first->thread && op->kind == way &&
+           op->variant == first->variant && !op->error &&
            !((op->flags ^ first->flags) & OP_TRACED_FLAGS);
          op++) {
         time += range_size((struct range){max_u64(op->start, busy_until), op->end}) >> halving;
@@ -108,8 +124,7 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
         off_block += (op->flags & OP_IS_OFF_BLOCK) != 0;
     }
     fold_sizes(tally, way, same_size->length, (uint64_t)(op - same_size));
-    fields[TALLY_CALLS + way] += (uint64_t)(op - first);
-    fields[TALLY_APPROXIMATE] += first->flags & OP_IS_APPROXIMATE ? (uint64_t)(op - first) : 0;
+    count_calls(fields, first, (uint64_t)(op - first));
     fields[TALLY_TIME + way] += time;
     fields[TALLY_SEQUENTIAL + way] += sequential;
     fields[TALLY_CONSECUTIVE + way] += consecutive;
@@ -128,7 +143,7 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
 static void fold_other(uint64_t *fields, const struct op *op)
 {
     bool writes = op->kind == OP_FSYNC || op->kind == OP_FDSYNC || op->kind == OP_FLUSH;
-    fields[TALLY_CALLS + op->kind] += !(op->flags & OP_IS_INLINE);
+    count_calls(fields, op, !(op->flags & OP_IS_INLINE));
     add_time(fields, writes ? OP_WRITE : META_TIMER, op);
     switch (op->kind) {
     case OP_OPEN:

@@ -28,10 +28,14 @@ enum tally_field {
     TALLY_UNFINISHED,
     TALLY_INLINE_BYTES,
     TALLY_MAPPED_BYTES,
-    TALLY_NOTHING = 71, /* stays 0, for the counters that only logs have */
+    TALLY_ASYNC_TRANSFERS,
+    TALLY_ASYNC_CALLS = TALLY_ASYNC_TRANSFERS + DIRECTIONS, /* but for closes */
+    TALLY_LATE,
+    TALLY_NOTHING,       /* stays 0, for the counters that only logs have */
+    TALLY_VARIANTS = 76, /* MAX_VARIANTS of them */
 
     /* These each merge in a way of their own. */
-    TALLY_MODE = 72,
+    TALLY_MODE = TALLY_VARIANTS + MAX_VARIANTS,
     TALLY_RENAMED_FROM,
     TALLY_MAX_BYTE,
     TALLY_MAX_TIME = TALLY_MAX_BYTE + DIRECTIONS,

@@ -115,6 +115,8 @@ static void merge_counter(struct totals *totals, const struct record *record, si
         break;
     case RULE_LAST:
     case RULE_ID:
+    case RULE_OBJECT:
+    case RULE_OBJECT_TYPE:
     case RULE_MEMORY_ALIGNMENT:
     case RULE_FILE_ALIGNMENT:
         *sum = value;

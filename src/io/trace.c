@@ -5,11 +5,18 @@ enum column {
     COLUMN_ERROR,
     COLUMN_FILE,
     COLUMN_THREAD,
+    COLUMN_CALL,
+    COLUMN_PARENT_CALL,
     COLUMN_LENGTH,
     COLUMN_OFFSET,
     COLUMN_DURATION,
     COLUMN_START,
 };
+
+static inline uint32_t latest_call(const struct op *op)
+{
+    return op->call ? op->call : op->parent_call;
+}
 
 /* Inlined with a constant column, these two make a tight loop for each. */
 __attribute__((always_inline)) static inline uint64_t
@@ -17,13 +24,18 @@ residual(enum column column, const struct op *op, const struct op *before)
 {
     switch (column) {
     case COLUMN_WHAT:
-        return op->kind | op->api << 5 | (op->flags & OP_TRACED_FLAGS) << 8;
+        return op->kind | op->api << 5 | (op->flags & OP_TRACED_FLAGS) << 8 | op->variant << 16 |
+               (op->parent & 7) << 24;
     case COLUMN_ERROR:
         return op->error;
     case COLUMN_FILE:
         return zigzag((uint64_t)op->file - before->file);
     case COLUMN_THREAD:
         return zigzag((uint64_t)op->thread - before->thread);
+    case COLUMN_CALL:
+        return op->call ? zigzag((uint64_t)op->call - latest_call(before)) + 1 : 0;
+    case COLUMN_PARENT_CALL:
+        return op->parent_call ? zigzag((uint64_t)op->parent_call - latest_call(before)) + 1 : 0;
     case COLUMN_LENGTH:
         return op->length;
     case COLUMN_OFFSET:
@@ -42,17 +54,26 @@ __attribute__((always_inline)) static inline void restore(enum column column, st
 {
     switch (column) {
     case COLUMN_WHAT:
-        *op = (struct op){
-            .kind = value & 31, .api = value >> 5 & 7, .flags = value >> 8 & OP_TRACED_FLAGS};
+        *op = (struct op){.kind = value & 31,
+                          .api = value >> 5 & 7,
+                          .flags = value >> 8 & OP_TRACED_FLAGS,
+                          .variant = value >> 16 & 0xff,
+                          .parent = value >> 24 & 7};
         break;
     case COLUMN_ERROR:
-        op->error = (uint32_t)value;
+        op->error = (uint16_t)value;
         break;
     case COLUMN_FILE:
         op->file = (uint32_t)(before->file + unzigzag(value));
         break;
     case COLUMN_THREAD:
         op->thread = (uint32_t)(before->thread + unzigzag(value));
+        break;
+    case COLUMN_CALL:
+        op->call = value ? (uint32_t)(latest_call(before) + unzigzag(value - 1)) : 0;
+        break;
+    case COLUMN_PARENT_CALL:
+        op->parent_call = value ? (uint32_t)(latest_call(before) + unzigzag(value - 1)) : 0;
         break;
     case COLUMN_LENGTH:
         op->length = value;
@@ -116,10 +137,12 @@ size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace 
     uint64_t *values = workspace->column;
     uint8_t *at = put_varint(put_varint(out, count), TRACE_COLUMNS);
     struct op varying = varying_bits(ops, count);
-#pragma GCC unroll 8
+#pragma GCC unroll 10
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
         /* The first columns are mostly constant, and one residual then stands for all. */
-        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0;
+        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0 &&
+                           (column != COLUMN_CALL || !varying.parent_call) &&
+                           (column != COLUMN_PARENT_CALL || !varying.call);
         size_t examined = is_constant && count > 2 ? 2 : count;
         uint64_t bits = 0, common = UINT64_MAX;
         values[0] = residual(column, &ops[0], &nothing);
@@ -153,7 +176,7 @@ size_t trace_decode(struct cursor content, struct trace_workspace *workspace,
     uint64_t count = cursor_varint(&content), columns = cursor_varint(&content);
     if (count == 0 || count > TRACE_CHUNK_OPS || columns < TRACE_COLUMNS)
         return 0;
-#pragma GCC unroll 8
+#pragma GCC unroll 10
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
         take_planes(&content, workspace->column, count);
         for (size_t i = 0; i < count; i++)

@@ -8,7 +8,7 @@
 
 enum {
     TRACE_CHUNK_OPS = 4096,
-    TRACE_COLUMNS = 8,
+    TRACE_COLUMNS = 10,
 };
 
 struct trace_workspace {

@@ -1,6 +1,7 @@
 /* Ends the stream when the process ends. */
 #include "base/rawio.h"
 #include "probe/core.h"
+#include "probe/daos/calls.h"
 #include "probe/io/async.h"
 #include "probe/io/streams.h"
 #include "probe/io/writer.h"
@@ -22,6 +23,7 @@ static void finish_noted(void)
     if (!probe_has_begun())
         return;
     async_log_unfinished();
+    daos_log_unfinished();
     run_shielded(finish, NULL);
 }
 

@@ -29,7 +29,7 @@ static void conclude(struct request *request, int64_t result, uint16_t flags)
     struct op *op = &copy.op;
     op->end = ticks_now();
     op->flags |= flags;
-    op->error = result < 0 ? (uint32_t)-result : 0;
+    op->error = result < 0 ? (uint16_t)-result : 0;
     op->length = result < 0 || flags ? op->length : (uint64_t)result;
     log_transfer(copy.file, op, copy.address);
 }
@@ -57,7 +57,7 @@ static void submit(const void *block, enum op_kind kind, int fd, word address, u
     bool appends = kind == OP_WRITE && descriptor->appends;
     request->file = file;
     request->address = address;
-    request->op = op_begin(API_POSIX, kind);
+    request->op = op_instant(API_POSIX, kind);
     request->op.flags = OP_IS_ASYNC | (appends ? OP_IS_APPROXIMATE : 0);
     request->op.offset = appends ? descriptor_size(descriptor) : offset;
     request->op.length = size;

@@ -101,6 +101,12 @@ struct io_file *descriptor_forget(int fd)
     return file;
 }
 
+bool descriptor_is_known(int fd)
+{
+    const struct descriptor *entry = entry_for(fd, false);
+    return entry && entry->file;
+}
+
 int descriptor_next(int fd)
 {
     while (fd >= 0 && fd <= highest) {

@@ -39,6 +39,7 @@ void descriptor_copied(int fd, int copy);
 /* Before it is closed, since afterwards another thread may have the number. Gives its file, or NULL
  * if it was never used. */
 struct io_file *descriptor_forget(int fd);
+bool descriptor_is_known(int fd);
 /* The lowest from `fd` up that has been used, or -1. */
 int descriptor_next(int fd);
 

@@ -19,6 +19,7 @@ enum {
 
 struct io_file excluded_file, nameless_file;
 static struct trie files;
+static atomic_uint latest_number;
 
 static bool is_ours(const char *name, const struct settings *settings)
 {
@@ -38,7 +39,6 @@ static bool is_wanted(const char *name)
 
 struct io_file *file_named(const char *name)
 {
-    static atomic_uint latest_number;
     size_t length = strlen(name);
     uint64_t id = record_id_of(name, length);
     struct io_file *file = trie_find(&files, id);
@@ -110,6 +110,21 @@ struct io_file *file_at(int folder, const char *path)
     struct io_file *file = file_named(name);
     room_give_back(name);
     return file;
+}
+
+struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
+{
+    struct io_file *file = trie_find(&files, id);
+    if (file || !probe_settings())
+        return file ? file : &excluded_file;
+    file = arena_take(sizeof *file + sizeof *file->object);
+    if (!file)
+        return lacking_room();
+    file->node.key = id;
+    file->number = ++latest_number;
+    file->object = (struct io_object *)(file + 1);
+    memcpy(file->object->facts, facts, sizeof file->object->facts);
+    return trie_add(&files, &file->node);
 }
 
 static bool has_offset(mode_t mode)

@@ -2,12 +2,20 @@
  * alone. */
 #pragma once
 
+#include "io/op.h"
 #include "probe/trie.h"
 
 #include <stdbool.h>
 
+/* What is known of a DAOS object. Whoever learns more has it announced again. */
+struct io_object {
+    uint64_t facts[OBJECT_FACTS];
+    const char *_Atomic path;
+};
+
 struct io_file {
     struct trie_node node;         /* its key is the record id */
+    struct io_object *object;      /* in place of a name */
     uint32_t number;               /* 0 for the two that are not recorded */
     _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
     uint32_t block_size;           /* 0 until it has been open */
@@ -24,6 +32,9 @@ struct io_file *file_named(const char *name);
 struct io_file *file_at(int folder, const char *path);
 /* What the kernel calls the file that `fd` is open on; NULL if it is not open. */
 struct io_file *file_behind(int fd);
+
+/* The object with this record id, made from `facts` if it is new. */
+struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS]);
 
 /* Learns what kind of file it is, if that is not known. */
 void file_examine(struct io_file *file, int fd);

@@ -12,7 +12,7 @@ struct heap {
     struct lane *journal_lane;
     uint8_t *next, *end;
     uint32_t lane_size;
-    struct radix rows[API_COUNT];                                                  /* by file */
+    struct radix rows[TALLIED_APIS];                                               /* by file */
     struct heap_row *free_rows[(PACKED_BOUND + PACKED_BOUND / 4) / ROW_GRAIN + 2]; /* by size */
 };
 

@@ -33,10 +33,17 @@ static inline void pen_write(struct pen *pen, const struct io_file *file, const 
     uint64_t count = atomic_load_explicit(&journal->count, memory_order_relaxed);
     uint64_t end = max_u64(op->start, op->end); /* the clock may have been set right meanwhile */
     journal->ops[count % JOURNAL_OPS] =
-        (struct op){op->start,      end,     op->offset, op->length, file->number,
-                    thread_pens.id, op->api, op->kind,   op->flags,  op->error};
+        (struct op){op->start,    end,
+                    op->offset,   op->length,
+                    file->number, op->thread ? op->thread : thread_pens.id,
+                    op->api,      op->kind,
+                    op->flags,    op->error,
+                    op->variant,  op->parent,
+                    op->call,     op->parent_call};
     atomic_store_explicit(&journal->count, count + 1, memory_order_release);
 
+    if (op->parent_call)
+        return;
     pen->progress[PROGRESS_CALLS] += !(op->flags & OP_IS_INLINE);
     pen->progress[PROGRESS_TIME] +=
         range_size((struct range){max_u64(op->start, pen->busy_until), end});

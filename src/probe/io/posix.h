@@ -3,25 +3,42 @@
 #pragma once
 
 #include "probe/io/descriptors.h"
+#include "probe/io/nesting.h"
 #include "probe/io/ticks.h"
 #include "probe/io/writer.h"
 #include "probe/libc_call.h"
 
+static inline void op_start(struct op *op)
+{
+    nesting_enter(op->api);
+    op->start = ticks_now();
+}
+
 static inline struct op op_begin(enum io_api api, enum op_kind kind)
 {
-    return (struct op){.start = ticks_now(), .api = api, .kind = kind};
+    struct op op = {.api = api, .kind = kind};
+    op_start(&op);
+    return op;
+}
+
+/* For what is logged without being timed. */
+static inline struct op op_instant(enum io_api api, enum op_kind kind)
+{
+    uint64_t now = ticks_now();
+    return (struct op){now, now, .api = api, .kind = kind};
 }
 
 static inline void op_end(struct op *op, bool has_failed)
 {
     op->end = ticks_now();
-    op->error = has_failed ? (uint32_t)errno : 0;
+    op->error = has_failed ? (uint16_t)errno : 0;
+    nesting_leave(op);
 }
 
 /* Makes a call that gives a negative int to fail, as `op`. */
 static inline long invoke_timed(const struct libc_call *call, struct op *op)
 {
-    op->start = ticks_now();
+    op_start(op);
     long result = invoke_int(call);
     op_end(op, result < 0);
     return result;

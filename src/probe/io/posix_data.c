@@ -11,7 +11,7 @@ static inline long transfer(const struct libc_call *call, struct descriptor *des
 {
     struct movement movement;
     movement_begin(&movement, descriptor, (int64_t)offset, op->kind == OP_WRITE && appends);
-    op->start = ticks_now();
+    op_start(op);
     long result = invoke(call);
     op_end(op, result < 0);
     op->length = result < 0 ? op->length : (uint64_t)result;
@@ -46,7 +46,7 @@ transfer_at(struct real *real, enum op_kind kind, word fd, word buffer, word siz
         return observe_transfer(&(struct libc_call){real, {fd, buffer, size, offset}}, kind, fd,
                                 buffer, size, offset);
     struct op op = {.offset = offset, .kind = kind, .flags = alignment_flags(file, offset, buffer)};
-    op.start = ticks_now();
+    op_start(&op);
     long result = function(fd, buffer, size, offset);
     op_end(&op, result < 0);
     op.length = result < 0 ? size : (uint64_t)result;

@@ -83,8 +83,7 @@ long observe_close(const struct libc_call *call, word fd)
 
 static void log_instant_close(struct io_file *file)
 {
-    struct op op = op_begin(API_POSIX, OP_CLOSE);
-    op.end = op.start;
+    struct op op = op_instant(API_POSIX, OP_CLOSE);
     if (file)
         io_log(file, &op);
 }

@@ -56,7 +56,7 @@ static long observe_numbered(const struct libc_call *call, enum op_kind kind, in
 {
     struct op op = {.kind = kind, .offset = offset, .length = length};
     long result = invoke_timed(call, &op);
-    op.error = (uint32_t)result;
+    op.error = (uint16_t)result;
     io_log(descriptor_of(fd)->file, &op);
     return result;
 }
@@ -89,8 +89,7 @@ static long make_temporary_folder(const struct libc_call *call, word path)
 /* libc walks a tree unseen, and calls the program back meanwhile, so the walk is not timed. */
 static long walk_tree(const struct libc_call *call, word path)
 {
-    struct op op = op_begin(API_POSIX, OP_LIST);
-    op.end = op.start;
+    struct op op = op_instant(API_POSIX, OP_LIST);
     io_log(file_of_call(AT_FDCWD, path, &op), &op);
     return invoke(call);
 }

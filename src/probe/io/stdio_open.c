@@ -22,8 +22,7 @@ static void begin_following(FILE *stream, word mode)
     state->is_mapped = mode_has(mode, 'm') && mode_has(mode, 'r') && !mode_has(mode, '+');
     if (!state->is_mapped)
         return;
-    struct op op = op_begin(API_POSIX, OP_MMAP);
-    op.end = op.start;
+    struct op op = op_instant(API_POSIX, OP_MMAP);
     op.length = descriptor_size(descriptor);
     io_log(file, &op);
 }
@@ -89,8 +88,7 @@ static long reopen_stream(const struct libc_call *call, word path, word mode, wo
 {
     FILE *stream = (FILE *)address;
     int fd = stream->_fileno;
-    struct op op = op_begin(API_STDIO, OP_CLOSE);
-    op.end = op.start;
+    struct op op = op_instant(API_STDIO, OP_CLOSE);
     io_log(prepare_to_close(stream), &op);
     long result = open_stream(call, path, mode);
     if (!result) {

@@ -73,8 +73,7 @@ static void log_inline_bytes(struct stream_state *state, struct io_file *file)
     uint64_t position = position_of(state);
     if ((int64_t)(position - state->reported) <= 0)
         return;
-    struct op op = op_begin(API_STDIO, is_putting(stream_of(state)) ? OP_WRITE : OP_READ);
-    op.end = op.start;
+    struct op op = op_instant(API_STDIO, is_putting(stream_of(state)) ? OP_WRITE : OP_READ);
     op.flags = OP_IS_INLINE;
     take_moved_bytes(state, position, &op);
     io_log(file, &op);
@@ -103,7 +102,7 @@ static struct stream_state *state_for(FILE *stream, struct io_file **file)
 static struct stream_state *enter_hook(FILE *stream, struct io_file **file)
 {
     /* Looking up the locale files that libc opens for itself would slow every program's start. */
-    if (stream->_flags2 & NOT_CANCELLABLE && descriptor_next(stream->_fileno) != stream->_fileno)
+    if (stream->_flags2 & NOT_CANCELLABLE && !descriptor_is_known(stream->_fileno))
         return NULL;
     struct stream_state *state = state_for(stream, file);
     if (state)

@@ -4,6 +4,7 @@
 #include "probe/arena.h"
 #include "probe/core.h"
 #include "probe/io/heap.h"
+#include "probe/io/nesting.h"
 #include "probe/io/pen.h"
 #include "probe/io/ticks.h"
 #include "probe/shield.h"
@@ -13,8 +14,9 @@
 
 enum {
     NAMES_LANE_SIZE = 16 << 10,
+    OBJECTS_LANE_SIZE = 64 << 10,
     /* Most processes make few calls, and reserving a whole ring would slow their start. */
-    FIRST_OPS = 160,
+    FIRST_OPS = 140,
     FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
 };
@@ -32,13 +34,14 @@ struct writer {
 static struct {
     uint32_t epoch;
     struct spool *spool;
-    struct lane *names;
+    struct lane *names, *objects;
     struct writer *_Atomic writers;
     atomic_int running_drains;
     atomic_bool has_missed_calls;
 } shared;
 
 __thread struct thread_pens thread_pens;
+__thread struct nesting nesting;
 static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
 
 static bool join_stream(struct spool *spool, struct error *error)
@@ -89,10 +92,33 @@ static struct writer *writer_for_thread(struct error *error)
     return writer;
 }
 
+/* The flag is set first, so that what another thread learns meanwhile is announced again. */
+static bool announce_object(struct io_file *file, struct error *error)
+{
+    if (!shared.objects)
+        shared.objects =
+            spool_add_lane(shared.spool, CHUNK_IO_OBJECTS, OBJECT_WIDTH, OBJECTS_LANE_SIZE, error);
+    file->announced_in = shared.epoch;
+    const char *path = file->object->path ?: "";
+    size_t length = strlen(path);
+    struct staged_row *row =
+        shared.objects ? spool_reserve(shared.spool, shared.objects, length, error) : NULL;
+    if (!row)
+        return false;
+    memcpy(row->fields, file->object->facts, sizeof file->object->facts);
+    row->fields[OBJECT_ID] = file->node.key;
+    row->fields[OBJECT_FILE] = file->number;
+    memcpy(row->fields + OBJECT_WIDTH, path, length);
+    lane_commit(shared.objects, length);
+    return true;
+}
+
 static bool announce(struct io_file *file, struct error *error)
 {
     if (file->announced_in == shared.epoch)
         return true;
+    if (file->object)
+        return announce_object(file, error);
     size_t length = strlen(file->name);
     struct staged_row *row = spool_reserve(shared.spool, shared.names, length, error);
     if (!row)
@@ -117,8 +143,9 @@ static void stop_recording(const struct error *error)
 static bool append_trace(struct writer *writer, struct error *error)
 {
     bool has_names = true;
-    if ((uint32_t)shared.names->state > 0 && probe_enter()) {
-        has_names = spool_drain(shared.spool, shared.names, error);
+    const struct lane *last = shared.objects ? shared.objects : shared.names;
+    if ((uint32_t)(shared.names->state | last->state) > 0 && probe_enter()) {
+        has_names = spool_drain(shared.spool, last, error);
         probe_leave();
     }
     return has_names && journal_trace(shared.spool, writer->heap.journal_lane, JOURNAL_OPS,
@@ -218,6 +245,12 @@ void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 void io_log(struct io_file *file, const struct op *op)
 {
     io_log_inline(file, op);
+}
+
+uint32_t io_thread_id(void)
+{
+    const struct pen *pen = thread_pens.ready;
+    return pen && pen->epoch == probe_epoch() ? thread_pens.id : (uint32_t)KERNEL(gettid, 0);
 }
 
 void io_set_muted(bool is_muted)

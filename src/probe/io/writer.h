@@ -4,8 +4,10 @@
 #include "io/op.h"
 #include "probe/io/files.h"
 
-/* Fills in the file and the thread. Safe anywhere, and leaves errno alone. */
+/* Fills in the file, and the thread unless it is set. Safe anywhere, and leaves errno alone. */
 void io_log(struct io_file *file, const struct op *op);
+
+uint32_t io_thread_id(void);
 
 /* While set, this thread's calls are the probe's own. */
 void io_set_muted(bool is_muted);
