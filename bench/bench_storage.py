@@ -7,20 +7,26 @@ import ctypes.util
 import json
 import os
 import tempfile
-from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 
-from measure import BUILD, WEFT, cpu_seconds, measure, print_table, scratch_folder, size_of
+from measure import (
+    BUILD,
+    ROUNDS,
+    WEFT,
+    Command,
+    least_cpu,
+    measure,
+    print_table,
+    scratch_folder,
+    size_of,
+)
 
 LOAD = BUILD / "tests/io_load"
 DARSHAN = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan")
-ROUNDS = 9
 CALLS = 1_000_000
 CHILDREN = 300
 JOURNAL_OPS = 4096
-
-Command = Sequence[object]
 
 
 def recorders() -> dict[str, Command]:
@@ -35,14 +41,6 @@ def recorders() -> dict[str, Command]:
         found["Darshan"] = [*darshan, "DXT_ENABLE_IO_TRACE=1", "DARSHAN_CONFIG_PATH=darshan.conf"]
         found["Darshan, counters"] = darshan
     return found
-
-
-def least_cpu(commands: dict[str, Command]) -> dict[str, float]:
-    """Takes turns, so that a noisy moment hurts all alike."""
-    rounds = [
-        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(ROUNDS)
-    ]
-    return {name: min(times[name] for times in rounds) for name in commands}
 
 
 def added_per_call(title: str, mode: str, threads: int) -> list[str]:

@@ -11,6 +11,9 @@ from pathlib import Path
 
 BUILD = Path(os.environ["WEFT_BUILD"])
 WEFT = BUILD / "bin/weft"
+ROUNDS = 9
+
+Command = Sequence[object]
 
 
 @dataclass
@@ -48,6 +51,14 @@ def cpu_seconds(command: Sequence[object]) -> float:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return float(usage.ru_utime + usage.ru_stime)
+
+
+def least_cpu(commands: dict[str, Command]) -> dict[str, float]:
+    """Takes turns, so that a noisy moment hurts all alike."""
+    rounds = [
+        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(ROUNDS)
+    ]
+    return {name: min(times[name] for times in rounds) for name in commands}
 
 
 def best_of(rounds: int, command: Sequence[object], env: dict[str, str] | None = None) -> Cost:

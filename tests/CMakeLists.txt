@@ -4,6 +4,8 @@ if(WEFT_SANITIZE)
     target_compile_options(weft-probe PRIVATE --param=asan-stack=0 --param=asan-instrument-allocas=0)
 endif()
 
+add_subdirectory(daos)
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
     message(NOTICE "No cmocka: leaving out the tests. `make deps` installs it.")

@@ -1,7 +1,7 @@
 /* The tables that add storage up by file, folder, container and job. */
 #include "base/alloc.h"
 #include "cli/dump.h"
-#include "io/record_id.h"
+#include "io/file_groups.h"
 
 #include <stdlib.h>
 
@@ -41,29 +41,10 @@ static const struct column folder_columns[] = {
 static const struct column container_columns[] = {
     {"module", false}, {"files", true}, SUM_COLUMNS, {"container", false}};
 
-struct groups {
-    struct file_sums **items; /* whose `life_count` counts the files */
-    size_t count;
-    struct idmap by_key;
-    struct pool pool;
-};
-
 static void add_to_group(struct dumping *dumping, const struct file_sums *file, size_t name_length)
 {
-    struct groups *groups = dumping->state = dumping->state ?: xcalloc(1, sizeof *groups);
-    size_t container_length = strlen(file->container);
-    uint64_t key = record_id_of(file->name, name_length) +
-                   31 * record_id_of(file->container, container_length) + file->module->id;
-    struct file_sums *group = idmap_get(&groups->by_key, key);
-    if (!group) {
-        group = *APPEND(groups->items, groups->count) = pool_take(&groups->pool, sizeof *group);
-        *group = (struct file_sums){
-            file->module, pool_copy(&groups->pool, file->name, name_length),
-            .container = pool_copy(&groups->pool, file->container, container_length)};
-        require_memory(idmap_put(&groups->by_key, key, group));
-    }
-    group->life_count++;
-    sums_add(&group->sums, &file->sums);
+    dumping->state = dumping->state ?: xcalloc(1, sizeof(struct file_groups));
+    file_groups_add(dumping->state, file, name_length);
 }
 
 static void add_to_folder(const struct file_sums *file, void *dumping)
@@ -83,7 +64,7 @@ static void add_to_container(const struct file_sums *file, void *dumping)
 
 static void print_groups(struct dumping *dumping)
 {
-    struct groups *groups = dumping->state;
+    struct file_groups *groups = dumping->state;
     if (!groups)
         return;
     for (size_t i = 0; i < groups->count; i++) {
@@ -94,9 +75,7 @@ static void print_groups(struct dumping *dumping)
         cells[dumping->table.column_count - 1] = text_cell(group->container);
         table_print_row(&dumping->table, cells);
     }
-    free(groups->items);
-    idmap_free(&groups->by_key);
-    pool_free(&groups->pool);
+    file_groups_free(groups);
     free(groups);
 }
 

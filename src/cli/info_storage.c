@@ -3,6 +3,7 @@
 #include "cli/json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const struct column sum_columns[] = {
     {"time", true},  {"read", true},   {"reads", true},   {"written", true},       {"writes", true},
@@ -74,9 +75,22 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
         if (has_sums(survey, module))
             print_sums_row(&table, &survey->by_module[module->id], module->name, subject);
     }
-    for (size_t i = 0; i < survey->busiest_count; i++)
-        print_sums_row(&table, &survey->busiest[i].sums, survey->busiest[i].module->name,
-                       survey->busiest[i].name);
+    for (size_t i = 0; i < survey->containers.count && i < BUSIEST_FILES; i++) {
+        const struct file_sums *group = survey->containers.items[i];
+        const char *colon = strchr(group->container, ':');
+        char *subject = xformat("container %s: %s", colon ? colon + 1 : group->container,
+                                count_text(group->life_count, "file").text);
+        print_sums_row(&table, &group->sums, group->module->name, subject);
+        free(subject);
+    }
+    for (const struct file_sums *file = survey->busiest;
+         file < survey->busiest + survey->busiest_count; file++) {
+        char *subject = file->life_count > 1
+                            ? xformat("%s (%" PRIu64 " lives)", file->name, file->life_count)
+                            : xstrdup(file->name);
+        print_sums_row(&table, &file->sums, file->module->name, subject);
+        free(subject);
+    }
     table_end(&table);
 }
 
@@ -127,11 +141,23 @@ void info_print_storage_json(const struct io_survey *survey)
         json_end_object();
     }
     json_end_array();
+    json_begin_array("containers");
+    for (size_t i = 0; i < survey->containers.count; i++) {
+        const struct file_sums *group = survey->containers.items[i];
+        json_begin_object(NULL);
+        json_text("container", group->container);
+        json_text("module", group->module->name);
+        json_count("files", group->life_count);
+        print_sums_json(&group->sums);
+        json_end_object();
+    }
+    json_end_array();
     json_begin_array("busiest_files");
     for (size_t i = 0; i < survey->busiest_count; i++) {
         json_begin_object(NULL);
         json_text("file", survey->busiest[i].name);
         json_text("module", survey->busiest[i].module->name);
+        json_count("lives", survey->busiest[i].life_count);
         print_sums_json(&survey->busiest[i].sums);
         json_end_object();
     }

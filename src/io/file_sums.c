@@ -44,6 +44,12 @@ static struct held_file *held_file_for(struct file_summer *summer, const struct 
     return held;
 }
 
+enum {
+    A_LIFE,
+    A_JOB,
+    A_RANK, /* of the job whose number is added */
+};
+
 static bool is_new(struct file_summer *summer, const struct held_file *held, uint64_t what,
                    uint64_t which)
 {
@@ -66,11 +72,12 @@ static void hold(struct summing *work, const struct file_sums *part, uint64_t id
     /* Outside DAOS a path has one id, and a rank one record of it. */
     bool has_lives = part->module->traits & HAS_CONTAINER;
     held->file.life_count +=
-        has_lives ? id && is_new(summer, held, 0, id) : held->file.life_count == 0;
-    uint64_t ranks = rank == SHARED_RANK ? (uint64_t)work->job->rank_count
-                     : !has_lives || is_new(summer, held, summer->job_count, (uint64_t)rank)
-                         ? part->rank_count
-                         : 0;
+        has_lives ? id && is_new(summer, held, A_LIFE, id) : held->file.life_count == 0;
+    uint64_t ranks =
+        rank == SHARED_RANK ? (uint64_t)work->job->rank_count
+        : !has_lives || is_new(summer, held, A_RANK + summer->job_count, (uint64_t)rank)
+            ? part->rank_count
+            : 0;
     ranks = min_u64(
         ranks, range_size((struct range){held->ranks_in_job, (uint64_t)work->job->rank_count}));
     held->ranks_in_job += ranks;
@@ -84,7 +91,9 @@ static void count_for_job(struct summing *work, const struct file_sums *part,
     sums_add(&work->sums->by_module[part->module->id], &part->sums);
     if (was_found(&part->sums) && !work->is_counted[file->position]) {
         work->is_counted[file->position] = true;
-        work->sums->file_count++;
+        work->sums->file_count +=
+            !(part->module->traits & HAS_CONTAINER) ||
+            is_new(work->summer, held_file_for(work->summer, part), A_JOB, work->summer->job_count);
     }
 }
 

@@ -73,6 +73,25 @@ void drain_begin(struct drain *drain, const struct journal *journal, size_t coun
     }
 }
 
+/* Calls that take turns, as those of two layers do, make runs of one. These fold faster together.
+ */
+static void fold_runs(struct drain *drain, const struct run *run)
+{
+    size_t held = 0;
+    for (; run; run = run->next ? &drain->runs[run->next] : NULL) {
+        const struct op *ops = drain->journal->ops + run->start;
+        if (run->count > 1 || held == GATHERED_OPS) {
+            tally_fold(&drain->tally, drain->gathered, held);
+            held = 0;
+        }
+        if (run->count > 1)
+            tally_fold(&drain->tally, ops, run->count);
+        else
+            drain->gathered[held++] = *ops;
+    }
+    tally_fold(&drain->tally, drain->gathered, held);
+}
+
 size_t drain_fold(struct drain *drain, const struct group *group, const struct heap_row *row,
                   bool goes_on)
 {
@@ -87,9 +106,6 @@ size_t drain_fold(struct drain *drain, const struct group *group, const struct h
     }
     if (!row || !tally_unpack(&drain->tally, packed))
         tally_clear(&drain->tally);
-    for (const struct run *run = &drain->runs[group->first_run];; run = &drain->runs[run->next]) {
-        tally_fold(&drain->tally, ops + run->start, run->count);
-        if (!run->next)
-            return (size_t)(tally_pack(&drain->tally, goes_on, drain->packed) - drain->packed);
-    }
+    fold_runs(drain, &drain->runs[group->first_run]);
+    return (size_t)(tally_pack(&drain->tally, goes_on, drain->packed) - drain->packed);
 }

@@ -87,6 +87,10 @@ struct group {
     bool is_done;
 };
 
+enum {
+    GATHERED_OPS = 64,
+};
+
 /* Memory for one drain. Only what a drain needs is touched. */
 struct drain {
     const struct journal *journal;
@@ -96,6 +100,7 @@ struct drain {
         struct tally tally;
         struct heat heat;
     };
+    struct op gathered[GATHERED_OPS];
     uint8_t packed[PACKED_BOUND];
     uint16_t slots[4 * JOURNAL_OPS]; /* 1 + a position in `groups` */
     struct group groups[JOURNAL_OPS + API_COUNT];

@@ -30,6 +30,8 @@ static void take_file(const struct file_sums *file, void *context)
     survey->files_by_module[file->module->id] += was_found(&file->sums);
     survey->unobserved.mapped_files += file->sums.of[SUM_MAPPINGS] > 0;
     rank_among_busiest(survey, file);
+    if (file->module->traits & HAS_CONTAINER)
+        file_groups_add(&survey->containers, file, 0);
     if (survey->take)
         survey->take(file, survey->context);
 }
@@ -235,14 +237,24 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
         add_unobserved(survey, job, &summary->total);
 }
 
+static int by_most_time(const void *a, const void *b)
+{
+    uint64_t first = (*(struct file_sums *const *)a)->sums.of[SUM_TIME],
+             second = (*(struct file_sums *const *)b)->sums.of[SUM_TIME];
+    return (first < second) - (first > second);
+}
+
 void io_survey_end(struct io_survey *survey)
 {
     file_summer_end(&survey->summer);
+    if (survey->containers.count)
+        qsort(survey->containers.items, survey->containers.count, sizeof(void *), by_most_time);
 }
 
 void io_survey_free(struct io_survey *survey)
 {
     free(survey->latest.by_rank);
     free(survey->jobs);
+    file_groups_free(&survey->containers);
     pool_free(&survey->pool);
 }

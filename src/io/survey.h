@@ -1,7 +1,7 @@
 /* What `weft info` says of the storage of a set of jobs, and what its numbers cannot show. */
 #pragma once
 
-#include "io/file_sums.h"
+#include "io/file_groups.h"
 #include "store/stream.h"
 
 enum {
@@ -42,7 +42,8 @@ struct io_survey {
     uint64_t op_count, traced_count;
     struct file_sums busiest[BUSIEST_FILES]; /* by time */
     size_t busiest_count;
-    struct time_split time; /* for logs, `whole` is over all ranks, and only `io` is known */
+    struct file_groups containers; /* of DAOS, by time */
+    struct time_split time;        /* for logs, `whole` is over all ranks, and only `io` is known */
     struct unobserved unobserved;
 
     file_taker *take; /* optional: also gets each file */

@@ -13,11 +13,6 @@ enum column {
     COLUMN_START,
 };
 
-static inline uint32_t latest_call(const struct op *op)
-{
-    return op->call ? op->call : op->parent_call;
-}
-
 /* Inlined with a constant column, these two make a tight loop for each. */
 __attribute__((always_inline)) static inline uint64_t
 residual(enum column column, const struct op *op, const struct op *before)
@@ -33,9 +28,9 @@ residual(enum column column, const struct op *op, const struct op *before)
     case COLUMN_THREAD:
         return zigzag((uint64_t)op->thread - before->thread);
     case COLUMN_CALL:
-        return op->call ? zigzag((uint64_t)op->call - latest_call(before)) + 1 : 0;
+        return op->call;
     case COLUMN_PARENT_CALL:
-        return op->parent_call ? zigzag((uint64_t)op->parent_call - latest_call(before)) + 1 : 0;
+        return op->parent_call;
     case COLUMN_LENGTH:
         return op->length;
     case COLUMN_OFFSET:
@@ -70,10 +65,10 @@ __attribute__((always_inline)) static inline void restore(enum column column, st
         op->thread = (uint32_t)(before->thread + unzigzag(value));
         break;
     case COLUMN_CALL:
-        op->call = value ? (uint32_t)(latest_call(before) + unzigzag(value - 1)) : 0;
+        op->call = (uint32_t)value;
         break;
     case COLUMN_PARENT_CALL:
-        op->parent_call = value ? (uint32_t)(latest_call(before) + unzigzag(value - 1)) : 0;
+        op->parent_call = (uint32_t)value;
         break;
     case COLUMN_LENGTH:
         op->length = value;
@@ -140,9 +135,7 @@ size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace 
 #pragma GCC unroll 10
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
         /* The first columns are mostly constant, and one residual then stands for all. */
-        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0 &&
-                           (column != COLUMN_CALL || !varying.parent_call) &&
-                           (column != COLUMN_PARENT_CALL || !varying.call);
+        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0;
         size_t examined = is_constant && count > 2 ? 2 : count;
         uint64_t bits = 0, common = UINT64_MAX;
         values[0] = residual(column, &ops[0], &nothing);

@@ -86,11 +86,12 @@ static void keep_shared_array(struct daos_work *work)
     handle_put(&objects, *(const word *)work->outputs[0], work->file);
 }
 
+/* DAOS does this by opening the object, and Darshan counts it so. */
 static int adopt_array(const struct daos_call *call, word container_handle, word shared,
                        word handle)
 {
     const struct container *container = container_of_handle(container_handle);
-    struct daos_work work = {{.api = API_DAOS, .kind = OP_OPEN, .variant = DAOS_ARRAY_OPENS},
+    struct daos_work work = {{.api = API_DAOS, .kind = OP_OPEN, .variant = DAOS_OBJ_OPENS},
                              object_in(container, (struct object_id){0}),
                              keep_shared_array,
                              {handle, shared, (word)container},

@@ -1,0 +1,45 @@
+"""The cost of recording DAOS's calls on the stand-in, in clock pairs."""
+
+from measure import BUILD, WEFT, Command, least_cpu, print_table, scratch_folder, size_of
+
+LOAD = BUILD / "tests/daos/load"
+CALLS = 1_000_000
+# A DFS read is two recorded calls: its own, and the array's beneath it.
+MODES = {
+    "`daos_array_read`": ("array", 1),
+    "`daos_array_read` with an event, and its poll": ("array-async", 1),
+    "`dfs_read`": ("dfs", 2),
+    "`dfs_read` with an event, and its poll": ("dfs-async", 2),
+}
+
+
+def added_per_call(mode: str, layers: int, threads: int) -> list[str]:
+    load: Command = [LOAD, mode, CALLS // threads, threads]
+    times = least_cpu(
+        {
+            "alone": load,
+            "clock": [LOAD, "clock", *load[2:]],
+            "trace": [WEFT, "record", "-o", "trace.weft", "--", *load],
+            "counters": [WEFT, "record", "-o", "counters.weft", "--counters-only", "--", *load],
+        }
+    )
+    return [
+        str(threads),
+        str(layers),
+        *(
+            f"{(times[kept] - times['alone']) / times['clock']:.2f}"
+            for kept in ("trace", "counters")
+        ),
+        f"{size_of('trace.weft') / CALLS / layers:.1f} B",
+    ]
+
+
+def main() -> None:
+    rows = [["One byte by", "Threads", "Operations", "weft", "weft, counters", "Trace, each"]]
+    with scratch_folder():
+        for title, (mode, layers) in MODES.items():
+            rows += [[title, *added_per_call(mode, layers, threads)] for threads in (1, 2)]
+    print_table("DAOS: whole-process CPU added to each call, in clock pairs", rows)
+
+
+main()

@@ -1,0 +1,231 @@
+/* Names and handles. A file's array gets the calls that it does in DAOS; a folder's object gets
+ * fewer. */
+#include "dfs.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+enum {
+    DEFAULT_CHUNK_SIZE = 1 << 20,
+};
+
+static handle_t object_of_folder(const dfs_t *dfs, const dfs_handle_t *folder)
+{
+    return (folder ? folder : &dfs->root)->object;
+}
+
+static iov_t key_of(const char *name)
+{
+    return (iov_t){(void *)name, strlen(name), strlen(name)};
+}
+
+static int access_entry(handle_t folder, const char *name, struct entry *entry, bool writes)
+{
+    iov_t key = key_of(name);
+    iod_t iod = {key_of("entry"), IOD_SINGLE, sizeof *entry, .range_count = 1};
+    sgl_t *list = SGL(entry, sizeof *entry);
+    int result = writes ? daos_obj_update(folder, NO_TX, 0, &key, 1, &iod, list, NULL)
+                        : daos_obj_fetch(folder, NO_TX, 0, &key, 1, &iod, list, NULL, NULL);
+    return result ? stand_in_errno(result) : iod.size ? 0 : ENOENT;
+}
+
+static int drop_entry(handle_t folder, const char *name)
+{
+    iov_t key = key_of(name);
+    return stand_in_errno(daos_obj_punch_dkeys(folder, NO_TX, 0, 1, &key, NULL));
+}
+
+static int find_or_make(dfs_t *dfs, handle_t folder, const char *name, mode_t mode, int flags,
+                        uint64_t chunk_size, struct entry *entry)
+{
+    int error = name ? access_entry(folder, name, entry, false) : EINVAL;
+    if (error != ENOENT || !(flags & O_CREAT))
+        return !error && flags & O_EXCL ? EEXIST : error;
+    *entry = (struct entry){mode, chunk_size ? chunk_size : DEFAULT_CHUNK_SIZE,
+                            .id = {0, 2 + dfs->made_count++}};
+    daos_obj_generate_oid2(dfs->container, &entry->id,
+                           S_ISDIR(mode) ? TYPE_OBJECT : TYPE_BYTE_ARRAY, 0, 0, 0);
+    return access_entry(folder, name, entry, true);
+}
+
+static int open_object(const dfs_t *dfs, const struct entry *entry, handle_t *object)
+{
+    return stand_in_errno(S_ISDIR(entry->mode)
+                              ? daos_obj_open(dfs->container, entry->id, OPEN_RW, object, NULL)
+                              : daos_array_open_with_attr(dfs->container, entry->id, NO_TX, OPEN_RW,
+                                                          1, entry->chunk_size, object, NULL));
+}
+
+static int close_object(const dfs_handle_t *handle)
+{
+    return stand_in_errno(S_ISDIR(handle->entry.mode) ? daos_obj_close(handle->object, NULL)
+                                                      : daos_array_close(handle->object, NULL));
+}
+
+static int describe(const dfs_handle_t *handle, struct stat *status)
+{
+    uint64_t size[2] = {0};
+    int result =
+        S_ISDIR(handle->entry.mode) ? 0 : daos_array_stat(handle->object, NO_TX, size, NULL);
+    *status = (struct stat){.st_mode = (mode_t)handle->entry.mode, .st_size = (off_t)size[0]};
+    return stand_in_errno(result);
+}
+
+static int hand_out(dfs_handle_t handle, dfs_handle_t **made)
+{
+    if (!(*made = malloc(sizeof **made)))
+        return ENOMEM;
+    **made = handle;
+    return 0;
+}
+
+static int open_entry(dfs_t *dfs, const struct entry *entry, int flags, dfs_handle_t **made)
+{
+    dfs_handle_t handle = {dfs, *entry, .flags = flags};
+    return open_object(dfs, entry, &handle.object) ?: hand_out(handle, made);
+}
+
+int dfs_open(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, int flags,
+             uint32_t class, uint64_t chunk_size, const char *target, dfs_handle_t **made)
+{
+    return dfs_open_stat(dfs, folder, name, mode, flags, class, chunk_size, target, made, NULL);
+}
+
+int dfs_open_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, int flags,
+                  uint32_t class, uint64_t chunk_size, const char *target, dfs_handle_t **made,
+                  struct stat *status)
+{
+    (void)class, (void)target;
+    struct entry entry;
+    if (!dfs || !made)
+        return EINVAL;
+    if (status)
+        *status = (struct stat){.st_mode = mode};
+    return find_or_make(dfs, object_of_folder(dfs, folder), name, mode, flags, chunk_size, &entry)
+               ?: open_entry(dfs, &entry, flags, made);
+}
+
+int dfs_mkdir(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, uint32_t class)
+{
+    (void)class;
+    return find_or_make(dfs, object_of_folder(dfs, folder), name, S_IFDIR | mode, O_CREAT | O_EXCL,
+                        0, &(struct entry){0});
+}
+
+static int finish_lookup(dfs_t *dfs, const struct entry *entry, int flags, dfs_handle_t **made,
+                         mode_t *mode, struct stat *status)
+{
+    if (mode)
+        *mode = (mode_t)entry->mode;
+    return open_entry(dfs, entry, flags, made) ?: status ? describe(*made, status) : 0;
+}
+
+int dfs_lookup(dfs_t *dfs, const char *path, int flags, dfs_handle_t **made, mode_t *mode,
+               struct stat *status)
+{
+    if (!dfs || !path || *path != '/')
+        return EINVAL;
+    char names[PATH_MAX], *rest;
+    snprintf(names, sizeof names, "%s", path);
+    struct entry entry = dfs->root.entry;
+    for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        dfs_handle_t folder = {.entry = entry};
+        int error = S_ISDIR(entry.mode) ? open_object(dfs, &entry, &folder.object) : ENOTDIR;
+        if (error)
+            return error;
+        error = access_entry(folder.object, name, &entry, false);
+        close_object(&folder);
+        if (error)
+            return error;
+    }
+    return finish_lookup(dfs, &entry, flags, made, mode, status);
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): DAOS's prototype
+int dfs_lookupx(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made,
+                mode_t *mode, struct stat *status, int count, char **names, void **values,
+                uint64_t *sizes)
+// NOLINTEND(readability-non-const-parameter)
+{
+    (void)count, (void)names, (void)values, (void)sizes;
+    struct entry entry;
+    return access_entry(object_of_folder(dfs, folder), name, &entry, false)
+               ?: finish_lookup(dfs, &entry, flags, made, mode, status);
+}
+
+int dfs_dup(dfs_t *dfs, dfs_handle_t *file, int flags, dfs_handle_t **made)
+{
+    uint64_t room[8];
+    iov_t shared = {room, sizeof room, sizeof room};
+    dfs_handle_t copy = {dfs, file->entry, .flags = flags};
+    if (S_ISDIR(file->entry.mode))
+        return open_entry(dfs, &file->entry, flags, made);
+    return stand_in_errno(daos_array_local2global(file->object, &shared)
+                              ?: daos_array_global2local(dfs->container, shared, 0, &copy.object))
+               ?: hand_out(copy, made);
+}
+
+int dfs_obj_local2global(dfs_t *dfs, dfs_handle_t *file, iov_t *shared)
+{
+    (void)dfs;
+    return stand_in_errno(share(shared, &file->entry, sizeof file->entry));
+}
+
+int dfs_obj_global2local(dfs_t *dfs, int flags, iov_t shared, dfs_handle_t **made)
+{
+    return open_entry(dfs, shared.data, flags, made);
+}
+
+int dfs_release(dfs_handle_t *file)
+{
+    int error = file ? close_object(file) : EINVAL;
+    free(file);
+    return error;
+}
+
+int dfs_obj2id(dfs_handle_t *file, oid_t *id)
+{
+    if (!file || !id)
+        return EINVAL;
+    *id = file->entry.id;
+    return 0;
+}
+
+int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, oid_t *id)
+{
+    (void)force;
+    struct entry entry;
+    handle_t object;
+    int error = access_entry(object_of_folder(dfs, folder), name, &entry, false);
+    if (error)
+        return error;
+    if (id)
+        *id = entry.id;
+    return stand_in_errno(daos_obj_open(dfs->container, entry.id, OPEN_RW, &object, NULL)
+                              ?: daos_obj_punch(object, NO_TX, 0, NULL)
+                                     ?: daos_obj_close(object, NULL))
+               ?: drop_entry(object_of_folder(dfs, folder), name);
+}
+
+int dfs_move(dfs_t *dfs, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder,
+             const char *new_name, oid_t *replaced)
+{
+    (void)replaced;
+    struct entry entry;
+    return access_entry(object_of_folder(dfs, folder), name, &entry, false)
+               ?: access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)
+                      ?: drop_entry(object_of_folder(dfs, folder), name);
+}
+
+int dfs_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, struct stat *status)
+{
+    dfs_handle_t handle;
+    return access_entry(object_of_folder(dfs, folder), name, &handle.entry, false)
+               ?: open_object(dfs, &handle.entry, &handle.object)
+                      ?: describe(&handle, status) ?: close_object(&handle);
+}
+
+int dfs_ostat(dfs_t *dfs, dfs_handle_t *file, struct stat *status)
+{
+    return dfs && file ? describe(file, status) : EINVAL;
+}

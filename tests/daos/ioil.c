@@ -1,0 +1,45 @@
+/* Like DAOS's libioil: the kernel opens a file, and its data goes to DFS. It takes the files whose
+ * names end in .dfs, one at a time. */
+#include "api.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+static dfs_t *dfs;
+static dfs_handle_t *file;
+static int taken = -1;
+
+#pragma GCC visibility push(default)
+int open(const char *path, int flags, ...)
+{
+    va_list more;
+    va_start(more, flags);
+    int fd = NEXT(open)(path, flags, va_arg(more, mode_t));
+    va_end(more);
+    if (fd >= 0 && strstr(path, ".dfs") &&
+        (dfs || dfs_connect("pool", NULL, "mounted", O_RDWR | O_CREAT, NULL, &dfs) == 0) &&
+        dfs_open(dfs, NULL, path, S_IFREG | 0600, O_RDWR | O_CREAT, 0, 0, NULL, &file) == 0)
+        taken = fd;
+    return fd;
+}
+
+ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
+{
+    if (fd != taken)
+        return NEXT(pwrite)(fd, data, size, offset);
+    return dfs_write(dfs, file, SGL(data, size), (uint64_t)offset, NULL) ? -1 : (ssize_t)size;
+}
+
+ssize_t pread(int fd, void *data, size_t size, off_t offset)
+{
+    uint64_t got;
+    if (fd != taken)
+        return NEXT(pread)(fd, data, size, offset);
+    return dfs_read(dfs, file, SGL(data, size), (uint64_t)offset, &got, NULL) ? -1 : (ssize_t)got;
+}
+#pragma GCC visibility pop
