@@ -19,11 +19,13 @@ show() {
 
 mkdir -p "$build/demo"
 cd "$build/demo"
-cp "$examples"/kernels/*.dot .
+cp "$examples"/kernels/{gray,blur,edges}.dot .
 
 [ -n "$image" ] || show scene cloth.ppm
 show weft pack gray.dot blur.dot edges.dot -o filter.xclbin
 show weft record -o demo.weft -- weft emulate -- filter filter.xclbin "${image:-cloth.ppm}" edges.pgm
 show weft info demo.weft
 show weft replay demo.weft
+show weft replay demo.weft --cycles -o cycles.weft
+show weft info cycles.weft
 printf '\nThe recording and the filtered image, edges.pgm, are in %s.\n' "$PWD"

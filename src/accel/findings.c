@@ -56,24 +56,13 @@ static char *word_finding(const struct finding_rule *rule, const struct incident
     return (char *)text.data;
 }
 
-struct finding *accel_findings(const struct accel_survey *survey, size_t *count)
+void accel_findings(const struct accel_survey *survey, struct findings *findings)
 {
-    struct finding *findings = xcalloc(COUNT_OF(rules), sizeof *findings);
-    *count = 0;
     for (const struct finding_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const struct incidents *incidents = (const void *)((const char *)survey + rule->incidents);
         if (incidents->count)
-            findings[(*count)++] = (struct finding){rule->id, incidents->count,
-                                                    word_finding(rule, incidents), rule->advice};
+            findings_add(findings, (struct finding){rule->id, incidents->count, word_finding(rule, incidents), xstrdup(rule->advice)});
     }
-    return findings;
-}
-
-void findings_free(struct finding *findings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        free(findings[i].text);
-    free(findings);
 }
 
 void accel_state_gaps(const struct accel_survey *survey, struct messages *gaps)

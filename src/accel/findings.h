@@ -2,16 +2,9 @@
 #pragma once
 
 #include "accel/survey.h"
+#include "base/findings.h"
 
-struct finding {
-    const char *id;
-    uint64_t count;
-    char *text;
-    const char *advice;
-};
-
-/* Returns the findings, gravest first. Free them with findings_free. */
-struct finding *accel_findings(const struct accel_survey *survey, size_t *count);
-void findings_free(struct finding *findings, size_t count);
+/* Adds them, gravest first. */
+void accel_findings(const struct accel_survey *survey, struct findings *findings);
 
 void accel_state_gaps(const struct accel_survey *survey, struct messages *gaps);

@@ -45,6 +45,17 @@ void bytes_append_uint(struct bytes *bytes, uint64_t value, size_t size)
         put_uint(room, value, size);
 }
 
+void bytes_append_varint(struct bytes *bytes, uint64_t value)
+{
+    uint8_t room[VARINT_MAX_SIZE];
+    bytes_append(bytes, room, (size_t)(put_varint(room, value) - room));
+}
+
+void bytes_append_text(struct bytes *bytes, const char *text)
+{
+    bytes_append(bytes, text, strlen(text) + 1);
+}
+
 void bytes_format(struct bytes *bytes, const char *format, ...)
 {
     va_list arguments;

@@ -16,7 +16,7 @@ enum {
     READ_STEP = 64 << 10,
 };
 
-static bool read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error)
+bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error)
 {
     size_t start = contents->size;
     for (size_t got = READ_STEP; got == READ_STEP;) {
@@ -39,7 +39,7 @@ bool file_read(const char *path, size_t limit, struct bytes *contents, struct er
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return fail_errno(error, "%s", path);
-    bool ok = read_stream(stream, limit, contents, error);
+    bool ok = file_read_stream(stream, limit, contents, error);
     fclose(stream);
     return ok || fail_in(error, "%s", path);
 }
@@ -107,6 +107,13 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
     return output_commit(&output, error);
 }
 
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 int file_temporary(struct error *error)
 {
     const char *folder = getenv("TMPDIR") ?: "/tmp";
@@ -118,6 +125,23 @@ int file_temporary(struct error *error)
     else
         error_set_errno(error, "cannot make a temporary file in %s (TMPDIR)", folder);
     return fd;
+}
+
+FILE *file_temporary_stream(struct error *error)
+{
+    int fd = file_temporary(error);
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w+b");
+    if (fd >= 0 && !stream) {
+        error_set(error, "out of memory");
+        close(fd);
+    }
+    return stream;
+}
+
+bool file_rewind_temporary(FILE *stream, struct error *error)
+{
+    return (fflush(stream) == 0 && !ferror(stream) && fseeko(stream, 0, SEEK_SET) == 0) ||
+           fail_errno(error, "cannot write a temporary file in TMPDIR");
 }
 
 static bool has_ending(const char *name, const char *const endings[])

@@ -10,6 +10,8 @@
 /* Appends the file to `contents`, with a NUL after it that `size` does not count. Refuses a file
  * of more than `limit` bytes. */
 bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error);
+/* The same, with errors that name no file. */
+bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error);
 
 struct output {
     FILE *stream;
@@ -26,8 +28,15 @@ void output_discard(struct output *output);
 
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
 
+/* False too if either does not exist. */
+bool is_same_file(const char *a, const char *b);
+
 /* A private file with no name, in TMPDIR. Gives a descriptor, or -1. */
 int file_temporary(struct error *error);
+/* The same as a stream, or NULL. */
+FILE *file_temporary_stream(struct error *error);
+/* Fails if anything that was written to it has been lost. */
+bool file_rewind_temporary(FILE *stream, struct error *error);
 
 /* Calls `take` with `path`; or for a folder, with each file below it whose name ends in one of
  * `endings`, in order. That list ends with NULL. Returns how many there were. */

@@ -1,6 +1,7 @@
 #include "accel/audit.h"
 #include "cli/input.h"
 #include "cli/json.h"
+#include "fabric/audit.h"
 #include "io/audit.h"
 
 enum {
@@ -23,7 +24,10 @@ static void print_text(const struct input *input, uint64_t events)
 {
     const struct recording *recording = &input->recording;
     input_print_flaws(input, FORMAT_TEXT);
-    if (recording->job_count == 0)
+    if (input_job_count(input) == 0 && input->fabric.run_count)
+        print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
+                   count_text(input->fabric.run_count, "invocation").text, count_text(events, "event").text);
+    else if (recording->job_count == 0)
         print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
                    count_text(input->storage.job_count, "log").text,
                    count_text(events, "traced operation").text);
@@ -43,6 +47,7 @@ static void print_json(const struct input *input, uint64_t events)
     json_count("chunks", input->recording.chunk_count);
     json_count("events", events);
     json_count("frames", input->accel.frames);
+    json_count("invocations", input->fabric.run_count);
     input_print_flaws(input, FORMAT_JSON);
     json_end_object();
 }
@@ -56,6 +61,7 @@ static int run_check(const struct arguments *arguments)
         !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
     struct checking checking = {&input, accel_audit(&input.recording, &input.accel)};
+    checking.events += fabric_audit(&input.fabric);
     input_survey_storage(&input, &(struct storage_visitor){audit_job, .context = &checking});
     (format == FORMAT_JSON ? print_json : print_text)(&input, checking.events);
     return input_close(&input, EXIT_FINE);

@@ -96,7 +96,10 @@ int command_main(const struct command *command, int argc, char **argv)
     describe_to_getopt(command, names, letters);
 
     struct given_option given[argc + MAX_OPTIONS];
-    struct arguments arguments = {.command = command, .given = given};
+    char *words[argc + 2]; /* getopt moves the operands */
+    words[0] = "weft";
+    memcpy(words + 1, argv, ((size_t)argc + 1) * sizeof *argv);
+    struct arguments arguments = {.command = command, .given = given, .words = words};
     for (size_t i = 0; i < count_options(command); i++) {
         const char *variable = command->options[i].variable;
         const char *value = variable ? getenv(variable) : NULL;

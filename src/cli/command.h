@@ -13,7 +13,7 @@ enum exit_status {
 };
 
 enum {
-    MAX_OPTIONS = 16,
+    MAX_OPTIONS = 24,
 };
 
 struct option_row {
@@ -32,6 +32,7 @@ struct arguments {
         const char *value;
     } * given; /* on the command line, in order, for options that may repeat */
     size_t given_count;
+    char **words;    /* the whole command line as it was typed, and NULL */
     char **operands; /* ends with NULL */
     size_t operand_count;
 };

@@ -1,6 +1,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
+#include "cli/cycle_options.h"
 #include "cli/input.h"
+#include "formats/loom/loom.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "io/merge.h"
@@ -15,10 +17,13 @@ enum {
     TO,
     OUTPUT,
     ANONYMIZE,
-    KEY
+    KEY,
+    FILTER,
+    INVOCATION = FILTER + FILTER_OPTION_COUNT,
 };
 
 struct conversion {
+    const struct arguments *arguments;
     struct input input;
     FILE *stream;
     struct aliases *aliases; /* NULL unless names are to be replaced */
@@ -79,6 +84,8 @@ static bool convert_to_darshan(struct conversion *work)
     io_survey_end(&input->storage);
     if (input->accel.process_count)
         messages_add(&work->losses, "XRT's frames and buffers");
+    if (input->fabric.run_count)
+        messages_add(&work->losses, "the cycle traces");
 
     struct io_job merged = {0};
     if (count > 1)
@@ -96,12 +103,10 @@ static bool convert_to_darshan(struct conversion *work)
 
 static bool carry_anonymized(struct conversion *work, struct io_job *job, struct chunk_file *out)
 {
-    int fd = file_temporary(&work->error);
-    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w+b");
+    FILE *stream = file_temporary_stream(&work->error);
     bool is_carried = stream && write_log(work, job, stream) &&
-                      (fflush(stream) == 0 ||
-                       fail_errno(&work->error, "cannot write a temporary file in TMPDIR")) &&
-                      darshan_carry(out, fd, job->source, &work->error);
+                      file_rewind_temporary(stream, &work->error) &&
+                      darshan_carry(out, fileno(stream), job->source, &work->error);
     if (stream)
         fclose(stream);
     return is_carried;
@@ -143,10 +148,43 @@ static bool convert_to_weft(struct conversion *work)
     return is_written;
 }
 
+static bool write_statistics_beside(struct conversion *work, uint64_t event_count)
+{
+    const char *trace = work->arguments->values[OUTPUT], *ending = strrchr(trace, '.');
+    char *path = xformat("%.*s.stat", (int)(ending && strcasecmp(ending, ".trace") == 0 ? (size_t)(ending - trace) : strlen(trace)), trace);
+    struct output output;
+    bool is_open = output_open(&output, path, 0600, &work->error);
+    if (is_open)
+        loom_write_statistics(&work->input.recording, work->input.fabric.runs[0], event_count, output.stream);
+    bool is_written = is_open && output_commit(&output, &work->error);
+    free(path);
+    return is_written;
+}
+
+static bool convert_to_loom(struct conversion *work)
+{
+    struct input *input = &work->input;
+    struct filter filter;
+    if (!option_filter(work->arguments, FILTER, &filter, &work->error) ||
+        !option_invocations(work->arguments, INVOCATION, input, &work->error) ||
+        !check_nodes_exist(&filter, &input->fabric, &work->error))
+        return false;
+    if (input->fabric.run_count > 1)
+        return fail(&work->error, "a LOOM trace holds one invocation, and there are %zu; choose one with --invocation",
+                    input->fabric.run_count);
+    if (input_job_count(input))
+        messages_add(&work->losses, "the storage calls and XRT's frames");
+    if (!(input->fabric.runs[0]->outcome.lacks & LACKS_HANDSHAKES))
+        messages_add(&work->losses, "the channels and the mapping");
+    uint64_t count = loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
+    return strcmp(work->arguments->values[OUTPUT], "-") == 0 || fflush(work->stream) != 0 ||
+           ferror(work->stream) || write_statistics_beside(work, count);
+}
+
 static const struct target {
-    const char *name;
+    const char *name, *ending;
     bool (*write)(struct conversion *work);
-} targets[] = {{"weft", convert_to_weft}, {"darshan", convert_to_darshan}};
+} targets[] = {{"weft", "weft", convert_to_weft}, {"darshan", "darshan", convert_to_darshan}, {"loom", "trace", convert_to_loom}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -156,16 +194,19 @@ static bool choose_target(const struct arguments *arguments, size_t *target, str
     *target = COUNT_OF(targets);
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         names[i] = targets[i].name;
-        *target = ending && strcasecmp(ending + 1, names[i]) == 0 ? i : *target;
+        *target = ending && strcasecmp(ending + 1, targets[i].ending) == 0 ? i : *target;
     }
     return option_choice(arguments, TO, names, target, error) &&
-           (*target < COUNT_OF(targets) || fail(error, "convert: missing --to FORMAT"));
+           (*target < COUNT_OF(targets) || fail(error, "convert: missing --to FORMAT")) &&
+           (targets[*target].write == convert_to_loom ||
+            !has_any_option(arguments, FILTER, FILTER_OPTION_COUNT + INVOCATION_OPTION_COUNT) ||
+            fail(error, "convert: cycles can be chosen only for --to loom"));
 }
 
 static int run_convert(const struct arguments *arguments)
 {
     struct aliases aliases = {.key = arguments->values[KEY] ?: ""};
-    struct conversion work = {.aliases = arguments->values[ANONYMIZE] ? &aliases : NULL};
+    struct conversion work = {arguments, .aliases = arguments->values[ANONYMIZE] ? &aliases : NULL};
     const char *path = arguments->values[OUTPUT];
     size_t target;
     if (!(path || fail(&work.error, "convert: missing -o OUT")) ||
@@ -192,11 +233,12 @@ static int run_convert(const struct arguments *arguments)
 
 const struct command convert_command = {
     .name = "convert",
-    .usage = "FILE... --to weft|darshan [--anonymize] -o OUT",
+    .usage = "FILE... --to weft|darshan|loom [--anonymize] -o OUT",
     .summary =
-        "Imports, exports and merges recordings and Darshan logs.\n"
+        "Imports, exports and merges recordings, Darshan logs and LOOM traces.\n"
         "Names whatever the output cannot hold. A recording holds any number of jobs as they\n"
-        "are. A Darshan log holds one, so several become one, with their ranks in turn.",
+        "are. A Darshan log holds one, so several become one, with their ranks in turn.\n"
+        "A LOOM trace holds one invocation, and X.stat is written beside X.trace.",
     .example = "weft convert run.weft --to darshan -o run.darshan",
     .options =
         {
@@ -205,6 +247,8 @@ const struct command convert_command = {
             [ANONYMIZE] = {"anonymize", 0, NULL, "replace paths, hosts, user and command", NULL},
             [KEY] = {"key", 0, "SECRET", "without one, a guessed name can be confirmed",
                      "WEFT_KEY"},
+            [FILTER] = FILTER_OPTIONS,
+            [INVOCATION] = INVOCATION_OPTIONS,
         },
     .required_operand = "FILE",
     .run = run_convert,

@@ -1,6 +1,7 @@
 #include "cli/dump.h"
 
 #include "base/alloc.h"
+#include "cli/cycle_options.h"
 #include "cli/darshan_text.h"
 
 #include <strings.h>
@@ -9,12 +10,14 @@ enum {
     FORMAT,
     SORT,
     LIMIT,
-    BY
+    BY,
+    FILTER,
+    INVOCATION = FILTER + FILTER_OPTION_COUNT,
 };
 
 static const struct dump *const dumps[] = {&counters_dump,  &totals_dump, &perf_dump,
                                            &ops_dump,       &files_dump,  &jobs_dump,
-                                           &processes_dump, &phases_dump, &frames_dump};
+                                           &processes_dump, &phases_dump, &frames_dump, &cycles_dump, &nodes_dump, &channels_dump, &invocations_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
@@ -51,6 +54,21 @@ static bool choose_order(const struct arguments *arguments, const char *order, s
            fail(error, "--limit takes a number from 1 up");
 }
 
+/* The statistics are of whole invocations, so only the events have cycles and kinds to choose. */
+static bool choose_filter(const struct arguments *arguments, struct dumping *dumping)
+{
+    const struct dump *dump = dumping->dump;
+    for (size_t option = FILTER; option < INVOCATION + INVOCATION_OPTION_COUNT; option++) {
+        bool applies = option >= INVOCATION   ? dump->layer == LAYER_FABRIC
+                       : option == FILTER + 1 ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
+                                              : dump == &cycles_dump;
+        if (arguments->values[option] && !applies)
+            return fail(&dumping->error, "dump: --%s is not for the table of %s",
+                        arguments->command->options[option].name, dump->name);
+    }
+    return option_filter(arguments, FILTER, &dumping->filter, &dumping->error);
+}
+
 static void print_job(struct io_job *job, size_t number, void *context)
 {
     struct dumping *dumping = context;
@@ -77,14 +95,21 @@ static int run_dump(const struct arguments *arguments)
     if (!option_table_format(arguments, FORMAT, &table->format, error) ||
         !choose_order(arguments, dump->order, table, error) ||
         !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
-        !input_open(&input, arguments->operands + 1, SURVEY_QUICK, error))
+        !choose_filter(arguments, &dumping) ||
+        !(dump->layer == LAYER_FABRIC ? input_open_lazily(&input, arguments->operands + 1, error)
+                                      : input_open(&input, arguments->operands + 1, SURVEY_QUICK, error)))
         return give_up(error);
+    if (dump->layer == LAYER_FABRIC && (!option_invocations(arguments, INVOCATION, &input, error) ||
+                                        !check_nodes_exist(&dumping.filter, &input.fabric, error))) {
+        input_warn_of_flaws(&input);
+        return input_close(&input, give_up(error));
+    }
 
     dumping.is_as_darshan =
         dump->darshan_parts && table->format == FORMAT_TEXT && !table->sorted_by && !table->limit;
     if (!dumping.is_as_darshan)
         table_begin(table);
-    if (!dump->is_of_accelerator)
+    if (dump->layer == LAYER_STORAGE)
         input_survey_storage(&input, &(struct storage_visitor){print_job, dump->take_file, &dumping,
                                                                dump->print_job});
     if (dump->print_rest)
@@ -98,7 +123,7 @@ static int run_dump(const struct arguments *arguments)
 const struct command dump_command = {
     .name = "dump",
     .usage = "TABLE FILE...",
-    .summary = "Streams one table of recordings or Darshan logs.\n"
+    .summary = "Streams one table of recordings, Darshan logs or LOOM traces.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
                "  jobs        the same for each job\n"
@@ -109,6 +134,10 @@ const struct command dump_command = {
                "  perf        bytes, time and rate for each module\n"
                "  ops         the trace of storage operations\n"
                "  frames      a row for each run of each frame, with its times and arguments\n"
+               "  invocations the fabric's runs, with their frames, cycles and endings\n"
+               "  cycles      the fabric's events\n"
+               "  nodes       each node's active, stalled and idle cycles, and its tokens\n"
+               "  channels    each channel's transfers, and its stalled and starved cycles\n"
                "\n"
                "As text, counters, totals, perf and ops are laid out as Darshan's parsers do.",
     .example = "weft dump files run.weft --sort bytes_read --limit 10",
@@ -118,6 +147,8 @@ const struct command dump_command = {
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
             [BY] = {"by", 0, "GROUP", "add files up by folder, or by DAOS container", NULL},
+            [FILTER] = FILTER_OPTIONS,
+            [INVOCATION] = INVOCATION_OPTIONS,
         },
     .required_operand = "TABLE",
     .run = run_dump,

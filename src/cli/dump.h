@@ -11,6 +11,7 @@ struct dumping {
     struct table table;
     bool is_as_darshan, has_failed;
     struct error error;
+    struct filter filter;
     /* While a job is being printed. */
     struct io_job *job;
     size_t job_number;
@@ -26,9 +27,13 @@ struct dump {
     unsigned darshan_parts; /* as text, these of Darshan's layouts take the place of the columns */
     file_taker *take_file;  /* with the dumping as its context */
     void (*print_rest)(struct dumping *dumping);
-    bool is_of_accelerator;
+    enum layer {
+        LAYER_STORAGE,
+        LAYER_ACCELERATOR,
+        LAYER_FABRIC,
+    } layer;
     const char *order; /* the column to sort by, unless the user names one */
 };
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
-    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump;
+    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump, cycles_dump, nodes_dump, channels_dump, invocations_dump;

@@ -1,18 +1,23 @@
 #include "base/child.h"
-#include "cli/command.h"
+#include "cli/cycle_options.h"
 #include "device/launch.h"
+
+enum {
+    CYCLES,
+    MESH
+};
 
 static int run_emulate(const struct arguments *arguments)
 {
     struct error error;
-    if (device_enable(&error))
+    if (option_device_cycles(arguments, CYCLES, &error) && device_enable(&error))
         become_command(arguments->operands, &error);
     return give_up(&error);
 }
 
 const struct command emulate_command = {
     .name = "emulate",
-    .usage = "-- COMMAND [ARG...]",
+    .usage = "[--cycles] -- COMMAND [ARG...]",
     .summary = "Runs an XRT program on the software device.\n"
                "The program and its children see it as device 0. It runs what `weft pack` wrote.\n"
                "\n"
@@ -20,6 +25,8 @@ const struct command emulate_command = {
                "  WEFT_DEVICE_WATCHDOG_MS=MS   time a command out after MS milliseconds\n"
                "  WEFT_DEVICE_FAULT=FAULT      misbehave: skip, slow:MS, flip:N, hang:N or error:N",
     .example = "weft emulate -- ./filter filter.xclbin in.ppm out.pgm",
+    .options = {[CYCLES] = {"cycles", 0, NULL, "simulate each run, for `weft record` to keep", NULL},
+                [MESH] = MESH_OPTIONS},
     .required_operand = "COMMAND",
     .operands_are_a_command = true,
     .run = run_emulate,

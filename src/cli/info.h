@@ -14,3 +14,7 @@ void info_print_json(const struct input *input);
 /* Their parts on storage. */
 void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases);
 void info_print_storage_json(const struct io_survey *survey);
+
+/* And on the fabric. */
+void info_print_fabric_text(const struct fabric_survey *survey);
+void info_print_fabric_json(const struct fabric_survey *survey);

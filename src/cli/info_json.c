@@ -1,4 +1,3 @@
-#include "accel/findings.h"
 #include "cli/info.h"
 #include "cli/json.h"
 #include "store/notes.h"
@@ -56,7 +55,7 @@ static void print_streams(const char *key, const struct input *input, bool are_j
     const struct recording *recording = &input->recording;
     json_begin_array(key);
     for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].is_job == are_jobs && !recording->streams[i].is_log)
+        if (recording->streams[i].is_job == are_jobs && recording->streams[i].job != NO_JOB)
             print_stream(&recording->streams[i]);
     for (size_t i = 0; are_jobs && i < input->storage.job_count; i++)
         if (input->storage.jobs[i].log_version)
@@ -143,21 +142,20 @@ static void print_accelerator(const struct accel_survey *survey)
     json_end_object();
 }
 
-static void print_findings(const struct accel_survey *survey)
+static void print_findings(const struct input *input)
 {
-    size_t count;
-    struct finding *findings = accel_findings(survey, &count);
+    struct findings findings = input_findings(input);
     json_begin_array("findings");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < findings.count; i++) {
         json_begin_object(NULL);
-        json_text("id", findings[i].id);
-        json_count("count", findings[i].count);
-        json_text("text", findings[i].text);
-        json_text("advice", findings[i].advice);
+        json_text("id", findings.items[i].id);
+        json_count("count", findings.items[i].count);
+        json_text("text", findings.items[i].text);
+        json_text("advice", findings.items[i].advice);
         json_end_object();
     }
     json_end_array();
-    findings_free(findings, count);
+    findings_free(&findings);
 }
 
 void info_print_json(const struct input *input)
@@ -172,7 +170,8 @@ void info_print_json(const struct input *input)
     print_streams("processes", input, false);
     info_print_storage_json(&input->storage);
     print_accelerator(&input->accel);
-    print_findings(&input->accel);
+    info_print_fabric_json(&input->fabric);
+    print_findings(input);
     input_print_flaws(input, FORMAT_JSON);
     json_end_object();
 }

@@ -1,4 +1,3 @@
-#include "accel/findings.h"
 #include "base/alloc.h"
 #include "cli/info.h"
 #include "store/notes.h"
@@ -49,6 +48,14 @@ static void print_logged_job(const struct job_summary *job)
                duration_text(job->duration).text, job->log_version);
 }
 
+static void print_simulation(const struct stream *stream)
+{
+    char *command = stream_command(stream);
+    print_line("Command", "%s", command);
+    print_line("", "%s", date_text(stream->date).text);
+    free(command);
+}
+
 static void print_jobs(const struct input *input)
 {
     const struct recording *recording = &input->recording;
@@ -60,6 +67,9 @@ static void print_jobs(const struct input *input)
     for (size_t i = 0; i < input->storage.job_count; i++)
         if (input->storage.jobs[i].log_version && count++ < LISTED)
             print_logged_job(&input->storage.jobs[i]);
+    for (size_t i = 0; i < recording->stream_count; i++)
+        if (recording->streams[i].is_trace && stream_note(&recording->streams[i], NOTE_ARGUMENT) && count++ < LISTED)
+            print_simulation(&recording->streams[i]);
     print_remainder(count);
 }
 
@@ -72,9 +82,9 @@ static void print_what_ran(const struct input *input)
     for (size_t i = 0; i < input->storage.job_count; i++)
         ranks += (uint64_t)input->storage.jobs[i].rank_count;
     print_line(
-        recording->path_count ? "Recording" : "Log", "%s in %s; %s", size_text(input->size).text,
+        recording->path_count > (input->imports != NULL) ? "Recording" : input->imports ? "Trace" : "Log", "%s in %s%s%s", size_text(input->size).text,
         input->path_count == 1 ? input->paths[0] : count_text(input->path_count, "file").text,
-        count_text(ranks, "process").text);
+        input_job_count(input) ? "; " : "", input_job_count(input) ? count_text(ranks, "process").text : "");
     for (size_t i = 0; processes > 1 && i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         if (!stream->is_job && ended_badly(stream) && troubled++ < LISTED)
@@ -161,24 +171,29 @@ void info_print_text(const struct input *input, const struct phase_summary *phas
 {
     print_what_ran(input);
     putchar('\n');
-    info_print_storage_text(&input->storage, phases);
-    putchar('\n');
+    if (input_job_count(input) || !input->fabric.run_count) {
+        info_print_storage_text(&input->storage, phases);
+        putchar('\n');
+    }
     if (input->accel.process_count)
         print_accelerator(&input->accel);
     else if (input->recording.job_count)
         print_line("Frames", "none: no XRT calls were recorded");
     if (input->recording.job_count)
         putchar('\n');
-
-    size_t count;
-    struct finding *findings = accel_findings(&input->accel, &count);
-    for (size_t i = 0; i < count; i++) {
-        print_line("Finding", "%s", findings[i].text);
-        print_line("", "%s", findings[i].advice);
+    if (input->fabric.run_count) {
+        info_print_fabric_text(&input->fabric);
+        putchar('\n');
     }
-    findings_free(findings, count);
-    if (count == 0)
+
+    struct findings findings = input_findings(input);
+    for (size_t i = 0; i < findings.count; i++) {
+        print_line("Finding", "%s", findings.items[i].text);
+        print_line("", "%s", findings.items[i].advice);
+    }
+    if (findings.count == 0)
         print_line("Findings", "none");
+    findings_free(&findings);
     input_print_flaws(input, FORMAT_TEXT);
     if (input->gaps.count + input->recording.damage.count == 0)
         print_line("Gaps", "none");

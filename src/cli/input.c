@@ -5,6 +5,10 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "cli/json.h"
+#include "fabric/findings.h"
+#include "fabric/lacks.h"
+#include "fabric/trace_file.h"
+#include "formats/loom/loom.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "io/capture.h"
@@ -17,28 +21,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_format(const struct arguments *arguments, size_t option, const char *csv,
-                        enum format *format, struct error *error)
-{
-    size_t choice = FORMAT_TEXT;
-    bool ok = option_choice(arguments, option, (const char *const[]){"text", "json", csv, NULL},
-                            &choice, error);
-    *format = choice;
-    return ok;
-}
-
-bool option_result_format(const struct arguments *arguments, size_t option, enum format *format,
-                          struct error *error)
-{
-    return read_format(arguments, option, NULL, format, error);
-}
-
-bool option_table_format(const struct arguments *arguments, size_t option, enum format *format,
-                         struct error *error)
-{
-    return read_format(arguments, option, "csv", format, error);
-}
-
 struct sorting {
     struct input *input;
     const char *operand;
@@ -46,19 +28,66 @@ struct sorting {
     size_t recording_count;
     struct error *error;
     bool has_failed;
+    struct messages damage;
 };
+
+static bool import_trace(struct sorting *sorting, const char *path)
+{
+    struct input *input = sorting->input;
+    if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
+        return false;
+    struct trace_file trace;
+    trace_file_begin(&trace, input->imports, NULL);
+    bool is_imported = loom_import(path, trace.sink, &sorting->damage, sorting->error);
+    trace_file_end(&trace);
+    return is_imported;
+}
+
+static bool is_among_paths(const struct input *input, const char *path)
+{
+    for (size_t i = 0; i < input->path_count; i++)
+        if (is_same_file(input->paths[i], path))
+            return true;
+    return false;
+}
+
+/* A file that goes with a LOOM trace stands for it. False if the file is neither. */
+static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool is_in_folder)
+{
+    struct input *input = sorting->input;
+    char *trace = loom_recognises(fd) ? xstrdup(path) : fd >= 0 ? loom_trace_beside(path) : NULL;
+    if (!trace || sorting->has_failed || is_among_paths(input, trace)) {
+        bool is_trace = trace;
+        free(trace);
+        return is_trace;
+    }
+    struct stat status;
+    input->size += stat(trace, &status) == 0 ? (uint64_t)status.st_size : 0;
+    *APPEND(input->paths, input->path_count) = trace;
+    if (import_trace(sorting, trace))
+        return true;
+    messages_add(&sorting->damage, "%s", sorting->error->text);
+    sorting->has_failed = !is_in_folder;
+    return true;
+}
 
 /* Among thousands of logs in a folder, a bad one is only damage. */
 static void sort_file(const char *path, void *context)
 {
     struct sorting *sorting = context;
     struct input *input = sorting->input;
-    char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
     bool is_in_folder = strcmp(path, sorting->operand) != 0;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     uint8_t start[CHUNK_MAGIC_SIZE];
     bool is_recording =
         read_exactly(fd, start, sizeof start, 0) && memcmp(start, chunk_magic, sizeof start) == 0;
+    /* Many tools name a file .trace. */
+    if (!is_recording && (sort_trace(sorting, path, fd, is_in_folder) ||
+                          (is_in_folder && strcasecmp(strrchr(path, '.'), ".trace") == 0))) {
+        close(fd);
+        return;
+    }
+    char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
     bool is_log =
         !is_recording && (darshan_recognises(fd) ||
                           (is_in_folder && strcasecmp(strrchr(path, '.'), ".darshan") == 0));
@@ -74,28 +103,49 @@ static void sort_file(const char *path, void *context)
         close(fd);
 }
 
-static bool open_files(struct input *input, char *const paths[], struct error *error)
+static bool open_files(struct input *input, char *const paths[], enum scan_depth depth,
+                       struct error *error)
 {
     struct sorting sorting = {input, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
-        if (file_each_below(*paths, (const char *const[]){".weft", ".darshan", NULL}, sort_file,
-                            &sorting) == 0)
-            sorting.has_failed =
-                !fail(error, "%s: this folder has no .weft or .darshan files", *paths);
+        size_t found = file_each_below(*paths, (const char *const[]){".weft", ".darshan", ".trace", NULL},
+                                       sort_file, &sorting);
+        if (!sorting.has_failed && (found == 0 || input->path_count == 0))
+            sorting.has_failed = !fail(error, "%s: this folder has no recordings, Darshan logs or LOOM traces", *paths);
+    }
+    char imports[32];
+    if (input->imports && !sorting.has_failed) {
+        sorting.has_failed = !file_rewind_temporary(input->imports, error);
+        snprintf(imports, sizeof imports, "/proc/self/fd/%d", fileno(input->imports));
+        *APPEND(sorting.recordings, sorting.recording_count) = imports;
+        input->size -= (uint64_t)lseek(fileno(input->imports), 0, SEEK_END);
     }
     *APPEND(sorting.recordings, sorting.recording_count) = NULL;
-    bool is_open = !sorting.has_failed &&
-                   recording_open(&input->recording, sorting.recordings, SCAN_PAYLOADS, error);
+    bool is_open = !sorting.has_failed && recording_open(&input->recording, sorting.recordings, depth, error);
+    messages_add_all(&input->recording.damage, &sorting.damage);
+    messages_free(&sorting.damage);
     free(sorting.recordings);
     return is_open;
 }
 
-bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
-                struct error *error)
+static void number_frames(struct input *input)
+{
+    const struct accel_process *process = input->accel.processes, *end = process + input->accel.process_count;
+    for (size_t i = 0; process && i < input->fabric.run_count; i++) {
+        struct fabric_run *run = input->fabric.runs[i];
+        while (process < end && process->stream < run->stream)
+            process++;
+        run->has_frame = run->start.frame && process < end && process->stream == run->stream;
+        run->frame = run->has_frame ? process->first_frame + run->start.frame - 1 : 0;
+    }
+}
+
+static bool open_input(struct input *input, char *const paths[], enum scan_depth scan,
+                       enum survey_depth depth, struct error *error)
 {
     *input = (struct input){.recording.open_fd = -1};
-    if (!open_files(input, paths, error)) {
+    if (!open_files(input, paths, scan, error)) {
         input_close(input, EXIT_NOT_DONE);
         return false;
     }
@@ -109,7 +159,20 @@ bool input_open(struct input *input, char *const paths[], enum survey_depth dept
     accel_survey(&input->accel, recording, depth);
     recording_state_gaps(recording, &input->gaps);
     accel_state_gaps(&input->accel, &input->gaps);
+    fabric_survey(&input->fabric, recording);
+    number_frames(input);
+    fabric_state_gaps(&input->fabric, &input->gaps, &input->left_out);
     return true;
+}
+
+bool input_open(struct input *input, char *const paths[], enum survey_depth depth, struct error *error)
+{
+    return open_input(input, paths, SCAN_PAYLOADS, depth, error);
+}
+
+bool input_open_lazily(struct input *input, char *const paths[], struct error *error)
+{
+    return open_input(input, paths, SCAN_HEADERS, SURVEY_QUICK, error);
 }
 
 int input_close(struct input *input, int status)
@@ -119,7 +182,10 @@ int input_close(struct input *input, int status)
     messages_free(&input->gaps);
     messages_free(&input->left_out);
     accel_survey_free(&input->accel);
+    fabric_survey_free(&input->fabric);
     recording_close(&input->recording);
+    if (input->imports)
+        fclose(input->imports);
     for (size_t i = 0; i < input->path_count; i++)
         free(input->paths[i]);
     free(input->paths);
@@ -189,18 +255,28 @@ void input_survey_storage(struct input *input, const struct storage_visitor *vis
 bool input_require_frames(const struct input *input, struct error *error)
 {
     const char *cause = input->recording.damage.count     ? "none are in its undamaged parts"
-                        : input->recording.job_count == 0 ? "a Darshan log has only storage"
+                        : input->recording.job_count == 0 ? input->log_count ? "a Darshan log has only storage" : "it has only cycles"
                         : input->gaps.count               ? "none were seen"
                         : input->accel.process_count ? "the program used XRT, but started no run"
                                                      : "the program did not use XRT";
     return input->accel.frames > 0 || fail(error, "%s has no frames: %s", input->paths[0], cause);
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool input_require_cycles(const struct input *input, struct error *error)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return input->fabric.run_count > 0 ||
+           fail(error, "%s has no cycles: %s", input->paths[0],
+                input->recording.damage.count ? "none are in its undamaged parts"
+                : input->accel.frames         ? "`weft replay --cycles -o` makes them from its frames"
+                                              : "they come from `weft sim` and `weft emulate --cycles`");
+}
+
+struct findings input_findings(const struct input *input)
+{
+    struct findings findings = {0};
+    accel_findings(&input->accel, &findings);
+    fabric_findings(&input->fabric, &findings);
+    return findings;
 }
 
 bool input_allows_output(const struct input *input, const char *path, struct error *error)

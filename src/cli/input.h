@@ -2,18 +2,10 @@
 #pragma once
 
 #include "accel/survey.h"
-#include "cli/command.h"
-#include "cli/table.h"
+#include "cli/format_option.h"
+#include "base/findings.h"
+#include "fabric/survey.h"
 #include "io/survey.h"
-
-#define RESULT_FORMAT_OPTION                                                                       \
-    {                                                                                              \
-        "format", 0, "text|json", "how to print the results", NULL                                 \
-    }
-#define TABLE_FORMAT_OPTION                                                                        \
-    {                                                                                              \
-        "format", 0, "text|json|csv", "how to print the table", NULL                               \
-    }
 
 #define SUMMARY_INDENT "           "
 
@@ -27,21 +19,19 @@ struct input {
     } * logs;
     size_t log_count;
     uint64_t size;
+    FILE *imports; /* other tools' cycle traces, as a recording */
 
+    struct fabric_survey fabric;
     struct accel_survey accel;
     struct io_survey storage; /* once input_survey_storage has run */
     struct messages gaps, left_out;
 };
 
-/* Each reads the option above it. */
-bool option_result_format(const struct arguments *arguments, size_t option, enum format *format,
-                          struct error *error);
-bool option_table_format(const struct arguments *arguments, size_t option, enum format *format,
-                         struct error *error);
-
-/* A folder stands for the .weft and .darshan files below it. */
+/* A folder stands for the .weft, .darshan and .trace files below it. */
 bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
                 struct error *error);
+/* Checks a chunk only when it is read, so as to reach any part of a large file at once. */
+bool input_open_lazily(struct input *input, char *const paths[], struct error *error);
 /* Returns `status`, or EXIT_ANSWER_IS_NO in place of EXIT_FINE if the input is damaged. */
 int input_close(struct input *input, int status);
 
@@ -65,6 +55,9 @@ void input_survey_storage(struct input *input, const struct storage_visitor *vis
 
 /* Fails, saying why, if no frames were recorded. */
 bool input_require_frames(const struct input *input, struct error *error);
+bool input_require_cycles(const struct input *input, struct error *error);
+/* Of all the layers. */
+struct findings input_findings(const struct input *input);
 /* Fails if writing `path` would replace one of the files being read. */
 bool input_allows_output(const struct input *input, const char *path, struct error *error);
 

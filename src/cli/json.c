@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
@@ -98,6 +99,16 @@ void json_count_if(const char *key, bool is_known, uint64_t count)
 {
     if (is_known)
         json_count(key, count);
+    else
+        json_text(key, NULL);
+}
+
+void json_real_if(const char *key, bool is_known, double real)
+{
+    char digits[NUMBER_MAX_SIZE];
+    *put_real(digits, real, 6) = 0;
+    if (is_known && isfinite(real))
+        json_number(key, digits);
     else
         json_text(key, NULL);
 }

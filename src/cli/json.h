@@ -17,6 +17,8 @@ void json_number(const char *key, const char *digits);
 void json_count(const char *key, uint64_t count);
 /* Null unless `is_known`. */
 void json_count_if(const char *key, bool is_known, uint64_t count);
+/* With six decimals, as in a table. */
+void json_real_if(const char *key, bool is_known, double real);
 void json_flag(const char *key, bool flag);
 /* An array of texts. */
 void json_messages(const char *key, const struct messages *messages);

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/child.h"
 #include "base/clock.h"
+#include "cli/cycle_options.h"
 #include "cli/replay_results.h"
 #include "device/launch.h"
 #include "io/journal.h"
@@ -14,11 +15,14 @@ enum {
     EMULATE,
     TIMEOUT,
     OUTPUT,
-    FORMAT
+    CYCLES,
+    MESH,
+    FORMAT = MESH + MESH_OPTION_COUNT,
 };
 
 enum {
     MAX_TIMEOUT_S = 1000000000,
+    SIMULATOR_SLOWNESS = 100,
 };
 
 static bool read_timeout(const char *text, uint64_t *timeout, struct error *error)
@@ -31,14 +35,21 @@ static bool read_timeout(const char *text, uint64_t *timeout, struct error *erro
     return true;
 }
 
+static bool simulates(const struct arguments *arguments)
+{
+    return has_any_option(arguments, CYCLES, 1 + MESH_OPTION_COUNT);
+}
+
 static bool read_options(const struct arguments *arguments, struct replay_options *options,
                          struct error *error)
 {
     const char *const *values = arguments->values;
-    if (values[DEVICE] && values[EMULATE])
-        return fail(error, "replay: give --device or --emulate, not both");
-    options->has_device = values[DEVICE] || values[EMULATE];
-    return option_count(arguments, DEVICE, &options->device, error) &&
+    if (values[DEVICE] && (values[EMULATE] || simulates(arguments)))
+        return fail(error, "replay: give --device or %s, not both", values[EMULATE] ? "--emulate" : "--cycles");
+    if (simulates(arguments) && !values[OUTPUT])
+        return fail(error, "replay: the cycles need a file to go to; add -o F.weft");
+    options->has_device = values[DEVICE] || values[EMULATE] || simulates(arguments);
+    return option_device_cycles(arguments, CYCLES, error) && option_count(arguments, DEVICE, &options->device, error) &&
            (options->device <= UINT32_MAX ||
             fail(error, "there is no device %s", values[DEVICE])) &&
            (!values[TIMEOUT] || read_timeout(values[TIMEOUT], &options->timeout, error));
@@ -72,10 +83,10 @@ static int replay_input(const struct arguments *arguments, const struct input *i
 {
     const char *output = arguments->values[OUTPUT];
     bool emulates =
-        arguments->values[EMULATE] ||
+        arguments->values[EMULATE] || simulates(arguments) ||
         (!options->has_device && inventory_has_software_device(&input->accel.inventory));
     if (!options->timeout)
-        options->timeout = replay_default_timeout(&input->accel);
+        options->timeout = replay_default_timeout(&input->accel) * (simulates(arguments) ? SIMULATOR_SLOWNESS : 1);
     struct error error;
     struct job job;
     if (!input_require_frames(input, &error) || !runtime_choose(&options->runtime, &error) ||
@@ -112,7 +123,7 @@ static int run_replay(const struct arguments *arguments)
 
 const struct command replay_command = {
     .name = "replay",
-    .usage = "FILE [--device N | --emulate] [--timeout SECONDS] [-o F.weft]",
+    .usage = "FILE [--device N | --emulate] [--timeout SECONDS] [--cycles] [-o F.weft]",
     .summary =
         "Runs the recorded frames again, without the program, and verifies their outputs.\n"
         "Exits with 1 if they differ or a frame hangs. It uses the XRT under WEFT_XRT, else\n"
@@ -125,6 +136,8 @@ const struct command replay_command = {
             [TIMEOUT] = {"timeout", 0, "SECONDS", "by default 10, or 10 times the longest frame",
                          NULL},
             [OUTPUT] = {"output", 'o', "FILE", "record the replay", NULL},
+            [CYCLES] = {"cycles", 0, NULL, "simulate each run on the software device", NULL},
+            [MESH] = MESH_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,
         },
     .required_operand = "FILE",

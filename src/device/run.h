@@ -1,6 +1,7 @@
 /* One call of one kernel. */
 #pragma once
 
+#include "device/cycles.h"
 #include "device/memory.h"
 #include "device/settings.h"
 #include "sim/evaluate.h"
@@ -14,6 +15,7 @@ struct unit_images {
 
 struct run {
     uint64_t number; /* counts the process's runs from 0 */
+    struct run_place place;
     struct kernel kernel;
     struct invocation invocation;
     struct buffer *buffers[MAX_ARGUMENTS];

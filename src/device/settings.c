@@ -56,6 +56,16 @@ static bool read_log_path(struct settings *settings, struct error *error)
     return size < PATH_MAX || fail(error, "WEFT_DEVICE_LOG: the path is too long");
 }
 
+static bool read_mesh(struct settings *settings, struct error *error)
+{
+    const char *text = variable(VARIABLE_CYCLES);
+    settings->mesh = mesh_default();
+    if (!text || parse_flag(text, &settings->simulates))
+        return true;
+    settings->simulates = true;
+    return mesh_read(&settings->mesh, text, error) || fail_in(error, VARIABLE_CYCLES);
+}
+
 /* XRT lets a variable override any key of xrt.ini, and so also the one that the device sets. */
 static bool check_sync_override(struct error *error)
 {
@@ -69,7 +79,7 @@ bool settings_read(struct settings *settings, struct error *error)
 {
     *settings = (struct settings){0};
     return read_fault(settings, error) && read_watchdog(settings, error) &&
-           read_log_path(settings, error) && check_sync_override(error);
+           read_log_path(settings, error) && read_mesh(settings, error) && check_sync_override(error);
 }
 
 enum fault settings_fault_for(const struct settings *settings, uint64_t command)

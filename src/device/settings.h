@@ -1,10 +1,13 @@
 /* The WEFT_DEVICE_* variables, which docs/software-device.md describes. */
 #pragma once
 
-#include "base/error.h"
+#include "sim/mesh.h"
 
 #include <limits.h>
 #include <stdint.h>
+
+/* "1", or the settings of a fabric as mesh_read takes them. */
+#define VARIABLE_CYCLES "WEFT_DEVICE_CYCLES"
 
 enum fault {
     FAULT_NONE,
@@ -20,6 +23,8 @@ struct settings {
     uint64_t watchdog_ms;    /* 0 for none */
     enum fault fault;
     uint64_t fault_number; /* the command that is hit; milliseconds for FAULT_SLOW */
+    bool simulates;
+    struct mesh mesh;
 };
 
 bool settings_read(struct settings *settings, struct error *error);

@@ -13,8 +13,10 @@ static struct submission *create(struct buffer *packet, size_t link_count)
     submission->packet = buffer_hold(packet);
     submission->state = STATE_ABORTED;
     submission->link_count = (unsigned)link_count;
-    for (size_t i = 0; i < link_count; i++)
+    for (size_t i = 0; i < link_count; i++) {
         submission->links[i].run.number = runs_so_far++;
+        submission->links[i].run.place = cycles_next_place();
+    }
     return submission;
 }
 

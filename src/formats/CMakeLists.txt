@@ -1,7 +1,9 @@
-add_library(formats STATIC aie_elf/aie_elf.c aie_elf/control_code.c aie_elf/elf_file.c
-            npy/npy.c uuid.c xclbin/metadata.c xclbin/xclbin.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c aie_elf/*.c data/*.c loom/*.c npy/*.c xclbin/*.c)
+add_library(formats STATIC ${sources})
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH)
+target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH PkgConfig::INIH PkgConfig::YAJL)
 
 # Apart from the rest, which the software device links, because it needs more libraries.
 find_package(ZLIB REQUIRED)

@@ -74,12 +74,7 @@ bool datatype_parse(const struct datatype *type, const char *text, uint32_t *tok
     long long value = strtoll(text, &end, strpbrk(text, "xX") ? 16 : 10);
     if (end == text || *end)
         return fail(error, "\"%s\" is not an integer (a fraction needs datatype=float)", text);
-
-    /* A plain int also takes masks such as 0xffffffff. */
-    long long values = 1LL << (8 * type->size);
-    long long lowest = type->is_signed ? -values / 2 : 0;
-    long long end_of_range = type->size == 4 ? values : lowest + values;
     *token = (uint32_t)value;
-    return (value >= lowest && value < end_of_range) ||
+    return datatype_holds(type, value) ||
            fail(error, "%s does not fit the datatype %s", text, type->name);
 }

@@ -23,6 +23,13 @@ void datatype_load(const struct datatype *type, const uint8_t *memory, uint32_t 
 void datatype_store(const struct datatype *type, uint8_t *memory, const uint32_t *tokens,
                     size_t count);
 
+/* A plain int also takes masks such as 0xffffffff. */
+static inline bool datatype_holds(const struct datatype *type, int64_t value)
+{
+    int64_t values = 1LL << (8 * type->size), lowest = type->is_signed ? -values / 2 : 0;
+    return value >= lowest && value < (type->size == 4 ? values : lowest + values);
+}
+
 /* Reads a number that the type can hold. */
 bool datatype_parse(const struct datatype *type, const char *text, uint32_t *token,
                     struct error *error);

@@ -4,8 +4,8 @@
 #include "sim/dot.h"
 
 #include "base/file.h"
+#include "base/saved_text.h"
 #include "sim/dot_graph.h"
-#include "sim/dot_text.h"
 #include "sim/image.h"
 
 #include <signal.h>
@@ -100,7 +100,8 @@ bool dot_read(const char *path, struct kernel *kernel, struct error *error)
     *kernel = (struct kernel){0};
     struct bytes text = {0};
     bool ok = file_read(path, MAX_FILE_SIZE, &text, error);
-    if (ok && !(dot_text_clean(&text, error) && parse(&text, kernel, error) &&
+    if (ok && !(saved_text_clean(&text, error) &&
+ (text.size > 0 || fail(error, "the file is empty")) && parse(&text, kernel, error) &&
                 name_after_file(kernel, path, error)))
         ok = fail_in(error, "%s", path);
     bytes_free(&text);

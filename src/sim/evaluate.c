@@ -263,19 +263,6 @@ static bool fill_constant(struct unit *unit, const struct invocation *invocation
     return true;
 }
 
-/* A node that no stream paces would fire for ever, so the count ends it; so too a carry's loop. */
-static uint64_t firing_limit_of(const struct evaluation *evaluation, const struct node *node)
-{
-    enum role role = node->operation->role;
-    if (node->is_constant)
-        return 0;
-    unsigned pacing = role == ROLE_CARRY ? 0 : role == ROLE_MERGE ? 1 : node->operand_count;
-    for (unsigned i = 0; i < pacing; i++)
-        if (!evaluation->kernel->nodes[node->operands[i].node].is_constant)
-            return UINT64_MAX;
-    return evaluation->invocation->count;
-}
-
 static bool connect_unit(struct evaluation *evaluation, struct unit *unit)
 {
     const struct node *node = unit->node;
@@ -301,7 +288,7 @@ static bool start_unit(struct evaluation *evaluation, struct unit *unit)
     enum role role = node->operation->role;
     uint64_t count = evaluation->invocation->count;
     unit->binding = &evaluation->invocation->bindings[node->argument];
-    unit->firing_limit = firing_limit_of(evaluation, node);
+    unit->firing_limit = node->is_constant ? 0 : node_is_counted(evaluation->kernel, node) ? count : UINT64_MAX;
     if (node->is_constant)
         return fill_constant(unit, evaluation->invocation, evaluation->error);
     if (role == ROLE_INPUT && count > unit->binding->length)
@@ -393,12 +380,10 @@ static bool run_until_still(struct evaluation *evaluation)
     }
 }
 
-/* Each carry and init puts one token into the graph that the end of a run leaves somewhere. More
- * than that means that streams of different lengths met, or that a loop never started. */
 static bool check_leftovers(const struct evaluation *evaluation)
 {
     const struct kernel *kernel = evaluation->kernel;
-    unsigned allowed = kernel_count_role(kernel, ROLE_CARRY) + kernel_count_role(kernel, ROLE_INIT);
+    unsigned allowed = kernel_spare_tokens(kernel);
     for (unsigned i = 0; i < kernel->node_count; i++) {
         const struct node *node = &kernel->nodes[i];
         for (unsigned k = 0; k < node->operand_count; k++) {

@@ -8,6 +8,7 @@ struct binding {
     uint8_t *data;
     uint64_t length; /* in elements */
     uint32_t scalar;
+    uint64_t first; /* 0, unless the simulator sees a stream through a window that starts here */
 
     /* Set by the evaluation. */
     uint64_t reach;       /* one past the last element that was read or written */

@@ -51,13 +51,6 @@ static bool check_operands(const struct kernel *kernel, struct node *node, struc
     return true;
 }
 
-/* Whether the node can give its first token before this operand has any: what lets a loop start. */
-static bool may_close_loop(const struct node *node, unsigned operand)
-{
-    enum role role = node->operation->role;
-    return role == ROLE_CARRY || role == ROLE_INIT || (role == ROLE_MERGE && operand > 0);
-}
-
 enum progress {
     UNSEEN,
     WAITING,
@@ -227,6 +220,21 @@ unsigned kernel_count_role(const struct kernel *kernel, enum role role)
     for (unsigned i = 0; i < kernel->node_count; i++)
         count += kernel->nodes[i].operation->role == role;
     return count;
+}
+
+bool node_is_counted(const struct kernel *kernel, const struct node *node)
+{
+    enum role role = node->operation->role;
+    unsigned pacing = role == ROLE_CARRY ? 0 : role == ROLE_MERGE ? 1 : node->operand_count;
+    for (unsigned i = 0; i < pacing; i++)
+        if (!source_of(kernel, node, i)->is_constant)
+            return false;
+    return true;
+}
+
+unsigned kernel_spare_tokens(const struct kernel *kernel)
+{
+    return kernel_count_role(kernel, ROLE_CARRY) + kernel_count_role(kernel, ROLE_INIT);
 }
 
 bool kernel_uses_scratchpad(const struct kernel *kernel)

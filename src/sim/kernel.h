@@ -74,9 +74,22 @@ bool kernel_finish(struct kernel *kernel, struct error *error);
 void kernel_free(struct kernel *kernel);
 
 unsigned kernel_count_role(const struct kernel *kernel, enum role role);
+/* No stream paces it, so that it would fire for ever; or it is a carry, whose loop would. The count
+ * ends it. */
+bool node_is_counted(const struct kernel *kernel, const struct node *node);
+/* Each carry and init puts one token into the graph that the end of a run leaves somewhere. More
+ * than that on an operand means that streams of different lengths met, or that a loop never started. */
+unsigned kernel_spare_tokens(const struct kernel *kernel);
 bool kernel_uses_scratchpad(const struct kernel *kernel);
 /* How many arguments a program passes before the count: all but the scratchpad. */
 unsigned kernel_passed_arguments(const struct kernel *kernel);
+
+/* Whether the node can give its first token before this operand has any: what lets a loop start. */
+static inline bool may_close_loop(const struct node *node, unsigned operand)
+{
+    enum role role = node->operation->role;
+    return role == ROLE_CARRY || role == ROLE_INIT || (role == ROLE_MERGE && operand > 0);
+}
 
 struct identifier {
     char text[NAME_SIZE + 2];

@@ -92,11 +92,11 @@ static const struct operation operations[] = {
     {"select", "ipp", 'p', .compute = compute_select},
     {"add", "ii", 'i', .compute = compute_add},
     {"sub", "ii", 'i', .compute = compute_sub},
-    {"mul", "ii", 'i', .compute = compute_mul},
-    {"div", "ii", 'i', .compute = compute_div, .divides = true},
-    {"rem", "ii", 'i', .compute = compute_rem, .divides = true},
-    {"udiv", "ii", 'i', .compute = compute_udiv, .divides = true},
-    {"urem", "ii", 'i', .compute = compute_urem, .divides = true},
+    {"mul", "ii", 'i', .compute = compute_mul, .latency = 3},
+    {"div", "ii", 'i', .compute = compute_div, .divides = true, .latency = 12},
+    {"rem", "ii", 'i', .compute = compute_rem, .divides = true, .latency = 12},
+    {"udiv", "ii", 'i', .compute = compute_udiv, .divides = true, .latency = 12},
+    {"urem", "ii", 'i', .compute = compute_urem, .divides = true, .latency = 12},
     {"neg", "i", 'i', .compute = compute_neg},
     {"abs", "i", 'i', .compute = compute_abs},
     {"min", "ii", 'i', .compute = compute_min},
@@ -115,13 +115,13 @@ static const struct operation operations[] = {
     {"gt", "ii", 'i', .compute = compute_gt},
     {"ge", "ii", 'i', .compute = compute_ge},
     {"ult", "ii", 'i', .compute = compute_ult},
-    {"fadd", "ff", 'f', .compute = compute_fadd},
-    {"fsub", "ff", 'f', .compute = compute_fsub},
-    {"fmul", "ff", 'f', .compute = compute_fmul},
-    {"fdiv", "ff", 'f', .compute = compute_fdiv},
+    {"fadd", "ff", 'f', .compute = compute_fadd, .latency = 4},
+    {"fsub", "ff", 'f', .compute = compute_fsub, .latency = 4},
+    {"fmul", "ff", 'f', .compute = compute_fmul, .latency = 4},
+    {"fdiv", "ff", 'f', .compute = compute_fdiv, .latency = 14},
     {"fneg", "f", 'f', .compute = compute_fneg},
     {"fabs", "f", 'f', .compute = compute_fabs},
-    {"fsqrt", "f", 'f', .compute = compute_fsqrt},
+    {"fsqrt", "f", 'f', .compute = compute_fsqrt, .latency = 14},
     {"fmin", "ff", 'f', .compute = compute_fmin},
     {"fmax", "ff", 'f', .compute = compute_fmax},
     {"feq", "ff", 'i', .compute = compute_feq},
@@ -130,8 +130,8 @@ static const struct operation operations[] = {
     {"fle", "ff", 'i', .compute = compute_fle},
     {"fgt", "ff", 'i', .compute = compute_fgt},
     {"fge", "ff", 'i', .compute = compute_fge},
-    {"itof", "i", 'f', .compute = compute_itof},
-    {"ftoi", "f", 'i', .compute = compute_ftoi},
+    {"itof", "i", 'f', .compute = compute_itof, .latency = 2},
+    {"ftoi", "f", 'i', .compute = compute_ftoi, .latency = 2},
     {0},
 };
 
@@ -151,4 +151,16 @@ const struct operation *operation_find(const char *name)
         if (strcasecmp(name, alias->alias) == 0)
             return operation_find(alias->name);
     return NULL;
+}
+
+_Static_assert(sizeof operations / sizeof *operations <= MAX_OPERATIONS, "each has a number");
+
+unsigned operation_number(const struct operation *operation)
+{
+    return (unsigned)(operation - operations);
+}
+
+const struct operation *operation_numbered(unsigned number)
+{
+    return number + 1 < sizeof operations / sizeof *operations ? &operations[number] : NULL;
 }

@@ -8,6 +8,7 @@
 enum {
     MAX_OPERANDS = 3,
     MAX_RESULTS = 2,
+    MAX_OPERATIONS = 64,
 };
 
 /* How a node takes and gives tokens. All arithmetic shares ROLE_COMPUTE. */
@@ -48,10 +49,15 @@ struct operation {
     bool divides; /* the caller must see that operand 1 is not zero */
     enum role role;
     compute_function *compute;
+    unsigned latency; /* in cycles, unless a fabric says otherwise; 0 is 1 */
 };
 
 /* Letter case is ignored. NULL if there is none of that name. */
 const struct operation *operation_find(const char *name);
+/* Below MAX_OPERATIONS. */
+unsigned operation_number(const struct operation *operation);
+/* NULL past the last. */
+const struct operation *operation_numbered(unsigned number);
 
 static inline unsigned operation_result_count(const struct operation *operation)
 {

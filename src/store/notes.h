@@ -25,6 +25,7 @@
 #define ROLE_JOB "job"
 #define ROLE_PROCESS "process"
 #define ROLE_LOG "log"
+#define ROLE_TRACE "trace"
 
 enum {
     NOTE_MAX_TEXT = 4000, /* longer text is cut, and ends with "..." */

@@ -68,7 +68,7 @@ static bool scan_path(struct opening *opening, size_t file, enum scan_depth dept
         return fail_in(error, "%s", path);
     if (recording->chunk_count == chunks_before && opening->damage_count == damages_before + 1 &&
         opening->damages[damages_before].damage.kind == DAMAGE_NO_CHUNK)
-        return fail(error, "%s: not a weft recording or a Darshan log", path);
+        return fail(error, "%s: not a weft recording, a Darshan log or a LOOM trace", path);
     return true;
 }
 
@@ -196,7 +196,7 @@ static void gather_jobs(struct recording *recording)
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         uint64_t *key = &key_of_file[stream->chunks[0].file];
-        if (!stream->is_log && (!*key || stream->is_job))
+        if (stream->job != NO_JOB && (!*key || stream->is_job))
             *key = stream->is_job ? stream->id : stream_number(stream, NOTE_JOB) ?: stream->id;
     }
     for (size_t i = 0; i < recording->stream_count; i++) {
@@ -205,7 +205,7 @@ static void gather_jobs(struct recording *recording)
         uint64_t key = !process ? stream->id : stream_number(stream, NOTE_JOB) ?: key_of_file[stream->chunks[0].file];
         const struct stream *first =
             process && process->first != stream ? process->first : idmap_get(&firsts, key);
-        stream->job = stream->is_log ? SIZE_MAX : first ? first->job : recording->job_count++;
+        stream->job = stream->job == NO_JOB ? NO_JOB : first ? first->job : recording->job_count++;
         require_memory(first || idmap_put(&firsts, key, stream));
         if (process && process->first == stream)
             process->rank = rank_counts[stream->job]++;

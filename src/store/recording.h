@@ -7,6 +7,8 @@
 #include "store/ending.h"
 #include "store/scan.h"
 
+#define NO_JOB SIZE_MAX
+
 struct chunk {
     struct chunk_header header;
     uint64_t offset;
@@ -27,9 +29,9 @@ struct stream {
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
     struct ending ending;
-    bool is_log;    /* it only carries another tool's log, and counts as a job with no number */
+    bool is_log, is_trace; /* it carries only another tool's log; only cycle traces */
     size_t process; /* unless it is a job */
-    size_t job;
+    size_t job; /* NO_JOB for a log or a trace, which otherwise count as jobs */
 };
 
 /* A process has a stream for each program that it becomes. */

@@ -247,6 +247,26 @@ static bool append_chunk(const struct spool *spool, struct chunk_header header, 
     return destination_append(&spool->header->destination, chunk, size, error);
 }
 
+size_t spool_room_size(void)
+{
+    return whole_pages(chunk_workspace_size()) + CHUNK_HEADER_SIZE + CHUNK_MAX_PAYLOAD +
+           CHUNK_TRAILER_SIZE;
+}
+
+bool spool_append_content(const struct spool *spool, struct lane *lane, struct chunk_header header,
+                          struct cursor content, uint8_t *room, struct error *error)
+{
+    uint8_t *chunk = room + whole_pages(chunk_workspace_size());
+    header.stream = spool->header->stream;
+    header.lane = lane->index;
+    header.sequence = next_sequence(state_of(lane));
+    size_t size = chunk_pack(header, content.at, content.left, room, chunk);
+    if (!destination_append(&spool->header->destination, chunk, size, error))
+        return false;
+    lane->state = (uint64_t)(header.sequence + 1) << 32;
+    return true;
+}
+
 bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
                   uint8_t *scratch, size_t size, struct error *error)
 {

@@ -91,6 +91,12 @@ size_t spool_scratch_size(void);
 bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
                   uint8_t *scratch, size_t size, struct error *error);
 
+/* For content of any size and kind, which is elsewhere. `room` has spool_room_size bytes, starts
+ * zeroed and is kept between calls. */
+size_t spool_room_size(void);
+bool spool_append_content(const struct spool *spool, struct lane *lane, struct chunk_header header,
+                          struct cursor content, uint8_t *room, struct error *error);
+
 /* Drains every lane, ends the stream, publishes the recording if this stream owns it, and removes
  * the spool's file. After a failure that file stays, for another try. */
 bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error);

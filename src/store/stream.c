@@ -26,7 +26,7 @@ struct short_text stream_name(const struct stream *stream)
     struct short_text name = {"the job"};
     const char *program = stream_note(stream, NOTE_ARGUMENT);
     if (stream->is_job)
-        return name;
+        return stream->is_trace ? (struct short_text){"the cycle trace"} : name;
     if (program)
         snprintf(name.text, sizeof name.text, "process %" PRIu64 " (%.30s)",
                  stream_number(stream, NOTE_PID), basename(program));
@@ -39,7 +39,7 @@ uint64_t stream_time(const struct recording *recording, const struct stream *str
 {
     /* Streams that lost their notes have no date, and sort first. */
     const struct stream *first = recording->streams;
-    while (first < stream && !first->date)
+    while (first < stream && (!first->date || first->job == NO_JOB))
         first++;
     return stream->date - first->date + range_size((struct range){stream->clock, time});
 }
@@ -168,7 +168,9 @@ void stream_read(struct stream *stream, struct recording *recording)
 
     const char *role = stream_note(stream, NOTE_ROLE);
     stream->is_log = role && strcmp(role, ROLE_LOG) == 0;
-    stream->is_job = stream->is_log || (role && strcmp(role, ROLE_JOB) == 0);
+    stream->is_trace = role && strcmp(role, ROLE_TRACE) == 0;
+    stream->job = stream->is_log || stream->is_trace ? NO_JOB : 0;
+    stream->is_job = stream->job == NO_JOB || (role && strcmp(role, ROLE_JOB) == 0);
     stream->date = stream_number(stream, NOTE_DATE);
     stream->clock = stream_number(stream, NOTE_CLOCK);
     uint64_t expected = max_u64(announced, count_chunks_implied(stream));

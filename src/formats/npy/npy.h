@@ -1,4 +1,4 @@
-/* NumPy's .npy file, for an array of one dimension. */
+/* NumPy's .npy file. Arrays are written with one dimension, and read row by row. */
 #pragma once
 
 #include "base/error.h"
@@ -15,3 +15,17 @@ size_t npy_type_of(const char *c_type);
 
 /* `type` is a position in NPY_TYPE_NAMES, and `size` that of the data, which the caller writes. */
 bool npy_write_header(FILE *stream, size_t type, uint64_t size, struct error *error);
+
+#define NPY_MAGIC "\x93NUMPY"
+
+struct npy_header {
+    char kind; /* 'i', 'u', 'f' or 'b' */
+    unsigned size;
+    bool is_big_endian;
+    uint64_t count;
+};
+
+/* Leaves the stream at the data. */
+bool npy_read_header(FILE *stream, struct npy_header *header, struct error *error);
+/* A double holds whatever a token can. */
+double npy_element(const struct npy_header *header, const uint8_t *bytes);

@@ -1,6 +1,7 @@
 /* Frames: starting a run or a runlist, and the ways of learning that it has finished. */
 #include "probe/xrt/frames.h"
 
+#include "probe/cycles.h"
 #include "base/clock.h"
 #include "probe/core.h"
 #include "probe/xrt/contents.h"
@@ -229,6 +230,7 @@ static void before_start(struct call *call)
     visit_buffers(work, board);
     log_require(idmap_put(&registry.in_flight, work->id, work));
 
+    starting = (struct run_place){call->flight, 0};
     call->start = clock_now();
     log_event((struct event){.kind = EVENT_START,
                              .time = call->start,
@@ -239,6 +241,7 @@ static void before_start(struct call *call)
 
 static void after_start(struct call *call)
 {
+    starting.frame = 0;
     struct object *work = find_work(call->self);
     if (!work || work->work.flight.number != call->flight)
         return;
@@ -248,6 +251,7 @@ static void after_start(struct call *call)
 
 static void start_failed(struct call *call, const char *text)
 {
+    starting.frame = 0;
     struct object *work = find_work(call->self);
     if (!work || work->work.flight.number != call->flight) {
         log_failure(call, FAILURE_OF_CALL, 0, text);

@@ -1,4 +1,4 @@
-#include "sim/dot_text.h"
+#include "base/saved_text.h"
 
 #include <iconv.h>
 #include <string.h>
@@ -53,13 +53,14 @@ static void replace_all(struct bytes *text)
     text->size = kept;
 }
 
-bool dot_text_clean(struct bytes *text, struct error *error)
+bool saved_text_clean(struct bytes *text, struct error *error)
 {
     bool is_utf16 = starts_with(text, 0, "\xff\xfe") || starts_with(text, 0, "\xfe\xff");
     if (is_utf16 && !convert_from_utf16(text, error))
         return false;
-    if (memchr(text->data, 0, text->size))
-        return fail(error, "not a DOT file: it is not text");
+    if (text->size && memchr(text->data, 0, text->size))
+        return fail(error, "it is not text");
     replace_all(text);
-    return text->size > 0 || fail(error, "the file is empty");
+    bytes_format(text, "%s", "");
+    return !text->failed || fail(error, "out of memory");
 }

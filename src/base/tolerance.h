@@ -1,0 +1,22 @@
+/* How far two runs' numbers may differ. Zeroed allows nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct tolerance {
+    bool is_given;
+    double count, percent; /* within either is enough */
+};
+
+static inline uint64_t distance_between(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+/* A percentage is of `whole`. */
+static inline bool is_tolerated(const struct tolerance *tolerance, uint64_t a, uint64_t b, uint64_t whole)
+{
+    double change = (double)distance_between(a, b);
+    return change <= tolerance->count || 100 * change <= tolerance->percent * (double)whole;
+}

@@ -1,0 +1,191 @@
+/* The tables of cycle traces. Nodes and channels are added up over a design's invocations. */
+#include "base/alloc.h"
+#include "cli/dump.h"
+#include "fabric/lacks.h"
+#include "fabric/reader.h"
+
+#include <stdlib.h>
+
+static struct cell index_cell(uint32_t index)
+{
+    return count_cell_if(index != NO_INDEX, index);
+}
+
+static struct cell real_cell_if(bool is_known, double real)
+{
+    return is_known ? real_cell(real) : text_cell(NULL);
+}
+
+static const struct column cycle_columns[] = {
+    {"cycle", true},     {"node", true},       {"event", false},     {"name", false},
+    {"port", true},      {"from_port", true},  {"tokens_in", true},  {"tokens_out", true},
+    {"invocation", true}, {"frame", true},     {"edge", false},      {"detail", false},
+};
+
+static void print_event(struct table *table, const struct fabric_run *run, const struct cycle_event *event)
+{
+    const struct design *design = &run->mapped->design;
+    const struct element *element = event->element == NO_INDEX ? NULL : &design->elements[event->element];
+    bool is_for_memory = event->kind == NODE_STALL_IN && event->lane == MEMORY_LANE;
+    bool has_port = event->kind >= NODE_STALL_IN && event->kind <= ROUTE_USE && !is_for_memory;
+    bool has_tokens = event->kind == NODE_FIRE && !(run->outcome.lacks & LACKS_TOKENS);
+    const struct channel *channel =
+        element && has_port ? design_channel_at(design, element, event->kind == NODE_STALL_IN ? INPUTS : OUTPUTS, event->lane) : NULL;
+    const struct cell cells[COUNT_OF(cycle_columns)] = {
+        count_cell(event->cycle),
+        count_cell_if(element, element ? element->id : 0),
+        text_cell(cycle_kind_names[event->kind]),
+        text_cell(element ? element->name : NULL),
+        count_cell_if(has_port, event->lane),
+        count_cell_if(event->kind == ROUTE_USE, event->arg0),
+        count_cell_if(has_tokens, event->arg0),
+        count_cell_if(has_tokens, event->arg1),
+        count_cell(run->number),
+        count_cell_if(run->has_frame, run->frame),
+        text_cell(channel ? channel->edges : NULL),
+        text_cell(is_for_memory ? "memory" : event->kind == DEVICE_ERROR ? run->outcome.message : NULL),
+    };
+    table_print_row(table, cells);
+}
+
+static bool wants_more(const struct table *table)
+{
+    return !ferror(stdout) && (table->sorted_by || !table->limit || table->printed_count < table->limit);
+}
+
+static void print_cycles(struct dumping *dumping)
+{
+    const struct fabric_survey *survey = &dumping->input->fabric;
+    for (size_t i = 0; i < survey->run_count && wants_more(&dumping->table); i++) {
+        struct cycle_reader reader;
+        cycle_reader_open(&reader, survey->recording, survey->runs[i], &dumping->filter);
+        while (wants_more(&dumping->table) && cycle_reader_next(&reader))
+            for (size_t k = 0; k < reader.count; k++)
+                print_event(&dumping->table, survey->runs[i], &reader.events[k]);
+        cycle_reader_close(&reader);
+    }
+}
+
+static const struct column node_columns[] = {
+    {"node", true},          {"name", false},       {"kind", false},     {"active", true},
+    {"stall_in", true},      {"stall_out", true},   {"idle", true},      {"tokens_in", true},
+    {"tokens_out", true},    {"config_writes", true}, {"utilization", true}, {"interval", true},
+    {"stall_memory", true},  {"occupancy", true},   {"peak_occupancy", true}, {"depth", true},
+    {"latency", true},       {"row", true},         {"column", true},    {"operation", false},
+    {"kernel", false},
+};
+
+static struct cell element_cell(const struct mapped *mapped, uint32_t element, enum count_field field)
+{
+    return count_cell_if(knows_element(mapped, element, field), mapped->sum.elements[element].of[field]);
+}
+
+static void print_node(struct table *table, const struct mapped *mapped, uint32_t e)
+{
+    const struct element *element = &mapped->design.elements[e];
+    const struct counts *counts = &mapped->sum.elements[e];
+    const struct cell cells[COUNT_OF(node_columns)] = {
+        count_cell(element->id),
+        text_cell(element->name),
+        text_cell(element_kind_names[element->kind]),
+        element_cell(mapped, e, COUNT_ACTIVE),
+        element_cell(mapped, e, COUNT_STALL_IN),
+        element_cell(mapped, e, COUNT_STALL_OUT),
+        count_cell_if(knows_element(mapped, e, COUNT_STALL_IN), idle_cycles(&mapped->sum, counts)),
+        element_cell(mapped, e, COUNT_TOKENS_IN),
+        element_cell(mapped, e, COUNT_TOKENS_OUT),
+        element_cell(mapped, e, COUNT_CONFIG_WRITES),
+        real_cell(utilization_of(&mapped->sum, counts)),
+        real_cell_if(interval_of(counts) > 0, interval_of(counts)),
+        element_cell(mapped, e, COUNT_MEMORY_STALLS),
+        real_cell_if(knows_element(mapped, e, COUNT_OCCUPANCY), occupancy_of(&mapped->sum, counts)),
+        element_cell(mapped, e, COUNT_PEAK_OCCUPANCY),
+        index_cell(element->depth),
+        index_cell(element->latency),
+        index_cell(element->row),
+        index_cell(element->column),
+        text_cell(element->operation),
+        text_cell(mapped->design.kernel),
+    };
+    table_print_row(table, cells);
+}
+
+static const struct column channel_columns[] = {
+    {"channel", true},  {"name", false},    {"transfers", true}, {"stalled", true}, {"starved", true},
+    {"interval", true}, {"from", true},     {"to", true},        {"edge", false},   {"kernel", false},
+};
+
+static struct cell channel_cell(const struct mapped *mapped, uint32_t channel, enum count_field field)
+{
+    return count_cell_if(knows_channel(mapped, channel, field), mapped->sum.channels[channel].of[field]);
+}
+
+static void print_channel(struct table *table, const struct mapped *mapped, uint32_t c)
+{
+    const struct design *design = &mapped->design;
+    const struct channel *channel = &design->channels[c];
+    double interval = interval_of(&mapped->sum.channels[c]);
+    const struct cell cells[COUNT_OF(channel_columns)] = {
+        count_cell(c),
+        text_cell(channel->name),
+        channel_cell(mapped, c, COUNT_ACTIVE),
+        channel_cell(mapped, c, COUNT_STALL_OUT),
+        channel_cell(mapped, c, COUNT_STALL_IN),
+        real_cell_if(interval > 0, interval),
+        index_cell(channel->from == NO_INDEX ? NO_INDEX : design->elements[channel->from].id),
+        index_cell(channel->to == NO_INDEX ? NO_INDEX : design->elements[channel->to].id),
+        text_cell(channel->edges),
+        text_cell(design->kernel),
+    };
+    table_print_row(table, cells);
+}
+
+/* A channel is shown if the node at either end is. */
+static void print_parts(struct dumping *dumping)
+{
+    const struct fabric_survey *survey = &dumping->input->fabric;
+    for (size_t i = 0; i < survey->mapped_count; i++) {
+        const struct mapped *mapped = survey->mapped[i];
+        const struct design *design = &mapped->design;
+        bool *is_kept = xcalloc(design->count.elements + 1, sizeof *is_kept);
+        filter_choose_elements(&dumping->filter, design, is_kept, &(struct error){0});
+        for (uint32_t e = 0; mapped->run_count && dumping->dump == &nodes_dump && e < design->count.elements; e++)
+            if (is_kept[e])
+                print_node(&dumping->table, mapped, e);
+        for (uint32_t c = 0; mapped->run_count && dumping->dump == &channels_dump && c < design->count.channels; c++)
+            if (is_kept[min_u64(design->channels[c].from, design->count.elements)] ||
+                is_kept[min_u64(design->channels[c].to, design->count.elements)] || !*dumping->filter.nodes)
+                print_channel(&dumping->table, mapped, c);
+        free(is_kept);
+    }
+}
+
+static const struct column invocation_columns[] = {
+    {"invocation", true}, {"frame", true},  {"run", true},     {"kernel", false}, {"cycles", true},
+    {"config_cycles", true}, {"events", true}, {"ending", false}, {"message", false},
+};
+
+static void print_invocations(struct dumping *dumping)
+{
+    const struct fabric_survey *survey = &dumping->input->fabric;
+    for (size_t i = 0; i < survey->run_count; i++) {
+        const struct fabric_run *run = survey->runs[i];
+        const struct cell cells[COUNT_OF(invocation_columns)] = {
+            count_cell(run->number),
+            count_cell_if(run->has_frame, run->frame),
+            count_cell_if(run->has_frame, run->start.run),
+            text_cell(run->mapped->design.kernel),
+            count_cell(total_cycles(&run->start, run->cycles)),
+            count_cell(run->start.config_cycles),
+            count_cell(run->event_count),
+            text_cell(run_ending_names[run->outcome.ending]),
+            text_cell(run->outcome.message),
+        };
+        table_print_row(&dumping->table, cells);
+    }
+}
+
+const struct dump cycles_dump = {"cycles", COLUMNS(cycle_columns), .print_rest = print_cycles, .layer = LAYER_FABRIC};
+const struct dump nodes_dump = {"nodes", COLUMNS(node_columns), .print_rest = print_parts, .layer = LAYER_FABRIC};
+const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .print_rest = print_parts, .layer = LAYER_FABRIC};
+const struct dump invocations_dump = {"invocations", COLUMNS(invocation_columns), .print_rest = print_invocations, .layer = LAYER_FABRIC};

@@ -1,0 +1,116 @@
+/* The hardware that a trace is about, and the kernel that is mapped on it. A producer gives what it
+ * knows: only the elements are required. The values here are part of the file format. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/cursor.h"
+#include "base/holdings.h"
+
+#define NO_INDEX UINT32_MAX
+
+enum element_kind {
+    ELEMENT_INPUT,
+    ELEMENT_OUTPUT,
+    ELEMENT_UNIT,
+    ELEMENT_SWITCH,
+    ELEMENT_TEMPORAL_SWITCH,
+    ELEMENT_ADD_TAG,
+    ELEMENT_MAP_TAG,
+    ELEMENT_DELETE_TAG,
+    ELEMENT_FIFO,
+    ELEMENT_MEMORY,
+    ELEMENT_MEMORY_PORT,
+    ELEMENT_TEMPORAL_PE,
+    ELEMENT_UNKNOWN,
+    ELEMENT_KINDS,
+};
+
+/* As in LOOM's traces. */
+extern const char *const element_kind_names[ELEMENT_KINDS];
+
+enum side {
+    INPUTS,
+    OUTPUTS,
+    SIDES,
+};
+
+/* A node of the hardware. A number that does not apply, or is not known, is NO_INDEX. */
+struct element {
+    uint32_t id, kind;
+    uint32_t has_own_states; /* else a block's channels tell them */
+    uint32_t row, column;
+    uint32_t ordinal; /* among the inputs, or the outputs */
+    uint32_t latency;
+    uint32_t depth; /* of a FIFO; for a port, the requests that may be outstanding */
+    const char *name, *component, *operation;
+
+    /* Derived: its channels, by port. */
+    uint32_t *channels[SIDES], channel_count[SIDES];
+};
+
+/* Joins two ports by valid and ready. Either end may lie outside the design. */
+struct channel {
+    uint32_t from, from_port, to, to_port;
+    uint32_t feeder;   /* from a switch: the channel that crosses over to this one */
+    uint32_t capacity; /* of the buffer that drives it */
+    const char *name;  /* derived, if it is empty */
+
+    /* Derived: the first kernel edge that is routed over it, and all as text. */
+    uint32_t edge;
+    const char *edges;
+    bool is_name_derived;
+};
+
+struct graph_node {
+    uint32_t element; /* NO_INDEX for a constant */
+    const char *name, *operation;
+};
+
+struct graph_edge {
+    uint32_t from, to, operand, result;
+    uint32_t first_step, step_count; /* its route, among the design's steps */
+};
+
+struct design_sizes {
+    uint32_t elements, channels, nodes, edges, steps;
+};
+
+struct design {
+    uint32_t rows, columns; /* of the grid that the elements lie on, or 0 */
+    struct design_sizes count;
+    const char *kernel, *settings;
+
+    struct element *elements;
+    struct channel *channels;
+    struct graph_node *nodes;
+    struct graph_edge *edges;
+    uint32_t *steps; /* channels */
+    struct holdings holdings;
+};
+
+/* Makes room for so many of each part, and counts none yet. Free it whether this fails or not. */
+bool design_create(struct design *design, struct design_sizes room, struct error *error);
+/* These give a new part with nothing known of it. */
+struct element *design_add_element(struct design *design, enum element_kind kind);
+struct channel *design_add_channel(struct design *design);
+/* Checks the indexes, and derives the rest. */
+bool design_finish(struct design *design, struct error *error);
+void design_free(struct design *design);
+
+void design_encode(const struct design *design, struct bytes *out);
+bool design_decode(struct cursor content, struct design *design, struct error *error);
+
+/* The element's channel at that port, or NULL. */
+const struct channel *design_channel_at(const struct design *design, const struct element *element,
+                                        enum side side, uint32_t port);
+
+static inline bool is_switch(const struct element *element)
+{
+    return element->kind == ELEMENT_SWITCH || element->kind == ELEMENT_TEMPORAL_SWITCH;
+}
+
+/* It only passes tokens on. */
+static inline bool is_wiring(const struct element *element)
+{
+    return element->kind >= ELEMENT_SWITCH && element->kind <= ELEMENT_FIFO;
+}

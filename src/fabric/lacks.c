@@ -1,0 +1,73 @@
+#include "fabric/lacks.h"
+
+#include "base/alloc.h"
+
+static const struct {
+    enum lack lack;
+    const char *text;
+} lacks[] = {
+    {LACKS_STALLS, "has no stall events, so stalls, idle cycles and the bottleneck are not known; "
+                   "a node is active in a cycle in which it has any event"},
+    {LACKS_TOKENS, "does not say how many tokens a firing moves, so only switches have tokens"},
+    {LACKS_CONFIG_WRITES, "does not say which node each word of configuration is for"},
+    {LACKS_HANDSHAKES, "has no valid and ready signals, so channels have at most their transfers, "
+                       "and FIFOs no occupancy"},
+    {LACKS_SOME_EVENTS, "was filtered, and its statistics count only the events that it has"},
+};
+
+void fabric_state_gaps(const struct fabric_survey *survey, struct messages *gaps,
+                       struct messages *left_out)
+{
+    size_t unfinished = 0;
+    for (size_t i = 0; i < survey->run_count; i++) {
+        const struct fabric_run *run = survey->runs[i];
+        const char *source = *run->start.source ? run->start.source : "the cycle trace";
+        for (size_t k = 0; k < COUNT_OF(lacks); k++)
+            if (run->outcome.lacks & lacks[k].lack)
+                messages_add(gaps, "%s %s", source, lacks[k].text);
+        unfinished += run->outcome.ending == RUN_UNFINISHED;
+        if (filter_keeps_all(&run->start.filter))
+            continue;
+        struct bytes kept = {0};
+        filter_describe(&run->start.filter, &kept);
+        require_memory(!kept.failed);
+        messages_add(left_out, "all cycle events but: %s%s", (char *)kept.data,
+                     run->outcome.lacks & LACKS_SOME_EVENTS ? ""
+                                                            : ". The statistics count them all");
+        bytes_free(&kept);
+    }
+    if (unfinished)
+        messages_add(gaps, "the trace of %s stops with no end, and is counted up to there",
+                     count_text(unfinished, "invocation").text);
+}
+
+bool knows_element(const struct mapped *mapped, uint32_t element, enum count_field field)
+{
+    const struct element *of = &mapped->design.elements[element];
+    switch (field) {
+    case COUNT_STALL_IN:
+    case COUNT_STALL_OUT:
+    case COUNT_MEMORY_STALLS:
+        return !(mapped->lacks & LACKS_STALLS);
+    case COUNT_TOKENS_IN:
+    case COUNT_TOKENS_OUT:
+        return !(mapped->lacks & LACKS_TOKENS) || is_switch(of);
+    case COUNT_CONFIG_WRITES:
+        return !(mapped->lacks & LACKS_CONFIG_WRITES);
+    case COUNT_OCCUPANCY:
+    case COUNT_PEAK_OCCUPANCY:
+        return !(mapped->lacks & LACKS_HANDSHAKES) && of->kind == ELEMENT_FIFO;
+    default:
+        return true;
+    }
+}
+
+/* A route event shows a token go in and come out. */
+bool knows_channel(const struct mapped *mapped, uint32_t channel, enum count_field field)
+{
+    const struct design *design = &mapped->design;
+    uint32_t from = design->channels[channel].from, to = design->channels[channel].to;
+    return !(mapped->lacks & LACKS_HANDSHAKES) ||
+           (field == COUNT_ACTIVE && ((from != NO_INDEX && is_switch(&design->elements[from])) ||
+                                      (to != NO_INDEX && is_switch(&design->elements[to]))));
+}

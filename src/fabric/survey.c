@@ -1,0 +1,237 @@
+#include "fabric/survey.h"
+
+#include "base/alloc.h"
+#include "base/idmap.h"
+#include "fabric/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A design may be in another stream than its invocations, and each kind of chunk in a lane of its own. */
+enum pass {
+    DESIGNS,
+    STARTS,
+    THE_REST,
+};
+
+struct surveying {
+    struct fabric_survey *survey;
+    struct idmap mapped_by_checksum, runs_by_key;
+    struct bytes content;
+};
+
+static void note_malformed(struct recording *recording, const struct chunk *chunk, const char *why)
+{
+    messages_add(&recording->damage, "%s: the chunk at byte %" PRIu64 " is malformed: %s",
+                 recording->paths[chunk->file], chunk->offset, why);
+}
+
+/* Gives the content after the plain part. */
+static bool load_body(struct recording *recording, const struct chunk *chunk, struct bytes *content,
+                      struct cursor *body)
+{
+    struct error error;
+    if (!recording_load(recording, chunk, content, &error)) {
+        messages_add(&recording->damage, "%s", error.text);
+        return false;
+    }
+    *body = cursor_over(content->data, content->size);
+    cursor_take(body, chunk->header.plain_size);
+    return true;
+}
+
+static struct cursor plain_part(struct surveying *work, const struct chunk *chunk)
+{
+    bool is_read = recording_load_plain(work->survey->recording, chunk, &work->content);
+    return cursor_over(work->content.data, is_read ? work->content.size : 0);
+}
+
+static void read_design(struct surveying *work, const struct chunk *chunk)
+{
+    struct fabric_survey *survey = work->survey;
+    struct cursor plain = plain_part(work, chunk), body;
+    uint64_t checksum = cursor_uint(&plain, sizeof checksum);
+    if (idmap_get(&work->mapped_by_checksum, checksum) ||
+        !load_body(survey->recording, chunk, &work->content, &body))
+        return;
+    struct mapped *mapped;
+    struct error error;
+    require_memory(HOLD(&survey->holdings, mapped, 1));
+    if (!design_decode(body, &mapped->design, &error)) {
+        note_malformed(survey->recording, chunk, error.text);
+        design_free(&mapped->design);
+        return;
+    }
+    mapped->checksum = checksum;
+    require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings) &&
+                   idmap_put(&work->mapped_by_checksum, checksum, mapped));
+    *APPEND(survey->mapped, survey->mapped_count) = mapped;
+}
+
+static void read_start(struct surveying *work, const struct stream *stream,
+                       const struct chunk *chunk, uint64_t key)
+{
+    struct fabric_survey *survey = work->survey;
+    struct fabric_run *run;
+    struct cursor body;
+    require_memory(HOLD(&survey->holdings, run, 1));
+    if (!load_body(survey->recording, chunk, &work->content, &body))
+        return;
+    if (!run_start_decode(&body, &run->start, &survey->holdings) ||
+        !(run->mapped = idmap_get(&work->mapped_by_checksum, run->start.design))) {
+        note_malformed(survey->recording, chunk, "an invocation of no known design");
+        return;
+    }
+    run->number = survey->run_count;
+    run->stream = stream;
+    run->outcome.message = "";
+    *APPEND(survey->runs, survey->run_count) = run;
+    require_memory(idmap_put(&work->runs_by_key, key, run));
+}
+
+static void read_runs(struct surveying *work, const struct stream *stream, enum pass pass)
+{
+    for (const struct chunk *chunk = stream->chunks; chunk < stream->chunks + stream->chunk_count;
+         chunk++) {
+        uint16_t kind = chunk->header.kind;
+        if (pass == DESIGNS && kind == CHUNK_FABRIC_DESIGN)
+            read_design(work, chunk);
+        if (pass == DESIGNS || (pass == STARTS ? kind != CHUNK_FABRIC_START
+                                               : kind != CHUNK_FABRIC_BLOCK &&
+                                                     kind != CHUNK_FABRIC_OUTCOME))
+            continue;
+        struct cursor plain = plain_part(work, chunk);
+        uint64_t key = cursor_varint(&plain) + stream->id;
+        struct fabric_run *run = idmap_get(&work->runs_by_key, key);
+        if (kind == CHUNK_FABRIC_START) {
+            read_start(work, stream, chunk, key);
+        } else if (run && kind == CHUNK_FABRIC_OUTCOME) {
+            run->outcome_chunk = chunk;
+        } else if (run) {
+            struct block_place *place = APPEND(run->blocks, run->block_count);
+            place->chunk = chunk;
+            place->lowest = cursor_varint(&plain);
+            place->highest = cursor_varint(&plain);
+        }
+    }
+}
+
+/* Falls back on counting whatever blocks there are. */
+static void read_outcome(struct recording *recording, const struct fabric_run *run,
+                         struct run_outcome *outcome, struct statistics *statistics,
+                         struct holdings *holdings, struct holdings *outcome_holdings)
+{
+    const struct design *design = &run->mapped->design;
+    struct bytes content = {0};
+    struct cursor body;
+    require_memory(statistics_create(statistics, design, holdings));
+    bool is_loaded = run->outcome_chunk && load_body(recording, run->outcome_chunk, &content, &body);
+    bool is_read = is_loaded && run_outcome_decode(&body, design, outcome, outcome_holdings);
+    if (is_read)
+        statistics_decode(statistics, &body);
+    is_read = is_read && !body.failed;
+    bytes_free(&content);
+    if (is_read)
+        return;
+    if (is_loaded)
+        note_malformed(recording, run->outcome_chunk, "an invocation's outcome");
+    *outcome = (struct run_outcome){
+        .message = "", .lacks = filter_keeps_all(&run->start.filter) ? 0 : LACKS_SOME_EVENTS};
+    require_memory(statistics_create(statistics, design, holdings));
+    outcome->lacks |= count_stored(recording, run, statistics) ? 0 : LACKS_HANDSHAKES;
+}
+
+void fabric_run_statistics(struct recording *recording, const struct fabric_run *run,
+                           struct statistics *statistics, struct holdings *holdings)
+{
+    read_outcome(recording, run, &(struct run_outcome){0}, statistics, holdings, holdings);
+}
+
+static void add_run(struct fabric_survey *survey, struct fabric_run *run)
+{
+    struct holdings holdings = {0};
+    struct statistics statistics;
+    read_outcome(survey->recording, run, &run->outcome, &statistics, &holdings, &survey->holdings);
+    run->cycles = statistics.cycles;
+    run->event_count = statistics_event_count(&statistics);
+    struct mapped *mapped = run->mapped;
+    statistics_add(&mapped->sum, &statistics);
+    mapped->run_count++;
+    mapped->broken_count += run->outcome.ending == RUN_DEADLOCKED || run->outcome.ending == RUN_FAULTED;
+    mapped->total_cycles += total_cycles(&run->start, run->cycles);
+    mapped->config_cycles += run->start.config_cycles;
+    mapped->lacks |= run->outcome.lacks;
+    holdings_free(&holdings);
+}
+
+/* Threads start their invocations in any order, but frames have one. */
+static int by_stream_and_frame(const void *left, const void *right)
+{
+    const struct fabric_run *a = *(struct fabric_run *const *)left,
+                            *b = *(struct fabric_run *const *)right;
+    const uint64_t keys[][2] = {{(uintptr_t)a->stream, (uintptr_t)b->stream},
+                                {a->start.frame, b->start.frame},
+                                {a->start.run, b->start.run},
+                                {a->start.frame ? 0 : a->number, a->start.frame ? 0 : b->number}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+const struct fabric_run *fabric_run_of(const struct fabric_survey *survey, const struct stream *stream,
+                                       uint64_t frame, uint64_t run)
+{
+    const struct fabric_run *wanted = &(struct fabric_run){.stream = stream, .start = {.frame = frame + 1, run}};
+    struct fabric_run **found =
+        survey->run_count ? bsearch(&wanted, survey->runs, survey->run_count, sizeof(void *), by_stream_and_frame) : NULL;
+    return found ? *found : NULL;
+}
+
+void fabric_survey(struct fabric_survey *survey, struct recording *recording)
+{
+    *survey = (struct fabric_survey){.recording = recording};
+    struct surveying work = {.survey = survey};
+    for (enum pass pass = DESIGNS; pass <= THE_REST; pass++)
+        for (size_t i = 0; i < recording->stream_count; i++)
+            read_runs(&work, &recording->streams[i], pass);
+    if (survey->run_count)
+        qsort(survey->runs, survey->run_count, sizeof(void *), by_stream_and_frame);
+    for (size_t i = 0; i < survey->run_count; i++) {
+        survey->runs[i]->number = i;
+        add_run(survey, survey->runs[i]);
+    }
+    require_memory(!survey->holdings.failed);
+    idmap_free(&work.mapped_by_checksum);
+    idmap_free(&work.runs_by_key);
+    bytes_free(&work.content);
+}
+
+void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t number)
+{
+    for (size_t i = 0; i < survey->mapped_count; i++) {
+        struct mapped *mapped = survey->mapped[i];
+        *mapped = (struct mapped){mapped->design, .checksum = mapped->checksum};
+        require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings));
+    }
+    size_t count = survey->run_count;
+    survey->run_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct fabric_run *run = survey->runs[i];
+        if (by_frame ? run->has_frame && run->frame == number : run->number == number)
+            add_run(survey, survey->runs[survey->run_count++] = run);
+        else
+            free(run->blocks);
+    }
+}
+
+void fabric_survey_free(struct fabric_survey *survey)
+{
+    for (size_t i = 0; i < survey->run_count; i++)
+        free(survey->runs[i]->blocks);
+    for (size_t i = 0; i < survey->mapped_count; i++)
+        design_free(&survey->mapped[i]->design);
+    free(survey->runs);
+    free(survey->mapped);
+    holdings_free(&survey->holdings);
+}

@@ -1,0 +1,37 @@
+#include "fabric/trace_file.h"
+
+#include "store/hash.h"
+#include "store/notes.h"
+
+static bool write_chunk(void *context, uint16_t kind, const uint8_t *content, size_t plain_size,
+                        size_t size, struct error *error)
+{
+    struct trace_file *trace = context;
+    trace->next.kind = kind;
+    trace->next.plain_size = (uint32_t)plain_size;
+    chunk_file_write(&trace->file, trace->next, content, size);
+    trace->next.sequence++;
+    return !ferror(trace->file.stream) || fail_errno(error, "cannot write the trace");
+}
+
+void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[])
+{
+    *trace = (struct trace_file){{.stream = stream},
+                                 {.kind = CHUNK_NOTES, .stream = random_id()},
+                                 {write_chunk, trace}};
+    chunk_file_stage_note(&trace->file, NOTE_ROLE, ROLE_TRACE);
+    chunk_file_stage_note(&trace->file, NOTE_WEFT, WEFT_VERSION);
+    /* Streams are read in the order of their dates, and so imports in the order of their files. */
+    chunk_file_stage_note(&trace->file, NOTE_DATE, id_text(moment_now().date).text);
+    for (; command && *command; command++)
+        chunk_file_stage_note(&trace->file, NOTE_ARGUMENT, *command);
+    chunk_file_write_rows(&trace->file, trace->next, 0);
+    trace->next.lane = 1;
+}
+
+void trace_file_end(struct trace_file *trace)
+{
+    chunk_file_end_stream(&trace->file, trace->next.stream,
+                          (const uint32_t[]){1, trace->next.sequence}, 2);
+    chunk_file_free(&trace->file);
+}

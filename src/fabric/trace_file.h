@@ -1,0 +1,16 @@
+/* A stream that holds only cycle traces, written from start to end by one of weft's own programs. */
+#pragma once
+
+#include "fabric/writer.h"
+#include "store/chunk_file.h"
+
+struct trace_file {
+    struct chunk_file file;
+    struct chunk_header next;
+    struct trace_sink sink;
+};
+
+/* `command` is what produces the trace, or NULL for an import. */
+void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[]);
+/* Leaves the stream open. */
+void trace_file_end(struct trace_file *trace);

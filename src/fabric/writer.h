@@ -1,0 +1,39 @@
+/* Writes invocations, from any producer: a cycle's states go into the block, and other events are
+ * listed. It counts everything and stores what the filter keeps. It survives a lack of memory. */
+#pragma once
+
+#include "fabric/run.h"
+
+/* Where the chunks go. The first `plain_size` bytes of the content are not to be compressed. */
+struct trace_sink {
+    bool (*write)(void *context, uint16_t kind, const uint8_t *content, size_t plain_size,
+                  size_t size, struct error *error);
+    void *context;
+};
+
+struct trace_writer {
+    struct cycle_block block; /* a producer fills the cycle at `length`, and then adds 1 to that */
+    struct statistics statistics;
+
+    struct trace_sink sink;
+    struct filter filter;
+    uint64_t key; /* tells the invocation's chunks from others in its stream */
+    bool *is_kept;
+    struct bytes listed, content;
+    uint64_t previous_cycle, lowest_cycle, highest_cycle; /* of the listed events */
+    struct holdings holdings;
+};
+
+/* Once for all the invocations that will name the checksum. */
+bool trace_write_design(struct trace_sink sink, const struct design *design, uint64_t *checksum,
+                        struct error *error);
+
+/* Free the writer whether this fails or not. */
+bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const struct design *design,
+                 const struct run_start *start, struct error *error);
+/* Events come in order. Within a cycle, a listed one is before the block's, unless it closes. */
+bool trace_list(struct trace_writer *writer, const struct cycle_event *event, struct error *error);
+/* Stores the block and empties it; due when it is full. */
+bool trace_flush(struct trace_writer *writer, struct error *error);
+bool trace_end(struct trace_writer *writer, const struct run_outcome *outcome, struct error *error);
+void trace_writer_free(struct trace_writer *writer);

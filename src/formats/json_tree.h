@@ -1,0 +1,24 @@
+/* A small JSON file, read whole. The getters take NULL, and anything of another type, as absent. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <yajl/yajl_tree.h>
+
+enum {
+    LARGEST_JSON_TREE = 64 << 20,
+    DEEPEST_JSON = 64,
+};
+
+/* NULL on failure, whose message names the file. Free it with yajl_tree_free. */
+yajl_val json_tree_read(const char *path, struct error *error);
+
+yajl_val json_member(yajl_val object, const char *key);
+size_t json_length(yajl_val array);
+yajl_val json_item(yajl_val array, size_t index);
+/* "" if absent. */
+const char *json_string_at(yajl_val object, const char *key);
+/* UINT32_MAX if absent, negative or larger. */
+uint32_t json_index(yajl_val number);
+uint32_t json_index_at(yajl_val object, const char *key);

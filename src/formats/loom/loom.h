@@ -1,0 +1,20 @@
+/* LOOM's cycle traces: JSON from its simulator and its gem5 device, and its older binary form. */
+#pragma once
+
+#include "fabric/survey.h"
+#include "fabric/writer.h"
+
+bool loom_recognises(int fd);
+/* For a file that goes with a trace, such as X.sim.stat or X.map.json, the path of that trace, which
+ * the caller frees; else NULL. */
+char *loom_trace_beside(const char *path);
+
+/* Reads the files beside the trace too. Adds to `damage` what is cut or unreadable, and goes on. */
+bool loom_import(const char *path, struct trace_sink sink, struct messages *damage,
+                 struct error *error);
+
+/* Returns the number of events. */
+uint64_t loom_write_trace(struct recording *recording, const struct fabric_run *run,
+                      const struct filter *filter, FILE *stream);
+void loom_write_statistics(struct recording *recording, const struct fabric_run *run,
+                           uint64_t event_count, FILE *stream);

@@ -1,0 +1,97 @@
+#include "formats/loom/stat.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/saved_text.h"
+#include "formats/json_tree.h"
+
+#include <strings.h>
+
+static void flatten(yajl_val object, const char *prefix, struct bytes *lines)
+{
+    for (size_t i = 0; YAJL_IS_OBJECT(object) && i < object->u.object.len; i++) {
+        yajl_val value = object->u.object.values[i];
+        const char *text = YAJL_IS_STRING(value)   ? value->u.string
+                           : YAJL_IS_NUMBER(value) ? value->u.number.r
+                           : YAJL_IS_TRUE(value)   ? "true"
+                           : YAJL_IS_FALSE(value)  ? "false"
+                                                   : NULL;
+        if (text)
+            bytes_format(lines, "%s%s: %.*s\n", prefix, object->u.object.keys[i],
+                         (int)strcspn(text, "\n"), text);
+    }
+}
+
+static bool read_lines(const char *path, struct bytes *lines, struct error *error)
+{
+    if (!file_read(path, LARGEST_JSON_TREE, lines, error))
+        return false;
+    if (!saved_text_clean(lines, error))
+        return fail_in(error, "%s", path);
+    char *text = (char *)lines->data, *rows = strstr(text, "\n[node_perf]");
+    if (rows)
+        *rows = 0;
+    if (text[strspn(text, " \t\n")] != '{')
+        return true;
+    yajl_val tree = json_tree_read(path, error);
+    lines->size = 0;
+    flatten(tree, "", lines);
+    flatten(json_member(tree, "summary"), "", lines);
+    flatten(json_member(tree, "config_load"), "config_", lines);
+    bytes_format(lines, "%s", "");
+    require_memory(!lines->failed);
+    yajl_tree_free(tree);
+    return tree;
+}
+
+/* "configCycles" is "config_cycles" too. */
+static const char *value_of(const char *lines, const char *key, struct holdings *holdings)
+{
+    for (const char *line = lines; *line; line = strchrnul(line, '\n'), line += *line != 0) {
+        const char *at = line + strspn(line, " \t"), *wanted = key;
+        for (; *wanted && ((*at | 0x20) == (*wanted | 0x20) || *wanted == '_'); wanted++)
+            at += (*at | 0x20) == (*wanted | 0x20);
+        at += strspn(at, " \t");
+        if (*wanted || *at != ':')
+            continue;
+        at += 1 + strspn(at + 1, " \t");
+        size_t length = strcspn(at, "\n");
+        while (length > 0 && strchr(" \t", at[length - 1]))
+            length--;
+        return hold_text(holdings, "%.*s", (int)length, at);
+    }
+    return "";
+}
+
+/* Under gem5, every failure is called a deadlock, so the message has the last word. */
+static enum run_ending ending_of(const char *termination, const char *message)
+{
+    if (strcasecmp(termination, "completed") == 0 || strcasecmp(termination, "invocation_done") == 0)
+        return RUN_COMPLETED;
+    return strcasecmp(termination, "timeout") == 0 || strstr(message, "budget") ? RUN_OVER_LIMIT
+           : strstr(message, "not empty") || strstr(message, "left over")       ? RUN_LEFT_TOKENS
+           : strstr(message, "deadlock")                                        ? RUN_DEADLOCKED
+                                                                                : RUN_FAULTED;
+}
+
+bool read_stat(const char *path, struct run_start *start, struct run_outcome *outcome,
+               uint64_t *cycles, struct holdings *holdings, struct error *error)
+{
+    struct bytes file = {0};
+    bool ok = read_lines(path, &file, error);
+    const char *lines = ok ? (const char *)file.data : "";
+    const char *termination = value_of(lines, "termination", holdings);
+    const char *message = value_of(lines, "error_message", holdings);
+    ok = ok && (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
+    if (ok) {
+        parse_count(value_of(lines, "config_cycles", holdings), &start->config_cycles);
+        if (!parse_count(value_of(lines, "total_config_writes", holdings), &start->config_words))
+            parse_count(value_of(lines, "config_word_count", holdings), &start->config_words);
+        parse_count(value_of(lines, "total_cycles", holdings), cycles);
+        start->facts = hold_text(holdings, "%.60000s", lines);
+        outcome->message = strcmp(message, "<none>") == 0 ? "" : message;
+        outcome->ending = ending_of(termination, message);
+    }
+    bytes_free(&file);
+    return ok;
+}

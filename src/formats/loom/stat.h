@@ -1,0 +1,9 @@
+/* LOOM's statistics, as lines of text or as JSON. Only those on the whole run are taken: its counters
+ * for nodes do not count cycles. */
+#pragma once
+
+#include "fabric/run.h"
+
+/* Fills in the configuration and the facts, the ending and its message, and the cycles in all. */
+bool read_stat(const char *path, struct run_start *start, struct run_outcome *outcome,
+               uint64_t *cycles, struct holdings *holdings, struct error *error);
