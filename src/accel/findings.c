@@ -61,7 +61,9 @@ void accel_findings(const struct accel_survey *survey, struct findings *findings
     for (const struct finding_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const struct incidents *incidents = (const void *)((const char *)survey + rule->incidents);
         if (incidents->count)
-            findings_add(findings, (struct finding){rule->id, incidents->count, word_finding(rule, incidents), xstrdup(rule->advice)});
+            findings_add(findings,
+                         (struct finding){rule->id, incidents->count, word_finding(rule, incidents),
+                                          xstrdup(rule->advice)});
     }
 }
 

@@ -15,7 +15,8 @@ static inline uint64_t distance_between(uint64_t a, uint64_t b)
 }
 
 /* A percentage is of `whole`. */
-static inline bool is_tolerated(const struct tolerance *tolerance, uint64_t a, uint64_t b, uint64_t whole)
+static inline bool is_tolerated(const struct tolerance *tolerance, uint64_t a, uint64_t b,
+                                uint64_t whole)
 {
     double change = (double)distance_between(a, b);
     return change <= tolerance->count || 100 * change <= tolerance->percent * (double)whole;

@@ -26,7 +26,8 @@ static void print_text(const struct input *input, uint64_t events)
     input_print_flaws(input, FORMAT_TEXT);
     if (input_job_count(input) == 0 && input->fabric.run_count)
         print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
-                   count_text(input->fabric.run_count, "invocation").text, count_text(events, "event").text);
+                   count_text(input->fabric.run_count, "invocation").text,
+                   count_text(events, "event").text);
     else if (recording->job_count == 0)
         print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
                    count_text(input->storage.job_count, "log").text,

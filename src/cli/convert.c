@@ -2,9 +2,9 @@
 #include "base/file.h"
 #include "cli/cycle_options.h"
 #include "cli/input.h"
-#include "formats/loom/loom.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "formats/loom/loom.h"
 #include "io/merge.h"
 #include "io/phases.h"
 
@@ -151,11 +151,16 @@ static bool convert_to_weft(struct conversion *work)
 static bool write_statistics_beside(struct conversion *work, uint64_t event_count)
 {
     const char *trace = work->arguments->values[OUTPUT], *ending = strrchr(trace, '.');
-    char *path = xformat("%.*s.stat", (int)(ending && strcasecmp(ending, ".trace") == 0 ? (size_t)(ending - trace) : strlen(trace)), trace);
+    char *path =
+        xformat("%.*s.stat",
+                (int)(ending && strcasecmp(ending, ".trace") == 0 ? (size_t)(ending - trace)
+                                                                  : strlen(trace)),
+                trace);
     struct output output;
     bool is_open = output_open(&output, path, 0600, &work->error);
     if (is_open)
-        loom_write_statistics(&work->input.recording, work->input.fabric.runs[0], event_count, output.stream);
+        loom_write_statistics(&work->input.recording, work->input.fabric.runs[0], event_count,
+                              output.stream);
     bool is_written = is_open && output_commit(&output, &work->error);
     free(path);
     return is_written;
@@ -170,13 +175,16 @@ static bool convert_to_loom(struct conversion *work)
         !check_nodes_exist(&filter, &input->fabric, &work->error))
         return false;
     if (input->fabric.run_count > 1)
-        return fail(&work->error, "a LOOM trace holds one invocation, and there are %zu; choose one with --invocation",
-                    input->fabric.run_count);
+        return fail(
+            &work->error,
+            "a LOOM trace holds one invocation, and there are %zu; choose one with --invocation",
+            input->fabric.run_count);
     if (input_job_count(input))
         messages_add(&work->losses, "the storage calls and XRT's frames");
     if (!(input->fabric.runs[0]->outcome.lacks & LACKS_HANDSHAKES))
         messages_add(&work->losses, "the channels and the mapping");
-    uint64_t count = loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
+    uint64_t count =
+        loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
     return strcmp(work->arguments->values[OUTPUT], "-") == 0 || fflush(work->stream) != 0 ||
            ferror(work->stream) || write_statistics_beside(work, count);
 }
@@ -184,7 +192,9 @@ static bool convert_to_loom(struct conversion *work)
 static const struct target {
     const char *name, *ending;
     bool (*write)(struct conversion *work);
-} targets[] = {{"weft", "weft", convert_to_weft}, {"darshan", "darshan", convert_to_darshan}, {"loom", "trace", convert_to_loom}};
+} targets[] = {{"weft", "weft", convert_to_weft},
+               {"darshan", "darshan", convert_to_darshan},
+               {"loom", "trace", convert_to_loom}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)

@@ -35,7 +35,8 @@ bool option_filter(const struct arguments *arguments, size_t first, struct filte
     *filter = NO_FILTER;
     filter->nodes = joined(arguments, first + 1, ",", &nodes);
     return (!values[0] || filter_read_window(filter, values[0], error)) &&
-           (!values[2] || filter_read_kinds(filter, joined(arguments, first + 2, ",", &kinds), error)) &&
+           (!values[2] ||
+            filter_read_kinds(filter, joined(arguments, first + 2, ",", &kinds), error)) &&
            (!values[3] || filter_read_sample(filter, values[3], error));
 }
 
@@ -44,9 +45,11 @@ bool option_mesh(const struct arguments *arguments, size_t first, struct mesh *m
 {
     struct bytes settings = {0};
     *mesh = mesh_default();
-    bool ok = (!arguments->values[first] || fabric_file_read(arguments->values[first], mesh, error)) &&
-              (mesh_read(mesh, joined(arguments, first + 1, " ", &settings), error) || fail_in(error, "--set")) &&
-              option_count(arguments, first + 2, &mesh->seed, error);
+    bool ok =
+        (!arguments->values[first] || fabric_file_read(arguments->values[first], mesh, error)) &&
+        (mesh_read(mesh, joined(arguments, first + 1, " ", &settings), error) ||
+         fail_in(error, "--set")) &&
+        option_count(arguments, first + 2, &mesh->seed, error);
     bytes_free(&settings);
     return ok;
 }
@@ -65,7 +68,8 @@ bool option_invocations(const struct arguments *arguments, size_t first, struct 
             return false;
         fabric_survey_narrow(survey, by_frame, number);
         if (survey->run_count == 0)
-            return fail(error, "%s has no cycles of %s %" PRIu64 "; `weft dump invocations` lists them",
+            return fail(error,
+                        "%s has no cycles of %s %" PRIu64 "; `weft dump invocations` lists them",
                         input->paths[0], by_frame ? "frame" : "invocation", number);
     }
     return true;

@@ -1,6 +1,6 @@
+#include "cli/diff.h"
 #include "base/alloc.h"
 #include "cli/cycle_options.h"
-#include "cli/diff.h"
 #include "cli/json.h"
 
 #include <stdlib.h>
@@ -12,15 +12,19 @@ enum {
     FORMAT = INVOCATION + INVOCATION_OPTION_COUNT,
 };
 
-static bool read_tolerances(const struct arguments *arguments, struct tolerance *tolerance, struct error *error)
+static bool read_tolerances(const struct arguments *arguments, struct tolerance *tolerance,
+                            struct error *error)
 {
-    for (const struct given_option *given = arguments->given; given < arguments->given + arguments->given_count; given++) {
+    for (const struct given_option *given = arguments->given;
+         given < arguments->given + arguments->given_count; given++) {
         if (given->option != TOLERANCE)
             continue;
         char *end;
         double number = strtod(given->value, &end);
         if (end == given->value || !(number >= 0) || (*end && strcmp(end, "%") != 0))
-            return fail(error, "--tolerance takes a count or a percentage, such as 10 or 2.5%%, not \"%s\"", given->value);
+            return fail(
+                error, "--tolerance takes a count or a percentage, such as 10 or 2.5%%, not \"%s\"",
+                given->value);
         *(*end ? &tolerance->percent : &tolerance->count) = number;
         tolerance->is_given = true;
     }

@@ -15,10 +15,16 @@ static void print_node(struct table *table, const struct node_change *change)
     struct cell cells[COMPARED_FIELDS + 1];
     struct short_text texts[COMPARED_FIELDS];
     for (size_t i = 0; i < COMPARED_FIELDS; i++) {
-        snprintf(texts[i].text, sizeof texts[i].text, "%+" PRId64, (int64_t)(change->counts[1][i] - change->counts[0][i]));
-        cells[i] = text_cell(!change->is_known[i] ? NULL : change->counts[0][i] == change->counts[1][i] ? "0" : texts[i].text);
+        snprintf(texts[i].text, sizeof texts[i].text, "%+" PRId64,
+                 (int64_t)(change->counts[1][i] - change->counts[0][i]));
+        cells[i] = text_cell(!change->is_known[i]                           ? NULL
+                             : change->counts[0][i] == change->counts[1][i] ? "0"
+                                                                            : texts[i].text);
     }
-    char *name = xformat("%s%s", change->name, !change->is_present[0] ? " (only in B)" : !change->is_present[1] ? " (only in A)" : "");
+    char *name = xformat("%s%s", change->name,
+                         !change->is_present[0]   ? " (only in B)"
+                         : !change->is_present[1] ? " (only in A)"
+                                                  : "");
     cells[COMPARED_FIELDS] = text_cell(name);
     table_print_row(table, cells);
     free(name);
@@ -36,7 +42,8 @@ static void print_nodes(const struct fabric_changes *changes)
         print_node(&table, &changes->nodes[i]);
     table_end(&table);
     if (changes->node_count > NODES_LISTED)
-        print_line("", "and %zu more; --format json has them all", changes->node_count - NODES_LISTED);
+        print_line("", "and %zu more; --format json has them all",
+                   changes->node_count - NODES_LISTED);
 }
 
 static void print_text(const struct fabric_changes *changes, const struct tolerance *tolerance)
@@ -45,8 +52,9 @@ static void print_text(const struct fabric_changes *changes, const struct tolera
     if (cycles[0] == cycles[1])
         print_line("Cycles", "%" PRIu64 " in both", cycles[0]);
     else
-        print_line("Cycles", "%" PRIu64 " in A and %" PRIu64 " in B: %+" PRId64 ", or %+.1f%%", cycles[0], cycles[1],
-                   (int64_t)(cycles[1] - cycles[0]), 100 * ((double)cycles[1] / (double)max_u64(cycles[0], 1) - 1));
+        print_line("Cycles", "%" PRIu64 " in A and %" PRIu64 " in B: %+" PRId64 ", or %+.1f%%",
+                   cycles[0], cycles[1], (int64_t)(cycles[1] - cycles[0]),
+                   100 * ((double)cycles[1] / (double)max_u64(cycles[0], 1) - 1));
     if (changes->divergence.is_found) {
         char *text = divergence_text(&changes->divergence);
         print_line("First", "%s", text);
@@ -107,13 +115,15 @@ static void print_json(const struct fabric_changes *changes)
     json_messages("differences", &changes->breaks);
     json_messages("design", &changes->settings);
     json_begin_array("nodes");
-    for (const struct node_change *change = changes->nodes; change && change < changes->nodes + changes->node_count; change++) {
+    for (const struct node_change *change = changes->nodes;
+         change && change < changes->nodes + changes->node_count; change++) {
         json_begin_object(NULL);
         json_text("kernel", change->kernel);
         json_text("name", change->name);
         json_text("only_in", !change->is_present[0] ? "B" : !change->is_present[1] ? "A" : NULL);
         for (size_t i = 0; i < COMPARED_FIELDS; i++)
-            print_pair(compared_fields[i].name, change->is_known[i], change->counts[0][i], change->counts[1][i]);
+            print_pair(compared_fields[i].name, change->is_known[i], change->counts[0][i],
+                       change->counts[1][i]);
         json_flag("tolerated", change->is_tolerated);
         json_end_object();
     }
@@ -124,7 +134,9 @@ static void print_json(const struct fabric_changes *changes)
 bool diff_cycles(struct comparison *comparison)
 {
     struct fabric_changes changes;
-    fabric_changes_find(&changes, (const struct fabric_survey *const[]){&comparison->inputs[0].fabric, &comparison->inputs[1].fabric},
+    fabric_changes_find(&changes,
+                        (const struct fabric_survey *const[]){&comparison->inputs[0].fabric,
+                                                              &comparison->inputs[1].fabric},
                         &comparison->filter, &comparison->tolerance);
     if (comparison->format == FORMAT_JSON)
         print_json(&changes);

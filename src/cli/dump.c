@@ -15,9 +15,10 @@ enum {
     INVOCATION = FILTER + FILTER_OPTION_COUNT,
 };
 
-static const struct dump *const dumps[] = {&counters_dump,  &totals_dump, &perf_dump,
-                                           &ops_dump,       &files_dump,  &jobs_dump,
-                                           &processes_dump, &phases_dump, &frames_dump, &cycles_dump, &nodes_dump, &channels_dump, &invocations_dump};
+static const struct dump *const dumps[] = {
+    &counters_dump, &totals_dump,    &perf_dump,       &ops_dump,    &files_dump,
+    &jobs_dump,     &processes_dump, &phases_dump,     &frames_dump, &cycles_dump,
+    &nodes_dump,    &channels_dump,  &invocations_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
@@ -59,9 +60,10 @@ static bool choose_filter(const struct arguments *arguments, struct dumping *dum
 {
     const struct dump *dump = dumping->dump;
     for (size_t option = FILTER; option < INVOCATION + INVOCATION_OPTION_COUNT; option++) {
-        bool applies = option >= INVOCATION   ? dump->layer == LAYER_FABRIC
-                       : option == FILTER + 1 ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
-                                              : dump == &cycles_dump;
+        bool applies = option >= INVOCATION ? dump->layer == LAYER_FABRIC
+                       : option == FILTER + 1
+                           ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
+                           : dump == &cycles_dump;
         if (arguments->values[option] && !applies)
             return fail(&dumping->error, "dump: --%s is not for the table of %s",
                         arguments->command->options[option].name, dump->name);
@@ -96,11 +98,13 @@ static int run_dump(const struct arguments *arguments)
         !choose_order(arguments, dump->order, table, error) ||
         !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
         !choose_filter(arguments, &dumping) ||
-        !(dump->layer == LAYER_FABRIC ? input_open_lazily(&input, arguments->operands + 1, error)
-                                      : input_open(&input, arguments->operands + 1, SURVEY_QUICK, error)))
+        !(dump->layer == LAYER_FABRIC
+              ? input_open_lazily(&input, arguments->operands + 1, error)
+              : input_open(&input, arguments->operands + 1, SURVEY_QUICK, error)))
         return give_up(error);
-    if (dump->layer == LAYER_FABRIC && (!option_invocations(arguments, INVOCATION, &input, error) ||
-                                        !check_nodes_exist(&dumping.filter, &input.fabric, error))) {
+    if (dump->layer == LAYER_FABRIC &&
+        (!option_invocations(arguments, INVOCATION, &input, error) ||
+         !check_nodes_exist(&dumping.filter, &input.fabric, error))) {
         input_warn_of_flaws(&input);
         return input_close(&input, give_up(error));
     }

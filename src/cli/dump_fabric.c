@@ -17,20 +17,25 @@ static struct cell real_cell_if(bool is_known, double real)
 }
 
 static const struct column cycle_columns[] = {
-    {"cycle", true},     {"node", true},       {"event", false},     {"name", false},
-    {"port", true},      {"from_port", true},  {"tokens_in", true},  {"tokens_out", true},
-    {"invocation", true}, {"frame", true},     {"edge", false},      {"detail", false},
+    {"cycle", true},      {"node", true},      {"event", false},    {"name", false},
+    {"port", true},       {"from_port", true}, {"tokens_in", true}, {"tokens_out", true},
+    {"invocation", true}, {"frame", true},     {"edge", false},     {"detail", false},
 };
 
-static void print_event(struct table *table, const struct fabric_run *run, const struct cycle_event *event)
+static void print_event(struct table *table, const struct fabric_run *run,
+                        const struct cycle_event *event)
 {
     const struct design *design = &run->mapped->design;
-    const struct element *element = event->element == NO_INDEX ? NULL : &design->elements[event->element];
+    const struct element *element =
+        event->element == NO_INDEX ? NULL : &design->elements[event->element];
     bool is_for_memory = event->kind == NODE_STALL_IN && event->lane == MEMORY_LANE;
     bool has_port = event->kind >= NODE_STALL_IN && event->kind <= ROUTE_USE && !is_for_memory;
     bool has_tokens = event->kind == NODE_FIRE && !(run->outcome.lacks & LACKS_TOKENS);
     const struct channel *channel =
-        element && has_port ? design_channel_at(design, element, event->kind == NODE_STALL_IN ? INPUTS : OUTPUTS, event->lane) : NULL;
+        element && has_port
+            ? design_channel_at(design, element, event->kind == NODE_STALL_IN ? INPUTS : OUTPUTS,
+                                event->lane)
+            : NULL;
     const struct cell cells[COUNT_OF(cycle_columns)] = {
         count_cell(event->cycle),
         count_cell_if(element, element ? element->id : 0),
@@ -43,14 +48,17 @@ static void print_event(struct table *table, const struct fabric_run *run, const
         count_cell(run->number),
         count_cell_if(run->has_frame, run->frame),
         text_cell(channel ? channel->edges : NULL),
-        text_cell(is_for_memory ? "memory" : event->kind == DEVICE_ERROR ? run->outcome.message : NULL),
+        text_cell(is_for_memory                 ? "memory"
+                  : event->kind == DEVICE_ERROR ? run->outcome.message
+                                                : NULL),
     };
     table_print_row(table, cells);
 }
 
 static bool wants_more(const struct table *table)
 {
-    return !ferror(stdout) && (table->sorted_by || !table->limit || table->printed_count < table->limit);
+    return !ferror(stdout) &&
+           (table->sorted_by || !table->limit || table->printed_count < table->limit);
 }
 
 static void print_cycles(struct dumping *dumping)
@@ -67,17 +75,19 @@ static void print_cycles(struct dumping *dumping)
 }
 
 static const struct column node_columns[] = {
-    {"node", true},          {"name", false},       {"kind", false},     {"active", true},
-    {"stall_in", true},      {"stall_out", true},   {"idle", true},      {"tokens_in", true},
-    {"tokens_out", true},    {"config_writes", true}, {"utilization", true}, {"interval", true},
-    {"stall_memory", true},  {"occupancy", true},   {"peak_occupancy", true}, {"depth", true},
-    {"latency", true},       {"row", true},         {"column", true},    {"operation", false},
+    {"node", true},         {"name", false},         {"kind", false},          {"active", true},
+    {"stall_in", true},     {"stall_out", true},     {"idle", true},           {"tokens_in", true},
+    {"tokens_out", true},   {"config_writes", true}, {"utilization", true},    {"interval", true},
+    {"stall_memory", true}, {"occupancy", true},     {"peak_occupancy", true}, {"depth", true},
+    {"latency", true},      {"row", true},           {"column", true},         {"operation", false},
     {"kernel", false},
 };
 
-static struct cell element_cell(const struct mapped *mapped, uint32_t element, enum count_field field)
+static struct cell element_cell(const struct mapped *mapped, uint32_t element,
+                                enum count_field field)
 {
-    return count_cell_if(knows_element(mapped, element, field), mapped->sum.elements[element].of[field]);
+    return count_cell_if(knows_element(mapped, element, field),
+                         mapped->sum.elements[element].of[field]);
 }
 
 static void print_node(struct table *table, const struct mapped *mapped, uint32_t e)
@@ -111,13 +121,15 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
 }
 
 static const struct column channel_columns[] = {
-    {"channel", true},  {"name", false},    {"transfers", true}, {"stalled", true}, {"starved", true},
-    {"interval", true}, {"from", true},     {"to", true},        {"edge", false},   {"kernel", false},
+    {"channel", true},  {"name", false}, {"transfers", true}, {"stalled", true}, {"starved", true},
+    {"interval", true}, {"from", true},  {"to", true},        {"edge", false},   {"kernel", false},
 };
 
-static struct cell channel_cell(const struct mapped *mapped, uint32_t channel, enum count_field field)
+static struct cell channel_cell(const struct mapped *mapped, uint32_t channel,
+                                enum count_field field)
 {
-    return count_cell_if(knows_channel(mapped, channel, field), mapped->sum.channels[channel].of[field]);
+    return count_cell_if(knows_channel(mapped, channel, field),
+                         mapped->sum.channels[channel].of[field]);
 }
 
 static void print_channel(struct table *table, const struct mapped *mapped, uint32_t c)
@@ -149,20 +161,25 @@ static void print_parts(struct dumping *dumping)
         const struct design *design = &mapped->design;
         bool *is_kept = xcalloc(design->count.elements + 1, sizeof *is_kept);
         filter_choose_elements(&dumping->filter, design, is_kept, &(struct error){0});
-        for (uint32_t e = 0; mapped->run_count && dumping->dump == &nodes_dump && e < design->count.elements; e++)
+        for (uint32_t e = 0;
+             mapped->run_count && dumping->dump == &nodes_dump && e < design->count.elements; e++)
             if (is_kept[e])
                 print_node(&dumping->table, mapped, e);
-        for (uint32_t c = 0; mapped->run_count && dumping->dump == &channels_dump && c < design->count.channels; c++)
+        for (uint32_t c = 0;
+             mapped->run_count && dumping->dump == &channels_dump && c < design->count.channels;
+             c++)
             if (is_kept[min_u64(design->channels[c].from, design->count.elements)] ||
-                is_kept[min_u64(design->channels[c].to, design->count.elements)] || !*dumping->filter.nodes)
+                is_kept[min_u64(design->channels[c].to, design->count.elements)] ||
+                !*dumping->filter.nodes)
                 print_channel(&dumping->table, mapped, c);
         free(is_kept);
     }
 }
 
 static const struct column invocation_columns[] = {
-    {"invocation", true}, {"frame", true},  {"run", true},     {"kernel", false}, {"cycles", true},
-    {"config_cycles", true}, {"events", true}, {"ending", false}, {"message", false},
+    {"invocation", true}, {"frame", true},   {"run", true},
+    {"kernel", false},    {"cycles", true},  {"config_cycles", true},
+    {"events", true},     {"ending", false}, {"message", false},
 };
 
 static void print_invocations(struct dumping *dumping)
@@ -185,7 +202,11 @@ static void print_invocations(struct dumping *dumping)
     }
 }
 
-const struct dump cycles_dump = {"cycles", COLUMNS(cycle_columns), .print_rest = print_cycles, .layer = LAYER_FABRIC};
-const struct dump nodes_dump = {"nodes", COLUMNS(node_columns), .print_rest = print_parts, .layer = LAYER_FABRIC};
-const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .print_rest = print_parts, .layer = LAYER_FABRIC};
-const struct dump invocations_dump = {"invocations", COLUMNS(invocation_columns), .print_rest = print_invocations, .layer = LAYER_FABRIC};
+const struct dump cycles_dump = {"cycles", COLUMNS(cycle_columns), .print_rest = print_cycles,
+                                 .layer = LAYER_FABRIC};
+const struct dump nodes_dump = {"nodes", COLUMNS(node_columns), .print_rest = print_parts,
+                                .layer = LAYER_FABRIC};
+const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .print_rest = print_parts,
+                                   .layer = LAYER_FABRIC};
+const struct dump invocations_dump = {"invocations", COLUMNS(invocation_columns),
+                                      .print_rest = print_invocations, .layer = LAYER_FABRIC};

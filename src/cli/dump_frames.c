@@ -13,16 +13,17 @@ struct frames_printer {
 };
 
 static const struct column frame_columns[] = {
-    {"frame", true},    {"run", true},        {"kernel", false},     {"process", true},
-    {"thread", true},   {"start_ns", true},   {"duration_ns", true}, {"state", false},
-    {"seen_by", false}, {"arguments", false}, {"health", false},     {"error", false},
+    {"frame", true},      {"run", true},        {"kernel", false},     {"process", true},
+    {"thread", true},     {"start_ns", true},   {"duration_ns", true}, {"state", false},
+    {"seen_by", false},   {"arguments", false}, {"health", false},     {"error", false},
     {"invocation", true}, {"cycles", true},
 };
 
 static void print_frame_row(const struct frame_row *row, void *context)
 {
     const struct frames_printer *printer = context;
-    const struct fabric_run *run = fabric_run_of(printer->fabric, printer->stream, row->frame - printer->first_frame, row->run);
+    const struct fabric_run *run = fabric_run_of(printer->fabric, printer->stream,
+                                                 row->frame - printer->first_frame, row->run);
     const struct cell cells[COUNT_OF(frame_columns)] = {
         count_cell(row->frame),
         count_cell_if(row->kernel, row->run),
@@ -51,8 +52,10 @@ static void print_frames(struct dumping *dumping)
         complain("%s", error.text);
     for (size_t i = 0; i < input->accel.process_count; i++) {
         const struct accel_process *process = &input->accel.processes[i];
-        struct frames_printer printer = {&dumping->table, &input->recording, process->stream,
-                                         stream_number(process->stream, NOTE_PID), process->first_frame, &input->fabric};
+        struct frames_printer printer = {
+            &dumping->table,      &input->recording,
+            process->stream,      stream_number(process->stream, NOTE_PID),
+            process->first_frame, &input->fabric};
         frame_rows(&input->recording, process, print_frame_row, &printer);
     }
 }

@@ -25,7 +25,8 @@ const struct command emulate_command = {
                "  WEFT_DEVICE_WATCHDOG_MS=MS   time a command out after MS milliseconds\n"
                "  WEFT_DEVICE_FAULT=FAULT      misbehave: skip, slow:MS, flip:N, hang:N or error:N",
     .example = "weft emulate -- ./filter filter.xclbin in.ppm out.pgm",
-    .options = {[CYCLES] = {"cycles", 0, NULL, "simulate each run, for `weft record` to keep", NULL},
+    .options = {[CYCLES] = {"cycles", 0, NULL, "simulate each run, for `weft record` to keep",
+                            NULL},
                 [MESH] = MESH_OPTIONS},
     .required_operand = "COMMAND",
     .operands_are_a_command = true,

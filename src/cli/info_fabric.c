@@ -27,7 +27,8 @@ static uint64_t busy_cycles(const struct counts *counts)
 
 static struct cell share_cell(bool is_known, uint64_t part, uint64_t whole, struct short_text *room)
 {
-    snprintf(room->text, sizeof room->text, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
+    snprintf(room->text, sizeof room->text, "%.1f%%",
+             whole ? 100 * (double)part / (double)whole : 0);
     return text_cell(is_known ? room->text : NULL);
 }
 
@@ -38,19 +39,21 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
     bool has_stalls = knows_element(mapped, e, COUNT_STALL_IN);
     struct short_text rooms[5];
     snprintf(rooms[4].text, sizeof rooms[4].text, "%.2f", interval_of(counts));
-    table_print_row(table, (struct cell[]){
-                               share_cell(true, counts->of[COUNT_ACTIVE], cycles, &rooms[0]),
-                               share_cell(has_stalls, counts->of[COUNT_STALL_IN], cycles, &rooms[1]),
-                               share_cell(has_stalls, counts->of[COUNT_STALL_OUT], cycles, &rooms[2]),
-                               share_cell(has_stalls, idle_cycles(&mapped->sum, counts), cycles, &rooms[3]),
-                               text_cell(interval_of(counts) > 0 ? rooms[4].text : NULL),
-                               text_cell(mapped->design.elements[e].name)});
+    table_print_row(
+        table, (struct cell[]){
+                   share_cell(true, counts->of[COUNT_ACTIVE], cycles, &rooms[0]),
+                   share_cell(has_stalls, counts->of[COUNT_STALL_IN], cycles, &rooms[1]),
+                   share_cell(has_stalls, counts->of[COUNT_STALL_OUT], cycles, &rooms[2]),
+                   share_cell(has_stalls, idle_cycles(&mapped->sum, counts), cycles, &rooms[3]),
+                   text_cell(interval_of(counts) > 0 ? rooms[4].text : NULL),
+                   text_cell(mapped->design.elements[e].name)});
 }
 
 static void print_busiest(const struct mapped *mapped)
 {
-    static const struct column columns[] = {{"active", true}, {"stall in", true}, {"stall out", true},
-                                            {"idle", true},   {"interval", true}, {"least idle nodes", false}};
+    static const struct column columns[] = {{"active", true},    {"stall in", true},
+                                            {"stall out", true}, {"idle", true},
+                                            {"interval", true},  {"least idle nodes", false}};
     const struct design *design = &mapped->design;
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     bool *is_shown = xcalloc(design->count.elements + 1, sizeof *is_shown);
@@ -59,7 +62,8 @@ static void print_busiest(const struct mapped *mapped)
         uint32_t best = NO_INDEX;
         for (uint32_t e = 0; e < design->count.elements; e++)
             if (!is_shown[e] && !is_wiring(&design->elements[e]) &&
-                (best == NO_INDEX || busy_cycles(&mapped->sum.elements[e]) > busy_cycles(&mapped->sum.elements[best])))
+                (best == NO_INDEX ||
+                 busy_cycles(&mapped->sum.elements[e]) > busy_cycles(&mapped->sum.elements[best])))
                 best = e;
         if (best == NO_INDEX)
             break;
@@ -75,10 +79,13 @@ static void print_mapped(const struct mapped *mapped, bool is_alone)
     const struct design *design = &mapped->design;
     char mesh[48] = "";
     if (design->rows > 2)
-        snprintf(mesh, sizeof mesh, " of a %" PRIu32 " x %" PRIu32 " mesh", design->rows - 2, design->columns - 2);
+        snprintf(mesh, sizeof mesh, " of a %" PRIu32 " x %" PRIu32 " mesh", design->rows - 2,
+                 design->columns - 2);
     print_line("Fabric", "%s, on %s%s, %" PRIu64 " of them switches and FIFOs", design->kernel,
-               count_text(design->count.elements, "node").text, mesh, count_kind(design, is_wiring));
-    print_line("", "%s in %s, %" PRIu64 " of them to configure; %s", count_text(mapped->total_cycles, "cycle").text,
+               count_text(design->count.elements, "node").text, mesh,
+               count_kind(design, is_wiring));
+    print_line("", "%s in %s, %" PRIu64 " of them to configure; %s",
+               count_text(mapped->total_cycles, "cycle").text,
                count_text(mapped->run_count, "invocation").text, mapped->config_cycles,
                count_text(statistics_event_count(&mapped->sum), "event").text);
     if (is_alone)
@@ -105,7 +112,9 @@ static void print_bottleneck_json(const struct mapped *mapped)
     struct bottleneck bottleneck = bottleneck_find(mapped);
     json_begin_object("bottleneck");
     json_text("cause", cause_names[bottleneck.cause]);
-    json_text("node", bottleneck.element == NO_INDEX ? NULL : mapped->design.elements[bottleneck.element].name);
+    json_text("node", bottleneck.element == NO_INDEX
+                          ? NULL
+                          : mapped->design.elements[bottleneck.element].name);
     json_real_if("interval", bottleneck.interval > 0, bottleneck.interval);
     json_count("lost_cycles", bottleneck.lost_cycles);
     json_text("text", bottleneck.text);
@@ -142,7 +151,8 @@ static void print_failure_json(const struct fabric_run *run)
     json_count("cycle", run->cycles - (run->cycles > 0));
     json_text("message", run->outcome.message);
     json_begin_array("ring");
-    for (const struct wait *wait = run->outcome.ring; wait && wait < run->outcome.ring + run->outcome.ring_length; wait++) {
+    for (const struct wait *wait = run->outcome.ring;
+         wait && wait < run->outcome.ring + run->outcome.ring_length; wait++) {
         const struct channel *channel = &design->channels[wait->channel];
         uint32_t waiter = wait->is_full ? channel->from : channel->to;
         json_begin_object(NULL);

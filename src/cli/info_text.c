@@ -68,7 +68,8 @@ static void print_jobs(const struct input *input)
         if (input->storage.jobs[i].log_version && count++ < LISTED)
             print_logged_job(&input->storage.jobs[i]);
     for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].is_trace && stream_note(&recording->streams[i], NOTE_ARGUMENT) && count++ < LISTED)
+        if (recording->streams[i].is_trace && stream_note(&recording->streams[i], NOTE_ARGUMENT) &&
+            count++ < LISTED)
             print_simulation(&recording->streams[i]);
     print_remainder(count);
 }
@@ -81,10 +82,14 @@ static void print_what_ran(const struct input *input)
     uint64_t ranks = 0;
     for (size_t i = 0; i < input->storage.job_count; i++)
         ranks += (uint64_t)input->storage.jobs[i].rank_count;
-    print_line(
-        recording->path_count > (input->imports != NULL) ? "Recording" : input->imports ? "Trace" : "Log", "%s in %s%s%s", size_text(input->size).text,
-        input->path_count == 1 ? input->paths[0] : count_text(input->path_count, "file").text,
-        input_job_count(input) ? "; " : "", input_job_count(input) ? count_text(ranks, "process").text : "");
+    print_line(recording->path_count > (input->imports != NULL) ? "Recording"
+               : input->imports                                 ? "Trace"
+                                                                : "Log",
+               "%s in %s%s%s", size_text(input->size).text,
+               input->path_count == 1 ? input->paths[0]
+                                      : count_text(input->path_count, "file").text,
+               input_job_count(input) ? "; " : "",
+               input_job_count(input) ? count_text(ranks, "process").text : "");
     for (size_t i = 0; processes > 1 && i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         if (!stream->is_job && ended_badly(stream) && troubled++ < LISTED)

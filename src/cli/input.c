@@ -8,9 +8,9 @@
 #include "fabric/findings.h"
 #include "fabric/lacks.h"
 #include "fabric/trace_file.h"
-#include "formats/loom/loom.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "formats/loom/loom.h"
 #include "io/capture.h"
 #include "store/gaps.h"
 
@@ -109,10 +109,12 @@ static bool open_files(struct input *input, char *const paths[], enum scan_depth
     struct sorting sorting = {input, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
-        size_t found = file_each_below(*paths, (const char *const[]){".weft", ".darshan", ".trace", NULL},
-                                       sort_file, &sorting);
+        size_t found =
+            file_each_below(*paths, (const char *const[]){".weft", ".darshan", ".trace", NULL},
+                            sort_file, &sorting);
         if (!sorting.has_failed && (found == 0 || input->path_count == 0))
-            sorting.has_failed = !fail(error, "%s: this folder has no recordings, Darshan logs or LOOM traces", *paths);
+            sorting.has_failed = !fail(
+                error, "%s: this folder has no recordings, Darshan logs or LOOM traces", *paths);
     }
     char imports[32];
     if (input->imports && !sorting.has_failed) {
@@ -122,7 +124,8 @@ static bool open_files(struct input *input, char *const paths[], enum scan_depth
         input->size -= (uint64_t)lseek(fileno(input->imports), 0, SEEK_END);
     }
     *APPEND(sorting.recordings, sorting.recording_count) = NULL;
-    bool is_open = !sorting.has_failed && recording_open(&input->recording, sorting.recordings, depth, error);
+    bool is_open =
+        !sorting.has_failed && recording_open(&input->recording, sorting.recordings, depth, error);
     messages_add_all(&input->recording.damage, &sorting.damage);
     messages_free(&sorting.damage);
     free(sorting.recordings);
@@ -131,7 +134,8 @@ static bool open_files(struct input *input, char *const paths[], enum scan_depth
 
 static void number_frames(struct input *input)
 {
-    const struct accel_process *process = input->accel.processes, *end = process + input->accel.process_count;
+    const struct accel_process *process = input->accel.processes,
+                               *end = process + input->accel.process_count;
     for (size_t i = 0; process && i < input->fabric.run_count; i++) {
         struct fabric_run *run = input->fabric.runs[i];
         while (process < end && process->stream < run->stream)
@@ -165,7 +169,8 @@ static bool open_input(struct input *input, char *const paths[], enum scan_depth
     return true;
 }
 
-bool input_open(struct input *input, char *const paths[], enum survey_depth depth, struct error *error)
+bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
+                struct error *error)
 {
     return open_input(input, paths, SCAN_PAYLOADS, depth, error);
 }
@@ -254,11 +259,13 @@ void input_survey_storage(struct input *input, const struct storage_visitor *vis
 
 bool input_require_frames(const struct input *input, struct error *error)
 {
-    const char *cause = input->recording.damage.count     ? "none are in its undamaged parts"
-                        : input->recording.job_count == 0 ? input->log_count ? "a Darshan log has only storage" : "it has only cycles"
-                        : input->gaps.count               ? "none were seen"
-                        : input->accel.process_count ? "the program used XRT, but started no run"
-                                                     : "the program did not use XRT";
+    const char *cause =
+        input->recording.damage.count ? "none are in its undamaged parts"
+        : input->recording.job_count == 0
+            ? input->log_count ? "a Darshan log has only storage" : "it has only cycles"
+        : input->gaps.count          ? "none were seen"
+        : input->accel.process_count ? "the program used XRT, but started no run"
+                                     : "the program did not use XRT";
     return input->accel.frames > 0 || fail(error, "%s has no frames: %s", input->paths[0], cause);
 }
 
@@ -267,8 +274,8 @@ bool input_require_cycles(const struct input *input, struct error *error)
     return input->fabric.run_count > 0 ||
            fail(error, "%s has no cycles: %s", input->paths[0],
                 input->recording.damage.count ? "none are in its undamaged parts"
-                : input->accel.frames         ? "`weft replay --cycles -o` makes them from its frames"
-                                              : "they come from `weft sim` and `weft emulate --cycles`");
+                : input->accel.frames ? "`weft replay --cycles -o` makes them from its frames"
+                                      : "they come from `weft sim` and `weft emulate --cycles`");
 }
 
 struct findings input_findings(const struct input *input)

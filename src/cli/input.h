@@ -2,8 +2,8 @@
 #pragma once
 
 #include "accel/survey.h"
-#include "cli/format_option.h"
 #include "base/findings.h"
+#include "cli/format_option.h"
 #include "fabric/survey.h"
 #include "io/survey.h"
 

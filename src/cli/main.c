@@ -10,8 +10,9 @@ extern const struct command record_command, info_command, dump_command, replay_c
     check_command, recover_command, pack_command, sim_command, diff_command, emulate_command;
 
 static const struct command *const commands[] = {
-    &record_command,  &info_command,  &dump_command,    &replay_command, &extract_command,
-    &diff_command, &convert_command, &check_command, &recover_command, &sim_command, &pack_command,   &emulate_command,
+    &record_command,  &info_command, &dump_command,    &replay_command,
+    &extract_command, &diff_command, &convert_command, &check_command,
+    &recover_command, &sim_command,  &pack_command,    &emulate_command,
 };
 
 static const struct command *const programs[] = {&darshan_parser_command,

@@ -45,11 +45,13 @@ static bool read_options(const struct arguments *arguments, struct replay_option
 {
     const char *const *values = arguments->values;
     if (values[DEVICE] && (values[EMULATE] || simulates(arguments)))
-        return fail(error, "replay: give --device or %s, not both", values[EMULATE] ? "--emulate" : "--cycles");
+        return fail(error, "replay: give --device or %s, not both",
+                    values[EMULATE] ? "--emulate" : "--cycles");
     if (simulates(arguments) && !values[OUTPUT])
         return fail(error, "replay: the cycles need a file to go to; add -o F.weft");
     options->has_device = values[DEVICE] || values[EMULATE] || simulates(arguments);
-    return option_device_cycles(arguments, CYCLES, error) && option_count(arguments, DEVICE, &options->device, error) &&
+    return option_device_cycles(arguments, CYCLES, error) &&
+           option_count(arguments, DEVICE, &options->device, error) &&
            (options->device <= UINT32_MAX ||
             fail(error, "there is no device %s", values[DEVICE])) &&
            (!values[TIMEOUT] || read_timeout(values[TIMEOUT], &options->timeout, error));
@@ -86,7 +88,8 @@ static int replay_input(const struct arguments *arguments, const struct input *i
         arguments->values[EMULATE] || simulates(arguments) ||
         (!options->has_device && inventory_has_software_device(&input->accel.inventory));
     if (!options->timeout)
-        options->timeout = replay_default_timeout(&input->accel) * (simulates(arguments) ? SIMULATOR_SLOWNESS : 1);
+        options->timeout =
+            replay_default_timeout(&input->accel) * (simulates(arguments) ? SIMULATOR_SLOWNESS : 1);
     struct error error;
     struct job job;
     if (!input_require_frames(input, &error) || !runtime_choose(&options->runtime, &error) ||

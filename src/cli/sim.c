@@ -46,13 +46,15 @@ static void note_signal(int signal)
 static bool should_stop(void *context)
 {
     const struct invocation *invocation = context;
-    progress_show("simulating", invocation->bindings->reach, invocation->bindings->first ? invocation->count : 0);
+    progress_show("simulating", invocation->bindings->reach,
+                  invocation->bindings->first ? invocation->count : 0);
     return signal_received;
 }
 
 static bool check_paths(const struct trial *trial, struct error *error)
 {
-    const char *read[MAX_ARGUMENTS + 2] = {trial->arguments->operands[0], trial->arguments->values[MESH]};
+    const char *read[MAX_ARGUMENTS + 2] = {trial->arguments->operands[0],
+                                           trial->arguments->values[MESH]};
     for (unsigned i = 0; i < trial->kernel.argument_count; i++)
         read[i + 2] = trial->data.sources[i].given[GIVE_INPUT];
     for (size_t i = 0; i < COUNT_OF(read); i++)
@@ -67,24 +69,30 @@ static bool prepare(struct trial *trial, struct error *error)
     struct simulation *simulation = &trial->simulation;
     struct mesh mesh;
     uint64_t count;
-    *simulation = (struct simulation){&trial->kernel, &trial->mapping, &trial->data.invocation,
-                                      .start = RUN_START("weft"), DEFAULT_CYCLE_LIMIT, data_slide};
+    *simulation = (struct simulation){&trial->kernel,          &trial->mapping,
+                                      &trial->data.invocation, .start = RUN_START("weft"),
+                                      DEFAULT_CYCLE_LIMIT,     data_slide};
     if (arguments->operand_count > 1)
-        return fail(error, "sim: it takes one kernel, so \"%s\" is too much", arguments->operands[1]);
+        return fail(error, "sim: it takes one kernel, so \"%s\" is too much",
+                    arguments->operands[1]);
     if (!option_result_format(arguments, FORMAT, &trial->format, error) ||
         !option_filter(arguments, FILTER, &simulation->start.filter, error) ||
         !option_count(arguments, MAX_CYCLES, &simulation->cycle_limit, error) ||
-        !option_count(arguments, COUNT, &count, error) || !option_mesh(arguments, MESH, &mesh, error) ||
+        !option_count(arguments, COUNT, &count, error) ||
+        !option_mesh(arguments, MESH, &mesh, error) ||
         !dot_read(arguments->operands[0], &trial->kernel, error))
         return false;
     trial->path = arguments->values[RECORDING] ? xstrdup(arguments->values[RECORDING])
-                                                 : xformat("%s.weft", trial->kernel.name);
+                                               : xformat("%s.weft", trial->kernel.name);
     trial->data.kernel = &trial->kernel;
-    for (const struct given_option *given = arguments->given; given < arguments->given + arguments->given_count; given++)
-        if (given->option < ASSIGNMENTS && !data_assign(&trial->data, given->option, given->value, error))
+    for (const struct given_option *given = arguments->given;
+         given < arguments->given + arguments->given_count; given++)
+        if (given->option < ASSIGNMENTS &&
+            !data_assign(&trial->data, given->option, given->value, error))
             return false;
     return check_paths(trial, error) &&
-           (map_kernel(&trial->kernel, &mesh, &trial->mapping, error) || fail_in(error, "%s", arguments->operands[0])) &&
+           (map_kernel(&trial->kernel, &mesh, &trial->mapping, error) ||
+            fail_in(error, "%s", arguments->operands[0])) &&
            data_load(&trial->data, arguments->values[COUNT] ? &count : NULL, error);
 }
 
@@ -96,15 +104,17 @@ static bool record(struct trial *trial, struct error *error)
     struct trace_file trace;
     if (!output_open(&output, trial->path, 0600, error))
         return false;
-    const struct sigaction once = {.sa_handler = note_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+    const struct sigaction once = {.sa_handler = note_signal,
+                                   .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
     simulation->invocation->should_stop = should_stop;
     simulation->invocation->context = simulation->invocation;
     trace_file_begin(&trace, output.stream, trial->arguments->words);
     simulation->sink = trace.sink;
-    bool ok = trace_write_design(trace.sink, &trial->mapping.design, &simulation->start.design, error) &&
-              simulate(simulation, error);
+    bool ok =
+        trace_write_design(trace.sink, &trial->mapping.design, &simulation->start.design, error) &&
+        simulate(simulation, error);
     trace_file_end(&trace);
     progress_clear();
     if (ok)
@@ -118,9 +128,10 @@ static void print_result(const struct trial *trial)
     const struct simulation *simulation = &trial->simulation;
     const struct mesh *mesh = &trial->mapping.mesh;
     if (trial->format == FORMAT_TEXT) {
-        printf("%s: %s after %s on a %" PRIu32 " x %" PRIu32 " mesh; %s, recorded in ", trial->kernel.name,
-               run_ending_names[simulation->ending], count_text(simulation->cycles, "cycle").text, mesh->rows,
-               mesh->columns, count_text(simulation->event_count, "event").text);
+        printf("%s: %s after %s on a %" PRIu32 " x %" PRIu32 " mesh; %s, recorded in ",
+               trial->kernel.name, run_ending_names[simulation->ending],
+               count_text(simulation->cycles, "cycle").text, mesh->rows, mesh->columns,
+               count_text(simulation->event_count, "event").text);
         print_visible(stdout, trial->path);
         putchar('\n');
         return;
@@ -158,7 +169,8 @@ static int run_trial(struct trial *trial)
         print_result(trial);
     if (simulation->ending == RUN_COMPLETED)
         return EXIT_FINE;
-    complain("%s: cycle %" PRIu64 ": %s", trial->arguments->operands[0], simulation->cycles - 1, simulation->why.text);
+    complain("%s: cycle %" PRIu64 ": %s", trial->arguments->operands[0], simulation->cycles - 1,
+             simulation->why.text);
     if (signal_received)
         raise(signal_received);
     return EXIT_ANSWER_IS_NO;
@@ -185,7 +197,8 @@ const struct command sim_command = {
     .example = "weft sim vadd.dot --input a=a.txt --input b=b.txt --output c=c.txt -o vadd.weft",
     .options =
         {
-            [GIVE_INPUT] = {"input", 0, "NAME=FILE", "an input, or an array's first contents", NULL},
+            [GIVE_INPUT] = {"input", 0, "NAME=FILE", "an input, or an array's first contents",
+                            NULL},
             [GIVE_OUTPUT] = {"output", 0, "NAME=FILE", "where an output or an array goes", NULL},
             [GIVE_PARAM] = {"param", 0, "NAME=NUMBER", "a parameter's value", NULL},
             [GIVE_SIZE] = {"size", 0, "NAME=N", "an array's elements; by default, the count", NULL},

@@ -18,8 +18,10 @@ static const struct {
     const char *option, *takers;
     unsigned kinds;
 } assignments[ASSIGNMENTS] = {
-    {"input", "inputs and arrays", 1 << ARGUMENT_INPUT | 1 << ARGUMENT_ARRAY | 1 << ARGUMENT_SCRATCHPAD},
-    {"output", "outputs and arrays", 1 << ARGUMENT_OUTPUT | 1 << ARGUMENT_ARRAY | 1 << ARGUMENT_SCRATCHPAD},
+    {"input", "inputs and arrays",
+     1 << ARGUMENT_INPUT | 1 << ARGUMENT_ARRAY | 1 << ARGUMENT_SCRATCHPAD},
+    {"output", "outputs and arrays",
+     1 << ARGUMENT_OUTPUT | 1 << ARGUMENT_ARRAY | 1 << ARGUMENT_SCRATCHPAD},
     {"param", "parameters", 1 << ARGUMENT_SCALAR},
     {"size", "arrays", 1 << ARGUMENT_ARRAY | 1 << ARGUMENT_SCRATCHPAD},
 };
@@ -30,7 +32,8 @@ static bool is_array(const struct argument *argument)
 }
 
 /* A name may itself have "=" in it, and so may a path. */
-bool data_assign(struct kernel_data *data, enum assignment what, const char *text, struct error *error)
+bool data_assign(struct kernel_data *data, enum assignment what, const char *text,
+                 struct error *error)
 {
     const struct kernel *kernel = data->kernel;
     char names[512] = "";
@@ -58,7 +61,8 @@ static bool load_source(struct kernel_data *data, unsigned index, struct error *
     struct data_source *source = &data->sources[index];
     const char *path = source->given[GIVE_INPUT], *value = source->given[GIVE_PARAM];
     if (argument->kind == ARGUMENT_SCALAR)
-        return (value ? datatype_parse(argument->datatype, value, &data->invocation.bindings[index].scalar, error)
+        return (value ? datatype_parse(argument->datatype, value,
+                                       &data->invocation.bindings[index].scalar, error)
                       : fail(error, "it has no value; add --param %s=NUMBER", argument->name));
     bool may_start_empty = argument->is_written || source->given[GIVE_SIZE];
     if (!path && !may_start_empty)
@@ -77,20 +81,23 @@ static bool find_count(struct kernel_data *data, const uint64_t *given, struct e
     for (unsigned i = 0; i < kernel->argument_count; i++) {
         bool is_input = kernel->arguments[i].kind == ARGUMENT_INPUT;
         if (is_input && given && sources[i].count < *given)
-            return fail(error, "node \"%s\": the count is %" PRIu64 ", but %s has %s", kernel->arguments[i].name,
-                        *given, sources[i].given[GIVE_INPUT], count_text(sources[i].count, "element").text);
+            return fail(error, "node \"%s\": the count is %" PRIu64 ", but %s has %s",
+                        kernel->arguments[i].name, *given, sources[i].given[GIVE_INPUT],
+                        count_text(sources[i].count, "element").text);
         if (is_input && !given && sources[i].count != sources->count)
             return fail(error,
-                        "the inputs are of unequal length: node \"%s\" has %s in %s, and node \"%s\" %" PRIu64
-                        " in %s; --count takes the first few of each",
+                        "the inputs are of unequal length: node \"%s\" has %s in %s, and node "
+                        "\"%s\" %" PRIu64 " in %s; --count takes the first few of each",
                         kernel->arguments->name, count_text(sources->count, "element").text,
                         sources->given[GIVE_INPUT], kernel->arguments[i].name, sources[i].count,
                         sources[i].given[GIVE_INPUT]);
-        if (!given && sources[i].given[GIVE_INPUT] && (is_input || kernel->arguments->kind != ARGUMENT_INPUT))
+        if (!given && sources[i].given[GIVE_INPUT] &&
+            (is_input || kernel->arguments->kind != ARGUMENT_INPUT))
             count = min_u64(count, sources[i].count);
     }
     data->invocation.count = count == UINT64_MAX && !given ? 1 : count;
-    return data->invocation.count <= UINT32_MAX || fail(error, "a count is at most %" PRIu32, UINT32_MAX);
+    return data->invocation.count <= UINT32_MAX ||
+           fail(error, "a count is at most %" PRIu32, UINT32_MAX);
 }
 
 static bool bind_memory(struct kernel_data *data, unsigned index, struct error *error)
@@ -99,13 +106,18 @@ static bool bind_memory(struct kernel_data *data, unsigned index, struct error *
     struct data_source *source = &data->sources[index];
     struct binding *binding = &data->invocation.bindings[index];
     const char *size = source->given[GIVE_SIZE];
-    uint64_t length = !is_array(argument) ? WINDOW : source->given[GIVE_INPUT] ? source->count : data->invocation.count;
+    uint64_t length = !is_array(argument)         ? WINDOW
+                      : source->given[GIVE_INPUT] ? source->count
+                                                  : data->invocation.count;
     if (size && (!parse_count(size, &length) || length < source->count || length > UINT32_MAX))
-        return fail(error, "--size takes a number of elements from %" PRIu64 " to %" PRIu32 ", not \"%s\"",
+        return fail(error,
+                    "--size takes a number of elements from %" PRIu64 " to %" PRIu32 ", not \"%s\"",
                     source->count, UINT32_MAX, size);
     binding->data = xcalloc(length + 1, argument->datatype->size);
     binding->length = argument->kind == ARGUMENT_INPUT ? 0 : length;
-    return !is_array(argument) || fread(binding->data, argument->datatype->size, source->count, source->raw) == source->count ||
+    return !is_array(argument) ||
+           fread(binding->data, argument->datatype->size, source->count, source->raw) ==
+               source->count ||
            fail_errno(error, "cannot read a temporary file in TMPDIR");
 }
 
@@ -139,10 +151,12 @@ bool data_slide(struct invocation *invocation, unsigned argument, struct error *
         binding->length = fread(binding->data, size, WINDOW, source->raw);
     else if (source->given[GIVE_OUTPUT])
         fwrite(binding->data, size, WINDOW, source->raw);
-    return (binding->length > 0 && !ferror(source->raw)) || fail_errno(error, "cannot use a temporary file in TMPDIR");
+    return (binding->length > 0 && !ferror(source->raw)) ||
+           fail_errno(error, "cannot use a temporary file in TMPDIR");
 }
 
-static bool save(struct kernel_data *data, unsigned index, struct output *output, struct error *error)
+static bool save(struct kernel_data *data, unsigned index, struct output *output,
+                 struct error *error)
 {
     const struct argument *argument = &data->kernel->arguments[index];
     const struct data_source *source = &data->sources[index];

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Mappings are kept for as long as the process lives, in a list with no lock that a fork could leave
- * held. Two threads may each add the same one. */
+/* Mappings are kept for as long as the process lives, in a list with no lock that a fork could
+ * leave held. Two threads may each add the same one. */
 struct known_kernel {
     struct known_kernel *next;
     uint64_t key;

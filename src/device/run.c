@@ -161,8 +161,9 @@ static bool compute(struct run *run, const struct settings *settings, struct sup
         return false;
     run->invocation.should_stop = should_stop;
     run->invocation.context = supervisor;
-    if (!(settings->simulates ? cycles_run(&run->kernel, &run->invocation, &settings->mesh, run->place, &run->error)
-       : evaluate(&run->kernel, &run->invocation, &run->error)))
+    if (!(settings->simulates
+              ? cycles_run(&run->kernel, &run->invocation, &settings->mesh, run->place, &run->error)
+              : evaluate(&run->kernel, &run->invocation, &run->error)))
         return false;
     if (fault == FAULT_FLIP)
         flip_first_written_bit(run);

@@ -79,7 +79,8 @@ bool settings_read(struct settings *settings, struct error *error)
 {
     *settings = (struct settings){0};
     return read_fault(settings, error) && read_watchdog(settings, error) &&
-           read_log_path(settings, error) && read_mesh(settings, error) && check_sync_override(error);
+           read_log_path(settings, error) && read_mesh(settings, error) &&
+           check_sync_override(error);
 }
 
 enum fault settings_fault_for(const struct settings *settings, uint64_t command)

@@ -52,7 +52,8 @@ static void check_state(struct auditing *work, const struct cycle_event *event)
                              : event->kind == NODE_STALL_OUT ? STALLED_OUT
                                                              : ACTIVE;
     uint64_t *latest = &work->latest_state[event->element], state = event->cycle << 2 | activity;
-    require(work, !*latest || *latest >> 2 != event->cycle || (*latest == state && activity == ACTIVE),
+    require(work,
+            !*latest || *latest >> 2 != event->cycle || (*latest == state && activity == ACTIVE),
             ONE_STATE);
     *latest = state;
 }
@@ -79,7 +80,8 @@ static bool agree(const struct statistics *a, const struct statistics *b)
 {
     bool do_agree = memcmp(a->events, b->events, sizeof a->events) == 0;
     for (uint32_t e = 0; e < a->design->count.elements; e++)
-        do_agree &= memcmp(&a->elements[e], &b->elements[e], COUNT_OCCUPANCY * sizeof(uint64_t)) == 0;
+        do_agree &=
+            memcmp(&a->elements[e], &b->elements[e], COUNT_OCCUPANCY * sizeof(uint64_t)) == 0;
     return do_agree;
 }
 

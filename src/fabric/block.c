@@ -17,8 +17,8 @@ bool block_create(struct cycle_block *block, const struct design *design, struct
 }
 
 /* Adds `token` to the state in each cycle in which one of the channels moves one. */
-static void add_transfers(const struct cycle_block *block, const struct element *element, enum side side,
-                          uint8_t *restrict states)
+static void add_transfers(const struct cycle_block *block, const struct element *element,
+                          enum side side, uint8_t *restrict states)
 {
     const uint8_t token = is_switch(element) ? 0 : firing_state(side == INPUTS, side) - ACTIVE;
     const uint8_t most = (uint8_t)(token * MOST_TOKENS);
@@ -72,10 +72,9 @@ bool state_event(const struct design *design, uint32_t element, uint8_t state,
     *event = activity == ACTIVE
                  ? (struct cycle_event){0, element, state >> 2 & MOST_TOKENS, state >> 5,
                                         .kind = NODE_FIRE}
-                 : (struct cycle_event){0, element,
-                                        .kind = activity == STALLED_IN ? NODE_STALL_IN
-                                                                       : NODE_STALL_OUT,
-                                        .lane = state >> 2};
+                 : (struct cycle_event){
+                       0, element, .kind = activity == STALLED_IN ? NODE_STALL_IN : NODE_STALL_OUT,
+                       .lane = state >> 2};
     return true;
 }
 

@@ -10,8 +10,8 @@ enum handshake {
     TRANSFER = VALID | READY,
 };
 
-/* The two lowest bits of an element's state. The rest is the lane of a stall; or for a firing, three
- * bits of tokens taken and three of tokens made. */
+/* The two lowest bits of an element's state. The rest is the lane of a stall; or for a firing,
+ * three bits of tokens taken and three of tokens made. */
 enum activity {
     IDLE,
     ACTIVE,
@@ -56,13 +56,15 @@ static inline uint8_t *block_states(const struct cycle_block *block, uint32_t el
 }
 
 /* False for lack of memory. */
-bool block_create(struct cycle_block *block, const struct design *design, struct holdings *holdings);
+bool block_create(struct cycle_block *block, const struct design *design,
+                  struct holdings *holdings);
 
 /* Fills in what the channels tell: all the states of an element that has none of its own, and with
  * `also_own`, the output stalls of the others. */
 void block_derive(struct cycle_block *block, bool also_own);
 
-/* The event, if any, that an element's own state stands for. A switch's activity is in its routes. */
+/* The event, if any, that an element's own state stands for. A switch's activity is in its routes.
+ */
 bool state_event(const struct design *design, uint32_t element, uint8_t state,
                  struct cycle_event *event);
 /* The event of a token that crosses a switch to this channel. */

@@ -72,7 +72,8 @@ static struct wait wait_of_node(const struct statistics *sum, uint32_t index)
 {
     const struct element *element = &sum->design->elements[index];
     const uint64_t *of = sum->elements[index].of;
-    uint64_t waiting = range_size((struct range){of[COUNT_ACTIVE] + of[COUNT_STALL_OUT], sum->cycles});
+    uint64_t waiting =
+        range_size((struct range){of[COUNT_ACTIVE] + of[COUNT_STALL_OUT], sum->cycles});
     uint64_t for_input;
     struct wait input = most_missed_input(sum, element, waiting, &for_input);
     uint64_t for_itself =
@@ -101,7 +102,8 @@ static struct wait next_wait(const struct statistics *sum, struct wait wait, uin
         return most_stalled_output(sum, element, wait.channel, NO_INDEX);
     /* A token that forks waits for the slowest of its ways. */
     struct wait sibling = most_stalled_output(sum, element, channel->feeder, wait.channel);
-    return sibling.channel != NO_INDEX && stalled(sum, channel->feeder) > empty(sum, channel->feeder)
+    return sibling.channel != NO_INDEX &&
+                   stalled(sum, channel->feeder) > empty(sum, channel->feeder)
                ? sibling
                : (struct wait){channel->feeder, false};
 }
@@ -136,17 +138,17 @@ static void blame_node(const struct statistics *sum, struct bottleneck *found)
     double interval = interval_of(counts);
     if (counts->of[COUNT_MEMORY_STALLS] == 0 || interval <= FULL_RATE) {
         found->cause = CAUSE_NODE;
-        found->text = xformat("\"%s\" fires every %.1f cycles without waiting for another node, and "
-                              "the rest keep its pace",
-                              element->name, interval);
+        found->text =
+            xformat("\"%s\" fires every %.1f cycles without waiting for another node, and "
+                    "the rest keep its pace",
+                    element->name, interval);
         found->advice = xstrdup("Give it less to do, pipeline it, or share its work among copies.");
         return;
     }
     found->cause = CAUSE_MEMORY;
-    found->text = xformat("\"%s\" waits for memory in %.0f%% of the cycles, and so fires every %.1f",
-                          element->name,
-                          100 * (double)counts->of[COUNT_MEMORY_STALLS] / (double)sum->cycles,
-                          interval);
+    found->text = xformat(
+        "\"%s\" waits for memory in %.0f%% of the cycles, and so fires every %.1f", element->name,
+        100 * (double)counts->of[COUNT_MEMORY_STALLS] / (double)sum->cycles, interval);
     found->advice = element->depth == NO_INDEX
                         ? xstrdup("Allow it more outstanding requests, or lower the latency.")
                         : xformat("Allow it %" PRIu64 " outstanding requests instead of %" PRIu32
@@ -178,12 +180,11 @@ static void blame_loop(const struct statistics *sum, const struct wait ring[], s
     found->text = xformat("the loop through %s lets a token by every %.1f cycles",
                           named ? (char *)names.data : "the wiring",
                           interval_of(&sum->channels[ring->channel]));
-    found->advice =
-        slowest ? xformat("A turn takes %" PRIu64 " cycles in its nodes, %" PRIu64 " of them in "
-                          "\"%s\", and %" PRIu64 " in switches and FIFOs. Shorten it, or carry "
-                          "several independent values around it.",
-                          in_nodes, slowest, design->elements[found->element].name, in_wiring)
-                : xstrdup("Shorten it, or carry several independent values around it.");
+    found->advice = slowest ? xformat("A turn takes %" PRIu64 " cycles in its nodes and %" PRIu64
+                                      " in switches and FIFOs. Shorten it, or carry "
+                                      "several independent values around it.",
+                                      in_nodes, in_wiring)
+                            : xstrdup("Shorten it, or carry several independent values around it.");
     bytes_free(&names);
 }
 
@@ -205,15 +206,16 @@ static void blame_buffers(const struct statistics *sum, const struct wait ring[]
     double interval = interval_of(&sum->channels[turn - design->channels]);
     found->cause = CAUSE_FIFO;
     found->element = turn->from;
-    found->text = xformat("\"%s\" is too shallow: it fills while \"%s\" waits for its other operand, "
-                          "which comes a longer way, so a token passes every %.1f cycles",
-                          buffer->name, design->elements[turn->to].name, interval);
-    found->advice = buffer->depth == NO_INDEX
-                        ? xstrdup("Add buffers after it, or shorten the other way.")
-                        : xformat("Deepen it from %" PRIu32 " to about %" PRIu64
-                                  ", or shorten the other way.",
-                                  buffer->depth,
-                                  max_u64(buffer->depth + rounded_up((double)held * (interval - 1)), 2));
+    found->text =
+        xformat("\"%s\" is too shallow: it fills while \"%s\" waits for its other operand, "
+                "which comes a longer way, so a token passes every %.1f cycles",
+                buffer->name, design->elements[turn->to].name, interval);
+    found->advice =
+        buffer->depth == NO_INDEX
+            ? xstrdup("Add buffers after it, or shorten the other way.")
+            : xformat("Deepen it from %" PRIu32 " to about %" PRIu64 ", or shorten the other way.",
+                      buffer->depth,
+                      max_u64(buffer->depth + rounded_up((double)held * (interval - 1)), 2));
 }
 
 static void follow_waits(const struct statistics *sum, struct bottleneck *found)
@@ -255,7 +257,8 @@ struct bottleneck bottleneck_find(const struct mapped *mapped)
     found.interval = counts ? interval_of(counts) : 0;
     if (mapped->broken_count == mapped->run_count) {
         found.text = xstrdup("not sought, since the kernel does not run through");
-    } else if (mapped->lacks & (LACKS_STALLS | LACKS_HANDSHAKES | LACKS_SOME_EVENTS) || !counts || found.interval == 0) {
+    } else if (mapped->lacks & (LACKS_STALLS | LACKS_HANDSHAKES | LACKS_SOME_EVENTS) || !counts ||
+               found.interval == 0) {
         found.text = xformat("not known: %s", found.interval == 0
                                                   ? "no node fired twice"
                                                   : "the trace does not say who waits for whom");
@@ -265,9 +268,9 @@ struct bottleneck bottleneck_find(const struct mapped *mapped)
                              mapped->design.elements[busiest].name);
     } else {
         found.element = busiest;
-        found.lost_cycles = range_size(
-            (struct range){counts->of[COUNT_FIRST] + counts->of[COUNT_ACTIVE],
-                           counts->of[COUNT_LAST] + counts->of[COUNT_RUNS]});
+        found.lost_cycles =
+            range_size((struct range){counts->of[COUNT_FIRST] + counts->of[COUNT_ACTIVE],
+                                      counts->of[COUNT_LAST] + counts->of[COUNT_RUNS]});
         follow_waits(sum, &found);
     }
     found.advice = found.advice ? found.advice : xstrdup("");

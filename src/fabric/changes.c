@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 const struct compared_field compared_fields[COMPARED_FIELDS] = {
-    {"active", COUNT_ACTIVE, true},         {"stall_in", COUNT_STALL_IN, true},
-    {"stall_out", COUNT_STALL_OUT, true},   {"tokens_in", COUNT_TOKENS_IN, false},
+    {"active", COUNT_ACTIVE, true},          {"stall_in", COUNT_STALL_IN, true},
+    {"stall_out", COUNT_STALL_OUT, true},    {"tokens_in", COUNT_TOKENS_IN, false},
     {"tokens_out", COUNT_TOKENS_OUT, false}, {"config_writes", COUNT_CONFIG_WRITES, false}};
 
 struct finding_changes {
@@ -18,19 +18,24 @@ struct finding_changes {
     const struct tolerance *tolerance;
 };
 
-static void compare_parameter(struct messages *settings, const char *node, const char *what, uint32_t a, uint32_t b)
+static void compare_parameter(struct messages *settings, const char *node, const char *what,
+                              uint32_t a, uint32_t b)
 {
     if (a != b && a != NO_INDEX && b != NO_INDEX)
-        messages_add(settings, "the %s of \"%s\" goes from %" PRIu32 " to %" PRIu32, what, node, a, b);
+        messages_add(settings, "the %s of \"%s\" goes from %" PRIu32 " to %" PRIu32, what, node, a,
+                     b);
 }
 
 /* Another mapping uses other switches, so those that come or go are tolerated. */
-static void compare_node(const struct finding_changes *work, const struct pairing *pairing, const uint32_t pair[2])
+static void compare_node(const struct finding_changes *work, const struct pairing *pairing,
+                         const uint32_t pair[2])
 {
     size_t side = pair[0] == NO_INDEX;
     const struct mapped *const *mapped = pairing->mapped;
     const struct element *element = &mapped[side]->design.elements[pair[side]];
-    struct node_change change = {mapped[side]->design.kernel, element->name, {pair[0] != NO_INDEX, pair[1] != NO_INDEX},
+    struct node_change change = {mapped[side]->design.kernel,
+                                 element->name,
+                                 {pair[0] != NO_INDEX, pair[1] != NO_INDEX},
                                  .is_tolerated = true};
     bool is_paired = change.is_present[0] && change.is_present[1];
     for (size_t i = 0; i < COMPARED_FIELDS; i++) {
@@ -38,17 +43,21 @@ static void compare_node(const struct finding_changes *work, const struct pairin
         change.is_known[i] = true;
         for (size_t s = 0; s < 2; s++) {
             change.is_known[i] &= pair[s] == NO_INDEX || knows_element(mapped[s], pair[s], field);
-            change.counts[s][i] = pair[s] == NO_INDEX ? 0 : mapped[s]->sum.elements[pair[s]].of[field];
+            change.counts[s][i] =
+                pair[s] == NO_INDEX ? 0 : mapped[s]->sum.elements[pair[s]].of[field];
         }
         uint64_t a = change.counts[0][i], b = change.is_known[i] ? change.counts[1][i] : a;
         change.size += distance_between(a, b);
-        change.is_tolerated &= is_tolerated(work->tolerance, a, b, compared_fields[i].is_in_cycles ? mapped[0]->sum.cycles : a);
+        change.is_tolerated &= is_tolerated(
+            work->tolerance, a, b, compared_fields[i].is_in_cycles ? mapped[0]->sum.cycles : a);
     }
     if (is_paired) {
         const struct element *other = &mapped[1]->design.elements[pair[1]];
-        compare_parameter(&work->changes->settings, element->name, "latency", element->latency, other->latency);
+        compare_parameter(&work->changes->settings, element->name, "latency", element->latency,
+                          other->latency);
         compare_parameter(&work->changes->settings, element->name,
-                          element->kind == ELEMENT_FIFO ? "depth" : "limit on requests", element->depth, other->depth);
+                          element->kind == ELEMENT_FIFO ? "depth" : "limit on requests",
+                          element->depth, other->depth);
     }
     if (change.size == 0 && is_paired)
         return;
@@ -57,7 +66,8 @@ static void compare_node(const struct finding_changes *work, const struct pairin
     *APPEND(work->changes->nodes, work->changes->node_count) = change;
 }
 
-static void compare_designs(const struct finding_changes *work, const struct mapped *a, const struct mapped *b)
+static void compare_designs(const struct finding_changes *work, const struct mapped *a,
+                            const struct mapped *b)
 {
     struct pairing pairing;
     pairing_make(&pairing, a, b);
@@ -67,31 +77,38 @@ static void compare_designs(const struct finding_changes *work, const struct map
         filter_choose_elements(work->filter, design, is_kept, &(struct error){0});
         for (uint32_t e = 0; e < design->count.elements; e++)
             if (is_kept[e] && (side == 0 || pairing.partners[1][e] == NO_INDEX))
-                compare_node(work, &pairing, side ? (uint32_t[]){NO_INDEX, e} : (uint32_t[]){e, pairing.partners[0][e]});
+                compare_node(work, &pairing,
+                             side ? (uint32_t[]){NO_INDEX, e}
+                                  : (uint32_t[]){e, pairing.partners[0][e]});
         free(is_kept);
     }
     pairing_free(&pairing);
 }
 
-static void compare_endings(const struct fabric_run *a, const struct fabric_run *b, struct messages *breaks)
+static void compare_endings(const struct fabric_run *a, const struct fabric_run *b,
+                            struct messages *breaks)
 {
     const struct run_outcome *first = &a->outcome, *second = &b->outcome;
     if (first->ending != second->ending)
         messages_add(breaks, "invocation %zu ends as \"%s\" in A and \"%s\" in B", a->number,
                      run_ending_names[first->ending], run_ending_names[second->ending]);
-    else if (first->output_checksum && second->output_checksum && first->output_checksum != second->output_checksum)
+    else if (first->output_checksum && second->output_checksum &&
+             first->output_checksum != second->output_checksum)
         messages_add(breaks, "invocation %zu writes other values", a->number);
 }
 
 static int by_size(const void *left, const void *right)
 {
     const struct node_change *a = left, *b = right;
-    return a->size != b->size ? (a->size < b->size) - (a->size > b->size) : strcmp(a->name, b->name);
+    return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
+                              : strcmp(a->name, b->name);
 }
 
-/* Each of A's designs is compared with the one that B has in the same invocation, the first time. */
-void fabric_changes_find(struct fabric_changes *changes, const struct fabric_survey *const surveys[2],
-                         const struct filter *filter, const struct tolerance *tolerance)
+/* Each of A's designs is compared with the one that B has in the same invocation, the first time.
+ */
+void fabric_changes_find(struct fabric_changes *changes,
+                         const struct fabric_survey *const surveys[2], const struct filter *filter,
+                         const struct tolerance *tolerance)
 {
     *changes = (struct fabric_changes){.divergence = first_divergence(surveys, filter)};
     const struct finding_changes work = {changes, filter, tolerance};
@@ -102,7 +119,8 @@ void fabric_changes_find(struct fabric_changes *changes, const struct fabric_sur
         }
     }
     if (surveys[0]->run_count != surveys[1]->run_count)
-        messages_add(&changes->breaks, "A has %s and B has %zu", count_text(surveys[0]->run_count, "invocation").text, surveys[1]->run_count);
+        messages_add(&changes->breaks, "A has %s and B has %zu",
+                     count_text(surveys[0]->run_count, "invocation").text, surveys[1]->run_count);
     struct idmap compared = {0};
     for (size_t i = 0; i < min_u64(surveys[0]->run_count, surveys[1]->run_count); i++) {
         const struct fabric_run *a = surveys[0]->runs[i], *b = surveys[1]->runs[i];
@@ -117,9 +135,11 @@ void fabric_changes_find(struct fabric_changes *changes, const struct fabric_sur
 
     /* A user who asks for a part of the events is not asking about the totals. */
     bool are_totals_equal = changes->node_count == 0 && changes->cycles[0] == changes->cycles[1];
-    changes->is_same = !changes->divergence.is_found && changes->breaks.count == 0 && (are_totals_equal || !filter_keeps_all(filter));
-    changes->is_tolerated = tolerance->is_given && changes->breaks.count == 0 &&
-                            is_tolerated(tolerance, changes->cycles[0], changes->cycles[1], changes->cycles[0]);
+    changes->is_same = !changes->divergence.is_found && changes->breaks.count == 0 &&
+                       (are_totals_equal || !filter_keeps_all(filter));
+    changes->is_tolerated =
+        tolerance->is_given && changes->breaks.count == 0 &&
+        is_tolerated(tolerance, changes->cycles[0], changes->cycles[1], changes->cycles[0]);
     for (size_t i = 0; i < changes->node_count; i++)
         changes->is_tolerated &= changes->nodes[i].is_tolerated;
 }
@@ -147,13 +167,16 @@ char *divergence_text(const struct divergence *divergence)
     bytes_format(&text, ", only %c has %s", "AB"[divergence->side], cycle_kind_names[event->kind]);
     if (event->element != NO_INDEX) {
         const struct element *element = &design->elements[event->element];
-        const struct channel *channel = event->kind == ROUTE_USE ? design_channel_at(design, element, OUTPUTS, event->lane) : NULL;
+        const struct channel *channel =
+            event->kind == ROUTE_USE ? design_channel_at(design, element, OUTPUTS, event->lane)
+                                     : NULL;
         bytes_format(&text, " at node %" PRIu32 " (%s)", element->id, element->name);
         if (channel && *channel->edges)
             bytes_format(&text, ", for the edge %s", channel->edges);
     }
     if (divergence->other_nodes)
-        bytes_format(&text, "; %s %s in that cycle", count_text(divergence->other_nodes, "other node").text,
+        bytes_format(&text, "; %s %s in that cycle",
+                     count_text(divergence->other_nodes, "other node").text,
                      divergence->other_nodes > 1 ? "differ" : "differs");
     require_memory(!text.failed);
     return (char *)text.data;

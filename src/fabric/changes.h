@@ -25,7 +25,7 @@ struct node_change {
 struct fabric_changes {
     uint64_t cycles[2], config_cycles[2];
     struct divergence divergence;
-    struct messages breaks;    /* in endings, outputs and the number of invocations: never tolerated */
+    struct messages breaks; /* in endings, outputs and the number of invocations: never tolerated */
     struct messages settings;  /* of the two designs */
     struct node_change *nodes; /* those that changed, the largest change first */
     size_t node_count;
@@ -33,8 +33,9 @@ struct fabric_changes {
 };
 
 /* The filter's nodes limit what is compared, and the rest of it where a divergence is sought. */
-void fabric_changes_find(struct fabric_changes *changes, const struct fabric_survey *const surveys[2],
-                         const struct filter *filter, const struct tolerance *tolerance);
+void fabric_changes_find(struct fabric_changes *changes,
+                         const struct fabric_survey *const surveys[2], const struct filter *filter,
+                         const struct tolerance *tolerance);
 void fabric_changes_free(struct fabric_changes *changes);
 
 /* "at cycle 7, only A has node_fire at node 7 (fu_muli)". The caller frees it. */

@@ -70,7 +70,8 @@ static int by_key(const void *left, const void *right)
 
 static uint64_t working_cycle(const struct cycle_reader *reader)
 {
-    return range_size((struct range){reader->run->start.first_working_cycle, reader->events->cycle});
+    return range_size(
+        (struct range){reader->run->start.first_working_cycle, reader->events->cycle});
 }
 
 /* Events of the whole fabric sort last, so that a node is named where one differs. */
@@ -93,12 +94,11 @@ static size_t key_events(const struct comparing *work, size_t side, struct keyed
         if (side == 1 && there.element != NO_INDEX && node == NO_INDEX)
             node = work->pairing.mapped[0]->design.count.elements + there.element;
         bool has_payload = there.kind == NODE_FIRE && !(lacks & LACKS_TOKENS);
-        keyed[count++] = (struct keyed){
-            {node << 16 | (uint64_t)there.kind << 8 | there.lane,
-             has_payload               ? (uint64_t)there.arg0 << 32 | there.arg1
-             : there.kind == ROUTE_USE ? there.arg0
-                                       : 0},
-            &reader->events[i]};
+        keyed[count++] = (struct keyed){{node << 16 | (uint64_t)there.kind << 8 | there.lane,
+                                         has_payload ? (uint64_t)there.arg0 << 32 | there.arg1
+                                         : there.kind == ROUTE_USE ? there.arg0
+                                                                   : 0},
+                                        &reader->events[i]};
     }
     for (size_t i = 1; i < count; i++) {
         if (by_key(&keyed[i - 1], &keyed[i]) > 0) {
@@ -169,7 +169,8 @@ static bool next_working_cycle(struct cycle_reader *reader)
 static void compare_runs(struct comparing *work, struct divergence *found)
 {
     skip_equal_blocks(work->readers);
-    bool is_open[2] = {next_working_cycle(&work->readers[0]), next_working_cycle(&work->readers[1])};
+    bool is_open[2] = {next_working_cycle(&work->readers[0]),
+                       next_working_cycle(&work->readers[1])};
     while (!found->is_found && (is_open[0] || is_open[1])) {
         uint64_t cycles[2];
         for (size_t side = 0; side < 2; side++)
@@ -178,7 +179,8 @@ static void compare_runs(struct comparing *work, struct divergence *found)
                               is_open[1] && cycles[1] <= cycles[0]};
         compare_cycle(work, has_events, found);
         for (size_t side = 0; side < 2; side++)
-            is_open[side] = has_events[side] ? next_working_cycle(&work->readers[side]) : is_open[side];
+            is_open[side] =
+                has_events[side] ? next_working_cycle(&work->readers[side]) : is_open[side];
     }
 }
 
@@ -199,7 +201,8 @@ struct divergence first_divergence(const struct fabric_survey *const surveys[2],
             uint64_t from = runs[0]->start.first_working_cycle,
                      to = runs[side]->start.first_working_cycle;
             own.first = range_size((struct range){from, own.first}) + to;
-            own.last = own.last > UINT64_MAX - to ? own.last : range_size((struct range){from, own.last + to});
+            own.last = own.last > UINT64_MAX - to ? own.last
+                                                  : range_size((struct range){from, own.last + to});
             cycle_reader_open(&work.readers[side], surveys[side]->recording, runs[side], &own);
             work.is_kept_by_other[side] = xcalloc(design->count.elements, sizeof(bool));
             filter_choose_elements(&runs[!side]->start.filter, design, work.is_kept_by_other[side],

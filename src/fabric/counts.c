@@ -116,7 +116,8 @@ static void count_column_activity(struct counts *counts, const struct cycle_bloc
     count_activity(counts, block->first + first, block->first + last, cycles);
 }
 
-static void count_states(struct statistics *statistics, const struct cycle_block *block, uint32_t element)
+static void count_states(struct statistics *statistics, const struct cycle_block *block,
+                         uint32_t element)
 {
     const uint8_t *states = block_states(block, element);
     bool is_counted[UINT8_MAX + 1] = {0};
@@ -150,7 +151,8 @@ static void count_occupancy(struct counts *counts, const uint8_t *states, size_t
     of[COUNT_PEAK_OCCUPANCY] = max_u64(of[COUNT_PEAK_OCCUPANCY], (uint64_t)peak);
 }
 
-static void count_channel(struct statistics *statistics, const struct cycle_block *block, uint32_t index)
+static void count_channel(struct statistics *statistics, const struct cycle_block *block,
+                          uint32_t index)
 {
     const struct design *design = block->design;
     const struct channel *channel = &design->channels[index];
@@ -207,7 +209,8 @@ static void put_counts(struct bytes *out, const struct counts counts[], size_t c
 {
     for (size_t field = 0; field < fields; field++)
         for (size_t i = 0; i < count; i++)
-            bytes_append_varint(out, zigzag(counts[i].of[field] - (i ? counts[i - 1].of[field] : 0)));
+            bytes_append_varint(out,
+                                zigzag(counts[i].of[field] - (i ? counts[i - 1].of[field] : 0)));
 }
 
 static void take_counts(struct cursor *in, struct counts counts[], size_t count, size_t fields)
@@ -257,7 +260,8 @@ double utilization_of(const struct statistics *statistics, const struct counts *
 
 double occupancy_of(const struct statistics *statistics, const struct counts *counts)
 {
-    return statistics->cycles ? (double)counts->of[COUNT_OCCUPANCY] / (double)statistics->cycles : 0;
+    return statistics->cycles ? (double)counts->of[COUNT_OCCUPANCY] / (double)statistics->cycles
+                              : 0;
 }
 
 double interval_of(const struct counts *counts)

@@ -32,7 +32,7 @@ struct statistics {
     uint64_t cycles, events[CYCLE_KINDS];
     struct counts *elements, *channels;
     bool infers_transfers; /* from listed routes */
-    uint64_t *ports_seen; /* by each switch, in its latest active cycle */
+    uint64_t *ports_seen;  /* by each switch, in its latest active cycle */
 };
 
 /* False for lack of memory. */

@@ -25,16 +25,16 @@ bool design_create(struct design *design, struct design_sizes room, struct error
 struct element *design_add_element(struct design *design, enum element_kind kind)
 {
     uint32_t index = design->count.elements++;
-    design->elements[index] =
-        (struct element){index,    kind, false, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX,
-                         NO_INDEX, "",   "",    "",       {0},      {0}};
+    design->elements[index] = (struct element){
+        index, kind, false, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, "", "", "", {0}, {0}};
     return &design->elements[index];
 }
 
 struct channel *design_add_channel(struct design *design)
 {
     struct channel *channel = &design->channels[design->count.channels++];
-    *channel = (struct channel){NO_INDEX, 0, NO_INDEX, 0, NO_INDEX, NO_INDEX, "", NO_INDEX, "", false};
+    *channel =
+        (struct channel){NO_INDEX, 0, NO_INDEX, 0, NO_INDEX, NO_INDEX, "", NO_INDEX, "", false};
     return channel;
 }
 
@@ -148,9 +148,9 @@ bool design_finish(struct design *design, struct error *error)
     for (struct channel *c = design->channels; c < design->channels + design->count.channels; c++) {
         c->is_name_derived = !*c->name;
         if (c->is_name_derived)
-            c->name = hold_text(&design->holdings, "%.80s:%u->%.80s:%u",
-                                name_or_outside(design, c->from), c->from_port,
-                                name_or_outside(design, c->to), c->to_port);
+            c->name =
+                hold_text(&design->holdings, "%.80s:%u->%.80s:%u", name_or_outside(design, c->from),
+                          c->from_port, name_or_outside(design, c->to), c->to_port);
     }
     return holdings_check(&design->holdings, error);
 }

@@ -8,7 +8,8 @@ struct item {
     char text[256];
 };
 
-/* Takes the text up to the next `separator`, without the spaces around it. NULL follows the last. */
+/* Takes the text up to the next `separator`, without the spaces around it. NULL follows the last.
+ */
 static struct item next_item(const char **list, char separator)
 {
     const char *start = *list + strspn(*list, " "), *end = strchrnul(start, separator);

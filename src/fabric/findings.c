@@ -11,8 +11,10 @@ static const struct {
     {RUN_DEADLOCKED, "deadlock", "deadlocked",
      "Deepen a FIFO that is full; if none is, a loop lacks its first token or an input is short."},
     {RUN_FAULTED, "device-error", "failed", "`weft dump cycles --window` shows what led to it."},
-    {RUN_LEFT_TOKENS, "tokens-left-over", "left tokens over", "Make the streams that meet at that node equally long."},
-    {RUN_OVER_LIMIT, "cycle-limit", "reached the cycle limit", "Raise the limit, or see whether a loop can end."},
+    {RUN_LEFT_TOKENS, "tokens-left-over", "left tokens over",
+     "Make the streams that meet at that node equally long."},
+    {RUN_OVER_LIMIT, "cycle-limit", "reached the cycle limit",
+     "Raise the limit, or see whether a loop can end."},
 };
 
 void fabric_findings(const struct fabric_survey *survey, struct findings *findings)
@@ -25,14 +27,22 @@ void fabric_findings(const struct fabric_survey *survey, struct findings *findin
                 first = survey->runs[i], count++;
         if (!first)
             continue;
+        const char *message = first->outcome.message;
+        message += strncmp(message, DEADLOCK_PREFIX, strlen(DEADLOCK_PREFIX)) == 0
+                       ? strlen(DEADLOCK_PREFIX)
+                       : 0;
         char which[64] = "";
         if (survey->run_count > 1)
-            snprintf(which, sizeof which, "%s invocation %zu", count > 1 ? ", first" : ":", first->number);
-        findings_add(findings, (struct finding){rules[r].id, count,
-                     xformat("%s %s%s at cycle %" PRIu64 "%s%s",
-                             survey->run_count > 1 ? count_text(count, "invocation").text : first->mapped->design.kernel,
-                             rules[r].predicate, which, first->cycles - (first->cycles > 0),
-                             *first->outcome.message ? ": " : "", first->outcome.message),
-                     xstrdup(rules[r].advice)});
+            snprintf(which, sizeof which, "%s invocation %zu", count > 1 ? ", first" : ":",
+                     first->number);
+        findings_add(
+            findings,
+            (struct finding){
+                rules[r].id, count,
+                xformat("%s %s%s at cycle %" PRIu64 "%s%s",
+                        survey->run_count > 1 ? count_text(count, "invocation").text : "the kernel",
+                        rules[r].predicate, which, first->cycles - (first->cycles > 0),
+                        *message ? ": " : "", message),
+                xstrdup(rules[r].advice)});
     }
 }

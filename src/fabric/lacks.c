@@ -6,14 +6,25 @@ static const struct {
     enum lack lack;
     const char *text;
 } lacks[] = {
-    {LACKS_STALLS, "has no stall events, so stalls, idle cycles and the bottleneck are not known; "
-                   "a node is active in a cycle in which it has any event"},
-    {LACKS_TOKENS, "does not say how many tokens a firing moves, so only switches have tokens"},
-    {LACKS_CONFIG_WRITES, "does not say which node each word of configuration is for"},
-    {LACKS_HANDSHAKES, "has no valid and ready signals, so channels have at most their transfers, "
-                       "and FIFOs no occupancy"},
-    {LACKS_SOME_EVENTS, "was filtered, and its statistics count only the events that it has"},
+    {LACKS_STALLS, "stalls, idle cycles or the bottleneck"},
+    {LACKS_TOKENS, "tokens, except at switches"},
+    {LACKS_CONFIG_WRITES, "configuration writes by node"},
+    {LACKS_HANDSHAKES, "stalled or starved channels, or FIFO occupancy"},
+    {LACKS_SOME_EVENTS, "true counts, since it was filtered"},
 };
+
+static void state_lacks(const struct fabric_run *run, struct messages *gaps)
+{
+    struct bytes list = {0};
+    for (size_t i = 0; i < COUNT_OF(lacks); i++)
+        if (run->outcome.lacks & lacks[i].lack)
+            bytes_format(&list, "%s%s", list.size ? "; " : "", lacks[i].text);
+    require_memory(!list.failed);
+    if (list.size)
+        messages_add(gaps, "%s trace cannot give: %s",
+                     *run->start.source ? "the imported" : "an unfinished", (char *)list.data);
+    bytes_free(&list);
+}
 
 void fabric_state_gaps(const struct fabric_survey *survey, struct messages *gaps,
                        struct messages *left_out)
@@ -21,10 +32,7 @@ void fabric_state_gaps(const struct fabric_survey *survey, struct messages *gaps
     size_t unfinished = 0;
     for (size_t i = 0; i < survey->run_count; i++) {
         const struct fabric_run *run = survey->runs[i];
-        const char *source = *run->start.source ? run->start.source : "the cycle trace";
-        for (size_t k = 0; k < COUNT_OF(lacks); k++)
-            if (run->outcome.lacks & lacks[k].lack)
-                messages_add(gaps, "%s %s", source, lacks[k].text);
+        state_lacks(run, gaps);
         unfinished += run->outcome.ending == RUN_UNFINISHED;
         if (filter_keeps_all(&run->start.filter))
             continue;

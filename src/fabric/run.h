@@ -19,7 +19,8 @@ struct run_start {
 };
 
 #define RUN_START(producer_name)                                                                   \
-    ((struct run_start){.filter = NO_FILTER, .producer = (producer_name), .source = "", .facts = ""})
+    ((struct run_start){                                                                           \
+        .filter = NO_FILTER, .producer = (producer_name), .source = "", .facts = ""})
 
 enum run_ending {
     RUN_UNFINISHED,
@@ -70,6 +71,8 @@ static inline uint64_t total_cycles(const struct run_start *start, uint64_t cycl
 {
     return cycles + (start->first_working_cycle ? 0 : start->config_cycles);
 }
+
+#define DEADLOCK_PREFIX "deadlock: "
 
 /* The ring as the kernel's nodes see it: who waits for whom. */
 void describe_ring(const struct design *design, const struct wait ring[], size_t length,

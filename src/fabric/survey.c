@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A design may be in another stream than its invocations, and each kind of chunk in a lane of its own. */
+/* A design may be in another stream than its invocations, and each kind of chunk in a lane of its
+ * own. */
 enum pass {
     DESIGNS,
     STARTS,
@@ -96,9 +97,9 @@ static void read_runs(struct surveying *work, const struct stream *stream, enum 
         uint16_t kind = chunk->header.kind;
         if (pass == DESIGNS && kind == CHUNK_FABRIC_DESIGN)
             read_design(work, chunk);
-        if (pass == DESIGNS || (pass == STARTS ? kind != CHUNK_FABRIC_START
-                                               : kind != CHUNK_FABRIC_BLOCK &&
-                                                     kind != CHUNK_FABRIC_OUTCOME))
+        if (pass == DESIGNS ||
+            (pass == STARTS ? kind != CHUNK_FABRIC_START
+                            : kind != CHUNK_FABRIC_BLOCK && kind != CHUNK_FABRIC_OUTCOME))
             continue;
         struct cursor plain = plain_part(work, chunk);
         uint64_t key = cursor_varint(&plain) + stream->id;
@@ -125,7 +126,8 @@ static void read_outcome(struct recording *recording, const struct fabric_run *r
     struct bytes content = {0};
     struct cursor body;
     require_memory(statistics_create(statistics, design, holdings));
-    bool is_loaded = run->outcome_chunk && load_body(recording, run->outcome_chunk, &content, &body);
+    bool is_loaded =
+        run->outcome_chunk && load_body(recording, run->outcome_chunk, &content, &body);
     bool is_read = is_loaded && run_outcome_decode(&body, design, outcome, outcome_holdings);
     if (is_read)
         statistics_decode(statistics, &body);
@@ -157,7 +159,8 @@ static void add_run(struct fabric_survey *survey, struct fabric_run *run)
     struct mapped *mapped = run->mapped;
     statistics_add(&mapped->sum, &statistics);
     mapped->run_count++;
-    mapped->broken_count += run->outcome.ending == RUN_DEADLOCKED || run->outcome.ending == RUN_FAULTED;
+    mapped->broken_count +=
+        run->outcome.ending == RUN_DEADLOCKED || run->outcome.ending == RUN_FAULTED;
     mapped->total_cycles += total_cycles(&run->start, run->cycles);
     mapped->config_cycles += run->start.config_cycles;
     mapped->lacks |= run->outcome.lacks;
@@ -179,12 +182,15 @@ static int by_stream_and_frame(const void *left, const void *right)
     return 0;
 }
 
-const struct fabric_run *fabric_run_of(const struct fabric_survey *survey, const struct stream *stream,
-                                       uint64_t frame, uint64_t run)
+const struct fabric_run *fabric_run_of(const struct fabric_survey *survey,
+                                       const struct stream *stream, uint64_t frame, uint64_t run)
 {
-    const struct fabric_run *wanted = &(struct fabric_run){.stream = stream, .start = {.frame = frame + 1, run}};
+    const struct fabric_run *wanted =
+        &(struct fabric_run){.stream = stream, .start = {.frame = frame + 1, run}};
     struct fabric_run **found =
-        survey->run_count ? bsearch(&wanted, survey->runs, survey->run_count, sizeof(void *), by_stream_and_frame) : NULL;
+        survey->run_count
+            ? bsearch(&wanted, survey->runs, survey->run_count, sizeof(void *), by_stream_and_frame)
+            : NULL;
     return found ? *found : NULL;
 }
 

@@ -11,7 +11,7 @@ struct mapped {
     struct statistics sum;
     uint64_t run_count, total_cycles, config_cycles;
     uint64_t broken_count; /* of invocations that deadlocked or failed, and did not just stop */
-    uint64_t lacks; /* in any of its invocations */
+    uint64_t lacks;        /* in any of its invocations */
 };
 
 struct block_place {
@@ -44,12 +44,13 @@ struct fabric_survey {
 
 void fabric_survey(struct fabric_survey *survey, struct recording *recording);
 void fabric_survey_free(struct fabric_survey *survey);
-/* Leaves in the survey and its sums only the invocation with this number, or those of this frame. */
+/* Leaves in the survey and its sums only the invocation with this number, or those of this frame.
+ */
 void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t number);
 
 /* `frame` counts within the stream. NULL if that run has no cycles. */
-const struct fabric_run *fabric_run_of(const struct fabric_survey *survey, const struct stream *stream,
-                                       uint64_t frame, uint64_t run);
+const struct fabric_run *fabric_run_of(const struct fabric_survey *survey,
+                                       const struct stream *stream, uint64_t frame, uint64_t run);
 
 /* Those of one invocation, which are put in `holdings`. */
 void fabric_run_statistics(struct recording *recording, const struct fabric_run *run,

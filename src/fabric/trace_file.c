@@ -16,9 +16,8 @@ static bool write_chunk(void *context, uint16_t kind, const uint8_t *content, si
 
 void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[])
 {
-    *trace = (struct trace_file){{.stream = stream},
-                                 {.kind = CHUNK_NOTES, .stream = random_id()},
-                                 {write_chunk, trace}};
+    *trace = (struct trace_file){
+        {.stream = stream}, {.kind = CHUNK_NOTES, .stream = random_id()}, {write_chunk, trace}};
     chunk_file_stage_note(&trace->file, NOTE_ROLE, ROLE_TRACE);
     chunk_file_stage_note(&trace->file, NOTE_WEFT, WEFT_VERSION);
     /* Streams are read in the order of their dates, and so imports in the order of their files. */

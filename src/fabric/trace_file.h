@@ -1,4 +1,5 @@
-/* A stream that holds only cycle traces, written from start to end by one of weft's own programs. */
+/* A stream that holds only cycle traces, written from start to end by one of weft's own programs.
+ */
 #pragma once
 
 #include "fabric/writer.h"

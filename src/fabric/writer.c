@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 
 enum {
-    LISTED_BYTES = 256 << 10, /* a list ends with the next cycle after this, or at four times this */
+    LISTED_BYTES =
+        256 << 10, /* a list ends with the next cycle after this, or at four times this */
 };
 
 static bool write_content(struct trace_sink sink, uint16_t kind, const struct bytes *content,
@@ -88,7 +89,8 @@ static void blank_unwanted(struct trace_writer *writer)
         is_any_kept |= end < block->length;
         if (!is_any_kept && end == block->length)
             break;
-        for (uint32_t i = 0; end > start && i < design->count.channels + design->count.elements; i++)
+        for (uint32_t i = 0; end > start && i < design->count.channels + design->count.elements;
+             i++)
             memset(block_handshakes(block, i) + start, 0, end - start);
     }
     block->length = is_any_kept ? block->length : 0;
@@ -101,7 +103,8 @@ static bool store_block(struct trace_writer *writer, struct error *error)
     uint64_t highest = block->length ? block->first + block->length - 1 : 0;
     struct bytes *content = &writer->content;
     start_content(writer);
-    bytes_append_varint(content, writer->listed.size ? min_u64(lowest, writer->lowest_cycle) : lowest);
+    bytes_append_varint(content,
+                        writer->listed.size ? min_u64(lowest, writer->lowest_cycle) : lowest);
     bytes_append_varint(content, max_u64(highest, writer->highest_cycle));
     size_t plain_size = content->size;
     block_encode(block, content);

@@ -35,7 +35,8 @@ static int take_setting(void *context, const char *section, const char *key, con
 {
     struct reading *reading = context;
     char bare[64];
-    size_t length = strlen(value), quotes = length >= 2 && *value == '"' && value[length - 1] == '"';
+    size_t length = strlen(value),
+           quotes = length >= 2 && *value == '"' && value[length - 1] == '"';
     snprintf(bare, sizeof bare, "%.*s", (int)(length - 2 * quotes), value + quotes);
     if (!mesh_set(reading->mesh, section, key, bare, reading->error))
         reading->failed_line = reading->line;

@@ -100,9 +100,9 @@ bool dot_read(const char *path, struct kernel *kernel, struct error *error)
     *kernel = (struct kernel){0};
     struct bytes text = {0};
     bool ok = file_read(path, MAX_FILE_SIZE, &text, error);
-    if (ok && !(saved_text_clean(&text, error) &&
- (text.size > 0 || fail(error, "the file is empty")) && parse(&text, kernel, error) &&
-                name_after_file(kernel, path, error)))
+    if (ok &&
+        !(saved_text_clean(&text, error) && (text.size > 0 || fail(error, "the file is empty")) &&
+          parse(&text, kernel, error) && name_after_file(kernel, path, error)))
         ok = fail_in(error, "%s", path);
     bytes_free(&text);
     return ok;

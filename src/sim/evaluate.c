@@ -288,7 +288,9 @@ static bool start_unit(struct evaluation *evaluation, struct unit *unit)
     enum role role = node->operation->role;
     uint64_t count = evaluation->invocation->count;
     unit->binding = &evaluation->invocation->bindings[node->argument];
-    unit->firing_limit = node->is_constant ? 0 : node_is_counted(evaluation->kernel, node) ? count : UINT64_MAX;
+    unit->firing_limit = node->is_constant                           ? 0
+                         : node_is_counted(evaluation->kernel, node) ? count
+                                                                     : UINT64_MAX;
     if (node->is_constant)
         return fill_constant(unit, evaluation->invocation, evaluation->error);
     if (role == ROLE_INPUT && count > unit->binding->length)

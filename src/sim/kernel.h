@@ -78,7 +78,8 @@ unsigned kernel_count_role(const struct kernel *kernel, enum role role);
  * ends it. */
 bool node_is_counted(const struct kernel *kernel, const struct node *node);
 /* Each carry and init puts one token into the graph that the end of a run leaves somewhere. More
- * than that on an operand means that streams of different lengths met, or that a loop never started. */
+ * than that on an operand means that streams of different lengths met, or that a loop never
+ * started. */
 unsigned kernel_spare_tokens(const struct kernel *kernel);
 bool kernel_uses_scratchpad(const struct kernel *kernel);
 /* How many arguments a program passes before the count: all but the scratchpad. */

@@ -1,6 +1,7 @@
 /* A mapped kernel as it runs. Each channel is driven by a queue, and everything in a cycle is
- * decided by the queues as they were at its start. So the order of the steps does not matter, and
- * no signal has to settle. */
+ * decided by the queues as they were at its start, so no signal has to settle. The units step
+ * first, and then the movers against the flow: each then finds its input as it was, and has been
+ * told by its outputs' takers whether those were full. */
 #pragma once
 
 #include "fabric/run.h"
@@ -10,44 +11,47 @@
 /* Tokens are counted without end, and token n is at values[n & mask]. */
 struct queue {
     uint32_t taken, given;
-    uint32_t visible, limit; /* as the cycle began: the end of those that have arrived; of the room */
     uint32_t capacity, mask;
-    uint32_t *values;
-    uint8_t *handshakes; /* its channel's column */
+    bool had_room;                              /* as the cycle began */
+    uint32_t *values, own_values[HOP_CAPACITY]; /* most need no more */
+    uint8_t *handshakes;                        /* its channel's column */
 };
 
 static inline bool has_token(const struct queue *queue)
 {
-    return queue->taken != queue->visible;
-}
-
-static inline bool has_room(const struct queue *queue)
-{
-    return queue->given != queue->limit;
+    return queue->taken != queue->given;
 }
 
 /* A FIFO, or one crossing of a switch. A token goes to all its outputs at once. */
 struct mover {
-    struct queue *input, **outputs;
+    struct queue *input, *first_output, **outputs;
     uint32_t output_count;
 };
 
+/* A token that has been made holds its place in the queue, and is given when it arrives. */
 struct result {
     struct queue *queue;
     uint64_t *arrivals; /* the cycle of each token */
-    bool is_dropped;    /* nothing is connected */
+    uint32_t made;
+    bool is_dropped; /* nothing is connected */
 };
+
+static inline bool has_room(const struct result *result)
+{
+    return result->made - result->queue->taken < result->queue->capacity;
+}
 
 /* A processing element or a port. */
 struct unit {
     const struct node *node;
     enum role role;
+    bool is_steered; /* what it takes or where it gives depends on its condition, or on its age */
     struct queue *operands[MAX_OPERANDS]; /* NULL for a constant */
     uint32_t constants[MAX_OPERANDS];
     unsigned routed; /* a bit for each operand that has a queue */
     struct result results[MAX_RESULTS];
     unsigned result_count; /* an output has one too, for its writes to be answered */
-    uint32_t latency, jitter, outstanding; /* the last is 0 unless it is a port */
+    uint32_t latency, jitter, outstanding; /* the last is UINT32_MAX unless it is a port */
     uint64_t fired, firing_limit;
     struct binding *binding;
     uint8_t *states; /* its column */
@@ -57,11 +61,11 @@ struct machine {
     const struct kernel *kernel;
     const struct design *design;
     struct invocation *invocation;
-    struct queue *queues; /* one for each channel, then those of dropped results */
-    struct queue **plain_queues; /* those of the movers, whose tokens take one cycle */
+    struct queue *queues;   /* one for each channel, then those of dropped results */
+    struct queue **outputs; /* of all the movers */
     struct mover *movers;
     struct unit *units; /* the design's first elements */
-    uint32_t queue_count, mover_count, unit_count, plain_count;
+    uint32_t queue_count, mover_count, unit_count, output_count;
     uint64_t cycle, random;
     uint64_t checksum; /* of all the writes, in whatever order */
 
@@ -72,13 +76,14 @@ struct machine {
 };
 
 /* `block` is where the cycles' states go. Errors name the node. */
-bool machine_build(struct machine *machine, const struct mapping *mapping, const struct cycle_block *block,
-                   struct error *error);
+bool machine_build(struct machine *machine, const struct mapping *mapping,
+                   const struct cycle_block *block, struct error *error);
 
+/* Those of the parts combine by OR. */
 enum progress {
-    MOVING,
-    STILL, /* nothing moved, and nothing is under way */
-    FAULTY,
+    STILL = 0, /* nothing moved, and nothing is under way */
+    MOVING = 1,
+    FAULTY = 3,
 };
 
 /* Runs one cycle, whose states go to `offset` in the block. */
@@ -94,7 +99,8 @@ static inline unsigned needed_operands(const struct unit *unit)
     const struct queue *condition = unit->operands[0];
     if (condition && !has_token(condition))
         return 1;
-    bool holds = condition ? condition->values[condition->taken & condition->mask] : unit->constants[0];
+    bool holds =
+        condition ? condition->values[condition->taken & condition->mask] : unit->constants[0];
     return unit->routed & (holds ? 3 : 5);
 }
 
@@ -104,6 +110,7 @@ static inline unsigned next_result(const struct unit *unit)
     const struct queue *condition = unit->operands[0];
     if (unit->role != ROLE_BRANCH)
         return 0;
-    return !condition ? unit->constants[0] == 0
-                      : has_token(condition) && condition->values[condition->taken & condition->mask] == 0;
+    return !condition
+               ? unit->constants[0] == 0
+               : has_token(condition) && condition->values[condition->taken & condition->mask] == 0;
 }

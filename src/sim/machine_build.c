@@ -8,25 +8,28 @@ static void make_queue(struct machine *machine, struct queue *queue, uint32_t ca
     uint32_t size = 1;
     while (size < capacity)
         size *= 2;
-    *queue = (struct queue){.limit = capacity, .capacity = capacity, .mask = size - 1};
-    HOLD(&machine->holdings, queue->values, size);
+    *queue = (struct queue){.capacity = capacity, .mask = size - 1};
+    queue->values =
+        size <= HOP_CAPACITY ? queue->own_values : hold(&machine->holdings, size, sizeof(uint32_t));
 }
 
 static void add_movers(struct machine *machine)
 {
     const struct design *design = machine->design;
-    for (uint32_t c = 0; c < design->count.channels; c++) {
+    for (uint32_t c = design->count.channels; c-- > 0;) { /* they are numbered with the flow */
         const struct element *target = &design->elements[design->channels[c].to];
         if (!is_wiring(target))
             continue;
         struct mover *mover = &machine->movers[machine->mover_count++];
-        *mover = (struct mover){&machine->queues[c], machine->plain_queues + machine->plain_count, 0};
+        *mover =
+            (struct mover){&machine->queues[c], NULL, machine->outputs + machine->output_count, 0};
         for (uint32_t i = 0; i < target->channel_count[OUTPUTS]; i++) {
             uint32_t output = target->channels[OUTPUTS][i];
             if (!is_switch(target) || design->channels[output].feeder == c)
                 mover->outputs[mover->output_count++] = &machine->queues[output];
         }
-        machine->plain_count += mover->output_count;
+        mover->first_output = mover->outputs[0];
+        machine->output_count += mover->output_count;
     }
 }
 
@@ -53,7 +56,8 @@ static struct queue *queue_at(const struct machine *machine, uint32_t element, e
                               uint32_t port)
 {
     const struct design *design = machine->design;
-    const struct channel *channel = design_channel_at(design, &design->elements[element], side, port);
+    const struct channel *channel =
+        design_channel_at(design, &design->elements[element], side, port);
     return channel ? &machine->queues[channel - design->channels] : NULL;
 }
 
@@ -66,10 +70,11 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     *unit = (struct unit){
         node,
         node->operation->role,
+        .is_steered = node->operation->role >= ROLE_CARRY,
         .result_count = operation_result_count(node->operation) ?: 1,
         .latency = latency_of(mesh, node),
         .jitter = port < PORT_KINDS ? mesh->ports[port].jitter : 0,
-        .outstanding = port < PORT_KINDS ? mesh->ports[port].outstanding : 0,
+        .outstanding = port < PORT_KINDS ? mesh->ports[port].outstanding : UINT32_MAX,
         .firing_limit =
             node_is_counted(machine->kernel, node) ? machine->invocation->count : UINT64_MAX,
         .binding = &machine->invocation->bindings[node->argument],
@@ -92,8 +97,8 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     }
 }
 
-bool machine_build(struct machine *machine, const struct mapping *mapping, const struct cycle_block *block,
-                   struct error *error)
+bool machine_build(struct machine *machine, const struct mapping *mapping,
+                   const struct cycle_block *block, struct error *error)
 {
     const struct kernel *kernel = machine->kernel;
     const struct design *design = machine->design = &mapping->design;
@@ -103,8 +108,9 @@ bool machine_build(struct machine *machine, const struct mapping *mapping, const
     HOLD(&machine->holdings, constants, kernel->node_count);
     HOLD(&machine->holdings, machine->units, kernel->node_count);
     HOLD(&machine->holdings, machine->movers, design->count.channels);
-    HOLD(&machine->holdings, machine->queues, design->count.channels + MAX_RESULTS * kernel->node_count);
-    machine->plain_queues = hold(&machine->holdings, design->count.channels, sizeof(void *));
+    HOLD(&machine->holdings, machine->queues,
+         design->count.channels + MAX_RESULTS * kernel->node_count);
+    machine->outputs = hold(&machine->holdings, design->count.channels, sizeof(void *));
     if (!holdings_check(&machine->holdings, error))
         return false;
     for (unsigned i = 0; i < kernel->node_count; i++)
@@ -117,7 +123,8 @@ bool machine_build(struct machine *machine, const struct mapping *mapping, const
         queue->handshakes = block_handshakes(block, machine->queue_count);
     }
     add_movers(machine);
-    for (const struct node *node = kernel->nodes; node < kernel->nodes + kernel->node_count; node++) {
+    for (const struct node *node = kernel->nodes; node < kernel->nodes + kernel->node_count;
+         node++) {
         uint64_t count = machine->invocation->count;
         uint64_t length = machine->invocation->bindings[node->argument].length;
         if (node->operation->role == ROLE_INPUT && !machine->slide && count > length)

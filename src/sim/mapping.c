@@ -89,7 +89,8 @@ static int64_t arrival_by(const struct layout *layout, const int64_t starts[],
            layout->hops[wire->last_hop].depth + 2;
 }
 
-/* With a token a cycle, a FIFO holds one for each cycle that its operand is earlier than the last. */
+/* With a token a cycle, a FIFO holds one for each cycle that its operand is earlier than the last.
+ */
 static bool fit_fifos(struct layout *layout, struct error *error)
 {
     const struct kernel *kernel = layout->kernel;

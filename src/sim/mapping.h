@@ -6,7 +6,8 @@
 #include "sim/mesh.h"
 
 enum {
-    HOP_CAPACITY = 2, /* of the buffer at a switch's output: enough to pass a token in every cycle */
+    HOP_CAPACITY =
+        2, /* of the buffer at a switch's output: enough to pass a token in every cycle */
 };
 
 /* The design's elements are the kernel's nodes but for the constants, then a FIFO before each

@@ -67,11 +67,13 @@ static bool refuse_key(const char *section, const char *key, struct error *error
         if (is_spelt(section, settings[i].section))
             end = stpcpy(stpcpy(end, end == keys ? "" : ", "), settings[i].key);
     if (end == keys)
-        return fail(error, "\"%s\" is in %s[%s]; the sections are mesh, fifo, stream, memory, "
-                           "config and latency",
+        return fail(error,
+                    "\"%s\" is in %s[%s]; the sections are mesh, fifo, stream, memory, "
+                    "config and latency",
                     key, *section ? "the unknown section " : "no ", *section ? section : "section");
     return fail(error, "[%s] has no setting \"%s\"; it has %s%s", section, key, keys,
-                is_spelt(section, "latency") ? " and the operations, but for ports and constants" : "");
+                is_spelt(section, "latency") ? " and the operations, but for ports and constants"
+                                             : "");
 }
 
 bool mesh_set(struct mesh *mesh, const char *section, const char *key, const char *value,
@@ -86,9 +88,12 @@ bool mesh_set(struct mesh *mesh, const char *section, const char *key, const cha
             found = settings[i];
     const struct operation *operation = is_spelt(section, "latency") ? operation_find(key) : NULL;
     if (operation && has_latency(operation))
-        found = (struct setting){"latency", operation->name,
-                                 AT(latencies) + operation_number(operation) * sizeof(uint32_t), 1,
-                                 LONGEST_LATENCY, TO_FIT};
+        found = (struct setting){"latency",
+                                 operation->name,
+                                 AT(latencies) + operation_number(operation) * sizeof(uint32_t),
+                                 1,
+                                 LONGEST_LATENCY,
+                                 TO_FIT};
     if (!found.key)
         return refuse_key(section, key, error);
     uint64_t number = found.initial;

@@ -1,5 +1,5 @@
-/* A switch's ports are its tracks to the north, east, south and west, and then three for each of what
- * it serves: its processing element, and the ports on those four sides. */
+/* A switch's ports are its tracks to the north, east, south and west, and then three for each of
+ * what it serves: its processing element, and the ports on those four sides. */
 #include "sim/netlist.h"
 
 #include "sim/mapping.h"
@@ -39,11 +39,11 @@ static void add_units(struct building *work)
         if (node->is_constant)
             continue;
         enum port_kind port = port_kind_of(node);
-        struct element *unit = design_add_element(
-            design, port == PORT_KINDS                    ? ELEMENT_UNIT
-                    : port == MEMORY_PORT                 ? ELEMENT_MEMORY_PORT
-                    : node->operation->role == ROLE_INPUT ? ELEMENT_INPUT
-                                                          : ELEMENT_OUTPUT);
+        struct element *unit =
+            design_add_element(design, port == PORT_KINDS                    ? ELEMENT_UNIT
+                                       : port == MEMORY_PORT                 ? ELEMENT_MEMORY_PORT
+                                       : node->operation->role == ROLE_INPUT ? ELEMENT_INPUT
+                                                                             : ELEMENT_OUTPUT);
         locate(unit, &layout->mesh, spot_of(&layout->mesh, layout->sites[i]));
         unit->has_own_states = true;
         unit->name = design->nodes[i].name;
@@ -60,7 +60,8 @@ static void add_fifos(struct building *work)
 {
     const struct layout *layout = work->layout;
     struct design *design = work->design;
-    for (const struct wire *wire = layout->wires; wire < layout->wires + layout->wire_count; wire++) {
+    for (const struct wire *wire = layout->wires; wire < layout->wires + layout->wire_count;
+         wire++) {
         const struct element *unit = &design->elements[design->nodes[wire->to].element];
         struct element *fifo = design_add_element(design, ELEMENT_FIFO);
         fifo->name = hold_text(&design->holdings, "%s.in%" PRIu32, unit->name, wire->operand);
@@ -111,19 +112,19 @@ static uint32_t connect_tree(struct building *work, const struct wire *wire, uin
     uint32_t tracks = layout->mesh.tracks, i = root;
     work->arrivals[root] = connect(
         work->design,
-        (struct channel){work->design->nodes[wire->from].element, wire->result,
-                         work->switches[layout->hops[root].tile],
-                         local_port(layout, wire->from, wire->result), NO_INDEX,
-                         .capacity = capacity_of(&layout->mesh, &layout->kernel->nodes[wire->from])});
+        (struct channel){
+            work->design->nodes[wire->from].element, wire->result,
+            work->switches[layout->hops[root].tile], local_port(layout, wire->from, wire->result),
+            NO_INDEX, .capacity = capacity_of(&layout->mesh, &layout->kernel->nodes[wire->from])});
     while (++i < layout->hop_count && layout->hops[i].before != NO_INDEX) {
         const struct hop *hop = &layout->hops[i];
         uint32_t from = layout->hops[hop->before].tile;
         uint32_t track = work->tracks_taken[from * DIRECTIONS_OF_MESH + hop->direction]++;
         work->arrivals[i] = connect(
-            work->design, (struct channel){work->switches[from], hop->direction * tracks + track,
-                                           work->switches[hop->tile],
-                                           (hop->direction ^ 2) * tracks + track,
-                                           work->arrivals[hop->before], .capacity = HOP_CAPACITY});
+            work->design,
+            (struct channel){work->switches[from], hop->direction * tracks + track,
+                             work->switches[hop->tile], (hop->direction ^ 2) * tracks + track,
+                             work->arrivals[hop->before], .capacity = HOP_CAPACITY});
     }
     return i;
 }
@@ -139,10 +140,10 @@ static void connect_operand(struct building *work, const struct wire *wire, uint
     design->count.steps += last->depth + 3;
     for (uint32_t hop = wire->last_hop; hop != NO_INDEX; hop = layout->hops[hop].before)
         steps[layout->hops[hop].depth] = work->arrivals[hop];
-    steps[last->depth + 1] = connect(
-        design, (struct channel){work->switches[last->tile],
-                                 local_port(layout, wire->to, wire->operand), fifo, 0,
-                                 work->arrivals[wire->last_hop], .capacity = HOP_CAPACITY});
+    steps[last->depth + 1] =
+        connect(design, (struct channel){work->switches[last->tile],
+                                         local_port(layout, wire->to, wire->operand), fifo, 0,
+                                         work->arrivals[wire->last_hop], .capacity = HOP_CAPACITY});
     steps[last->depth + 2] =
         connect(design, (struct channel){fifo, 0, design->nodes[wire->to].element, wire->operand,
                                          NO_INDEX, .capacity = layout->mesh.fifo_depth});

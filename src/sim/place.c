@@ -1,5 +1,5 @@
-/* Anneals the nodes' sites towards short wires, those in loops above all. Only integers are used, so
- * a seed gives the same result on every machine. */
+/* Anneals the nodes' sites towards short wires, those in loops above all. Only integers are used,
+ * so a seed gives the same result on every machine. */
 #include "sim/layout.h"
 
 #include "base/random.h"
@@ -117,7 +117,8 @@ static void try_move(struct placing *work, uint32_t heat)
     int64_t rise = cost_of(work, node) + cost_of(work, other) - before;
     /* The leading zeros of a random number fall off as Boltzmann's factor does. */
     uint64_t chance = random_next(&work->random) | 1;
-    uint64_t allowance = (uint64_t)heat * (HEAT_UNIT * __builtin_clzll(chance) + chance % HEAT_UNIT);
+    uint64_t allowance =
+        (uint64_t)heat * (HEAT_UNIT * __builtin_clzll(chance) + chance % HEAT_UNIT);
     if (rise * HEAT_UNIT * HEAT_UNIT > (int64_t)allowance)
         swap_sites(work, from, to);
 }
@@ -135,7 +136,8 @@ static void place_in_order(struct placing *work)
     for (uint32_t i = 0; i < layout->kernel->node_count; i++) {
         uint32_t index = layout->order[i];
         const struct node *node = &layout->kernel->nodes[index];
-        layout->sites[index] = node->is_constant ? NO_INDEX : next[port_kind_of(node) < PORT_KINDS]++;
+        layout->sites[index] =
+            node->is_constant ? NO_INDEX : next[port_kind_of(node) < PORT_KINDS]++;
         if (!node->is_constant)
             work->occupants[layout->sites[index]] = work->movable[work->count++] = index;
     }

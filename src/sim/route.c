@@ -77,7 +77,8 @@ static void reach(struct routing *work, uint32_t tile, uint64_t cost, enum direc
     if (at->search == work->search && at->cost <= cost)
         return;
     *at = (struct tile){cost, work->search, at->tree, at->hop, arrival};
-    struct candidate new = {cost + HOP_COST * distance(&work->layout->mesh, tile, goal), cost, tile};
+    struct candidate new = {cost + HOP_COST * distance(&work->layout->mesh, tile, goal), cost,
+                            tile};
     size_t place = work->heap_size++;
     for (; place > 0 && is_better(&new, &work->heap[(place - 1) / 2]); place = (place - 1) / 2)
         work->heap[place] = work->heap[(place - 1) / 2];
@@ -114,8 +115,8 @@ static void search(struct routing *work, uint32_t root, uint32_t goal)
             const struct link *link = &work->links[best.tile * DIRECTIONS_OF_MESH + way];
             uint64_t excess = range_size((struct range){mesh->tracks, link->users + 1});
             if (next != NO_INDEX && work->tiles[next].tree != work->tree)
-                reach(work, next, best.cost + HOP_COST + link->history + excess * work->pressure, way,
-                      goal);
+                reach(work, next, best.cost + HOP_COST + link->history + excess * work->pressure,
+                      way, goal);
         }
     }
 }

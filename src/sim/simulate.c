@@ -93,7 +93,8 @@ static bool run(struct simulation *simulation, struct machine *machine, struct t
 }
 
 static bool close_trace(struct simulation *simulation, const struct machine *machine,
-                        struct trace_writer *writer, struct run_outcome *outcome, struct error *error)
+                        struct trace_writer *writer, struct run_outcome *outcome,
+                        struct error *error)
 {
     bool has_completed = outcome->ending == RUN_COMPLETED;
     struct cycle_event closing = {machine->cycle - 1, has_completed ? NO_INDEX : machine->culprit,
@@ -109,16 +110,20 @@ bool simulate(struct simulation *simulation, struct error *error)
     struct run_start *start = &simulation->start;
     uint32_t per_cycle = simulation->mapping->mesh.words_per_cycle;
     configure(simulation, NULL, &start->config_words, error);
-    start->config_cycles = start->config_words ? (start->config_words + per_cycle - 1) / per_cycle : 1;
+    start->config_cycles =
+        start->config_words ? (start->config_words + per_cycle - 1) / per_cycle : 1;
     start->first_working_cycle = start->config_cycles;
 
     struct trace_writer writer;
     struct run_outcome outcome = {0};
     struct machine machine = {simulation->kernel, .invocation = simulation->invocation,
                               .cycle = start->config_cycles, .slide = simulation->slide};
-    bool ok = trace_begin(&writer, simulation->sink, &simulation->mapping->design, start, error) &&
-              trace_list(&writer, &(struct cycle_event){0, NO_INDEX, .kind = INVOCATION_START, .is_early = true}, error) &&
-              configure(simulation, &writer, &start->config_words, error);
+    bool ok =
+        trace_begin(&writer, simulation->sink, &simulation->mapping->design, start, error) &&
+        trace_list(&writer,
+                   &(struct cycle_event){0, NO_INDEX, .kind = INVOCATION_START, .is_early = true},
+                   error) &&
+        configure(simulation, &writer, &start->config_words, error);
     if (ok && !machine_build(&machine, simulation->mapping, &writer.block, &simulation->why))
         outcome.ending = RUN_FAULTED;
     else if (ok)

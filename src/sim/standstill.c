@@ -24,8 +24,9 @@ static uint32_t channel_of(const struct machine *machine, const struct queue *qu
 
 static uint32_t ports_of(const struct machine *machine, uint32_t cell)
 {
-    return cell < machine->unit_count ? MAX_OPERANDS + 1
-                                      : 1 + machine->movers[cell - machine->unit_count].output_count;
+    return cell < machine->unit_count
+               ? MAX_OPERANDS + 1
+               : 1 + machine->movers[cell - machine->unit_count].output_count;
 }
 
 /* The queue at one of a cell's ports, if its next move needs that. Inputs come first. */
@@ -44,7 +45,8 @@ static const struct queue *needed_at(const struct machine *machine, uint32_t cel
         return NULL;
     if (!*is_output)
         return needed_operands(unit) >> port & 1 ? unit->operands[port] : NULL;
-    bool is_side_known = unit->role != ROLE_BRANCH || !unit->operands[0] || has_token(unit->operands[0]);
+    bool is_side_known =
+        unit->role != ROLE_BRANCH || !unit->operands[0] || has_token(unit->operands[0]);
     return is_side_known && !result->is_dropped ? result->queue : NULL;
 }
 
@@ -73,12 +75,24 @@ static bool prepare(struct searching *work)
     return true;
 }
 
+/* With those that are under way. */
+static uint32_t tokens_in(const struct searching *work, const struct queue *queue)
+{
+    const struct machine *machine = work->machine;
+    const struct channel *channel = &machine->design->channels[channel_of(machine, queue)];
+    bool is_result = channel->from < machine->unit_count;
+    return (is_result ? machine->units[channel->from].results[channel->from_port].made
+                      : queue->given) -
+           queue->taken;
+}
+
 static void keep_ring(struct machine *machine, const struct wait ring[], size_t length,
                       struct run_outcome *outcome, struct error *error)
 {
     struct bytes text = {0};
     describe_ring(machine->design, ring, length, &text);
-    error_set(error, "deadlock: %s", text.data && !text.failed ? (char *)text.data : "in a ring");
+    error_set(error, DEADLOCK_PREFIX "%s",
+              text.data && !text.failed ? (char *)text.data : "in a ring");
     bytes_free(&text);
     outcome->ending = RUN_DEADLOCKED;
     for (size_t i = length; i-- > 0;) {
@@ -109,10 +123,11 @@ static bool find_ring_from(struct searching *work, uint32_t start, struct run_ou
         }
         bool is_output;
         const struct queue *queue = needed_at(machine, visit->cell, visit->next_wait++, &is_output);
-        if (!queue || (is_output ? has_room(queue) : queue->given != queue->taken))
+        if (!queue || tokens_in(work, queue) != (is_output ? queue->capacity : 0))
             continue;
         uint32_t channel = channel_of(machine, queue);
-        uint32_t next = (is_output ? work->takers : work->givers)[channel], mark = work->marks[next];
+        uint32_t next = (is_output ? work->takers : work->givers)[channel],
+                 mark = work->marks[next];
         work->waits[depth - 1] = (struct wait){channel, is_output};
         if (mark && mark != NO_INDEX) {
             keep_ring(machine, work->waits + mark - 1, depth - mark + 1, outcome, error);
@@ -131,7 +146,7 @@ static uint32_t backlog_of(const struct machine *machine, const struct unit *uni
 {
     struct source source = unit->node->operands[operand];
     const struct unit *giver = &machine->units[machine->design->nodes[source.node].element];
-    return giver->results[source.result].queue->given - unit->operands[operand]->taken;
+    return giver->results[source.result].made - unit->operands[operand]->taken;
 }
 
 /* Whether it would fire if all buffers had no end. A merge's choice is not known before its
@@ -142,11 +157,12 @@ static bool has_work(const struct machine *machine, const struct unit *unit, boo
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
         if (needed >> i & 1 && backlog_of(machine, unit, i) == 0)
             return false;
-    return unit->fired < unit->firing_limit &&
-           (assumed || unit->role != ROLE_MERGE || !unit->operands[0] || has_token(unit->operands[0]));
+    return unit->fired < unit->firing_limit && (assumed || unit->role != ROLE_MERGE ||
+                                                !unit->operands[0] || has_token(unit->operands[0]));
 }
 
-bool find_partial_deadlock(struct machine *machine, struct run_outcome *outcome, struct error *error)
+bool find_partial_deadlock(struct machine *machine, struct run_outcome *outcome,
+                           struct error *error)
 {
     struct searching work = {.machine = machine};
     bool is_prepared = prepare(&work), is_found = false;

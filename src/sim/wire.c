@@ -77,7 +77,8 @@ bool layout_wire(struct layout *layout, struct error *error)
     find_reach(layout, &reach);
     for (struct wire *wire = layout->wires; wire < layout->wires + layout->wire_count; wire++) {
         wire->is_in_loop = leads_to(&reach, wire->to, wire->from);
-        wire->closes_loop = wire->is_in_loop && may_close_loop(&kernel->nodes[wire->to], wire->operand);
+        wire->closes_loop =
+            wire->is_in_loop && may_close_loop(&kernel->nodes[wire->to], wire->operand);
     }
     sort_nodes(layout, waiting, first_wire);
     return true;

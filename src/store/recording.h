@@ -30,8 +30,8 @@ struct stream {
     bool is_job, has_ending;
     struct ending ending;
     bool is_log, is_trace; /* it carries only another tool's log; only cycle traces */
-    size_t process; /* unless it is a job */
-    size_t job; /* NO_JOB for a log or a trace, which otherwise count as jobs */
+    size_t process;        /* unless it is a job */
+    size_t job;            /* NO_JOB for a log or a trace, which otherwise count as jobs */
 };
 
 /* A process has a stream for each program that it becomes. */

@@ -69,34 +69,100 @@ APMPI_HEADER = [11, 0, 0x41504D5049, b"\1\1\1\1\0\0\0\0", 0.5, 0.25]
 # A module and version, a record's words after its id and rank, and counters with their values.
 RECORDS = [
     ("POSIX", 4, numbered(69, 17), "DUPS=3 SLOWEST_RANK_BYTES=69 F_VARIANCE_RANK_BYTES=17.5"),
-    ("POSIX", 3, numbered(64, 17), "DUPS=-1 READS=2 RENAMED_FROM=0 MODE=9 F_VARIANCE_RANK_TIME=16.5"),
-    ("POSIX", 2, numbered(64, 15), "F_WRITE_START_TIMESTAMP=3.5 F_OPEN_END_TIMESTAMP=-1 F_READ_END_TIMESTAMP=4.5 F_META_TIME=9.5"),
-    ("POSIX", 1, [*range(1, 7), 0, 0, 0, 0, *numbered(64, 15)[6:]], "MMAPS=6 FSYNCS=7 MODE=9 F_META_TIME=9.5"),
+    (
+        "POSIX",
+        3,
+        numbered(64, 17),
+        "DUPS=-1 READS=2 RENAMED_FROM=0 MODE=9 F_VARIANCE_RANK_TIME=16.5",
+    ),
+    (
+        "POSIX",
+        2,
+        numbered(64, 15),
+        "F_WRITE_START_TIMESTAMP=3.5 F_OPEN_END_TIMESTAMP=-1 F_READ_END_TIMESTAMP=4.5 "
+        "F_META_TIME=9.5",
+    ),
+    (
+        "POSIX",
+        1,
+        [*range(1, 7), 0, 0, 0, 0, *numbered(64, 15)[6:]],
+        "MMAPS=6 FSYNCS=7 MODE=9 F_META_TIME=9.5",
+    ),
     ("MPI-IO", 3, numbered(51, 17), "MODE=14 F_CLOSE_START_TIMESTAMP=4.5"),
     ("MPI-IO", 2, numbered(51, 15), "F_CLOSE_START_TIMESTAMP=-1 F_READ_END_TIMESTAMP=4.5"),
     ("MPI-IO", 1, numbered(51, 15), "SLOWEST_RANK_BYTES=51 F_VARIANCE_RANK_BYTES=15.5"),
     ("STDIO", 1, numbered(13, 15), "OPENS=1 FDOPENS=-1 READS=2 F_META_TIME=1.5"),
     ("H5F", 3, numbered(3, 5), "USE_MPIIO=3 F_META_TIME=5.5"),
     ("H5F", 2, numbered(1, 4), "FLUSHES=-1 F_CLOSE_END_TIMESTAMP=4.5 F_META_TIME=-1"),
-    ("H5F", 1, numbered(1, 2), "F_OPEN_START_TIMESTAMP=1.5 F_OPEN_END_TIMESTAMP=-1 F_CLOSE_END_TIMESTAMP=2.5"),
-    ("H5D", 2, [2**63 + 2**62, *numbered(94, 17)], f"FILE_REC_ID={2**63 + 2**62} OPENS=1 USE_DEPRECATED=90"),
+    (
+        "H5F",
+        1,
+        numbered(1, 2),
+        "F_OPEN_START_TIMESTAMP=1.5 F_OPEN_END_TIMESTAMP=-1 F_CLOSE_END_TIMESTAMP=2.5",
+    ),
+    (
+        "H5D",
+        2,
+        [2**63 + 2**62, *numbered(94, 17)],
+        f"FILE_REC_ID={2**63 + 2**62} OPENS=1 USE_DEPRECATED=90",
+    ),
     ("H5D", 1, numbered(94, 17), "FILE_REC_ID=0 F_VARIANCE_RANK_BYTES=17.5"),
     ("PNETCDF_FILE", 3, numbered(9, 8), "WAIT_FAILURES=9 F_WAIT_TIME=8.5"),
     ("PNETCDF_FILE", 2, numbered(2, 4), "CREATES=-1 OPENS=3 F_OPEN_END_TIMESTAMP=3.5"),
-    ("PNETCDF_FILE", 1, numbered(2, 2), "OPENS=3 F_OPEN_END_TIMESTAMP=-1 F_CLOSE_END_TIMESTAMP=2.5"),
+    (
+        "PNETCDF_FILE",
+        1,
+        numbered(2, 2),
+        "OPENS=3 F_OPEN_END_TIMESTAMP=-1 F_CLOSE_END_TIMESTAMP=2.5",
+    ),
     ("PNETCDF_VAR", 1, [9, *numbered(120, 17)], "FILE_REC_ID=9 IS_RECORD_VAR=116"),
     ("BG/Q", 2, numbered(11, 1), "CSJOBID=1 F_TIMESTAMP=1.5"),
     ("BG/Q", 1, [99, *numbered(11, 1)], "CSJOBID=1 TORUSENABLED=11"),
-    ("MDHIM", 1, [1, 2, 3, 4, 2, *numbered(0, 4), 70, 71], "GETS=2 F_GET_MAX_DURATION=4.5 SERVER_1=71"),
-    ("LUSTRE", 1, [9, 9, 9, 4096, 2, 30, 31], "COMP1_STRIPE_SIZE=4096 COMP1_FLAGS=N/A COMP1_OST_ID_1=31"),
-    ("LUSTRE", 2, [3, 4, *lustre_component(10, 1, 0, 50), *lustre_component(20, 2, 50, -1), *lustre_component(-1, 9, 0, 0), 5, 6, 7, 8],
-     "NUM_COMPONENTS=2 NUM_STRIPES=3 COMP2_OST_ID_1=7 COMP1_FLAGS=stale,init COMP2_POOL_NAME=flash COMP1_STRIPE_PATTERN=raid0,overstriped"),
-    ("HEATMAP", 1, [0.2, 2, 99, 99, 1, 2, 3, 4, 11, 1, 0.2, 1, 0, 0, 5, 6], "WRITE_BIN_0=5 READ_BIN_0=6 READ_BIN_1=0"),
-    ("APMPI", 1, [*APMPI_HEADER[2:], 11, 0, *numbered(396, 240), b"node7".ljust(128, b"\0")],
-     "TOTAL_COMM_SYNC_TIME_VARIANCE=0.25 PROCESSOR_NAME=node7 WIN_SYNC_CALL_COUNT=396 BARRIER_TOTAL_SYNC_TIME=223.5 TOTAL_COMM_SYNC_TIME=240.5"),
+    (
+        "MDHIM",
+        1,
+        [1, 2, 3, 4, 2, *numbered(0, 4), 70, 71],
+        "GETS=2 F_GET_MAX_DURATION=4.5 SERVER_1=71",
+    ),
+    (
+        "LUSTRE",
+        1,
+        [9, 9, 9, 4096, 2, 30, 31],
+        "COMP1_STRIPE_SIZE=4096 COMP1_FLAGS=N/A COMP1_OST_ID_1=31",
+    ),
+    (
+        "LUSTRE",
+        2,
+        [
+            3,
+            4,
+            *lustre_component(10, 1, 0, 50),
+            *lustre_component(20, 2, 50, -1),
+            *lustre_component(-1, 9, 0, 0),
+            5,
+            6,
+            7,
+            8,
+        ],
+        "NUM_COMPONENTS=2 NUM_STRIPES=3 COMP2_OST_ID_1=7 COMP1_FLAGS=stale,init "
+        "COMP2_POOL_NAME=flash COMP1_STRIPE_PATTERN=raid0,overstriped",
+    ),
+    (
+        "HEATMAP",
+        1,
+        [0.2, 2, 99, 99, 1, 2, 3, 4, 11, 1, 0.2, 1, 0, 0, 5, 6],
+        "WRITE_BIN_0=5 READ_BIN_0=6 READ_BIN_1=0",
+    ),
+    (
+        "APMPI",
+        1,
+        [*APMPI_HEADER[2:], 11, 0, *numbered(396, 240), b"node7".ljust(128, b"\0")],
+        "TOTAL_COMM_SYNC_TIME_VARIANCE=0.25 PROCESSOR_NAME=node7 WIN_SYNC_CALL_COUNT=396 "
+        "BARRIER_TOTAL_SYNC_TIME=223.5 TOTAL_COMM_SYNC_TIME=240.5",
+    ),
     ("DFS", 1, [*numbered(52, 15), UUIDS], "CHUNK_SIZE=48 F_SLOWEST_RANK_TIME=15.5"),
     ("DAOS", 1, [*numbered(64, 15), UUIDS, 8, 9], "NB_OPS=24 ARRAY_CHUNK_SIZE=60"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize("order", "<>")

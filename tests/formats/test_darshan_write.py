@@ -188,7 +188,7 @@ def test_the_real_logs_print_as_darshans_parsers_print_them():
         sys.executable, SHARED / "darshan/compare.py", WEFT, status=None, timeout=600
     ).stdout
     *failures, summary = report.splitlines()
-    # Darshan's parser loses a long name that follows an empty one of the same id, and prints "(null)".
+    # Darshan's parser loses a long name that follows an empty one of the same id.
     assert [line.split(":")[0] for line in failures] in ([], ["made-daos-mdtest2.darshan counters"])
     assert int(summary.split()[0]) >= 375
     expected = run("zstdcat", SHARED / "darshan/expected/made-daos-mdtest2.counters.zst").stdout

@@ -23,6 +23,7 @@ struct importing {
     const struct datatype *type;
     FILE *raw;
     uint64_t count, line;
+    bool is_after_return;
     uint32_t tokens[BATCH];
     struct error *error;
 };
@@ -87,53 +88,61 @@ static bool read_odd_line(struct importing *work, const char *start, const char 
     return ok;
 }
 
-/* Plain numbers take the quick ways. */
-static bool read_line(struct importing *work, const char *start, const char *end)
+/* The quick way, for a plain number. Gives the end of its line, or NULL. */
+static char *read_plain_line(struct importing *work, char *start)
 {
-    const char *digits = start + (*start == '-'), *at = digits;
+    char *digits = start + (*start == '-'), *at = digits;
     int64_t value = 0;
     for (; *at >= '0' && *at <= '9' && at < digits + 10; at++)
         value = value * 10 + (*at - '0');
     value = digits == start ? value : -value;
-    if (at == end && at > digits && !work->type->is_float && datatype_holds(work->type, value)) {
-        add_token(work, (uint32_t)value);
-        return true;
-    }
+    uint32_t token = (uint32_t)value;
+    bool fits = at > digits && datatype_holds(work->type, value);
     if (work->type->is_float && at > digits) {
         errno = 0;
-        float real = strtof(start, (char **)&at);
-        if (at == end && errno == 0) {
-            add_token(work, token_of(real));
-            return true;
-        }
+        token = token_of(strtof(start, &at));
+        fits = errno == 0;
     }
-    return start == end || read_odd_line(work, start, end) ||
-           fail_in(work->error, "line %" PRIu64, work->line);
+    if (!fits || (*at != '\n' && *at != '\r'))
+        return NULL;
+    add_token(work, token);
+    return at;
+}
+
+/* Reads the lines up to `limit`, which follows the end of one. */
+static bool read_whole_lines(struct importing *work, char *start, const char *limit)
+{
+    for (char *end; start < limit; start = end + 1) {
+        work->line += !(work->is_after_return && *start == '\n');
+        if (!(end = read_plain_line(work, start))) {
+            for (end = start; *end != '\n' && *end != '\r';)
+                end++;
+            if (end > start && !read_odd_line(work, start, end))
+                return fail_in(work->error, "line %" PRIu64, work->line);
+        }
+        work->is_after_return = *end == '\r';
+    }
+    return true;
 }
 
 /* A line ends with LF, CR or both. */
 static bool read_lines(struct importing *work, FILE *stream)
 {
     char *piece = xcalloc(1, PIECE_SIZE + 1);
-    bool ok = true, is_after_return = false, is_at_end = false;
+    bool ok = true, is_at_end = false;
     for (size_t held = 0; ok && !is_at_end;) {
         size_t size = held + fread(piece + held, 1, PIECE_SIZE - held, stream);
         is_at_end = size < PIECE_SIZE;
-        piece[size] = '\n';
-        char *start = piece;
-        for (char *end = start; ok && start <= piece + size; end = start = end + 1) {
-            while (*end != '\n' && *end != '\r')
-                end++;
-            if (end == piece + size && !is_at_end)
-                break;
-            work->line += !(is_after_return && end == start && *end == '\n');
-            is_after_return = *end == '\r';
-            ok = read_line(work, start, end);
-        }
-        held = is_at_end || !ok ? 0 : (size_t)(piece + size - start);
-        memmove(piece, start, held);
+        if (is_at_end)
+            piece[size++] = '\n';
+        for (held = 0;
+             held < size && piece[size - 1 - held] != '\n' && piece[size - 1 - held] != '\r';)
+            held++;
+        ok = read_whole_lines(work, piece, piece + size - held);
+        memmove(piece, piece + size - held, held);
         if (held == PIECE_SIZE)
-            ok = fail(work->error, "line %" PRIu64 " is longer than %d bytes; give each number a line",
+            ok = fail(work->error,
+                      "line %" PRIu64 " is longer than %d bytes; give each number a line",
                       work->line + 1, PIECE_SIZE);
     }
     free(piece);
@@ -161,7 +170,8 @@ static bool read_npy(struct importing *work, FILE *stream)
         return false;
     uint8_t elements[BATCH * sizeof(double)];
     while (work->count < header.count) {
-        size_t count = fread(elements, header.size, min_u64(header.count - work->count, BATCH), stream);
+        size_t count =
+            fread(elements, header.size, min_u64(header.count - work->count, BATCH), stream);
         if (count == 0)
             return fail(work->error, "it is cut short, after %" PRIu64 " of %" PRIu64 " elements",
                         work->count, header.count);

@@ -17,13 +17,15 @@ enum {
     ROW_DEPTH = 3, /* in the document, in an array, in an object */
 };
 
-static enum reading read_binary(FILE *stream, const struct trace_visitor *visitor, struct error *error)
+static enum reading read_binary(FILE *stream, const struct trace_visitor *visitor,
+                                struct error *error)
 {
     uint8_t bytes[BINARY_EVENT_SIZE];
     struct cursor in = cursor_over(bytes, fread(bytes, 1, BINARY_HEADER_SIZE, stream));
     uint64_t version = cursor_uint(&in, 8) >> 32, count = cursor_uint(&in, 8);
     if (in.failed || version != VERSION) {
-        error_set(error, in.failed ? "its header is cut short" : "only version 1 of LOOM's binary trace is known");
+        error_set(error, in.failed ? "its header is cut short"
+                                   : "only version 1 of LOOM's binary trace is known");
         return READ_REFUSED;
     }
     for (uint64_t i = 0; i < count; i++) {
@@ -81,13 +83,27 @@ static const struct {
     const char *key;
     uint64_t most;
 } fields[OTHER] = {
-    {"cycle", INT64_MAX},   {"epoch_id", UINT64_MAX},   {"invocation_id", UINT64_MAX},
-    {"core_id", UINT64_MAX}, {"hw_node_id", UINT32_MAX - 1}, {"lane", UINT8_MAX},
-    {"flags", UINT16_MAX},  {"arg0", UINT32_MAX},       {"arg1", UINT32_MAX},
-    {"boundary_ordinal", UINT32_MAX}, {"version", UINT64_MAX}, {"event_kind", 0},
-    {"phase", 0},           {"kind", 0},                {"name", 0},
-    {"component_name", 0},  {"function_unit_name", 0},  {"trace_kind", 0},
-    {"producer", 0},        {FILTER_KEY, 0},            {"events", 0},
+    {"cycle", INT64_MAX},
+    {"epoch_id", UINT64_MAX},
+    {"invocation_id", UINT64_MAX},
+    {"core_id", UINT64_MAX},
+    {"hw_node_id", UINT32_MAX - 1},
+    {"lane", UINT8_MAX},
+    {"flags", UINT16_MAX},
+    {"arg0", UINT32_MAX},
+    {"arg1", UINT32_MAX},
+    {"boundary_ordinal", UINT32_MAX},
+    {"version", UINT64_MAX},
+    {"event_kind", 0},
+    {"phase", 0},
+    {"kind", 0},
+    {"name", 0},
+    {"component_name", 0},
+    {"function_unit_name", 0},
+    {"trace_kind", 0},
+    {"producer", 0},
+    {FILTER_KEY, 0},
+    {"events", 0},
     {"modules", 0},
 };
 
@@ -113,7 +129,8 @@ static int take_key(void *context, const unsigned char *key, size_t length)
 {
     struct parsing *work = context;
     for (work->field = 0; work->field < OTHER; work->field++)
-        if (strlen(fields[work->field].key) == length && memcmp(fields[work->field].key, key, length) == 0)
+        if (strlen(fields[work->field].key) == length &&
+            memcmp(fields[work->field].key, key, length) == 0)
             break;
     work->section = work->depth == 1 ? work->field : work->section;
     return work->has_progressed = true;
@@ -139,12 +156,15 @@ static int take_number(void *context, const char *digits, size_t length)
         return end_reading(work, READ_IN_PART);
     }
     if (work->depth == 1 && work->field == FILE_VERSION && number != VERSION) {
-        error_set(work->error, "it is of version %s, and only version 1 of LOOM's trace is known", text);
+        error_set(work->error, "it is of version %s, and only version 1 of LOOM's trace is known",
+                  text);
         return end_reading(work, READ_REFUSED);
     }
     struct stamp *stamp = &work->facts->stamp;
     if (work->depth == 1 && work->field >= EPOCH && work->field <= CORE)
-        *(work->field == EPOCH ? &stamp->epoch : work->field == CORE ? &stamp->core : &stamp->invocation) = number;
+        *(work->field == EPOCH  ? &stamp->epoch
+          : work->field == CORE ? &stamp->core
+                                : &stamp->invocation) = number;
     work->numbers[work->field] = number;
     work->given |= 1U << work->field;
     return true;
@@ -169,7 +189,8 @@ static int take_string(void *context, const unsigned char *text, size_t length)
     work->given |= 1U << work->field;
     work->facts->is_filtered |= work->field == FILTER;
     if (work->field == PRODUCER)
-        snprintf(work->facts->producer, sizeof work->facts->producer, "%s", text_of(work, PRODUCER));
+        snprintf(work->facts->producer, sizeof work->facts->producer, "%s",
+                 text_of(work, PRODUCER));
     return true;
 }
 
@@ -190,7 +211,8 @@ static int end_module(struct parsing *work)
         .name = text_of(work, NAME),
         .component = text_of(work, COMPONENT),
         .operation = text_of(work, UNIT)};
-    return !work->visitor->take_module || work->visitor->take_module(&module, work->visitor->context) ||
+    return !work->visitor->take_module ||
+           work->visitor->take_module(&module, work->visitor->context) ||
            end_reading(work, READ_STOPPED);
 }
 
@@ -203,11 +225,18 @@ static int end_event(struct parsing *work)
                   text_of(work, EVENT_KIND));
         return end_reading(work, READ_IN_PART);
     }
-    const struct cycle_event event = {of[CYCLE], (uint32_t)of[NODE], (uint32_t)of[ARG0], (uint32_t)of[ARG1],
-                                      (uint8_t)kind, (uint8_t)of[LANE], *text_of(work, PHASE) == 'e',
-                                      (uint16_t)of[FLAGS], {of[INVOCATION], of[EPOCH], of[CORE]}};
+    const struct cycle_event event = {of[CYCLE],
+                                      (uint32_t)of[NODE],
+                                      (uint32_t)of[ARG0],
+                                      (uint32_t)of[ARG1],
+                                      (uint8_t)kind,
+                                      (uint8_t)of[LANE],
+                                      *text_of(work, PHASE) == 'e',
+                                      (uint16_t)of[FLAGS],
+                                      {of[INVOCATION], of[EPOCH], of[CORE]}};
     work->row_count++;
-    return work->visitor->take_event(&event, work->visitor->context) || end_reading(work, READ_STOPPED);
+    return work->visitor->take_event(&event, work->visitor->context) ||
+           end_reading(work, READ_STOPPED);
 }
 
 static int descend(void *context)
@@ -241,8 +270,8 @@ static int end_object(void *context)
 
 static enum reading read_json(FILE *stream, struct parsing *work)
 {
-    static const yajl_callbacks callbacks = {.yajl_number = take_number, take_string, descend, take_key,
-                                             end_object, descend, end_array};
+    static const yajl_callbacks callbacks = {
+        .yajl_number = take_number, take_string, descend, take_key, end_object, descend, end_array};
     yajl_handle parser = yajl_alloc(&callbacks, NULL, work);
     unsigned char *piece = xcalloc(1, PIECE_SIZE);
     require_memory(parser);

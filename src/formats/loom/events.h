@@ -16,7 +16,8 @@ struct trace_facts {
     struct stamp stamp;
 };
 
-/* Elements are given by their ids, and the texts last only for the call. False stops the reading. */
+/* Elements are given by their ids, and the texts last only for the call. False stops the reading.
+ */
 struct trace_visitor {
     bool (*take_module)(const struct element *module, void *context); /* optional */
     bool (*take_event)(const struct cycle_event *event, void *context);

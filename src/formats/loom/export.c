@@ -30,8 +30,8 @@ static void print_text(FILE *stream, const char *key, const char *text, const ch
 
 static void print_module(FILE *stream, const struct element *element, bool is_imported)
 {
-    const char *component = element->kind == ELEMENT_INPUT    ? "module_in"
-                            : element->kind == ELEMENT_OUTPUT ? "module_out"
+    const char *component = element->kind == ELEMENT_INPUT                 ? "module_in"
+                            : element->kind == ELEMENT_OUTPUT              ? "module_out"
                             : element->kind == ELEMENT_UNIT || is_imported ? element->component
                                                                            : element->name;
     fprintf(stream, "  {\"hw_node_id\": %" PRIu32 ", ", element->id);
@@ -39,7 +39,10 @@ static void print_module(FILE *stream, const struct element *element, bool is_im
     print_text(stream, "name", element->name, ", ");
     print_text(stream, "component_name", component, ", ");
     print_text(stream, "function_unit_name",
-               is_imported ? element->operation : element->kind == ELEMENT_UNIT ? element->name : "", ", ");
+               is_imported                     ? element->operation
+               : element->kind == ELEMENT_UNIT ? element->name
+                                               : "",
+               ", ");
     fprintf(stream, "\"boundary_ordinal\": %" PRId32 "}", (int32_t)element->ordinal);
 }
 
@@ -74,7 +77,8 @@ static void print_header(FILE *stream, const struct fabric_run *run, const struc
         print_text(stream, FILTER_KEY, (char *)kept.data, ",\n  ");
     bytes_free(&kept);
     fprintf(stream,
-            "\"epoch_id\": %" PRIu64 ",\n  \"invocation_id\": %" PRIu64 ",\n  \"core_id\": %" PRIu64 ",\n",
+            "\"epoch_id\": %" PRIu64 ",\n  \"invocation_id\": %" PRIu64 ",\n  \"core_id\": %" PRIu64
+            ",\n",
             stamp->epoch, stamp->invocation, stamp->core);
 }
 
@@ -104,8 +108,8 @@ uint64_t loom_write_trace(struct recording *recording, const struct fabric_run *
 }
 
 /* A count that the trace cannot give is left out of its row. */
-static void print_row(FILE *stream, const struct mapped *mapped, const struct statistics *statistics,
-                      uint32_t element)
+static void print_row(FILE *stream, const struct mapped *mapped,
+                      const struct statistics *statistics, uint32_t element)
 {
     static const struct {
         const char *key;
@@ -137,8 +141,8 @@ void loom_write_statistics(struct recording *recording, const struct fabric_run 
             ending == RUN_COMPLETED    ? "completed"
             : ending == RUN_OVER_LIMIT ? "timeout"
                                        : "device_error",
-            total_cycles(&run->start, run->cycles), run->start.config_cycles, run->start.config_words,
-            event_count, count);
+            total_cycles(&run->start, run->cycles), run->start.config_cycles,
+            run->start.config_words, event_count, count);
     print_visible(stream, *run->outcome.message ? run->outcome.message : "<none>");
     fputs("\n\n[node_perf]\n", stream);
     for (uint32_t e = 0; e < count; e++)

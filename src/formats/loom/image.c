@@ -13,7 +13,8 @@ enum {
 };
 
 /* A binary trace has no table of modules, so the image names them. */
-static struct element *add_module(struct parts *parts, uint32_t id, uint32_t kind, struct cursor name)
+static struct element *add_module(struct parts *parts, uint32_t id, uint32_t kind,
+                                  struct cursor name)
 {
     struct element *element = parts_element(parts, id);
     if (element->kind == ELEMENT_UNKNOWN && !*element->component) {
@@ -118,7 +119,8 @@ static void read_module_binary(struct cursor *in, struct parts *parts)
     for (size_t i = 0; i < sizeof item_sizes / sizeof *item_sizes; i++) {
         for (uint64_t left = take_count(in); left > 0 && !in->failed; left--) {
             take_list(in, 1);
-            for (uint64_t texts = item_sizes[i] ? 1 : take_count(in); texts > 0 && !in->failed; texts--)
+            for (uint64_t texts = item_sizes[i] ? 1 : take_count(in); texts > 0 && !in->failed;
+                 texts--)
                 take_list(in, item_sizes[i] ?: 1);
         }
     }

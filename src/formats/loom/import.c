@@ -48,9 +48,12 @@ static char *first_that_exists(const char *path, int length, const char *const e
 
 char *loom_trace_beside(const char *path)
 {
-    int length = stem_length(path, strlen(path),
-                             ENDINGS(".stat", ".accel.stat.json", ".simimage.json", ".simimage.bin", ".map.json"));
-    return path[length] ? first_that_exists(path, length, ENDINGS(".trace", ".sim.trace", ".gem5.trace")) : NULL;
+    int length = stem_length(
+        path, strlen(path),
+        ENDINGS(".stat", ".accel.stat.json", ".simimage.json", ".simimage.bin", ".map.json"));
+    return path[length]
+               ? first_that_exists(path, length, ENDINGS(".trace", ".sim.trace", ".gem5.trace"))
+               : NULL;
 }
 
 struct importing {
@@ -102,18 +105,21 @@ static bool copy_event(const struct cycle_event *event, void *context)
 {
     struct importing *work = context;
     struct cycle_event own = *event;
-    own.element = is_of_no_node(work, event)
-                      ? NO_INDEX
-                      : (uint32_t)((uintptr_t)idmap_get(&work->parts.elements_by_id, event->element) - 1);
+    own.element =
+        is_of_no_node(work, event)
+            ? NO_INDEX
+            : (uint32_t)((uintptr_t)idmap_get(&work->parts.elements_by_id, event->element) - 1);
     return trace_list(&work->writer, &own, work->error);
 }
 
-static void read_structure(const char *path, int length, struct parts *parts, struct messages *damage)
+static void read_structure(const char *path, int length, struct parts *parts,
+                           struct messages *damage)
 {
     char *image = first_that_exists(path, length, ENDINGS(".simimage.json", ".simimage.bin"));
     char *map = first_that_exists(path, length, ENDINGS(".map.json"));
     struct error error;
-    if (image && !(strcmp(strrchr(image, '.'), ".bin") == 0 ? read_image_binary : read_image_json)(image, parts, &error))
+    if (image && !(strcmp(strrchr(image, '.'), ".bin") == 0 ? read_image_binary : read_image_json)(
+                     image, parts, &error))
         messages_add(damage, "%s", error.text);
     if (map && !read_map(map, parts, &error))
         messages_add(damage, "%s", error.text);
@@ -142,14 +148,17 @@ static uint64_t describe_run(struct importing *work, const char *stat, struct ru
                                                         : RUN_UNFINISHED;
     if (stat && !read_stat(stat, start, outcome, &cycles, &work->parts.design.holdings, &error))
         messages_add(damage, "%s", error.text);
-    start->first_working_cycle = is_own ? start->config_cycles : work->facts.is_binary ? work->start_cycle : 0;
+    start->first_working_cycle = is_own                  ? start->config_cycles
+                                 : work->facts.is_binary ? work->start_cycle
+                                                         : 0;
     start->config_cycles = start->config_cycles ?: start->first_working_cycle;
     start->stamp = work->facts.stamp;
     outcome->lacks = LACKS_HANDSHAKES | (work->facts.is_filtered ? LACKS_SOME_EVENTS : 0);
     if (!is_own)
-        outcome->lacks |= (has_seen(work, NODE_STALL_IN) || has_seen(work, NODE_STALL_OUT) ? 0 : LACKS_STALLS) |
-                          (work->has_tokens ? 0 : LACKS_TOKENS) |
-                          (has_seen(work, CONFIG_WRITE) && !work->facts.is_binary ? 0 : LACKS_CONFIG_WRITES);
+        outcome->lacks |=
+            (has_seen(work, NODE_STALL_IN) || has_seen(work, NODE_STALL_OUT) ? 0 : LACKS_STALLS) |
+            (work->has_tokens ? 0 : LACKS_TOKENS) |
+            (has_seen(work, CONFIG_WRITE) && !work->facts.is_binary ? 0 : LACKS_CONFIG_WRITES);
     return range_size((struct range){total_cycles(start, 0), cycles});
 }
 
@@ -157,7 +166,8 @@ static uint64_t describe_run(struct importing *work, const char *stat, struct ru
 static bool import(struct importing *work, FILE *stream, const char *path, struct trace_sink sink,
                    struct messages *damage)
 {
-    enum reading reading = loom_each_row(stream, &work->facts, &(struct trace_visitor){note_module, note_event, work}, work->error);
+    enum reading reading = loom_each_row(
+        stream, &work->facts, &(struct trace_visitor){note_module, note_event, work}, work->error);
     if (reading == READ_REFUSED || reading == READ_STOPPED)
         return false;
     if (reading == READ_IN_PART)
@@ -168,23 +178,27 @@ static bool import(struct importing *work, FILE *stream, const char *path, struc
 
     struct run_start start = RUN_START(work->facts.producer);
     struct run_outcome outcome = {0};
-    char *stat = first_that_exists(path, whole, ENDINGS(".stat")) ?: first_that_exists(path, stem, ENDINGS(".accel.stat.json"));
+    char *stat = first_that_exists(path, whole, ENDINGS(".stat"))
+                     ?: first_that_exists(path, stem, ENDINGS(".accel.stat.json"));
     uint64_t cycles = describe_run(work, stat, &start, &outcome, damage);
     free(stat);
     start.source = basename(path);
     struct design *design = &work->parts.design;
-    if (!design_finish(design, work->error) || !trace_write_design(sink, design, &start.design, work->error) ||
+    if (!design_finish(design, work->error) ||
+        !trace_write_design(sink, design, &start.design, work->error) ||
         !trace_begin(&work->writer, sink, design, &start, work->error))
         return false;
     work->writer.statistics.infers_transfers = true;
-    if (loom_each_row(stream, &work->facts, &(struct trace_visitor){NULL, copy_event, work}, work->error) == READ_STOPPED)
+    if (loom_each_row(stream, &work->facts, &(struct trace_visitor){NULL, copy_event, work},
+                      work->error) == READ_STOPPED)
         return false;
     if (cycles > 0 && reading == READ_WHOLE) /* a run may go on with no events */
         work->writer.statistics.cycles = max_u64(cycles + 1, work->writer.statistics.cycles) - 1;
     return trace_end(&work->writer, &outcome, work->error);
 }
 
-bool loom_import(const char *path, struct trace_sink sink, struct messages *damage, struct error *error)
+bool loom_import(const char *path, struct trace_sink sink, struct messages *damage,
+                 struct error *error)
 {
     FILE *stream = fopen(path, "rbe");
     if (!stream)

@@ -5,8 +5,8 @@
 #include "fabric/writer.h"
 
 bool loom_recognises(int fd);
-/* For a file that goes with a trace, such as X.sim.stat or X.map.json, the path of that trace, which
- * the caller frees; else NULL. */
+/* For a file that goes with a trace, such as X.sim.stat or X.map.json, the path of that trace,
+ * which the caller frees; else NULL. */
 char *loom_trace_beside(const char *path);
 
 /* Reads the files beside the trace too. Adds to `damage` what is cut or unreadable, and goes on. */
@@ -15,6 +15,6 @@ bool loom_import(const char *path, struct trace_sink sink, struct messages *dama
 
 /* Returns the number of events. */
 uint64_t loom_write_trace(struct recording *recording, const struct fabric_run *run,
-                      const struct filter *filter, FILE *stream);
+                          const struct filter *filter, FILE *stream);
 void loom_write_statistics(struct recording *recording, const struct fabric_run *run,
                            uint64_t event_count, FILE *stream);

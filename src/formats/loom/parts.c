@@ -23,11 +23,13 @@ struct element *parts_element(struct parts *parts, uint32_t id)
     char name[24];
     element->name = parts_text(parts, name, (size_t)sprintf(name, "node_%" PRIu32, id));
     element->id = id;
-    require_memory(idmap_put(&parts->elements_by_id, id, (void *)(uintptr_t)design->count.elements));
+    require_memory(
+        idmap_put(&parts->elements_by_id, id, (void *)(uintptr_t)design->count.elements));
     return element;
 }
 
-void parts_add_port(struct parts *parts, uint32_t id, const struct element *element, uint32_t number)
+void parts_add_port(struct parts *parts, uint32_t id, const struct element *element,
+                    uint32_t number)
 {
     struct loom_port port = {(uint32_t)(element - parts->design.elements), number};
     require_memory(idmap_put(&parts->ports_by_id, id, pool_copy(&parts->pool, &port, sizeof port)));
@@ -48,7 +50,8 @@ uint32_t parts_channel(struct parts *parts, uint32_t from_port, uint32_t to_port
     channel->from_port = from->number;
     channel->to = to->element;
     channel->to_port = to->number;
-    require_memory(idmap_put(&parts->channels_by_ports, key, (void *)(uintptr_t)design->count.channels));
+    require_memory(
+        idmap_put(&parts->channels_by_ports, key, (void *)(uintptr_t)design->count.channels));
     return design->count.channels - 1;
 }
 

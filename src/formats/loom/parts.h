@@ -19,7 +19,8 @@ struct parts {
 const char *parts_text(struct parts *parts, const char *text, size_t length);
 /* Added, with a kind that is unknown, if it is new. The address holds until the next is added. */
 struct element *parts_element(struct parts *parts, uint32_t id);
-void parts_add_port(struct parts *parts, uint32_t id, const struct element *element, uint32_t number);
+void parts_add_port(struct parts *parts, uint32_t id, const struct element *element,
+                    uint32_t number);
 /* The channel between two ports, which is added if it is new; NO_INDEX if either is unknown. */
 uint32_t parts_channel(struct parts *parts, uint32_t from_port, uint32_t to_port);
 void parts_free(struct parts *parts);

@@ -66,7 +66,8 @@ static const char *value_of(const char *lines, const char *key, struct holdings 
 /* Under gem5, every failure is called a deadlock, so the message has the last word. */
 static enum run_ending ending_of(const char *termination, const char *message)
 {
-    if (strcasecmp(termination, "completed") == 0 || strcasecmp(termination, "invocation_done") == 0)
+    if (strcasecmp(termination, "completed") == 0 ||
+        strcasecmp(termination, "invocation_done") == 0)
         return RUN_COMPLETED;
     return strcasecmp(termination, "timeout") == 0 || strstr(message, "budget") ? RUN_OVER_LIMIT
            : strstr(message, "not empty") || strstr(message, "left over")       ? RUN_LEFT_TOKENS
@@ -82,7 +83,8 @@ bool read_stat(const char *path, struct run_start *start, struct run_outcome *ou
     const char *lines = ok ? (const char *)file.data : "";
     const char *termination = value_of(lines, "termination", holdings);
     const char *message = value_of(lines, "error_message", holdings);
-    ok = ok && (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
+    ok = ok &&
+         (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
     if (ok) {
         parse_count(value_of(lines, "config_cycles", holdings), &start->config_cycles);
         if (!parse_count(value_of(lines, "total_config_writes", holdings), &start->config_words))

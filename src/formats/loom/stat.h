@@ -1,5 +1,5 @@
-/* LOOM's statistics, as lines of text or as JSON. Only those on the whole run are taken: its counters
- * for nodes do not count cycles. */
+/* LOOM's statistics, as lines of text or as JSON. Only those on the whole run are taken: its
+ * counters for nodes do not count cycles. */
 #pragma once
 
 #include "fabric/run.h"

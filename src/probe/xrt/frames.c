@@ -1,9 +1,9 @@
 /* Frames: starting a run or a runlist, and the ways of learning that it has finished. */
 #include "probe/xrt/frames.h"
 
-#include "probe/cycles.h"
 #include "base/clock.h"
 #include "probe/core.h"
+#include "probe/cycles.h"
 #include "probe/xrt/contents.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
