@@ -4,6 +4,7 @@
 #include "fabric/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct auditing {
     struct recording *recording;
@@ -92,8 +93,8 @@ static uint64_t audit_run(struct recording *recording, const struct fabric_run *
     struct statistics counted, stored;
     struct cycle_reader reader;
     size_t damage = recording->damage.count;
-    require_memory(statistics_create(&counted, &run->mapped->design, &holdings) &&
-                   HOLD(&holdings, work.latest_state, run->mapped->design.count.elements));
+    require_memory(statistics_create(&counted, &run->mapped->design, &holdings));
+    work.latest_state = xcalloc(run->mapped->design.count.elements, sizeof *work.latest_state);
     for (cycle_reader_open(&reader, recording, run, &NO_FILTER); cycle_reader_next(&reader);) {
         for (size_t i = 0; i < reader.count; i++) {
             check_event(&work, &reader.events[i]);
@@ -107,6 +108,7 @@ static uint64_t audit_run(struct recording *recording, const struct fabric_run *
     if (filter_keeps_all(&run->start.filter) && damage == recording->damage.count)
         require(&work, agree(&counted, &stored), COUNTS_AGREE);
     uint64_t count = statistics_event_count(&counted);
+    free(work.latest_state);
     holdings_free(&holdings);
     return count;
 }

@@ -43,7 +43,8 @@ static void add_output_stalls(const struct cycle_block *block, const struct elem
         const uint8_t stall = stall_state(
             STALLED_OUT, min_u64(block->design->channels[channel].from_port, MEMORY_LANE - 1));
         for (size_t t = 0; t < length; t++)
-            states[t] = (handshakes[t] == VALID) & ((states[t] & 3) != ACTIVE) ? stall : states[t];
+            states[t] =
+                ((handshakes[t] == VALID) & ((states[t] & 3) != ACTIVE)) ? stall : states[t];
     }
 }
 

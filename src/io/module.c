@@ -255,8 +255,8 @@ static const struct counter daos[] = {
     RANKS("DAOS"), TIMES("DAOS"), RANK_TIMES("DAOS"),
 };
 
-#define MODULE(id, name, counters, traits) [id] = {id, name, counters, COUNT_OF(counters), traits}
-#define UNTABLED(id, name) [id] = {id, name, NULL, 0, 0}
+#define MODULE(id, name, counters, traits) [id] = {id, traits, name, counters, COUNT_OF(counters)}
+#define UNTABLED(id, name) [id] = {id, 0, name, NULL, 0}
 
 static const struct module modules[MODULE_COUNT] = {
     MODULE(MODULE_POSIX,        "POSIX",        posix,        HAS_SUMS | HAS_TOTALS),

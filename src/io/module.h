@@ -90,10 +90,10 @@ enum {
 
 struct module {
     enum module_id id;
+    unsigned traits;
     const char *name;
     const struct counter *counters; /* with some modules, a record has others too */
     size_t count;
-    unsigned traits;
 };
 
 union counter_value {

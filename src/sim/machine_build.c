@@ -87,12 +87,11 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     }
     for (unsigned i = 0; i < unit->result_count; i++) {
         struct result *result = &unit->results[i];
-        result->queue = queue_at(machine, element, OUTPUTS, i);
-        result->is_dropped = !result->queue;
-        if (result->is_dropped) {
-            result->queue = &machine->queues[machine->queue_count++];
+        struct queue *routed = queue_at(machine, element, OUTPUTS, i);
+        result->is_dropped = !routed;
+        result->queue = routed ?: &machine->queues[machine->queue_count++];
+        if (result->is_dropped)
             make_queue(machine, result->queue, capacity_of(mesh, node));
-        }
         HOLD(&machine->holdings, result->arrivals, result->queue->mask + 1);
     }
 }

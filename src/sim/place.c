@@ -128,9 +128,8 @@ static void place_in_order(struct placing *work)
     struct layout *layout = work->layout;
     uint32_t tiles = tile_count(&layout->mesh), next[2] = {0, tiles};
     for (uint32_t site = 0; site < tiles + port_count(&layout->mesh); site++) {
-        uint32_t tile = spot_of(&layout->mesh, site).tile;
-        work->points[site] =
-            (struct point){(int)(tile / layout->mesh.columns), (int)(tile % layout->mesh.columns)};
+        div_t place = div((int)spot_of(&layout->mesh, site).tile, (int)layout->mesh.columns);
+        work->points[site] = (struct point){place.quot, place.rem};
         work->occupants[site] = NO_INDEX;
     }
     for (uint32_t i = 0; i < layout->kernel->node_count; i++) {

@@ -251,7 +251,7 @@ bool layout_route(struct layout *layout, bool *is_congested, struct error *error
     *is_congested = false;
     bool ok = holdings_check(&holdings, error) && negotiate(&work, is_congested, error);
     layout->hop_count = hop_count(&work);
-    if (ok && HOLD(&layout->holdings, layout->hops, layout->hop_count) && layout->hop_count)
+    if (ok && HOLD(&layout->holdings, layout->hops, layout->hop_count) && work.hops.data)
         memcpy(layout->hops, work.hops.data, work.hops.size);
     bytes_free(&work.hops);
     holdings_free(&holdings);

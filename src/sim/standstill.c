@@ -155,7 +155,7 @@ static bool has_work(const struct machine *machine, const struct unit *unit, boo
 {
     unsigned needed = needed_operands(unit);
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
-        if (needed >> i & 1 && backlog_of(machine, unit, i) == 0)
+        if (needed >> i & 1 && unit->operands[i] && backlog_of(machine, unit, i) == 0)
             return false;
     return unit->fired < unit->firing_limit && (assumed || unit->role != ROLE_MERGE ||
                                                 !unit->operands[0] || has_token(unit->operands[0]));

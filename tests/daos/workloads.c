@@ -191,7 +191,8 @@ static void names(void)
 {
     dfs_handle_t *a, *b, *file;
     struct stat status;
-    ok(dfs_mkdir(dfs, NULL, "a", 0755, 0) || dfs_lookup(dfs, "/a", O_RDWR, &a, NULL, NULL));
+    ok(dfs_mkdir(dfs, NULL, "a", 0755, 0));
+    ok(dfs_lookup(dfs, "/a", O_RDWR, &a, NULL, NULL));
     b = make_in(dfs, a, "b", S_IFDIR);
     file = make_in(dfs, b, "c", S_IFREG);
     put(file, 0, 10);
@@ -397,7 +398,7 @@ static void by_paths(void)
     ok(dfs_sys_mkdir(dfs, "/d", 0755, 0));
     ok(dfs_sys_open(dfs, "/d/f", S_IFREG | 0644, O_RDWR | O_CREAT, 0, 0, NULL, &file));
     ok(dfs_sys_write(dfs, file, pattern, 0, &size, NULL));
-    ok(dfs_sys_read(dfs, file, room, 0, &size, NULL) || memcmp(room, pattern, size));
+    ok(dfs_sys_read(dfs, file, room, 0, &size, NULL) || memcmp(room, pattern, size) != 0);
     ok(dfs_sys_close(file) || dfs_sys_disconnect(dfs));
     stop();
 }
@@ -550,7 +551,7 @@ static void posix_only(void)
 {
     int fd = open("file.dfs", O_RDWR | O_CREAT, 0600);
     require(pwrite(fd, data, 1000, 0) == 1000 && pread(fd, room, 4096, 0) == 1000);
-    ok(memcmp(room, data, 1000) || close(fd));
+    ok(memcmp(room, data, 1000) != 0 || close(fd));
 }
 
 __attribute__((visibility("default"))) int main(int argc, char **argv)

@@ -185,8 +185,8 @@ def test_diff_gives_each_nodes_change():
 
 def test_diff_finds_a_divergence_in_a_later_block_and_after_another_configuration():
     x = np.ones(9000, int)
-    kernel = "digraph { x [type=input]; keep [opcode=branch]; y [type=output]; x -> keep; x -> "
-    "keep -> y }"
+    kernel = """digraph { x [type=input]; keep [opcode=branch]; y [type=output]
+        x -> keep; x -> keep -> y }"""
     simulate(kernel, x=x, path="a.weft")
     x[8500] = 0
     simulate(kernel, x=x, path="b.weft")

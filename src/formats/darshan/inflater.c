@@ -148,7 +148,8 @@ enum inflation inflater_read(struct inflater *inflater, uint8_t *out, size_t *si
     enum inflation state = INFLATION_GOES_ON;
     size_t room = *size;
     while (state == INFLATION_GOES_ON && room > 0) {
-        struct step step = {.out = out + (*size - room), .out_size = room};
+        struct step step = {.out_size = room};
+        step.out = out + (*size - room);
         size_t offered = step.in_size = fill_window(inflater, 1, &step.in);
         state = inflater->codec == CODEC_NONE    ? copy_step(inflater, &step)
                 : inflater->codec == CODEC_BZIP2 ? bzip2_step(&inflater->bzip2, &step)
