@@ -28,4 +28,6 @@ show weft info demo.weft
 show weft replay demo.weft
 show weft replay demo.weft --cycles -o cycles.weft
 show weft info cycles.weft
-printf '\nThe recording and the filtered image, edges.pgm, are in %s.\n' "$PWD"
+show weft report cycles.weft -o report.html
+printf '\nThe recordings and the filtered image, edges.pgm, are in %s.\n' "$PWD"
+printf 'Open the report: %s\n' "$PWD/report.html"

@@ -9,7 +9,7 @@ declare -A packages=(
              libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libinih-dev"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time
-            strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev"
+            strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium"
     [lint]="clang-format clang-tidy shellcheck git mypy"
 )
 
@@ -42,6 +42,16 @@ install_ruff() {
     micromamba create -q -y -p "$PWD/build/ruff" -c conda-forge --no-deps ruff >/dev/null
 }
 
+# The report page's bundler, libraries, linters and browser driver.
+install_page_packages() {
+    if [ -e web/page.html ] || [ web/node_modules/.package-lock.json -nt web/package-lock.json ]; then
+        return
+    fi
+    command -v npm >/dev/null || install_packages nodejs npm
+    echo "deps: installing the page's packages under web/node_modules"
+    (cd web && npm ci --silent --no-audit --no-fund --ignore-scripts)
+}
+
 if ! command -v apt-get >/dev/null; then
     echo "deps: this is not a Debian system; install the equivalents of: ${packages[build]}" >&2
     exit 2
@@ -51,7 +61,10 @@ for job in "$@"; do
     read -r -d '' -a wanted <<<"${packages[$job]:?unknown job}" || true
     install_packages "${wanted[@]}"
     case $job in
-    build) tools/unpack-xrt.sh build/xrt runtime ;;
+    build)
+        tools/unpack-xrt.sh build/xrt runtime
+        install_page_packages
+        ;;
     test) tools/unpack-xrt.sh build/xrt runtime python ;;
     lint) install_ruff ;;
     esac

@@ -13,6 +13,7 @@ if [ "${1:-}" = --fix ]; then
     files '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
     ruff check -q --no-cache --fix-only .
     ruff format -q --no-cache .
+    npm --prefix web run --silent format
     exit
 fi
 
@@ -22,6 +23,7 @@ files '*.sh' .ci/run | xargs -0 shellcheck
 ruff check -q --no-cache .
 ruff format -q --no-cache --check .
 mypy --strict --no-error-summary --cache-dir=/dev/null bench python
+npm --prefix web run --silent lint
 files '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2>&1 |
     { grep -v 'warnings\? generated' || true; }
 echo "lint: clean"

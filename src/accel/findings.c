@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define LAYER "accelerator"
+
 enum evidence {
     IN_FRAME,   /* "first frame 3 (SUBJECT)" */
     NEAR_FRAME, /* "first SUBJECT, after the start of frame 3" */
@@ -56,14 +58,119 @@ static char *word_finding(const struct finding_rule *rule, const struct incident
     return (char *)text.data;
 }
 
-void accel_findings(const struct accel_survey *survey, struct findings *findings)
+static void add_fault(const struct finding_rule *rule, const struct incidents *incidents,
+                      struct findings *findings)
+{
+    char *subject = rule->incidents == offsetof(struct accel_survey, failed_calls)
+                        ? xstrdup(incidents->subject)
+                        : xformat("frame %" PRIu64, incidents->frame);
+    findings_add(findings,
+                 (struct finding){rule->id, LAYER, incidents->count, word_finding(rule, incidents),
+                                  xstrdup(rule->advice), .subject = subject});
+}
+
+/* Each of these fills in the count and the texts, and gives the time at stake: 0 for none. */
+
+static uint64_t weigh_unchanged(const struct accel_survey *survey, struct finding *finding)
+{
+    const struct buffer_row *worst = &survey->most_unchanged;
+    finding->count = survey->unchanged.count;
+    finding->subject = xformat("buffer #%" PRIu64, worst->id);
+    finding->text =
+        xformat("%s of the %s uploaded had not changed since their last upload. The "
+                "worst is %s: %s in %s",
+                size_text(survey->unchanged.bytes).text, size_text(survey->uploads.bytes).text,
+                finding->subject, size_text(worst->unchanged.bytes).text,
+                count_text(worst->unchanged.count, "upload").text);
+    return survey->unchanged.time;
+}
+
+static uint64_t weigh_transfers(const struct accel_survey *survey, struct finding *finding)
+{
+    uint64_t time = survey->uploads.time + survey->downloads.time;
+    finding->count = survey->uploads.count + survey->downloads.count;
+    finding->subject = xstrdup(survey->groups[0]->label);
+    finding->text = xformat("transfers take longer than the frames: %s for %s up and %s down, "
+                            "against %s in flight, most of it for %s",
+                            duration_text(time).text, size_text(survey->uploads.bytes).text,
+                            size_text(survey->downloads.bytes).text,
+                            duration_text(survey->flight_time).text, finding->subject);
+    return time > survey->flight_time && survey->frames >= 10 ? time - survey->unchanged.time : 0;
+}
+
+/* The transfers between frames are another rule's matter. */
+static uint64_t weigh_idleness(const struct accel_survey *survey, struct finding *finding)
+{
+    const struct idle_gap *longest = survey->longest_gaps;
+    uint64_t time = range_size(
+        (struct range){survey->uploads.time + survey->downloads.time, survey->idle.time});
+    finding->count = survey->idle.count;
+    finding->subject = xformat("frame %" PRIu64, longest->next_frame);
+    finding->text =
+        xformat("the device was idle for %s in %s between frames, and busy for %s. The "
+                "longest is of %s, before %s",
+                duration_text(survey->idle.time).text, count_text(survey->idle.count, "gap").text,
+                duration_text(survey->flight_time).text, duration_text(longest->time).text,
+                finding->subject);
+    return survey->idle.count >= 10 && 2 * time > survey->flight_time ? time : 0;
+}
+
+static uint64_t weigh_tiny_frames(const struct accel_survey *survey, struct finding *finding)
+{
+    const struct frame_group *worst = NULL;
+    uint64_t time = 0;
+    for (size_t i = survey->group_count; i-- > 0;) {
+        const struct frame_group *group = survey->groups[i];
+        if (group->single_runs < 1000 || quantiles_at(&group->times, 50) >= 100000)
+            continue;
+        worst = group;
+        time += group->total_time;
+        finding->count += group->single_runs;
+    }
+    if (!worst)
+        return 0;
+    finding->subject = xstrdup(worst->label);
+    finding->text =
+        xformat("%s of one run each, so short that starting them is most of their time. "
+                "The worst is %s: a median of %s",
+                count_text(finding->count, "frame").text, worst->label,
+                duration_text(quantiles_at(&worst->times, 50)).text);
+    return min_u64(time, survey->flight_time);
+}
+
+static const struct cost_rule {
+    const char *id;
+    uint64_t (*weigh)(const struct accel_survey *survey, struct finding *finding);
+    const char *advice;
+} cost_rules[] = {
+    {"unchanged-uploads", weigh_unchanged,
+     "Unless a kernel changes them, upload them once, and sync only the range that is new."},
+    {"transfer-bound", weigh_transfers,
+     "Keep intermediate results on the device, and transfer for the next frame while one runs."},
+    {"idle-device", weigh_idleness,
+     "Prepare and start the next frame before waiting for this one, with a second set of buffers."},
+    {"tiny-frames", weigh_tiny_frames,
+     "Put many runs in one xrt::runlist, or give each more data."},
+};
+
+void accel_findings(const struct accel_survey *survey, uint64_t whole, struct findings *findings)
 {
     for (const struct finding_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const struct incidents *incidents = (const void *)((const char *)survey + rule->incidents);
         if (incidents->count)
-            findings_add(findings,
-                         (struct finding){rule->id, incidents->count, word_finding(rule, incidents),
-                                          xstrdup(rule->advice)});
+            add_fault(rule, incidents, findings);
+    }
+    for (size_t i = 0; survey->group_count && whole && i < COUNT_OF(cost_rules); i++) {
+        struct finding finding = {cost_rules[i].id, .layer = LAYER};
+        /* Processes have the device at the same time. */
+        double cost = (double)cost_rules[i].weigh(survey, &finding) / (double)survey->process_count;
+        if (is_costly(cost, (double)whole)) {
+            finding.advice = xstrdup(cost_rules[i].advice);
+            findings_add_costed(findings, finding, cost, (double)whole);
+        } else {
+            free(finding.text);
+            free(finding.subject);
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 #include "accel/survey.h"
 #include "base/findings.h"
 
-/* Adds them, gravest first. */
-void accel_findings(const struct accel_survey *survey, struct findings *findings);
+/* `whole` is the duration of the jobs. */
+void accel_findings(const struct accel_survey *survey, uint64_t whole, struct findings *findings);
 
 void accel_state_gaps(const struct accel_survey *survey, struct messages *gaps);

@@ -16,7 +16,7 @@ struct surveyor {
     struct walk walk;
     struct memory_map unsynced;
     struct idmap threads, addresses; /* sets: threads alive; buffers whose address is unused */
-    uint64_t flight_since;
+    uint64_t flight_since, idle_since;
 };
 
 uint64_t label_key(const char *label)
@@ -88,38 +88,36 @@ static void count_frame(const struct frame *frame, void *context)
         group->min_time = group->timed_frames++ ? min_u64(group->min_time, time) : time;
         group->max_time = max_u64(group->max_time, time);
         group->total_time += time;
+        group->single_runs += frame->run_count == 1;
+        quantiles_add(&group->times, time);
     }
-}
-
-static void add_to(struct traffic *traffic, uint64_t bytes, uint64_t time)
-{
-    traffic->count++;
-    traffic->bytes += bytes;
-    traffic->time += time;
 }
 
 static void count_calls(struct accel_survey *survey, const struct step *step)
 {
     const struct event *event = &step->event;
-    bool is_unmapped = step->object && (step->object->buffer_mode & BUFFER_IS_UNMAPPED);
+    enum movement movement = movement_of(step);
     survey->longest_time = max_u64(survey->longest_time, event->duration);
     if (event->kind == EVENT_BUFFER || event->kind == EVENT_USER_MEMORY) {
         survey->buffers.count += event->kind == EVENT_BUFFER;
         survey->buffers.bytes += step->other ? 0 : event->size;
-    } else if (event->kind == EVENT_SYNC) {
-        add_to(event->mode == SYNC_TO_DEVICE ? &survey->uploads : &survey->downloads, event->size,
-               event->duration);
-    } else if (is_unmapped && (event->kind == EVENT_WRITE || event->kind == EVENT_READBACK)) {
-        /* A long call is several events, of which the first has its time. */
-        struct traffic *traffic =
-            event->kind == EVENT_WRITE ? &survey->uploads : &survey->downloads;
-        add_to(traffic, event->size, event->duration);
-        traffic->count -= event->duration == 0;
+    } else if (movement != MOVES_NOTHING) {
+        traffic_add(movement == MOVES_UP ? &survey->uploads : &survey->downloads, event);
     } else if (event->kind == EVENT_COPY) {
-        add_to(&survey->copies, event->size, event->duration);
+        traffic_add(&survey->copies, event);
     } else if (event->kind == EVENT_WAIT && event->mode != WAIT_NOTICED) {
-        add_to(&survey->waits, 0, event->duration);
+        traffic_add(&survey->waits, &(struct event){.duration = event->duration});
     }
+}
+
+static void count_unchanged(const struct buffer_row *row, void *context)
+{
+    struct accel_survey *survey = context;
+    survey->unchanged.count += row->unchanged.count;
+    survey->unchanged.bytes += row->unchanged.bytes;
+    survey->unchanged.time += row->unchanged.time;
+    if (row->unchanged.bytes > survey->most_unchanged.unchanged.bytes)
+        survey->most_unchanged = *row;
 }
 
 static void count_threads(struct surveyor *surveyor, const struct event *event)
@@ -132,12 +130,32 @@ static void count_threads(struct surveyor *surveyor, const struct event *event)
         idmap_remove(&surveyor->threads, event->thread);
 }
 
+static void count_gap(struct accel_survey *survey, struct idle_gap gap)
+{
+    traffic_add(&survey->idle, &(struct event){.duration = gap.time});
+    for (struct idle_gap *place = survey->longest_gaps; place < survey->longest_gaps + LONGEST_GAPS;
+         place++) {
+        if (gap.time > place->time) {
+            struct idle_gap shorter = *place;
+            *place = gap;
+            gap = shorter;
+        }
+    }
+}
+
 static void count_flight_time(struct surveyor *surveyor, const struct step *step)
 {
     uint64_t now = step->event.time + step->event.duration;
     if (surveyor->flight_since && now > surveyor->flight_since)
         surveyor->survey->flight_time += now - surveyor->flight_since;
     bool is_in_flight = surveyor->walk.model.frames_in_flight > 0;
+    if (step->event.kind == EVENT_START && !surveyor->flight_since && surveyor->idle_since)
+        count_gap(
+            surveyor->survey,
+            (struct idle_gap){range_size((struct range){surveyor->idle_since, step->event.time}),
+                              step->frame->number});
+    if (surveyor->flight_since && !is_in_flight)
+        surveyor->idle_since = max_u64(now, surveyor->flight_since);
     surveyor->flight_since = is_in_flight ? max_u64(now, surveyor->flight_since) : 0;
 }
 
@@ -237,7 +255,8 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
     struct walk *walk = &surveyor->walk;
     struct provenance provenance = {0};
     struct frame_set verifiable = {0};
-    if (depth == SURVEY_WITH_VERIFIABLE)
+    struct buffer_ledger ledger = {count_unchanged, .context = survey};
+    if (depth == SURVEY_FULL)
         provenance_open(&provenance, recording, process);
     walk_open(walk, recording, process);
     walk->model.on_frame_over = count_frame;
@@ -249,8 +268,10 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
         count_flight_time(surveyor, &step);
         track_unsynced(surveyor, &step);
         track_incidents(surveyor, &step);
+        if (depth == SURVEY_FULL)
+            ledger_apply(&ledger, &walk->model, &step);
         /* A replay stops where events are lost. */
-        if (depth == SURVEY_WITH_VERIFIABLE && !walk->model.has_lost_events)
+        if (depth == SURVEY_FULL && !walk->model.has_lost_events)
             collect_verifiable(&provenance, &step, &verifiable);
         if (walk->event_count % 65536 == 0)
             progress_show("reading frames", walk->next_chunk, process->stream->chunk_count);
@@ -258,6 +279,7 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
     process->frame_count = walk->model.frame_count;
     survey->verifiable_frames += verifiable.count;
     walk_close(walk);
+    ledger_close(&ledger);
     frame_set_free(&verifiable);
     provenance_close(&provenance);
     memory_map_free(&surveyor->unsynced);
@@ -289,6 +311,8 @@ void accel_survey(struct accel_survey *survey, struct recording *recording, enum
         next_frame += process->frame_count;
     }
     progress_clear();
+    for (size_t i = 0; i < survey->group_count; i++)
+        quantiles_finish(&survey->groups[i]->times);
     if (survey->group_count > 0)
         qsort(survey->groups, survey->group_count, sizeof(struct frame_group *), longest_first);
     idmap_free(&groups);
@@ -304,6 +328,7 @@ void accel_survey_free(struct accel_survey *survey)
         free_incidents(all[i]);
     for (size_t i = 0; i < survey->group_count; i++) {
         free(survey->groups[i]->label);
+        quantiles_free(&survey->groups[i]->times);
         free(survey->groups[i]);
     }
     free(survey->groups);

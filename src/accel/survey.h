@@ -2,19 +2,18 @@
  * comes from here. */
 #pragma once
 
+#include "accel/buffers.h"
 #include "accel/describe.h"
 #include "accel/inventory.h"
-#include "accel/walk.h"
-
-struct traffic {
-    uint64_t count, bytes, time;
-};
+#include "base/quantiles.h"
 
 /* The frames of one label. A frame's time runs from its start until the host saw it finished, and
  * only frames that completed are timed. */
 struct frame_group {
     char *label;
     uint64_t frames, timed_frames, total_time, min_time, max_time;
+    uint64_t single_runs; /* among the timed ones */
+    struct quantiles times;
 };
 
 static inline uint64_t mean_time(const struct frame_group *group)
@@ -28,6 +27,15 @@ struct incidents {
     char *subject, *detail, *health;
 };
 
+/* A time between two frames of a process, in which none was in flight. */
+struct idle_gap {
+    uint64_t time, next_frame;
+};
+
+enum {
+    LONGEST_GAPS = 10,
+};
+
 struct accel_survey {
     struct accel_process *processes;
     size_t process_count;
@@ -39,6 +47,10 @@ struct accel_survey {
     uint64_t flight_time;  /* with at least one frame in flight */
     uint64_t longest_time; /* of a frame or a call */
     struct traffic buffers, uploads, downloads, copies, waits;
+    struct traffic idle;                        /* its gaps; it has no bytes */
+    struct idle_gap longest_gaps[LONGEST_GAPS]; /* the longest first; the unused have no time */
+    struct traffic unchanged;                   /* among the uploads */
+    struct buffer_row most_unchanged;
 
     struct incidents failed_frames, refused_frames, unfinished_frames, failed_calls;
     struct incidents unsynced_writes, racing_reads, unobserved_inputs;
@@ -47,7 +59,7 @@ struct accel_survey {
 
 enum survey_depth {
     SURVEY_QUICK,
-    SURVEY_WITH_VERIFIABLE, /* also counts verifiable_frames, which takes a second pass */
+    SURVEY_FULL, /* also finds the verifiable frames and the unchanged uploads */
 };
 
 void accel_survey(struct accel_survey *survey, struct recording *recording,

@@ -98,6 +98,14 @@ void output_discard(struct output *output)
         unlink(output->temporary);
 }
 
+bool output_finish(struct output *output, bool is_written, struct error *error)
+{
+    if (is_written)
+        return output_commit(output, error);
+    output_discard(output);
+    return false;
+}
+
 bool file_write(const char *path, const void *data, size_t size, struct error *error)
 {
     struct output output;

@@ -25,6 +25,8 @@ bool output_open(struct output *output, const char *path, mode_t mode, struct er
 /* Closes the stream and gives the file its name; discards it if any write failed. */
 bool output_commit(struct output *output, struct error *error);
 void output_discard(struct output *output);
+/* Commits it if `is_written`, and otherwise discards it and returns false. */
+bool output_finish(struct output *output, bool is_written, struct error *error);
 
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
 

@@ -92,6 +92,28 @@ bool parse_size(const char *text, uint64_t *bytes)
     return digits > 0 && value < 0x1p63 && !text[strspn(text, " \r")];
 }
 
+bool parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = {{"", 1e9},  {"ns", 1},     {"us", 1e3},  {"ms", 1e6},
+                 {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = strtod(text, &unit);
+    if (unit == text)
+        return false;
+    unit += strspn(unit, " ");
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        double time = number * units[i].size;
+        if (strcasecmp(unit, units[i].name) == 0 && time >= 0 && time < 0x1p63) {
+            *nanoseconds = (uint64_t)(time + 0.5);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool parse_flag(const char *text, bool *flag)
 {
     static const char *const words[] = {"", "0", "no", "false", "off", "1", "yes", "true", "on"};

@@ -26,6 +26,8 @@ bool parse_count(const char *text, uint64_t *value);
 
 /* "1500", "1.5M", "2 GiB": K, M, G and T are powers of 1024, in any letter case. */
 bool parse_size(const char *text, uint64_t *bytes);
+/* "1.5", "300ms", "2 min": seconds, unless the unit is ns, us, ms, s, min or h. */
+bool parse_duration(const char *text, uint64_t *nanoseconds);
 /* "1", "yes", "true" or "on"; "0", "no", "false", "off" or nothing. */
 bool parse_flag(const char *text, bool *flag);
 

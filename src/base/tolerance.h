@@ -21,3 +21,9 @@ static inline bool is_tolerated(const struct tolerance *tolerance, uint64_t a, u
     double change = (double)distance_between(a, b);
     return change <= tolerance->count || 100 * change <= tolerance->percent * (double)whole;
 }
+
+/* Times always differ, so they are judged only if a tolerance is given, and faster is fine. */
+static inline bool is_time_tolerated(const struct tolerance *tolerance, uint64_t a, uint64_t b)
+{
+    return !tolerance->is_given || b <= a || is_tolerated(tolerance, a, b, a);
+}

@@ -1,7 +1,7 @@
 #include "accel/audit.h"
 #include "cli/input.h"
-#include "cli/json.h"
 #include "fabric/audit.h"
+#include "formats/json.h"
 #include "io/audit.h"
 
 enum {

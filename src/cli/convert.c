@@ -5,6 +5,7 @@
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "formats/loom/loom.h"
+#include "formats/perfetto/perfetto.h"
 #include "io/merge.h"
 #include "io/phases.h"
 
@@ -170,9 +171,8 @@ static bool convert_to_loom(struct conversion *work)
 {
     struct input *input = &work->input;
     struct filter filter;
-    if (!option_filter(work->arguments, FILTER, &filter, &work->error) ||
-        !option_invocations(work->arguments, INVOCATION, input, &work->error) ||
-        !check_nodes_exist(&filter, &input->fabric, &work->error))
+    if (!input_require_cycles(input, &work->error) ||
+        !option_cycles(work->arguments, FILTER, input, &filter, &work->error))
         return false;
     if (input->fabric.run_count > 1)
         return fail(
@@ -189,12 +189,53 @@ static bool convert_to_loom(struct conversion *work)
            ferror(work->stream) || write_statistics_beside(work, count);
 }
 
+struct tracing {
+    struct perfetto trace;
+    struct axis axis;
+    struct error *error;
+};
+
+static bool trace_job(struct io_job *job, size_t number, void *context)
+{
+    struct tracing *tracing = context;
+    return each_job_interval(job, number, &tracing->axis, perfetto_add, &tracing->trace,
+                             tracing->error);
+}
+
+static bool convert_to_perfetto(struct conversion *work)
+{
+    struct input *input = &work->input;
+    struct filter filter;
+    if (!option_cycles(work->arguments, FILTER, input, &filter, &work->error))
+        return false;
+    struct tracing tracing = {.error = &work->error};
+    input_survey_storage(input, &(struct storage_visitor){0});
+    axis_make(&tracing.axis, &input->storage);
+    perfetto_begin(&tracing.trace, &input->fabric, work->stream);
+    bool is_written = input_revisit_jobs(input, trace_job, &tracing);
+    for (size_t i = 0; i < input->accel.process_count; i++)
+        each_accel_interval(&input->recording, &input->accel.processes[i], &tracing.axis,
+                            perfetto_add, &tracing.trace);
+    perfetto_add_cycles(&tracing.trace, &filter);
+    if (input_job_count(input))
+        messages_add(&work->losses, tracing.trace.processes.count
+                                        ? "the counters"
+                                        : "everything: the log has counters, and no trace");
+    if (!tracing.axis.is_calendar)
+        messages_add(&work->losses, "the time between the jobs, which all start at 0");
+    perfetto_end(&tracing.trace);
+    axis_free(&tracing.axis);
+    return is_written;
+}
+
 static const struct target {
     const char *name, *ending;
     bool (*write)(struct conversion *work);
-} targets[] = {{"weft", "weft", convert_to_weft},
-               {"darshan", "darshan", convert_to_darshan},
-               {"loom", "trace", convert_to_loom}};
+    bool chooses_cycles, replaces_names;
+} targets[] = {{"weft", "weft", convert_to_weft, false, true},
+               {"darshan", "darshan", convert_to_darshan, false, true},
+               {"loom", "trace", convert_to_loom, true, false},
+               {"perfetto", "json", convert_to_perfetto, true, false}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -208,9 +249,12 @@ static bool choose_target(const struct arguments *arguments, size_t *target, str
     }
     return option_choice(arguments, TO, names, target, error) &&
            (*target < COUNT_OF(targets) || fail(error, "convert: missing --to FORMAT")) &&
-           (targets[*target].write == convert_to_loom ||
+           (targets[*target].replaces_names || !arguments->values[ANONYMIZE] ||
+            fail(error, "convert: --anonymize is not for --to %s; convert to weft first",
+                 targets[*target].name)) &&
+           (targets[*target].chooses_cycles ||
             !has_any_option(arguments, FILTER, FILTER_OPTION_COUNT + INVOCATION_OPTION_COUNT) ||
-            fail(error, "convert: cycles can be chosen only for --to loom"));
+            fail(error, "convert: cycles cannot be chosen for --to %s", targets[*target].name));
 }
 
 static int run_convert(const struct arguments *arguments)
@@ -228,11 +272,7 @@ static int run_convert(const struct arguments *arguments)
     bool is_done = input_allows_output(&work.input, path, &work.error) &&
                    output_open(&output, path, 0600, &work.error);
     work.stream = is_done ? output.stream : NULL;
-    if (is_done && !targets[target].write(&work)) {
-        output_discard(&output);
-        is_done = false;
-    }
-    is_done = is_done && output_commit(&output, &work.error);
+    is_done = is_done && output_finish(&output, targets[target].write(&work), &work.error);
     input_warn_of_flaws(&work.input);
     if (is_done)
         complain_of_each("the output lacks ", &work.losses);
@@ -243,12 +283,13 @@ static int run_convert(const struct arguments *arguments)
 
 const struct command convert_command = {
     .name = "convert",
-    .usage = "FILE... --to weft|darshan|loom [--anonymize] -o OUT",
+    .usage = "FILE... --to weft|darshan|loom|perfetto [--anonymize] -o OUT",
     .summary =
         "Imports, exports and merges recordings, Darshan logs and LOOM traces.\n"
         "Names whatever the output cannot hold. A recording holds any number of jobs as they\n"
         "are. A Darshan log holds one, so several become one, with their ranks in turn.\n"
-        "A LOOM trace holds one invocation, and X.stat is written beside X.trace.",
+        "A LOOM trace holds one invocation, and X.stat is written beside X.trace.\n"
+        "Perfetto gets all the layers on one timeline, as JSON.",
     .example = "weft convert run.weft --to darshan -o run.darshan",
     .options =
         {

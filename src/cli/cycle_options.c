@@ -106,3 +106,12 @@ bool option_device_cycles(const struct arguments *arguments, size_t cycles, stru
     bytes_free(&text);
     return true;
 }
+
+bool option_cycles(const struct arguments *arguments, size_t first, struct input *input,
+                   struct filter *filter, struct error *error)
+{
+    return option_filter(arguments, first, filter, error) &&
+           (!has_any_option(arguments, first, FILTER_OPTION_COUNT + INVOCATION_OPTION_COUNT) ||
+            (option_invocations(arguments, first + FILTER_OPTION_COUNT, input, error) &&
+             check_nodes_exist(filter, &input->fabric, error)));
+}

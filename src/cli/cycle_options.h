@@ -39,6 +39,11 @@ bool option_mesh(const struct arguments *arguments, size_t first, struct mesh *m
 bool option_invocations(const struct arguments *arguments, size_t first, struct input *input,
                         struct error *error);
 
+/* Reads FILTER_OPTIONS and the INVOCATION_OPTIONS after them. With none given, the input need have
+ * no cycles. */
+bool option_cycles(const struct arguments *arguments, size_t first, struct input *input,
+                   struct filter *filter, struct error *error);
+
 /* Fails if the filter names a node that none of the designs has. */
 bool check_nodes_exist(const struct filter *filter, const struct fabric_survey *survey,
                        struct error *error);

@@ -38,7 +38,8 @@ static int parse(const struct arguments *arguments, unsigned parts)
           fail(&parsing.error, "%s: missing FILE", arguments->command->name)) ||
         !input_open(&input, arguments->operands, SURVEY_QUICK, &parsing.error))
         return give_up(&parsing.error);
-    input_survey_storage(&input, &(struct storage_visitor){print_job, NULL, &parsing, true});
+    input_survey_storage(
+        &input, &(struct storage_visitor){print_job, NULL, &parsing, .needs_no_sums = true});
     input_warn_of_flaws(&input);
     return input_close(&input, parsing.has_failed ? give_up(&parsing.error) : EXIT_FINE);
 }

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
 #include "cli/diff.h"
-#include "cli/json.h"
+#include "formats/json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,8 +46,10 @@ static void print_nodes(const struct fabric_changes *changes)
                    changes->node_count - NODES_LISTED);
 }
 
-static void print_text(const struct fabric_changes *changes, const struct tolerance *tolerance)
+static void print_text(const struct comparison *work)
 {
+    const struct fabric_changes *changes = &work->cycles;
+    const struct tolerance *tolerance = &work->tolerance;
     const uint64_t *cycles = changes->cycles;
     if (cycles[0] == cycles[1])
         print_line("Cycles", "%" PRIu64 " in both", cycles[0]);
@@ -105,8 +107,9 @@ static void print_divergence_json(const struct divergence *divergence)
     free(text);
 }
 
-static void print_json(const struct fabric_changes *changes)
+static void print_json(const struct comparison *work)
 {
+    const struct fabric_changes *changes = &work->cycles;
     json_begin_object("fabric");
     json_flag("same", changes->is_same);
     print_pair("cycles", true, changes->cycles[0], changes->cycles[1]);
@@ -131,18 +134,19 @@ static void print_json(const struct fabric_changes *changes)
     json_end_object();
 }
 
-bool diff_cycles(struct comparison *comparison)
+static bool has_cycles(const struct input *input)
 {
-    struct fabric_changes changes;
-    fabric_changes_find(&changes,
-                        (const struct fabric_survey *const[]){&comparison->inputs[0].fabric,
-                                                              &comparison->inputs[1].fabric},
-                        &comparison->filter, &comparison->tolerance);
-    if (comparison->format == FORMAT_JSON)
-        print_json(&changes);
-    else
-        print_text(&changes, &comparison->tolerance);
-    bool passes = changes.is_same || changes.is_tolerated;
-    fabric_changes_free(&changes);
-    return passes;
+    return input->fabric.run_count > 0;
 }
+
+static bool compare_cycles(struct comparison *work)
+{
+    fabric_changes_find(
+        &work->cycles,
+        (const struct fabric_survey *const[]){&work->inputs[0].fabric, &work->inputs[1].fabric},
+        &work->filter, &work->tolerance);
+    return work->cycles.is_same || work->cycles.is_tolerated;
+}
+
+const struct diff_layer cycles_layer = {"cycles", has_cycles, compare_cycles, print_text,
+                                        print_json};

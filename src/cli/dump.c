@@ -16,9 +16,9 @@ enum {
 };
 
 static const struct dump *const dumps[] = {
-    &counters_dump, &totals_dump,    &perf_dump,       &ops_dump,    &files_dump,
-    &jobs_dump,     &processes_dump, &phases_dump,     &frames_dump, &cycles_dump,
-    &nodes_dump,    &channels_dump,  &invocations_dump};
+    &counters_dump, &totals_dump,    &perf_dump,     &ops_dump,        &files_dump,
+    &jobs_dump,     &processes_dump, &phases_dump,   &frames_dump,     &cycles_dump,
+    &buffers_dump,  &nodes_dump,     &channels_dump, &invocations_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
@@ -115,7 +115,7 @@ static int run_dump(const struct arguments *arguments)
         table_begin(table);
     if (dump->layer == LAYER_STORAGE)
         input_survey_storage(&input, &(struct storage_visitor){print_job, dump->take_file, &dumping,
-                                                               dump->print_job});
+                                                               .needs_no_sums = dump->print_job});
     if (dump->print_rest)
         dump->print_rest(&dumping);
     if (!dumping.is_as_darshan)
@@ -138,6 +138,7 @@ const struct command dump_command = {
                "  perf        bytes, time and rate for each module\n"
                "  ops         the trace of storage operations\n"
                "  frames      a row for each run of each frame, with its times and arguments\n"
+               "  buffers     what was uploaded to each buffer, read back, and uploaded unchanged\n"
                "  invocations the fabric's runs, with their frames, cycles and endings\n"
                "  cycles      the fabric's events\n"
                "  nodes       each node's active, stalled and idle cycles, and its tokens\n"

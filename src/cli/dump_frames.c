@@ -1,3 +1,4 @@
+/* The tables of the accelerator's frames and buffers. */
 #include "accel/frame_rows.h"
 #include "base/alloc.h"
 #include "cli/dump.h"
@@ -39,7 +40,7 @@ static void print_frame_row(const struct frame_row *row, void *context)
         text_cell(row->health),
         text_cell(row->error),
         count_cell_if(run, run ? run->number : 0),
-        count_cell_if(run, run ? run->cycles : 0),
+        count_cell_if(run, run ? total_cycles(&run->start, run->cycles) : 0),
     };
     table_print_row(printer->table, cells);
 }
@@ -62,3 +63,45 @@ static void print_frames(struct dumping *dumping)
 
 const struct dump frames_dump = {"frames", COLUMNS(frame_columns), .print_rest = print_frames,
                                  .layer = LAYER_ACCELERATOR};
+
+static const struct column buffer_columns[] = {
+    {"buffer", true},          {"process", true},   {"bytes", true},     {"form", false},
+    {"within", true},          {"frames", true},    {"uploads", true},   {"uploaded_bytes", true},
+    {"unchanged_bytes", true}, {"upload_ns", true}, {"downloads", true}, {"downloaded_bytes", true},
+    {"download_ns", true},
+};
+
+static void print_buffer_row(const struct buffer_row *row, void *context)
+{
+    const struct frames_printer *printer = context;
+    const struct cell cells[COUNT_OF(buffer_columns)] = {
+        count_cell(row->id),
+        count_cell_if(printer->pid, printer->pid),
+        count_cell(row->size),
+        text_cell(row->form),
+        count_cell_if(row->parent, row->parent),
+        count_cell(row->frames),
+        count_cell(row->uploads.count),
+        count_cell(row->uploads.bytes),
+        count_cell_if(row->knows_contents, row->unchanged.bytes),
+        count_cell(row->uploads.time),
+        count_cell(row->downloads.count),
+        count_cell(row->downloads.bytes),
+        count_cell(row->downloads.time),
+    };
+    table_print_row(printer->table, cells);
+}
+
+static void print_buffers(struct dumping *dumping)
+{
+    struct input *input = dumping->input;
+    for (size_t i = 0; i < input->accel.process_count; i++) {
+        const struct stream *stream = input->accel.processes[i].stream;
+        each_buffer(&input->recording, &input->accel.processes[i], print_buffer_row,
+                    &(struct frames_printer){&dumping->table, .stream = stream,
+                                             .pid = stream_number(stream, NOTE_PID)});
+    }
+}
+
+const struct dump buffers_dump = {"buffers", COLUMNS(buffer_columns), .print_rest = print_buffers,
+                                  .layer = LAYER_ACCELERATOR};

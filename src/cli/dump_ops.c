@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 #include "cli/darshan_text.h"
 #include "cli/dump.h"
-#include "io/daos_calls.h"
 #include "io/objects.h"
 #include "io/ops.h"
 
@@ -59,9 +58,7 @@ static void print_op(const struct traced_op *traced, void *context)
         count_cell(op->start),
         count_cell(op->end - op->start),
         count_cell_if(op->error, op->error),
-        text_cell(op->error >= FIRST_DAOS_ERROR ? "DER"
-                  : op->error                   ? strerrorname_np(op->error)
-                                                : NULL),
+        text_cell(op_error_name(op)),
         text_cell(flags.text),
         text_cell(detail_of(dumping->job, op, &detail)),
         count_cell_if(op->call, op->call),

@@ -27,12 +27,13 @@ static int run_info(const struct arguments *arguments)
     enum format format;
     struct input input;
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
-        !input_open(&input, arguments->operands, SURVEY_WITH_VERIFIABLE, &error))
+        !input_open(&input, arguments->operands, SURVEY_FULL, &error))
         return give_up(&error);
     struct phase_summary phases = {0};
-    input_survey_storage(&input, &(struct storage_visitor){take_job, .context = &phases});
+    input_survey_storage(
+        &input, &(struct storage_visitor){take_job, .context = &phases, .needs_findings = true});
     if (format == FORMAT_JSON)
-        info_print_json(&input);
+        info_print_json(NULL, &input);
     else
         info_print_text(&input, &phases);
     return input_close(&input, EXIT_FINE);

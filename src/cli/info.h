@@ -9,7 +9,7 @@ struct phase_summary {
 };
 
 void info_print_text(const struct input *input, const struct phase_summary *phases);
-void info_print_json(const struct input *input);
+void info_print_json(const char *key, const struct input *input);
 
 /* Their parts on storage. */
 void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases);

@@ -1,8 +1,8 @@
 #include "base/alloc.h"
 #include "cli/info.h"
-#include "cli/json.h"
 #include "fabric/bottleneck.h"
 #include "fabric/lacks.h"
+#include "formats/json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "cli/info.h"
-#include "cli/json.h"
+#include "formats/json.h"
 #include "store/notes.h"
 #include "store/stream.h"
 
@@ -47,6 +47,7 @@ static void print_logged_job(const struct job_summary *job)
     json_count("user", (uint64_t)job->user);
     json_count("processes", (uint64_t)job->rank_count);
     json_text("darshan_format", job->log_version);
+    json_text("metadata", job->metadata);
     json_end_object();
 }
 
@@ -116,6 +117,10 @@ static void print_group(const struct frame_group *group)
     json_count_if("mean_ns", group->timed_frames, mean_time(group));
     json_count_if("min_ns", group->timed_frames, group->min_time);
     json_count_if("max_ns", group->timed_frames, group->max_time);
+    json_count_if("p50_ns", group->timed_frames, quantiles_at(&group->times, 50));
+    json_count_if("p90_ns", group->timed_frames, quantiles_at(&group->times, 90));
+    json_count_if("p99_ns", group->timed_frames, quantiles_at(&group->times, 99));
+    json_flag("percentiles_are_rounded", group->times.is_rounded);
     json_end_object();
 }
 
@@ -135,6 +140,17 @@ static void print_accelerator(const struct accel_survey *survey)
     print_traffic("uploads", &survey->uploads);
     print_traffic("downloads", &survey->downloads);
     print_traffic("copies", &survey->copies);
+    print_traffic("unchanged_uploads", &survey->unchanged);
+    json_count("idle_gaps", survey->idle.count);
+    json_count("idle_ns", survey->idle.time);
+    json_begin_array("longest_gaps");
+    for (size_t i = 0; i < LONGEST_GAPS && survey->longest_gaps[i].time; i++) {
+        json_begin_object(NULL);
+        json_count("time_ns", survey->longest_gaps[i].time);
+        json_count("next_frame", survey->longest_gaps[i].next_frame);
+        json_end_object();
+    }
+    json_end_array();
     json_begin_array("kernels");
     for (size_t i = 0; i < survey->group_count; i++)
         print_group(survey->groups[i]);
@@ -152,15 +168,19 @@ static void print_findings(const struct input *input)
         json_count("count", findings.items[i].count);
         json_text("text", findings.items[i].text);
         json_text("advice", findings.items[i].advice);
+        json_text("layer", findings.items[i].layer);
+        json_text("subject", findings.items[i].subject);
+        json_count_if("cost", findings.items[i].cost, findings.items[i].cost);
+        json_real_if("share", findings.items[i].cost, findings.items[i].share);
         json_end_object();
     }
     json_end_array();
     findings_free(&findings);
 }
 
-void info_print_json(const struct input *input)
+void info_print_json(const char *key, const struct input *input)
 {
-    json_begin_object(NULL);
+    json_begin_object(key);
     json_begin_array("files");
     for (size_t i = 0; i < input->path_count; i++)
         json_text(NULL, input->paths[i]);

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
 #include "cli/info.h"
-#include "cli/json.h"
+#include "formats/json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -96,12 +96,8 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
 
 static void print_sums_json(const struct sums *sums)
 {
-    static const char *const keys[] = {
-        "calls",   "opens",    "stats",   "reads",   "writes",   "bytes_read", "bytes_written",
-        "read_ns", "write_ns", "meta_ns", "time_ns", "failures", "mappings",   "mapped_bytes"};
-    _Static_assert(COUNT_OF(keys) == SUM_MAPPED_BYTES + 1, "a key for each field up to there");
-    for (size_t field = 0; field < COUNT_OF(keys); field++)
-        json_count(keys[field], sums->of[field]);
+    for (size_t field = 0; field < NAMED_SUMS; field++)
+        json_count(sum_names[field], sums->of[field]);
 }
 
 static void print_unobserved_json(const struct unobserved *unobserved)
@@ -120,6 +116,7 @@ static void print_unobserved_json(const struct unobserved *unobserved)
 void info_print_storage_json(const struct io_survey *survey)
 {
     json_begin_object("time");
+    json_count("whole_ns", survey->time.whole);
     json_count("io_ns", survey->time.io);
     json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
     json_count_if("waiting_ns", survey->time.is_known, survey->time.waiting);

@@ -157,6 +157,9 @@ static void print_accelerator(const struct accel_survey *survey)
     print_line("Buffers", "%" PRIu64 ", of %s in all", survey->buffers.count,
                size_text(survey->buffers.bytes).text);
     print_traffic("Uploads", &survey->uploads);
+    if (survey->unchanged.count)
+        print_line("", "%s of them unchanged since their last upload",
+                   size_text(survey->unchanged.bytes).text);
     print_traffic("Downloads", &survey->downloads);
     print_traffic("Copies", &survey->copies);
     if (survey->frames == 0) {
@@ -194,6 +197,8 @@ void info_print_text(const struct input *input, const struct phase_summary *phas
     struct findings findings = input_findings(input);
     for (size_t i = 0; i < findings.count; i++) {
         print_line("Finding", "%s", findings.items[i].text);
+        if (findings.items[i].cost)
+            print_line("", "At stake: %s.", finding_stake(&findings.items[i]).text);
         print_line("", "%s", findings.items[i].advice);
     }
     if (findings.count == 0)

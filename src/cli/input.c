@@ -4,12 +4,12 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/progress.h"
-#include "cli/json.h"
 #include "fabric/findings.h"
 #include "fabric/lacks.h"
 #include "fabric/trace_file.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "formats/json.h"
 #include "formats/loom/loom.h"
 #include "io/capture.h"
 #include "store/gaps.h"
@@ -184,6 +184,7 @@ int input_close(struct input *input, int status)
 {
     bool is_damaged = input->recording.damage.count > 0;
     io_survey_free(&input->storage);
+    io_findings_free(&input->storage_findings);
     messages_free(&input->gaps);
     messages_free(&input->left_out);
     accel_survey_free(&input->accel);
@@ -249,12 +250,31 @@ void input_survey_storage(struct input *input, const struct storage_visitor *vis
             continue;
         if (job.capture || !visitor->needs_no_sums)
             io_survey_add(&input->storage, &job, number);
+        if (visitor->needs_findings)
+            io_findings_add(&input->storage_findings, &job, &input->storage);
         if (visitor->take_job)
             visitor->take_job(&job, number, visitor->context);
         input_close_job(input, &job);
     }
     progress_clear();
     io_survey_end(&input->storage);
+}
+
+bool input_revisit_jobs(struct input *input,
+                        bool (*take)(struct io_job *job, size_t number, void *context),
+                        void *context)
+{
+    bool goes_on = true;
+    for (size_t i = 0; goes_on && i < input->storage.job_count; i++) {
+        struct io_job job;
+        progress_show("reading operations", i, input->storage.job_count);
+        if (!input_open_job(input, input->storage.jobs[i].number, &job))
+            continue;
+        goes_on = take(&job, input->storage.jobs[i].number, context);
+        input_close_job(input, &job);
+    }
+    progress_clear();
+    return goes_on;
 }
 
 bool input_require_frames(const struct input *input, struct error *error)
@@ -281,7 +301,8 @@ bool input_require_cycles(const struct input *input, struct error *error)
 struct findings input_findings(const struct input *input)
 {
     struct findings findings = {0};
-    accel_findings(&input->accel, &findings);
+    accel_findings(&input->accel, (uint64_t)input->storage_findings.whole, &findings);
+    io_findings_state(&input->storage_findings, &findings);
     fabric_findings(&input->fabric, &findings);
     return findings;
 }

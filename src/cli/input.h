@@ -5,7 +5,7 @@
 #include "base/findings.h"
 #include "cli/format_option.h"
 #include "fabric/survey.h"
-#include "io/survey.h"
+#include "io/findings.h"
 
 #define SUMMARY_INDENT "           "
 
@@ -24,6 +24,7 @@ struct input {
     struct fabric_survey fabric;
     struct accel_survey accel;
     struct io_survey storage; /* once input_survey_storage has run */
+    struct io_findings storage_findings;
     struct messages gaps, left_out;
 };
 
@@ -49,9 +50,14 @@ struct storage_visitor {
     file_taker *take_file;
     void *context;
     bool needs_no_sums; /* then only recordings are surveyed, for their gaps */
+    bool needs_findings;
 };
 
 void input_survey_storage(struct input *input, const struct storage_visitor *visitor);
+/* Reads the surveyed jobs once more, until `take` fails. */
+bool input_revisit_jobs(struct input *input,
+                        bool (*take)(struct io_job *job, size_t number, void *context),
+                        void *context);
 
 /* Fails, saying why, if no frames were recorded. */
 bool input_require_frames(const struct input *input, struct error *error);

@@ -5,14 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const struct command record_command, info_command, dump_command, replay_command,
-    extract_command, convert_command, darshan_parser_command, darshan_dxt_parser_command,
-    check_command, recover_command, pack_command, sim_command, diff_command, emulate_command;
+extern const struct command record_command, info_command, report_command, dump_command,
+    replay_command, extract_command, convert_command, darshan_parser_command,
+    darshan_dxt_parser_command, check_command, recover_command, pack_command, sim_command,
+    diff_command, emulate_command;
 
 static const struct command *const commands[] = {
-    &record_command,  &info_command, &dump_command,    &replay_command,
-    &extract_command, &diff_command, &convert_command, &check_command,
-    &recover_command, &sim_command,  &pack_command,    &emulate_command,
+    &record_command,  &info_command, &report_command,  &dump_command,  &replay_command,
+    &extract_command, &diff_command, &convert_command, &check_command, &recover_command,
+    &sim_command,     &pack_command, &emulate_command,
 };
 
 static const struct command *const programs[] = {&darshan_parser_command,

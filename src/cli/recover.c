@@ -1,6 +1,6 @@
 #include "base/alloc.h"
 #include "cli/input.h"
-#include "cli/json.h"
+#include "formats/json.h"
 #include "io/journal.h"
 #include "store/sweep.h"
 

@@ -1,7 +1,7 @@
 #include "cli/replay_results.h"
 
 #include "base/alloc.h"
-#include "cli/json.h"
+#include "formats/json.h"
 
 #include <inttypes.h>
 

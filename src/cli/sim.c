@@ -3,9 +3,9 @@
 #include "base/progress.h"
 #include "cli/cycle_options.h"
 #include "cli/format_option.h"
-#include "cli/json.h"
 #include "cli/sim_data.h"
 #include "fabric/trace_file.h"
+#include "formats/json.h"
 #include "sim/dot.h"
 #include "sim/simulate.h"
 

@@ -5,8 +5,8 @@
 #include "base/digits.h"
 #include "base/range.h"
 #include "base/text.h"
-#include "cli/json.h"
 #include "cli/ranking.h"
+#include "formats/json.h"
 
 #include <math.h>
 #include <stdlib.h>

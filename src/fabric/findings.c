@@ -1,8 +1,14 @@
 #include "fabric/findings.h"
 
 #include "base/alloc.h"
+#include "fabric/bottleneck.h"
 
 #include <inttypes.h>
+
+enum {
+    LEAST_LOST_CYCLES = 100,
+    LEAST_RELOADS = 10,
+};
 
 static const struct {
     enum run_ending ending;
@@ -17,7 +23,7 @@ static const struct {
      "Raise the limit, or see whether a loop can end."},
 };
 
-void fabric_findings(const struct fabric_survey *survey, struct findings *findings)
+static void add_faults(const struct fabric_survey *survey, struct findings *findings)
 {
     for (size_t r = 0; r < COUNT_OF(rules); r++) {
         const struct fabric_run *first = NULL;
@@ -38,11 +44,59 @@ void fabric_findings(const struct fabric_survey *survey, struct findings *findin
         findings_add(
             findings,
             (struct finding){
-                rules[r].id, count,
+                rules[r].id, FABRIC_LAYER, count,
                 xformat("%s %s%s at cycle %" PRIu64 "%s%s",
                         survey->run_count > 1 ? count_text(count, "invocation").text : "the kernel",
                         rules[r].predicate, which, first->cycles - (first->cycles > 0),
                         *message ? ": " : "", message),
-                xstrdup(rules[r].advice)});
+                xstrdup(rules[r].advice), .subject = xformat("invocation %zu", first->number)});
     }
+}
+
+/* A kernel may lose a fifth of its cycles and be healthy. */
+static bool is_much(uint64_t cycles, const struct mapped *mapped)
+{
+    return cycles >= LEAST_LOST_CYCLES && 5 * cycles >= mapped->total_cycles;
+}
+
+static void add_losses(const struct mapped *mapped, double whole, struct findings *findings)
+{
+    const char *kernel = mapped->design.kernel;
+    struct bottleneck found = bottleneck_find(mapped);
+    if (found.cause > CAUSE_NONE && is_much(found.lost_cycles, mapped))
+        findings_add_costed(
+            findings,
+            (struct finding){"bottleneck", FABRIC_LAYER, 1,
+                             xformat("%s loses %" PRIu64 " of its %s: %s", kernel,
+                                     found.lost_cycles,
+                                     count_text(mapped->total_cycles, "cycle").text, found.text),
+                             xstrdup(found.advice),
+                             .subject = xstrdup(found.element == NO_INDEX
+                                                    ? kernel
+                                                    : mapped->design.elements[found.element].name)},
+            (double)found.lost_cycles, whole);
+    bottleneck_free(&found);
+    if (mapped->run_count >= LEAST_RELOADS && is_much(mapped->config_cycles, mapped))
+        findings_add_costed(
+            findings,
+            (struct finding){"configuration", FABRIC_LAYER, mapped->run_count,
+                             xformat("%s spends %" PRIu64 " of its %s on being configured, in %s",
+                                     kernel, mapped->config_cycles,
+                                     count_text(mapped->total_cycles, "cycle").text,
+                                     count_text(mapped->run_count, "invocation").text),
+                             xstrdup("Give each invocation more data, or widen the configuration "
+                                     "port."),
+                             .subject = xstrdup(kernel)},
+            (double)mapped->config_cycles, whole);
+}
+
+void fabric_findings(const struct fabric_survey *survey, struct findings *findings)
+{
+    uint64_t whole = 0;
+    add_faults(survey, findings);
+    for (size_t i = 0; i < survey->mapped_count; i++)
+        whole += survey->mapped[i]->total_cycles;
+    for (size_t i = 0; i < survey->mapped_count; i++)
+        if (survey->mapped[i]->run_count)
+            add_losses(survey->mapped[i], (double)whole, findings);
 }

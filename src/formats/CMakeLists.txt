@@ -17,3 +17,6 @@ if(ISAL_FOUND)
     target_link_libraries(darshan PRIVATE PkgConfig::ISAL)
     target_compile_definitions(darshan PRIVATE HAVE_ISAL)
 endif()
+
+add_library(perfetto STATIC perfetto/perfetto.c perfetto/cycles.c)
+target_link_libraries(perfetto PUBLIC timeline formats)

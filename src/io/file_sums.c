@@ -6,8 +6,6 @@
 #include "io/objects.h"
 #include "store/hash.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct held_file {
@@ -103,16 +101,15 @@ static void add_record(const struct record *record, void *context)
     struct record_place place = {.name = record->file->name, .mount = ""};
     if (record->module->traits & HAS_CONTAINER)
         record_locate(work->job, record, &place);
-    char unnamed[48];
-    if (!place.name || !*place.name)
-        snprintf(unnamed, sizeof unnamed, "<unnamed %" PRIu64 ">", record->file->id);
-    struct file_sums part = {record->module,
-                             place.name && *place.name ? place.name : unnamed,
-                             place.mount,
-                             1,
-                             1,
-                             1,
-                             sums_of_record(record)};
+    struct short_text label;
+    struct file_sums part = {
+        record->module,
+        place.name && *place.name ? place.name : file_label(record->file, record->module, &label),
+        place.mount,
+        1,
+        1,
+        1,
+        sums_of_record(record)};
     count_for_job(work, &part, record->file);
     hold(work, &part, record->file->id, record->rank);
 }

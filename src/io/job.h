@@ -53,6 +53,7 @@ struct io_job {
     const char *source, *command;
     const char *log_version; /* NULL unless it comes from a log */
     int64_t user, id, rank_count;
+    bool is_parallel; /* its ranks are peers, which wait for one another */
     uint64_t start_date, end_date;
     double run_time;
     struct metadata *metadata;

@@ -62,6 +62,21 @@ void lustre_each_counter(const struct record *record, counter_taker *take, void 
     }
 }
 
+uint64_t lustre_stripes_at(const union counter_value layout[], uint64_t offset)
+{
+    for (int64_t i = 0; i < layout[LUSTRE_COMPONENT_COUNT].integer; i++) {
+        const union counter_value *component = layout + LUSTRE_COMPONENTS + i * COMPONENT_WORDS;
+        if (offset >= component[COMPONENT_START].id && offset < component[COMPONENT_END].id)
+            return component[COMPONENT_STRIPE_COUNT].id;
+    }
+    return 0;
+}
+
+int64_t lustre_only_target(const union counter_value layout[])
+{
+    return layout[LUSTRE_TARGET_COUNT].integer == 1 ? targets_in(layout)->integer : -1;
+}
+
 void lustre_each_target(const union counter_value layout[], int64_t offset, int64_t length,
                         void (*take)(int64_t target, void *context), void *context)
 {

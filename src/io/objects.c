@@ -28,6 +28,10 @@ struct job_file *objects_add(struct io_job *job, const uint64_t fields[OBJECT_WI
 const char *file_label(const struct job_file *file, const struct module *module,
                        struct short_text *room)
 {
+    if (!file->object && !(file->name && *file->name)) {
+        stpcpy(put_count(stpcpy(room->text, "<unnamed "), file->id), ">");
+        return room->text;
+    }
     if (!file->object || (*file->name && !(module->traits & HAS_OBJECT_ID)))
         return file->name;
     *put_count(stpcpy(put_count(room->text, file->object[OBJECT_HIGH]), "."),

@@ -12,6 +12,7 @@ struct job_file *objects_add(struct io_job *job, const uint64_t fields[OBJECT_WI
  * rest. */
 void objects_complete_paths(struct io_job *job);
 
-/* What to call a file under a module: for DAOS, and for want of a path, "HIGH.LOW". */
+/* What to call a file under a module: for DAOS, and for want of a path, "HIGH.LOW". Never
+ * NULL. */
 const char *file_label(const struct job_file *file, const struct module *module,
                        struct short_text *room);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "io/capture.h"
+#include "io/daos_calls.h"
 
 const char *op_kind_name(unsigned kind)
 {
@@ -10,6 +11,11 @@ const char *op_kind_name(unsigned kind)
         "fdatasync", "flush",  "dup",   "fileno", "fdopen", "truncate", "allocate", "rename_from",
         "rename_to", "remove", "mkdir", "list",   "link",   "other"};
     return kind < OP_KIND_COUNT ? names[kind] : "unknown";
+}
+
+const char *op_error_name(const struct op *op)
+{
+    return op->error >= FIRST_DAOS_ERROR ? "DER" : op->error ? strerrorname_np(op->error) : NULL;
 }
 
 struct segment_reader {

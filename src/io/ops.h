@@ -17,6 +17,8 @@ typedef void op_taker(const struct traced_op *op, void *context);
 bool each_op(struct io_job *job, op_taker *take, void *context, struct error *error);
 
 const char *op_kind_name(unsigned kind);
+/* "ENOENT"; NULL if there is no error, or it has no name. */
+const char *op_error_name(const struct op *op);
 
 /* One rank's reads and writes of one file, as Darshan's traces have them. */
 struct transfer_group {

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+const char *const sum_names[NAMED_SUMS] = {
+    "calls",   "opens",    "stats",   "reads",   "writes",   "bytes_read", "bytes_written",
+    "read_ns", "write_ns", "meta_ns", "time_ns", "failures", "mappings",   "mapped_bytes"};
+
 struct sums sums_of_tally(const struct entry *entry)
 {
     struct tally tally;

@@ -23,6 +23,13 @@ enum sum_field {
     SUM_FIELDS,
 };
 
+enum {
+    NAMED_SUMS = SUM_MAPPED_BYTES + 1,
+};
+
+/* As keys of JSON. */
+extern const char *const sum_names[NAMED_SUMS];
+
 struct sums {
     uint64_t of[SUM_FIELDS];
 };

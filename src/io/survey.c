@@ -180,13 +180,13 @@ static void add_unobserved(struct io_survey *survey, struct io_job *job, const s
     }
 }
 
-static void add_time(struct time_split *sum, const struct io_job *job,
-                     const struct job_summary *summary)
+static void add_time(struct time_split *sum, const struct io_job *job, struct job_summary *summary)
 {
     struct time_split more = {.io = summary->total.of[SUM_TIME],
                               .whole = summary->duration * (uint64_t)job->rank_count};
     if (job->capture)
         more = job_time_split(job, more.io);
+    summary->time = more;
     *sum = (struct time_split){sum->is_known && more.is_known, sum->whole + more.whole,
                                sum->io + more.io, sum->cpu + more.cpu, sum->waiting + more.waiting};
 }
@@ -194,6 +194,17 @@ static void add_time(struct time_split *sum, const struct io_job *job,
 static const char *kept(struct io_survey *survey, const char *text)
 {
     return text ? pool_copy(&survey->pool, text, strlen(text)) : NULL;
+}
+
+static const char *kept_metadata(struct io_survey *survey, const struct io_job *job)
+{
+    struct bytes lines = {0};
+    for (size_t i = 0; i < job->metadata_count; i++)
+        bytes_format(&lines, "%s%s=%s", i ? "\n" : "", job->metadata[i].key,
+                     job->metadata[i].value);
+    const char *text = kept(survey, (char *)lines.data);
+    bytes_free(&lines);
+    return text;
 }
 
 void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context)
@@ -222,7 +233,8 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                     0,
                                     job->incomplete,
                                     survey->latest.total,
-                                    number};
+                                    .number = number,
+                                    .metadata = kept_metadata(survey, job)};
     for (size_t id = 0; id < MODULE_COUNT; id++) {
         summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
         sums_add(&survey->by_module[id], &survey->latest.by_module[id]);

@@ -30,6 +30,8 @@ struct job_summary {
     uint64_t modules, incomplete; /* a bit for each id */
     struct sums total;
     size_t number;
+    struct time_split time;
+    const char *metadata; /* a log's, as lines of "key=value" */
 };
 
 struct io_survey {

@@ -64,6 +64,7 @@ static struct queue *queue_at(const struct machine *machine, uint32_t element, e
 static void add_unit(struct machine *machine, const struct mesh *mesh, const struct node *node,
                      const uint32_t constants[], const struct cycle_block *block)
 {
+    invariant(machine->queues);
     uint32_t element = machine->unit_count++;
     struct unit *unit = &machine->units[element];
     enum port_kind port = port_kind_of(node);

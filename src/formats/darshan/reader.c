@@ -61,6 +61,7 @@ static void parse_facts(struct io_job *job, const struct log *log, const uint8_t
     job->user = (int64_t)user;
     job->id = (int64_t)id;
     job->rank_count = ranks <= INT32_MAX ? (int64_t)ranks : 0;
+    job->is_parallel = job->rank_count > 1;
     /* Whole seconds count from the start of the first to the end of the last. */
     job->start_date = date_of(start, start_ns);
     job->end_date = max_u64(date_of(end, log->format->has_nanoseconds ? end_ns : NS_PER_SECOND - 1),

@@ -1,4 +1,4 @@
-#include "cli/json.h"
+#include "formats/json.h"
 
 #include "base/alloc.h"
 #include "base/digits.h"
@@ -11,6 +11,12 @@
 
 static yajl_gen generator;
 static size_t depth;
+static FILE *destination;
+
+void json_send_to(FILE *stream)
+{
+    destination = stream;
+}
 
 static void print_piece(void *stream, const char *text, size_t size)
 {
@@ -33,17 +39,19 @@ static void descend(const char *key)
     if (depth++ == 0) {
         generator = yajl_gen_alloc(NULL);
         require_memory(generator);
-        yajl_gen_config(generator, yajl_gen_beautify, 1);
+        yajl_gen_config(generator, yajl_gen_beautify, !destination);
         yajl_gen_config(generator, yajl_gen_indent_string, "  ");
-        yajl_gen_config(generator, yajl_gen_print_callback, print_piece, stdout);
+        yajl_gen_config(generator, yajl_gen_print_callback, print_piece, destination ?: stdout);
     }
     put_key(key);
 }
 
 static void ascend(void)
 {
-    if (--depth == 0)
-        yajl_gen_free(generator);
+    if (--depth > 0)
+        return;
+    yajl_gen_free(generator);
+    destination = NULL;
 }
 
 void json_begin_object(const char *key)
@@ -93,6 +101,21 @@ void json_count(const char *key, uint64_t count)
     char digits[24];
     *put_count(digits, count) = 0;
     json_number(key, digits);
+}
+
+void json_integer(const char *key, int64_t integer)
+{
+    char digits[24];
+    *put_integer(digits, integer) = 0;
+    json_number(key, digits);
+}
+
+void json_counts(const char *key, const uint64_t counts[], size_t count)
+{
+    json_begin_array(key);
+    for (size_t i = 0; i < count; i++)
+        json_count(NULL, counts[i]);
+    json_end_array();
 }
 
 void json_count_if(const char *key, bool is_known, uint64_t count)

@@ -1,0 +1,146 @@
+#include "accel/outputs.h"
+
+#include "accel/provenance.h"
+#include "base/alloc.h"
+
+#include <stdlib.h>
+
+struct output_reader {
+    struct recording *recording;
+    struct blob_reader *blobs;
+    struct idmap groups;
+    struct frame_digest *digests;
+    uint64_t frame_count;
+    /* Without digests, the pieces of one frame are listed. */
+    uint64_t frame;
+    struct output_pieces pieces;
+};
+
+static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    return checksum_of((uint64_t[]){a, b, c, d}, 4 * sizeof a);
+}
+
+static uint64_t content_of(struct output_reader *work, const struct block *block, uint64_t skip,
+                           uint64_t size)
+{
+    if (size == block->size)
+        return checksum_of(block, sizeof *block);
+    struct error error;
+    const uint8_t *bytes = block_read(work->blobs, block, &error);
+    if (!bytes)
+        messages_add(&work->recording->damage, "%s", error.text);
+    return bytes ? checksum_of(bytes + skip, size) : 0;
+}
+
+/* Digests are added up, since threads may read their results back in any order. */
+static void take_piece(struct output_reader *work, const struct claim *claim,
+                       const struct block *block, uint64_t block_start, struct range part)
+{
+    uint64_t byte = part.start - claim->origin, skip = part.start - block_start;
+    if (work->digests && claim->frame < work->frame_count) {
+        uint64_t where = mix(claim->run, claim->argument, byte, range_size(part));
+        work->digests[claim->frame].shape += where;
+        work->digests[claim->frame].content +=
+            mix(where, content_of(work, block, skip, range_size(part)), 0, 0);
+    } else if (!work->digests && claim->frame == work->frame) {
+        *APPEND(work->pieces.items, work->pieces.count) = (struct output_piece){
+            place_of(claim->frame, claim->run, claim->kernel, claim->argument, byte), *block, skip,
+            range_size(part), work->pieces.count};
+    }
+}
+
+static void take_results(struct output_reader *work, struct provenance *provenance,
+                         const struct step *step)
+{
+    struct blob blob = {step->tail, step->event.size};
+    uint64_t start = step->range.start;
+    for (struct block block; blob_next(&blob, &block); start += block.size) {
+        struct range rest = range_at(start, block.size);
+        for (struct result result; provenance_next_result(provenance, step, &rest, &result);)
+            take_piece(work, &result.claim, &block, start, result.range);
+    }
+}
+
+static uint64_t digest_scalars(const struct model *model, const struct step *start)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < start->frame->run_count; i++) {
+        const struct object *run = model_run(model, start->object, i);
+        for (size_t k = 0; run && k < run->argument_count; k++) {
+            const struct argument *argument = &run->arguments[k];
+            if (argument->is_set && !argument->buffer)
+                digest =
+                    mix(digest, i, k, checksum_of(argument->scalar.data, argument->scalar.size));
+        }
+    }
+    return digest;
+}
+
+static void note_ending(const struct frame *frame, void *context)
+{
+    struct output_reader *work = context;
+    if (!work->digests || frame->number >= work->frame_count)
+        return;
+    struct frame_digest *digest = &work->digests[frame->number];
+    digest->group = idmap_get(&work->groups, label_key(frame->label));
+    digest->state = (uint8_t)frame->state;
+    digest->is_refused = frame->is_refused;
+}
+
+static void read_process(struct output_reader *work, const struct accel_process *process)
+{
+    struct provenance provenance;
+    struct walk walk;
+    provenance_open(&provenance, work->recording, process);
+    walk_open(&walk, work->recording, process);
+    walk.model.on_frame_over = note_ending;
+    walk.model.context = work;
+    for (struct step step; walk_next(&walk, &step); provenance_apply(&provenance, &step)) {
+        if (shows_results(&step))
+            take_results(work, &provenance, &step);
+        else if (step.event.kind == EVENT_START && work->digests &&
+                 step.frame->number < work->frame_count)
+            work->digests[step.frame->number].scalars = digest_scalars(&walk.model, &step);
+    }
+    walk_close(&walk);
+    provenance_close(&provenance);
+}
+
+struct frame_digest *digest_frames(struct recording *recording, const struct accel_survey *survey,
+                                   struct blob_reader *blobs)
+{
+    struct output_reader work = {recording, blobs,
+                                 .digests = xcalloc(survey->frames, sizeof *work.digests),
+                                 .frame_count = survey->frames};
+    for (size_t i = 0; i < survey->group_count; i++)
+        require_memory(
+            idmap_put(&work.groups, label_key(survey->groups[i]->label), survey->groups[i]));
+    for (size_t i = 0; i < survey->process_count; i++)
+        read_process(&work, &survey->processes[i]);
+    idmap_free(&work.groups);
+    return work.digests;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct output_piece *a = left, *b = right;
+    const uint64_t keys[2][4] = {{a->place.run, a->place.argument, a->place.byte, a->order},
+                                 {b->place.run, b->place.argument, b->place.byte, b->order}};
+    for (size_t i = 0; i < COUNT_OF(*keys); i++)
+        if (keys[0][i] != keys[1][i])
+            return keys[0][i] < keys[1][i] ? -1 : 1;
+    return 0;
+}
+
+struct output_pieces list_outputs(struct recording *recording, const struct accel_survey *survey,
+                                  uint64_t frame)
+{
+    struct output_reader work = {recording, .frame = frame};
+    for (size_t i = 0; i < survey->process_count; i++)
+        if (frame - survey->processes[i].first_frame < survey->processes[i].frame_count)
+            read_process(&work, &survey->processes[i]);
+    if (work.pieces.count)
+        qsort(work.pieces.items, work.pieces.count, sizeof *work.pieces.items, by_place);
+    return work.pieces;
+}

@@ -1,0 +1,34 @@
+/* What each frame was given and gave, boiled down so that two runs can be compared. Buffers are
+ * known by their arguments, since their ids may differ from run to run. */
+#pragma once
+
+#include "accel/survey.h"
+#include "store/blob_reader.h"
+
+struct frame_digest {
+    const struct frame_group *group;
+    uint64_t scalars;
+    uint64_t shape, content; /* of the results that were read back: where they are, and the bytes */
+    uint8_t state;
+    bool is_refused;
+};
+
+/* One for each of the survey's frames. The caller frees them. */
+struct frame_digest *digest_frames(struct recording *recording, const struct accel_survey *survey,
+                                   struct blob_reader *blobs);
+
+/* A part of a result that lies within one stored block. */
+struct output_piece {
+    struct place place;
+    struct block block;
+    uint64_t skip, size; /* within the block */
+    size_t order;
+};
+
+struct output_pieces {
+    struct output_piece *items; /* by run, argument and byte, then as they were read back */
+    size_t count;
+};
+
+struct output_pieces list_outputs(struct recording *recording, const struct accel_survey *survey,
+                                  uint64_t frame);

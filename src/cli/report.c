@@ -1,0 +1,100 @@
+#include "report/report.h"
+#include "base/file.h"
+#include "cli/cycle_options.h"
+#include "cli/info.h"
+#include "formats/json.h"
+#include "report/page.h"
+
+enum {
+    OUTPUT,
+    TIME,
+    FILTER,
+    INVOCATION = FILTER + FILTER_OPTION_COUNT,
+};
+
+struct reporting {
+    struct input input;
+    struct report report;
+    struct filter filter;
+    struct error error;
+};
+
+static bool read_window(const char *text, struct range *window, struct error *error)
+{
+    *window = (struct range){0, UINT64_MAX};
+    if (!text)
+        return true;
+    const char *dash = strchr(text, '-');
+    char from[64];
+    snprintf(from, sizeof from, "%.*s", dash ? (int)(dash - text) : 0, text);
+    return (dash && (!*from || parse_duration(from, &window->start)) &&
+            (!dash[1] || parse_duration(dash + 1, &window->end)) && window->start < window->end) ||
+           fail(error, "--time takes a span such as 1.5-2, 300ms-450ms or 10s-, not \"%s\"", text);
+}
+
+static bool add_job(struct io_job *job, size_t number, void *context)
+{
+    struct reporting *work = context;
+    return report_add_job(&work->report, job, number, &work->error);
+}
+
+static bool write_page(struct reporting *work, FILE *stream)
+{
+    struct input *input = &work->input;
+    input_survey_storage(input, &(struct storage_visitor){NULL, file_table_add, &work->report.files,
+                                                          .needs_findings = true});
+    report_after_survey(&work->report, &input->storage);
+    if (!input_revisit_jobs(input, add_job, work))
+        return false;
+    struct page *page = page_begin(stream);
+    json_begin_object(NULL);
+    json_text("kind", "report");
+    json_text("version", WEFT_VERSION);
+    report_write(&work->report, &input->storage, &input->accel, &input->fabric, &work->filter);
+    info_print_json("info", input); /* last, with all the damage that has shown by now */
+    json_end_object();
+    page_end(page);
+    return true;
+}
+
+static int run_report(const struct arguments *arguments)
+{
+    struct reporting work;
+    struct range window;
+    const char *path = arguments->values[OUTPUT];
+    if (!(path || fail(&work.error, "report: missing -o PAGE.html")) ||
+        !page_is_built(&work.error) ||
+        !read_window(arguments->values[TIME], &window, &work.error) ||
+        !input_open(&work.input, arguments->operands, SURVEY_FULL, &work.error))
+        return give_up(&work.error);
+
+    struct output output;
+    report_begin(&work.report, window);
+    bool is_done = option_cycles(arguments, FILTER, &work.input, &work.filter, &work.error) &&
+                   input_allows_output(&work.input, path, &work.error) &&
+                   output_open(&output, path, 0600, &work.error) &&
+                   output_finish(&output, write_page(&work, output.stream), &work.error);
+    report_free(&work.report);
+    complain_of_each("damage: ", &work.input.recording.damage);
+    return input_close(&work.input, is_done ? EXIT_FINE : give_up(&work.error));
+}
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "FILE... -o PAGE.html",
+    .summary =
+        "Writes one interactive page that opens offline.\n"
+        "It has the findings, a timeline, and storage, frames and cycles in detail. Of a long\n"
+        "run it merges the shortest calls and plays back the first and last cycles; --time\n"
+        "and --window give any part in full.",
+    .example = "weft report run.weft -o run.html",
+    .options =
+        {
+            [OUTPUT] = {"output", 'o', "PAGE", "the file to write", NULL},
+            [TIME] = {"time", 0, "A-B", "only this part of the timeline, such as 1.5s-2s", NULL},
+            [FILTER] = FILTER_OPTIONS,
+            [INVOCATION] = INVOCATION_OPTIONS,
+        },
+    .required_operand = "FILE",
+    .run = run_report,
+};

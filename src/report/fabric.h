@@ -1,0 +1,10 @@
+/* The page's designs, their statistics, and the cycles that it plays back. */
+#pragma once
+
+#include "fabric/survey.h"
+
+void fabric_write(const struct fabric_survey *survey, const struct filter *filter);
+
+/* Of one invocation, which shares the page's budget with `share - 1` others. */
+void playback_write(const struct fabric_survey *survey, const struct fabric_run *run,
+                    const struct filter *filter, size_t share);

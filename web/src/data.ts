@@ -1,0 +1,359 @@
+/** What src/report and src/cli write into the page. Times are nanoseconds unless named otherwise. */
+
+export interface Sums {
+  calls: number;
+  opens: number;
+  stats: number;
+  reads: number;
+  writes: number;
+  bytes_read: number;
+  bytes_written: number;
+  read_ns: number;
+  write_ns: number;
+  meta_ns: number;
+  time_ns: number;
+  failures: number;
+}
+
+export interface Flaws {
+  damage: string[];
+  gaps: string[];
+  left_out: string[];
+}
+
+export interface Finding {
+  id: string;
+  layer: "storage" | "accelerator" | "fabric";
+  text: string;
+  advice: string;
+  subject: string | null;
+  cost: number | null;
+  share: number | null;
+}
+
+export interface Traffic {
+  count: number;
+  bytes: number;
+  time_ns: number;
+}
+
+export interface KernelTimes {
+  kernel: string;
+  frames: number;
+  total_ns: number | null;
+  min_ns: number | null;
+  p50_ns: number | null;
+  p90_ns: number | null;
+  p99_ns: number | null;
+  max_ns: number | null;
+  percentiles_are_rounded: boolean;
+}
+
+/** `weft info --format json` */
+export interface Info extends Flaws {
+  files: string[];
+  bytes: number;
+  jobs: {
+    command: string[];
+    host?: string | null;
+    ending?: string | null;
+    status?: number | null;
+    job_id?: number;
+    user?: number;
+    darshan_format?: string;
+    metadata?: string | null;
+  }[];
+  time: { whole_ns: number; io_ns: number; cpu_ns: number | null; waiting_ns: number | null };
+  storage: Sums & {
+    files: number;
+    modules: (Sums & { module: string; files: number })[];
+    busiest_files: (Sums & { file: string; module: string })[];
+  };
+  accelerator: {
+    devices: { name: string | null; xrt: string | null }[];
+    frames: number;
+    runs: number;
+    in_flight_ns: number;
+    waits: number;
+    wait_ns: number;
+    uploads: Traffic;
+    downloads: Traffic;
+    copies: Traffic;
+    unchanged_uploads: Traffic;
+    idle_gaps: number;
+    idle_ns: number;
+    longest_gaps: { time_ns: number; next_frame: number }[];
+    kernels: KernelTimes[];
+  };
+  fabric: {
+    invocations: number;
+    cycles: number;
+    events: number;
+    kernels: { kernel: string; cycles: number; config_cycles: number }[];
+    failures: { invocation: number; ending: string }[];
+  };
+  findings: Finding[];
+}
+
+export interface Job extends Sums {
+  job: number;
+  source: string;
+  command: string;
+  date_ns: number;
+  start_ns: number;
+  duration_ns: number;
+  first_rank: number;
+  processes: number;
+  files: number;
+}
+
+/** The last three are there only if it stands for several intervals. */
+export type PackedMark = [
+  sincePrevious: number,
+  duration: number,
+  kind: number,
+  name: number,
+  file: number,
+  bytes: number,
+  numberPlusOne: number,
+  fault: number,
+  count?: number,
+  busy?: number,
+  faults?: number,
+];
+
+export interface TimelineData {
+  ranks_per_row: number;
+  intervals: number;
+  marks: number;
+  tracks: { row: number; pid: number | null; thread: number; lane: string; marks: PackedMark[] }[];
+  names: string[];
+}
+
+export interface ModuleData {
+  module: string;
+  slowest_seconds: number | null;
+  bytes: number;
+  counters: { name: string; value: number | null; is_call: boolean }[];
+  files: { kind: string; count: number; bytes: number; max_offset: number | null }[];
+  /** Those of reads, then those of writes. */
+  sizes: (number | null)[] | null;
+  sequential: (number | null)[] | null;
+  consecutive: (number | null)[] | null;
+  common_sizes: [size: number, count: number][];
+}
+
+export interface Category {
+  module: string;
+  name: string;
+  type: string;
+  files: [read: number, written: number];
+  bytes: [read: number, written: number];
+}
+
+export interface Heat {
+  module: string;
+  ranks_per_row: number;
+  rows: number;
+  bins: number;
+  width_ns: number;
+  read: number[];
+  written: number[];
+}
+
+export type Point = [
+  start: number,
+  duration: number,
+  offset: number,
+  length: number,
+  rank: number,
+  isWrite: number,
+];
+
+export interface FileRow extends Sums {
+  file: string;
+  module: string;
+  container: string;
+  jobs: number;
+  processes: number;
+  lives: number;
+  traced: number;
+  points: Point[];
+}
+
+export interface FrameRow {
+  frame: number;
+  run: number;
+  kernel: string;
+  process: number;
+  start_ns: number;
+  duration_ns: number | null;
+  state: string;
+  arguments: string;
+  error: string;
+  health: string;
+  invocation: number | null;
+  cycles: number | null;
+}
+
+export interface BufferRow {
+  buffer: number;
+  process: number;
+  bytes: number;
+  form: string;
+  frames: number;
+  uploaded_bytes: number;
+  unchanged_bytes: number | null;
+  downloaded_bytes: number;
+}
+
+export interface Element {
+  id: number;
+  name: string;
+  kind: string;
+  operation: string;
+  component: string;
+  role: "unit" | "switch" | "fifo";
+  row: number | null;
+  column: number | null;
+  active: number;
+  stall_in: number | null;
+  stall_out: number | null;
+  idle: number | null;
+  utilization: number;
+  interval: number | null;
+}
+
+export interface Channel {
+  name: string;
+  from: number | null;
+  from_port: number | null;
+  to: number | null;
+  to_port: number | null;
+  transfers: number | null;
+}
+
+export interface Design {
+  kernel: string;
+  rows: number;
+  columns: number;
+  invocations: number;
+  cycles: number;
+  bottleneck: string;
+  advice: string;
+  elements: Element[];
+  channels: Channel[];
+  nodes: { name: string; operation: string; element: number | null }[];
+  edges: { from: number; to: number; route: number[] }[];
+}
+
+export interface PlaybackData {
+  limits: {
+    is_stored: boolean;
+    text: string;
+    sample: number;
+    period: number;
+    is_partial: boolean;
+  }[];
+  range: [first: number, end: number];
+  /** Four numbers for each event: 1 + its element, its kind, its port, and a route's input port. */
+  patterns: number[][];
+  stretches: { first: number; patterns: number[] }[];
+}
+
+export interface Invocation {
+  design: number;
+  invocation: number;
+  frame: number | null;
+  cycles: number;
+  config_cycles: number;
+  ending: string;
+  message: string;
+  has_stalls: boolean;
+  ring: { channel: number; is_full: boolean }[];
+  playback?: PlaybackData;
+}
+
+export interface Report {
+  kind: "report";
+  version: string;
+  info: Info;
+  axis: {
+    is_calendar: boolean;
+    length_ns: number;
+    ranks: number;
+    from_ns: number | null;
+    to_ns: number | null;
+  };
+  jobs: Job[];
+  timeline: TimelineData;
+  modules: ModuleData[];
+  categories: Category[];
+  heat: Heat[];
+  files: { count: number; most_plots: number; rows: FileRow[] };
+  frames: { count: number; rows: FrameRow[] };
+  buffers: { count: number; rows: BufferRow[] };
+  fabric: { designs: Design[]; invocations: Invocation[] };
+}
+
+export type Pair = [a: number, b: number];
+
+export interface Change {
+  name: string;
+  unit: "count" | "bytes" | "ns";
+  values: Pair;
+  tolerated: boolean;
+}
+
+export type FileChange = Record<keyof Sums, Pair> & {
+  file: string;
+  module: string;
+  only_in: string | null;
+};
+
+export type NodeChange = Record<"active" | "stall_in" | "stall_out", Pair | [null, null]> & {
+  kernel: string;
+  name: string;
+  only_in: string | null;
+};
+
+export interface Comparison {
+  kind: "diff";
+  version: string;
+  sides: (Flaws & { path: string })[];
+  /** `weft diff --format json` */
+  diff: {
+    passes: boolean;
+    judges_times: boolean;
+    layers: { layer: string; passes: boolean }[];
+    not_compared: string[];
+    storage?: { same: boolean; changes: Change[]; changed_files: number; files: FileChange[] };
+    accelerator?: {
+      same: boolean;
+      frames: Pair;
+      different_frames: number;
+      compared_outputs: number;
+      different_outputs: number;
+      first: string | null;
+      first_output: string | null;
+      changes: Change[];
+    };
+    fabric?: {
+      same: boolean;
+      cycles: Pair;
+      config_cycles: Pair;
+      first_divergence: { text: string } | null;
+      differences: string[];
+      design: string[];
+      nodes: NodeChange[];
+    };
+  };
+}
+
+export async function loadData(): Promise<Report | Comparison> {
+  const packed = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(packed.length);
+  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(stream).json()) as Report | Comparison;
+}

@@ -1,0 +1,244 @@
+/** One module in detail. */
+import type { JSX } from "preact";
+import type { ModuleData, Report, Sums } from "../data";
+import { count, duration, percent, size } from "../format";
+import { Card, Figures, Shares } from "../parts/Layout";
+import { type Column, columnsOf, Table } from "../parts/Table";
+import { HeatMap } from "./HeatMap";
+
+const BUCKETS = [
+  "0 B",
+  "100 B",
+  "1 KiB",
+  "10 KiB",
+  "100 KiB",
+  "1 MiB",
+  "4 MiB",
+  "10 MiB",
+  "100 MiB",
+  "1 GiB",
+];
+
+interface Tally {
+  label: string;
+  value: number | null;
+}
+
+interface TwoWays {
+  label: string;
+  reads: number | null;
+  writes: number | null;
+}
+
+const toneOf = (name: string) =>
+  /READ|FETCH|GETS/.test(name) ? "read" : /WRITE|UPDATE|PUTS/.test(name) ? "write" : "metadata";
+
+function Operations({ data }: { data: ModuleData }) {
+  const rows = data.counters
+    .filter((counter) => counter.is_call && counter.value !== 0)
+    .map(({ name, value }) => ({ label: name.replace(/^(PNETCDF_)?[^_]+_/, ""), value }));
+  const whole = Math.max(...rows.map((row) => row.value ?? 0));
+  return (
+    <Card title="Operation counts">
+      <Table<Tally>
+        rows={rows}
+        columns={[
+          {
+            label: "Calls",
+            value: ({ label }) =>
+              label
+                .toLowerCase()
+                .replaceAll("_", " ")
+                .replace(/^nb/, "non-blocking")
+                .replace(/^coll/, "collective")
+                .replace(/^indep/, "independent"),
+          },
+          columnsOf<Tally>().number("Count", "value"),
+          {
+            label: "",
+            value: () => "",
+            isWide: true,
+            cell: ({ label, value }) => (
+              <Shares
+                parts={[{ label, tone: toneOf(label), value: value ?? 0 }]}
+                whole={whole}
+                show={count}
+              />
+            ),
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function twoWayColumns(heading: string, rows: TwoWays[]): Column<TwoWays>[] {
+  const { number } = columnsOf<TwoWays>();
+  const whole = Math.max(...rows.flatMap((row) => [row.reads ?? 0, row.writes ?? 0]));
+  const bar = (label: string, tone: string, value: number | null) => (
+    <Shares parts={[{ label, tone, value: value ?? 0 }]} whole={whole} show={count} />
+  );
+  return [
+    { label: heading, value: (row) => row.label },
+    number("Reads", "reads"),
+    number("Writes", "writes"),
+    {
+      label: "",
+      value: () => "",
+      isWide: true,
+      cell: (row) => (
+        <div class="pair">
+          {bar("Reads", "read", row.reads)}
+          {bar("Writes", "write", row.writes)}
+        </div>
+      ),
+    },
+  ];
+}
+
+function Sizes({ sizes }: { sizes: (number | null)[] }) {
+  const rows = BUCKETS.map((low, i) => ({
+    label: BUCKETS[i + 1] ? `${low} to ${BUCKETS[i + 1]}` : `over ${low}`,
+    reads: sizes[i] ?? null,
+    writes: sizes[BUCKETS.length + i] ?? null,
+  }));
+  return (
+    <Card title="Access sizes" note="Each range includes its upper end.">
+      <Table rows={rows} columns={twoWayColumns("Size", rows)} />
+    </Card>
+  );
+}
+
+function Pattern({ data, sums }: { data: ModuleData; sums: Sums }) {
+  const row = (label: string, values: (number | null)[] | null) => ({
+    label,
+    reads: values?.[0] ?? null,
+    writes: values?.[1] ?? null,
+  });
+  const rows = [
+    row("all", [sums.reads, sums.writes]),
+    row("sequential", data.sequential),
+    row("consecutive", data.consecutive),
+  ];
+  return (
+    <Card
+      title="Access pattern"
+      note="A sequential access lies beyond the previous one, and a consecutive one right after it."
+    >
+      <Table rows={rows} columns={twoWayColumns("Accesses", rows)} />
+    </Card>
+  );
+}
+
+function CommonSizes({ data, sums }: { data: ModuleData; sums: Sums }) {
+  return (
+    <Card title="Commonest sizes" note="Added up from the four commonest of each record.">
+      <Table
+        rows={data.common_sizes}
+        columns={[
+          { label: "Bytes", value: ([bytes]) => bytes, show: count },
+          { label: "Accesses", value: ([, times]) => times, show: count },
+          {
+            label: "Share",
+            value: ([, times]) => times / (sums.reads + sums.writes || times),
+            show: percent,
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function FileCounts({ data, isSet }: { data: ModuleData; isSet: boolean }) {
+  const { text, number } = columnsOf<ModuleData["files"][number]>();
+  return (
+    <Card
+      title="File counts"
+      note={`By record, so a file counts again ${isSet ? "in each job, and " : ""}each time that DAOS makes it anew.`}
+    >
+      <Table
+        rows={data.files}
+        columns={[
+          text("Files", "kind", true),
+          number("Count", "count"),
+          number("Moved", "bytes", size),
+          { label: "Mean", value: (row) => (row.count ? row.bytes / row.count : null), show: size },
+          data.files.some((row) => row.max_offset) && {
+            label: "Largest",
+            value: (row) => row.max_offset && row.max_offset + 1,
+            show: size,
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Module({ report, name }: { report: Report; name: string }): JSX.Element {
+  const data = report.modules.find(({ module }) => module === name);
+  const sums = report.info.storage.modules.find(({ module }) => module === name);
+  const heat = report.heat.find(({ module }) => module === name);
+  const { text, number } = columnsOf<ModuleData["counters"][number]>();
+  return (
+    <>
+      {data && sums && (
+        <Card title={`${name} overview`}>
+          <Figures
+            items={[
+              { label: "Files", value: sums.files, show: count },
+              {
+                label: "Read",
+                value: sums.bytes_read,
+                show: size,
+                detail: `in ${duration(sums.read_ns)}`,
+              },
+              {
+                label: "Written",
+                value: sums.bytes_written,
+                show: size,
+                detail: `in ${duration(sums.write_ns)}`,
+              },
+              {
+                label: "Other calls",
+                value: sums.meta_ns,
+                show: duration,
+                detail: "times are added over ranks",
+              },
+              data.slowest_seconds !== null && {
+                label: "Rate",
+                value: data.bytes / data.slowest_seconds,
+                show: (rate) => `${size(rate)}/s`,
+                detail: `by the slowest rank: ${duration(data.slowest_seconds * 1e9)}`,
+              },
+            ]}
+          />
+        </Card>
+      )}
+      {heat && <HeatMap report={report} heat={heat} />}
+      {data && sums && (
+        <div class="masonry">
+          {data.sizes && <Sizes sizes={data.sizes} />}
+          {data.common_sizes.length > 0 && <CommonSizes data={data} sums={sums} />}
+          <Operations data={data} />
+          {data.sequential && <Pattern data={data} sums={sums} />}
+          <FileCounts data={data} isSet={report.jobs.length > 1} />
+        </div>
+      )}
+      {data && (
+        <details class="card">
+          <summary>All of {name}’s counters that add up</summary>
+          <Table
+            rows={data.counters}
+            search="Search counters"
+            columns={[
+              text("Counter", "name", true),
+              number("Total", "value", (value) =>
+                Number.isInteger(value) ? count(value) : value.toFixed(6),
+              ),
+            ]}
+          />
+        </details>
+      )}
+    </>
+  );
+}
