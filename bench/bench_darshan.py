@@ -4,9 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from measure import BUILD, WEFT, best_of, measure, print_table, scratch_folder
+from measure import BUILD, E3SM, WEFT, best_of, measure, print_table, scratch_folder
 
-E3SM = Path(__file__).resolve().parents[2] / "shared/darshan/logs/e3sm_io_heatmap_only.darshan"
 LOAD = [BUILD / "tests/io_load", "bytes", 5_000_000]
 
 

@@ -4,14 +4,13 @@ LOOM's simulator is not run: its notes give 1.1 million node-cycles a second on 
 """
 
 import json
-import random
 from pathlib import Path
 
+from fabric_inputs import write_data, write_random_kernel
 from measure import WEFT, Command, cpu_seconds, measure, print_table, scratch_folder, size_of
 
 KERNELS = Path(__file__).resolve().parent.parent / "examples/kernels"
 LOOM_RATE = 1.1e6
-LENGTH = 1_000_000
 ROUNDS = 5
 TIMED_OPTIONS = {
     "vadd": "--input a=long.txt --input b=long.txt --output c=out.txt",
@@ -23,22 +22,6 @@ TIMED_OPTIONS = {
     "spmv": "--input row=short.txt --input column=short.txt --input value=short.txt "
     "--input x=short.txt --size y=1000 --output y=out.txt",
 }
-
-
-def write_data() -> None:
-    choose = random.Random(1)
-    for name, count, limit in ("long.txt", LENGTH, 1_000_000), ("short.txt", 50_000, 1000):
-        Path(name).write_text("".join(f"{choose.randrange(limit)}\n" for _ in range(count)))
-
-
-def write_random_kernel(operations: int) -> None:
-    choose, names = random.Random(1), ["x"]
-    lines = ["digraph { x [type=input]; y [type=output]"]
-    for number in range(operations):
-        lines.append(f"n{number} [opcode={choose.choice(['add', 'mul', 'xor', 'sub'])}]")
-        lines += [f"{source} -> n{number}" for source in choose.choices(names[-20:], k=2)]
-        names.append(f"n{number}")
-    Path("random.dot").write_text("\n".join([*lines, f"{names[-1]} -> y }}"]))
 
 
 def rate_of(title: str, kernel: Path, options: str) -> list[str]:

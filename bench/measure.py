@@ -11,6 +11,8 @@ from pathlib import Path
 
 BUILD = Path(os.environ["WEFT_BUILD"])
 WEFT = BUILD / "bin/weft"
+PROJECT = Path(__file__).resolve().parent.parent
+E3SM = PROJECT.parent / "shared/darshan/logs/e3sm_io_heatmap_only.darshan"
 ROUNDS = 9
 
 Command = Sequence[object]

@@ -1,6 +1,7 @@
 """Writes Darshan logs of any format, from the layouts that Darshan documents."""
 
 import bz2
+import functools
 import struct
 import zlib
 from pathlib import Path
@@ -102,3 +103,40 @@ def rows(table, *paths, **options):
 
 def values(path, **options):
     return {row.split("\t")[3]: row.split("\t")[4] for row in rows("counters", path, **options)}
+
+
+# The version, the integers and the reals of a record, and what follows them.
+LAYOUTS = {
+    "POSIX": (4, 69, 17, []),
+    "MPI-IO": (3, 51, 17, []),
+    "STDIO": (2, 14, 15, []),
+    "DFS": (1, 52, 15, [bytes(32)]),
+}
+
+
+@functools.cache
+def counter_names(module):
+    version, integers, reals, tail = LAYOUTS[module]
+    record = [1, 0, *numbered(integers, reals), *tail]
+    write_log("names.darshan", {module: (version, [record])}, [(1, "/f")])
+    return [name.partition("_")[2] for name in values("names.darshan")][: integers + reals]
+
+
+def write_job(path, records, stripes=None, **options):
+    """A job of 8.75 s. Each record is a module, a file, a rank, and counters by their short names;
+    `stripes` gives the Lustre targets of files."""
+    ids = {file: n for n, file in enumerate(dict.fromkeys(r[1] for r in records), 1)}
+    modules = {}
+    for module, file, rank, counters in records:
+        version, integers, _, tail = LAYOUTS[module]
+        names = counter_names(module)
+        assert set(counters) <= set(names)
+        numbers = [
+            (int if i < integers else float)(counters.get(n, 0)) for i, n in enumerate(names)
+        ]
+        modules.setdefault(module, (version, [[]]))[1][0].extend([ids[file], rank, *numbers, *tail])
+    for file, targets in (stripes or {}).items():
+        component = [1 << 20, len(targets), 1, 0, 0, -1, 0, bytes(16)]
+        record = [ids[file], 0, 1, len(targets), *component, *targets]
+        modules.setdefault("LUSTRE", (2, [[]]))[1][0].extend(record)
+    write_log(path, modules, [(n, file) for file, n in ids.items()], **options)

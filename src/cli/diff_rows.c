@@ -4,7 +4,7 @@
 #include "formats/json.h"
 
 static const struct column change_columns[] = {
-    {"A", true}, {"B", true}, {"change", true}, {"", false}, {"of", false}};
+    {"A", true}, {"B", true}, {"change", true}, {"verdict", false}, {"of", false}};
 
 void change_table_begin(struct table *table)
 {
@@ -22,7 +22,7 @@ void change_table_print_row(struct table *table, const struct change_row *row)
                  100 * ((double)values[1] / (double)values[0] - 1));
     table_print_row(table, (struct cell[]){text_cell(texts[0].text), text_cell(texts[1].text),
                                            text_cell(texts[2].text),
-                                           text_cell(row->is_tolerated ? " " : "!"),
+                                           text_cell(row->is_tolerated ? "passes" : "fails"),
                                            text_cell(row->name)});
 }
 

@@ -372,12 +372,12 @@ static char *explain_slowest(const struct suspect *suspect, enum op_kind way)
 {
     (void)way;
     const struct file_usage *usage = suspect->usage;
-    return xformat("rank %" PRId64 " moved %s of its %s in %s, and the mean of %s is %s%s",
-                   usage->slowest.rank, size_text(usage->slowest.bytes).text,
-                   size_text(all_bytes(suspect)).text, duration_text(usage->slowest.time).text,
+    return xformat("%srank %" PRId64 " moved %s of its %s in %s, and the mean of %s is %s",
+                   suspect->is_under_mpiio ? "beneath MPI-IO, " : "", usage->slowest.rank,
+                   size_text(usage->slowest.bytes).text, size_text(all_bytes(suspect)).text,
+                   duration_text(usage->slowest.time).text,
                    count_text(usage->rank_count, "rank").text,
-                   duration_text(usage_time(usage) / usage->rank_count).text,
-                   suspect->is_under_mpiio ? ", beneath MPI-IO" : "");
+                   duration_text(usage_time(usage) / usage->rank_count).text);
 }
 
 static char *explain_stripes(const struct suspect *suspect, enum op_kind way)

@@ -4,7 +4,6 @@
 
 struct adding {
     struct module_sums *sums;
-    struct io_job *job;
     int sizes[COMMON_VALUES], counts[COMMON_VALUES]; /* positions, or -1 */
 };
 
@@ -32,8 +31,7 @@ static void add_record(const struct record *record, void *context)
         if (record->values[work->counts[i]].integer > 0)
             count_size(work->sums, record->values[work->sizes[i]].id,
                        record->values[work->counts[i]].id);
-    if (record->has_lower_bounds)
-        state_lower_bounds(work->job);
+    work->sums->has_lower_bounds |= record->has_lower_bounds;
 }
 
 /* HDF5 and PnetCDF follow each size with the shape of the access. */
@@ -47,11 +45,12 @@ static int find_size(const struct module *module, unsigned place)
     return -1;
 }
 
-void module_sums_add(struct module_sums *sums, struct io_job *job, const struct module *module)
+void module_sums_add(struct module_sums *sums, const struct io_job *job,
+                     const struct module *module)
 {
     if (job->entries[module->id].count == 0)
         return;
-    struct adding work = {sums, .job = job};
+    struct adding work = {.sums = sums};
     for (unsigned i = 0; i < COMMON_VALUES; i++) {
         work.sizes[i] = find_size(module, i);
         work.counts[i] = work.sizes[i] < 0 ? -1 : module_find(module, RULE_COMMON_SIZE_COUNT, i);

@@ -113,6 +113,7 @@ static void write_outcome(const struct fabric_run *run)
     json_count("invocation", run->number);
     json_count_if("frame", run->has_frame, run->frame);
     json_count("cycles", run->cycles);
+    json_count("total_cycles", total_cycles(&run->start, run->cycles));
     json_count("config_cycles", run->start.config_cycles);
     json_text("ending", run_ending_names[run->outcome.ending]);
     json_text("message", run->outcome.message);

@@ -155,6 +155,7 @@ static void write_module(const struct module *module, const struct module_sums *
     write_fields("sizes", module, sums, TALLY_SIZES, DIRECTIONS * SIZE_BUCKETS);
     write_fields("sequential", module, sums, TALLY_SEQUENTIAL, DIRECTIONS);
     write_fields("consecutive", module, sums, TALLY_CONSECUTIVE, DIRECTIONS);
+    json_flag("has_lower_bounds", sums->has_lower_bounds);
     json_begin_array("common_sizes");
     for (size_t i = 0; i < COMMON_VALUES && common[i].count; i++)
         json_counts(NULL, (uint64_t[]){common[i].size, common[i].count}, 2);

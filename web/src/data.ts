@@ -140,6 +140,7 @@ export interface ModuleData {
   sizes: (number | null)[] | null;
   sequential: (number | null)[] | null;
   consecutive: (number | null)[] | null;
+  has_lower_bounds: boolean;
   common_sizes: [size: number, count: number][];
 }
 
@@ -265,7 +266,9 @@ export interface Invocation {
   design: number;
   invocation: number;
   frame: number | null;
+  /** Those of its events. With some producers, the configuration's come before them. */
   cycles: number;
+  total_cycles: number;
   config_cycles: number;
   ending: string;
   message: string;

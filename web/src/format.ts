@@ -18,6 +18,7 @@ export const duration = (ns: number): string => scaled(ns, 1000, ["ns", "µs", "
 
 export function percent(share: number): string {
   if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
   return `${(100 * share).toFixed(share === 0 || share === 1 ? 0 : 1)}%`;
 }
 

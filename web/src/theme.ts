@@ -1,4 +1,5 @@
 /** style.css has the colours. Whatever draws on a canvas asks for them here. */
+import { interpolateViridis, interpolateYlGnBu } from "d3";
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
@@ -17,3 +18,12 @@ export function useTheme(): [Theme, () => void] {
 
 export const colour = (name: string): string =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+const isDark = () => document.documentElement.dataset.theme === "dark";
+
+/** A colour for a share from 0 to 1. In either theme, more stands out more. */
+export const heatColour = (share: number): string =>
+  isDark() ? interpolateViridis(0.1 + 0.9 * share) : interpolateYlGnBu(0.15 + 0.75 * share);
+
+/** Text that can be read on that. */
+export const heatInk = (share: number): string => (share > 0.5 === isDark() ? "#111" : "#fff");

@@ -118,8 +118,19 @@ function Durations({ rows }: { rows: FrameRow[] }) {
         options={(width) => ({
           height: 220,
           marginLeft: 64,
-          x: { label: "start", ticks: width / 110, tickFormat: timeTicks(end, span / 20 || 1) },
-          y: { label: null, zero: true, grid: true, ticks: 5, tickFormat: duration },
+          x: {
+            label: "start",
+            inset: 10,
+            ticks: width / 110,
+            tickFormat: timeTicks(end, span / 20 || 1),
+          },
+          y: {
+            label: null,
+            zero: true,
+            grid: true,
+            ticks: 5,
+            tickFormat: (ns: number) => (ns ? duration(ns) : "0"),
+          },
           color: {
             range: ["frame", "read", "write", "download", "wait"].map((tone) => `var(--${tone})`),
           },

@@ -1,8 +1,8 @@
 /** A drawing of the array or of the kernel, in the state of one cycle or coloured by utilisation. */
-import { interpolateViridis } from "d3";
 import type { JSX } from "preact";
 import type { Design } from "../data";
 import { percent, shortened } from "../format";
+import { heatColour, heatInk } from "../theme";
 import type { Box, Drawing, Wire } from "./layout";
 import { type Moment, type State, STATE_LABELS } from "./playback";
 
@@ -47,7 +47,7 @@ export function Diagram(props: {
     const hasText = box.role === "unit" || box.role === "constant";
     const isRinged = element && ring?.elements.has(box.element);
     const isFocused = element && focus?.elements.has(box.element);
-    const ink = share === undefined ? undefined : { fill: share > 0.55 ? "#111" : "#fff" };
+    const ink = share === undefined ? undefined : { fill: heatInk(share) };
     return (
       <g
         class={`box ${box.role}${isRinged ? " ring" : ""}${isFocused ? " focus" : ""}`}
@@ -68,7 +68,7 @@ export function Diagram(props: {
           width={box.width}
           height={box.height}
           rx={box.role === "switch" || box.role === "constant" ? 11 : box.role === "fifo" ? 2 : 6}
-          style={share === undefined ? undefined : { fill: interpolateViridis(share) }}
+          style={share === undefined ? undefined : { fill: heatColour(share) }}
         />
         {hasText && (
           <text y={detail === undefined ? 0 : -6} style={ink}>
@@ -95,7 +95,7 @@ export function Diagram(props: {
         style={{
           maxWidth: drawing.width * 1.35,
           minWidth: drawing.width * 0.5,
-          maxHeight: Math.max(540, drawing.height * 0.7),
+          maxHeight: Math.max(600, drawing.height * 0.7),
         }}
       >
         <marker

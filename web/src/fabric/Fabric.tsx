@@ -1,9 +1,8 @@
-import { interpolateViridis, ticks } from "d3";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Design, Element, Invocation, Report } from "../data";
 import { count, counted, percent } from "../format";
-import { Card, Figures, Legend, Limit, Shares, WithCode } from "../parts/Layout";
+import { Card, Figures, HeatScale, Legend, Limit, Shares, WithCode } from "../parts/Layout";
 import { columnsOf, Table } from "../parts/Table";
 import { link, numberIn } from "../route";
 import { Diagram } from "./Diagram";
@@ -37,7 +36,6 @@ function Picker({ report, run }: { report: Report; run: Invocation }) {
 function Statistics({ design, array }: { design: Design; array: Drawing }) {
   const { text, number } = columnsOf<Element>();
   const over = `${counted(design.cycles, "cycle")} of ${counted(design.invocations, "invocation")}`;
-  const stops = ticks(0, 1, 10).map(interpolateViridis).join();
   return (
     <>
       <Card title="Utilisation" note={`The share of the ${over} in which each node was active.`}>
@@ -51,7 +49,7 @@ function Statistics({ design, array }: { design: Design; array: Drawing }) {
         />
         <p class="scale">
           0%
-          <i style={{ background: `linear-gradient(to right, ${stops})` }} />
+          <HeatScale />
           100%
         </p>
       </Card>
@@ -115,8 +113,8 @@ function View(props: {
       >
         <Figures
           items={[
-            { label: "Cycles", value: run.cycles, show: count, detail: run.ending },
-            { label: "To configure", value: run.config_cycles, show: count },
+            { label: "Cycles", value: run.total_cycles, show: count, detail: run.ending },
+            { label: "Of those, to configure", value: run.config_cycles, show: count },
             {
               label: "Nodes",
               value: design.elements.length,
@@ -132,7 +130,7 @@ function View(props: {
           </p>
         ) : (
           <p>
-            <span class="tag bad">{run.ending}</span> {run.message}
+            <span class="tag bad">{run.ending}</span> {run.message.replace(/^deadlock: /, "")}
           </p>
         )}
         {run.frame !== null && (

@@ -37,7 +37,7 @@ function Ring({ design, run }: { design: Design; run: Invocation }) {
   return (
     <Card
       title="The deadlock ring"
-      note="Each waits for the next, and the last for the first. The last cycle shows it in red."
+      note="Each waits for the next, and the last for the first. The last cycle shows it in heavy lines."
     >
       <ol class="ring-list">
         {run.ring.map(({ channel, is_full: isFull }) => {

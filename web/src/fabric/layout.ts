@@ -72,7 +72,7 @@ function framed(boxes: Box[], wires: Wire[], points: { x: number; y: number }[] 
 }
 
 function inLayers(boxes: Box[], links: Link[]): Drawing {
-  const graph = new Graph({ multigraph: true }).setGraph({ nodesep: 18, ranksep: 30, edgesep: 10 });
+  const graph = new Graph({ multigraph: true }).setGraph({ nodesep: 18, ranksep: 20, edgesep: 10 });
   boxes.forEach((box, i) => graph.setNode(String(i), box));
   const routes = links.map((link, i) => {
     const route: { points?: { x: number; y: number }[] } = {};

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Finding, Report } from "../data";
-import { capitalised, counted, duration, percent } from "../format";
+import { capitalised, count, counted, duration, percent } from "../format";
 import { Card, WithCode } from "../parts/Layout";
 import { link } from "../route";
 
@@ -55,7 +55,7 @@ export function Findings({ report }: { report: Report }): JSX.Element {
         {findings.map((finding) => {
           const [, claim, evidence] = /^(.*?\.) ((?:The \w+|It) is .*)$/s.exec(finding.text) ?? [];
           const [href, label] = evidenceLink(finding, report);
-          const headline = claim ?? finding.text;
+          const headline = (claim ?? finding.text).replace(/^\d+(?= )/, (n) => count(Number(n)));
           return (
             <li data-id={finding.id}>
               <Stake finding={finding} />

@@ -21,7 +21,7 @@ function factsOf({ info, jobs, axis }: Report): string[] {
     told?.darshan_format && `job ${told.job_id} of user ${told.user}`,
     told?.darshan_format && `Darshan format ${told.darshan_format}`,
     ...info.accelerator.devices.slice(0, 2).map((device) => device.name),
-    `${size(info.bytes)} in ${counted(info.files.length, "file")}`,
+    `from ${info.files.length > 1 ? `${count(info.files.length)} files` : "a file"} of ${size(info.bytes)}`,
   ].filter((fact) => typeof fact === "string");
 }
 
@@ -45,6 +45,14 @@ function TimeBar({ report }: { report: Report }) {
   );
 }
 
+function Brief({ text }: { text: string }) {
+  return (
+    <span class="brief" title={text}>
+      {text}
+    </span>
+  );
+}
+
 function Jobs({ jobs }: { jobs: Job[] }) {
   const { text, number } = columnsOf<Job>();
   return (
@@ -54,14 +62,17 @@ function Jobs({ jobs }: { jobs: Job[] }) {
         search="Search jobs"
         columns={[
           number("Job", "job", String),
-          text("Command", "command", true),
+          { ...text("Command", "command", true), cell: (job) => <Brief text={job.command} /> },
           number("Start", "date_ns", date),
           number("Duration", "duration_ns", duration),
           number("Processes", "processes"),
           number("I/O time", "time_ns", duration),
           number("Read", "bytes_read", size),
           number("Written", "bytes_written", size),
-          text("Source", "source", true),
+          {
+            ...text("Source", "source", true),
+            cell: (job) => <Brief text={job.source.replace(/.*\//, "")} />,
+          },
         ]}
       />
     </Card>

@@ -1,7 +1,9 @@
 /** The small building blocks of every view. */
 import type { ComponentChildren, JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { Flaws } from "../data";
 import { capitalised, percent } from "../format";
+import { heatColour, ThemeContext } from "../theme";
 
 export function Card(props: {
   title: string;
@@ -87,6 +89,12 @@ export function Legend({ items }: { items: [string, string][] }): JSX.Element {
       ))}
     </ul>
   );
+}
+
+export function HeatScale(): JSX.Element {
+  useContext(ThemeContext);
+  const stops = Array.from({ length: 11 }, (_, i) => heatColour(i / 10));
+  return <i style={{ background: `linear-gradient(to right, ${stops.join()})` }} />;
 }
 
 export interface Part {

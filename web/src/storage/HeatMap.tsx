@@ -1,13 +1,13 @@
 /** Bytes by rank and time, with the sums of each at its edges. */
-import { interpolateViridis, tickStep, ticks } from "d3";
+import { tickStep, ticks } from "d3";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Heat, Report } from "../data";
 import { count, duration, size, timeTicks } from "../format";
 import { type Pointed, Tooltip, useCanvas, useWidth } from "../parts/Chart";
-import { Card, Choice } from "../parts/Layout";
+import { Card, Choice, HeatScale } from "../parts/Layout";
 import { rowName } from "../ranks";
-import { colour } from "../theme";
+import { colour, heatColour } from "../theme";
 
 const WAYS = ["Both", "Read", "Written"];
 const MARGIN = { left: 44, top: 52, right: 60, bottom: 24 };
@@ -57,7 +57,7 @@ function draw(
     if (bytes === 0) return;
     const [row, bin] = [Math.floor(i / heat.bins), i % heat.bins];
     const [x, y] = [edge(bin * across), edge(row * down)];
-    context.fillStyle = interpolateViridis(range > 0 ? Math.log(bytes / cells.least) / range : 0.5);
+    context.fillStyle = heatColour(range > 0 ? Math.log(bytes / cells.least) / range : 0.5);
     context.fillRect(x, y, edge((bin + 1) * across) - x, Math.max(1, edge((row + 1) * down) - y));
   });
 
@@ -124,7 +124,6 @@ export function HeatMap({ report, heat }: { report: Report; heat: Heat }): JSX.E
   }
 
   const total = cells.byRow.reduce((sum, bytes) => sum + bytes, 0);
-  const stops = ticks(0, 1, 10).map(interpolateViridis).join();
   return (
     <Card
       title={`${heat.module} by rank and time`}
@@ -142,7 +141,7 @@ export function HeatMap({ report, heat }: { report: Report; heat: Heat }): JSX.E
         {total > 0 && (
           <>
             {size(cells.least)}
-            <i style={{ background: `linear-gradient(to right, ${stops})` }} />
+            <HeatScale />
             {size(cells.most)} in a cell, on a logarithmic scale;{" "}
           </>
         )}

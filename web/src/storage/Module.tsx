@@ -132,7 +132,10 @@ function Pattern({ data, sums }: { data: ModuleData; sums: Sums }) {
 
 function CommonSizes({ data, sums }: { data: ModuleData; sums: Sums }) {
   return (
-    <Card title="Commonest sizes" note="Added up from the four commonest of each record.">
+    <Card
+      title="Commonest sizes"
+      note={`Added up from the four commonest of each record.${data.has_lower_bounds ? " Some files had so many different sizes that their counts are lower bounds." : ""}`}
+    >
       <Table
         rows={data.common_sizes}
         columns={[
@@ -151,11 +154,12 @@ function CommonSizes({ data, sums }: { data: ModuleData; sums: Sums }) {
 
 function FileCounts({ data, isSet }: { data: ModuleData; isSet: boolean }) {
   const { text, number } = columnsOf<ModuleData["files"][number]>();
+  const notes = [
+    isSet && "A file counts again in each job.",
+    ["DFS", "DAOS"].includes(data.module) && "A file counts again each time that it is made anew.",
+  ];
   return (
-    <Card
-      title="File counts"
-      note={`By record, so a file counts again ${isSet ? "in each job, and " : ""}each time that DAOS makes it anew.`}
-    >
+    <Card title="File counts" note={notes.filter(Boolean).join(" ")}>
       <Table
         rows={data.files}
         columns={[

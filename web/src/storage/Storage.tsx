@@ -25,11 +25,11 @@ function Cost({ report }: { report: Report }) {
         rows={modules}
         columns={[
           text("Module", "module"),
+          { label: "Mean time", value: (row) => row.time_ns / ranks, show: duration },
+          { label: "Of the run", value: (row) => (run ? row.time_ns / run : null), show: percent },
           number("Files", "files"),
           number("Read", "bytes_read", size),
           number("Written", "bytes_written", size),
-          { label: "Mean time", value: (row) => row.time_ns / ranks, show: duration },
-          { label: "Of the run", value: (row) => (run ? row.time_ns / run : null), show: percent },
           {
             label: "",
             value: () => "",

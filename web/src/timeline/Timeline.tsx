@@ -157,7 +157,7 @@ export function Timeline({
     <>
       <Card
         title="Timeline"
-        note={`${fullHeight > height ? "Ctrl and the wheel" : "The wheel"} or + and − zoom; dragging or the arrow keys move. Click for details, or twice to zoom in on something.`}
+        note={`${fullHeight > height ? "Scroll for more rows. Ctrl and the wheel" : "The wheel"} or + and − zoom; dragging or the arrow keys move. Click for details, or twice to zoom in on something.`}
         controls={
           <div class="choice">
             <button onClick={() => zoom(0.5)}>Zoom in</button>

@@ -31,6 +31,7 @@ function isSelected(mark: Mark, selected: Mark | undefined): boolean {
 
 function caption(mark: Mark): string {
   if (mark.count > 1) return "";
+  if (mark.kind === "wait" && mark.number >= 0) return `wait for ${mark.number}`;
   if (mark.kind === "frame") return `${mark.number} ${mark.name}`;
   return `${mark.name} ${mark.file.slice(mark.file.lastIndexOf("/") + 1)}`;
 }
