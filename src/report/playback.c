@@ -37,8 +37,8 @@ struct playback {
 static uint32_t pattern_of(struct playback *work, const struct cycle_reader *reader)
 {
     size_t count = EVENT_WORDS * reader->count;
-    if (count > work->word_room)
-        work->words = xrealloc(work->words, work->word_room = 2 * count, sizeof *work->words);
+    if (!work->words || count > work->word_room)
+        work->words = xrealloc(work->words, work->word_room = 2 * count + 1, sizeof *work->words);
     for (size_t i = 0; i < reader->count; i++) {
         const struct cycle_event *event = &reader->events[i];
         uint64_t *words = work->words + EVENT_WORDS * i;

@@ -64,7 +64,6 @@ static struct queue *queue_at(const struct machine *machine, uint32_t element, e
 static void add_unit(struct machine *machine, const struct mesh *mesh, const struct node *node,
                      const uint32_t constants[], const struct cycle_block *block)
 {
-    invariant(machine->queues);
     uint32_t element = machine->unit_count++;
     struct unit *unit = &machine->units[element];
     enum port_kind port = port_kind_of(node);
@@ -90,7 +89,7 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
         struct result *result = &unit->results[i];
         struct queue *routed = queue_at(machine, element, OUTPUTS, i);
         result->is_dropped = !routed;
-        result->queue = routed ?: &machine->queues[machine->queue_count++];
+        result->queue = routed ? routed : &machine->queues[machine->queue_count++];
         if (result->is_dropped)
             make_queue(machine, result->queue, capacity_of(mesh, node));
         HOLD(&machine->holdings, result->arrivals, result->queue->mask + 1);
