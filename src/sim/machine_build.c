@@ -90,6 +90,7 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
         struct queue *routed = queue_at(machine, element, OUTPUTS, i);
         result->is_dropped = !routed;
         result->queue = routed ? routed : &machine->queues[machine->queue_count++];
+        invariant(result->queue);
         if (result->is_dropped)
             make_queue(machine, result->queue, capacity_of(mesh, node));
         HOLD(&machine->holdings, result->arrivals, result->queue->mask + 1);
