@@ -5,6 +5,7 @@ if(WEFT_SANITIZE)
 endif()
 
 add_subdirectory(daos)
+add_subdirectory(jobs)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)

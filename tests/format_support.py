@@ -22,6 +22,7 @@ EVENT_FIELDS = [
     "value",
 ]
 BLOCK_SIZE = 65536
+COMPRESSOR = zstandard.ZstdCompressor(level=1)
 
 
 @dataclass
@@ -35,12 +36,15 @@ class Chunk:
     version: int = 1
     offset: int = 0
 
-    def encode(self):
-        sizes = self.plain_size, *[len(self.content) - self.plain_size] * 2
+    def encode(self, compresses=False):
+        body = self.content[self.plain_size :]
+        stored = min(body, COMPRESSOR.compress(body), key=len) if compresses else body
+        payload = self.content[: self.plain_size] + stored
+        sizes = self.plain_size, len(stored), len(body)
         identity = self.version, self.kind, self.lane, self.stream, self.sequence
-        header = HEADER.pack(MAGIC, *identity, *sizes, xxhash.xxh3_64_intdigest(self.content))
+        header = HEADER.pack(MAGIC, *identity, *sizes, xxhash.xxh3_64_intdigest(payload))
         checksum = xxhash.xxh3_64_intdigest(header).to_bytes(8, "little")
-        return header + checksum + self.content + checksum
+        return header + checksum + payload + checksum
 
 
 def read_chunks(data):

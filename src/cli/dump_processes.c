@@ -17,7 +17,7 @@ static const struct column process_columns[] = {
 static void print_process(struct dumping *dumping, const struct process *process)
 {
     const struct stream *first = process->first;
-    const uint64_t *sums = dumping->input->storage.latest.by_rank[process->rank].of;
+    const uint64_t *sums = dumping->input->storage.latest.by_process[process->position].of;
     struct time_split time = process_time_split(process, sums[SUM_TIME]);
     uint64_t duration;
     bool is_timed = process_duration(process, &duration);
@@ -61,8 +61,11 @@ static void print_rank(int64_t rank, const struct sums *sums, void *context)
 static void print_processes(struct dumping *dumping)
 {
     const struct io_job *job = dumping->job;
-    for (int64_t rank = 0; job->capture && rank < job->rank_count; rank++)
-        print_process(dumping, job->capture->processes[rank]);
+    for (size_t i = 0; job->capture && i < job->capture->stream_count; i++) {
+        const struct captured_stream *stream = &job->capture->streams[i];
+        if (i == 0 || stream->process != stream[-1].process)
+            print_process(dumping, job->capture->processes[stream->process]);
+    }
     if (!job->capture)
         each_logged_rank(job, print_rank, dumping);
 }

@@ -1,5 +1,6 @@
 #include "cli/info.h"
 #include "formats/json.h"
+#include "store/launch_state.h"
 #include "store/notes.h"
 #include "store/stream.h"
 
@@ -8,19 +9,59 @@ static void print_known(const char *key, const char *text)
     json_text(key, text && *text ? text : NULL);
 }
 
-static void print_stream(const struct stream *stream)
+static void print_command(const struct stream *stream)
 {
-    static const char *const endings[] = {[ENDING_UNSEEN] = "died",
-                                          [ENDING_EXIT] = "exit",
-                                          [ENDING_SIGNAL] = "signal",
-                                          [ENDING_EXEC] = "exec"};
-    const struct ending *ending = &stream->ending;
-    json_begin_object(NULL);
     json_begin_array("command");
     for (size_t i = 0; i < stream->note_count; i++)
         if (strcmp(stream->notes[i].key, NOTE_ARGUMENT) == 0)
             json_text(NULL, stream->notes[i].text);
     json_end_array();
+}
+
+static void print_launch(const struct recording *recording, const struct job_summary *summary)
+{
+    static const char *const keys[RANK_STATES] = {[RANK_MISSING] = "missing_ranks",
+                                                  [RANK_UNFINISHED] = "unfinished_ranks",
+                                                  [RANK_ABORTED] = "aborted_ranks"};
+    const struct recorded_job *job = &recording->jobs[summary->number];
+    json_begin_object(NULL);
+    print_command(job->face);
+    json_count_if("date_ns", summary->start_date, summary->start_date);
+    json_count("duration_ns", summary->duration);
+    print_known("scheduler_id", stream_note(job->face, NOTE_JOB_ID));
+    print_known("mpi", stream_note(job->face, NOTE_MPI));
+    json_count("ranks", job->rank_count);
+    json_count("nodes", job->node_count);
+    json_count_if("clock_error_ns", job->node_count == 1 || !job->lacks_clock_error,
+                  job->node_count > 1 ? job->clock_error : 0);
+    struct launch_state state;
+    launch_state_find(&state, recording, summary->number);
+    for (size_t i = 0; i < RANK_STATES; i++) {
+        if (!keys[i])
+            continue;
+        json_begin_array(keys[i]);
+        for (size_t k = 0; k < state.ranks[i].range_count; k++)
+            json_counts(
+                NULL,
+                (uint64_t[]){state.ranks[i].ranges[k].start, state.ranks[i].ranges[k].end - 1}, 2);
+        json_end_array();
+    }
+    launch_state_free(&state);
+    json_end_object();
+}
+
+static void print_stream(const struct stream *stream)
+{
+    static const char *const endings[] = {[ENDING_UNSEEN] = "died",
+                                          [ENDING_EXIT] = "exit",
+                                          [ENDING_SIGNAL] = "signal",
+                                          [ENDING_EXEC] = "exec",
+                                          [ENDING_GATHERED] = "finalize"};
+    const struct ending *ending = &stream->ending;
+    json_begin_object(NULL);
+    print_command(stream);
+    if (stream->is_in_launch)
+        json_count("rank", stream->rank);
     print_known("host", stream_note(stream, NOTE_HOST));
     json_count_if("pid", stream_note(stream, NOTE_PID), stream_number(stream, NOTE_PID));
     json_count_if("parent", stream_note(stream, NOTE_PARENT), stream_number(stream, NOTE_PARENT));
@@ -29,7 +70,7 @@ static void print_stream(const struct stream *stream)
     bool is_timed = stream_duration(stream, &time);
     json_count_if("duration_ns", is_timed, time);
     json_text("ending",
-              stream->has_ending && ending->kind <= ENDING_EXEC ? endings[ending->kind] : NULL);
+              stream->has_ending && ending->kind <= ENDING_GATHERED ? endings[ending->kind] : NULL);
     json_count_if("status", ending->kind == ENDING_EXIT || ending->kind == ENDING_SIGNAL,
                   ending->status);
     json_end_object();
@@ -56,8 +97,12 @@ static void print_streams(const char *key, const struct input *input, bool are_j
     const struct recording *recording = &input->recording;
     json_begin_array(key);
     for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].is_job == are_jobs && recording->streams[i].job != NO_JOB)
+        if (recording->streams[i].is_job == are_jobs && recording->streams[i].job != NO_JOB &&
+            !(are_jobs && recording->streams[i].is_in_launch))
             print_stream(&recording->streams[i]);
+    for (size_t i = 0; are_jobs && i < recording->job_count; i++)
+        if (recording->jobs[i].is_launch)
+            print_launch(recording, &input->storage.jobs[i]);
     for (size_t i = 0; are_jobs && i < input->storage.job_count; i++)
         if (input->storage.jobs[i].log_version)
             print_logged_job(&input->storage.jobs[i]);

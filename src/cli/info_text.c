@@ -33,10 +33,19 @@ static void print_command(const struct stream *stream)
     free(command);
 }
 
-static bool ended_badly(const struct stream *stream)
+static void print_launch(const struct recorded_job *job, const struct job_summary *summary)
 {
-    return stream->ending.kind != ENDING_EXEC &&
-           (stream->ending.kind != ENDING_EXIT || stream->ending.status != 0);
+    char *command = stream_command(job->face);
+    const char *id = stream_note(job->face, NOTE_JOB_ID), *mpi = stream_note(job->face, NOTE_MPI);
+    print_line("Command", "%s", known(command));
+    print_line("", "%s%s%s; %s%s%s on %s for %s", date_text(summary->start_date).text,
+               id ? "; job " : "", id ? id : "", count_text(job->rank_count, "rank").text,
+               mpi ? " of " : "", mpi ? mpi : "", count_text(job->node_count, "node").text,
+               duration_text(summary->duration).text);
+    if (job->node_count > 1 && !job->lacks_clock_error)
+        print_line("", "the nodes' clocks are aligned to within %s",
+                   duration_text(job->clock_error).text);
+    free(command);
 }
 
 static void print_logged_job(const struct job_summary *job)
@@ -60,10 +69,11 @@ static void print_jobs(const struct input *input)
 {
     const struct recording *recording = &input->recording;
     size_t count = 0;
-    /* A job's first stream is that of its `weft record`, if it had one. */
-    for (size_t i = 0; i < recording->stream_count; i++)
-        if (recording->streams[i].job == count && count++ < LISTED)
-            print_command(&recording->streams[i]);
+    for (; count < recording->job_count; count++)
+        if (count < LISTED && recording->jobs[count].is_launch)
+            print_launch(&recording->jobs[count], &input->storage.jobs[count]);
+        else if (count < LISTED)
+            print_command(recording->jobs[count].face);
     for (size_t i = 0; i < input->storage.job_count; i++)
         if (input->storage.jobs[i].log_version && count++ < LISTED)
             print_logged_job(&input->storage.jobs[i]);
@@ -79,8 +89,8 @@ static void print_what_ran(const struct input *input)
     const struct recording *recording = &input->recording;
     print_jobs(input);
     size_t processes = recording->process_count, troubled = 0;
-    uint64_t ranks = 0;
-    for (size_t i = 0; i < input->storage.job_count; i++)
+    uint64_t ranks = processes;
+    for (size_t i = recording->job_count; i < input->storage.job_count; i++)
         ranks += (uint64_t)input->storage.jobs[i].rank_count;
     print_line(recording->path_count > (input->imports != NULL) ? "Recording"
                : input->imports                                 ? "Trace"
@@ -92,7 +102,7 @@ static void print_what_ran(const struct input *input)
                input_job_count(input) ? count_text(ranks, "process").text : "");
     for (size_t i = 0; processes > 1 && i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
-        if (!stream->is_job && ended_badly(stream) && troubled++ < LISTED)
+        if (!stream->is_job && !stream_ended_well(stream) && troubled++ < LISTED)
             print_line("", "%s: %s", stream_name(stream).text, stream_ending_text(stream).text);
     }
     print_remainder(troubled);

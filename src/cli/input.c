@@ -162,6 +162,7 @@ static bool open_input(struct input *input, char *const paths[], enum scan_depth
                 (struct input_log){recording->paths[stream->chunks[0].file], stream};
     accel_survey(&input->accel, recording, depth);
     recording_state_gaps(recording, &input->gaps);
+    messages_add_all(&input->left_out, &recording->left_out);
     accel_state_gaps(&input->accel, &input->gaps);
     fabric_survey(&input->fabric, recording);
     number_frames(input);
@@ -312,6 +313,9 @@ bool input_allows_output(const struct input *input, const char *path, struct err
     for (size_t i = 0; i < input->path_count; i++)
         if (is_same_file(path, input->paths[i]))
             return fail(error, "cannot write %s: it is the recording being read", path);
+    for (size_t i = 0; i < input->recording.path_count; i++)
+        if (is_same_file(path, input->recording.paths[i]))
+            return fail(error, "cannot write %s: it is part of the recording being read", path);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "io/journal.h"
 #include "store/job.h"
-#include "store/notes.h"
+#include "store/site.h"
 #include "store/variables.h"
 
 #include <stdio.h>
@@ -20,7 +20,8 @@ enum {
     COUNTERS_ONLY,
     BUDGET,
     INCLUDE,
-    EXCLUDE
+    EXCLUDE,
+    NO_GATHER,
 };
 
 enum {
@@ -32,8 +33,16 @@ static char *output_path(const struct arguments *arguments)
     const char *path = arguments->values[OUTPUT];
     /* Within another recording the variable names that one's file, which we must not replace. */
     bool is_enclosing = getenv(VARIABLE_JOB) && path == getenv(VARIABLE_OUTPUT);
-    return path && !is_enclosing ? xstrdup(path)
-                                 : xformat("%s.weft", basename(arguments->operands[0]));
+    if (!path)
+        path = site_value(VARIABLE_OUTPUT);
+    return xstrdup(*path && !is_enclosing ? path : "%c.weft");
+}
+
+static int run_unrecorded(char *const command[])
+{
+    struct error error;
+    become_command(command, &error);
+    return give_up(&error);
 }
 
 static int record(const char *path, char *const command[])
@@ -41,18 +50,20 @@ static int record(const char *path, char *const command[])
     struct error error;
     struct job job;
     if (!job_begin(&job, path, command, journal_settle, &error)) {
-        complain("%s; the command runs unrecorded", error.text);
-        become_command(command, &error);
-        return give_up(&error);
+        if (*error.text)
+            complain("%s; the command runs unrecorded", error.text);
+        return run_unrecorded(command);
     }
     struct error gap;
     if (!program_is_observable(command[0], true, &gap))
-        note_text(&job.spool, NOTE_GAP, gap.text, &error);
+        job_state_gap(&job, gap.text);
+    job_hire_undertaker(&job);
     struct child child;
     if (!child_start(&child, command, &error)) {
         job_cancel(&job);
         return give_up(&error);
     }
+    job.command = child.pid;
     while (!child_wait(&child, SWEEP_INTERVAL_MS))
         job_sweep(&job);
 
@@ -60,8 +71,8 @@ static int record(const char *path, char *const command[])
     job_end(&job, child.status, &warnings);
     complain_of_each("", &warnings);
     /* In a script, the streams are the command's alone. */
-    if (warnings.count == 0 && isatty(STDERR_FILENO))
-        complain("recorded in %s", path);
+    if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO))
+        complain("recorded in %s", strchr(path, '%') ? job.destination.path : path);
     messages_free(&warnings);
     return child_pass_on_status(child.status);
 }
@@ -102,9 +113,18 @@ static int run_record(const struct arguments *arguments)
 {
     struct error error;
     size_t buffers = BUFFERS_SYNCED;
+    bool is_disabled;
+    if (!site_load(&error) || !site_flag(VARIABLE_DISABLE, &is_disabled, &error)) {
+        complain("%s; the command runs unrecorded", error.text);
+        is_disabled = true;
+    }
+    if (is_disabled)
+        return run_unrecorded(arguments->operands);
     if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error) ||
         !pass_on_trace_limits(arguments, &error))
         return give_up(&error);
+    if (arguments->values[NO_GATHER] && !*arguments->values[NO_GATHER])
+        require_memory(setenv(VARIABLE_NO_GATHER, "1", 1) == 0);
     pass_on_patterns(arguments, INCLUDE);
     pass_on_patterns(arguments, EXCLUDE);
     if (arguments->values[BUFFERS])
@@ -118,21 +138,25 @@ static int run_record(const struct arguments *arguments)
 const struct command record_command = {
     .name = "record",
     .usage = "[-o F.weft] [OPTION...] -- COMMAND [ARG...]",
-    .summary = "Runs a command and its children under the recorder.\n"
-               "Passes on its streams, signals and exit status. If the recorder fails, it says so\n"
-               "once and the command goes on.\n"
-               "\n"
-               "System folders are left out. In a PATTERN, * is any text; one with no leading\n"
-               "slash may start at any folder. A pattern also takes in all below what it matches.\n"
-               "\n"
-               "The modes for XRT's buffers:\n"
-               "  synced   store a buffer at its first use, then the ranges that are synced\n"
-               "  scan     also compare buffers around each frame, to catch writes with no sync\n"
-               "  none     keep only calls and times",
+    .summary =
+        "Runs a command and its children under the recorder.\n"
+        "Passes on its streams, signals and exit status. If the recorder fails, it says so\n"
+        "once and the command goes on.\n"
+        "\n"
+        "Under mpiexec, srun or torchrun, all the ranks make one recording. In its name, %u is\n"
+        "the user, %j the job, %i the launch, %d the date and %c the command.\n"
+        "\n"
+        "System folders are left out. In a PATTERN, * is any text; one with no leading\n"
+        "slash may start at any folder. A pattern also takes in all below what it matches.\n"
+        "\n"
+        "The modes for XRT's buffers:\n"
+        "  synced   store a buffer at its first use, then the ranges that are synced\n"
+        "  scan     also compare buffers around each frame, to catch writes with no sync\n"
+        "  none     keep only calls and times",
     .example = "weft record -o run.weft -- python3 infer.py",
     .options =
         {
-            [OUTPUT] = {"output", 'o', "FILE", "by default, COMMAND.weft", VARIABLE_OUTPUT},
+            [OUTPUT] = {"output", 'o', "FILE", "by default, %c.weft", VARIABLE_OUTPUT},
             [BUFFERS] = {"buffers", 0, "MODE", "by default, synced", VARIABLE_BUFFERS},
             [COUNTERS_ONLY] = {"counters-only", 0, NULL, "count storage calls, but keep no trace",
                                VARIABLE_COUNTERS_ONLY},
@@ -141,6 +165,8 @@ const struct command record_command = {
             [INCLUDE] = {"include", 0, "PATTERN", "record these files, even if excluded",
                          VARIABLE_INCLUDE},
             [EXCLUDE] = {"exclude", 0, "PATTERN", "leave these files out", VARIABLE_EXCLUDE},
+            [NO_GATHER] = {"no-gather", 0, NULL, "for an MPI job with unrecorded ranks",
+                           VARIABLE_NO_GATHER},
         },
     .required_operand = "COMMAND",
     .operands_are_a_command = true,

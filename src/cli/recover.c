@@ -2,6 +2,7 @@
 #include "cli/input.h"
 #include "formats/json.h"
 #include "io/journal.h"
+#include "store/site.h"
 #include "store/sweep.h"
 
 #include <stdlib.h>
@@ -47,6 +48,8 @@ static void count_spool(const struct sweep_result *result, void *context)
         return;
     bool is_orphan = result->header.stream && destination_is_gone(destination);
     if (is_orphan && all->discards && unlink(result->spool) == 0) {
+        if (destination->place.launch)
+            destination_discard(destination);
         recovery->discarded++;
         return;
     }
@@ -93,7 +96,7 @@ static void print_json(const struct recoveries *all)
 static void sweep_path(struct recoveries *all, const char *path)
 {
     struct error error;
-    if (!sweep(path, &(struct sweeper){0, journal_settle, count_spool, all}, &error)) {
+    if (!sweep(path, &(struct sweeper){0, journal_settle, count_spool, .context = all}, &error)) {
         complain("%s", error.text);
         all->has_failure = true;
     }
@@ -103,7 +106,7 @@ static int run_recover(const struct arguments *arguments)
 {
     struct error error;
     enum format format;
-    if (!option_result_format(arguments, FORMAT, &format, &error))
+    if (!option_result_format(arguments, FORMAT, &format, &error) || !site_load(&error))
         return give_up(&error);
     struct recoveries all = {.discards = arguments->values[DISCARD]};
     for (char **path = arguments->operands; *path; path++)

@@ -129,13 +129,9 @@ static void keep_record(const struct record *record, void *context)
 {
     struct settling *work = context;
     size_t size = record->value_count * sizeof *record->values;
-    *APPEND(work->records.items, work->records.count) =
-        (struct entry){work->job->files[record->file->position],
-                       pool_copy(&work->job->pool, record->values, size),
-                       0,
-                       (uint32_t)size,
-                       (int32_t)record->rank,
-                       false};
+    *APPEND(work->records.items, work->records.count) = (struct entry){
+        work->job->files[record->file->position], pool_copy(&work->job->pool, record->values, size),
+        0, (uint32_t)size, .rank = (int32_t)record->rank};
 }
 
 static void anonymize_module(const struct aliases *aliases, struct io_job *job,

@@ -55,6 +55,8 @@ static bool rewrite_note(struct rewriting *work, struct cursor row)
 static bool rewrite_name(struct rewriting *work, struct cursor row)
 {
     const char *name = (const char *)row.at;
+    if (row.left == 0)
+        return true;
     alias_file(work->aliases, record_id_of(name, row.left), name, row.left);
     bytes_format(&work->tail, "%s", alias_of_path(work->aliases, name, row.left));
     return true;
@@ -131,7 +133,7 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
     if (!recording_load(recording, chunk, &work->content, &error)) {
         messages_add(&recording->damage, "%s", error.text);
     } else if (kind == CHUNK_NOTES || kind == CHUNK_IO_NAMES || kind == CHUNK_IO_OBJECTS ||
-               kind == CHUNK_IO_TALLIES) {
+               kind == CHUNK_IO_TALLIES || kind == CHUNK_IO_SHARED) {
         rewrite_table(work, &chunk->header, out);
     } else {
         if (kind == CHUNK_IO_TRACE)

@@ -17,14 +17,14 @@
 #include <stdlib.h>
 
 enum {
-    FILES_IN_PAGE = 32,
+    FILES_IN_PAGE = 8,
 };
 
 struct reading {
     struct io_job *job;
-    struct captured_stream *stream;
+    struct captured_stream *stream, *root; /* the latter has the shared tallies, if any has */
     struct bytes content;
-    struct heat heats[API_COUNT]; /* of the current process */
+    struct heat heats[API_COUNT]; /* of the current rank */
     uint64_t untraced[TRACE_UNWRITABLE + 1];
     bool has_marks;
 };
@@ -69,13 +69,18 @@ struct job_file *capture_file(struct io_job *job, struct captured_stream *stream
 
 static bool expect_name(struct reading *reading, const uint64_t *fields, struct cursor name)
 {
-    (void)fields;
     idmap_prefetch(&reading->job->files_by_id, record_id_of(name.at, name.left));
-    return name.left > 0;
+    return name.left > 0 || fields[NAME_IN_ROOT];
 }
 
 static bool take_name(struct reading *reading, const uint64_t *fields, struct cursor name)
 {
+    if (name.left == 0) {
+        if (reading->root)
+            *slot_for(reading->job, reading->stream, fields[NAME_FILE]) =
+                capture_file(reading->job, reading->root, fields[NAME_IN_ROOT]);
+        return true;
+    }
     struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
                                              (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
@@ -111,20 +116,35 @@ static bool take_heat(struct reading *reading, enum io_api api, struct cursor pa
     return true;
 }
 
-static void add_progress(uint64_t progress[PROGRESS_WIDTH], const struct entry *entry)
+static void add_progress(uint64_t progress[PROGRESS_WIDTH], struct sums sums)
 {
-    struct sums sums = sums_of_tally(entry);
     progress[PROGRESS_CALLS] += sums.of[SUM_CALLS];
     progress[PROGRESS_TIME] += sums.of[SUM_TIME];
     for (size_t way = 0; way < DIRECTIONS; way++)
         progress[PROGRESS_BYTES + way] += sums.of[SUM_BYTES + way];
 }
 
+static bool take_share(struct reading *reading, struct cursor packed)
+{
+    struct sums sums =
+        sums_of_tally(&(struct entry){.data = (void *)packed.at, .size = (uint32_t)packed.left});
+    sums_add(&reading->stream->share, &sums);
+    add_progress(reading->stream->progress, sums);
+    return !sums.of[SUM_MALFORMED];
+}
+
+static struct entry *add_tally(struct io_job *job, enum io_api api)
+{
+    struct entries *entries = &job->entries[module_of_api(api)->id];
+    entries->are_tallies = true;
+    return APPEND(entries->items, entries->count);
+}
+
 static bool take_tally(struct reading *reading, const uint64_t *fields, struct cursor packed)
 {
     uint64_t api = fields[TALLY_ROW_API];
-    if (api == API_JOURNAL)
-        return take_summary(reading, packed);
+    if (api == API_JOURNAL || api == API_SHARE)
+        return (api == API_JOURNAL ? take_summary : take_share)(reading, packed);
     bool is_nested = api & TALLIED_AS_NESTED;
     api &= ~(uint64_t)TALLIED_AS_NESTED;
     if (api >= API_COUNT)
@@ -132,17 +152,40 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
         return take_heat(reading, api, packed);
     struct io_job *job = reading->job;
-    struct entries *entries = &job->entries[module_of_api(api)->id];
-    entries->are_tallies = true;
-    struct entry *entry = APPEND(entries->items, entries->count);
-    *entry = (struct entry){capture_file(job, reading->stream, fields[TALLY_ROW_FILE]),
+    struct captured_stream *stream = reading->stream;
+    struct job_file *file = capture_file(job, stream, fields[TALLY_ROW_FILE]);
+    /* After a kill amid the gathering, a stream may be here both as it was and reduced. */
+    if (file->reduced_apis >> api & 1 && stream->stream->ending.kind == ENDING_GATHERED)
+        return is_nested || take_share(reading, packed);
+    struct entry *entry = add_tally(job, api);
+    *entry = (struct entry){file,
                             pool_copy(&job->pool, packed.at, packed.left),
-                            reading->stream->shift,
+                            stream->shift,
                             (uint32_t)packed.left,
-                            (int32_t)reading->stream->rank,
+                            (int32_t)stream->rank,
+                            (uint32_t)stream->process,
                             is_nested};
     if (reading->has_marks && !is_nested)
-        add_progress(reading->stream->progress, entry);
+        add_progress(stream->progress, sums_of_tally(entry));
+    return true;
+}
+
+static bool take_shared(struct reading *reading, const uint64_t *fields, struct cursor packed)
+{
+    struct io_job *job = reading->job;
+    uint64_t api = fields[SHARED_API] & ~(uint64_t)TALLIED_AS_NESTED;
+    if (api >= API_COUNT)
+        return true;
+    struct job_file *file = capture_file(job, reading->stream, fields[SHARED_FILE]);
+    struct rank_comparison *ranks = pool_take(&job->pool, sizeof *ranks + packed.left);
+    memcpy(ranks, fields + SHARED_RANKS, sizeof *ranks);
+    file->reduced_apis |= 1 << api;
+    *add_tally(job, api) = (struct entry){file,
+                                          memcpy(ranks + 1, packed.at, packed.left),
+                                          (int64_t)(0 - job->start_date),
+                                          (uint32_t)packed.left,
+                                          SHARED_RANK,
+                                          .is_nested = fields[SHARED_API] & TALLIED_AS_NESTED};
     return true;
 }
 
@@ -155,7 +198,7 @@ static bool take_rows(struct reading *reading, size_t width,
                       bool (*take)(struct reading *, const uint64_t *, struct cursor))
 {
     struct table_reader table;
-    uint64_t fields[OBJECT_WIDTH]; /* the widest */
+    uint64_t fields[TABLE_MAX_WIDTH];
     bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
     for (struct cursor tail; table_next(&table, fields, width, &tail);)
         ok = take(reading, fields, tail) && ok;
@@ -172,11 +215,28 @@ static void read_chunks(struct reading *reading, uint16_t kind)
             continue;
         bool ok = kind == CHUNK_IO_NAMES ? take_rows(reading, NAME_WIDTH, expect_name) &&
                                                take_rows(reading, NAME_WIDTH, take_name)
+                  : kind == CHUNK_IO_SHARED  ? take_rows(reading, SHARED_WIDTH, take_shared)
                   : kind == CHUNK_IO_OBJECTS ? take_rows(reading, OBJECT_WIDTH, take_object)
                                              : take_rows(reading, TALLY_ROW_WIDTH, take_tally);
         if (!ok)
             capture_note_malformed(capture, chunk);
     }
+}
+
+/* These come first, since the other ranks refer to them. */
+static void read_shared(struct reading *reading)
+{
+    struct capture *capture = reading->job->capture;
+    for (size_t i = 0; !reading->root && i < capture->stream_count && capture->streams[i].rank == 0;
+         i++)
+        for (size_t k = 0; k < capture->streams[i].stream->chunk_count; k++)
+            if (capture->streams[i].stream->chunks[k].header.kind == CHUNK_IO_SHARED)
+                reading->root = reading->stream = &capture->streams[i];
+    if (!reading->root)
+        return;
+    read_chunks(reading, CHUNK_IO_NAMES);
+    read_chunks(reading, CHUNK_IO_OBJECTS);
+    read_chunks(reading, CHUNK_IO_SHARED);
 }
 
 static void read_stream(struct reading *reading)
@@ -206,18 +266,22 @@ static void read_stream(struct reading *reading)
                  stream_name(stream).text);
 }
 
-static void end_process(struct reading *reading)
+static void end_rank(struct reading *reading)
 {
     for (size_t api = 0; api < API_COUNT; api++) {
+        if (reading->heats[api].used == 0)
+            continue;
         char name[32];
-        size_t length = (size_t)snprintf(name, sizeof name, "heatmap:%s",
-                                         module_trace_name(module_of_api(api)));
+        size_t length =
+            (size_t)(stpcpy(stpcpy(name, "heatmap:"), module_trace_name(module_of_api(api))) -
+                     name);
         if (!heat_is_blank(&reading->heats[api]))
-            heat_map_add(reading->job,
-                         io_job_file_with(reading->job, record_id_of(name, length), name, length),
-                         reading->stream->rank, &reading->heats[api]);
+            heat_map_add_packed(
+                reading->job,
+                io_job_file_with(reading->job, record_id_of(name, length), name, length),
+                reading->stream->rank, &reading->heats[api]);
+        reading->heats[api] = (struct heat){0};
     }
-    memset(reading->heats, 0, sizeof reading->heats);
 }
 
 /* Backwards, since a later mount hides an earlier one. */
@@ -230,18 +294,25 @@ static void read_mounts(struct io_job *job, const struct stream *stream)
     }
 }
 
+/* PBS has ids such as 1234.server. */
+static void read_command(struct io_job *job, const struct stream *stream)
+{
+    char *command = stream_command(stream);
+    job->command = pool_copy(&job->pool, command, strlen(command));
+    free(command);
+    job->user = (int64_t)stream_number(stream, NOTE_UID);
+    job->id = strtoll(stream_note(stream, NOTE_JOB_ID) ?: "", NULL, 10)
+                  ?: (int64_t)stream_number(stream, NOTE_PID);
+}
+
 static void read_facts(struct io_job *job, const struct stream *stream)
 {
     job->source = job->source ?: job->capture->recording->paths[stream->chunks[0].file];
-    if (!job->start_date && stream->date) {
-        char *command = stream_command(stream);
-        job->command = pool_copy(&job->pool, command, strlen(command));
-        free(command);
-        job->start_date = stream->date;
-        job->user = (int64_t)stream_number(stream, NOTE_UID);
-        job->id = (int64_t)stream_number(stream, NOTE_PID);
+    job->start_date = job->start_date ?: stream->date;
+    if (!job->mount_count)
         read_mounts(job, stream);
-    }
+    if (!*job->command && stream->date)
+        read_command(job, stream);
     uint64_t duration;
     job->end_date =
         max_u64(job->end_date, stream->date + (stream_duration(stream, &duration) ? duration : 0));
@@ -258,13 +329,16 @@ static void state_choices(struct reading *reading)
         [TRACE_UNWRITABLE] = "the recording could not be written",
     };
     struct io_job *job = reading->job;
-    for (int64_t i = 0; i < job->rank_count; i++) {
+    for (size_t i = 0; i < job->capture->process_count; i++) {
         const char *include = stream_note(job->capture->processes[i]->first, NOTE_INCLUDE);
         const char *exclude = stream_note(job->capture->processes[i]->first, NOTE_EXCLUDE);
-        messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
-                     exclude ? " or matching " : "", exclude ? exclude : "",
-                     include ? ", unless they match " : "", include ? include : "");
+        if (i == 0 || include || exclude)
+            messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
+                         exclude ? " or matching " : "", exclude ? exclude : "",
+                         include ? ", unless they match " : "", include ? include : "");
     }
+    if (stream_note(job->capture->recording->jobs[job->capture->number].face, NOTE_MPI))
+        messages_add(&job->left_out, "the calls that MPI makes to start and to stop");
     if (reading->untraced[TRACE_NOT_WANTED])
         messages_add(&job->left_out, "the trace of operations (--counters-only)");
     for (size_t state = 0; state < COUNT_OF(causes); state++)
@@ -276,16 +350,21 @@ static void state_choices(struct reading *reading)
 
 static int compare_streams(const void *left, const void *right)
 {
-    const struct stream *a = ((const struct captured_stream *)left)->stream,
-                        *b = ((const struct captured_stream *)right)->stream;
-    return a->process != b->process ? (a->process > b->process) - (a->process < b->process)
-                                    : (a > b) - (a < b);
+    const struct captured_stream *a = left, *b = right;
+    return a->rank != b->rank         ? (a->rank > b->rank) - (a->rank < b->rank)
+           : a->process != b->process ? (a->process > b->process) - (a->process < b->process)
+                                      : (a->stream > b->stream) - (a->stream < b->stream);
 }
 
 static void gather_streams(struct io_job *job)
 {
     struct capture *capture = job->capture;
     const struct recording *recording = capture->recording;
+    const struct recorded_job *facts = &recording->jobs[capture->number];
+    job->rank_count = (int64_t)facts->rank_count;
+    job->is_parallel = facts->is_launch && facts->rank_count > 1;
+    if (facts->face->date)
+        read_command(job, facts->face);
     for (const struct stream *stream = recording->streams;
          stream < recording->streams + recording->stream_count; stream++) {
         if (stream->job != capture->number)
@@ -295,10 +374,12 @@ static void gather_streams(struct io_job *job)
             continue;
         const struct process *process = &recording->processes[stream->process];
         uint64_t shift = stream->date ? stream->date - job->start_date - stream->clock : 0;
-        *APPEND(capture->streams, capture->stream_count) =
-            (struct captured_stream){stream, (int64_t)process->rank, .shift = (int64_t)shift};
+        *APPEND(capture->streams, capture->stream_count) = (struct captured_stream){
+            stream, (int64_t)process->rank, process->position, .shift = (int64_t)shift};
         if (stream == process->first)
-            *APPEND(capture->processes, job->rank_count) = process;
+            *APPEND(capture->processes, capture->process_count) = process;
+        require_memory(idmap_put(&capture->hosts, process->rank,
+                                 (char *)stream_note(stream, NOTE_HOST) ?: ""));
     }
     if (capture->stream_count > 0)
         qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
@@ -310,6 +391,7 @@ static void close_capture(struct io_job *job)
         idmap_free(&job->capture->streams[i].file_pages);
     free(job->capture->streams);
     free(job->capture->processes);
+    idmap_free(&job->capture->hosts);
     free(job->capture);
 }
 
@@ -327,12 +409,14 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
 
     struct reading *reading = xcalloc(1, sizeof *reading);
     reading->job = job;
+    read_shared(reading);
     for (size_t i = 0; i < capture->stream_count; i++) {
         reading->stream = &capture->streams[i];
         read_stream(reading);
-        if (reading->stream->stream == capture->processes[reading->stream->rank]->last)
-            end_process(reading);
+        if (i + 1 == capture->stream_count || reading->stream[1].rank != reading->stream->rank)
+            end_rank(reading);
     }
+    capture_read_layouts(job);
     if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
         job->incomplete |= 1 << MODULE_DXT_POSIX;
     objects_complete_paths(job);

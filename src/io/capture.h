@@ -1,23 +1,29 @@
-/* Reads the storage layer of one of a recording's jobs, whose ranks are its processes. */
+/* Reads the storage layer of one of a recording's jobs, whose ranks are its processes unless
+ * it is a launch. */
 #pragma once
 
 #include "io/ops.h"
+#include "io/sums.h"
 #include "store/recording.h"
 
 struct captured_stream {
     const struct stream *stream;
     int64_t rank;
+    size_t process;                    /* its position in the job */
     int64_t shift;                     /* from its clock to the job's */
     struct idmap file_pages;           /* by the numbers that the process gave them */
+    struct sums share;                 /* of the tallies that it gave up to be reduced */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */
 };
 
 struct capture {
     struct recording *recording;
-    struct captured_stream *streams; /* by process */
+    struct captured_stream *streams; /* by rank, then process */
     size_t stream_count;
-    const struct process **processes; /* by rank */
-    size_t number;                    /* of the job */
+    const struct process **processes; /* by position */
+    size_t process_count;
+    struct idmap hosts; /* by rank */
+    size_t number;      /* of the job */
 };
 
 /* Adds what is malformed to the recording's damage. */
@@ -29,6 +35,8 @@ struct job_file *capture_file(struct io_job *job, struct captured_stream *stream
 /* Loads a chunk, or adds it to the damage. */
 bool capture_load(struct capture *capture, const struct chunk *chunk, struct bytes *content);
 void capture_note_malformed(struct capture *capture, const struct chunk *chunk);
+
+void capture_read_layouts(struct io_job *job);
 
 /* These give the job's trace. */
 void capture_each_op(struct io_job *job, op_taker *take, void *context);

@@ -56,7 +56,7 @@ static struct counted_group *group_of(struct regrouping *work, const struct trac
     struct counted_group *counted = idmap_get(&work->groups_by_key[op->api], key);
     if (counted)
         return counted;
-    const char *host = stream_note(work->job->capture->processes[traced->rank]->first, NOTE_HOST);
+    const char *host = idmap_get(&work->job->capture->hosts, (uint64_t)traced->rank);
     counted = pool_take(&work->pool, sizeof *counted);
     counted->group = (struct transfer_group){
         module_of_api(op->api), traced->file, traced->rank, host ? host : "", {0}};

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/range.h"
+#include "io/capture.h"
 #include "io/counter_rows.h"
 #include "io/objects.h"
 #include "store/hash.h"
@@ -130,14 +131,16 @@ static void add_tallies(struct summing *work, const struct module *module)
             const struct entry *entry = &entries->items[i];
             struct sums sums = sums_of_tally(entry);
             sums_add(&part.sums, &sums);
-            if (!entry->is_nested) {
-                sums_add(&work->sums->by_rank[entry->rank], &sums);
+            if (!entry->is_nested)
                 sums_add(&work->sums->total, &sums);
-            }
+            if (!entry->is_nested && entry->rank != SHARED_RANK)
+                sums_add(&work->sums->by_process[entry->process], &sums);
             if (file->object && (i == first || entry->rank != entry[-1].rank))
                 hold(work, &(struct file_sums){module, part.name, part.container, .rank_count = 1},
                      life, entry->rank);
-            part.rank_count += i == first || entry->rank != entry[-1].rank;
+            part.rank_count = entries->items[first].rank == SHARED_RANK
+                                  ? (uint64_t)work->job->rank_count
+                                  : part.rank_count + (i == first || entry->rank != entry[-1].rank);
         }
         count_for_job(work, &part, file);
         if (file->object)
@@ -152,11 +155,15 @@ static void add_tallies(struct summing *work, const struct module *module)
 void file_summer_add(struct file_summer *summer, const struct io_job *job, struct job_sums *sums)
 {
     *sums = (struct job_sums){
-        .by_rank = job->capture ? xcalloc((size_t)job->rank_count, sizeof(struct sums)) : NULL};
+        .by_process =
+            job->capture ? xcalloc(job->capture->process_count, sizeof(struct sums)) : NULL};
+    for (size_t i = 0; job->capture && i < job->capture->stream_count; i++)
+        sums_add(&sums->by_process[job->capture->streams[i].process],
+                 &job->capture->streams[i].share);
     struct summing work = {summer, job, sums, xcalloc(job->file_count, sizeof(bool))};
     summer->job_count++;
     for (const struct module *module = NULL; (module = module_after(module));) {
-        if (sums->by_rank && job->entries[module->id].are_tallies)
+        if (sums->by_process && job->entries[module->id].are_tallies)
             add_tallies(&work, module);
         else if (module->traits & HAS_SUMS)
             each_record(job, module, add_record, &work);

@@ -17,8 +17,8 @@ typedef void file_taker(const struct file_sums *file, void *context);
 /* What one job did, besides. */
 struct job_sums {
     struct sums by_module[MODULE_COUNT];
-    struct sums total, *by_rank; /* in which no byte counts twice */
-    uint64_t file_count;         /* a name that was only looked for is no file */
+    struct sums total, *by_process; /* in which no byte counts twice */
+    uint64_t file_count;            /* a name that was only looked for is no file */
 };
 
 struct file_summer {
@@ -32,7 +32,7 @@ struct file_summer {
     struct pool pool;
 };
 
-/* The caller frees `by_rank`, which is set for recordings alone. */
+/* The caller frees `by_process`, which is set for recordings alone. */
 void file_summer_add(struct file_summer *summer, const struct io_job *job, struct job_sums *sums);
 /* Passes on the remaining files, and frees the rest. */
 void file_summer_end(struct file_summer *summer);

@@ -115,19 +115,25 @@ static bool is_fork_of(const struct process *child, const struct process *parent
     return is_same;
 }
 
-static void enlist(const struct trial *trial, const struct idmap *by_pid, struct crew crews[],
-                   size_t rank)
+/* Ranks on different nodes may have the same process ids. */
+static uint64_t pid_key(const struct process *process, const char *note)
 {
-    const struct process *process = trial->job->capture->processes[rank];
-    const struct process *parent = idmap_get(by_pid, stream_number(process->first, NOTE_PARENT));
-    const uint64_t *sums = trial->survey->latest.by_rank[rank].of;
+    return process->first->rank << 32 | stream_number(process->first, note);
+}
+
+static void enlist(const struct trial *trial, const struct idmap *by_pid, struct crew crews[],
+                   size_t position)
+{
+    const struct process *process = trial->job->capture->processes[position];
+    const struct process *parent = idmap_get(by_pid, pid_key(process, NOTE_PARENT));
+    const uint64_t *sums = trial->survey->latest.by_process[position].of;
     uint64_t life;
     if (!parent || sums[SUM_TRANSFERS + OP_READ] < LEAST_WORKER_READS ||
         sums[SUM_BYTES + OP_READ] < 10 * sums[SUM_BYTES + OP_WRITE] ||
         !process_duration(process, &life) || 2 * sums[SUM_TIME] < life ||
         !is_fork_of(process, parent))
         return;
-    struct crew *crew = &crews[parent->rank];
+    struct crew *crew = &crews[parent->position];
     *crew = (struct crew){crew->workers + 1, crew->io_time + sums[SUM_TIME], crew->life + life,
                           crew->reads + sums[SUM_TRANSFERS + OP_READ],
                           crew->bytes + sums[SUM_BYTES + OP_READ]};
@@ -136,20 +142,20 @@ static void enlist(const struct trial *trial, const struct idmap *by_pid, struct
 static void judge_workers(const struct trial *trial)
 {
     const struct process **processes = trial->job->capture->processes;
-    size_t count = (size_t)trial->job->rank_count;
+    size_t count = trial->job->capture->process_count;
     struct crew *crews = xcalloc(count, sizeof *crews);
     struct idmap by_pid = {0};
-    for (size_t rank = 0; rank < count; rank++) {
-        enlist(trial, &by_pid, crews, rank);
-        require_memory(idmap_put(&by_pid, stream_number(processes[rank]->first, NOTE_PID),
-                                 (void *)processes[rank]));
+    for (size_t position = 0; position < count; position++) {
+        enlist(trial, &by_pid, crews, position);
+        require_memory(idmap_put(&by_pid, pid_key(processes[position], NOTE_PID),
+                                 (void *)processes[position]));
     }
     struct io_case worst = {ID, "process", "kept waiting by workers that read its data", ADVICE,
                             .count = 0};
-    for (size_t rank = 0; rank < count; rank++) {
-        const struct crew *crew = &crews[rank];
-        struct time_split time =
-            process_time_split(processes[rank], trial->survey->latest.by_rank[rank].of[SUM_TIME]);
+    for (size_t position = 0; position < count; position++) {
+        const struct crew *crew = &crews[position];
+        struct time_split time = process_time_split(
+            processes[position], trial->survey->latest.by_process[position].of[SUM_TIME]);
         double cost = (double)min_u64(time.waiting, crew->io_time);
         if (crew->workers == 0 || 2 * time.waiting < time.whole)
             continue;
@@ -159,7 +165,7 @@ static void judge_workers(const struct trial *trial)
         free(worst.subject);
         free(worst.evidence);
         worst.cost = cost;
-        worst.subject = xstrdup(stream_name(processes[rank]->last).text);
+        worst.subject = xstrdup(stream_name(processes[position]->last).text);
         worst.evidence = xformat(
             "it waited for %s of its %s, while %s spent %.0f%% of their time on %s of %s in all",
             duration_text(time.waiting).text, duration_text(time.whole).text,

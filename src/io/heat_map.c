@@ -1,19 +1,45 @@
 #include "io/heat_map.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 
-void heat_map_add(struct io_job *job, struct job_file *file, int64_t rank, struct heat *heat)
+static size_t spell_out(const struct io_job *job, struct heat *heat,
+                        union counter_value values[HEAT_MAP_MOST_WORDS])
 {
     heat_cover(heat, job->end_date - job->start_date);
-    union counter_value values[HEAT_MAP_BINS + DIRECTIONS * HEAT_BINS] = {
-        [HEAT_MAP_WIDTH] = {.real = (double)heat_width(heat) / NS_PER_SECOND},
-        [HEAT_MAP_BIN_COUNT] = {heat->used}};
+    memset(values, 0, HEAT_MAP_BINS * sizeof *values);
+    values[HEAT_MAP_WIDTH].real = (double)heat_width(heat) / NS_PER_SECOND;
+    values[HEAT_MAP_BIN_COUNT].id = heat->used;
     for (size_t bin = 0; bin < heat->used; bin++) {
         values[HEAT_MAP_BINS + bin].id = heat->bins[bin][OP_WRITE];
         values[HEAT_MAP_BINS + heat->used + bin].id = heat->bins[bin][OP_READ];
     }
-    io_job_add_record(job, MODULE_HEATMAP, file, rank, values,
-                      HEAT_MAP_BINS + DIRECTIONS * heat->used);
+    return HEAT_MAP_BINS + DIRECTIONS * heat->used;
+}
+
+void heat_map_add(struct io_job *job, struct job_file *file, int64_t rank, struct heat *heat)
+{
+    union counter_value values[HEAT_MAP_MOST_WORDS];
+    io_job_add_record(job, MODULE_HEATMAP, file, rank, values, spell_out(job, heat, values));
+}
+
+void heat_map_add_packed(struct io_job *job, struct job_file *file, int64_t rank,
+                         const struct heat *heat)
+{
+    uint8_t packed[HEAT_PACKED_BOUND];
+    size_t size = (size_t)(heat_pack(heat, packed) - packed);
+    struct entries *entries = &job->entries[MODULE_HEATMAP];
+    entries->are_packed_heat = true;
+    *APPEND(entries->items, entries->count) = (struct entry){
+        file, pool_copy(&job->pool, packed, size), .size = (uint32_t)size, .rank = (int32_t)rank};
+}
+
+size_t heat_map_unpack(const struct io_job *job, const struct entry *entry,
+                       union counter_value values[HEAT_MAP_MOST_WORDS])
+{
+    struct heat heat;
+    heat_unpack(&heat, cursor_over(entry->data, entry->size));
+    return spell_out(job, &heat, values);
 }
 
 void heat_map_fold(struct heat *heat, const struct record *record, uint64_t shift)

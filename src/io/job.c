@@ -24,9 +24,13 @@ struct entry *io_job_add_record(struct io_job *job, enum module_id module, struc
     struct entries *entries = &job->entries[module];
     struct entry *entry = APPEND(entries->items, entries->count);
     size_t size = count * sizeof *values;
-    *entry = (struct entry){
-        file, memcpy(pool_take(&job->pool, size), values, size), 0, (uint32_t)size, (int32_t)rank,
-        false};
+    *entry = (struct entry){file,
+                            memcpy(pool_take(&job->pool, size), values, size),
+                            0,
+                            (uint32_t)size,
+                            (int32_t)rank,
+                            0,
+                            false};
     return entry;
 }
 

@@ -5,30 +5,38 @@
 #include "base/idmap.h"
 #include "base/messages.h"
 #include "base/pool.h"
-#include "io/module.h"
+#include "io/rank_comparison.h"
 
 struct job_file {
     uint64_t id;
     const char *name; /* NULL if the input has none */
     uint64_t *object; /* OBJECT_FACTS words, for one of DAOS's in a recording */
     uint32_t block_size;
-    uint32_t position; /* among the job's files */
+    uint32_t position;    /* among the job's files */
+    uint8_t reduced_apis; /* a bit for each under which the ranks gave up their own tallies */
 };
 
 /* What one thread, or one rank, did to one file under one module. */
 struct entry {
     struct job_file *file;
-    void *data;    /* a packed tally, or a record's values */
-    int64_t shift; /* from a tally's clock to the job's */
-    uint32_t size; /* in bytes */
-    int32_t rank;
-    bool is_nested; /* another module's recorded calls made these */
+    void *data;       /* a packed tally, or a record's values */
+    int64_t shift;    /* from a tally's clock to the job's */
+    uint32_t size;    /* in bytes */
+    int32_t rank;     /* for a tally of SHARED_RANK, the ranks' comparison comes before `data` */
+    uint32_t process; /* of a tally, by its position in the job */
+    bool is_nested;   /* another module's recorded calls made these */
 };
+
+static inline const struct rank_comparison *ranks_of(const struct entry *shared_tally)
+{
+    return (const struct rank_comparison *)shared_tally->data - 1;
+}
 
 struct entries {
     struct entry *items;
     size_t count;
     bool are_tallies; /* those of a file are then together, by rank */
+    bool are_packed_heat;
 };
 
 struct mount {

@@ -36,6 +36,7 @@ enum tally_row_field {
 };
 
 enum {
+    API_SHARE = 254, /* the sum of the tallies that a rank gave to CHUNK_IO_SHARED */
     API_JOURNAL = 255,
 };
 

@@ -300,7 +300,8 @@ const struct module *module_of_api(enum io_api api)
     static const uint8_t ids[API_COUNT] = {[API_POSIX] = MODULE_POSIX,
                                            [API_STDIO] = MODULE_STDIO,
                                            [API_DFS] = MODULE_DFS,
-                                           [API_DAOS] = MODULE_DAOS};
+                                           [API_DAOS] = MODULE_DAOS,
+                                           [API_MPIIO] = MODULE_MPIIO};
     return &modules[ids[api]];
 }
 

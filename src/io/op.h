@@ -14,6 +14,8 @@ enum {
     CHUNK_IO_MARKS = 35,
     CHUNK_IO_LOG = 36, /* a piece of a Darshan log */
     CHUNK_IO_OBJECTS = 37,
+    CHUNK_IO_LAYOUTS = 38, /* a file's number, and its Lustre attribute */
+    CHUNK_IO_SHARED = 39,
 };
 
 enum io_api {
@@ -21,6 +23,7 @@ enum io_api {
     API_STDIO = 1,
     API_DFS = 2,
     API_DAOS = 3,
+    API_MPIIO = 4,
     API_COUNT,
 };
 
@@ -108,6 +111,7 @@ static inline bool is_transfer(const struct op *op)
 enum name_field {
     NAME_FILE,
     NAME_BLOCK_SIZE,
+    NAME_IN_ROOT, /* in place of a name: its number in rank 0's gathered stream */
     NAME_WIDTH,
 };
 

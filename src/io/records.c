@@ -3,23 +3,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "io/daos_calls.h"
+#include "io/heat_map.h"
 
 #include <stdlib.h>
-
-/* A running mean and sum of squared deviations, by Welford's method. */
-struct spread {
-    double mean, squares;
-};
-
-/* How the ranks of a shared file compare; zeroed for any other. */
-struct comparison {
-    size_t count;
-    struct {
-        int64_t rank;
-        uint64_t time, bytes;
-    } ends[RANK_ENDS];
-    struct spread time, bytes;
-};
 
 struct workspace {
     struct tally of_rank, of_all;
@@ -32,31 +18,8 @@ static double seconds(uint64_t nanoseconds)
     return (double)nanoseconds / NS_PER_SECOND;
 }
 
-static void spread_add(struct spread *spread, double value, size_t count)
-{
-    double deviation = value - spread->mean;
-    spread->mean += deviation / (double)count;
-    spread->squares += deviation * (value - spread->mean);
-}
-
-static void compare_rank(struct comparison *comparison, int64_t rank, const struct tally *tally)
-{
-    uint64_t time = tally_time(tally), bytes = tally_bytes(tally);
-    comparison->count++;
-    for (size_t end = 0; end < RANK_ENDS; end++) {
-        uint64_t holder = comparison->ends[end].time;
-        if (comparison->count == 1 || (end == FASTEST ? time < holder : time > holder)) {
-            comparison->ends[end].rank = rank;
-            comparison->ends[end].time = time;
-            comparison->ends[end].bytes = bytes;
-        }
-    }
-    spread_add(&comparison->time, seconds(time), comparison->count);
-    spread_add(&comparison->bytes, (double)bytes, comparison->count);
-}
-
 static void fill_record(struct workspace *work, const struct tally *tally,
-                        const struct comparison *ranks)
+                        const struct rank_comparison *ranks)
 {
     struct record *record = &work->record;
     struct frequency strides[COMMON_VALUES], sizes[COMMON_VALUES];
@@ -121,13 +84,14 @@ static const struct entry *tally_rank(struct tally *tally, const struct entry *f
 static bool reduce_if_shared(struct workspace *work, const struct entry *first,
                              const struct entry *end, int64_t rank_count)
 {
-    if (rank_count < 2 || end - first < rank_count)
+    if (rank_count < 2 || end - first < rank_count || first->rank == SHARED_RANK)
         return false;
-    struct comparison ranks = {0};
+    struct rank_comparison ranks = {0};
     for (const struct entry *entry = first, *next; entry < end; entry = next) {
         next = tally_rank(&work->of_rank, entry, end);
+        struct rank_comparison one = rank_comparison_of(entry->rank, &work->of_rank);
         if (tally_has_success(&work->of_rank))
-            compare_rank(&ranks, entry->rank, &work->of_rank);
+            rank_comparison_add(&ranks, &one);
     }
     if ((int64_t)ranks.count < rank_count)
         return false;
@@ -145,9 +109,14 @@ void each_record(const struct io_job *job, const struct module *module, record_t
     const struct entries *entries = &job->entries[module->id];
     for (size_t i = 0; !entries->are_tallies && i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
-        take(&(struct record){module, entry->file, entry->rank, false, entry->data,
-                              entry->size / sizeof(union counter_value)},
-             context);
+        union counter_value bins[HEAT_MAP_MOST_WORDS];
+        struct record record = {module, entry->file, entry->rank,
+                                false,  entry->data, entry->size / sizeof *bins};
+        if (entries->are_packed_heat) {
+            record.values = bins;
+            record.value_count = heat_map_unpack(job, entry, bins);
+        }
+        take(&record, context);
     }
     if (!entries->are_tallies)
         return;
@@ -165,11 +134,13 @@ void each_record(const struct io_job *job, const struct module *module, record_t
             continue;
         }
         while (entry < end) {
+            const struct rank_comparison *ranks =
+                entry->rank == SHARED_RANK ? ranks_of(entry) : &(struct rank_comparison){0};
             work->record.rank = entry->rank;
             entry = tally_rank(&work->of_rank, entry, end);
             if (!tally_has_success(&work->of_rank))
                 continue;
-            fill_record(work, &work->of_rank, &(struct comparison){0});
+            fill_record(work, &work->of_rank, ranks);
             take(&work->record, context);
         }
     }

@@ -76,7 +76,9 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
     }
     bool jobs_have_more =
         sums[1].user_time + sums[1].system_time > sums[0].user_time + sums[0].system_time;
-    return is_known ? split_time(job->end_date - job->start_date, io_time, &sums[jobs_have_more])
+    uint64_t whole =
+        (job->end_date - job->start_date) * (job->is_parallel ? (uint64_t)job->rank_count : 1);
+    return is_known ? split_time(whole, io_time, &sums[jobs_have_more])
                     : (struct time_split){.io = io_time};
 }
 
@@ -90,28 +92,28 @@ static uint64_t find_rings(const struct io_job *job, bool has_ring[])
     for (size_t i = 0; ring && i < entries->count; i++) {
         if (entries->items[i].file != ring)
             continue;
-        has_ring[entries->items[i].rank] = true;
+        has_ring[entries->items[i].process] = true;
         count += sums_of_tally(&entries->items[i]).of[SUM_OPENS];
     }
     return count;
 }
 
-static struct unobserved size_unobserved(const struct io_job *job, const struct sums by_rank[])
+static struct unobserved size_unobserved(const struct io_job *job, const struct sums by_process[])
 {
     const struct capture *capture = job->capture;
-    bool *has_ring = xcalloc((size_t)job->rank_count, sizeof *has_ring);
+    bool *has_ring = xcalloc(capture->process_count + 1, sizeof *has_ring);
     struct unobserved unobserved = {.rings = find_rings(job, has_ring)};
     uint64_t own_bytes = 0; /* the kernel counts the recording too */
     for (size_t i = 0; i < capture->stream_count; i++) {
         const struct stream *stream = capture->streams[i].stream;
-        int64_t rank = capture->streams[i].rank;
+        size_t process = capture->streams[i].process;
         for (size_t k = 0; k < stream->chunk_count; k++)
             own_bytes += chunk_size(&stream->chunks[k].header);
-        if (stream != capture->processes[rank]->last)
+        if (stream != capture->processes[process]->last)
             continue;
-        const uint64_t *sums = by_rank[rank].of;
+        const uint64_t *sums = by_process[process].of;
         struct usage usage;
-        if ((has_ring[rank] || sums[SUM_MAPPINGS]) && stream_usage(stream, &usage)) {
+        if ((has_ring[process] || sums[SUM_MAPPINGS]) && stream_usage(stream, &usage)) {
             unobserved.is_sized = true;
             unobserved.kernel_bytes[OP_READ] += usage.bytes_read;
             unobserved.kernel_bytes[OP_WRITE] += usage.bytes_written;
@@ -169,7 +171,7 @@ static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
 
 static void add_unobserved(struct io_survey *survey, struct io_job *job, const struct sums *total)
 {
-    struct unobserved more = size_unobserved(job, survey->latest.by_rank),
+    struct unobserved more = size_unobserved(job, survey->latest.by_process),
                       *sum = &survey->unobserved;
     state_gaps(job, total->of, &more);
     sum->rings += more.rings;
@@ -217,7 +219,7 @@ void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *tak
 
 void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
 {
-    free(survey->latest.by_rank);
+    free(survey->latest.by_process);
     file_summer_add(&survey->summer, job, &survey->latest);
     struct job_summary *summary = APPEND(survey->jobs, survey->job_count);
     *summary = (struct job_summary){kept(survey, job->source),
@@ -265,7 +267,7 @@ void io_survey_end(struct io_survey *survey)
 
 void io_survey_free(struct io_survey *survey)
 {
-    free(survey->latest.by_rank);
+    free(survey->latest.by_process);
     free(survey->jobs);
     file_groups_free(&survey->containers);
     pool_free(&survey->pool);

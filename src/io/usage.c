@@ -67,6 +67,11 @@ static void gather(struct gathering *work, const struct io_job *job, const struc
     for (const struct entry *entry = first; entry < end;) {
         uint64_t time = usage_time(usage), bytes = both_ways(usage, TALLY_BYTES);
         int32_t rank = entry->rank;
+        if (are_tallies && rank == SHARED_RANK) {
+            const struct rank_comparison *ranks = ranks_of(entry);
+            usage->slowest = (struct rank_load){
+                ranks->ends[SLOWEST].rank, ranks->ends[SLOWEST].time, ranks->ends[SLOWEST].bytes};
+        }
         for (; entry < end && entry->rank == rank; entry++) {
             if (are_tallies)
                 tally_add(&work->tally, cursor_over(entry->data, entry->size), 0, false);
@@ -83,6 +88,7 @@ static void gather(struct gathering *work, const struct io_job *job, const struc
         else if (usage->rank_count++ == 0 || load.time > usage->slowest.time)
             usage->slowest = load;
     }
+    usage->rank_count = min_u64(usage->rank_count, max_u64((uint64_t)job->rank_count, 1));
 }
 
 void each_usage(const struct io_job *job, const struct module *module, usage_taker *take,

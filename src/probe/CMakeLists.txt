@@ -1,5 +1,5 @@
-add_library(weft-probe MODULE arena.c core.c cycles.c exec.c exit.c fork.c inheritance.c libc_call.c radix.c settings.c shield.c trie.c)
-file(GLOB io_sources CONFIGURE_DEPENDS io/*.c daos/*.c)
+add_library(weft-probe MODULE arena.c core.c cycles.c exec.c exit.c fork.c handles.c inheritance.c libc_call.c radix.c settings.c shield.c trie.c)
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.c daos/*.c mpi/*.c)
 target_sources(weft-probe PRIVATE ${io_sources})
 target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.

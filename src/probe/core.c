@@ -33,6 +33,7 @@ struct process {
     atomic_bool has_warned;
     pid_t pid;
     struct moment birth;
+    uint64_t job_start;                  /* once the stream is no longer the process's first */
     int saved_errno, saved_cancel_state; /* of the thread that is inside */
     struct spool spool;
     uint64_t gaps[REMEMBERED_GAPS];
@@ -42,21 +43,28 @@ struct process {
 static struct settings settings;
 static struct process *process;
 static char **command;
-static bool is_wiped_on_fork;
+static bool is_wiped_on_fork, is_dormant;
 static __thread bool is_inside;
 static __thread struct moment birth; /* for the next stream, here or in a forked child */
 
 static _Atomic uint32_t no_epoch;
 _Atomic uint32_t *probe_epoch_cell = &no_epoch;
 
+void probe_say(const char *format, ...)
+{
+    char line[sizeof(struct error) + 128] = "weft: ", *text = line + strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof line - strlen(line) - 1, format, arguments);
+    va_end(arguments);
+    raw_write_unsignalled(STDERR_FILENO, line, (size_t)(stpcpy(strchr(text, 0), "\n") - line));
+}
+
 void probe_warn(const char *cause, const char *loss)
 {
     if (process && atomic_exchange(&process->has_warned, true))
         return;
-    char line[sizeof(struct error) + 128];
-    int length = snprintf(line, sizeof line, "weft: %s; process %d goes on, but is no longer %s\n",
-                          cause, getpid(), loss);
-    raw_write_unsignalled(STDERR_FILENO, line, (size_t)length);
+    probe_say("%s; process %d goes on, but is no longer %s", cause, getpid(), loss);
 }
 
 static void warn(const char *cause)
@@ -90,8 +98,10 @@ static void initialise(void)
     if (!memory) {
         warn("out of memory");
     } else if (!settings_read(&settings, &error)) {
-        warn(error.text);
+        if (*error.text)
+            warn(error.text);
     } else {
+        is_dormant = settings.is_skipped || settings.waits_for_mpi;
         process = memory;
         birth = moment_now();
         probe_epoch_cell = &process->epoch;
@@ -113,17 +123,42 @@ const struct settings *probe_settings(void)
 
 bool probe_is_listening(void)
 {
-    return !is_inside && probe_settings() && process->phase != PHASE_STOPPED;
+    return !is_inside && probe_settings() && !probe_has_stopped();
 }
 
 bool probe_has_stopped(void)
 {
-    return process->phase == PHASE_STOPPED;
+    return is_dormant || process->phase == PHASE_STOPPED;
+}
+
+const struct launch *probe_launch(void)
+{
+    probe_settings();
+    return &settings.launch;
+}
+
+void probe_wake(void)
+{
+    is_dormant = settings.is_skipped;
+    probe_begin();
+}
+
+bool probe_is_optional(void)
+{
+    return probe_epoch() && process->spool.header->is_optional;
+}
+
+uint64_t probe_to_dates(void)
+{
+    struct moment moment = process && process->birth.clock ? process->birth : moment_now();
+    return moment.date - moment.clock;
 }
 
 uint64_t probe_job_start(void)
 {
     struct moment start = process->birth;
+    if (process->job_start)
+        return process->job_start;
     return settings.job_date ? start.clock - (start.date - settings.job_date) : start.clock;
 }
 
@@ -143,14 +178,20 @@ void probe_stop(const struct error *cause)
 static bool introduce_process(struct error *error)
 {
     struct spool *spool = &process->spool;
+    bool is_rank = settings.launch.key, leads = is_rank && settings.leader == getpid();
+    spool->header->leads = leads;
+    /* One rank's mounts do for all, and of its processes the first program's. */
+    bool has_mounts = is_rank ? settings.launch.rank == 0 && (leads || settings.leader == getppid())
+                              : !settings.destination.owner;
     return note_origin(spool, ROLE_PROCESS,
                        command ? command : (char *[]){program_invocation_name, NULL},
                        process->birth, error) &&
            (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
            (!*settings.exclude || note_text(spool, NOTE_EXCLUDE, settings.exclude, error)) &&
-           (settings.destination.owner
-                ? note_number(spool, NOTE_JOB, settings.destination.owner, error)
-                : note_mounts(spool, error));
+           (!settings.destination.owner ||
+            note_number(spool, NOTE_JOB, settings.destination.owner, error)) &&
+           (!is_rank || lead_note_rank(spool, &settings.launch, error)) &&
+           (!has_mounts || note_mounts(spool, error));
 }
 
 /* With no spool nothing would survive a kill, so all that is recorded is that fact. */
@@ -166,6 +207,24 @@ static void record_failure_to_begin(const struct error *cause)
     spool_release(spool);
 }
 
+static bool begin_spool(struct error *error)
+{
+    bool takes_lead = settings.launch.key && !settings.leader;
+    if (takes_lead)
+        lead_take(&settings.destination, &settings.launch, settings.claim);
+    bool has_begun =
+        spool_begin(&process->spool, &settings.destination, random_id(), journal_settle, error);
+    if (takes_lead) {
+        static char lead[LEAD_TEXT_SIZE];
+        if (!has_begun)
+            process->spool.path[0] = 0;
+        lead_open_stage(&settings.destination, &process->spool, lead);
+        settings_pass_on_lead(&settings, lead);
+        settings.leader = getpid();
+    }
+    return has_begun;
+}
+
 static void begin_stream(void)
 {
     static uint32_t latest_epoch; /* a forked child counts on from its parent's */
@@ -173,7 +232,7 @@ static void begin_stream(void)
     process->pid = getpid();
     process->birth = birth.clock ? birth : moment_now();
     birth.clock = 0;
-    if (!spool_begin(&process->spool, &settings.destination, random_id(), journal_settle, &error)) {
+    if (!begin_spool(&error)) {
         record_failure_to_begin(&error);
     } else if (!introduce_process(&error)) {
         probe_stop(&error);
@@ -181,6 +240,27 @@ static void begin_stream(void)
         process->epoch = ++latest_epoch;
         process->phase = PHASE_RECORDING;
     }
+}
+
+/* The old lanes stay mapped, since another thread may be about to write to one. */
+void probe_renew_stream(void)
+{
+    struct error error;
+    struct spool_header *old = process->spool.header;
+    note_usage(&process->spool, RUSAGE_SELF, &error);
+    old->ending.time = clock_now();
+    old->ending.kind = ENDING_GATHERED;
+    old->leads = false;
+    if (!spool_finish(&process->spool, journal_settle, &error)) {
+        old->leads = settings.leader == getpid();
+        probe_stop(&error);
+        return;
+    }
+    process->job_start = probe_job_start();
+    process->gap_count = 0;
+    begin_stream();
+    if (process->phase == PHASE_RECORDING)
+        process->spool.header->is_optional = true;
 }
 
 static void shield_program(void)
@@ -230,6 +310,7 @@ void probe_gap(const char *format, ...)
     process->gaps[process->gap_count++] = checksum;
     bool is_last = process->gap_count == REMEMBERED_GAPS;
     struct error error;
+    process->spool.header->is_optional = false;
     if (!note_text(&process->spool, NOTE_GAP, is_last ? "more gaps than can be listed" : text,
                    &error))
         probe_stop(&error);
@@ -291,7 +372,8 @@ void probe_finish(void)
         return;
     struct error error;
     /* `weft record` tries again, and reports for the whole job. */
-    if (!spool_finish(&process->spool, journal_settle, &error) && !settings.destination.owner)
+    if (!spool_finish(&process->spool, journal_settle, &error) &&
+        (!settings.destination.owner || settings.leader == process->pid))
         warn(error.text);
     process->phase = PHASE_STOPPED;
     process->pid = 0;
@@ -323,6 +405,22 @@ static void state_gap(void *text)
 void probe_state_gap(const char *text)
 {
     run_shielded(state_gap, (void *)text);
+}
+
+static void add_note(void *context)
+{
+    const char *const *note = context;
+    struct error error;
+    if (!probe_enter())
+        return;
+    if (!note_text(&process->spool, note[0], note[1], &error))
+        probe_stop(&error);
+    probe_leave();
+}
+
+void probe_note(const char *key, const char *text)
+{
+    run_shielded(add_note, (const char *[]){key, text});
 }
 
 static void stop_for_memory(void *unused)

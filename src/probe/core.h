@@ -9,6 +9,15 @@
 /* NULL if the probe could not start, in which case it has said why. */
 const struct settings *probe_settings(void);
 
+/* Even if it could not. */
+const struct launch *probe_launch(void);
+/* At MPI_Init: starts recording, if that was waiting for MPI. */
+void probe_wake(void);
+/* While inside, with no drain under way: ends the stream, and goes on in a new one. */
+void probe_renew_stream(void);
+/* Whether that one is still too empty to be written. */
+bool probe_is_optional(void);
+
 /* Whether this thread's calls should be recorded now. A hint: only probe_enter decides. */
 bool probe_is_listening(void);
 
@@ -34,6 +43,11 @@ uint32_t probe_begin(void);
 /* When the job began, or else this process, by the stream's clock. */
 uint64_t probe_job_start(void);
 
+/* What to add to a time of the stream's clock, for its date. */
+uint64_t probe_to_dates(void);
+
+/* A line on stderr. */
+PRINTF_LIKE(1) void probe_say(const char *format, ...);
 /* The process's one warning. `loss` completes "is no longer". */
 void probe_warn(const char *cause, const char *loss);
 
@@ -44,8 +58,9 @@ bool probe_has_stopped(void);
 /* While inside: states something that the recording lacks. Each text is stated once. */
 PRINTF_LIKE(1) void probe_gap(const char *format, ...);
 
-/* From outside, even in a signal handler: states a gap; stops. */
+/* From outside, even in a signal handler: states a gap; adds a note; stops. */
 void probe_state_gap(const char *text);
+void probe_note(const char *key, const char *text);
 void probe_lacks_memory(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
@@ -55,6 +70,8 @@ bool probe_has_begun(void);
  * signal handler, and do nothing in the child of a vfork. */
 void probe_note_ending(enum ending_kind kind, int status);
 void probe_finish(void);
+/* Does both, and what else is due at an exit. */
+void probe_end_now(int status);
 
 /* Whether `weft record` would finish the stream if this process did not. */
 bool probe_has_sweeper(void);

@@ -24,7 +24,7 @@ enum launcher {
     LAUNCHER_COUNT,
 };
 
-struct launch {
+struct start {
     enum launcher launcher;
     const char *path;
     char *const *arguments;
@@ -44,105 +44,105 @@ __attribute__((constructor)) static void find_launchers(void)
         real[i] = dlsym(RTLD_NEXT, names[i]);
 }
 
-static int call_real(const struct launch *launch, char *const environment[])
+static int call_real(const struct start *start, char *const environment[])
 {
-    void *function = real[launch->launcher];
-    switch (launch->launcher) {
+    void *function = real[start->launcher];
+    switch (start->launcher) {
     case FEXECVE:
-        return ((__typeof__(&fexecve))function)(launch->fd, launch->arguments, environment);
+        return ((__typeof__(&fexecve))function)(start->fd, start->arguments, environment);
     case EXECVEAT:
         return ((int (*)(int, const char *, char *const *, char *const *, int))function)(
-            launch->fd, launch->path, launch->arguments, environment, launch->flags);
+            start->fd, start->path, start->arguments, environment, start->flags);
     case SPAWN:
     case SPAWNP:
-        return ((__typeof__(&posix_spawn))function)(launch->pid, launch->path, launch->actions,
-                                                    launch->attributes, launch->arguments,
+        return ((__typeof__(&posix_spawn))function)(start->pid, start->path, start->actions,
+                                                    start->attributes, start->arguments,
                                                     environment);
     default:
-        return ((__typeof__(&execve))function)(launch->path, launch->arguments, environment);
+        return ((__typeof__(&execve))function)(start->path, start->arguments, environment);
     }
 }
 
-static int launch_with(const struct launch *launch, char *const environment[])
+static int launch_with(const struct start *start, char *const environment[])
 {
-    if (launch->launcher >= SPAWN)
-        return call_real(launch, environment);
+    if (start->launcher >= SPAWN)
+        return call_real(start, environment);
     probe_note_ending(ENDING_EXEC, 0);
-    int result = call_real(launch, environment);
+    int result = call_real(start, environment);
     probe_note_ending(ENDING_UNSEEN, 0);
     return result;
 }
 
 static void inspect_program(void *context)
 {
-    const struct launch *launch = context;
+    const struct start *start = context;
     char path[PATH_MAX + 32];
-    bool is_searched = launch->launcher == EXECVPE || launch->launcher == SPAWNP;
-    bool has_fd = launch->launcher == FEXECVE ||
-                  (launch->launcher == EXECVEAT && launch->fd != AT_FDCWD && *launch->path != '/');
+    bool is_searched = start->launcher == EXECVPE || start->launcher == SPAWNP;
+    bool has_fd = start->launcher == FEXECVE ||
+                  (start->launcher == EXECVEAT && start->fd != AT_FDCWD && *start->path != '/');
     if (has_fd)
-        snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", launch->fd,
-                 launch->path && *launch->path ? "/" : "", launch->path ? launch->path : "");
+        snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", start->fd,
+                 start->path && *start->path ? "/" : "", start->path ? start->path : "");
     struct error gap;
-    if (!program_is_observable(has_fd ? path : launch->path, is_searched, &gap))
+    if (!program_is_observable(has_fd ? path : start->path, is_searched, &gap))
         probe_state_gap(gap.text);
 }
 
-static int launch_recorded(const struct launch *launch, char *const environment[])
+static int launch_recorded(const struct start *start, char *const environment[])
 {
     if (!real[EXECVE])
         find_launchers();
-    if (launch->launcher >= SPAWN)
+    if (start->launcher >= SPAWN)
         note_sharing();
-    if (!probe_settings() || (!launch->path && launch->launcher != FEXECVE))
-        return call_real(launch, environment);
-    run_shielded(inspect_program, (void *)launch);
+    if (!probe_settings() || (!start->path && start->launcher != FEXECVE))
+        return call_real(start, environment);
+    run_shielded(inspect_program, (void *)start);
     char *entries[inheritance_size(environment)];
     inheritance_fill(entries, environment);
-    return launch_with(launch, entries);
+    return launch_with(start, entries);
 }
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-    return launch_recorded(&(struct launch){EXECVE, path, .arguments = argv}, envp);
+    return launch_recorded(&(struct start){EXECVE, path, .arguments = argv}, envp);
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    return launch_recorded(&(struct launch){EXECVPE, file, .arguments = argv}, envp);
+    return launch_recorded(&(struct start){EXECVPE, file, .arguments = argv}, envp);
 }
 
 EXPORT int execv(const char *path, char *const argv[])
 {
-    return launch_recorded(&(struct launch){EXECVE, path, .arguments = argv}, environ);
+    return launch_recorded(&(struct start){EXECVE, path, .arguments = argv}, environ);
 }
 
 EXPORT int execvp(const char *file, char *const argv[])
 {
-    return launch_recorded(&(struct launch){EXECVPE, file, .arguments = argv}, environ);
+    return launch_recorded(&(struct start){EXECVPE, file, .arguments = argv}, environ);
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    return launch_recorded(&(struct launch){FEXECVE, .arguments = argv, .fd = fd}, envp);
+    return launch_recorded(&(struct start){FEXECVE, .arguments = argv, .fd = fd}, envp);
 }
 
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    return launch_recorded(&(struct launch){EXECVEAT, path, argv, fd, .flags = flags}, envp);
+    return launch_recorded(&(struct start){EXECVEAT, path, argv, fd, .flags = flags}, envp);
 }
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                        const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-    return launch_recorded(&(struct launch){SPAWN, path, argv, 0, 0, pid, actions, attributes},
+    return launch_recorded(&(struct start){SPAWN, path, argv, 0, 0, pid, actions, attributes},
                            envp);
 }
 
 EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
                         const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-    return launch_recorded(&(struct launch){SPAWNP, file, argv, 0, 0, pid, actions, attributes},
+    return launch_recorded(&(struct start){SPAWNP, file, argv, 0, 0, pid, actions, attributes},
                            envp);
 }
 
@@ -160,7 +160,7 @@ static int launch_listed(enum launcher launcher, const char *path, const char *f
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(*rest, char *);
-    return launch_recorded(&(struct launch){launcher, path, .arguments = arguments},
+    return launch_recorded(&(struct start){launcher, path, .arguments = arguments},
                            lists_environment ? va_arg(*rest, char *const *) : environ);
 }
 

@@ -5,6 +5,7 @@
 #include "probe/io/async.h"
 #include "probe/io/streams.h"
 #include "probe/io/writer.h"
+#include "probe/mpi/requests.h"
 #include "probe/shield.h"
 #include "probe/xrt/library.h"
 
@@ -34,8 +35,8 @@ static void finish_at_exit(int status, void *unused)
     if (!probe_has_begun())
         return;
     xrt_state_unseen_use();
-    probe_note_ending(ENDING_EXIT, status);
-    finish_noted();
+    requests_log_unfinished();
+    probe_end_now(status);
 }
 
 /* Registered this early, the handler runs after every destructor of the program and its libraries,
@@ -54,10 +55,15 @@ EXPORT void quick_exit(int status)
     __builtin_unreachable();
 }
 
-EXPORT void _exit(int status)
+void probe_end_now(int status)
 {
     probe_note_ending(ENDING_EXIT, status);
     finish_noted();
+}
+
+EXPORT void _exit(int status)
+{
+    probe_end_now(status);
     for (;;)
         KERNEL(exit_group, status);
 }

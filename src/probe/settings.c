@@ -1,7 +1,10 @@
 #include "probe/settings.h"
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "probe/arena.h"
+#include "store/output_name.h"
+#include "store/site.h"
 #include "store/variables.h"
 
 #include <dlfcn.h>
@@ -10,27 +13,24 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-/* The environment is searched directly: some programs, bash among them, define their own getenv. */
-static char **entry_for(const char *name)
-{
-    size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return entry;
-    return NULL;
-}
+enum {
+    OUTPUT,
+    LEAD,
+    INCLUDE,
+    EXCLUDE
+};
 
-static const char *value_of(const char *name)
-{
-    char **entry = entry_for(name);
-    return entry ? *entry + strlen(name) + 1 : "";
-}
+static const char *const inherited_names[INHERITED_VARIABLES] = {
+    VARIABLE_OUTPUT, VARIABLE_LEAD,     VARIABLE_INCLUDE,       VARIABLE_EXCLUDE,  VARIABLE_BUFFERS,
+    VARIABLE_SPOOL,  VARIABLE_JOB,      VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,   VARIABLE_CONFIG,
+    VARIABLE_SKIP,   VARIABLE_MPI_ONLY, VARIABLE_GROUP,         VARIABLE_NO_GATHER};
 
 static bool read_buffers_mode(struct settings *settings, struct error *error)
 {
-    const char *text = value_of(VARIABLE_BUFFERS);
+    const char *text = site_value(VARIABLE_BUFFERS);
     for (int mode = 0; BUFFERS_MODE_NAMES[mode]; mode++) {
         if (strcasecmp(text, BUFFERS_MODE_NAMES[mode]) == 0) {
             settings->buffers = mode;
@@ -42,63 +42,113 @@ static bool read_buffers_mode(struct settings *settings, struct error *error)
 
 static bool read_trace_limits(struct settings *settings, struct error *error)
 {
-    const char *flag = value_of(VARIABLE_COUNTERS_ONLY), *size = value_of(VARIABLE_BUDGET);
-    if (!parse_flag(flag, &settings->counts_only))
-        return fail(error, VARIABLE_COUNTERS_ONLY " takes 1 or 0, not \"%s\"", flag);
+    const char *size = site_value(VARIABLE_BUDGET);
+    if (!site_flag(VARIABLE_COUNTERS_ONLY, &settings->counts_only, error))
+        return false;
     return !*size || parse_size(size, &settings->budget) ||
            fail(error, VARIABLE_BUDGET " takes a size such as 500M, not \"%s\"", size);
 }
 
-/* The values are copied, because some programs write their title over their environment. */
+/* The value is copied, because some programs write their title over their environment. NULL for
+ * lack of memory. */
+static const char *pass_on(struct settings *settings, size_t which, const char *value)
+{
+    const char *name = inherited_names[which];
+    char *entry = arena_take(strlen(name) + strlen(value) + 2), **own = environment_entry(name);
+    if (!entry)
+        return NULL;
+    char *copy = memcpy(stpcpy(stpcpy(entry, name), "="), value, strlen(value) + 1);
+    settings->inherited[which] = entry;
+    /* A child must mean the same file and leader, even one that `system` starts. */
+    if (own && which <= LEAD)
+        *own = entry;
+    return copy;
+}
+
+/* A pattern stays one, so that each program of a script gets a name of its own. */
+static bool pass_on_output(struct settings *settings, const char *pattern)
+{
+    static char text[2 * PATH_MAX], folder[PATH_MAX];
+    if (!pattern)
+        output_name_escape(settings->destination.path, text, sizeof text);
+    else if (*pattern == '/' || !getcwd(folder, sizeof folder))
+        text[0] = 0;
+    else
+        output_name_escape(strncat(folder, "/", sizeof folder - strlen(folder) - 1), text,
+                           sizeof text);
+    strncat(text, pattern ? pattern : "", sizeof text - strlen(text) - 1);
+    return pass_on(settings, OUTPUT, text);
+}
+
+void settings_pass_on_lead(struct settings *settings, const char *lead)
+{
+    pass_on_output(settings, NULL);
+    pass_on(settings, LEAD, lead);
+}
+
 static bool prepare_inheritance(struct settings *settings, struct error *error)
 {
-    enum {
-        OUTPUT,
-        INCLUDE,
-        EXCLUDE
-    };
-    static const char *const names[INHERITED_VARIABLES] = {
-        VARIABLE_OUTPUT, VARIABLE_INCLUDE, VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,
-        VARIABLE_SPOOL,  VARIABLE_JOB,     VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET};
-    const char *values[INHERITED_VARIABLES];
-    for (size_t i = 0; i < INHERITED_VARIABLES; i++) {
-        values[i] = i == OUTPUT ? settings->destination.path : value_of(names[i]);
-        if (!*values[i]) {
-            values[i] = "";
-            continue;
-        }
-        settings->inherited[i] = arena_take(strlen(names[i]) + strlen(values[i]) + 2);
-        if (!settings->inherited[i])
+    const char *values[INHERITED_VARIABLES], *output = site_value(VARIABLE_OUTPUT);
+    for (size_t i = LEAD; i < INHERITED_VARIABLES; i++) {
+        const char *own = environment_value(inherited_names[i]);
+        values[i] = *own ? pass_on(settings, i, own) : site_value(inherited_names[i]);
+        if (!values[i])
             return fail(error, "out of memory");
-        char *copy = stpcpy(stpcpy(settings->inherited[i], names[i]), "=");
-        values[i] = memcpy(copy, values[i], strlen(values[i]) + 1);
     }
     settings->include = values[INCLUDE];
     settings->exclude = values[EXCLUDE];
-    /* A child in another folder must mean the same file, even one that `system` starts. */
-    char **output = entry_for(VARIABLE_OUTPUT);
-    if (output)
-        *output = settings->inherited[OUTPUT];
+    bool is_left_to_children = !*output && (settings->is_skipped || settings->waits_for_mpi);
+    return is_left_to_children || pass_on_output(settings, *output ? output : NULL) ||
+           fail(error, "out of memory");
+}
+
+bool settings_allow_gathering(void)
+{
+    struct error ignored;
+    bool is_disabled, is_apart;
+    site_flag(VARIABLE_DISABLE, &is_disabled, &ignored);
+    site_flag(VARIABLE_NO_GATHER, &is_apart, &ignored);
+    return !is_disabled && !is_apart;
+}
+
+static bool find_destination(struct settings *settings, struct error *error)
+{
+    const char *output = site_value(VARIABLE_OUTPUT);
+    char *after_owner;
+    uint64_t owner = strtoull(environment_value(VARIABLE_JOB), &after_owner, 16);
+    settings->job_date = *after_owner == ':' ? strtoull(after_owner + 1, NULL, 10) : 0;
+    settings->claim = owner                ? CLAIMS_NO_NAME
+                      : settings->job_date ? CLAIMS_OLD_NAME
+                                           : CLAIMS_FREE_NAME;
+    if (!destination_init(&settings->destination, *output ? output : "%c.weft",
+                          program_invocation_name, owner, error))
+        return false;
+    if (!settings->launch.key)
+        return true;
+    settings->leader = lead_follow(&settings->destination, &settings->launch);
+    settings->job_date = settings->leader ? settings->destination.place.date : 0;
     return true;
 }
 
 bool settings_read(struct settings *settings, struct error *error)
 {
+    bool is_disabled;
+    launch_read(&settings->launch);
+    error->text[0] = 0;
+    if ((parse_flag(environment_value(VARIABLE_DISABLE), &is_disabled) && is_disabled) ||
+        !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled)
+        return false;
     Dl_info self;
     if (!dladdr((void *)settings_read, &self))
         return fail(error, "the probe cannot find its own file");
     settings->library = self.dli_fname;
-
-    char named_after_program[NAME_MAX + 8];
-    snprintf(named_after_program, sizeof named_after_program, "%s.weft",
-             program_invocation_short_name);
-    const char *output = value_of(VARIABLE_OUTPUT);
-    char *after_owner;
-    uint64_t owner = strtoull(value_of(VARIABLE_JOB), &after_owner, 16);
-    settings->job_date = *after_owner == ':' ? strtoull(after_owner + 1, NULL, 10) : 0;
     settings->user = geteuid();
-    return destination_init(&settings->destination, *output ? output : named_after_program, owner,
-                            error) &&
+    char script[16] = ""; /* the kernel names a process after its script, not the interpreter */
+    prctl(PR_GET_NAME, script);
+    settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
+                           site_skips(program_invocation_name) || site_skips(script);
+    return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
+           site_flag(VARIABLE_NO_GATHER, &(bool){0}, error) && find_destination(settings, error) &&
            read_buffers_mode(settings, error) && read_trace_limits(settings, error) &&
            prepare_inheritance(settings, error);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "accel/event.h"
-#include "store/destination.h"
+#include "store/lead.h"
 
 #include <stddef.h>
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 8,
+    INHERITED_VARIABLES = 14,
 };
 
 struct settings {
@@ -17,10 +17,19 @@ struct settings {
     bool counts_only;
     uint64_t budget, job_date; /* 0 for none */
     const char *include, *exclude;
+    struct launch launch;
+    pid_t leader;          /* of the rank; 0 while it has none */
+    enum name_claim claim; /* if this process comes to lead */
+    bool is_skipped, waits_for_mpi;
     uid_t user;
     const char *library; /* the probe's own path */
     /* "NAME=VALUE" for each of our variables that children need; NULL where it is not set. */
     char *inherited[INHERITED_VARIABLES];
 };
 
+/* Whatever else fails, this tells whether the other ranks will expect this one to talk to them. */
+bool settings_allow_gathering(void);
+/* Fails with no text if recording is turned off. */
 bool settings_read(struct settings *settings, struct error *error);
+/* Tells the processes that this one starts that it leads their rank. */
+void settings_pass_on_lead(struct settings *settings, const char *lead);

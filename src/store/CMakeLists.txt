@@ -1,9 +1,9 @@
-# zstd is linked statically: the probe may need nothing but libc, and loading it costs each process.
+# These are linked statically: the probe may need nothing but libc, and loading one costs each process.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+find_library(INIH_ARCHIVE libinih.a REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
-add_library(store STATIC
-    blob_reader.c blob_writer.c chunk.c chunk_file.c destination.c gaps.c hash.c job.c notes.c recording.c
-    scan.c spool.c stream.c sweep.c table.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(store STATIC ${sources})
 target_include_directories(store SYSTEM PRIVATE ${XXHASH_INCLUDE})
-target_link_libraries(store PUBLIC base PRIVATE ${ZSTD_ARCHIVE})
+target_link_libraries(store PUBLIC base PRIVATE ${ZSTD_ARCHIVE} ${INIH_ARCHIVE})

@@ -2,35 +2,81 @@
 
 #include "base/rawio.h"
 #include "store/chunk.h"
+#include "store/output_name.h"
+#include "store/site.h"
+#include "store/stage.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
-struct working_name {
-    char path[PATH_MAX];
-};
-
-static struct working_name working_name_of(const struct destination *destination)
+struct file_name destination_working_name(const struct destination *destination)
 {
-    struct working_name name;
+    struct file_name name;
     snprintf(name.path, sizeof name.path, "%s.%016" PRIx64 ".part", destination->path,
              destination->owner);
     return name;
 }
 
-bool destination_init(struct destination *destination, const char *path, uint64_t owner,
-                      struct error *error)
+bool destination_init(struct destination *destination, const char *pattern, const char *program,
+                      uint64_t owner, struct error *error)
 {
-    char folder[PATH_MAX] = "";
-    if (path[0] != '/' && !getcwd(folder, sizeof folder))
-        return fail_errno(error, "cannot write %s", path);
-    destination->owner = owner;
-    int length = snprintf(destination->path, sizeof destination->path, "%s%s%s", folder,
-                          folder[0] ? "/" : "", path);
-    return length < (int)sizeof destination->path ||
-           fail(error, "cannot write the recording: its path is too long");
+    char *path = destination->path;
+    size_t size = sizeof destination->path;
+    *destination = (struct destination){owner, .makes_folders = strchr(pattern, '%')};
+    if (pattern[0] != '/' && !getcwd(path, size - 1))
+        return fail_errno(error, "cannot write %s", pattern);
+    char *name = *path ? stpcpy(path + strlen(path), "/") : path;
+    return (output_name_expand(pattern, program, name, size - (size_t)(name - path)) ||
+            fail(error, "cannot write the recording: its path is too long")) &&
+           site_group(&destination->group, error);
+}
+
+/* In a folder that hands down its group, the user need not be a member. */
+static void share_with_group(const struct destination *destination, int fd)
+{
+    struct stat status;
+    if (destination->group >= 0 && raw_stat(fd, "", &status) && !(status.st_mode & S_IRGRP) &&
+        (status.st_gid == destination->group || KERNEL(fchown, fd, -1, destination->group) == 0))
+        KERNEL(fchmod, fd, (status.st_mode & 07777) | (S_ISDIR(status.st_mode) ? 0050 : 0040));
+}
+
+/* Others may have to make their own recordings in these, so the umask alone decides. */
+static void make_folders_above(const char *path)
+{
+    struct file_name folder;
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *(char *)mempcpy(folder.path, path, (size_t)(slash - path)) = 0;
+        KERNEL(mkdirat, AT_FDCWD, (uintptr_t)folder.path, 0777);
+    }
+}
+
+static int open_or_make(const char *path, int flags)
+{
+    if (!(flags & O_DIRECTORY))
+        return raw_open(path, flags);
+    return RAW(mkdirat, AT_FDCWD, (uintptr_t)path, 0700) == 0 ? raw_open(path, O_DIRECTORY) : -1;
+}
+
+int destination_open(const struct destination *destination, const char *path, int flags)
+{
+    int fd = open_or_make(path, flags);
+    if (fd < 0 && errno == ENOENT && destination->makes_folders) {
+        make_folders_above(destination->path);
+        fd = open_or_make(path, flags);
+    }
+    if (fd >= 0)
+        share_with_group(destination, fd);
+    return fd;
+}
+
+bool destination_write(int fd, const void *data, size_t size)
+{
+    bool is_written = fd >= 0 && raw_write_unsignalled(fd, data, size);
+    /* Network file systems report a full disk only at the close. */
+    return fd >= 0 && raw_close(fd) && is_written;
 }
 
 bool destination_create(const struct destination *destination, struct error *error)
@@ -41,7 +87,8 @@ bool destination_create(const struct destination *destination, struct error *err
         return fail(error, "cannot write %s: it is not a regular file", destination->path);
     if (exists && access(destination->path, W_OK) != 0)
         return fail_errno(error, "cannot write %s", destination->path);
-    int fd = raw_open(working_name_of(destination).path, O_WRONLY | O_CREAT | O_EXCL);
+    int fd = destination_open(destination, destination_working_name(destination).path,
+                              O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return fail_errno(error, "cannot write %s", destination->path);
     raw_close(fd);
@@ -50,17 +97,20 @@ bool destination_create(const struct destination *destination, struct error *err
 
 bool destination_publish(const struct destination *destination, struct error *error)
 {
+    if (destination->place.launch)
+        return stage_publish(destination, error);
     /* With no working file left, an earlier attempt got this far. */
-    return RAW(renameat, AT_FDCWD, (uintptr_t)working_name_of(destination).path, AT_FDCWD,
+    return RAW(renameat, AT_FDCWD, (uintptr_t)destination_working_name(destination).path, AT_FDCWD,
                (uintptr_t)destination->path) == 0 ||
            errno == ENOENT ||
-           fail_errno(error, "cannot rename %s to %s", working_name_of(destination).path,
+           fail_errno(error, "cannot rename %s to %s", destination_working_name(destination).path,
                       destination->path);
 }
 
 void destination_discard(const struct destination *destination)
 {
-    raw_unlink(working_name_of(destination).path);
+    raw_unlink(destination->place.launch ? destination->place.stage
+                                         : destination_working_name(destination).path);
 }
 
 static bool begins_with_stream(int fd, uint64_t stream)
@@ -74,8 +124,9 @@ static bool begins_with_stream(int fd, uint64_t stream)
 static int open_for_append(const struct destination *destination)
 {
     if (!destination->owner)
-        return raw_open(destination->path, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
-    int fd = raw_open(working_name_of(destination).path, O_WRONLY | O_APPEND);
+        return destination_open(destination, destination->path,
+                                O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
+    int fd = raw_open(destination_working_name(destination).path, O_WRONLY | O_APPEND);
     if (fd >= 0 || errno != ENOENT)
         return fd;
 
@@ -91,25 +142,30 @@ static int open_for_append(const struct destination *destination)
 bool destination_append(const struct destination *destination, const void *chunk, size_t size,
                         struct error *error)
 {
-    int fd = open_for_append(destination);
-    if (fd < 0)
-        return fail_errno(error, "cannot write %s", destination->path);
-    bool written = raw_write_unsignalled(fd, chunk, size);
-    written = raw_close(fd) && written; /* network file systems report a full disk only here */
-    return written || fail_errno(error, "cannot write %s", destination->path);
+    if (destination->place.launch)
+        return stage_append(destination, chunk, size, error);
+    return destination_write(open_for_append(destination), chunk, size) ||
+           fail_errno(error, "cannot write %s", destination->path);
 }
 
 uint64_t destination_size(const struct destination *destination)
 {
     struct stat status;
-    if (!destination->owner || !raw_stat(AT_FDCWD, working_name_of(destination).path, &status))
+    if (destination->place.launch)
+        return stage_size(destination);
+    if (!destination->owner ||
+        !raw_stat(AT_FDCWD, destination_working_name(destination).path, &status))
         raw_stat(AT_FDCWD, destination->path, &status);
     return (uint64_t)status.st_size;
 }
 
 bool destination_is_gone(const struct destination *destination)
 {
-    int fd = open_for_append(destination);
+    struct file_name folder;
+    snprintf(folder.path, sizeof folder.path, "%.*s",
+             (int)(basename(destination->path) - destination->path), destination->path);
+    int fd =
+        destination->place.launch ? raw_open(folder.path, O_PATH) : open_for_append(destination);
     if (fd >= 0)
         raw_close(fd);
     return fd < 0 && errno == ENOENT;

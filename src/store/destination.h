@@ -8,16 +8,46 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct destination {
-    /* The stream of the `weft record` that owns the file, which it keeps under a working name
-     * until it publishes it. With no owner, chunks go straight to `path`. */
-    uint64_t owner;
-    char path[PATH_MAX - 32]; /* absolute, and short enough for the working name */
+#define SIDE_FOLDER_ENDING ".d"
+
+/* What a launch may do with the name F.weft. Where it may not have that, it goes in F.weft.d. */
+enum name_claim {
+    CLAIMS_FREE_NAME, /* and otherwise adds to what is there */
+    CLAIMS_OLD_NAME,  /* even from an earlier job, though not from one that ran meanwhile */
+    CLAIMS_NO_NAME,   /* it runs within a `weft record`, whose file that will be */
 };
 
-/* Makes `path` absolute. */
-bool destination_init(struct destination *destination, const char *path, uint64_t owner,
-                      struct error *error);
+struct destination {
+    /* The stream of the `weft record` that owns the file, which it keeps under a working name
+     * until it publishes it. With no owner, chunks go straight to `path`. A rank of a launch always
+     * has an owner, and its chunks go by way of store/stage.h. */
+    uint64_t owner;
+    int64_t group;      /* which may read the files, unless it is -1 */
+    bool makes_folders; /* that the path lacks */
+    struct rank_place {
+        uint64_t launch; /* its key; 0 outside any */
+        uint64_t site;   /* the same for the ranks that one process on one node started */
+        uint64_t date;   /* when the rank began */
+        uint32_t rank;
+        uint32_t claim;
+        char stage[1024];
+    } place;
+    char path[PATH_MAX - 96]; /* absolute, and short enough for the names that are made from it */
+};
+
+/* Expands the pattern, makes it absolute, and applies the site's settings. */
+bool destination_init(struct destination *destination, const char *pattern, const char *program,
+                      uint64_t owner, struct error *error);
+
+struct file_name {
+    char path[PATH_MAX];
+};
+
+struct file_name destination_working_name(const struct destination *destination);
+/* Opens a file of the recording. If it is new, it gets its folder and its group. */
+int destination_open(const struct destination *destination, const char *path, int flags);
+/* Appends to an open file, and closes it. */
+bool destination_write(int fd, const void *data, size_t size);
 
 /* For the owner: creates the file under its working name; gives it its name; removes it. */
 bool destination_create(const struct destination *destination, struct error *error);

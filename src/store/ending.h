@@ -8,6 +8,7 @@ enum ending_kind {
     ENDING_EXIT = 1,
     ENDING_SIGNAL = 2,
     ENDING_EXEC = 3,
+    ENDING_GATHERED = 4, /* at MPI_Finalize; another stream has what the process did after that */
 };
 
 struct ending {

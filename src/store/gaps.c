@@ -1,7 +1,39 @@
 #include "store/gaps.h"
 
+#include "store/launch_state.h"
 #include "store/notes.h"
 #include "store/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void state_launch_gaps(const struct recording *recording, size_t number,
+                              struct messages *gaps)
+{
+    static const char *const fates[RANK_STATES] = {
+        [RANK_MISSING] =
+            "left nothing here: unrecorded, still running, or waiting for `weft recover`",
+        [RANK_UNFINISHED] = "did not finish",
+        [RANK_ABORTED] = "called MPI_Abort"};
+    const struct recorded_job *job = &recording->jobs[number];
+    char which[48] = "";
+    if (recording->job_count > 1)
+        snprintf(which, sizeof which, "in job %zu, ", number);
+    struct launch_state state;
+    launch_state_find(&state, recording, number);
+    for (size_t i = RANK_STATES; i-- > 0;) {
+        char *ranks = rank_set_text(&state.ranks[i]);
+        if (fates[i] && state.ranks[i].count)
+            messages_add(gaps, "%s%s of %" PRIu64 " %s", which, ranks, job->rank_count, fates[i]);
+        free(ranks);
+    }
+    launch_state_free(&state);
+    if (job->node_count > 1 && job->lacks_clock_error)
+        messages_add(gaps,
+                     "%sthe nodes are aligned by their calendars, whose error is unknown: no time "
+                     "service keeps them",
+                     which);
+}
 
 void recording_state_gaps(const struct recording *recording, struct messages *gaps)
 {
@@ -16,6 +48,9 @@ void recording_state_gaps(const struct recording *recording, struct messages *ga
             if (strcmp(stream->notes[k].key, NOTE_GAP) == 0)
                 messages_add(gaps, "%s", stream->notes[k].text);
     }
+    for (size_t i = 0; i < recording->job_count; i++)
+        if (recording->jobs[i].is_launch)
+            state_launch_gaps(recording, i, gaps);
     if (!has_process && recording->damage.count == 0)
         messages_add(gaps,
                      "no process was observed: a static or setuid program cannot be recorded");

@@ -2,6 +2,7 @@
 
 #include "base/rawio.h"
 #include "store/chunk.h"
+#include "store/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,15 @@ enum {
     NOTES_LANE_SIZE = 8 << 10,
     SECTOR_SIZE = 512,
 };
+
+struct node_name node_name(void)
+{
+    struct node_name name;
+    struct utsname system = {0};
+    uname(&system);
+    snprintf(name.text, sizeof name.text, "%s", *launch_node() ? launch_node() : system.nodename);
+    return name;
+}
 
 bool notes_begin(struct spool *spool, struct error *error)
 {
@@ -42,11 +52,10 @@ bool note_number(struct spool *spool, const char *key, uint64_t number, struct e
 bool note_origin(struct spool *spool, const char *role, char *const command[], struct moment origin,
                  struct error *error)
 {
-    struct utsname system = {0};
-    uname(&system);
     bool ok = note_text(spool, NOTE_ROLE, role, error) &&
               note_text(spool, NOTE_WEFT, WEFT_VERSION, error) &&
-              note_text(spool, NOTE_HOST, system.nodename, error) &&
+              note_text(spool, NOTE_HOST, node_name().text, error) &&
+              (!*launch_job_id() || note_text(spool, NOTE_JOB_ID, launch_job_id(), error)) &&
               note_number(spool, NOTE_PID, (uint64_t)getpid(), error) &&
               note_number(spool, NOTE_PARENT, (uint64_t)getppid(), error) &&
               note_number(spool, NOTE_UID, getuid(), error) &&

@@ -21,6 +21,16 @@
 #define NOTE_USAGE "usage"
 #define NOTE_GAP "gap"
 #define NOTE_OUTLIVED_BY "outlived-by"
+#define NOTE_JOB_ID "job-id"
+#define NOTE_LAUNCH "launch"
+#define NOTE_RANK "rank"
+#define NOTE_RANKS "ranks"
+#define NOTE_ADDS "adds"
+#define NOTE_DATE_ERROR "date.error"
+#define NOTE_MPI "mpi"
+#define NOTE_MPI_FINALIZED "mpi.finalized"
+#define NOTE_MPI_ABORTED "mpi.aborted"
+#define NOTE_MPI_CLOCK "mpi.clock"
 
 #define ROLE_JOB "job"
 #define ROLE_PROCESS "process"
@@ -30,6 +40,12 @@
 enum {
     NOTE_MAX_TEXT = 4000, /* longer text is cut, and ends with "..." */
 };
+
+struct node_name {
+    char text[72];
+};
+
+struct node_name node_name(void);
 
 bool notes_begin(struct spool *spool, struct error *error);
 bool note_text(struct spool *spool, const char *key, const char *text, struct error *error);

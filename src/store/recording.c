@@ -1,9 +1,10 @@
 #include "store/recording.h"
 
 #include "base/alloc.h"
-#include "base/idmap.h"
+#include "store/grouping.h"
 #include "store/hash.h"
 #include "store/notes.h"
+#include "store/side_files.h"
 #include "store/stream.h"
 
 #include <fcntl.h>
@@ -86,12 +87,6 @@ static int compare_chunks(const void *left, const void *right)
                                   : compare_u64(a->sequence, b->sequence);
 }
 
-static int compare_streams(const void *left, const void *right)
-{
-    const struct stream *a = left, *b = right;
-    return a->date != b->date ? compare_u64(a->date, b->date) : compare_u64(a->id, b->id);
-}
-
 static void sort_and_drop_duplicates(struct recording *recording)
 {
     if (recording->chunk_count == 0)
@@ -162,61 +157,10 @@ static void gather_streams(struct recording *recording)
         stream_read(stream, recording);
         report_unfinished_survivors(recording, stream);
     }
-    if (recording->stream_count > 0)
-        qsort(recording->streams, recording->stream_count, sizeof(struct stream), compare_streams);
 }
 
-static void gather_processes(struct recording *recording)
-{
-    struct idmap continued = {0}; /* by host and process id: the streams that ended in an exec */
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        struct stream *stream = &recording->streams[i];
-        if (stream->is_job)
-            continue;
-        const char *host = stream_note(stream, NOTE_HOST);
-        uint64_t key =
-            (host ? checksum_of(host, strlen(host)) : 0) + stream_number(stream, NOTE_PID);
-        const struct stream *earlier = idmap_remove(&continued, key);
-        stream->process = earlier ? earlier->process : recording->process_count;
-        if (!earlier)
-            APPEND(recording->processes, recording->process_count)->first = stream;
-        recording->processes[stream->process].last = stream;
-        if (stream->ending.kind == ENDING_EXEC)
-            require_memory(idmap_put(&continued, key, stream));
-    }
-    idmap_free(&continued);
-}
-
-/* A process names the `weft record` that started it. Without one, a file is a job. */
-static void gather_jobs(struct recording *recording)
-{
-    struct idmap firsts = {0};
-    uint64_t *key_of_file = xcalloc(recording->path_count, sizeof *key_of_file);
-    size_t *rank_counts = xcalloc(recording->stream_count, sizeof *rank_counts);
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        const struct stream *stream = &recording->streams[i];
-        uint64_t *key = &key_of_file[stream->chunks[0].file];
-        if (stream->job != NO_JOB && (!*key || stream->is_job))
-            *key = stream->is_job ? stream->id : stream_number(stream, NOTE_JOB) ?: stream->id;
-    }
-    for (size_t i = 0; i < recording->stream_count; i++) {
-        struct stream *stream = &recording->streams[i];
-        struct process *process = stream->is_job ? NULL : &recording->processes[stream->process];
-        uint64_t key = !process ? stream->id : stream_number(stream, NOTE_JOB) ?: key_of_file[stream->chunks[0].file];
-        const struct stream *first =
-            process && process->first != stream ? process->first : idmap_get(&firsts, key);
-        stream->job = stream->job == NO_JOB ? NO_JOB : first ? first->job : recording->job_count++;
-        require_memory(first || idmap_put(&firsts, key, stream));
-        if (process && process->first == stream)
-            process->rank = rank_counts[stream->job]++;
-    }
-    idmap_free(&firsts);
-    free(key_of_file);
-    free(rank_counts);
-}
-
-bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
-                    struct error *error)
+static bool open_files(struct recording *recording, char *const paths[], enum scan_depth depth,
+                       struct error *error)
 {
     *recording = (struct recording){.open_fd = -1};
     struct opening opening = {.recording = recording};
@@ -230,10 +174,25 @@ bool recording_open(struct recording *recording, char *const paths[], enum scan_
         for (size_t i = 0; i < opening.damage_count; i++)
             report_damage(recording, &opening.damages[i]);
         gather_streams(recording);
-        gather_processes(recording);
-        gather_jobs(recording);
+        group_streams(recording);
     }
     free(opening.damages);
+    return ok;
+}
+
+bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
+                    struct error *error)
+{
+    struct file_list files;
+    struct messages left_out = {0};
+    side_files_list(&files, paths);
+    bool ok = open_files(recording, files.paths, depth, error);
+    if (ok && side_files_drop_strangers(&files, recording, &left_out)) {
+        recording_close(recording);
+        ok = open_files(recording, files.paths, depth, error);
+    }
+    recording->left_out = left_out;
+    file_list_free(&files);
     return ok;
 }
 
@@ -247,6 +206,8 @@ void recording_close(struct recording *recording)
         close(recording->open_fd);
     free(recording->streams);
     free(recording->processes);
+    free(recording->jobs);
+    messages_free(&recording->left_out);
     free(recording->paths);
     free(recording->chunks);
     messages_free(&recording->damage);

@@ -29,6 +29,8 @@ struct stream {
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
     struct ending ending;
+    bool is_in_launch;
+    uint64_t rank;         /* in that */
     bool is_log, is_trace; /* it carries only another tool's log; only cycle traces */
     size_t process;        /* unless it is a job */
     size_t job;            /* NO_JOB for a log or a trace, which otherwise count as jobs */
@@ -37,7 +39,17 @@ struct stream {
 /* A process has a stream for each program that it becomes. */
 struct process {
     const struct stream *first, *last;
-    size_t rank; /* among those of its job */
+    size_t position; /* among those of its job */
+    size_t rank;     /* the same, unless it is in a launch */
+};
+
+struct recorded_job {
+    const struct stream *face; /* whose command stands for it */
+    uint64_t process_count, rank_count;
+    bool is_launch; /* then: */
+    uint64_t node_count;
+    uint64_t clock_error; /* between any two of its nodes */
+    bool lacks_clock_error;
 };
 
 struct recording {
@@ -49,15 +61,16 @@ struct recording {
     struct stream *streams; /* in the order they began */
     size_t stream_count;
     struct process *processes; /* likewise */
+    struct recorded_job *jobs;
     size_t process_count, job_count;
-    struct messages damage;
+    struct messages damage, left_out;
 
     int open_fd;
     size_t open_file;
     struct bytes payload;
 };
 
-/* `paths` ends with NULL. Close it, even on failure. */
+/* `paths` ends with NULL. Their side files are read too. Close it, even on failure. */
 bool recording_open(struct recording *recording, char *const paths[], enum scan_depth depth,
                     struct error *error);
 void recording_close(struct recording *recording);

@@ -105,6 +105,8 @@ bool spool_create(struct spool *spool, const char *path, const struct destinatio
     }
     spool->header->stream = stream;
     spool->header->size = size;
+    spool->header->pid = getpid();
+    spool->header->leads = stream == destination->owner;
     spool->header->destination = *destination;
     spool->header->magic = SPOOL_MAGIC;
     return true;
@@ -149,6 +151,8 @@ static enum claim claim_file(struct spool *spool, int fd, struct error *error)
     }
     if (!spool->header || spool->header->magic != SPOOL_MAGIC || spool->header->size != size ||
         !memchr(spool->header->destination.path, 0, sizeof spool->header->destination.path) ||
+        !memchr(spool->header->destination.place.stage, 0,
+                sizeof spool->header->destination.place.stage) ||
         !map_lanes(spool, fd, (uint64_t)status.st_size)) {
         error_set(error, "%s is not a spool of this version of weft, or is damaged", spool->path);
         return CLAIM_FAILED;
@@ -193,6 +197,7 @@ struct lane *spool_add_sparse_lane(struct spool *spool, uint16_t kind, uint16_t 
         return NULL;
     *lane = (struct lane){.size = whole_pages(size), .index = index, .kind = kind, .width = width};
     spool->lanes[index] = lane;
+    spool->header->is_optional &= index == 0;
     spool->header->lane_count = index + 1;
     return lane;
 }
@@ -346,11 +351,14 @@ bool spool_finish(struct spool *spool, spool_settler *settle, struct error *erro
 {
     const struct spool_header *header = spool->header;
     uint32_t count = header->lane_count;
-    bool ok = map_scratch(spool, error) &&
-              (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
-              (!settle || settle(spool, error)) && append_end(spool, error);
+    bool is_dropped =
+        header->is_optional && (header->stream == header->destination.owner ||
+                                (header->ending.kind == ENDING_EXIT && header->ending.status == 0));
+    bool ok = is_dropped || (map_scratch(spool, error) &&
+                             (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
+                             (!settle || settle(spool, error)) && append_end(spool, error));
     /* Even a recording that could not be completed is worth having under its name. */
-    if (header->stream == header->destination.owner)
+    if (header->leads)
         ok = destination_publish(&header->destination, error) && ok;
     if (ok && spool->path[0])
         raw_unlink(spool->path);

@@ -34,6 +34,9 @@ struct spool_header {
     uint64_t stream;
     uint32_t size; /* of the header, rounded up to whole pages */
     _Atomic uint32_t lane_count;
+    int32_t pid;
+    bool leads;       /* the end of this stream publishes the destination */
+    bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
     struct ending ending;
     struct destination destination;
 };
@@ -97,7 +100,7 @@ size_t spool_room_size(void);
 bool spool_append_content(const struct spool *spool, struct lane *lane, struct chunk_header header,
                           struct cursor content, uint8_t *room, struct error *error);
 
-/* Drains every lane, ends the stream, publishes the recording if this stream owns it, and removes
+/* Drains every lane, ends the stream, publishes the recording if this stream leads, and removes
  * the spool's file. After a failure that file stays, for another try. */
 bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error);
 

@@ -27,7 +27,10 @@ struct short_text stream_name(const struct stream *stream)
     const char *program = stream_note(stream, NOTE_ARGUMENT);
     if (stream->is_job)
         return stream->is_trace ? (struct short_text){"the cycle trace"} : name;
-    if (program)
+    if (program && stream->is_in_launch)
+        snprintf(name.text, sizeof name.text, "rank %u, process %u (%.20s)", (unsigned)stream->rank,
+                 (unsigned)stream_number(stream, NOTE_PID), basename(program));
+    else if (program)
         snprintf(name.text, sizeof name.text, "process %" PRIu64 " (%.30s)",
                  stream_number(stream, NOTE_PID), basename(program));
     else
@@ -88,6 +91,13 @@ char *stream_command(const struct stream *stream)
     return (char *)text.data;
 }
 
+bool stream_ended_well(const struct stream *stream)
+{
+    const struct ending *ending = &stream->ending;
+    return ending->kind == ENDING_EXEC || ending->kind == ENDING_GATHERED ||
+           (ending->kind == ENDING_EXIT && ending->status == 0);
+}
+
 struct short_text stream_ending_text(const struct stream *stream)
 {
     const struct ending *ending = &stream->ending;
@@ -96,6 +106,8 @@ struct short_text stream_ending_text(const struct stream *stream)
         return (struct short_text){"end not recorded"};
     if (ending->kind == ENDING_EXEC)
         return (struct short_text){"became another program"};
+    if (ending->kind == ENDING_GATHERED)
+        return (struct short_text){"came to MPI_Finalize"};
     if (ending->kind == ENDING_EXIT)
         snprintf(result.text, sizeof result.text, "exit status %u", ending->status);
     if (ending->kind == ENDING_SIGNAL)

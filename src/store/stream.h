@@ -31,6 +31,8 @@ bool stream_usage(const struct stream *stream, struct usage *usage);
 
 /* Its command line, quoted as for a shell. The caller frees it. */
 char *stream_command(const struct stream *stream);
+/* With status 0, or to go on in another stream. */
+bool stream_ended_well(const struct stream *stream);
 /* "exit status 0", "killed by signal 9 (Killed)" */
 struct short_text stream_ending_text(const struct stream *stream);
 

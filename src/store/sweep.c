@@ -3,6 +3,7 @@
 #include "base/rawio.h"
 #include "store/hash.h"
 #include "store/notes.h"
+#include "store/site.h"
 #include "store/variables.h"
 
 #include <dirent.h>
@@ -19,8 +20,8 @@
 bool spool_folder(size_t choice, char folder[PATH_MAX])
 {
     static const char *const parents[SPOOL_FOLDER_CHOICES] = {"/dev/shm", "/tmp"};
-    const char *chosen = getenv(VARIABLE_SPOOL);
-    if (chosen && *chosen) {
+    const char *chosen = site_value(VARIABLE_SPOOL);
+    if (*chosen) {
         snprintf(folder, PATH_MAX, "%s", chosen);
         return choice == 0;
     }
@@ -36,8 +37,7 @@ static bool prepare_folder(const char *folder, struct error *error)
     if (RAW(mkdirat, AT_FDCWD, (uintptr_t)folder, 0700) != 0 && errno != EEXIST)
         return fail_errno(error, "cannot create the spool folder %s", folder);
     /* Anyone can make a folder of the default name before we do. */
-    const char *chosen = getenv(VARIABLE_SPOOL);
-    return (chosen && *chosen) ||
+    return *site_value(VARIABLE_SPOOL) ||
            (raw_stat(AT_FDCWD, folder, &status) && S_ISDIR(status.st_mode) &&
             status.st_uid == geteuid()) ||
            fail(error, "the spool folder %s is not this user's own", folder);
@@ -48,6 +48,7 @@ static void finish_predecessor(const char *path, struct spool *spool, spool_sett
     struct error ignored; /* the spool stays, for whoever sweeps */
     if (spool_claim(spool, path, &ignored) != CLAIM_TAKEN)
         return;
+    spool->header->leads = false; /* this process goes on in that role */
     spool_finish(spool, settle, &ignored);
     spool_release(spool);
 }
@@ -106,6 +107,11 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
 {
     struct sweep_result result = {.spool = path, .outcome = SWEEP_FAILED};
     struct spool spool;
+    if (sweeper->path) {
+        peek_at_header(path, &result.header);
+        if (strcmp(result.header.destination.path, sweeper->path) != 0)
+            return;
+    }
     enum claim claim = spool_claim(&spool, path, &result.error);
     if (claim != CLAIM_FAILED)
         peek_at_header(path, &result.header);
@@ -113,6 +119,12 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
         return; /* it came or went while we looked */
     if (claim == CLAIM_IN_USE)
         result.outcome = SWEEP_RUNNING;
+    if (claim == CLAIM_TAKEN && sweeper->ending && spool.header->pid == sweeper->pid &&
+        spool.header->ending.kind == ENDING_UNSEEN) {
+        spool.header->ending.kind = sweeper->ending->kind;
+        spool.header->ending.status = sweeper->ending->status;
+        spool.header->ending.time = sweeper->ending->time;
+    }
     if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->settle, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);

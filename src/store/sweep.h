@@ -34,6 +34,10 @@ struct sweeper {
     spool_settler *settle;
     void (*observe)(const struct sweep_result *result, void *context);
     void *context;
+    const char *path; /* of the only recording to sweep, unless NULL */
+    /* Optional: how this process ended, which it had no chance to say. */
+    const struct ending *ending;
+    int32_t pid;
 };
 
 /* Finishes the spools at `path`, a folder or one file. A recording's owner comes after its

@@ -8,5 +8,14 @@
 #define VARIABLE_INCLUDE "WEFT_INCLUDE"
 #define VARIABLE_EXCLUDE "WEFT_EXCLUDE"
 #define VARIABLE_SPOOL "WEFT_SPOOL"
-/* Set by `weft record` alone: its stream's id in hexadecimal, a colon, and the date it began. */
+#define VARIABLE_DISABLE "WEFT_DISABLE"
+#define VARIABLE_CONFIG "WEFT_CONFIG"
+#define VARIABLE_SKIP "WEFT_SKIP"
+#define VARIABLE_MPI_ONLY "WEFT_MPI_ONLY"
+#define VARIABLE_GROUP "WEFT_GROUP"
+#define VARIABLE_NO_GATHER "WEFT_NO_GATHER"
+/* Set by `weft record` alone: its stream's id in hexadecimal, a colon, and the date it began. The
+ * id is 0 where its command is a launcher, whose ranks take the file over. */
 #define VARIABLE_JOB "WEFT_JOB"
+/* Set by the first recorded process of a rank, for those that it starts. */
+#define VARIABLE_LEAD "WEFT_LEAD"

@@ -55,18 +55,18 @@ static void take_phase(const struct phase *phase, void *relay)
 static void pass_process(const struct relay *relay, const struct io_job *job,
                          const struct process *process)
 {
-    const struct ending *ending = &process->last->ending;
+    uint64_t pid = stream_number(process->first, NOTE_PID);
     struct short_text ending_text = stream_ending_text(process->last);
     uint64_t start = range_size((struct range){job->start_date, process->first->date}), duration;
     char *command = stream_command(process->last);
-    pass_on(
-        relay,
-        &(struct interval){
-            INTERVAL_PROCESS, start,
-            process_duration(process, &duration) ? start + duration
-                                                 : max_u64(job->end_date - job->start_date, start),
-            .rank = process->rank, .pid = stream_number(process->first, NOTE_PID), .name = command,
-            .fault = ending->kind == ENDING_EXIT && !ending->status ? NULL : ending_text.text});
+    pass_on(relay, &(struct interval){
+                       INTERVAL_PROCESS, start,
+                       process_duration(process, &duration)
+                           ? start + duration
+                           : max_u64(job->end_date - job->start_date, start),
+                       .rank = process->rank, .pid = pid,
+                       .thread = process->first->is_in_launch ? pid : 0, .name = command,
+                       .fault = stream_ended_well(process->last) ? NULL : ending_text.text});
     free(command);
 }
 
@@ -74,8 +74,8 @@ bool each_job_interval(struct io_job *job, size_t number, const struct axis *axi
                        interval_taker *take, void *context, struct error *error)
 {
     struct relay relay = {axis, number, take, .context = context};
-    for (int64_t rank = 0; job->capture && rank < job->rank_count; rank++)
-        pass_process(&relay, job, job->capture->processes[rank]);
+    for (size_t i = 0; job->capture && i < job->capture->process_count; i++)
+        pass_process(&relay, job, job->capture->processes[i]);
     each_phase(job, take_phase, &relay);
     return each_op(job, take_op, &relay, error);
 }

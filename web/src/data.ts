@@ -58,6 +58,10 @@ export interface Info extends Flaws {
     host?: string | null;
     ending?: string | null;
     status?: number | null;
+    scheduler_id?: string | null;
+    mpi?: string | null;
+    nodes?: number;
+    clock_error_ns?: number | null;
     job_id?: number;
     user?: number;
     darshan_format?: string;

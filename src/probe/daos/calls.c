@@ -67,7 +67,8 @@ static uint32_t begin(const struct daos_call *call, struct daos_work *work)
     struct op *op = &work->op;
     uint32_t enclosing = nesting.calls[op->api];
     if (!(op->api == API_DAOS && nesting_adopt(op, API_DFS)) && !nesting_adopt(op, API_POSIX) &&
-        !nesting_adopt(op, API_STDIO) && is_interceptor(call->caller))
+        !nesting_adopt(op, API_STDIO) && !nesting_adopt(op, API_MPIIO) &&
+        is_interceptor(call->caller))
         op->parent = 1 + API_POSIX;
     if (!enclosing || work->calls_back) {
         nesting_enter(op->api);

@@ -2,7 +2,7 @@
 
 #include "io/record_id.h"
 #include "probe/arena.h"
-#include "probe/daos/handles.h"
+#include "probe/handles.h"
 #include "probe/shield.h"
 
 struct occupant {

@@ -1,7 +1,7 @@
 #include "probe/daos/identity.h"
 
 #include "io/record_id.h"
-#include "probe/daos/handles.h"
+#include "probe/handles.h"
 
 #include <stdlib.h>
 

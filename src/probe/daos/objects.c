@@ -2,7 +2,7 @@
 #include "probe/daos/objects.h"
 
 #include "probe/daos/calls.h"
-#include "probe/daos/handles.h"
+#include "probe/handles.h"
 
 __thread struct io_file *latest_array;
 static struct handle_map objects;

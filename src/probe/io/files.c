@@ -8,6 +8,7 @@
 #include "probe/arena.h"
 #include "probe/core.h"
 #include "probe/io/descriptors.h"
+#include "probe/io/layouts.h"
 #include "probe/shield.h"
 
 #define UNREACHABLE "/(unreachable)"
@@ -157,8 +158,11 @@ static bool ask_kind(int fd, struct statx *status)
 void file_examine(struct io_file *file, int fd)
 {
     struct statx status = {0};
-    if (file->number && !file->block_size && ask_kind(fd, &status))
-        learn(file, status.stx_mode, status.stx_blksize);
+    if (!file->number || file->block_size || !ask_kind(fd, &status))
+        return;
+    learn(file, status.stx_mode, status.stx_blksize);
+    if (S_ISREG(status.stx_mode))
+        layout_examine(file, fd, (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor);
 }
 
 struct io_file *file_behind(int fd)

@@ -20,6 +20,7 @@ struct io_file {
     _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
     uint32_t block_size;           /* 0 until it has been open */
     bool has_no_offset;            /* a pipe or a terminal */
+    bool has_growing_layout;       /* on Lustre, one that writing adds to */
     char name[];
 };
 
@@ -36,5 +37,5 @@ struct io_file *file_behind(int fd);
 /* The object with this record id, made from `facts` if it is new. */
 struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS]);
 
-/* Learns what kind of file it is, if that is not known. */
+/* Learns what kind of file it is and how it is laid out, if that is not known. */
 void file_examine(struct io_file *file, int fd);

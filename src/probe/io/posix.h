@@ -25,7 +25,9 @@ static inline struct op op_begin(enum io_api api, enum op_kind kind)
 static inline struct op op_instant(enum io_api api, enum op_kind kind)
 {
     uint64_t now = ticks_now();
-    return (struct op){now, now, .api = api, .kind = kind};
+    struct op op = {now, now, .api = api, .kind = kind};
+    nesting_adopt(&op, API_MPIIO);
+    return op;
 }
 
 static inline void op_end(struct op *op, bool has_failed)
@@ -33,6 +35,7 @@ static inline void op_end(struct op *op, bool has_failed)
     op->end = ticks_now();
     op->error = has_failed ? (uint16_t)errno : 0;
     nesting_leave(op);
+    nesting_adopt(op, API_MPIIO);
 }
 
 /* Makes a call that gives a negative int to fail, as `op`. */

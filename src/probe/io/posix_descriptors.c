@@ -1,5 +1,6 @@
 /* The calls that make and close descriptors. */
 #include "base/rawio.h"
+#include "probe/io/layouts.h"
 #include "probe/io/posix.h"
 
 #include <dirent.h>
@@ -76,6 +77,8 @@ long observe_close(const struct libc_call *call, word fd)
     }
     if (!file->number)
         return invoke_int(call);
+    if (file->has_growing_layout)
+        layout_examine(file, (int)fd, 0);
     long result = invoke_timed(call, &op);
     io_log(file, &op);
     return result;

@@ -15,6 +15,7 @@
 enum {
     NAMES_LANE_SIZE = 16 << 10,
     OBJECTS_LANE_SIZE = 64 << 10,
+    LAYOUTS_LANE_SIZE = 68 << 10,
     /* Most processes make few calls, and reserving a whole ring would slow their start. */
     FIRST_OPS = 140,
     FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
@@ -34,11 +35,12 @@ struct writer {
 static struct {
     uint32_t epoch;
     struct spool *spool;
-    struct lane *names, *objects;
+    struct lane *names, *objects, *layouts;
     struct writer *_Atomic writers;
-    atomic_int running_drains;
     atomic_bool has_missed_calls;
 } shared;
+
+static atomic_int running_drains;
 
 __thread struct thread_pens thread_pens;
 __thread struct nesting nesting;
@@ -126,6 +128,7 @@ static bool announce(struct io_file *file, struct error *error)
     file->announced_in = shared.epoch;
     row->fields[NAME_FILE] = file->number;
     row->fields[NAME_BLOCK_SIZE] = file->block_size;
+    row->fields[NAME_IN_ROOT] = 0;
     memcpy(row->fields + NAME_WIDTH, file->name, length);
     lane_commit(shared.names, length);
     return true;
@@ -223,10 +226,10 @@ static void prepare_writer(void *context)
         return;
     struct writer *writer = preparation->writer;
     struct error error;
-    shared.running_drains++;
+    running_drains++;
     bool has_failed =
         is_current(writer) && !pen_has_room(&writer->pen) && !make_room(writer, &error);
-    shared.running_drains--;
+    running_drains--;
     if (has_failed)
         stop_recording(&error);
     preparation->is_done = !has_failed;
@@ -235,8 +238,19 @@ static void prepare_writer(void *context)
 void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 {
     struct preparation preparation = {(struct writer *)pen, file, false};
-    if (!thread_pens.is_muted && file->number && !probe_has_stopped())
+    /* MPI's libraries flush stdout as they are unloaded, which is not worth a file for each node.
+     */
+    if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
+        file = &excluded_file;
+    /* The stream may be renewed just as the writer is ready. */
+    for (int tries = 0; tries < 2 && !thread_pens.is_muted && file->number && !probe_has_stopped();
+         tries++) {
         run_shielded(prepare_writer, &preparation);
+        if (!preparation.is_done ||
+            (is_current(preparation.writer) && pen_has_room(&preparation.writer->pen)))
+            break;
+        preparation.is_done = false;
+    }
     if (preparation.is_done && is_current(preparation.writer))
         pen_write(&preparation.writer->pen, file, &op);
     pen_put_back((struct pen *)preparation.writer);
@@ -281,10 +295,73 @@ bool io_stop_writing(void)
         if (writer->thread && writer->thread != thread_pens.id && probe_has_sweeper())
             return false;
     *probe_epoch_cell = 0;
-    for (uint64_t deadline = clock_now() + NS_PER_SECOND; shared.running_drains > 0; sched_yield())
+    for (uint64_t deadline = clock_now() + NS_PER_SECOND; running_drains > 0; sched_yield())
         if (clock_now() > deadline)
             return false;
     return true;
+}
+
+/* A drain may need the probe's lock, so it is given up while one runs. */
+static bool enter_between_drains(void)
+{
+    for (uint64_t deadline = clock_now() + NS_PER_SECOND; probe_enter(); sched_yield()) {
+        uint32_t epoch = atomic_exchange(probe_epoch_cell, 0);
+        if (running_drains == 0)
+            return true;
+        *probe_epoch_cell = epoch;
+        probe_leave();
+        if (clock_now() > deadline)
+            break;
+    }
+    return false;
+}
+
+uint64_t io_renew_stream(void)
+{
+    const struct writer *writers = first_writer();
+    if (!enter_between_drains())
+        return 0;
+    uint64_t old = shared.spool && writers ? shared.spool->header->stream : 0;
+    probe_renew_stream();
+    for (; writers && !probe_has_stopped(); writers = writers->next)
+        if (writers->pen.journal->count >= writers->pen.journal->final_count)
+            probe_gap("a storage call that another thread made during MPI_Finalize is missing");
+    probe_leave();
+    return old;
+}
+
+struct layout_row {
+    struct io_file *file;
+    struct cursor bytes;
+};
+
+static void add_layout(void *context)
+{
+    const struct layout_row *layout = context;
+    struct spool *spool = probe_enter();
+    if (!spool)
+        return;
+    struct error error;
+    bool ok = probe_epoch() && join_stream(spool, &error) && announce(layout->file, &error);
+    if (ok && !shared.layouts)
+        shared.layouts = spool_add_lane(spool, CHUNK_IO_LAYOUTS, 1, LAYOUTS_LANE_SIZE, &error);
+    struct staged_row *row = ok && shared.layouts
+                                 ? spool_reserve(spool, shared.layouts, layout->bytes.left, &error)
+                                 : NULL;
+    if (row) {
+        row->fields[0] = layout->file->number;
+        memcpy(row->fields + 1, layout->bytes.at, layout->bytes.left);
+        lane_commit(shared.layouts, layout->bytes.left);
+    } else if (probe_epoch()) {
+        probe_stop(&error);
+    }
+    probe_leave();
+}
+
+void io_log_layout(struct io_file *file, const void *bytes, size_t size)
+{
+    if (!thread_pens.is_muted)
+        run_shielded(add_layout, &(struct layout_row){file, cursor_over(bytes, size)});
 }
 
 static void release_writers(void *unused)
@@ -301,8 +378,8 @@ static void release_writers(void *unused)
 /* If a signal handler forked, the child may return into an append, to a journal that it lacks. */
 static void cover_interrupted_journals(void)
 {
-    if (shared.running_drains)
-        shared.running_drains = 0;
+    if (running_drains)
+        running_drains = 0;
     for (struct writer *writer = shared.writers; writer; writer = writer->next)
         if (writer->thread == thread_pens.id && &writer->pen != thread_pens.ready &&
             &writer->pen != thread_pens.spare)

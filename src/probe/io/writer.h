@@ -7,6 +7,9 @@
 /* Fills in the file, and the thread unless it is set. Safe anywhere, and leaves errno alone. */
 void io_log(struct io_file *file, const struct op *op);
 
+/* The value of a file's attribute lustre.lov. */
+void io_log_layout(struct io_file *file, const void *bytes, size_t size);
+
 uint32_t io_thread_id(void);
 
 /* While set, this thread's calls are the probe's own. */
@@ -17,3 +20,6 @@ void io_progress(uint64_t progress[PROGRESS_WIDTH]);
 
 /* Shielded, as the process ends. False if the stream is better left for a sweeper to finish. */
 bool io_stop_writing(void);
+/* Shielded: has the probe renew its stream. Gives the old one, or 0 if that has no storage calls.
+ */
+uint64_t io_renew_stream(void);

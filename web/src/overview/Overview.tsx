@@ -16,7 +16,11 @@ function factsOf({ info, jobs, axis }: Report): string[] {
   return [
     job && date(jobs.reduce((first, one) => Math.min(first, one.date_ns), job.date_ns)),
     told?.host && `on ${told.host}`,
-    job && counted(axis.ranks, "process"),
+    job && counted(axis.ranks, told?.nodes ? "rank" : "process"),
+    told?.nodes && `on ${counted(told.nodes, "node")}`,
+    told?.clock_error_ns && `clocks within ${duration(told.clock_error_ns)}`,
+    told?.scheduler_id && `job ${told.scheduler_id}`,
+    told?.mpi,
     told?.ending === null ? "never seen to end" : endings[told?.ending ?? ""],
     told?.darshan_format && `job ${told.job_id} of user ${told.user}`,
     told?.darshan_format && `Darshan format ${told.darshan_format}`,

@@ -1,4 +1,4 @@
-#include "probe/daos/handles.h"
+#include "probe/handles.h"
 
 #include "probe/arena.h"
 #include "probe/core.h"

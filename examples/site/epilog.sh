@@ -1,0 +1,6 @@
+#!/bin/sh
+# For Epilog= in slurm.conf, which runs as root on each node of a job that has ended. It completes
+# what killed ranks left in their spools, and must come before whatever clears /dev/shm.
+timeout 60 runuser -u "$SLURM_JOB_USER" -- /opt/weft/bin/weft recover >/dev/null
+# Any other status would drain the node.
+exit 0

@@ -1,0 +1,38 @@
+#include "probe/mpi/library.h"
+
+#include <dlfcn.h>
+
+struct mpi_library mpi;
+__thread bool is_within_mpi;
+
+/* A program may have its own copy of a library's variable, which is then the one that counts. */
+static word address_of(void *library, const char *name)
+{
+    return (word)(dlsym(RTLD_DEFAULT, name) ?: library ? dlsym(library, name) : NULL);
+}
+
+bool mpi_identify(void)
+{
+    static struct real any_function = {.name = "PMPI_Comm_rank"};
+    static bool has_looked;
+    Dl_info place;
+    if (has_looked || !dladdr((void *)real_function(&any_function), &place))
+        return mpi.name;
+    void *library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (address_of(library, "ompi_mpi_comm_world"))
+        mpi = (struct mpi_library){"Open MPI",
+                                   sizeof(word),
+                                   address_of(library, "ompi_mpi_comm_world"),
+                                   address_of(library, "ompi_mpi_comm_self"),
+                                   address_of(library, "ompi_mpi_byte"),
+                                   address_of(library, "ompi_mpi_info_null"),
+                                   address_of(library, "ompi_mpi_file_null"),
+                                   address_of(library, "ompi_mpi_errors_return"),
+                                   address_of(library, "OMPI_C_MPI_COMM_NULL_COPY_FN")};
+    else if (address_of(library, "MPIR_Dup_fn") && !strstr(place.dli_fname, "libmpi_abi"))
+        mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001, 0x4c00010d,
+                                   0x1c000000, 0,           0x54000001, 0};
+    dlerror();
+    has_looked = true;
+    return mpi.name;
+}

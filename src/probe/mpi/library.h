@@ -1,0 +1,47 @@
+/* The program's MPI, without its headers. MPICH's handles are ints with fixed values, and Open
+ * MPI's are addresses, so either fits a word. */
+#pragma once
+
+#include "probe/libc_call.h"
+
+struct mpi_library {
+    const char *name; /* NULL until it is known, and for one that we do not know */
+    size_t handle_size;
+    word world, self, byte, no_info, no_file, returning_errors, no_copy;
+};
+
+extern struct mpi_library mpi;
+
+/* False for an MPI of neither family. */
+bool mpi_identify(void);
+
+static inline word mpi_handle(word argument)
+{
+    return mpi.handle_size == sizeof(word) ? argument : (uint32_t)argument;
+}
+
+static inline word mpi_handle_at(word array, size_t position)
+{
+    return mpi.handle_size == sizeof(word) ? ((const word *)array)[position]
+                                           : ((const uint32_t *)array)[position];
+}
+
+/* Room for a status of either family. */
+#define MPI_STATUS ((word)(uint64_t[8]){0})
+
+/* MPI(Comm_rank, mpi.world, (word)&rank) is true if the call succeeded. */
+#define MPI(function, ...)                                                                         \
+    ({                                                                                             \
+        static struct real real_##function = {.name = "PMPI_" #function};                          \
+        invoke_int(&(struct libc_call){&real_##function, {__VA_ARGS__}}) == 0;                     \
+    })
+
+/* Set within a wrapper, since MPI's functions call one another. */
+extern __thread bool is_within_mpi;
+
+/* Bindings for Fortran call a function by either of its names. */
+#define WRAP_MPI(function, observation)                                                            \
+    DEFINE_MPI_WRAPPER(MPI_##function, observation)                                                \
+    DEFINE_MPI_WRAPPER(PMPI_##function, observation)
+#define DEFINE_MPI_WRAPPER(symbol, observation)                                                    \
+    WRAP_OPTIONAL(symbol, is_within_mpi ? invoke_int(call) : (observation))

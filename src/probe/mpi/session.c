@@ -1,0 +1,166 @@
+/* From MPI_Init to MPI_Finalize. The calls that MPI makes to start and stop are not the program's,
+ * and are left out. */
+#include "base/rawio.h"
+#include "probe/daos/calls.h"
+#include "probe/io/async.h"
+#include "probe/io/writer.h"
+#include "probe/mpi/clocks.h"
+#include "probe/mpi/gather.h"
+#include "probe/mpi/requests.h"
+#include "probe/mpi/roll.h"
+#include "probe/shield.h"
+#include "store/notes.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static struct {
+    bool gathers;
+    struct tree tree;
+    struct alignment alignment;
+} session;
+
+PRINTF_LIKE(2) static void note(const char *key, const char *format, ...)
+{
+    char text[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    probe_note(key, text);
+}
+
+static void align_clocks(void)
+{
+    const struct alignment *alignment = &session.alignment;
+    clocks_align(&session.tree, probe_to_dates(), &session.alignment);
+    note(NOTE_MPI_CLOCK, "%" PRIu64 " %" PRId64 " %" PRIu64, alignment->world, alignment->offset,
+         alignment->error);
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. That is how
+ * libraries such as HDF5 close their files, and all that follows is MPI's own. */
+static int mute_the_rest(void)
+{
+    io_set_muted(true);
+    return 0;
+}
+
+static void watch_for_the_end(void)
+{
+    int key;
+    if (MPI(Comm_create_keyval, mpi.no_copy, (word)mute_the_rest, (word)&key, 0))
+        (void)MPI(Comm_set_attr, mpi.self, (word)key, 0);
+}
+
+/* All ranks must come to the same answer. */
+static bool may_gather(const struct launch *launch)
+{
+    return launch->key && settings_allow_gathering() &&
+           (launch->is_on_one_node || !launch->has_several_commands);
+}
+
+static void join_job(const struct launch *launch, bool is_everyone_here)
+{
+    int rank, size;
+    if (!MPI(Comm_rank, mpi.world, (word)&rank) || !MPI(Comm_size, mpi.world, (word)&size))
+        return;
+    watch_for_the_end();
+    note(NOTE_MPI, "%s", mpi.name);
+    if (!launch->key && size > 1)
+        probe_state_gap("the launcher is unknown, so the ranks are numbered as they began; set "
+                        "WEFT_RANK, WEFT_RANKS and WEFT_LAUNCH");
+    /* Under torchrun, say, each rank may have an MPI of its own. */
+    if (!launch->key || (launch->size ? launch->size != (uint32_t)size : size == 1))
+        return;
+    if (launch->rank != (uint32_t)rank || !launch->size) {
+        note(NOTE_RANK, "%d", rank);
+        note(NOTE_RANKS, "%d", size);
+    }
+    session.gathers = is_everyone_here && tree_make(&session.tree, rank, size);
+    if (session.gathers)
+        align_clocks();
+}
+
+static long initialise(const struct libc_call *call)
+{
+    int saved_errno = errno;
+    const struct launch *launch = probe_launch();
+    bool gathers = mpi_identify() && may_gather(launch),
+         has_roll = gathers && launch->is_on_one_node;
+    int roll = has_roll ? roll_sign(launch) : -1;
+    probe_wake();
+    is_within_mpi = true;
+    io_set_muted(true);
+    errno = saved_errno;
+    long result = invoke_int(call);
+    saved_errno = errno;
+    if (result == 0 && mpi.name)
+        join_job(launch, has_roll ? roll_is_complete(launch, roll) : gathers);
+    else if (result == 0)
+        probe_state_gap("this MPI has the interface of neither MPICH nor Open MPI, so MPI-IO is "
+                        "seen only through the layers beneath it");
+    if (roll >= 0)
+        KERNEL(close, roll);
+    io_set_muted(false);
+    is_within_mpi = false;
+    errno = saved_errno;
+    return result;
+}
+
+static void renew_stream(void *old)
+{
+    *(uint64_t *)old = io_renew_stream();
+}
+
+static void gather(void)
+{
+    uint64_t stream = 0, to_dates = probe_to_dates() + (uint64_t)session.alignment.offset;
+    if (session.alignment.has_other_nodes)
+        align_clocks(); /* only to tell how far they have drifted */
+    async_log_unfinished();
+    daos_log_unfinished();
+    run_shielded(renew_stream, &stream);
+    is_within_mpi = true;
+    io_set_muted(true);
+    gather_stages(&session.tree, stream, to_dates);
+    (void)MPI(Comm_free, (word)&session.tree.communicator);
+    io_set_muted(false);
+    is_within_mpi = false;
+}
+
+static long finalise(const struct libc_call *call)
+{
+    static bool is_finalising; /* one name of the function may call the other */
+    if (is_finalising || !mpi.name)
+        return invoke_int(call);
+    is_finalising = true;
+    int saved_errno = errno;
+    requests_log_unfinished();
+    note(NOTE_MPI_FINALIZED, "1");
+    if (session.gathers)
+        gather();
+    errno = saved_errno;
+    long result = invoke_int(call);
+    io_set_muted(false);
+    return result;
+}
+
+/* The launcher kills this rank too, and may leave nobody to sweep up. */
+static long abort_job(const struct libc_call *call, word status)
+{
+    note(NOTE_MPI_ABORTED, "%d", (int)status);
+    probe_end_now((int)status);
+    is_within_mpi = true;
+    long result = invoke_int(call);
+    is_within_mpi = false;
+    return result;
+}
+
+// clang-format off
+WRAP_MPI(Init,        initialise(call))
+WRAP_MPI(Init_thread, initialise(call))
+WRAP_MPI(Finalize,    finalise(call))
+WRAP_MPI(Abort,       abort_job(call, b))
+// clang-format on

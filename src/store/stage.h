@@ -1,0 +1,42 @@
+/* A rank's chunks wait in a file on its node, its stage, so that a job of any size needs no file
+ * for each process. They leave it in one of three ways:
+ *
+ * - MPI_Finalize gathers all the stages in F.weft.
+ * - Without that, when the rank ends, rank 0's becomes F.weft, and each other is appended to its
+ *   node's file in F.weft.d.
+ * - What comes after that, or does not fit, goes to that file too; but on the node that made the
+ *   gathered F.weft, to F.weft.
+ *
+ * So only one node ever appends to a file. All this is as safe as store/destination.h. */
+#pragma once
+
+#include "store/destination.h"
+
+enum {
+    STAGE_LIMIT = 32 << 20,
+};
+
+/* Names the stage, in the folder of the rank's spool, and creates it. */
+bool stage_create(struct destination *destination, const char *spool_path, struct error *error);
+bool stage_append(const struct destination *destination, const void *chunk, size_t size,
+                  struct error *error);
+bool stage_publish(const struct destination *destination, struct error *error);
+/* Of the stage and of its node's file. */
+uint64_t stage_size(const struct destination *destination);
+
+struct staged {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* What the stage holds now, to be given back with munmap; or nothing. */
+struct staged stage_map(const struct destination *destination);
+/* Once its first `size` bytes have been gathered. `home` is the file that has them, if this node
+ * may append to that; otherwise NULL. */
+bool stage_retire(const struct destination *destination, size_t size, const char *home,
+                  struct error *error);
+
+/* For rank 0: gives the file under the working name its place, which is in F.weft.d if F.weft is
+ * another job's. */
+bool stage_place_file(const struct destination *destination, struct file_name *place,
+                      struct error *error);
