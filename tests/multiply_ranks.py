@@ -3,6 +3,7 @@
 Makes the recording of a job of any size. IN is of one rank of tests/jobs/cases.c, and each rank of
 OUT gets that stream, with ids, a node and a file of its own."""
 
+import random
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +29,7 @@ def multiply(source, ranks, path):
     tables = [list(read_table(c.content)) if c.kind in (NOTES, NAMES) else None for c in chunks]
     with open(path, "wb") as output:
         for rank in range(ranks):
-            stream = (rank + 1) * 0x9E3779B97F4A7C15 % 2**64
+            stream = random.Random(rank).getrandbits(64)
             for chunk, rows in zip(chunks, tables, strict=True):
                 content = write_table(rewritten(rows, chunk.kind, rank, ranks)) if rows else None
                 own = replace(chunk, stream=stream, content=content or chunk.content)

@@ -16,10 +16,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    FILES_IN_PAGE = 8,
-};
-
 struct reading {
     struct io_job *job;
     struct captured_stream *stream, *root; /* the latter has the shared tallies, if any has */
@@ -48,7 +44,9 @@ void capture_note_malformed(struct capture *capture, const struct chunk *chunk)
 static struct job_file **slot_for(struct io_job *job, struct captured_stream *stream,
                                   uint64_t number)
 {
-    struct job_file **page = idmap_get(&stream->file_pages, number / FILES_IN_PAGE);
+    struct job_file **page = number < FILES_IN_PAGE
+                                 ? stream->first_files
+                                 : idmap_get(&stream->file_pages, number / FILES_IN_PAGE);
     if (!page) {
         page = pool_take(&job->pool, FILES_IN_PAGE * sizeof(struct job_file *));
         require_memory(idmap_put(&stream->file_pages, number / FILES_IN_PAGE, page));

@@ -6,11 +6,16 @@
 #include "io/sums.h"
 #include "store/recording.h"
 
+enum {
+    FILES_IN_PAGE = 32,
+};
+
 struct captured_stream {
     const struct stream *stream;
     int64_t rank;
-    size_t process;                    /* its position in the job */
-    int64_t shift;                     /* from its clock to the job's */
+    size_t process; /* its position in the job */
+    int64_t shift;  /* from its clock to the job's */
+    struct job_file *first_files[FILES_IN_PAGE];
     struct idmap file_pages;           /* by the numbers that the process gave them */
     struct sums share;                 /* of the tallies that it gave up to be reduced */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */

@@ -35,11 +35,6 @@ static uint64_t host_key(const struct stream *stream)
     return host ? checksum_of(host, strlen(host)) : 0;
 }
 
-static uint64_t owner_of(const struct stream *stream)
-{
-    return stream->is_job ? stream->id : stream_number(stream, NOTE_JOB);
-}
-
 /* The clocks are measured at the start and at the end, and what they drifted adds to the error. */
 static void read_measurement(struct led_rank *rank, char *text)
 {
@@ -57,11 +52,11 @@ static void read_rank(struct grouping *work, struct stream *stream)
     uint64_t launch = stream_number(stream, NOTE_LAUNCH);
     if (!launch || stream->job == NO_JOB)
         return;
-    struct led_rank *rank = idmap_get(&work->ranks, owner_of(stream));
+    struct led_rank *rank = idmap_get(&work->ranks, stream->owner);
     bool is_new = !rank, may_correct = is_new || stream_note(stream, NOTE_MPI);
     if (is_new)
         require_memory(
-            idmap_put(&work->ranks, owner_of(stream), rank = pool_take(&work->pool, sizeof *rank)));
+            idmap_put(&work->ranks, stream->owner, rank = pool_take(&work->pool, sizeof *rank)));
     rank->launch = launch;
     for (const struct note *note = stream->notes; note < stream->notes + stream->note_count;
          note++) {
@@ -79,7 +74,7 @@ static void read_rank(struct grouping *work, struct stream *stream)
 
 static struct led_rank *rank_of(const struct grouping *work, const struct stream *stream)
 {
-    return stream->is_in_launch ? idmap_get(&work->ranks, owner_of(stream)) : NULL;
+    return stream->is_in_launch ? idmap_get(&work->ranks, stream->owner) : NULL;
 }
 
 static int compare_streams(const void *left, const void *right)
@@ -152,7 +147,7 @@ static void find_processes(struct recording *recording)
         if (stream->is_job)
             continue;
         uint64_t key = key_of(host_key(stream), stream_number(stream, NOTE_PID),
-                              stream->is_in_launch ? owner_of(stream) : 0);
+                              stream->is_in_launch ? stream->owner : 0);
         const struct stream *earlier = idmap_remove(&continued, key);
         stream->process = earlier ? earlier->process : recording->process_count;
         if (!earlier)
@@ -172,7 +167,7 @@ static uint64_t *keys_of_files(const struct recording *recording)
         const struct stream *stream = &recording->streams[i];
         uint64_t *key = &keys[stream->chunks[0].file];
         if (stream->job != NO_JOB && !stream->is_in_launch && (!*key || stream->is_job))
-            *key = owner_of(stream) ?: stream->id;
+            *key = stream->owner ?: stream->id;
     }
     return keys;
 }
@@ -207,7 +202,7 @@ static void find_jobs(struct grouping *work)
             continue;
         struct process *process = stream->is_job ? NULL : &recording->processes[stream->process];
         const struct led_rank *rank = rank_of(work, stream);
-        uint64_t key = rank ? rank->job_key : owner_of(stream) ?: key_of_file[stream->chunks[0].file];
+        uint64_t key = rank ? rank->job_key : stream->owner ?: key_of_file[stream->chunks[0].file];
         const struct stream *first =
             process && process->first != stream ? process->first : idmap_get(&firsts, key);
         stream->job = first ? first->job : recording->job_count;

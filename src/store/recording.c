@@ -30,6 +30,7 @@ static int descriptor_of(struct recording *recording, size_t file)
     if (recording->open_fd >= 0)
         close(recording->open_fd);
     recording->open_file = file;
+    recording->window.held.size = 0;
     recording->open_fd = open(recording->paths[file], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     return recording->open_fd;
 }
@@ -144,6 +145,13 @@ static void report_unfinished_survivors(struct recording *recording, const struc
     }
 }
 
+static int compare_places(const void *left, const void *right)
+{
+    const struct chunk *a = (*(struct stream *const *)left)->chunks,
+                       *b = (*(struct stream *const *)right)->chunks;
+    return a->file != b->file ? compare_u64(a->file, b->file) : compare_u64(a->offset, b->offset);
+}
+
 static void gather_streams(struct recording *recording)
 {
     for (size_t first = 0, end = 0; first < recording->chunk_count; first = end) {
@@ -154,9 +162,17 @@ static void gather_streams(struct recording *recording)
         stream->id = id;
         stream->chunks = &recording->chunks[first];
         stream->chunk_count = end - first;
-        stream_read(stream, recording);
-        report_unfinished_survivors(recording, stream);
     }
+    /* They are read in the order of the file, which keeps what belongs together close. */
+    struct stream **order = xcalloc(recording->stream_count, sizeof(struct stream *));
+    for (size_t i = 0; i < recording->stream_count; i++)
+        order[i] = &recording->streams[i];
+    qsort(order, recording->stream_count, sizeof(struct stream *), compare_places);
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        stream_read(order[i], recording);
+        report_unfinished_survivors(recording, order[i]);
+    }
+    free(order);
 }
 
 static bool open_files(struct recording *recording, char *const paths[], enum scan_depth depth,
@@ -211,22 +227,25 @@ void recording_close(struct recording *recording)
     free(recording->paths);
     free(recording->chunks);
     messages_free(&recording->damage);
-    bytes_free(&recording->payload);
+    bytes_free(&recording->window.held);
+    pool_free(&recording->texts);
 }
 
-static bool read_payload(struct recording *recording, const struct chunk *chunk, size_t size,
-                         struct bytes *payload)
+static const uint8_t *read_payload(struct recording *recording, const struct chunk *chunk,
+                                   size_t size)
 {
-    payload->size = 0;
-    require_memory(bytes_extend(payload, size));
-    return read_exactly(descriptor_of(recording, chunk->file), payload->data, size,
-                        chunk->offset + CHUNK_HEADER_SIZE);
+    int fd = descriptor_of(recording, chunk->file);
+    return read_ahead(&recording->window, fd, chunk->offset + CHUNK_HEADER_SIZE, size);
 }
 
 bool recording_load_plain(struct recording *recording, const struct chunk *chunk,
                           struct bytes *plain)
 {
-    return read_payload(recording, chunk, chunk->header.plain_size, plain);
+    const uint8_t *payload = read_payload(recording, chunk, chunk->header.plain_size);
+    plain->size = 0;
+    bytes_append(plain, payload, payload ? chunk->header.plain_size : 0);
+    require_memory(!plain->failed);
+    return payload;
 }
 
 bool recording_load(struct recording *recording, const struct chunk *chunk, struct bytes *content,
@@ -234,13 +253,13 @@ bool recording_load(struct recording *recording, const struct chunk *chunk, stru
 {
     const struct chunk_header *header = &chunk->header;
     const char *path = recording->paths[chunk->file];
-    struct bytes *payload = &recording->payload;
-    if (!read_payload(recording, chunk, chunk_payload_size(header), payload))
+    const uint8_t *payload = read_payload(recording, chunk, chunk_payload_size(header));
+    if (!payload)
         return fail_errno(error, "%s: cannot read the chunk at byte %" PRIu64, path, chunk->offset);
     content->size = 0;
     require_memory(bytes_extend(content, (size_t)header->plain_size + header->body_size));
-    return (checksum_of(payload->data, payload->size) == header->payload_checksum &&
-            chunk_unpack(header, payload->data, content->data)) ||
+    return (checksum_of(payload, chunk_payload_size(header)) == header->payload_checksum &&
+            chunk_unpack(header, payload, content->data)) ||
            fail(error, "%s: the chunk at byte %" PRIu64 " is damaged", path, chunk->offset);
 }
 

@@ -4,7 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/messages.h"
+#include "base/pool.h"
 #include "store/ending.h"
+#include "store/read_ahead.h"
 #include "store/scan.h"
 
 #define NO_JOB SIZE_MAX
@@ -29,6 +31,7 @@ struct stream {
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
     struct ending ending;
+    uint64_t owner; /* the stream of its `weft record`, or its rank's leader; or 0 */
     bool is_in_launch;
     uint64_t rank;         /* in that */
     bool is_log, is_trace; /* it carries only another tool's log; only cycle traces */
@@ -65,9 +68,10 @@ struct recording {
     size_t process_count, job_count;
     struct messages damage, left_out;
 
+    struct pool texts; /* of the notes */
     int open_fd;
     size_t open_file;
-    struct bytes payload;
+    struct read_ahead window;
 };
 
 /* `paths` ends with NULL. Their side files are read too. Close it, even on failure. */

@@ -1,9 +1,8 @@
 #include "store/scan.h"
 
-#include "base/alloc.h"
-#include "base/bytes.h"
 #include "base/progress.h"
 #include "store/hash.h"
+#include "store/read_ahead.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ struct scan {
     int fd;
     uint64_t size;
     enum scan_depth depth;
-    struct bytes buffer;
+    struct read_ahead window;
     int read_error;
 };
 
@@ -36,12 +35,9 @@ bool read_exactly(int fd, void *data, size_t size, uint64_t offset)
 static struct cursor read_at(struct scan *scan, uint64_t offset, size_t size)
 {
     size = min_u64(size, range_size((struct range){offset, scan->size}));
-    scan->buffer.size = 0;
-    require_memory(bytes_extend(&scan->buffer, size));
-    if (read_exactly(scan->fd, scan->buffer.data, size, offset))
-        return cursor_over(scan->buffer.data, size);
-    scan->read_error = errno;
-    return cursor_over(scan->buffer.data, 0);
+    const uint8_t *bytes = read_ahead(&scan->window, scan->fd, offset, size);
+    scan->read_error = bytes ? scan->read_error : errno;
+    return bytes ? cursor_over(bytes, size) : cursor_over("", 0);
 }
 
 static bool has_header_at(struct scan *scan, uint64_t offset, struct chunk_header *header)
@@ -136,6 +132,6 @@ bool scan_file(int fd, uint64_t size, enum scan_depth depth, const struct scan_o
     struct scan scan = {.fd = fd, .size = size, .depth = depth};
     bool ok = scan_chunks(&scan, observer, error);
     progress_clear();
-    bytes_free(&scan.buffer);
+    bytes_free(&scan.window.held);
     return ok;
 }

@@ -9,7 +9,7 @@
 const char *stream_note(const struct stream *stream, const char *key)
 {
     for (size_t i = 0; i < stream->note_count; i++)
-        if (strcmp(stream->notes[i].key, key) == 0)
+        if (*stream->notes[i].key == *key && strcmp(stream->notes[i].key, key) == 0)
             return stream->notes[i].text;
     return NULL;
 }
@@ -116,16 +116,18 @@ struct short_text stream_ending_text(const struct stream *stream)
     return result;
 }
 
-static bool read_notes(struct stream *stream, struct cursor content)
+static bool read_notes(struct stream *stream, struct cursor content, struct pool *texts)
 {
     struct table_reader table;
     struct cursor tail;
     table_open(&table, content);
     while (table_next(&table, NULL, 0, &tail)) {
-        const char *key = cursor_text(&tail), *text = cursor_text(&tail);
+        char *key = pool_copy(texts, tail.at, tail.left),
+             *text = key + strlen(cursor_text(&tail)) + 1;
+        cursor_text(&tail);
         if (tail.failed)
             return false;
-        *APPEND(stream->notes, stream->note_count) = (struct note){xstrdup(key), xstrdup(text)};
+        *APPEND(stream->notes, stream->note_count) = (struct note){key, text};
     }
     return !table.failed;
 }
@@ -171,7 +173,7 @@ void stream_read(struct stream *stream, struct recording *recording)
             continue;
         }
         struct cursor bytes = cursor_over(content.data, content.size);
-        if (chunk->header.kind == CHUNK_NOTES ? !read_notes(stream, bytes)
+        if (chunk->header.kind == CHUNK_NOTES ? !read_notes(stream, bytes, &recording->texts)
                                               : !read_ending(stream, bytes, &announced))
             messages_add(&recording->damage, "%s: the chunk at byte %" PRIu64 " is malformed",
                          recording->paths[chunk->file], chunk->offset);
@@ -183,6 +185,7 @@ void stream_read(struct stream *stream, struct recording *recording)
     stream->is_trace = role && strcmp(role, ROLE_TRACE) == 0;
     stream->job = stream->is_log || stream->is_trace ? NO_JOB : 0;
     stream->is_job = stream->job == NO_JOB || (role && strcmp(role, ROLE_JOB) == 0);
+    stream->owner = stream->is_job ? stream->id : stream_number(stream, NOTE_JOB);
     stream->date = stream_number(stream, NOTE_DATE);
     stream->clock = stream_number(stream, NOTE_CLOCK);
     uint64_t expected = max_u64(announced, count_chunks_implied(stream));
@@ -198,9 +201,5 @@ void stream_read(struct stream *stream, struct recording *recording)
 
 void stream_free(struct stream *stream)
 {
-    for (size_t i = 0; i < stream->note_count; i++) {
-        free(stream->notes[i].key);
-        free(stream->notes[i].text);
-    }
     free(stream->notes);
 }
