@@ -1,4 +1,4 @@
-"""MPI_Finalize with 16 ranks, and reading jobs of many. DARSHAN_LIBRARY names a Darshan for MPICH."""
+"""MPI_Finalize with 16 ranks, and reading jobs of many. DARSHAN_LIBRARY names one for MPICH."""
 
 import os
 import statistics
