@@ -38,7 +38,7 @@ find_package(Threads REQUIRED)
 include(cmake/xrt.cmake)
 
 include_directories(src include)
-foreach(folder base store io accel fabric sim timeline formats device probe replay report cli)
+foreach(folder base store io accel fabric sim timeline formats api device probe replay report cli)
     add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(examples)

@@ -1,5 +1,8 @@
 if(WEFT_SANITIZE)
     target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_options.c)
+    add_library(sanitizer-first SHARED sanitizer_first.c)
+    target_link_options(sanitizer-first PRIVATE -Wl,-z,initfirst)
+    target_link_libraries(weft-probe PRIVATE -Wl,--no-as-needed sanitizer-first -Wl,--as-needed)
     # There the sanitizer does not see a vfork or a longjmp, and would leave the stack poisoned.
     target_compile_options(weft-probe PRIVATE --param=asan-stack=0 --param=asan-instrument-allocas=0)
 endif()
@@ -61,3 +64,8 @@ target_compile_options(stdio_cases PRIVATE -U_FORTIFY_SOURCE)
 add_executable(stdio_cases_fortified programs/plain/stdio_cases.c)
 target_compile_options(stdio_cases_fortified PRIVATE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 # tests/programs/foreign has programs that the tests compile, as their users would.
+
+add_executable(bus_player api/bus_player.c)
+target_link_libraries(bus_player PRIVATE weft-fabric)
+add_executable(trace_writer api/trace_writer.c)
+target_link_libraries(trace_writer PRIVATE weft-trace)

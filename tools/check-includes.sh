@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/../src}"
 
-layers=(base store "io accel fabric" "sim timeline" formats "replay device" probe report cli)
+layers=(base store "io accel fabric" "sim timeline" formats "replay device api" probe report cli)
 
 grep -rHnE --include='*.[ch]' --include='*.cpp' --include='*.def' '^\s*#\s*include\s*"' . |
     awk -v layers="$(printf '%s,' "${layers[@]}")" '

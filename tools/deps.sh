@@ -10,7 +10,8 @@ declare -A packages=(
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time
             strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
-            mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev"
+            mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
+            iverilog verilator gtkwave"
     [lint]="clang-format clang-tidy shellcheck git mypy"
 )
 

@@ -10,7 +10,7 @@ files() {
 }
 
 if [ "${1:-}" = --fix ]; then
-    files '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
+    files '*.c' '*.h' '*.cpp' '*.cc' '*.hh' | xargs -0 clang-format -i
     ruff check -q --no-cache --fix-only .
     ruff format -q --no-cache .
     npm --prefix web run --silent format
@@ -18,7 +18,7 @@ if [ "${1:-}" = --fix ]; then
 fi
 
 tools/check-includes.sh
-files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run -Werror
+files '*.c' '*.h' '*.cpp' '*.cc' '*.hh' | xargs -0 clang-format --dry-run -Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 ruff check -q --no-cache .
 ruff format -q --no-cache --check .

@@ -1,6 +1,7 @@
 #include "accel/audit.h"
 #include "cli/input.h"
 #include "fabric/audit.h"
+#include "fabric/findings.h"
 #include "formats/json.h"
 #include "io/audit.h"
 
@@ -11,6 +12,7 @@ enum {
 struct checking {
     struct input *input;
     uint64_t events;
+    struct findings violations;
 };
 
 static void audit_job(struct io_job *job, size_t number, void *context)
@@ -20,10 +22,14 @@ static void audit_job(struct io_job *job, size_t number, void *context)
     checking->events += io_audit(job, checking->input->storage.latest.by_module);
 }
 
-static void print_text(const struct input *input, uint64_t events)
+static void print_text(const struct checking *checking)
 {
+    const struct input *input = checking->input;
+    uint64_t events = checking->events;
     const struct recording *recording = &input->recording;
     input_print_flaws(input, FORMAT_TEXT);
+    for (size_t i = 0; i < checking->violations.count; i++)
+        print_line("Violation", "%s", checking->violations.items[i].text);
     if (input_job_count(input) == 0 && input->fabric.run_count)
         print_line(recording->damage.count ? "Readable" : "Intact", "%s, %s",
                    count_text(input->fabric.run_count, "invocation").text,
@@ -39,16 +45,21 @@ static void print_text(const struct input *input, uint64_t events)
                    count_text(events, "event").text, count_text(input->accel.frames, "frame").text);
 }
 
-static void print_json(const struct input *input, uint64_t events)
+static void print_json(const struct checking *checking)
 {
+    const struct input *input = checking->input;
     json_begin_object(NULL);
     json_flag("intact", input->recording.damage.count == 0);
     json_count("jobs", input->storage.job_count);
     json_count("streams", input->recording.stream_count);
     json_count("chunks", input->recording.chunk_count);
-    json_count("events", events);
+    json_count("events", checking->events);
     json_count("frames", input->accel.frames);
     json_count("invocations", input->fabric.run_count);
+    json_begin_array("violations");
+    for (size_t i = 0; i < checking->violations.count; i++)
+        json_text(NULL, checking->violations.items[i].text);
+    json_end_array();
     input_print_flaws(input, FORMAT_JSON);
     json_end_object();
 }
@@ -59,22 +70,25 @@ static int run_check(const struct arguments *arguments)
     enum format format;
     struct input input;
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
-        !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
+        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
-    struct checking checking = {&input, accel_audit(&input.recording, &input.accel)};
+    struct checking checking = {&input, .events = accel_audit(&input.recording, &input.accel)};
     checking.events += fabric_audit(&input.fabric);
     input_survey_storage(&input, &(struct storage_visitor){audit_job, .context = &checking});
-    (format == FORMAT_JSON ? print_json : print_text)(&input, checking.events);
-    return input_close(&input, EXIT_FINE);
+    fabric_violations(&input.fabric, &checking.violations);
+    (format == FORMAT_JSON ? print_json : print_text)(&checking);
+    int status = checking.violations.count ? EXIT_ANSWER_IS_NO : EXIT_FINE;
+    findings_free(&checking.violations);
+    return input_close(&input, status);
 }
 
 const struct command check_command = {
     .name = "check",
     .usage = "FILE...",
     .summary = "Verifies the checksums and ordering rules of recordings and logs.\n"
-               "Exits with 1 if anything is damaged or missing.",
+               "Exits with 1 if anything is damaged or missing, or a waveform breaks a handshake.",
     .example = "weft check run.weft",
-    .options = {[FORMAT] = RESULT_FORMAT_OPTION},
+    .options = {[FORMAT] = RESULT_FORMAT_OPTION, WAVEFORM_OPTIONS},
     .required_operand = "FILE",
     .run = run_check,
 };

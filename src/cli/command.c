@@ -132,6 +132,14 @@ int command_main(const struct command *command, int argc, char **argv)
     return command->run(&arguments);
 }
 
+const char *option_called(const struct arguments *arguments, const char *name)
+{
+    for (size_t i = 0; i < count_options(arguments->command); i++)
+        if (strcmp(arguments->command->options[i].name, name) == 0)
+            return arguments->values[i];
+    return NULL;
+}
+
 bool option_count(const struct arguments *arguments, size_t option, uint64_t *value,
                   struct error *error)
 {

@@ -49,6 +49,8 @@ struct command {
 /* Parses the arguments after the command's name and runs it, or prints its help. */
 int command_main(const struct command *command, int argc, char **argv);
 
+/* NULL if it is absent, or the command has none of that name. */
+const char *option_called(const struct arguments *arguments, const char *name);
 /* Reads an option as a whole number, leaving `*value` alone if it is absent. */
 bool option_count(const struct arguments *arguments, size_t option, uint64_t *value,
                   struct error *error);

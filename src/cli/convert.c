@@ -2,10 +2,12 @@
 #include "base/file.h"
 #include "cli/cycle_options.h"
 #include "cli/input.h"
+#include "fabric/baseline.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "formats/loom/loom.h"
 #include "formats/perfetto/perfetto.h"
+#include "formats/waveform/waveform.h"
 #include "io/merge.h"
 #include "io/phases.h"
 
@@ -149,44 +151,81 @@ static bool convert_to_weft(struct conversion *work)
     return is_written;
 }
 
+/* The output's name with another ending in place of `old`, or after it. */
+static char *name_beside(const char *path, const char *old, const char *ending)
+{
+    size_t length = strlen(path), cut = strlen(old);
+    bool has_old = length > cut && strcasecmp(path + length - cut, old) == 0;
+    return xformat("%.*s%s", (int)(length - (has_old ? cut : 0)), path, ending);
+}
+
 static bool write_statistics_beside(struct conversion *work, uint64_t event_count)
 {
-    const char *trace = work->arguments->values[OUTPUT], *ending = strrchr(trace, '.');
-    char *path =
-        xformat("%.*s.stat",
-                (int)(ending && strcasecmp(ending, ".trace") == 0 ? (size_t)(ending - trace)
-                                                                  : strlen(trace)),
-                trace);
-    struct output output;
-    bool is_open = output_open(&output, path, 0600, &work->error);
-    if (is_open)
-        loom_write_statistics(&work->input.recording, work->input.fabric.runs[0], event_count,
-                              output.stream);
-    bool is_written = is_open && output_commit(&output, &work->error);
-    free(path);
+    const struct fabric_run *run = work->input.fabric.runs[0];
+    char *stem = name_beside(work->arguments->values[OUTPUT], ".trace", "");
+    char *paths[] = {xformat("%s.stat", stem), name_beside(stem, ".gem5", ".accel.stat.json")};
+    struct output stat, json;
+    bool is_written = output_open(&stat, paths[0], 0600, &work->error), is_open = is_written;
+    if (is_open && !loom_has_gem5_statistics(run)) {
+        loom_write_statistics(&work->input.recording, run, event_count, stat.stream);
+    } else if (is_open && (is_written = output_open(&json, paths[1], 0600, &work->error))) {
+        loom_write_gem5_statistics(&work->input.recording, run, stat.stream, json.stream);
+        is_written = output_commit(&json, &work->error);
+    }
+    is_written = is_open && output_finish(&stat, is_written, &work->error);
+    free(paths[0]);
+    free(paths[1]);
+    free(stem);
     return is_written;
+}
+
+static bool choose_cycles(struct conversion *work, struct filter *filter)
+{
+    if (input_job_count(&work->input))
+        messages_add(&work->losses, "the storage calls and XRT's frames");
+    return input_require_cycles(&work->input, &work->error) &&
+           option_cycles(work->arguments, FILTER, &work->input, filter, &work->error);
+}
+
+static bool choose_invocation(struct conversion *work, const char *format, struct filter *filter)
+{
+    return choose_cycles(work, filter) &&
+           (work->input.fabric.run_count == 1 ||
+            fail(&work->error,
+                 "%s holds one invocation, and there are %zu; choose one with --invocation", format,
+                 work->input.fabric.run_count));
 }
 
 static bool convert_to_loom(struct conversion *work)
 {
     struct input *input = &work->input;
     struct filter filter;
-    if (!input_require_cycles(input, &work->error) ||
-        !option_cycles(work->arguments, FILTER, input, &filter, &work->error))
+    if (!choose_invocation(work, "a LOOM trace", &filter))
         return false;
-    if (input->fabric.run_count > 1)
-        return fail(
-            &work->error,
-            "a LOOM trace holds one invocation, and there are %zu; choose one with --invocation",
-            input->fabric.run_count);
-    if (input_job_count(input))
-        messages_add(&work->losses, "the storage calls and XRT's frames");
     if (!(input->fabric.runs[0]->outcome.lacks & LACKS_HANDSHAKES))
         messages_add(&work->losses, "the channels and the mapping");
     uint64_t count =
         loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
     return strcmp(work->arguments->values[OUTPUT], "-") == 0 || fflush(work->stream) != 0 ||
            ferror(work->stream) || write_statistics_beside(work, count);
+}
+
+static bool convert_to_vcd(struct conversion *work)
+{
+    struct filter filter;
+    if (!choose_invocation(work, "a VCD", &filter))
+        return false;
+    vcd_write(&work->input.recording, work->input.fabric.runs[0], &filter, work->stream);
+    return true;
+}
+
+static bool convert_to_baseline(struct conversion *work)
+{
+    struct filter filter;
+    return choose_cycles(work, &filter) &&
+           (filter_keeps_all(&filter) ||
+            fail(&work->error, "convert: a baseline is of whole invocations")) &&
+           baseline_write(&work->input.fabric, work->stream, &work->error);
 }
 
 struct tracing {
@@ -235,7 +274,9 @@ static const struct target {
 } targets[] = {{"weft", "weft", convert_to_weft, false, true},
                {"darshan", "darshan", convert_to_darshan, false, true},
                {"loom", "trace", convert_to_loom, true, false},
-               {"perfetto", "json", convert_to_perfetto, true, false}};
+               {"perfetto", "json", convert_to_perfetto, true, false},
+               {"vcd", "vcd", convert_to_vcd, true, false},
+               {"baseline", "baseline", convert_to_baseline, true, false}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -265,7 +306,7 @@ static int run_convert(const struct arguments *arguments)
     size_t target;
     if (!(path || fail(&work.error, "convert: missing -o OUT")) ||
         !choose_target(arguments, &target, &work.error) ||
-        !input_open(&work.input, arguments->operands, SURVEY_QUICK, &work.error))
+        !input_open(&work.input, arguments, arguments->operands, SURVEY_QUICK, &work.error))
         return give_up(&work.error);
 
     struct output output;
@@ -283,13 +324,14 @@ static int run_convert(const struct arguments *arguments)
 
 const struct command convert_command = {
     .name = "convert",
-    .usage = "FILE... --to weft|darshan|loom|perfetto [--anonymize] -o OUT",
+    .usage = "FILE... --to weft|darshan|loom|perfetto|vcd|baseline [--anonymize] -o OUT",
     .summary =
-        "Imports, exports and merges recordings, Darshan logs and LOOM traces.\n"
+        "Imports, exports and merges recordings, Darshan logs, LOOM traces and waveforms.\n"
         "Names whatever the output cannot hold. A recording holds any number of jobs as they\n"
         "are. A Darshan log holds one, so several become one, with their ranks in turn.\n"
         "A LOOM trace holds one invocation, and X.stat is written beside X.trace.\n"
-        "Perfetto gets all the layers on one timeline, as JSON.",
+        "Perfetto gets all the layers on one timeline, as JSON. A VCD holds one invocation.\n"
+        "A baseline has only the statistics of cycles, for `weft diff`.",
     .example = "weft convert run.weft --to darshan -o run.darshan",
     .options =
         {
@@ -300,6 +342,7 @@ const struct command convert_command = {
                      "WEFT_KEY"},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            WAVEFORM_OPTIONS,
         },
     .required_operand = "FILE",
     .run = run_convert,

@@ -36,7 +36,7 @@ static int parse(const struct arguments *arguments, unsigned parts)
     struct input input;
     if (!(arguments->operand_count ||
           fail(&parsing.error, "%s: missing FILE", arguments->command->name)) ||
-        !input_open(&input, arguments->operands, SURVEY_QUICK, &parsing.error))
+        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &parsing.error))
         return give_up(&parsing.error);
     input_survey_storage(
         &input, &(struct storage_visitor){print_job, NULL, &parsing, .needs_no_sums = true});

@@ -12,6 +12,7 @@ enum {
     LAYER,
     TOLERANCE,
     TIME_TOLERANCE,
+    TOKENS,
     FILTER,
     INVOCATION = FILTER + FILTER_OPTION_COUNT,
     FORMAT = INVOCATION + INVOCATION_OPTION_COUNT,
@@ -89,7 +90,7 @@ static bool choose_layers(struct diffing *work)
 {
     const struct input *inputs = work->comparison.inputs;
     bool is_chosen = work->arguments->values[LAYER], has_any = false;
-    if (has_any_option(work->arguments, FILTER, FILTER_OPTION_COUNT + INVOCATION_OPTION_COUNT))
+    if (has_any_option(work->arguments, TOKENS, 1 + FILTER_OPTION_COUNT + INVOCATION_OPTION_COUNT))
         is_chosen = work->is_compared[CYCLES] = true;
     for (size_t layer = 0; layer < LAYERS; layer++) {
         bool is_in[] = {layers[layer]->is_in(&inputs[0]), layers[layer]->is_in(&inputs[1])};
@@ -201,13 +202,19 @@ static int open_and_compare(struct diffing *work)
     struct input *inputs = work->comparison.inputs;
     struct error *error = &work->error;
     char **paths = arguments->operands;
-    if (!(arguments->operand_count == 2 || fail(error, "diff: it takes two files, A and B")) ||
+    work->comparison.ignores_timing = arguments->values[TOKENS];
+    if (!(!arguments->values[TOKENS] ||
+          !(arguments->values[TOLERANCE] ||
+            has_any_option(arguments, FILTER, FILTER_OPTION_COUNT)) ||
+          fail(error,
+               "diff: --tokens compares all of them exactly, with no filter or tolerance")) ||
+        !(arguments->operand_count == 2 || fail(error, "diff: it takes two files, A and B")) ||
         !option_result_format(arguments, FORMAT, &work->format, error) ||
         !option_filter(arguments, FILTER, &work->comparison.filter, error) ||
         !read_repeated_options(work) || (arguments->values[OUTPUT] && !page_is_built(error)) ||
-        !input_open(&inputs[0], (char *[]){paths[0], NULL}, SURVEY_QUICK, error))
+        !input_open(&inputs[0], arguments, (char *[]){paths[0], NULL}, SURVEY_QUICK, error))
         return give_up(error);
-    int status = input_open(&inputs[1], paths + 1, SURVEY_QUICK, error)
+    int status = input_open(&inputs[1], arguments, paths + 1, SURVEY_QUICK, error)
                      ? input_close(&inputs[1], compare(work))
                      : give_up(error);
     return input_close(&inputs[0], status);
@@ -241,9 +248,11 @@ const struct command diff_command = {
             [LAYER] = {"layer", 0, "LAYER", "only storage, frames or cycles; may repeat", NULL},
             [TOLERANCE] = {"tolerance", 0, "N|P%", "may be given in both forms", NULL},
             [TIME_TOLERANCE] = {"time-tolerance", 0, "T|P%", "likewise, such as 5ms and 20%", NULL},
+            [TOKENS] = {"tokens", 0, NULL, "what crossed the channels, whatever its timing", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,
+            WAVEFORM_OPTIONS,
         },
     .required_operand = "A",
     .run = run_diff,

@@ -10,6 +10,7 @@ struct comparison {
     struct input inputs[2];
     struct filter filter;
     struct tolerance tolerance, time_tolerance;
+    bool ignores_timing; /* of cycles */
 
     struct storage_changes storage;
     struct frame_changes frames;

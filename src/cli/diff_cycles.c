@@ -8,6 +8,7 @@
 enum {
     NODES_LISTED = 12,
     SETTINGS_LISTED = 4,
+    TOKENS_LISTED = 6,
 };
 
 static void print_node(struct table *table, const struct node_change *change)
@@ -24,6 +25,7 @@ static void print_node(struct table *table, const struct node_change *change)
     char *name = xformat("%s%s", change->name,
                          !change->is_present[0]   ? " (only in B)"
                          : !change->is_present[1] ? " (only in A)"
+                         : change->is_channel     ? " (channel)"
                                                   : "");
     cells[COMPARED_FIELDS] = text_cell(name);
     table_print_row(table, cells);
@@ -64,6 +66,13 @@ static void print_text(const struct comparison *work)
     }
     for (size_t i = 0; i < messages_shown(&changes->breaks); i++)
         print_line("Differs", "%s", messages_at(&changes->breaks, i));
+    const struct token_changes *tokens = &changes->tokens;
+    if (work->ignores_timing || tokens->different)
+        print_line("Tokens", "%" PRIu64 " of %s differ; the values of %" PRIu64 " are known",
+                   tokens->different, count_text(tokens->compared, "channel").text,
+                   tokens->with_values);
+    for (size_t i = 0; i < min_u64(tokens->texts.kept, TOKENS_LISTED); i++)
+        print_line("", "%s", tokens->texts.texts[i]);
     for (size_t i = 0; i < min_u64(changes->settings.kept, SETTINGS_LISTED); i++)
         print_line(i ? "" : "Design", "%s", changes->settings.texts[i]);
     if (changes->settings.count > SETTINGS_LISTED)
@@ -71,7 +80,9 @@ static void print_text(const struct comparison *work)
     if (changes->node_count)
         print_nodes(changes);
     print_line("Verdict", "%s",
-               changes->is_same        ? "the cycles are the same"
+               work->ignores_timing
+                   ? changes->is_same ? "the tokens are the same" : "the tokens differ"
+               : changes->is_same      ? "the cycles are the same"
                : changes->is_tolerated ? "the cycles differ, within the tolerance"
                : tolerance->is_given   ? "the cycles differ, beyond the tolerance"
                                        : "the cycles differ");
@@ -117,12 +128,20 @@ static void print_json(const struct comparison *work)
     print_divergence_json(&changes->divergence);
     json_messages("differences", &changes->breaks);
     json_messages("design", &changes->settings);
+    json_begin_object("tokens");
+    json_flag("ignores_timing", work->ignores_timing);
+    json_count("channels", changes->tokens.compared);
+    json_count("with_values", changes->tokens.with_values);
+    json_count("different", changes->tokens.different);
+    json_messages("differences", &changes->tokens.texts);
+    json_end_object();
     json_begin_array("nodes");
     for (const struct node_change *change = changes->nodes;
          change && change < changes->nodes + changes->node_count; change++) {
         json_begin_object(NULL);
         json_text("kernel", change->kernel);
         json_text("name", change->name);
+        json_flag("is_channel", change->is_channel);
         json_text("only_in", !change->is_present[0] ? "B" : !change->is_present[1] ? "A" : NULL);
         for (size_t i = 0; i < COMPARED_FIELDS; i++)
             print_pair(compared_fields[i].name, change->is_known[i], change->counts[0][i],
@@ -141,10 +160,12 @@ static bool has_cycles(const struct input *input)
 
 static bool compare_cycles(struct comparison *work)
 {
-    fabric_changes_find(
-        &work->cycles,
-        (const struct fabric_survey *const[]){&work->inputs[0].fabric, &work->inputs[1].fabric},
-        &work->filter, &work->tolerance);
+    const struct fabric_survey *const surveys[] = {&work->inputs[0].fabric,
+                                                   &work->inputs[1].fabric};
+    if (work->ignores_timing)
+        fabric_changes_find_tokens(&work->cycles, surveys);
+    else
+        fabric_changes_find(&work->cycles, surveys, &work->filter, &work->tolerance);
     return work->cycles.is_same || work->cycles.is_tolerated;
 }
 

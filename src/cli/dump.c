@@ -16,9 +16,9 @@ enum {
 };
 
 static const struct dump *const dumps[] = {
-    &counters_dump, &totals_dump,    &perf_dump,     &ops_dump,        &files_dump,
-    &jobs_dump,     &processes_dump, &phases_dump,   &frames_dump,     &cycles_dump,
-    &buffers_dump,  &nodes_dump,     &channels_dump, &invocations_dump};
+    &counters_dump,  &totals_dump,      &perf_dump,   &ops_dump,       &files_dump,   &jobs_dump,
+    &processes_dump, &phases_dump,      &frames_dump, &cycles_dump,    &buffers_dump, &nodes_dump,
+    &channels_dump,  &invocations_dump, &tokens_dump, &violations_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
@@ -60,10 +60,12 @@ static bool choose_filter(const struct arguments *arguments, struct dumping *dum
 {
     const struct dump *dump = dumping->dump;
     for (size_t option = FILTER; option < INVOCATION + INVOCATION_OPTION_COUNT; option++) {
-        bool applies = option >= INVOCATION ? dump->layer == LAYER_FABRIC
-                       : option == FILTER + 1
-                           ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
-                           : dump == &cycles_dump;
+        bool applies =
+            option >= INVOCATION ? dump->layer == LAYER_FABRIC
+            : option == FILTER + 1
+                ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
+                : dump == &cycles_dump ||
+                      (option == FILTER && (dump == &tokens_dump || dump == &violations_dump));
         if (arguments->values[option] && !applies)
             return fail(&dumping->error, "dump: --%s is not for the table of %s",
                         arguments->command->options[option].name, dump->name);
@@ -99,8 +101,8 @@ static int run_dump(const struct arguments *arguments)
         !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
         !choose_filter(arguments, &dumping) ||
         !(dump->layer == LAYER_FABRIC
-              ? input_open_lazily(&input, arguments->operands + 1, error)
-              : input_open(&input, arguments->operands + 1, SURVEY_QUICK, error)))
+              ? input_open_lazily(&input, arguments, arguments->operands + 1, error)
+              : input_open(&input, arguments, arguments->operands + 1, SURVEY_QUICK, error)))
         return give_up(error);
     if (dump->layer == LAYER_FABRIC &&
         (!option_invocations(arguments, INVOCATION, &input, error) ||
@@ -127,7 +129,7 @@ static int run_dump(const struct arguments *arguments)
 const struct command dump_command = {
     .name = "dump",
     .usage = "TABLE FILE...",
-    .summary = "Streams one table of recordings, Darshan logs or LOOM traces.\n"
+    .summary = "Streams one table of recordings, Darshan logs, LOOM traces or waveforms.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
                "  jobs        the same for each job\n"
@@ -143,6 +145,8 @@ const struct command dump_command = {
                "  cycles      the fabric's events\n"
                "  nodes       each node's active, stalled and idle cycles, and its tokens\n"
                "  channels    each channel's transfers, and its stalled and starved cycles\n"
+               "  tokens      the values that crossed the channels\n"
+               "  violations  where a waveform breaks the rules of a handshake\n"
                "\n"
                "As text, counters, totals, perf and ops are laid out as Darshan's parsers do.",
     .example = "weft dump files run.weft --sort bytes_read --limit 10",
@@ -154,6 +158,7 @@ const struct command dump_command = {
             [BY] = {"by", 0, "GROUP", "add files up by folder, or by DAOS container", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            WAVEFORM_OPTIONS,
         },
     .required_operand = "TABLE",
     .run = run_dump,

@@ -37,4 +37,4 @@ struct dump {
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
     containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump, buffers_dump, cycles_dump,
-    nodes_dump, channels_dump, invocations_dump;
+    nodes_dump, channels_dump, invocations_dump, tokens_dump, violations_dump;

@@ -3,7 +3,9 @@
 #include "cli/dump.h"
 #include "fabric/lacks.h"
 #include "fabric/reader.h"
+#include "fabric/tokens.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static struct cell index_cell(uint32_t index)
@@ -16,10 +18,16 @@ static struct cell real_cell_if(bool is_known, double real)
     return is_known ? real_cell(real) : text_cell(NULL);
 }
 
+static struct cell tick_cell(const struct fabric_run *run, uint64_t cycle)
+{
+    return count_cell_if(run->outcome.ticks_per_cycle, tick_of(&run->outcome, cycle));
+}
+
 static const struct column cycle_columns[] = {
     {"cycle", true},      {"node", true},      {"event", false},    {"name", false},
     {"port", true},       {"from_port", true}, {"tokens_in", true}, {"tokens_out", true},
     {"invocation", true}, {"frame", true},     {"edge", false},     {"detail", false},
+    {"tick", true},
 };
 
 static void print_event(struct table *table, const struct fabric_run *run,
@@ -51,6 +59,7 @@ static void print_event(struct table *table, const struct fabric_run *run,
         text_cell(is_for_memory                 ? "memory"
                   : event->kind == DEVICE_ERROR ? run->outcome.message
                                                 : NULL),
+        tick_cell(run, event->cycle),
     };
     table_print_row(table, cells);
 }
@@ -121,8 +130,10 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
 }
 
 static const struct column channel_columns[] = {
-    {"channel", true},  {"name", false}, {"transfers", true}, {"stalled", true}, {"starved", true},
-    {"interval", true}, {"from", true},  {"to", true},        {"edge", false},   {"kernel", false},
+    {"channel", true}, {"name", false},    {"transfers", true}, {"stalled", true},
+    {"starved", true}, {"interval", true}, {"from", true},      {"to", true},
+    {"edge", false},   {"kernel", false},  {"from_port", true}, {"to_port", true},
+    {"feeder", true},  {"capacity", true},
 };
 
 static struct cell channel_cell(const struct mapped *mapped, uint32_t channel,
@@ -148,38 +159,109 @@ static void print_channel(struct table *table, const struct mapped *mapped, uint
         index_cell(channel->to == NO_INDEX ? NO_INDEX : design->elements[channel->to].id),
         text_cell(channel->edges),
         text_cell(design->kernel),
+        count_cell_if(channel->from != NO_INDEX, channel->from_port),
+        count_cell_if(channel->to != NO_INDEX, channel->to_port),
+        index_cell(channel->feeder),
+        index_cell(channel->capacity),
     };
     table_print_row(table, cells);
 }
 
-/* A channel is shown if the node at either end is. */
+/* For each element, and then for each channel, which is shown if the node at either end is. */
+static bool *choose_parts(const struct filter *filter, const struct design *design)
+{
+    uint32_t count = design->count.elements;
+    bool *is_kept = xcalloc((size_t)count + design->count.channels, sizeof *is_kept);
+    filter_choose_elements(filter, design, is_kept, &(struct error){0});
+    for (uint32_t c = 0; c < design->count.channels; c++) {
+        uint32_t from = design->channels[c].from, to = design->channels[c].to;
+        is_kept[count + c] = !*filter->nodes || (from != NO_INDEX && is_kept[from]) ||
+                             (to != NO_INDEX && is_kept[to]);
+    }
+    return is_kept;
+}
+
 static void print_parts(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
     for (size_t i = 0; i < survey->mapped_count; i++) {
         const struct mapped *mapped = survey->mapped[i];
-        const struct design *design = &mapped->design;
-        bool *is_kept = xcalloc(design->count.elements + 1, sizeof *is_kept);
-        filter_choose_elements(&dumping->filter, design, is_kept, &(struct error){0});
+        const struct design_sizes *count = &mapped->design.count;
+        bool *is_kept = choose_parts(&dumping->filter, &mapped->design);
         for (uint32_t e = 0;
-             mapped->run_count && dumping->dump == &nodes_dump && e < design->count.elements; e++)
+             mapped->run_count && dumping->dump == &nodes_dump && e < count->elements; e++)
             if (is_kept[e])
                 print_node(&dumping->table, mapped, e);
         for (uint32_t c = 0;
-             mapped->run_count && dumping->dump == &channels_dump && c < design->count.channels;
-             c++)
-            if (is_kept[min_u64(design->channels[c].from, design->count.elements)] ||
-                is_kept[min_u64(design->channels[c].to, design->count.elements)] ||
-                !*dumping->filter.nodes)
+             mapped->run_count && dumping->dump == &channels_dump && c < count->channels; c++)
+            if (is_kept[count->elements + c])
                 print_channel(&dumping->table, mapped, c);
         free(is_kept);
     }
 }
 
+static const struct column token_columns[] = {{"cycle", true},      {"channel", true},
+                                              {"name", false},      {"value", false},
+                                              {"invocation", true}, {"tick", true}},
+                           violation_columns[] = {{"cycle", true},      {"channel", true},
+                                                  {"name", false},      {"violation", false},
+                                                  {"invocation", true}, {"tick", true}};
+
+static void print_on_channel(struct dumping *dumping, const struct fabric_run *run,
+                             const bool is_kept[], uint64_t cycle, uint32_t channel,
+                             const char *what)
+{
+    const struct design *design = &run->mapped->design;
+    if (is_kept[design->count.elements + channel] && filter_keeps_cycle(&dumping->filter, cycle))
+        table_print_row(&dumping->table,
+                        (struct cell[]){count_cell(cycle), count_cell(channel),
+                                        text_cell(design->channels[channel].name), text_cell(what),
+                                        count_cell(run->number), tick_cell(run, cycle)});
+}
+
+/* In hexadecimal, since a value may have more digits than a spreadsheet or JavaScript keeps. */
+static void print_tokens(struct dumping *dumping)
+{
+    const struct fabric_survey *survey = &dumping->input->fabric;
+    bool has_any = false;
+    for (size_t i = 0; i < survey->run_count; i++) {
+        bool *is_kept = choose_parts(&dumping->filter, &survey->runs[i]->mapped->design);
+        struct token_reader reader;
+        has_any |= survey->runs[i]->token_chunk_count > 0;
+        token_reader_open(&reader, survey->recording, survey->runs[i]);
+        for (struct token token; wants_more(&dumping->table) &&
+                                 token_reader_next(&reader, &token) &&
+                                 token.cycle <= dumping->filter.last;) {
+            char value[20];
+            snprintf(value, sizeof value, "0x%" PRIx64, token.value);
+            print_on_channel(dumping, survey->runs[i], is_kept, token.cycle, token.channel, value);
+        }
+        token_reader_close(&reader);
+        free(is_kept);
+    }
+    if (!has_any)
+        messages_add(&dumping->input->gaps,
+                     "the tokens' values, which come from waveforms and `weft sim --tokens`");
+}
+
+static void print_violations(struct dumping *dumping)
+{
+    const struct fabric_survey *survey = &dumping->input->fabric;
+    for (size_t i = 0; i < survey->run_count; i++) {
+        const struct run_outcome *outcome = &survey->runs[i]->outcome;
+        bool *is_kept = choose_parts(&dumping->filter, &survey->runs[i]->mapped->design);
+        for (size_t k = 0; k < outcome->violations_listed; k++)
+            print_on_channel(dumping, survey->runs[i], is_kept, outcome->violations[k].cycle,
+                             outcome->violations[k].channel,
+                             violation_names[outcome->violations[k].kind]);
+        free(is_kept);
+    }
+}
+
 static const struct column invocation_columns[] = {
-    {"invocation", true}, {"frame", true},   {"run", true},
-    {"kernel", false},    {"cycles", true},  {"config_cycles", true},
-    {"events", true},     {"ending", false}, {"message", false},
+    {"invocation", true}, {"frame", true},         {"run", true},       {"kernel", false},
+    {"cycles", true},     {"config_cycles", true}, {"events", true},    {"ending", false},
+    {"message", false},   {"first_tick", true},    {"last_tick", true},
 };
 
 static void print_invocations(struct dumping *dumping)
@@ -197,6 +279,8 @@ static void print_invocations(struct dumping *dumping)
             count_cell(run->event_count),
             text_cell(run_ending_names[run->outcome.ending]),
             text_cell(run->outcome.message),
+            tick_cell(run, 0),
+            tick_cell(run, run->cycles - (run->cycles > 0)),
         };
         table_print_row(&dumping->table, cells);
     }
@@ -210,3 +294,7 @@ const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .print_
                                    .layer = LAYER_FABRIC};
 const struct dump invocations_dump = {"invocations", COLUMNS(invocation_columns),
                                       .print_rest = print_invocations, .layer = LAYER_FABRIC};
+const struct dump tokens_dump = {"tokens", COLUMNS(token_columns), .print_rest = print_tokens,
+                                 .layer = LAYER_FABRIC};
+const struct dump violations_dump = {"violations", COLUMNS(violation_columns),
+                                     .print_rest = print_violations, .layer = LAYER_FABRIC};

@@ -143,7 +143,7 @@ static int run_extract(const struct arguments *arguments)
     struct request request;
     struct input input;
     if (!read_request(arguments, &request, &error) ||
-        !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
+        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
     input_warn_of_flaws(&input);
     return input_close(&input,

@@ -27,7 +27,7 @@ static int run_info(const struct arguments *arguments)
     enum format format;
     struct input input;
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
-        !input_open(&input, arguments->operands, SURVEY_FULL, &error))
+        !input_open(&input, arguments, arguments->operands, SURVEY_FULL, &error))
         return give_up(&error);
     struct phase_summary phases = {0};
     input_survey_storage(
@@ -45,7 +45,7 @@ const struct command info_command = {
     .summary = "Sums recordings or logs up on one screen.\n"
                "What ran, where the time went, findings, and whatever the recording lacks.",
     .example = "weft info run.weft",
-    .options = {[FORMAT] = RESULT_FORMAT_OPTION},
+    .options = {[FORMAT] = RESULT_FORMAT_OPTION, WAVEFORM_OPTIONS},
     .required_operand = "FILE",
     .run = run_info,
 };

@@ -77,16 +77,25 @@ static void print_busiest(const struct mapped *mapped)
 static void print_mapped(const struct mapped *mapped, bool is_alone)
 {
     const struct design *design = &mapped->design;
-    char mesh[48] = "";
+    char mesh[48] = "", wiring[64], configuring[64] = "";
     if (design->rows > 2)
         snprintf(mesh, sizeof mesh, " of a %" PRIu32 " x %" PRIu32 " mesh", design->rows - 2,
                  design->columns - 2);
-    print_line("Fabric", "%s, on %s%s, %" PRIu64 " of them switches and FIFOs", design->kernel,
-               count_text(design->count.elements, "node").text, mesh,
-               count_kind(design, is_wiring));
-    print_line("", "%s in %s, %" PRIu64 " of them to configure; %s",
-               count_text(mapped->total_cycles, "cycle").text,
-               count_text(mapped->run_count, "invocation").text, mapped->config_cycles,
+    if (count_kind(design, is_wiring))
+        snprintf(wiring, sizeof wiring, ", %" PRIu64 " of them switches and FIFOs",
+                 count_kind(design, is_wiring));
+    else
+        snprintf(wiring, sizeof wiring, " and %.40s",
+                 count_text(design->count.channels, "channel").text);
+    if (mapped->config_cycles)
+        snprintf(configuring, sizeof configuring, ", %" PRIu64 " of them to configure",
+                 mapped->config_cycles);
+    print_line("Fabric", "%s, on %s%s%s", design->kernel,
+               count_text(design->count.elements, "node").text, mesh, wiring);
+    if (design->rows == 0 && *design->settings)
+        print_line("", "sampled with %s", design->settings);
+    print_line("", "%s in %s%s; %s", count_text(mapped->total_cycles, "cycle").text,
+               count_text(mapped->run_count, "invocation").text, configuring,
                count_text(statistics_event_count(&mapped->sum), "event").text);
     if (is_alone)
         print_busiest(mapped);

@@ -11,6 +11,7 @@
 #include "formats/darshan/darshan.h"
 #include "formats/json.h"
 #include "formats/loom/loom.h"
+#include "formats/waveform/waveform.h"
 #include "io/capture.h"
 #include "store/gaps.h"
 
@@ -23,6 +24,7 @@
 
 struct sorting {
     struct input *input;
+    struct waveform_options waveform;
     const char *operand;
     char **recordings;
     size_t recording_count;
@@ -31,14 +33,17 @@ struct sorting {
     struct messages damage;
 };
 
-static bool import_trace(struct sorting *sorting, const char *path)
+static bool import_trace(struct sorting *sorting, const char *path, bool is_waveform)
 {
     struct input *input = sorting->input;
     if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
         return false;
     struct trace_file trace;
     trace_file_begin(&trace, input->imports, NULL);
-    bool is_imported = loom_import(path, trace.sink, &sorting->damage, sorting->error);
+    bool is_imported = is_waveform
+                           ? waveform_import(path, &sorting->waveform, trace.sink, &sorting->damage,
+                                             sorting->error)
+                           : loom_import(path, trace.sink, &sorting->damage, sorting->error);
     trace_file_end(&trace);
     return is_imported;
 }
@@ -51,24 +56,35 @@ static bool is_among_paths(const struct input *input, const char *path)
     return false;
 }
 
+static void add_trace(struct sorting *sorting, const char *path, bool is_waveform,
+                      bool is_in_folder)
+{
+    struct input *input = sorting->input;
+    struct stat status;
+    if (sorting->has_failed || is_among_paths(input, path))
+        return;
+    input->size += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    *APPEND(input->paths, input->path_count) = xstrdup(path);
+    if (import_trace(sorting, path, is_waveform))
+        return;
+    messages_add(&sorting->damage, "%s", sorting->error->text);
+    sorting->has_failed = !is_in_folder;
+}
+
 /* A file that goes with a LOOM trace stands for it. False if the file is neither. */
 static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool is_in_folder)
 {
-    struct input *input = sorting->input;
     char *trace = loom_recognises(fd) ? xstrdup(path) : fd >= 0 ? loom_trace_beside(path) : NULL;
-    if (!trace || sorting->has_failed || is_among_paths(input, trace)) {
-        bool is_trace = trace;
-        free(trace);
-        return is_trace;
-    }
-    struct stat status;
-    input->size += stat(trace, &status) == 0 ? (uint64_t)status.st_size : 0;
-    *APPEND(input->paths, input->path_count) = trace;
-    if (import_trace(sorting, trace))
-        return true;
-    messages_add(&sorting->damage, "%s", sorting->error->text);
-    sorting->has_failed = !is_in_folder;
-    return true;
+    bool is_trace = trace;
+    if (is_trace)
+        add_trace(sorting, trace, false, is_in_folder);
+    free(trace);
+    return is_trace;
+}
+
+static bool has_ending(const char *path, const char *ending)
+{
+    return strcasecmp(strrchr(path, '.') ?: "", ending) == 0;
 }
 
 /* Among thousands of logs in a folder, a bad one is only damage. */
@@ -77,20 +93,25 @@ static void sort_file(const char *path, void *context)
     struct sorting *sorting = context;
     struct input *input = sorting->input;
     bool is_in_folder = strcmp(path, sorting->operand) != 0;
+    bool is_named_otherwise =
+        is_in_folder && (has_ending(path, ".weft") || has_ending(path, ".darshan"));
+    if (!is_named_otherwise && waveform_recognises(path)) {
+        add_trace(sorting, path, true, is_in_folder);
+        return;
+    }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     uint8_t start[CHUNK_MAGIC_SIZE];
     bool is_recording =
         read_exactly(fd, start, sizeof start, 0) && memcmp(start, chunk_magic, sizeof start) == 0;
     /* Many tools name a file .trace. */
     if (!is_recording && (sort_trace(sorting, path, fd, is_in_folder) ||
-                          (is_in_folder && strcasecmp(strrchr(path, '.'), ".trace") == 0))) {
+                          (is_in_folder && has_ending(path, ".trace")))) {
         close(fd);
         return;
     }
     char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
     bool is_log =
-        !is_recording && (darshan_recognises(fd) ||
-                          (is_in_folder && strcasecmp(strrchr(path, '.'), ".darshan") == 0));
+        !is_recording && (darshan_recognises(fd) || (is_in_folder && has_ending(path, ".darshan")));
     if (!is_log) {
         *APPEND(sorting->recordings, sorting->recording_count) = own;
     } else {
@@ -103,18 +124,24 @@ static void sort_file(const char *path, void *context)
         close(fd);
 }
 
-static bool open_files(struct input *input, char *const paths[], enum scan_depth depth,
-                       struct error *error)
+static bool open_files(struct input *input, const struct arguments *arguments, char *const paths[],
+                       enum scan_depth depth, struct error *error)
 {
-    struct sorting sorting = {input, .error = error};
+    struct sorting sorting = {input,
+                              {option_called(arguments, "clock"), option_called(arguments, "reset"),
+                               option_called(arguments, "scope"), option_called(arguments, "depth"),
+                               option_called(arguments, "channels")},
+                              .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
-        size_t found =
-            file_each_below(*paths, (const char *const[]){".weft", ".darshan", ".trace", NULL},
-                            sort_file, &sorting);
+        size_t found = file_each_below(
+            *paths,
+            (const char *const[]){".weft", ".darshan", ".trace", ".vcd", ".vcd.gz", ".fst", NULL},
+            sort_file, &sorting);
         if (!sorting.has_failed && (found == 0 || input->path_count == 0))
             sorting.has_failed = !fail(
-                error, "%s: this folder has no recordings, Darshan logs or LOOM traces", *paths);
+                error, "%s: this folder has no recordings, Darshan logs, LOOM traces or waveforms",
+                *paths);
     }
     char imports[32];
     if (input->imports && !sorting.has_failed) {
@@ -145,11 +172,11 @@ static void number_frames(struct input *input)
     }
 }
 
-static bool open_input(struct input *input, char *const paths[], enum scan_depth scan,
-                       enum survey_depth depth, struct error *error)
+static bool open_input(struct input *input, const struct arguments *arguments, char *const paths[],
+                       enum scan_depth scan, enum survey_depth depth, struct error *error)
 {
     *input = (struct input){.recording.open_fd = -1};
-    if (!open_files(input, paths, scan, error)) {
+    if (!open_files(input, arguments, paths, scan, error)) {
         input_close(input, EXIT_NOT_DONE);
         return false;
     }
@@ -170,15 +197,16 @@ static bool open_input(struct input *input, char *const paths[], enum scan_depth
     return true;
 }
 
-bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
-                struct error *error)
+bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
+                enum survey_depth depth, struct error *error)
 {
-    return open_input(input, paths, SCAN_PAYLOADS, depth, error);
+    return open_input(input, arguments, paths, SCAN_PAYLOADS, depth, error);
 }
 
-bool input_open_lazily(struct input *input, char *const paths[], struct error *error)
+bool input_open_lazily(struct input *input, const struct arguments *arguments, char *const paths[],
+                       struct error *error)
 {
-    return open_input(input, paths, SCAN_HEADERS, SURVEY_QUICK, error);
+    return open_input(input, arguments, paths, SCAN_HEADERS, SURVEY_QUICK, error);
 }
 
 int input_close(struct input *input, int status)

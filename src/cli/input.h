@@ -28,11 +28,22 @@ struct input {
     struct messages gaps, left_out;
 };
 
-/* A folder stands for the .weft, .darshan and .trace files below it. */
-bool input_open(struct input *input, char *const paths[], enum survey_depth depth,
-                struct error *error);
+/* The last rows of a command that reads cycles. */
+// clang-format off
+#define WAVEFORM_OPTIONS                                                                           \
+    {"clock", 0, "SIGNAL", "of a waveform; !SIGNAL for its falling edge", NULL},                   \
+    {"reset", 0, "SIGNAL", "of a waveform; !SIGNAL if it is active low; or none", NULL},           \
+    {"scope", 0, "MODULE", "only this part of a waveform", NULL},                                  \
+    {"depth", 0, "N", "only so many levels of modules below that", NULL},                          \
+    {"channels", 0, "FILE", "a map of a waveform's handshakes", NULL}
+// clang-format on
+
+/* A folder stands for the files below it that are named as a format's are. */
+bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
+                enum survey_depth depth, struct error *error);
 /* Checks a chunk only when it is read, so as to reach any part of a large file at once. */
-bool input_open_lazily(struct input *input, char *const paths[], struct error *error);
+bool input_open_lazily(struct input *input, const struct arguments *arguments, char *const paths[],
+                       struct error *error);
 /* Returns `status`, or EXIT_ANSWER_IS_NO in place of EXIT_FINE if the input is damaged. */
 int input_close(struct input *input, int status);
 

@@ -4,6 +4,7 @@
 #include "formats/aie_elf/aie_elf.h"
 #include "formats/xclbin/xclbin.h"
 #include "sim/dot.h"
+#include "sim/image.h"
 #include "sim/registers.h"
 
 #include <stdlib.h>
@@ -31,8 +32,10 @@ static bool check_outputs(const struct package *package, struct error *error)
     if (!package->output)
         return fail(error, "pack: missing -o K.xclbin or -o K.elf");
     bool is_xclbin = has_extension(package->output, ".xclbin");
-    if (!is_xclbin && !has_extension(package->output, ".elf"))
-        return fail(error, "%s: the output's name must end in .xclbin or .elf", package->output);
+    if (!is_xclbin && !has_extension(package->output, ".elf") &&
+        !has_extension(package->output, ".img"))
+        return fail(error, "%s: the output's name must end in .xclbin, .elf or .img",
+                    package->output);
     return !package->module || (is_xclbin && has_extension(package->module, ".elf")) ||
            fail(error, "the module flow takes -o K.xclbin --module M.elf");
 }
@@ -41,6 +44,8 @@ static bool add_kernel(struct package *package, const char *path, struct error *
 {
     if (package->count == MAX_KERNELS)
         return fail(error, "%s: one file holds at most %d kernels", path, MAX_KERNELS);
+    if (package->count == 1 && has_extension(package->output, ".img"))
+        return fail(error, "%s: an .img holds one kernel", path);
     struct kernel *kernel = &package->kernels[package->count++];
     if (!dot_read(path, kernel, error))
         return false;
@@ -66,6 +71,8 @@ static bool write_package(const struct package *package, struct error *error)
     struct xclbin_contents contents = {package->kernels, package->count, package->module};
     if (has_extension(package->output, ".elf"))
         aie_elf_write(package->kernels, package->count, &file);
+    else if (has_extension(package->output, ".img"))
+        image_encode(package->kernels, &file);
     else
         xclbin_write(&contents, &file);
     if (package->module)
@@ -110,13 +117,14 @@ static int run_pack(const struct arguments *arguments)
 
 const struct command pack_command = {
     .name = "pack",
-    .usage = "KERNEL.dot... -o K.xclbin|K.elf [--module M.elf]",
+    .usage = "KERNEL.dot... -o K.xclbin|K.elf|K.img [--module M.elf]",
     .summary = "Wraps kernels for the software device, as an xclbin or an ELF.\n"
                "Each kernel is named after its file. Prints their signatures.",
     .example = "weft pack blur.dot edges.dot -o filter.xclbin",
     .options =
         {
-            [OUTPUT] = {"output", 'o', "FILE", "an .xclbin, or a self-contained .elf", NULL},
+            [OUTPUT] = {"output", 'o', "FILE",
+                        "an .xclbin, a self-contained .elf, or an .img for gem5", NULL},
             [MODULE] = {"module", 0, "M.elf", "also write this, for XRT's module flow", NULL},
         },
     .required_operand = "KERNEL.dot",

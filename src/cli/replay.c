@@ -119,7 +119,7 @@ static int run_replay(const struct arguments *arguments)
     struct input input;
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
         !read_options(arguments, &options, &error) ||
-        !input_open(&input, arguments->operands, SURVEY_QUICK, &error))
+        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
     return input_close(&input, replay_input(arguments, &input, &options, format));
 }

@@ -65,7 +65,7 @@ static int run_report(const struct arguments *arguments)
     if (!(path || fail(&work.error, "report: missing -o PAGE.html")) ||
         !page_is_built(&work.error) ||
         !read_window(arguments->values[TIME], &window, &work.error) ||
-        !input_open(&work.input, arguments->operands, SURVEY_FULL, &work.error))
+        !input_open(&work.input, arguments, arguments->operands, SURVEY_FULL, &work.error))
         return give_up(&work.error);
 
     struct output output;
@@ -94,6 +94,7 @@ const struct command report_command = {
             [TIME] = {"time", 0, "A-B", "only this part of the timeline, such as 1.5s-2s", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            WAVEFORM_OPTIONS,
         },
     .required_operand = "FILE",
     .run = run_report,

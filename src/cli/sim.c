@@ -17,6 +17,7 @@ enum {
     COUNT = ASSIGNMENTS,
     RECORDING,
     MAX_CYCLES,
+    TOKENS,
     MESH,
     FILTER = MESH + MESH_OPTION_COUNT,
     FORMAT = FILTER + FILTER_OPTION_COUNT,
@@ -69,9 +70,13 @@ static bool prepare(struct trial *trial, struct error *error)
     struct simulation *simulation = &trial->simulation;
     struct mesh mesh;
     uint64_t count;
-    *simulation = (struct simulation){&trial->kernel,          &trial->mapping,
-                                      &trial->data.invocation, .start = RUN_START("weft"),
-                                      DEFAULT_CYCLE_LIMIT,     data_slide};
+    *simulation = (struct simulation){&trial->kernel,
+                                      &trial->mapping,
+                                      &trial->data.invocation,
+                                      .start = RUN_START("weft"),
+                                      DEFAULT_CYCLE_LIMIT,
+                                      data_slide,
+                                      .keeps_tokens = arguments->values[TOKENS]};
     if (arguments->operand_count > 1)
         return fail(error, "sim: it takes one kernel, so \"%s\" is too much",
                     arguments->operands[1]);
@@ -205,6 +210,7 @@ const struct command sim_command = {
             [COUNT] = {"count", 0, "N", "by default, the length of the inputs", NULL},
             [RECORDING] = {"recording", 'o', "FILE", "by default, KERNEL.weft", NULL},
             [MAX_CYCLES] = {"max-cycles", 0, "N", "by default, a billion", NULL},
+            [TOKENS] = {"tokens", 0, NULL, "keep the value of every transfer too", NULL},
             [MESH] = MESH_OPTIONS,
             [FILTER] = FILTER_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,

@@ -48,6 +48,28 @@ static void add_output_stalls(const struct cycle_block *block, const struct elem
     }
 }
 
+/* It is offered some operands and not others. */
+static void add_input_stalls(const struct cycle_block *block, const struct element *element,
+                             uint8_t *restrict states)
+{
+    const size_t length = block->length;
+    uint8_t offered[LONGEST_BLOCK];
+    memset(offered, 0, length);
+    for (uint32_t i = 0; i < element->channel_count[INPUTS]; i++) {
+        const uint8_t *restrict handshakes = block_handshakes(block, element->channels[INPUTS][i]);
+        for (size_t t = 0; t < length; t++)
+            offered[t] |= handshakes[t] & VALID;
+    }
+    for (uint32_t i = 0; i < element->channel_count[INPUTS]; i++) {
+        uint32_t channel = element->channels[INPUTS][i];
+        const uint8_t *restrict handshakes = block_handshakes(block, channel);
+        const uint8_t stall = stall_state(
+            STALLED_IN, min_u64(block->design->channels[channel].to_port, MEMORY_LANE - 1));
+        for (size_t t = 0; t < length; t++)
+            states[t] = (offered[t] & ~handshakes[t] & (states[t] == IDLE)) ? stall : states[t];
+    }
+}
+
 void block_derive(struct cycle_block *block, bool also_own)
 {
     for (uint32_t e = 0; e < block->design->count.elements; e++) {
@@ -58,6 +80,8 @@ void block_derive(struct cycle_block *block, bool also_own)
             add_transfers(block, element, INPUTS, states);
             if (!is_switch(element))
                 add_transfers(block, element, OUTPUTS, states);
+            if (!is_wiring(element) && element->channel_count[INPUTS] > 1)
+                add_input_stalls(block, element, states);
         }
         if (!element->has_own_states || also_own)
             add_output_stalls(block, element, states);

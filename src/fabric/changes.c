@@ -26,6 +26,17 @@ static void compare_parameter(struct messages *settings, const char *node, const
                      b);
 }
 
+static void judge_change(const struct finding_changes *work, struct node_change *change,
+                         uint64_t cycles)
+{
+    for (size_t i = 0; i < COMPARED_FIELDS; i++) {
+        uint64_t a = change->counts[0][i], b = change->is_known[i] ? change->counts[1][i] : a;
+        change->size += distance_between(a, b);
+        change->is_tolerated &=
+            is_tolerated(work->tolerance, a, b, compared_fields[i].is_in_cycles ? cycles : a);
+    }
+}
+
 /* Another mapping uses other switches, so those that come or go are tolerated. */
 static void compare_node(const struct finding_changes *work, const struct pairing *pairing,
                          const uint32_t pair[2])
@@ -46,11 +57,8 @@ static void compare_node(const struct finding_changes *work, const struct pairin
             change.counts[s][i] =
                 pair[s] == NO_INDEX ? 0 : mapped[s]->sum.elements[pair[s]].of[field];
         }
-        uint64_t a = change.counts[0][i], b = change.is_known[i] ? change.counts[1][i] : a;
-        change.size += distance_between(a, b);
-        change.is_tolerated &= is_tolerated(
-            work->tolerance, a, b, compared_fields[i].is_in_cycles ? mapped[0]->sum.cycles : a);
     }
+    judge_change(work, &change, mapped[0]->sum.cycles);
     if (is_paired) {
         const struct element *other = &mapped[1]->design.elements[pair[1]];
         compare_parameter(&work->changes->settings, element->name, "latency", element->latency,
@@ -64,6 +72,32 @@ static void compare_node(const struct finding_changes *work, const struct pairin
     change.size = is_wiring(element) ? 0 : change.size;
     change.is_tolerated = is_switch(element) || (change.is_tolerated && is_paired);
     *APPEND(work->changes->nodes, work->changes->node_count) = change;
+}
+
+/* Only those that their producer named: the others' counts follow from their nodes'. */
+static void compare_channels(const struct finding_changes *work, const struct mapped *a,
+                             const struct mapped *b)
+{
+    uint32_t *partners = pair_channels(&a->design, &b->design);
+    for (uint32_t c = 0; c < a->design.count.channels; c++) {
+        if (a->design.channels[c].is_name_derived || partners[c] == NO_INDEX)
+            continue;
+        struct node_change change = {a->design.kernel,
+                                     a->design.channels[c].name,
+                                     {true, true},
+                                     .is_tolerated = true,
+                                     .is_channel = true};
+        for (enum count_field field = COUNT_ACTIVE; field <= COUNT_STALL_OUT; field++) {
+            change.is_known[field] =
+                knows_channel(a, c, field) && knows_channel(b, partners[c], field);
+            change.counts[0][field] = a->sum.channels[c].of[field];
+            change.counts[1][field] = b->sum.channels[partners[c]].of[field];
+        }
+        judge_change(work, &change, a->sum.cycles);
+        if (change.size)
+            *APPEND(work->changes->nodes, work->changes->node_count) = change;
+    }
+    free(partners);
 }
 
 static void compare_designs(const struct finding_changes *work, const struct mapped *a,
@@ -83,6 +117,8 @@ static void compare_designs(const struct finding_changes *work, const struct map
         free(is_kept);
     }
     pairing_free(&pairing);
+    if (!*work->filter->nodes)
+        compare_channels(work, a, b);
 }
 
 static void compare_endings(const struct fabric_run *a, const struct fabric_run *b,
@@ -104,14 +140,9 @@ static int by_size(const void *left, const void *right)
                               : strcmp(a->name, b->name);
 }
 
-/* Each of A's designs is compared with the one that B has in the same invocation, the first time.
- */
-void fabric_changes_find(struct fabric_changes *changes,
-                         const struct fabric_survey *const surveys[2], const struct filter *filter,
-                         const struct tolerance *tolerance)
+static void compare_outlines(struct fabric_changes *changes,
+                             const struct fabric_survey *const surveys[2])
 {
-    *changes = (struct fabric_changes){.divergence = first_divergence(surveys, filter)};
-    const struct finding_changes work = {changes, filter, tolerance};
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < surveys[side]->mapped_count; i++) {
             changes->cycles[side] += surveys[side]->mapped[i]->total_cycles;
@@ -121,10 +152,44 @@ void fabric_changes_find(struct fabric_changes *changes,
     if (surveys[0]->run_count != surveys[1]->run_count)
         messages_add(&changes->breaks, "A has %s and B has %zu",
                      count_text(surveys[0]->run_count, "invocation").text, surveys[1]->run_count);
+    for (size_t i = 0; i < min_u64(surveys[0]->run_count, surveys[1]->run_count); i++)
+        compare_endings(surveys[0]->runs[i], surveys[1]->runs[i], &changes->breaks);
+}
+
+static bool has_values(const struct fabric_survey *survey)
+{
+    for (size_t i = 0; i < survey->mapped_count; i++)
+        for (uint32_t c = 0; c < survey->mapped[i]->design.count.channels; c++)
+            if (survey->mapped[i]->sum.channels[c].of[COUNT_TOKEN_HASH])
+                return true;
+    return false;
+}
+
+void fabric_changes_find_tokens(struct fabric_changes *changes,
+                                const struct fabric_survey *const surveys[2])
+{
+    *changes = (struct fabric_changes){0};
+    compare_outlines(changes, surveys);
+    token_changes_find(&changes->tokens, surveys, false);
+    if (changes->tokens.compared == 0)
+        messages_add(&changes->breaks, "no channel has the same name in both");
+    changes->is_same = changes->breaks.count == 0 && changes->tokens.different == 0;
+}
+
+/* Each of A's designs is compared with the one that B has in the same invocation, the first time.
+ */
+void fabric_changes_find(struct fabric_changes *changes,
+                         const struct fabric_survey *const surveys[2], const struct filter *filter,
+                         const struct tolerance *tolerance)
+{
+    *changes = (struct fabric_changes){.divergence = first_divergence(surveys, filter)};
+    const struct finding_changes work = {changes, filter, tolerance};
+    compare_outlines(changes, surveys);
+    if (has_values(surveys[0]) && has_values(surveys[1]) && filter_keeps_all(filter))
+        token_changes_find(&changes->tokens, surveys, true);
     struct idmap compared = {0};
     for (size_t i = 0; i < min_u64(surveys[0]->run_count, surveys[1]->run_count); i++) {
         const struct fabric_run *a = surveys[0]->runs[i], *b = surveys[1]->runs[i];
-        compare_endings(a, b, &changes->breaks);
         if (!idmap_get(&compared, a->mapped->checksum))
             compare_designs(&work, a->mapped, b->mapped);
         require_memory(idmap_put(&compared, a->mapped->checksum, a->mapped));
@@ -135,10 +200,11 @@ void fabric_changes_find(struct fabric_changes *changes,
 
     /* A user who asks for a part of the events is not asking about the totals. */
     bool are_totals_equal = changes->node_count == 0 && changes->cycles[0] == changes->cycles[1];
-    changes->is_same = !changes->divergence.is_found && changes->breaks.count == 0 &&
+    bool is_unbroken = changes->breaks.count == 0 && changes->tokens.different == 0;
+    changes->is_same = !changes->divergence.is_found && is_unbroken &&
                        (are_totals_equal || !filter_keeps_all(filter));
     changes->is_tolerated =
-        tolerance->is_given && changes->breaks.count == 0 &&
+        tolerance->is_given && is_unbroken &&
         is_tolerated(tolerance, changes->cycles[0], changes->cycles[1], changes->cycles[0]);
     for (size_t i = 0; i < changes->node_count; i++)
         changes->is_tolerated &= changes->nodes[i].is_tolerated;
@@ -148,6 +214,7 @@ void fabric_changes_free(struct fabric_changes *changes)
 {
     messages_free(&changes->breaks);
     messages_free(&changes->settings);
+    messages_free(&changes->tokens.texts);
     free(changes->nodes);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/tolerance.h"
 #include "fabric/compare.h"
+#include "fabric/tokens.h"
 
 enum {
     COMPARED_FIELDS = 6,
@@ -20,6 +21,7 @@ struct node_change {
     uint64_t counts[2][COMPARED_FIELDS];
     uint64_t size; /* the sum of the differences, but 0 for wiring, which only follows */
     bool is_tolerated;
+    bool is_channel; /* then the first three counts are its transfers, starved and stalled cycles */
 };
 
 struct fabric_changes {
@@ -29,6 +31,7 @@ struct fabric_changes {
     struct messages settings;  /* of the two designs */
     struct node_change *nodes; /* those that changed, the largest change first */
     size_t node_count;
+    struct token_changes tokens;
     bool is_same, is_tolerated;
 };
 
@@ -36,6 +39,9 @@ struct fabric_changes {
 void fabric_changes_find(struct fabric_changes *changes,
                          const struct fabric_survey *const surveys[2], const struct filter *filter,
                          const struct tolerance *tolerance);
+/* Compares only the endings and what crossed the channels, whenever it did. */
+void fabric_changes_find_tokens(struct fabric_changes *changes,
+                                const struct fabric_survey *const surveys[2]);
 void fabric_changes_free(struct fabric_changes *changes);
 
 /* "at cycle 7, only A has node_fire at node 7 (fu_muli)". The caller frees it. */

@@ -1,45 +1,65 @@
 #include "fabric/compare.h"
 
 #include "base/alloc.h"
+#include "fabric/baseline.h"
 #include "fabric/reader.h"
 
 #include <stdlib.h>
 
-static int by_name(const void *left, const void *right, void *elements)
+struct named {
+    const char *name;
+    uint32_t index;
+};
+
+static int by_name(const void *left, const void *right)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return strcmp(((struct element *)elements)[a].name, ((struct element *)elements)[b].name)
-               ?: (a > b) - (a < b);
+    const struct named *a = left, *b = right;
+    return strcmp(a->name, b->name) ?: (a->index > b->index) - (a->index < b->index);
+}
+
+static uint32_t count_of(const struct design *design, bool of_channels)
+{
+    return of_channels ? design->count.channels : design->count.elements;
+}
+
+static struct named *sorted_names(const struct design *design, bool of_channels)
+{
+    struct named *names = xcalloc(count_of(design, of_channels), sizeof *names);
+    for (uint32_t i = 0; i < count_of(design, of_channels); i++)
+        names[i] =
+            (struct named){of_channels ? design->channels[i].name : design->elements[i].name, i};
+    qsort(names, count_of(design, of_channels), sizeof *names, by_name);
+    return names;
 }
 
 /* Where a name comes several times, its bearers pair off in order. */
-void pairing_make(struct pairing *pairing, const struct mapped *a, const struct mapped *b)
+static uint32_t *pair_parts(const struct design *a, const struct design *b, bool of_channels)
 {
-    *pairing = (struct pairing){.mapped = {a, b}};
-    uint32_t *orders[2], counts[2];
-    for (size_t side = 0; side < 2; side++) {
-        const struct design *design = &pairing->mapped[side]->design;
-        counts[side] = design->count.elements;
-        orders[side] = xcalloc(counts[side], sizeof(uint32_t));
-        pairing->partners[side] = xcalloc(counts[side], sizeof(uint32_t));
-        for (uint32_t e = 0; e < counts[side]; e++) {
-            orders[side][e] = e;
-            pairing->partners[side][e] = NO_INDEX;
-        }
-        qsort_r(orders[side], counts[side], sizeof(uint32_t), by_name, design->elements);
-    }
-    for (uint32_t i = 0, k = 0; i < counts[0] && k < counts[1];) {
-        uint32_t first = orders[0][i], second = orders[1][k];
-        int order = strcmp(a->design.elements[first].name, b->design.elements[second].name);
-        if (order == 0) {
-            pairing->partners[0][first] = second;
-            pairing->partners[1][second] = first;
-        }
+    uint32_t count = count_of(a, of_channels), *partners = xcalloc(count, sizeof *partners);
+    struct named *own = sorted_names(a, of_channels), *others = sorted_names(b, of_channels);
+    memset(partners, 0xff, count * sizeof *partners);
+    for (uint32_t i = 0, k = 0; i < count && k < count_of(b, of_channels);) {
+        int order = strcmp(own[i].name, others[k].name);
+        if (order == 0)
+            partners[own[i].index] = others[k].index;
         i += order <= 0;
         k += order >= 0;
     }
-    free(orders[0]);
-    free(orders[1]);
+    free(own);
+    free(others);
+    return partners;
+}
+
+uint32_t *pair_channels(const struct design *a, const struct design *b)
+{
+    return pair_parts(a, b, true);
+}
+
+void pairing_make(struct pairing *pairing, const struct mapped *a, const struct mapped *b)
+{
+    *pairing = (struct pairing){
+        {a, b},
+        {pair_parts(&a->design, &b->design, false), pair_parts(&b->design, &a->design, false)}};
 }
 
 void pairing_free(struct pairing *pairing)
@@ -191,6 +211,8 @@ struct divergence first_divergence(const struct fabric_survey *const surveys[2],
     for (size_t i = 0; !found.is_found && i < min_u64(surveys[0]->run_count, surveys[1]->run_count);
          i++) {
         const struct fabric_run *runs[2] = {surveys[0]->runs[i], surveys[1]->runs[i]};
+        if (is_baseline(runs[0]) || is_baseline(runs[1]))
+            continue;
         struct comparing work = {.kinds = ~(1U << CONFIG_WRITE | 1U << INVOCATION_START)};
         if ((runs[0]->outcome.lacks | runs[1]->outcome.lacks) & LACKS_STALLS)
             work.kinds &= ~(1U << NODE_STALL_IN | 1U << NODE_STALL_OUT);

@@ -11,6 +11,8 @@ struct pairing {
 
 void pairing_make(struct pairing *pairing, const struct mapped *a, const struct mapped *b);
 void pairing_free(struct pairing *pairing);
+/* For each of A's channels, B's of that name or NO_INDEX. The caller frees the list. */
+uint32_t *pair_channels(const struct design *a, const struct design *b);
 
 /* The first event that only one side has. Cycles are matched from the end of configuration. */
 struct divergence {

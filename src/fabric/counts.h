@@ -13,8 +13,9 @@ enum count_field {
     COUNT_RUNS,
     COUNT_FIRST,
     COUNT_LAST,
+    COUNT_TOKEN_HASH, /* of a channel's values in their order; 0 if they are not known */
     CHANNEL_FIELDS,
-    COUNT_MEMORY_STALLS = CHANNEL_FIELDS, /* among its input stalls */
+    COUNT_MEMORY_STALLS = COUNT_TOKEN_HASH, /* among its input stalls */
     COUNT_TOKENS_IN,
     COUNT_TOKENS_OUT,
     COUNT_CONFIG_WRITES,

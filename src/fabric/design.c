@@ -38,6 +38,16 @@ struct channel *design_add_channel(struct design *design)
     return channel;
 }
 
+void design_number_ports(struct design *design)
+{
+    for (struct channel *c = design->channels; c < design->channels + design->count.channels; c++) {
+        c->from_port = c->from == NO_INDEX ? 0 : design->elements[c->from].channel_count[OUTPUTS]++;
+        c->to_port = c->to == NO_INDEX ? 0 : design->elements[c->to].channel_count[INPUTS]++;
+    }
+    for (uint32_t e = 0; e < design->count.elements; e++)
+        memset(design->elements[e].channel_count, 0, sizeof design->elements[e].channel_count);
+}
+
 void design_free(struct design *design)
 {
     holdings_free(&design->holdings);

@@ -93,6 +93,8 @@ bool design_create(struct design *design, struct design_sizes room, struct error
 /* These give a new part with nothing known of it. */
 struct element *design_add_element(struct design *design, enum element_kind kind);
 struct channel *design_add_channel(struct design *design);
+/* For a producer that knows no ports: numbers each element's in the order of the channels. */
+void design_number_ports(struct design *design);
 /* Checks the indexes, and derives the rest. */
 bool design_finish(struct design *design, struct error *error);
 void design_free(struct design *design);

@@ -8,6 +8,7 @@ enum {
     CHUNK_FABRIC_START = 49,
     CHUNK_FABRIC_BLOCK = 50,
     CHUNK_FABRIC_OUTCOME = 51,
+    CHUNK_FABRIC_TOKENS = 52,
 };
 
 enum cycle_kind {
@@ -24,6 +25,8 @@ enum cycle_kind {
 
 enum {
     MEMORY_LANE = 63,
+    /* These are stored whatever the filter. */
+    BRACKET_KINDS = 1 << INVOCATION_START | 1 << INVOCATION_DONE | 1 << DEVICE_ERROR,
 };
 
 /* As in LOOM's traces; NULL follows. */
@@ -49,10 +52,9 @@ static inline bool is_closing(enum cycle_kind kind)
     return kind == INVOCATION_DONE || kind == DEVICE_ERROR;
 }
 
-/* These are stored whatever the filter. */
 static inline bool is_bracket(enum cycle_kind kind)
 {
-    return kind == INVOCATION_START || is_closing(kind);
+    return BRACKET_KINDS >> kind & 1;
 }
 
 /* The cycles of a list are stored as differences, from `*previous_cycle`. */

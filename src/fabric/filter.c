@@ -99,6 +99,18 @@ bool filter_choose_elements(const struct filter *filter, const struct design *de
     return do_all_fit;
 }
 
+bool filter_keeps_channel(const struct filter *filter, const struct design *design,
+                          const bool is_kept[], uint32_t channel)
+{
+    const uint32_t ends[] = {design->channels[channel].from, design->channels[channel].to};
+    bool is_needed = !*filter->nodes;
+    for (size_t i = 0; i < 2; i++)
+        is_needed |=
+            ends[i] != NO_INDEX && is_kept[ends[i]] && !design->elements[ends[i]].has_own_states;
+    return is_needed && filter->kinds & (1 << NODE_FIRE | 1 << NODE_STALL_IN | 1 << NODE_STALL_OUT |
+                                         1 << ROUTE_USE);
+}
+
 bool filter_keeps_all(const struct filter *filter)
 {
     return filter->first == 0 && filter->last == UINT64_MAX && filter->sample == filter->period &&

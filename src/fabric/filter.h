@@ -41,6 +41,9 @@ static inline bool event_passes(const struct filter *filter, const bool is_kept[
            (event->element == NO_INDEX ? !*filter->nodes : is_kept[event->element]);
 }
 
+/* Whether a kept event follows from the channel's handshakes, so that they are stored. */
+bool filter_keeps_channel(const struct filter *filter, const struct design *design,
+                          const bool is_kept[], uint32_t channel);
 bool filter_keeps_all(const struct filter *filter);
 /* "cycles 5 to 9; kinds node_fire" */
 void filter_describe(const struct filter *filter, struct bytes *text);

@@ -53,6 +53,47 @@ static void add_faults(const struct fabric_survey *survey, struct findings *find
     }
 }
 
+void fabric_violations(const struct fabric_survey *survey, struct findings *findings)
+{
+    static const struct {
+        const char *id, *text, *advice;
+    } kinds[VIOLATION_KINDS] = {{"valid-dropped", "valid fell before its token was taken",
+                                 "Hold valid until ready is high too."},
+                                {"data-changed", "data changed while its token was stalled",
+                                 "Hold the data until ready is high too."},
+                                {"unknown-handshake",
+                                 "valid or ready became unknown, and counts as low",
+                                 "Reset the register behind it, or connect it."},
+                                {"unknown-data", "a token with unknown bits was offered",
+                                 "Find the register or memory that was never written."}};
+    for (uint32_t kind = 0; kind < VIOLATION_KINDS; kind++) {
+        const struct fabric_run *run = NULL;
+        const struct violation *first = NULL;
+        uint64_t count = 0;
+        for (size_t i = 0; i < survey->run_count; i++) {
+            const struct run_outcome *outcome = &survey->runs[i]->outcome;
+            count += outcome->violation_counts[kind];
+            for (size_t k = 0; !first && k < outcome->violations_listed; k++)
+                if (outcome->violations[k].kind == kind)
+                    run = survey->runs[i], first = &outcome->violations[k];
+        }
+        if (!first)
+            continue;
+        const char *name = run->mapped->design.channels[first->channel].name;
+        char which[48] = "";
+        if (survey->run_count > 1)
+            snprintf(which, sizeof which, " of invocation %zu", run->number);
+        findings_add(
+            findings,
+            (struct finding){kinds[kind].id, FABRIC_LAYER, count,
+                             xformat("%s: %s%s on \"%s\" at cycle %" PRIu64 "%s", kinds[kind].text,
+                                     count > 1 ? count_text(count, "time").text : "",
+                                     count > 1 ? ", first" : "once,", name, first->cycle, which),
+                             xformat("%s `weft dump violations` lists them.", kinds[kind].advice),
+                             .subject = xstrdup(name)});
+    }
+}
+
 /* A kernel may lose a fifth of its cycles and be healthy. */
 static bool is_much(uint64_t cycles, const struct mapped *mapped)
 {
@@ -94,6 +135,7 @@ void fabric_findings(const struct fabric_survey *survey, struct findings *findin
 {
     uint64_t whole = 0;
     add_faults(survey, findings);
+    fabric_violations(survey, findings);
     for (size_t i = 0; i < survey->mapped_count; i++)
         whole += survey->mapped[i]->total_cycles;
     for (size_t i = 0; i < survey->mapped_count; i++)

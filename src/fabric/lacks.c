@@ -1,6 +1,7 @@
 #include "fabric/lacks.h"
 
 #include "base/alloc.h"
+#include "fabric/baseline.h"
 
 static const struct {
     enum lack lack;
@@ -33,7 +34,19 @@ void fabric_state_gaps(const struct fabric_survey *survey, struct messages *gaps
     for (size_t i = 0; i < survey->run_count; i++) {
         const struct fabric_run *run = survey->runs[i];
         state_lacks(run, gaps);
+        for (const char *line = run->outcome.gaps; *line; line += *line == '\n') {
+            messages_add(gaps, "%.*s", (int)strcspn(line, "\n"), line);
+            line = strchrnul(line, '\n');
+        }
+        if (run->outcome.violations_listed >= MOST_VIOLATIONS_LISTED - VIOLATION_KINDS)
+            messages_add(left_out,
+                         "all but an invocation's first %d violations; the findings count them all",
+                         MOST_VIOLATIONS_LISTED - VIOLATION_KINDS);
         unfinished += run->outcome.ending == RUN_UNFINISHED;
+        if (is_baseline(run)) {
+            messages_add(left_out, "the cycle events: a baseline has only their statistics");
+            continue;
+        }
         if (filter_keeps_all(&run->start.filter))
             continue;
         struct bytes kept = {0};

@@ -43,7 +43,7 @@ static void take_listed(struct cycle_reader *reader)
         note_malformed(reader);
 }
 
-static bool load_next_block(struct cycle_reader *reader)
+bool cycle_reader_next_block(struct cycle_reader *reader)
 {
     const struct filter *wanted = &reader->filters[1];
     while (reader->next_block < reader->run->block_count) {
@@ -121,7 +121,7 @@ bool cycle_reader_next(struct cycle_reader *reader)
 {
     for (reader->count = 0; reader->count == 0;) {
         while (reader->offset >= reader->block.length && !reader->is_waiting)
-            if (!load_next_block(reader))
+            if (!cycle_reader_next_block(reader))
                 return false;
         gather_cycle(reader);
         if (reader->is_filtered && reader->count)
@@ -136,7 +136,7 @@ bool count_stored(struct recording *recording, const struct fabric_run *run,
     struct cycle_reader reader;
     bool has_handshakes = false;
     cycle_reader_open(&reader, recording, run, &NO_FILTER);
-    while (load_next_block(&reader)) {
+    while (cycle_reader_next_block(&reader)) {
         has_handshakes |= reader.block.length > 0;
         statistics_count_block(statistics, &reader.block);
         for (; reader.is_waiting; take_listed(&reader))

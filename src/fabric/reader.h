@@ -27,6 +27,8 @@ void cycle_reader_open(struct cycle_reader *reader, struct recording *recording,
                        const struct fabric_run *run, const struct filter *filter);
 /* Goes on to the next cycle that has events, and past damage, which it adds to the recording's. */
 bool cycle_reader_next(struct cycle_reader *reader);
+/* Instead of that, for the handshakes: loads the next block, which may be empty. */
+bool cycle_reader_next_block(struct cycle_reader *reader);
 void cycle_reader_close(struct cycle_reader *reader);
 
 /* Counts what the invocation's blocks hold. Returns whether they have handshakes. */

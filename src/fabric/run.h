@@ -15,12 +15,10 @@ struct run_start {
     struct filter filter; /* its statistics are those of all the events */
     const char *producer;
     const char *source; /* the file that it was imported from, or "" */
-    const char *facts;  /* the producer's own figures, as lines of "key: value" */
 };
 
 #define RUN_START(producer_name)                                                                   \
-    ((struct run_start){                                                                           \
-        .filter = NO_FILTER, .producer = (producer_name), .source = "", .facts = ""})
+    ((struct run_start){.filter = NO_FILTER, .producer = (producer_name), .source = ""})
 
 enum run_ending {
     RUN_UNFINISHED,
@@ -51,17 +49,45 @@ struct wait {
     bool is_full;
 };
 
+/* Of the handshake's rules. */
+enum violation_kind {
+    VALID_DROPPED,
+    DATA_CHANGED,
+    UNKNOWN_HANDSHAKE,
+    UNKNOWN_DATA,
+    VIOLATION_KINDS,
+};
+
+enum {
+    MOST_VIOLATIONS_LISTED = 10000, /* in one invocation; all are counted */
+};
+
+extern const char *const violation_names[VIOLATION_KINDS];
+
+struct violation {
+    uint64_t cycle;
+    uint32_t channel, kind;
+};
+
+/* A producer may leave the texts NULL. */
 struct run_outcome {
     uint64_t ending, lacks;
-    uint64_t output_checksum; /* 0 if there is none */
+    uint64_t output_checksum;             /* 0 if there is none */
+    uint64_t first_tick, ticks_per_cycle; /* in the producer's own time; the latter 0 if unknown */
+    uint64_t violation_counts[VIOLATION_KINDS];
+    uint64_t ring_length, violations_listed;
     const char *message;
+    const char *facts; /* the producer's own figures, as lines of "key: value" */
+    const char *gaps;  /* lines that say what it left out or had to guess */
     struct wait *ring;
-    uint64_t ring_length;
+    struct violation *violations;
 };
+
+#define NO_OUTCOME ((struct run_outcome){.message = "", .facts = "", .gaps = ""})
 
 void run_start_encode(const struct run_start *start, struct bytes *out);
 void run_outcome_encode(const struct run_outcome *outcome, struct bytes *out);
-/* Texts and rings are put in `holdings`. */
+/* Texts and lists are put in `holdings`. */
 bool run_start_decode(struct cursor *in, struct run_start *start, struct holdings *holdings);
 bool run_outcome_decode(struct cursor *in, const struct design *design, struct run_outcome *outcome,
                         struct holdings *holdings);
@@ -70,6 +96,11 @@ bool run_outcome_decode(struct cursor *in, const struct design *design, struct r
 static inline uint64_t total_cycles(const struct run_start *start, uint64_t cycles)
 {
     return cycles + (start->first_working_cycle ? 0 : start->config_cycles);
+}
+
+static inline uint64_t tick_of(const struct run_outcome *outcome, uint64_t cycle)
+{
+    return outcome->first_tick + cycle * outcome->ticks_per_cycle;
 }
 
 #define DEADLOCK_PREFIX "deadlock: "

@@ -85,7 +85,7 @@ static void read_start(struct surveying *work, const struct stream *stream,
     }
     run->number = survey->run_count;
     run->stream = stream;
-    run->outcome.message = "";
+    run->outcome = NO_OUTCOME;
     *APPEND(survey->runs, survey->run_count) = run;
     require_memory(idmap_put(&work->runs_by_key, key, run));
 }
@@ -99,7 +99,7 @@ static void read_runs(struct surveying *work, const struct stream *stream, enum 
             read_design(work, chunk);
         if (pass == DESIGNS ||
             (pass == STARTS ? kind != CHUNK_FABRIC_START
-                            : kind != CHUNK_FABRIC_BLOCK && kind != CHUNK_FABRIC_OUTCOME))
+                            : kind < CHUNK_FABRIC_BLOCK || kind > CHUNK_FABRIC_TOKENS))
             continue;
         struct cursor plain = plain_part(work, chunk);
         uint64_t key = cursor_varint(&plain) + stream->id;
@@ -108,6 +108,8 @@ static void read_runs(struct surveying *work, const struct stream *stream, enum 
             read_start(work, stream, chunk, key);
         } else if (run && kind == CHUNK_FABRIC_OUTCOME) {
             run->outcome_chunk = chunk;
+        } else if (run && kind == CHUNK_FABRIC_TOKENS) {
+            *APPEND(run->token_chunks, run->token_chunk_count) = chunk;
         } else if (run) {
             struct block_place *place = APPEND(run->blocks, run->block_count);
             place->chunk = chunk;
@@ -137,8 +139,8 @@ static void read_outcome(struct recording *recording, const struct fabric_run *r
         return;
     if (is_loaded)
         note_malformed(recording, run->outcome_chunk, "an invocation's outcome");
-    *outcome = (struct run_outcome){
-        .message = "", .lacks = filter_keeps_all(&run->start.filter) ? 0 : LACKS_SOME_EVENTS};
+    *outcome = NO_OUTCOME;
+    outcome->lacks = filter_keeps_all(&run->start.filter) ? 0 : LACKS_SOME_EVENTS;
     require_memory(statistics_create(statistics, design, holdings));
     outcome->lacks |= count_stored(recording, run, statistics) ? 0 : LACKS_HANDSHAKES;
 }
@@ -213,6 +215,12 @@ void fabric_survey(struct fabric_survey *survey, struct recording *recording)
     bytes_free(&work.content);
 }
 
+static void free_run(struct fabric_run *run)
+{
+    free(run->blocks);
+    free(run->token_chunks);
+}
+
 void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t number)
 {
     for (size_t i = 0; i < survey->mapped_count; i++) {
@@ -227,14 +235,14 @@ void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t 
         if (by_frame ? run->has_frame && run->frame == number : run->number == number)
             add_run(survey, survey->runs[survey->run_count++] = run);
         else
-            free(run->blocks);
+            free_run(run);
     }
 }
 
 void fabric_survey_free(struct fabric_survey *survey)
 {
     for (size_t i = 0; i < survey->run_count; i++)
-        free(survey->runs[i]->blocks);
+        free_run(survey->runs[i]);
     for (size_t i = 0; i < survey->mapped_count; i++)
         design_free(&survey->mapped[i]->design);
     free(survey->runs);

@@ -30,7 +30,8 @@ struct fabric_run {
     uint64_t frame; /* counted through the whole recording, by whoever knows of frames */
 
     struct block_place *blocks;
-    size_t block_count;
+    const struct chunk **token_chunks;
+    size_t block_count, token_chunk_count;
     const struct chunk *outcome_chunk; /* NULL if that is missing */
 };
 

@@ -14,18 +14,34 @@ static bool write_chunk(void *context, uint16_t kind, const uint8_t *content, si
     return !ferror(trace->file.stream) || fail_errno(error, "cannot write the trace");
 }
 
-void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[])
+static void stage_role(struct trace_file *trace, FILE *stream, uint64_t id)
 {
     *trace = (struct trace_file){
-        {.stream = stream}, {.kind = CHUNK_NOTES, .stream = random_id()}, {write_chunk, trace}};
+        {.stream = stream}, {.kind = CHUNK_NOTES, .stream = id}, {write_chunk, trace}};
     chunk_file_stage_note(&trace->file, NOTE_ROLE, ROLE_TRACE);
+}
+
+static void write_notes(struct trace_file *trace)
+{
+    chunk_file_write_rows(&trace->file, trace->next, 0);
+    trace->next.lane = 1;
+}
+
+void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[])
+{
+    stage_role(trace, stream, random_id());
     chunk_file_stage_note(&trace->file, NOTE_WEFT, WEFT_VERSION);
     /* Streams are read in the order of their dates, and so imports in the order of their files. */
     chunk_file_stage_note(&trace->file, NOTE_DATE, id_text(moment_now().date).text);
     for (; command && *command; command++)
         chunk_file_stage_note(&trace->file, NOTE_ARGUMENT, *command);
-    chunk_file_write_rows(&trace->file, trace->next, 0);
-    trace->next.lane = 1;
+    write_notes(trace);
+}
+
+void trace_file_begin_timeless(struct trace_file *trace, FILE *stream, uint64_t id)
+{
+    stage_role(trace, stream, id);
+    write_notes(trace);
 }
 
 void trace_file_end(struct trace_file *trace)

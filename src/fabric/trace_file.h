@@ -13,5 +13,7 @@ struct trace_file {
 
 /* `command` is what produces the trace, or NULL for an import. */
 void trace_file_begin(struct trace_file *trace, FILE *stream, char *const command[]);
+/* With nothing in it that would differ from one time to the next. */
+void trace_file_begin_timeless(struct trace_file *trace, FILE *stream, uint64_t id);
 /* Leaves the stream open. */
 void trace_file_end(struct trace_file *trace);

@@ -1,5 +1,6 @@
 #include "fabric/writer.h"
 
+#include "base/random.h"
 #include "base/range.h"
 #include "store/chunk.h"
 #include "store/hash.h"
@@ -7,6 +8,7 @@
 #include <stdatomic.h>
 
 enum {
+    LONGEST_TOKEN = 3 * VARINT_MAX_SIZE,
     LISTED_BYTES =
         256 << 10, /* a list ends with the next cycle after this, or at four times this */
 };
@@ -53,6 +55,8 @@ bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const stru
     block_create(&writer->block, design, &writer->holdings);
     statistics_create(&writer->statistics, design, &writer->holdings);
     HOLD(&writer->holdings, writer->is_kept, design->count.elements);
+    HOLD(&writer->holdings, writer->token_values, design->count.channels);
+    writer->is_filtered = !filter_keeps_all(&start->filter);
     writer->block.first = start->first_working_cycle;
     if (!holdings_check(&writer->holdings, error) ||
         !filter_choose_elements(&writer->filter, design, writer->is_kept, error))
@@ -62,13 +66,6 @@ bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const stru
     return write_content(sink, CHUNK_FABRIC_START, &writer->content, plain_size, error);
 }
 
-static bool needs_channels(const struct trace_writer *writer, uint32_t element)
-{
-    return element != NO_INDEX && writer->is_kept[element] &&
-           !writer->block.design->elements[element].has_own_states &&
-           writer->filter.kinds & (1 << NODE_FIRE | 1 << NODE_STALL_OUT | 1 << ROUTE_USE);
-}
-
 /* What is blank takes no room. A reader applies the filter again, to whatever else is left. */
 static void blank_unwanted(struct trace_writer *writer)
 {
@@ -76,8 +73,7 @@ static void blank_unwanted(struct trace_writer *writer)
     struct cycle_block *block = &writer->block;
     const struct design *design = block->design;
     for (uint32_t c = 0; c < design->count.channels; c++)
-        if (!needs_channels(writer, design->channels[c].from) &&
-            !needs_channels(writer, design->channels[c].to))
+        if (!filter_keeps_channel(filter, design, writer->is_kept, c))
             memset(block_handshakes(block, c), 0, block->length);
     for (uint32_t e = 0; e < design->count.elements; e++)
         if (!writer->is_kept[e])
@@ -113,18 +109,50 @@ static bool store_block(struct trace_writer *writer, struct error *error)
     return write_content(writer->sink, CHUNK_FABRIC_BLOCK, content, plain_size, error);
 }
 
+void trace_add_token(struct trace_writer *writer, uint64_t cycle, uint32_t channel, uint64_t value)
+{
+    uint64_t *hash = &writer->statistics.channels[channel].of[COUNT_TOKEN_HASH];
+    *hash = random_next(&(uint64_t){*hash * 3 + value}) ?: 1;
+    if (writer->is_filtered &&
+        !(filter_keeps_cycle(&writer->filter, cycle) &&
+          filter_keeps_channel(&writer->filter, writer->block.design, writer->is_kept, channel)))
+        return;
+    uint8_t *at = bytes_extend(&writer->tokens, LONGEST_TOKEN);
+    if (!at)
+        return;
+    at = put_varint(at, (uint64_t)channel << 1 | (cycle != writer->token_cycle));
+    if (cycle != writer->token_cycle)
+        at = put_varint(at, cycle - writer->token_cycle);
+    at = put_varint(at, zigzag(value - writer->token_values[channel]));
+    writer->tokens.size = (size_t)(at - writer->tokens.data);
+    writer->token_cycle = cycle;
+    writer->token_values[channel] = value;
+}
+
+static bool store_tokens(struct trace_writer *writer, struct error *error)
+{
+    if (writer->tokens.size == 0 && !writer->tokens.failed)
+        return true;
+    size_t plain_size = start_content(writer);
+    bytes_append(&writer->content, writer->tokens.data, writer->tokens.size);
+    writer->content.failed |= writer->tokens.failed;
+    writer->tokens.size = writer->token_cycle = 0;
+    memset(writer->token_values, 0, writer->block.design->count.channels * sizeof(uint64_t));
+    return write_content(writer->sink, CHUNK_FABRIC_TOKENS, &writer->content, plain_size, error);
+}
+
 bool trace_flush(struct trace_writer *writer, struct error *error)
 {
     struct cycle_block *block = &writer->block;
     uint64_t next = block->first + block->length;
     block_derive(block, true);
     statistics_count_block(&writer->statistics, block);
-    if (!filter_keeps_all(&writer->filter))
+    if (writer->is_filtered)
         blank_unwanted(writer);
     bool ok = (block->length == 0 && writer->listed.size == 0) || store_block(writer, error);
     block->first = next;
     block->length = writer->listed.size = writer->previous_cycle = writer->highest_cycle = 0;
-    return ok;
+    return ok && store_tokens(writer, error);
 }
 
 bool trace_list(struct trace_writer *writer, const struct cycle_event *event, struct error *error)
@@ -155,6 +183,7 @@ bool trace_end(struct trace_writer *writer, const struct run_outcome *outcome, s
 void trace_writer_free(struct trace_writer *writer)
 {
     bytes_free(&writer->listed);
+    bytes_free(&writer->tokens);
     bytes_free(&writer->content);
     holdings_free(&writer->holdings);
 }

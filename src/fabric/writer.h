@@ -18,9 +18,11 @@ struct trace_writer {
     struct trace_sink sink;
     struct filter filter;
     uint64_t key; /* tells the invocation's chunks from others in its stream */
-    bool *is_kept;
+    bool *is_kept, is_filtered;
     struct bytes listed, content;
     uint64_t previous_cycle, lowest_cycle, highest_cycle; /* of the listed events */
+    struct bytes tokens;
+    uint64_t token_cycle, *token_values; /* the latest in that list */
     struct holdings holdings;
 };
 
@@ -33,6 +35,8 @@ bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const stru
                  const struct run_start *start, struct error *error);
 /* Events come in order. Within a cycle, a listed one is before the block's, unless it closes. */
 bool trace_list(struct trace_writer *writer, const struct cycle_event *event, struct error *error);
+/* The value of a transfer in the block. They come by cycle, and within one by channel. */
+void trace_add_token(struct trace_writer *writer, uint64_t cycle, uint32_t channel, uint64_t value);
 /* Stores the block and empties it; due when it is full. */
 bool trace_flush(struct trace_writer *writer, struct error *error);
 bool trace_end(struct trace_writer *writer, const struct run_outcome *outcome, struct error *error);

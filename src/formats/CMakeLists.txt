@@ -1,9 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c aie_elf/*.c data/*.c loom/*.c npy/*.c xclbin/*.c)
 add_library(formats STATIC ${sources})
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH PkgConfig::INIH PkgConfig::YAJL)
+target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH PkgConfig::YAJL)
 
 # Apart from the rest, which the software device links, because it needs more libraries.
 find_package(ZLIB REQUIRED)
@@ -20,3 +19,7 @@ endif()
 
 add_library(perfetto STATIC perfetto/perfetto.c perfetto/cycles.c)
 target_link_libraries(perfetto PUBLIC timeline formats)
+
+file(GLOB waveform_sources CONFIGURE_DEPENDS waveform/*.c)
+add_library(waveform STATIC ${waveform_sources})
+target_link_libraries(waveform PUBLIC formats PRIVATE ZLIB::ZLIB)

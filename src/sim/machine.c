@@ -62,12 +62,16 @@ INLINED bool access_memory(struct machine *machine, const struct unit *unit, boo
     const struct node *node = unit->node;
     if (index - binding->first >= binding->length && !reach_past_end(machine, unit, index, error))
         return false;
-    uint8_t *memory = binding->data + (index - binding->first) * node->datatype->size;
     binding->reach = max_u64(binding->reach, index + 1);
-    binding->first_write = writes && !binding->first_write ? memory : binding->first_write;
     if (writes)
         machine->checksum += random_next(
             &(uint64_t){(index * MAX_ARGUMENTS + node->argument) << 32 ^ index >> 26 ^ *token});
+    if (machine->bus.request) {
+        machine->bus.request(machine->bus.context, unit, index, writes ? token : NULL);
+        return true;
+    }
+    uint8_t *memory = binding->data + (index - binding->first) * node->datatype->size;
+    binding->first_write = writes && !binding->first_write ? memory : binding->first_write;
     if (node->datatype->size == sizeof *token)
         memcpy(writes ? (void *)memory : token, writes ? (void *)token : memory, sizeof *token);
     else if (writes)
@@ -193,4 +197,22 @@ enum progress machine_step(struct machine *machine, size_t offset, struct error 
         progress |= move(mover, offset) * MOVING;
     machine->cycle++;
     return progress;
+}
+
+bool machine_answer(struct machine *machine, uint32_t unit, uint32_t number, struct cursor data)
+{
+    if (unit >= machine->unit_count)
+        return false;
+    const struct unit *port = &machine->units[unit];
+    const struct result *result = port->results;
+    struct queue *queue = result->queue;
+    uint32_t slot = number & queue->mask;
+    bool reads = port->role == ROLE_INPUT || port->role == ROLE_LOAD;
+    if (number - queue->given >= result->made - queue->given ||
+        result->arrivals[slot] < UNANSWERED || (reads && data.left != port->node->datatype->size))
+        return false;
+    if (reads)
+        datatype_load(port->node->datatype, data.at, &queue->values[slot], 1);
+    result->arrivals[slot] = machine->cycle;
+    return true;
 }

@@ -50,12 +50,21 @@ struct unit {
     uint32_t constants[MAX_OPERANDS];
     unsigned routed; /* a bit for each operand that has a queue */
     struct result results[MAX_RESULTS];
-    unsigned result_count; /* an output has one too, for its writes to be answered */
-    uint32_t latency, jitter, outstanding; /* the last is UINT32_MAX unless it is a port */
-    uint64_t fired, firing_limit;
+    unsigned result_count;        /* an output has one too, for its writes to be answered */
+    uint32_t jitter, outstanding; /* the last is UINT32_MAX unless it is a port */
+    uint64_t latency, fired, firing_limit;
     struct binding *binding;
     uint8_t *states; /* its column */
 };
+
+/* Memory that is somebody else's to simulate. Each request is for the unit's next result, and takes
+ * until machine_answer. `token` is NULL to read. */
+struct bus {
+    void (*request)(void *context, const struct unit *unit, uint64_t index, const uint32_t *token);
+    void *context;
+};
+
+#define UNANSWERED (1ULL << 62) /* the latency of a port on a bus */
 
 struct machine {
     const struct kernel *kernel;
@@ -71,6 +80,7 @@ struct machine {
 
     /* Optional: moves the window on a stream, so that it starts at the unit's next element. */
     bool (*slide)(struct invocation *invocation, unsigned argument, struct error *error);
+    struct bus bus;   /* optional */
     uint32_t culprit; /* the element that an error is about, or NO_INDEX */
     struct holdings holdings;
 };
@@ -88,6 +98,10 @@ enum progress {
 
 /* Runs one cycle, whose states go to `offset` in the block. */
 enum progress machine_step(struct machine *machine, size_t offset, struct error *error);
+
+/* `number` counts the unit's results. They can be taken from the next cycle on, in their order.
+ * False if no such request is waiting for data of this size. */
+bool machine_answer(struct machine *machine, uint32_t unit, uint32_t number, struct cursor data);
 
 /* A bit for each of the operands that the unit's next firing takes from a queue. */
 static inline unsigned needed_operands(const struct unit *unit)

@@ -72,7 +72,7 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
         node->operation->role,
         .is_steered = node->operation->role >= ROLE_CARRY,
         .result_count = operation_result_count(node->operation) ?: 1,
-        .latency = latency_of(mesh, node),
+        .latency = port < PORT_KINDS && machine->bus.request ? UNANSWERED : latency_of(mesh, node),
         .jitter = port < PORT_KINDS ? mesh->ports[port].jitter : 0,
         .outstanding = port < PORT_KINDS ? mesh->ports[port].outstanding : UINT32_MAX,
         .firing_limit =

@@ -52,12 +52,12 @@ static uint32_t latest_firing(const struct machine *machine, const struct cycle_
     return machine->unit_count ? 0 : NO_INDEX;
 }
 
-static void cut_short(struct simulation *simulation, struct machine *machine,
-                      const struct cycle_block *block, struct run_outcome *outcome)
+static void cut_short(struct simulation *simulation)
 {
+    struct machine *machine = &simulation->machine;
     bool is_at_limit = machine->cycle >= simulation->cycle_limit;
-    outcome->ending = is_at_limit ? RUN_OVER_LIMIT : RUN_STOPPED;
-    machine->culprit = latest_firing(machine, block);
+    simulation->outcome.ending = is_at_limit ? RUN_OVER_LIMIT : RUN_STOPPED;
+    machine->culprit = latest_firing(machine, &simulation->writer.block);
     error_set(&simulation->why, "%s %" PRIu64 " cycles, while node \"%s\" was still firing",
               is_at_limit ? "reached the limit of" : "stopped after", machine->cycle,
               machine->culprit == NO_INDEX ? "" : machine->units[machine->culprit].node->name);
@@ -66,73 +66,107 @@ static void cut_short(struct simulation *simulation, struct machine *machine,
             (unsigned)(machine->units[machine->culprit].node - simulation->kernel->nodes);
 }
 
-/* Until the outcome has an ending. The last cycle's states are left in the block. */
-static bool run(struct simulation *simulation, struct machine *machine, struct trace_writer *writer,
-                struct run_outcome *outcome, struct error *error)
+/* A place that was emptied in the latest cycle still has its token. */
+static void keep_tokens(const struct machine *machine, struct trace_writer *writer)
 {
-    struct cycle_block *block = &writer->block;
-    const struct invocation *invocation = simulation->invocation;
-    for (;;) {
-        enum progress progress = MOVING;
-        while (progress == MOVING && block->length < block->capacity &&
-               machine->cycle < simulation->cycle_limit)
-            progress = machine_step(machine, block->length++, &simulation->why);
-        if (progress == FAULTY)
-            outcome->ending = RUN_FAULTED;
-        else if (progress == STILL)
-            judge_standstill(machine, outcome, &simulation->why);
-        else if (!find_partial_deadlock(machine, outcome, &simulation->why) &&
-                 (machine->cycle >= simulation->cycle_limit ||
-                  (invocation->should_stop && invocation->should_stop(invocation->context))))
-            cut_short(simulation, machine, block, outcome);
-        if (outcome->ending != RUN_UNFINISHED)
-            return true;
-        if (!trace_flush(writer, error))
-            return false;
+    for (uint32_t c = 0; c < machine->design->count.channels; c++) {
+        const struct queue *queue = &machine->queues[c];
+        if (queue->handshakes[writer->block.length - 1] == TRANSFER)
+            trace_add_token(writer, machine->cycle - 1, c,
+                            queue->values[(queue->taken - 1) & queue->mask]);
     }
 }
 
-static bool close_trace(struct simulation *simulation, const struct machine *machine,
-                        struct trace_writer *writer, struct run_outcome *outcome,
-                        struct error *error)
+static void judge_progress(struct simulation *simulation, enum progress progress)
 {
+    struct machine *machine = &simulation->machine;
+    const struct invocation *invocation = simulation->invocation;
+    const struct cycle_block *block = &simulation->writer.block;
+    bool is_at_limit = machine->cycle >= simulation->cycle_limit;
+    if (progress == FAULTY)
+        simulation->outcome.ending = RUN_FAULTED;
+    else if (progress == STILL)
+        judge_standstill(machine, &simulation->outcome, &simulation->why);
+    else if ((is_at_limit || block->length == block->capacity) &&
+             !find_partial_deadlock(machine, &simulation->outcome, &simulation->why) &&
+             (is_at_limit ||
+              (invocation->should_stop && invocation->should_stop(invocation->context))))
+        cut_short(simulation);
+}
+
+bool simulation_advance(struct simulation *simulation, uint64_t cycles, struct error *error)
+{
+    struct machine *machine = &simulation->machine;
+    struct cycle_block *block = &simulation->writer.block;
+    while (cycles > 0 && simulation->outcome.ending == RUN_UNFINISHED) {
+        if (block->length == block->capacity && !trace_flush(&simulation->writer, error))
+            return false;
+        enum progress progress = MOVING;
+        for (; progress == MOVING && cycles > 0 && block->length < block->capacity &&
+               machine->cycle < simulation->cycle_limit;
+             cycles--) {
+            progress = machine_step(machine, block->length++, &simulation->why);
+            if (simulation->keeps_tokens)
+                keep_tokens(machine, &simulation->writer);
+        }
+        judge_progress(simulation, progress);
+    }
+    return true;
+}
+
+bool simulation_begin(struct simulation *simulation, struct error *error)
+{
+    struct run_start *start = &simulation->start;
+    struct trace_writer *writer = &simulation->writer;
+    uint32_t per_cycle = simulation->mapping->mesh.words_per_cycle;
+    configure(simulation, NULL, &start->config_words, error);
+    start->config_cycles =
+        start->config_words ? (start->config_words + per_cycle - 1) / per_cycle : 1;
+    start->first_working_cycle = start->config_cycles;
+    simulation->machine = (struct machine){simulation->kernel, .invocation = simulation->invocation,
+                                           .cycle = start->config_cycles,
+                                           .slide = simulation->slide, .bus = simulation->bus};
+    if (!trace_begin(writer, simulation->sink, &simulation->mapping->design, start, error) ||
+        !trace_list(writer,
+                    &(struct cycle_event){0, NO_INDEX, .kind = INVOCATION_START, .is_early = true},
+                    error) ||
+        !configure(simulation, writer, &start->config_words, error))
+        return false;
+    if (!machine_build(&simulation->machine, simulation->mapping, &writer->block, &simulation->why))
+        simulation->outcome.ending = RUN_FAULTED;
+    return true;
+}
+
+bool simulation_end(struct simulation *simulation, struct error *error)
+{
+    const struct machine *machine = &simulation->machine;
+    struct trace_writer *writer = &simulation->writer;
+    struct run_outcome *outcome = &simulation->outcome;
     bool has_completed = outcome->ending == RUN_COMPLETED;
     struct cycle_event closing = {machine->cycle - 1, has_completed ? NO_INDEX : machine->culprit,
                                   has_completed ? 0 : (uint32_t)outcome->ending,
                                   .kind = has_completed ? INVOCATION_DONE : DEVICE_ERROR};
     outcome->message = has_completed ? "" : simulation->why.text;
     outcome->output_checksum = has_completed ? machine->checksum | 1 : 0;
-    return trace_list(writer, &closing, error) && trace_end(writer, outcome, error);
+    bool is_written = trace_list(writer, &closing, error) && trace_end(writer, outcome, error);
+    simulation->ending = (enum run_ending)outcome->ending;
+    simulation->cycles = writer->statistics.cycles;
+    simulation->event_count = statistics_event_count(&writer->statistics);
+    return is_written;
+}
+
+void simulation_free(struct simulation *simulation)
+{
+    trace_writer_free(&simulation->writer);
+    holdings_free(&simulation->machine.holdings);
 }
 
 bool simulate(struct simulation *simulation, struct error *error)
 {
-    struct run_start *start = &simulation->start;
-    uint32_t per_cycle = simulation->mapping->mesh.words_per_cycle;
-    configure(simulation, NULL, &start->config_words, error);
-    start->config_cycles =
-        start->config_words ? (start->config_words + per_cycle - 1) / per_cycle : 1;
-    start->first_working_cycle = start->config_cycles;
-
-    struct trace_writer writer;
-    struct run_outcome outcome = {0};
-    struct machine machine = {simulation->kernel, .invocation = simulation->invocation,
-                              .cycle = start->config_cycles, .slide = simulation->slide};
-    bool ok =
-        trace_begin(&writer, simulation->sink, &simulation->mapping->design, start, error) &&
-        trace_list(&writer,
-                   &(struct cycle_event){0, NO_INDEX, .kind = INVOCATION_START, .is_early = true},
-                   error) &&
-        configure(simulation, &writer, &start->config_words, error);
-    if (ok && !machine_build(&machine, simulation->mapping, &writer.block, &simulation->why))
-        outcome.ending = RUN_FAULTED;
-    else if (ok)
-        ok = run(simulation, &machine, &writer, &outcome, error);
-    ok = ok && close_trace(simulation, &machine, &writer, &outcome, error);
-    simulation->ending = (enum run_ending)outcome.ending;
-    simulation->cycles = writer.statistics.cycles;
-    simulation->event_count = statistics_event_count(&writer.statistics);
-    trace_writer_free(&writer);
-    holdings_free(&machine.holdings);
+    simulation->outcome = NO_OUTCOME;
+    bool ok = simulation_begin(simulation, error) &&
+              simulation_advance(simulation, UINT64_MAX, error) &&
+              simulation_end(simulation, error);
+    simulation_free(simulation);
     return ok;
 }

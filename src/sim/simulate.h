@@ -2,8 +2,7 @@
 #pragma once
 
 #include "fabric/writer.h"
-#include "sim/evaluate.h"
-#include "sim/mapping.h"
+#include "sim/machine.h"
 
 struct simulation {
     const struct kernel *kernel;
@@ -14,8 +13,13 @@ struct simulation {
     uint64_t cycle_limit;
     /* Optional: moves the window on a stream to the element after it. */
     bool (*slide)(struct invocation *invocation, unsigned argument, struct error *error);
+    struct bus bus;    /* optional */
+    bool keeps_tokens; /* their values */
 
     /* Set by the simulation. */
+    struct machine machine;
+    struct trace_writer writer;
+    struct run_outcome outcome;
     enum run_ending ending;
     uint64_t cycles, event_count;
     struct error why; /* unless it completed */
@@ -23,3 +27,11 @@ struct simulation {
 
 /* Fails only if the trace cannot be written; then the kernel stops too. */
 bool simulate(struct simulation *simulation, struct error *error);
+
+/* The same in steps, for a caller that has a clock of its own. It advances until the outcome has an
+ * ending, which it may also set, and frees the simulation whatever has failed. */
+bool simulation_begin(struct simulation *simulation, struct error *error);
+/* The last cycle's states are left in the writer's block. */
+bool simulation_advance(struct simulation *simulation, uint64_t cycles, struct error *error);
+bool simulation_end(struct simulation *simulation, struct error *error);
+void simulation_free(struct simulation *simulation);

@@ -3,10 +3,10 @@
 #include "base/environment.h"
 #include "base/rawio.h"
 #include "base/text.h"
+#include "store/ini_text.h"
 #include "store/variables.h"
 
 #include <fnmatch.h>
-#include <ini.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -34,32 +34,6 @@ enum {
 
 static char values[KEYS][LONGEST_VALUE];
 
-struct reading {
-    const char *rest;
-    struct error *error;
-    int line, failed_line;
-};
-
-/* inih would take an indented line for more of the one before, and cut a long one in two. */
-static char *next_line(char *line, int room, void *context)
-{
-    struct reading *reading = context;
-    if (!*reading->rest || reading->failed_line)
-        return NULL;
-    reading->line++;
-    const char *start = reading->rest + strspn(reading->rest, " \t"), *end = strchrnul(start, '\n');
-    reading->rest = end + (*end != 0);
-    int length = *start == '#' || *start == ';' ? 0 : (int)(end - start);
-    const char *comment = memmem(start, (size_t)length, " #", 2);
-    if (snprintf(line, (size_t)room, "%.*s", comment ? (int)(comment - start) : length, start) <
-        room)
-        return line;
-    reading->failed_line = reading->line;
-    error_set(reading->error, "it is longer than %d characters; a list may take several lines",
-              room - 1);
-    return NULL;
-}
-
 static bool is_key_of(const char *key, const char *variable)
 {
     variable += strncasecmp(key, "WEFT_", 5) == 0 ? 0 : 5;
@@ -69,27 +43,19 @@ static bool is_key_of(const char *key, const char *variable)
     return *key == *variable;
 }
 
-static bool set_value(const char *key, const char *value, struct error *error)
+static bool take_setting(void *context, const char *section, const char *key, const char *value,
+                         struct error *error)
 {
-    size_t i = 0, length = strlen(value);
+    (void)context, (void)section;
+    size_t i = 0;
     while (i < KEYS && !is_key_of(key, keys[i].variable))
         i++;
     if (i == KEYS)
         return fail(error, "there is no setting \"%s\"", key);
-    size_t quotes = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value,
-           used = keys[i].is_list ? strlen(values[i]) : 0;
-    return snprintf(values[i] + used, LONGEST_VALUE - used, "%s%.*s", used ? ":" : "",
-                    (int)(length - 2 * quotes), value + quotes) < (int)(LONGEST_VALUE - used) ||
+    size_t used = keys[i].is_list ? strlen(values[i]) : 0;
+    return snprintf(values[i] + used, LONGEST_VALUE - used, "%s%s", used ? ":" : "", value) <
+               (int)(LONGEST_VALUE - used) ||
            fail(error, "the values of \"%s\" are longer than %d characters", key, LONGEST_VALUE);
-}
-
-static int take_setting(void *context, const char *section, const char *key, const char *value)
-{
-    (void)section;
-    struct reading *reading = context;
-    if (!set_value(key, value, reading->error))
-        reading->failed_line = reading->line;
-    return !reading->failed_line;
 }
 
 /* The text ends with a NUL, in a mapping of `limit` + 1 bytes. */
@@ -117,13 +83,9 @@ bool site_load(struct error *error)
     char *text = map_text(path, LARGEST_FILE, error);
     if (!text)
         return false;
-    struct reading reading = {text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-                              .error = error};
-    int line = ini_parse_stream(next_line, &reading, take_setting, &reading) ?: reading.failed_line;
+    bool is_read = ini_read_text(text, take_setting, NULL, error);
     munmap(text, LARGEST_FILE + 1);
-    if (line != reading.failed_line)
-        error_set(error, "it is not KEY = VALUE");
-    return line == 0 || fail_in(error, "%s: line %d", path, line);
+    return is_read || fail_in(error, "%s", path);
 }
 
 const char *site_value(const char *variable)

@@ -110,7 +110,7 @@ def test_the_last_of_the_most_kernels_takes_the_most_arguments(flow):
     [
         (["vadd.dot"], "missing -o"),
         (["-o", "k.elf"], "KERNEL.dot"),
-        (["vadd.dot", "-o", "k.bin"], "k.bin: the output's name must end in .xclbin or .elf"),
+        (["vadd.dot", "-o", "k.bin"], "k.bin: the output's name must end in .xclbin, .elf or .img"),
         (["vadd.dot", "-o", "k.elf", "--module", "m.elf"], "takes -o K.xclbin --module M.elf"),
         (["vadd.dot", "-o", "nowhere/k.elf"], "cannot write nowhere/k.elf: No such file"),
         (["vadd.dot", "-o", "nowhere/k.xclbin", "--module", "m.elf"], "cannot write nowhere/k."),

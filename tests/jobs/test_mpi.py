@@ -264,8 +264,7 @@ def test_a_thread_that_writes_all_through_finalize(one_mpi):
     counts = dict(
         line.split() for line in one_mpi.record(2, "writes_meanwhile").stdout.splitlines()
     )
-    missing = sum(int(count) - written()[name] for name, count in counts.items())
-    assert 0 <= missing <= 2 * any("during MPI_Finalize" in gap for gap in info()["gaps"])
+    assert written() == {name: int(count) for name, count in counts.items()}
 
 
 @pytest.mark.parametrize("case", ["one_is_killed", "one_aborts"])

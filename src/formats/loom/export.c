@@ -28,16 +28,20 @@ static void print_text(FILE *stream, const char *key, const char *text, const ch
     free(valid);
 }
 
+const char *loom_component_name(const struct element *element, bool is_imported)
+{
+    return element->kind == ELEMENT_INPUT                 ? "module_in"
+           : element->kind == ELEMENT_OUTPUT              ? "module_out"
+           : element->kind == ELEMENT_UNIT || is_imported ? element->component
+                                                          : element->name;
+}
+
 static void print_module(FILE *stream, const struct element *element, bool is_imported)
 {
-    const char *component = element->kind == ELEMENT_INPUT                 ? "module_in"
-                            : element->kind == ELEMENT_OUTPUT              ? "module_out"
-                            : element->kind == ELEMENT_UNIT || is_imported ? element->component
-                                                                           : element->name;
     fprintf(stream, "  {\"hw_node_id\": %" PRIu32 ", ", element->id);
     print_text(stream, "kind", element_kind_names[element->kind], ", ");
     print_text(stream, "name", element->name, ", ");
-    print_text(stream, "component_name", component, ", ");
+    print_text(stream, "component_name", loom_component_name(element, is_imported), ", ");
     print_text(stream, "function_unit_name",
                is_imported                     ? element->operation
                : element->kind == ELEMENT_UNIT ? element->name

@@ -18,3 +18,9 @@ uint64_t loom_write_trace(struct recording *recording, const struct fabric_run *
                           const struct filter *filter, FILE *stream);
 void loom_write_statistics(struct recording *recording, const struct fabric_run *run,
                            uint64_t event_count, FILE *stream);
+const char *loom_component_name(const struct element *element, bool is_imported);
+
+/* One that ran on a bus has the statistics of LOOM's gem5 device instead, in two files. */
+bool loom_has_gem5_statistics(const struct fabric_run *run);
+void loom_write_gem5_statistics(struct recording *recording, const struct fabric_run *run,
+                                FILE *stat, FILE *json);

@@ -45,7 +45,7 @@ static bool read_lines(const char *path, struct bytes *lines, struct error *erro
 }
 
 /* "configCycles" is "config_cycles" too. */
-static const char *value_of(const char *lines, const char *key, struct holdings *holdings)
+const char *stat_value(const char *lines, const char *key, struct holdings *holdings)
 {
     for (const char *line = lines; *line; line = strchrnul(line, '\n'), line += *line != 0) {
         const char *at = line + strspn(line, " \t"), *wanted = key;
@@ -81,16 +81,16 @@ bool read_stat(const char *path, struct run_start *start, struct run_outcome *ou
     struct bytes file = {0};
     bool ok = read_lines(path, &file, error);
     const char *lines = ok ? (const char *)file.data : "";
-    const char *termination = value_of(lines, "termination", holdings);
-    const char *message = value_of(lines, "error_message", holdings);
+    const char *termination = stat_value(lines, "termination", holdings);
+    const char *message = stat_value(lines, "error_message", holdings);
     ok = ok &&
          (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
     if (ok) {
-        parse_count(value_of(lines, "config_cycles", holdings), &start->config_cycles);
-        if (!parse_count(value_of(lines, "total_config_writes", holdings), &start->config_words))
-            parse_count(value_of(lines, "config_word_count", holdings), &start->config_words);
-        parse_count(value_of(lines, "total_cycles", holdings), cycles);
-        start->facts = hold_text(holdings, "%.60000s", lines);
+        parse_count(stat_value(lines, "config_cycles", holdings), &start->config_cycles);
+        if (!parse_count(stat_value(lines, "total_config_writes", holdings), &start->config_words))
+            parse_count(stat_value(lines, "config_word_count", holdings), &start->config_words);
+        parse_count(stat_value(lines, "total_cycles", holdings), cycles);
+        outcome->facts = hold_text(holdings, "%.60000s", lines);
         outcome->message = strcmp(message, "<none>") == 0 ? "" : message;
         outcome->ending = ending_of(termination, message);
     }

@@ -62,6 +62,8 @@ static inline void pen_put_back(struct pen *pen)
 
 /* `pen` has been taken, and may be NULL or stale. */
 __attribute__((cold)) void io_log_slowly(struct pen *pen, struct io_file *file, struct op op);
+/* The stream ended as the pen wrote `op`, perhaps without it. */
+__attribute__((cold)) void io_log_if_missed(struct pen *pen, struct io_file *file, struct op op);
 
 __attribute__((always_inline)) static inline void io_log_inline(struct io_file *file,
                                                                 const struct op *op)
@@ -75,5 +77,9 @@ __attribute__((always_inline)) static inline void io_log_inline(struct io_file *
         return;
     }
     pen_write(pen, file, op);
-    pen_put_back(pen);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (pen->epoch == probe_epoch())
+        pen_put_back(pen);
+    else
+        io_log_if_missed(pen, file, *op);
 }

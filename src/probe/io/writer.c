@@ -19,6 +19,7 @@ enum {
     /* Most processes make few calls, and reserving a whole ring would slow their start. */
     FIRST_OPS = 140,
     FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
+    MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
 };
 
@@ -235,6 +236,19 @@ static void prepare_writer(void *context)
     preparation->is_done = !has_failed;
 }
 
+static void wait_for_renewal(void *unused)
+{
+    (void)unused;
+    if (probe_enter())
+        probe_leave();
+}
+
+static bool has_missed_latest(const struct pen *pen)
+{
+    run_shielded(wait_for_renewal, NULL);
+    return pen->journal->final_count && pen->journal->count >= pen->journal->final_count;
+}
+
 void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 {
     struct preparation preparation = {(struct writer *)pen, file, false};
@@ -243,17 +257,30 @@ void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
         file = &excluded_file;
     /* The stream may be renewed just as the writer is ready. */
-    for (int tries = 0; tries < 2 && !thread_pens.is_muted && file->number && !probe_has_stopped();
+    for (int tries = 0;
+         tries < MOST_TRIES && !thread_pens.is_muted && file->number && !probe_has_stopped();
          tries++) {
-        run_shielded(prepare_writer, &preparation);
-        if (!preparation.is_done ||
-            (is_current(preparation.writer) && pen_has_room(&preparation.writer->pen)))
-            break;
         preparation.is_done = false;
+        run_shielded(prepare_writer, &preparation);
+        if (!preparation.is_done)
+            break;
+        struct pen *ready = &preparation.writer->pen;
+        if (!is_current(preparation.writer) || !pen_has_room(ready))
+            continue;
+        pen_write(ready, file, &op);
+        atomic_signal_fence(memory_order_seq_cst);
+        if (is_current(preparation.writer) || !has_missed_latest(ready))
+            break;
     }
-    if (preparation.is_done && is_current(preparation.writer))
-        pen_write(&preparation.writer->pen, file, &op);
     pen_put_back((struct pen *)preparation.writer);
+}
+
+void io_log_if_missed(struct pen *pen, struct io_file *file, struct op op)
+{
+    if (has_missed_latest(pen))
+        io_log_slowly(pen, file, op);
+    else
+        pen_put_back(pen);
 }
 
 void io_log(struct io_file *file, const struct op *op)
@@ -323,9 +350,6 @@ uint64_t io_renew_stream(void)
         return 0;
     uint64_t old = shared.spool && writers ? shared.spool->header->stream : 0;
     probe_renew_stream();
-    for (; writers && !probe_has_stopped(); writers = writers->next)
-        if (writers->pen.journal->count >= writers->pen.journal->final_count)
-            probe_gap("a storage call that another thread made during MPI_Finalize is missing");
     probe_leave();
     return old;
 }

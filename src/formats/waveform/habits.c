@@ -1,0 +1,72 @@
+#include "formats/waveform/habits.h"
+
+#include "base/alloc.h"
+#include "base/random.h"
+#include "formats/waveform/vcd_scan.h"
+
+#include <stdlib.h>
+
+static uint64_t mix(uint64_t hash, uint64_t more)
+{
+    return random_next(&(uint64_t){hash * 3 + more});
+}
+
+static void watch_bits(struct habits *habits, struct vcd_scan *scan, uint32_t signal)
+{
+    vcd_scan_watch(scan, signal);
+    if (!habits->signals[signal].of_bits)
+        habits->signals[signal].of_bits =
+            pool_take(&habits->pool, scan->hierarchy->signals[signal].width * sizeof(uint64_t));
+}
+
+static void note_change(struct habit *habit, const struct signal *signal, uint64_t time,
+                        bool is_first)
+{
+    const uint64_t *before = words_of(signal, BEFORE), *after = words_of(signal, AFTER);
+    for (size_t word = 0; word < words_in(signal); word++) {
+        uint64_t toggled = before[2 * word] ^ after[2 * word];
+        if (!toggled)
+            continue;
+        habit->changes += !is_first;
+        habit->of_values = mix(mix(habit->of_values, time), after[2 * word]);
+        for (; habit->of_bits && toggled; toggled &= toggled - 1) {
+            size_t bit = 64 * word + (size_t)__builtin_ctzll(toggled);
+            uint64_t *of_bit = &habit->of_bits[bit];
+            if (bit < signal->width)
+                *of_bit = is_first ? 1 : mix(*of_bit >> 1, time) << 1 | (*of_bit & 1);
+        }
+    }
+}
+
+void habits_observe(struct habits *habits, struct vcd_text *text, struct hierarchy *hierarchy,
+                    const struct ports *ports)
+{
+    struct vcd_scan scan;
+    *habits = (struct habits){.signals = xcalloc(hierarchy->signal_count, sizeof *habits->signals)};
+    vcd_text_mark(text);
+    vcd_scan_begin(&scan, text, hierarchy);
+    for (uint32_t signal = ALWAYS_HIGH; signal < hierarchy->signal_count; signal++)
+        if (hierarchy->signals[signal].width == 1)
+            watch_bits(habits, &scan, signal);
+    for (size_t i = 0; i < ports->count; i++) {
+        const struct handshake_taps *taps = &ports->items[i].taps;
+        watch_bits(habits, &scan, taps->valid.signal);
+        watch_bits(habits, &scan, taps->ready.signal);
+        if (taps->field_count)
+            vcd_scan_watch(&scan, taps->data->signal);
+    }
+    /* The last moment may have been seen only in part. */
+    for (bool is_first = true; vcd_scan_next(&scan) && !scan.has_ended;
+         is_first &= scan.changed_count == 0)
+        for (size_t i = 0; i < scan.changed_count; i++)
+            note_change(&habits->signals[scan.changed[i]], &hierarchy->signals[scan.changed[i]],
+                        scan.time, is_first);
+    vcd_scan_end(&scan);
+    vcd_text_rewind(text);
+}
+
+void habits_free(struct habits *habits)
+{
+    free(habits->signals);
+    pool_free(&habits->pool);
+}

@@ -1,0 +1,27 @@
+/* How the signals behave in the first megabytes of a dump. Some simulators give a wire a new id in
+ * each module, and only this shows it to be one wire. */
+#pragma once
+
+#include "formats/waveform/ports.h"
+
+struct habits {
+    struct habit {
+        uint64_t of_values; /* a hash of them and their times */
+        uint64_t
+            *of_bits; /* for each, of the times at which it changed; its first value is bit 0 */
+        uint32_t changes;
+    } * signals;
+    struct pool pool;
+};
+
+/* Of all single bits, and the ports' signals. Leaves the text where it was. */
+void habits_observe(struct habits *habits, struct vcd_text *text, struct hierarchy *hierarchy,
+                    const struct ports *ports);
+void habits_free(struct habits *habits);
+
+/* Equal for those that behaved alike; 0 or 1 for one that stayed at that level, or was not seen. */
+static inline uint64_t habit_of(const struct habits *habits, struct tap tap)
+{
+    const uint64_t *of_bits = habits->signals[tap.signal].of_bits;
+    return (of_bits ? of_bits[tap.bit] : 0) ^ tap.is_inverted;
+}

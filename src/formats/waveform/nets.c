@@ -1,0 +1,118 @@
+/* Ports with the same signals are on one wire. So is a port with one in the module around it that
+ * behaved alike, if its name or its data leave no doubt which. */
+#include "formats/waveform/nets.h"
+
+#include "base/alloc.h"
+#include "store/hash.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* What a port may be recognised by in the module around another, the surest first. */
+enum clue {
+    BY_SIGNALS,
+    BY_INSTANCE_NAME, /* fork0_outs_1 for the port outs_1 of fork0 */
+    BY_OWN_NAME,
+    BY_DATA,
+    BY_HABIT,
+    CLUES,
+};
+
+struct joining {
+    const struct hierarchy *hierarchy;
+    const struct habits *habits;
+    const struct ports *ports;
+    uint32_t *firsts;
+    struct idmap by_clue; /* to a port; or to the joining itself, if several have that clue */
+};
+
+static uint64_t hash_of_name(uint64_t hash, const char *name)
+{
+    for (; *name; name++)
+        hash = hash * 1099511628211 + (uint64_t)tolower((uint8_t)*name);
+    return hash;
+}
+
+/* 0 if it has no such clue. `instance` is set for a port that looks outward. */
+static uint64_t key_for(const struct joining *work, const struct port *port, enum clue clue,
+                        uint32_t module, const char *instance)
+{
+    const struct handshake_taps *taps = &port->taps;
+    uint64_t parts[] = {clue, module, habit_of(work->habits, taps->valid),
+                        habit_of(work->habits, taps->ready), 0};
+    bool has_moved = parts[2] > 1 || parts[3] > 1;
+    if (clue == BY_SIGNALS) {
+        parts[2] = tap_key(taps->valid);
+        parts[3] = tap_key(taps->ready);
+    } else if (clue == BY_INSTANCE_NAME || clue == BY_OWN_NAME) {
+        uint64_t start =
+            clue == BY_INSTANCE_NAME && instance ? hash_of_name(hash_of_name(0, instance), "_") : 0;
+        parts[4] = hash_of_name(start, port->name + (*port->name == '_'));
+    } else if (clue == BY_DATA && taps->field_count) {
+        parts[4] = work->habits->signals[taps->data->signal].of_values;
+    }
+    bool is_telling = clue <= BY_INSTANCE_NAME || (has_moved && (clue != BY_DATA || parts[4]));
+    return is_telling ? checksum_of(parts, sizeof parts) | 1 : 0;
+}
+
+static uint32_t first_of(const struct joining *work, uint32_t port)
+{
+    while (work->firsts[port] != port)
+        port = work->firsts[port] = work->firsts[work->firsts[port]];
+    return port;
+}
+
+static void join(const struct joining *work, const struct port *a, const struct port *b)
+{
+    uint32_t one = first_of(work, (uint32_t)(a - work->ports->items)),
+             other = first_of(work, (uint32_t)(b - work->ports->items));
+    work->firsts[one > other ? one : other] = one > other ? other : one;
+}
+
+static void note_clues(struct joining *work, struct port *port)
+{
+    uint64_t anywhere = key_for(work, port, BY_SIGNALS, NO_INDEX, NULL);
+    const struct port *same = idmap_get(&work->by_clue, anywhere);
+    if (same)
+        join(work, port, same);
+    require_memory(idmap_put(&work->by_clue, anywhere, port));
+    for (enum clue clue = BY_SIGNALS; clue < CLUES; clue++) {
+        uint64_t key = key_for(work, port, clue, port->module, NULL);
+        const void *earlier = key ? idmap_get(&work->by_clue, key) : NULL;
+        bool is_doubtful =
+            earlier &&
+            (earlier == work || !share_signals(&((const struct port *)earlier)->taps, &port->taps));
+        require_memory(!key || idmap_put(&work->by_clue, key, is_doubtful ? (void *)work : port));
+    }
+}
+
+static void look_outward(const struct joining *work, const struct port *port)
+{
+    const struct scope *module = &work->hierarchy->scopes[port->module];
+    for (enum clue clue = BY_SIGNALS; port->module != ROOT && clue < CLUES; clue++) {
+        uint64_t key =
+            key_for(work, port, clue, work->hierarchy->scopes[module->parent].module, module->name);
+        const void *outer = key ? idmap_get(&work->by_clue, key) : NULL;
+        if (outer && outer != work) {
+            join(work, port, outer);
+            return;
+        }
+    }
+}
+
+uint32_t *nets_find(const struct hierarchy *hierarchy, const struct habits *habits,
+                    const struct ports *ports)
+{
+    struct joining work = {hierarchy, habits, ports,
+                           .firsts = xcalloc(ports->count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < ports->count; i++) {
+        work.firsts[i] = i;
+        note_clues(&work, &ports->items[i]);
+    }
+    for (uint32_t i = 0; i < ports->count; i++)
+        look_outward(&work, &ports->items[i]);
+    for (uint32_t i = 0; i < ports->count; i++)
+        work.firsts[i] = first_of(&work, i);
+    idmap_free(&work.by_clue);
+    return work.firsts;
+}

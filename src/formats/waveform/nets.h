@@ -1,0 +1,18 @@
+/* Which ports are on one wire. */
+#pragma once
+
+#include "formats/waveform/habits.h"
+
+/* Gives for each port the first of those on its wire. The caller frees the list. */
+uint32_t *nets_find(const struct hierarchy *hierarchy, const struct habits *habits,
+                    const struct ports *ports);
+
+static inline uint64_t tap_key(struct tap tap)
+{
+    return (uint64_t)tap.signal << 32 | (uint64_t)tap.bit << 1 | tap.is_inverted;
+}
+
+static inline bool share_signals(const struct handshake_taps *a, const struct handshake_taps *b)
+{
+    return tap_key(a->valid) == tap_key(b->valid) && tap_key(a->ready) == tap_key(b->ready);
+}

@@ -1,0 +1,251 @@
+#include "formats/waveform/wiring.h"
+
+#include "base/alloc.h"
+#include "formats/waveform/names.h"
+#include "formats/waveform/nets.h"
+#include "store/hash.h"
+
+#include <stdlib.h>
+
+/* The ports of one wire, outer scopes first. */
+struct net {
+    const struct port **ports;
+    size_t count;
+};
+
+struct connecting {
+    struct wiring *wiring;
+    const struct wiring_facts *facts;
+    struct idmap mapped_by_valid;
+    uint32_t *marks; /* of each module: the latest net that has a port below it */
+    struct name_list other_clocks, guessed_sides, guessed_pairs;
+};
+
+static const struct scope *scope_at(const struct connecting *work, uint32_t scope)
+{
+    return &work->facts->hierarchy->scopes[scope];
+}
+
+static const char *node_for(const struct connecting *work, uint32_t module)
+{
+    return module == ROOT ? "top" : path_of(work->facts->hierarchy, module, "");
+}
+
+static bool is_outermost(const struct connecting *work, uint32_t module)
+{
+    return scope_at(work, module)->depth <= 1 || module == work->facts->top;
+}
+
+/* Leaves the first port of each module that has none of the net's below it. */
+static size_t find_ends(const struct connecting *work, struct net net, const struct port *ends[])
+{
+    uint32_t mark = (uint32_t)(net.ports[0] - work->facts->ports->items) + 1;
+    size_t count = 0;
+    for (size_t i = 0; i < net.count; i++)
+        for (uint32_t m = net.ports[i]->module;
+             m != ROOT && work->marks[scope_at(work, scope_at(work, m)->parent)->module] != mark;)
+            work->marks[m = scope_at(work, scope_at(work, m)->parent)->module] = mark;
+    for (size_t i = 0; i < net.count; i++)
+        if (work->marks[net.ports[i]->module] != mark)
+            ends[count++] = net.ports[i];
+    return count;
+}
+
+/* A port whose own name does not say may be told by that of a module around it. */
+static enum side side_at(const struct connecting *work, struct net net, const struct port *end)
+{
+    enum side side = end->side;
+    for (size_t i = 1; side == SIDES && i < net.count; i++)
+        if (is_within(work->facts->hierarchy, end->module, net.ports[i]->module))
+            side = net.ports[i]->side;
+    return side;
+}
+
+/* Of ends that their names leave open, one whose valid is a register drives it. */
+static bool place_ends(const struct connecting *work, struct net net,
+                       const struct port *placed[SIDES])
+{
+    const struct port **ends = xcalloc(net.count, sizeof(void *));
+    size_t count = find_ends(work, net, ends);
+    for (size_t i = 0; i < count; i++) {
+        enum side side = side_at(work, net, ends[i]);
+        if (side != SIDES && !placed[side])
+            placed[side] = ends[i];
+    }
+    for (size_t i = 0; net.count > 1 && i < count; i++)
+        if (!placed[OUTPUTS] && ends[i] != placed[INPUTS] && ends[i]->is_valid_a_register)
+            placed[OUTPUTS] = ends[i];
+    bool is_guessed = !placed[INPUTS] && !placed[OUTPUTS] && net.count > 1;
+    for (size_t i = 0; net.count > 1 && i < count; i++) {
+        enum side side = count > 1 && !placed[OUTPUTS] ? OUTPUTS : INPUTS;
+        if (!placed[side] && (!placed[!side] || placed[!side]->module != ends[i]->module))
+            placed[side] = ends[i];
+    }
+    free(ends);
+    return is_guessed;
+}
+
+static void name_ends(const struct connecting *work, const struct port *outer,
+                      const struct port *placed[SIDES], struct wire *wire)
+{
+    for (enum side side = INPUTS; side < SIDES; side++) {
+        /* The other end is the outer module's own logic, unless the wire only passes through it. */
+        bool is_at_outer = !placed[side] && placed[!side] &&
+                           placed[!side]->module != outer->module && outer->side != !side &&
+                           !is_outermost(work, outer->module);
+        if (!wire->ends[side])
+            wire->ends[side] = placed[side]  ? node_for(work, placed[side]->module)
+                               : is_at_outer ? node_for(work, outer->module)
+                                             : "";
+    }
+}
+
+static void add_twins(struct wiring *wiring, struct net net, const struct port *original)
+{
+    for (size_t i = 0; i < net.count; i++)
+        if (!share_signals(&net.ports[i]->taps, &original->taps))
+            *APPEND(wiring->twins, wiring->twin_count) = (struct twin){net.ports[i], original};
+}
+
+static void add_net(struct connecting *work, struct net net)
+{
+    const struct wiring_facts *facts = work->facts;
+    struct wiring *wiring = work->wiring;
+    const struct port *outer = net.ports[net.count > 1 && net.ports[0]->scope == ROOT],
+                      *placed[SIDES] = {0};
+    const struct wire *mapped = NULL;
+    struct wire found = {path_of(facts->hierarchy, outer->scope, outer->name), .taps = outer->taps};
+    bool is_on_other_clock = false, is_pairing_guessed = true;
+    for (size_t i = 0; i < net.count; i++) {
+        const struct port *port = net.ports[i];
+        mapped = mapped ?: idmap_get(&work->mapped_by_valid, tap_key(port->taps.valid));
+        is_on_other_clock |=
+            has_other_clock(facts->clocking, facts->hierarchy, facts->habits, port);
+        is_pairing_guessed &= port->is_pairing_guessed;
+        found.taps.may_withdraw |= port->taps.may_withdraw;
+        if (found.taps.field_count == 0) {
+            found.taps.data = port->taps.data;
+            found.taps.field_count = port->taps.field_count;
+        }
+    }
+    bool is_side_guessed = place_ends(work, net, placed);
+    name_ends(work, outer, placed, mapped ? &wiring->wires[mapped - facts->map->wires] : &found);
+    if (mapped || !facts->map->discovers)
+        return;
+    if (is_on_other_clock) {
+        name_list_add(&work->other_clocks, found.name);
+        return;
+    }
+    if (is_side_guessed)
+        name_list_add(&work->guessed_sides, found.name);
+    if (is_pairing_guessed)
+        name_list_add(&work->guessed_pairs, found.name);
+    add_twins(wiring, net, outer);
+    *APPEND(wiring->wires, wiring->wire_count) = found;
+}
+
+struct ordering {
+    const struct port *ports;
+    const uint32_t *firsts;
+};
+
+static int by_net(const void *left, const void *right, void *context)
+{
+    const struct ordering *by = context;
+    const struct port *a = *(const struct port *const *)left,
+                      *b = *(const struct port *const *)right;
+    uint32_t one = by->firsts[a - by->ports], other = by->firsts[b - by->ports];
+    return one != other ? (one > other) - (one < other) : (a > b) - (a < b);
+}
+
+static void add_nets(struct connecting *work)
+{
+    const struct ports *ports = work->facts->ports;
+    uint32_t *firsts = nets_find(work->facts->hierarchy, work->facts->habits, ports);
+    const struct port **order = xcalloc(ports->count, sizeof(void *));
+    for (size_t i = 0; i < ports->count; i++)
+        order[i] = &ports->items[i];
+    qsort_r(order, ports->count, sizeof(void *), by_net, &(struct ordering){ports->items, firsts});
+    for (size_t start = 0, end = 0; start < ports->count; start = end) {
+        while (end < ports->count &&
+               firsts[order[end] - ports->items] == firsts[order[start] - ports->items])
+            end++;
+        add_net(work, (struct net){order + start, end - start});
+    }
+    free(order);
+    free(firsts);
+}
+
+static void state_gap(struct connecting *work, struct name_list *list, const char *text)
+{
+    const char *names = name_list_finish(list, work->facts->hierarchy);
+    if (list->count)
+        bytes_format(&work->wiring->gaps, "%s: %s\n", text, names);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp(((const struct wire *)left)->name, ((const struct wire *)right)->name);
+}
+
+void wiring_find(struct wiring *wiring, const struct wiring_facts *facts)
+{
+    *wiring = (struct wiring){0};
+    struct connecting work = {wiring, facts,
+                              .marks = xcalloc(facts->hierarchy->scope_count, sizeof(uint32_t))};
+    for (struct wire *wire = facts->map->wires;
+         wire && wire < facts->map->wires + facts->map->wire_count; wire++) {
+        *APPEND(wiring->wires, wiring->wire_count) = *wire;
+        require_memory(idmap_put(&work.mapped_by_valid, tap_key(wire->taps.valid), wire));
+    }
+    add_nets(&work);
+    if (wiring->wire_count)
+        qsort(wiring->wires, wiring->wire_count, sizeof *wiring->wires, by_name);
+    state_gap(&work, &work.other_clocks, "these channels run on another clock, and are left out");
+    state_gap(&work, &work.guessed_sides,
+              "the direction of these channels is a guess, which --channels can correct");
+    state_gap(&work, &work.guessed_pairs,
+              "valid_in was taken to go with ready_in, which --channels can correct");
+    idmap_free(&work.mapped_by_valid);
+    free(work.marks);
+}
+
+void wiring_free(struct wiring *wiring)
+{
+    free(wiring->wires);
+    free(wiring->twins);
+    bytes_free(&wiring->gaps);
+}
+
+static uint32_t element_called(struct design *design, struct idmap *elements, const char *name)
+{
+    if (!name || !*name)
+        return NO_INDEX;
+    uint64_t key = checksum_of(name, strlen(name));
+    struct element *element = idmap_get(elements, key);
+    if (!element) {
+        (element = design_add_element(design, ELEMENT_UNIT))->name = name;
+        require_memory(idmap_put(elements, key, element));
+    }
+    return element->id;
+}
+
+/* A channel that reaches no node gets one of its own, so that it can be seen and blamed. */
+bool wiring_build_design(const struct wiring *wiring, struct design *design, struct error *error)
+{
+    uint32_t count = (uint32_t)wiring->wire_count;
+    struct idmap elements = {0};
+    if (!design_create(design, (struct design_sizes){2 * count, .channels = count}, error))
+        return false;
+    for (const struct wire *wire = wiring->wires; wire < wiring->wires + count; wire++) {
+        struct channel *channel = design_add_channel(design);
+        channel->name = wire->name;
+        channel->from = element_called(design, &elements, wire->ends[OUTPUTS]);
+        channel->to = element_called(design, &elements, wire->ends[INPUTS]);
+        if (channel->from == NO_INDEX && channel->to == NO_INDEX)
+            channel->to = element_called(design, &elements, wire->name);
+    }
+    idmap_free(&elements);
+    design_number_ports(design);
+    return design_finish(design, error);
+}
