@@ -102,7 +102,7 @@ static void gather_cycle(struct cycle_reader *reader)
     } else {
         cycle = reader->waiting.cycle;
     }
-    gather_listed(reader, cycle, true);
+    gather_listed(reader, reader->cycle = cycle, true);
 }
 
 static void apply_filters(struct cycle_reader *reader)
@@ -126,6 +126,8 @@ bool cycle_reader_next(struct cycle_reader *reader)
         gather_cycle(reader);
         if (reader->is_filtered && reader->count)
             apply_filters(reader);
+        if (reader->stops_at_quiet_cycles)
+            break;
     }
     return true;
 }

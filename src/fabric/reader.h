@@ -8,6 +8,8 @@ struct cycle_reader {
     /* The events of the cycle that was read last. */
     struct cycle_event *events;
     size_t count;
+    uint64_t cycle;
+    bool stops_at_quiet_cycles; /* set this to get a block's cycles that have no events too */
 
     struct recording *recording;
     const struct fabric_run *run;

@@ -15,6 +15,7 @@ enum {
     MOST_EVENTS = 1500000,       /* in the patterns */
     LEAST_CYCLES = 64,
     EVENT_WORDS = 4,
+    OFFER = CYCLE_KINDS, /* of a channel that is valid, with its handshake as the lane */
 };
 
 struct stretch {
@@ -28,6 +29,7 @@ struct playback {
     const struct fabric_run *run;
     struct filter filter;
     struct idmap patterns;
+    bool shows_offers; /* with no switches, no event tells of a transfer */
     uint64_t event_count;
     uint64_t *words;
     size_t word_room;
@@ -36,9 +38,18 @@ struct playback {
 /* Writes the cycle's pattern if it is new. */
 static uint32_t pattern_of(struct playback *work, const struct cycle_reader *reader)
 {
-    size_t count = EVENT_WORDS * reader->count;
-    if (!work->words || count > work->word_room)
-        work->words = xrealloc(work->words, work->word_room = 2 * count + 1, sizeof *work->words);
+    const struct cycle_block *block = &reader->block;
+    uint64_t offset = reader->cycle - block->first;
+    uint32_t channels =
+        work->shows_offers && offset < block->length ? block->design->count.channels : 0;
+    size_t count = EVENT_WORDS * reader->count, most = count + (size_t)EVENT_WORDS * channels;
+    if (!work->words || most > work->word_room)
+        work->words = xrealloc(work->words, work->word_room = 2 * most + 1, sizeof *work->words);
+    for (uint32_t c = 0; c < channels; c++) {
+        const uint64_t words[EVENT_WORDS] = {c + 1, OFFER, block_handshakes(block, c)[offset]};
+        memcpy(work->words + count, words, sizeof words);
+        count += words[2] & VALID ? EVENT_WORDS : 0;
+    }
     for (size_t i = 0; i < reader->count; i++) {
         const struct cycle_event *event = &reader->events[i];
         uint64_t *words = work->words + EVENT_WORDS * i;
@@ -53,7 +64,7 @@ static uint32_t pattern_of(struct playback *work, const struct cycle_reader *rea
         number = work->patterns.count + 1;
         require_memory(idmap_put(&work->patterns, key, (void *)number));
         json_counts(NULL, work->words, count);
-        work->event_count += reader->count;
+        work->event_count += count / EVENT_WORDS;
     }
     return (uint32_t)number;
 }
@@ -67,9 +78,11 @@ static struct stretch read_stretch(struct playback *work, struct range cycles, u
     work->filter.first = cycles.start;
     work->filter.last = cycles.end - 1;
     cycle_reader_open(&reader, work->recording, work->run, &work->filter);
+    reader.stops_at_quiet_cycles = work->shows_offers;
     while (stretch.count > 0 && cycle_reader_next(&reader)) {
-        uint64_t offset = reader.events->cycle - cycles.start;
-        if (offset >= stretch.count)
+        uint64_t offset = reader.cycle - cycles.start;
+        if (offset >= stretch.count ||
+            (reader.count == 0 && !filter_keeps_cycle(&work->filter, reader.cycle)))
             continue;
         stretch.patterns[offset] = pattern_of(work, &reader);
         if (work->event_count > most_events && offset + 1 >= LEAST_CYCLES) {
@@ -123,6 +136,10 @@ void playback_write(const struct fabric_survey *survey, const struct fabric_run 
     uint64_t most = max_u64(min_u64(MOST_CYCLES, MOST_NODE_CYCLES / elements) / share,
                             4 * (uint64_t)LEAST_CYCLES);
     struct playback work = {survey->recording, run, .filter = *filter};
+    const struct design *design = &run->mapped->design;
+    work.shows_offers = design->count.channels && !design->channels->is_name_derived &&
+                        filter_keeps_all(stored) && !*filter->nodes &&
+                        filter->kinds == NO_FILTER.kinds;
 
     json_begin_object("playback");
     write_limits((const struct filter *const[]){stored, filter});

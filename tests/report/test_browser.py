@@ -14,6 +14,7 @@ from kernel_support import VADD
 from report_support import Browser, card, report
 from storage_support import IO_LOAD, record, table
 from support import SANITIZED, SHARED, needs_shared, weft
+from waveform_support import write_vcd
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the page is the same in both builds")
 LOGS = SHARED / "darshan/logs"
@@ -126,6 +127,14 @@ def test_the_timeline_zooms_and_moves(browser):
 
 def cycle_shown(browser):
     return int(browser.call("inputValue", ".transport input[type=number]"))
+
+
+def test_a_waveform_plays_back_its_handshakes(browser):
+    write_vcd({"tb.u.in_valid": "0111", "tb.u.in_ready": "1001"})
+    for cycle, wires in enumerate([[], ["stall-out"], ["stall-out"], ["route"]]):
+        open_report(browser, "w.vcd", route=f"view=fabric&cycle={cycle}")
+        assert browser.each("svg[aria-label=Array] .wire[data-state]", "e.dataset.state") == wires
+    assert lit(browser, "Array") == {"tb.u": "fire"}
 
 
 def lit(browser, drawing):

@@ -352,6 +352,7 @@ export interface Comparison {
       first_divergence: { text: string } | null;
       differences: string[];
       design: string[];
+      tokens: { differences: string[] };
       nodes: NodeChange[];
     };
   };

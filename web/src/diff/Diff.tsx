@@ -194,6 +194,7 @@ export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }
         <Layer diff={diff} layer="cycles" isSame={fabric.same}>
           <Lines label="First" texts={[fabric.first_divergence?.text]} />
           <Lines label="Differs" texts={fabric.differences} />
+          <Lines label="Tokens" texts={fabric.tokens.differences.slice(0, 6)} />
           <Lines label="Design" texts={fabric.design.slice(0, 6)} />
           <Changes
             changes={[

@@ -114,7 +114,9 @@ function View(props: {
         <Figures
           items={[
             { label: "Cycles", value: run.total_cycles, show: count, detail: run.ending },
-            { label: "Of those, to configure", value: run.config_cycles, show: count },
+            ...(run.config_cycles
+              ? [{ label: "Of those, to configure", value: run.config_cycles, show: count }]
+              : []),
             {
               label: "Nodes",
               value: design.elements.length,

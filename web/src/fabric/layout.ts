@@ -171,14 +171,24 @@ export function drawArray(design: Design): Drawing {
   const mapped = new Map(design.nodes.map((node) => [node.element, node]));
   const boxes = elements.map(({ name, role, component, operation, kind }, i) => {
     const node = mapped.get(i);
-    const own = [component && node ? component : name, node ? kind : operation || kind];
+    const dot = isPlaced || operation ? -1 : name.lastIndexOf(".");
+    const own =
+      dot > 0
+        ? [name.slice(dot + 1), name.slice(0, dot)]
+        : [component && node ? component : name, node ? kind : operation || kind];
     return boxOf(isPlaced ? role : "unit", i, own, node ? [node.name, node.operation] : own);
   });
-  const links = channels.flatMap(({ from, to, name }, i) =>
-    from === null || to === null
+  const showsOutside = !isPlaced && boxes.length + channels.length <= MOST_GRAPH_NODES;
+  const links = channels.flatMap(({ from, to, name }, i) => {
+    const label = [name.slice(name.lastIndexOf(".") + 1)];
+    const [source, target] = [from, to].map(
+      (end) =>
+        end ?? (showsOutside ? boxes.push(boxOf("constant", null, label, label)) - 1 : undefined),
+    );
+    return source === undefined || target === undefined
       ? []
-      : [{ from, to, channels: [i], ends: [from, to], title: name }],
-  );
+      : [{ from: source, to: target, channels: [i], ends: [from, to], title: name }];
+  });
   if (isPlaced) return onGrid(design, boxes, links);
   return links.length > 0 && boxes.length <= MOST_GRAPH_NODES
     ? inLayers(boxes, links)

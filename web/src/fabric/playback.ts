@@ -14,6 +14,10 @@ const KINDS = [
   "device_error",
 ] as const;
 
+/** After those comes the word of a channel that is valid, whose port says if it is ready too. */
+const OFFER = KINDS.length;
+const TRANSFER = 3;
+
 /** Each is also the name of a colour. */
 export type State = "fire" | "stall-in" | "stall-out" | "route" | "config";
 const STATES: State[] = ["fire", "stall-in", "stall-out", "route", "config"];
@@ -86,6 +90,10 @@ export class Playback {
     };
     for (let i = 0; i < words.length; i += 4) {
       const [place = 0, kind = 0, port, inputPort] = words.slice(i, i + 4);
+      if (kind === OFFER) {
+        moment.channels.set(place - 1, port === TRANSFER ? "route" : "stall-out");
+        continue;
+      }
       const [element, state] = [place - 1, STATES[kind]];
       moment.events.push({ kind: KINDS[kind] ?? "", element, state });
       if (!state || element < 0) continue;

@@ -56,7 +56,7 @@ function acceleratorStory({ accelerator }: Info): string {
 function fabricStory({ info, fabric }: Report): string {
   const { cycles, invocations, kernels, failures } = info.fabric;
   const configuring = kernels.reduce((sum, kernel) => sum + kernel.config_cycles, 0);
-  const ran = `The fabric ran ${counted(cycles, "cycle")}${invocations > 1 ? ` in ${counted(invocations, "invocation")}` : ""}, ${percent(configuring / (cycles || 1))} of them to be configured`;
+  const ran = `The fabric ran ${counted(cycles, "cycle")}${invocations > 1 ? ` in ${counted(invocations, "invocation")}` : ""}${configuring ? `, ${percent(configuring / cycles)} of them to be configured` : ""}`;
   if (failures.length > 0)
     return `${ran}, and ${invocations > 1 ? `${failures.length} of those ` : ""}did not complete.`;
   const [only] = fabric.designs;
