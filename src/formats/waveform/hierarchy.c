@@ -151,10 +151,11 @@ static bool declare_variable(struct declaring *work)
     if (width == 0 || width_of(hierarchy, &variable) == 0)
         return true;
     take_range(joined_from(work, 3, name), &variable);
-    variable.name = variable.folded = pool_copy(&hierarchy->pool, name, strlen(name));
+    const char *written = pool_copy(&hierarchy->pool, name, strlen(name));
+    variable.name = variable.folded = written;
     for (char *at = name; *at; at++)
         *at = (char)tolower((uint8_t)*at);
-    if (strcmp(name, variable.name) != 0)
+    if (strcmp(name, written) != 0)
         variable.folded = pool_copy(&hierarchy->pool, name, strlen(name));
     *APPEND(hierarchy->variables, hierarchy->variable_count) = variable;
     return true;

@@ -8,8 +8,8 @@
 
 static const struct convention {
     const char *valid, *ready;
-    enum side side;
     const char *payload; /* for a FIFO's ports, where one stem may have both ends */
+    enum side side;
     bool may_withdraw;
     bool is_valid_inverted, is_ready_inverted;
     bool is_a_last_resort; /* in a scope that has other handshakes, these are its internals */
@@ -20,10 +20,10 @@ static const struct convention {
     {"vld", "ready", .side = SIDES},
     {"vld", "ack", .side = SIDES},
     {"val", "rdy", .side = SIDES},
-    {"write", "full_n", OUTPUTS, "din", .may_withdraw = true},
-    {"empty_n", "read", INPUTS, .payload = "dout"},
-    {"wr_en", "full", INPUTS, "din", true, .is_ready_inverted = true, .is_a_last_resort = true},
-    {"empty", "rd_en", OUTPUTS, .is_valid_inverted = true, .is_a_last_resort = true},
+    {"write", "full_n", "din", OUTPUTS, .may_withdraw = true},
+    {"empty_n", "read", "dout", .side = INPUTS},
+    {"wr_en", "full", "din", INPUTS, true, .is_ready_inverted = true, .is_a_last_resort = true},
+    {"empty", "rd_en", "dout", OUTPUTS, .is_valid_inverted = true, .is_a_last_resort = true},
 };
 
 /* What says that a signal is an input or an output, before or after its name. */
