@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -181,6 +182,10 @@ static void one_aborts(void)
 static void write_late(void)
 {
     write_to("all", 1, 5);
+    /* The launcher kills the others once a rank has failed. */
+    for (struct stat status; rank == 1 && stat("late", &status) != 0;)
+        usleep(1000);
+    require(rank == 1 || mkdir("late", 0700) == 0);
     _exit(rank == 1 ? (int)number() : 0);
 }
 

@@ -251,9 +251,18 @@ def test_clocks_are_aligned_across_nodes(mpi):
     assert max(moments) - min(moments) < 2e9
 
 
+def recover():
+    """A launcher may return while the ranks that it killed are still dying, or being swept up."""
+    deadline = time.monotonic() + 30
+    while weft("recover") and spools() and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("status", [0, 3])
 def test_what_follows_finalize_is_kept(one_mpi, status):
     one_mpi.record(2, "goes_on_afterwards", status, setup=TWO_NODES, status=None if status else 0)
+    if status:
+        recover()
     assert written()["all"] == 210
     assert len(list(Path("r.weft.d").iterdir())) == 1
     assert {rank: n["BYTES_WRITTEN"] for rank, n in records("all").items()} == {-1: 200, 0: 5, 1: 5}
@@ -270,7 +279,7 @@ def test_a_thread_that_writes_all_through_finalize(one_mpi):
 @pytest.mark.parametrize("case", ["one_is_killed", "one_aborts"])
 def test_a_job_that_dies(mpi, case):
     assert mpi.record(4, case, setup=TWO_NODES, status=None).returncode != 0
-    weft("recover")
+    recover()
     assert written() == {f"own{rank}": 10 * (rank + 1) for rank in range(4)}
     job, gaps = the_job(), info()["gaps"]
     if case == "one_aborts":
@@ -290,7 +299,7 @@ def test_a_killed_rank_needs_no_recovering():
 def test_a_preloaded_job_that_dies_is_recovered(mpi):
     env = {"LD_PRELOAD": PROBE, "WEFT_OUTPUT": "r.weft"}
     mpi.start(3, mpi.cases, "one_is_killed", env=env, status=None)
-    weft("recover")
+    recover()
     assert (written(), spools()) == ({"own0": 10, "own1": 20, "own2": 30}, [])
     assert the_job()["unfinished_ranks"] == [[0, 2]]
 
@@ -353,7 +362,12 @@ def test_two_jobs_with_one_name_do_not_mix(one_mpi):
 def test_every_view_takes_a_job(one_mpi):
     one_mpi.record(3, "mixed")
     weft("convert", "r.weft", "-o", "r.darshan")
-    assert rows("counters", "r.darshan") == rows("counters", "r.weft")
+    # A log gives all ranks as many bins of the heat map.
+    logged, recorded = (
+        [row for row in rows("counters", path) if not re.search(r"_BIN_\d+\t0\t", row)]
+        for path in ["r.darshan", "r.weft"]
+    )
+    assert logged == recorded
     assert sum("X_MPIIO" in row for row in rows("ops", "r.darshan")) == 3
     weft("convert", "r.weft", "--anonymize", "-o", "a.weft")
     assert as_json("info", "a.weft")["storage"]["calls"] == info()["storage"]["calls"]
