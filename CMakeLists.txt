@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(weft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEFT_PORTABLE "Use no instructions that only x86-64 has" OFF)
 option(WEFT_WERROR "Treat warnings as errors" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -55,10 +55,10 @@ def cpu_seconds(command: Sequence[object]) -> float:
     return float(usage.ru_utime + usage.ru_stime)
 
 
-def least_cpu(commands: dict[str, Command]) -> dict[str, float]:
+def least_cpu(commands: dict[str, Command], count: int = ROUNDS) -> dict[str, float]:
     """Takes turns, so that a noisy moment hurts all alike."""
     rounds = [
-        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(ROUNDS)
+        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(count)
     ]
     return {name: min(times[name] for times in rounds) for name in commands}
 

@@ -1,11 +1,14 @@
 """Records XRT programs on the software device, and replays them."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from kernel_support import SPIN, VADD, binary_kernel, pack
-from support import PROGRAMS, WEFT, run, weft
+from support import PROGRAMS, WEFT, XRT, run, weft
+
+needs_unpacked = pytest.mark.skipif(not XRT.exists(), reason="the system's XRT is in use")
 
 PADDED = """digraph { x [type=input]; y [type=output]; one [type=const, value=1]
     factor [opcode=load, array=scratchpad]; product [opcode=mul]
@@ -19,10 +22,12 @@ def case_command(*case, flow="xclbin", program="capture_cases"):
     return ["emulate", "--", PROGRAMS / program, flow, *case]
 
 
-def record(*case, flow="xclbin", program="capture_cases", buffers="synced", env=None, **options):
+def record(
+    *case, flow="xclbin", program="capture_cases", buffers="synced", window=(), env=None, **options
+):
     """Records a case in r.weft, and the device's commands in recorded.log."""
     command = case_command(*case, flow=flow, program=program)
-    recorder = [WEFT, "record", "-o", "r.weft", "--buffers", buffers, "--"]
+    recorder = [WEFT, "record", "-o", "r.weft", "--buffers", buffers, *window, "--"]
     env = {"WEFT_DEVICE_LOG": "recorded.log"} | (env or {})
     result = weft(*command[:2], *recorder, *command[2:], env=env, **options)
     for image in ["k.xclbin", "k.elf", "m.elf"]:
@@ -34,10 +39,10 @@ def as_json(*arguments, **options):
     return json.loads(weft(*arguments, "--format", "json", **options).stdout)
 
 
-def replay(*arguments, fault=None, env=None, **options):
+def replay(*arguments, path="r.weft", fault=None, env=None, **options):
     Path("replayed.log").unlink(missing_ok=True)
     env = {"WEFT_DEVICE_LOG": "replayed.log", "WEFT_DEVICE_FAULT": fault or ""} | (env or {})
-    return as_json("replay", "r.weft", *arguments, env=env, **options)
+    return as_json("replay", path, *arguments, env=env, **options)
 
 
 def info(path="r.weft", **options):
@@ -72,3 +77,12 @@ def on_small_disk(size, script):
     if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk", status=None).returncode:
         pytest.skip("file systems cannot be mounted here")
     return run("unshare", "-rm", "sh", "-ec", f"mount -t tmpfs -o size={size} none disk; {script}")
+
+
+def on_reference(reference):
+    """The environment in which the shared reference device prints a checksum for each command."""
+    return {"LD_PRELOAD": reference / "device.so", "REFDEV_ROOT": reference / "fs", "REFDEV_SUM": 1}
+
+
+def checksums(result):
+    return re.findall(r"n=\d+:\w{8}", result.stderr)

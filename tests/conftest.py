@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support import TESTS
+from support import SHARED, TESTS, XRT, run
 
 
 @pytest.fixture(autouse=True)
@@ -9,6 +9,15 @@ def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
     """Each test runs in an empty folder, with a spool of its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WEFT_SPOOL", str(tmp_path_factory.mktemp("spool")))
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    """The shared reference device and workload, built against the XRT that is already unpacked."""
+    folder = tmp_path_factory.mktemp("reference")
+    (folder / "root").symlink_to(XRT.resolve())
+    run(SHARED / "xrt/reference/setup.sh", folder)
+    return folder
 
 
 def pytest_configure():

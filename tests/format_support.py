@@ -3,6 +3,7 @@
 import struct
 from dataclasses import dataclass
 
+import numpy as np
 import xxhash
 import zstandard
 
@@ -114,8 +115,19 @@ def rows_of(chunks, kind):
     return [row for chunk in ordered for row in read_table(chunk.content)]
 
 
+def blocks_of(chunks):
+    """By the two halves of their hashes."""
+    blocks = {}
+    for (low, high, *filtered), block in rows_of(chunks, BLOCKS):
+        if filtered == [1]:
+            sums = np.frombuffer(block, "<u4", len(block) // 4).cumsum(dtype="<u4").tobytes()
+            block = sums + block[len(sums) :]
+        blocks[low, high] = block
+    return blocks
+
+
 def read_blob(chunks, reference, size):
-    blocks = {struct.pack("<QQ", *name): block for name, block in rows_of(chunks, BLOCKS)}
+    blocks = {struct.pack("<QQ", *name): block for name, block in blocks_of(chunks).items()}
     data = b""
     while len(data) < size:
         length = min(BLOCK_SIZE, size - len(data))

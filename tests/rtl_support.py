@@ -81,9 +81,11 @@ def unit_of(row, part, inputs, outputs, count):
   wire [4:0] {name}_spare;
   wire [63:0] {name}_dropped;
   unit #({", ".join(f".{key}({value})" for key, value in parameters.items())}) u_{name}(clk, rst,
-    {joined(ins, "valid", lambda _: "1'b0")}, {joined(ins, "ready", lambda i: f"{name}_spare[{i}]")},
+    {joined(ins, "valid", lambda _: "1'b0")},
+    {joined(ins, "ready", lambda i: f"{name}_spare[{i}]")},
     {joined(ins, "data", lambda i: f"32'd{constants[i]}")},
-    {joined(outs, "valid", lambda i: f"{name}_spare[{3 + i}]")}, {joined(outs, "ready", lambda _: "1'b1")},
+    {joined(outs, "valid", lambda i: f"{name}_spare[{3 + i}]")},
+    {joined(outs, "ready", lambda _: "1'b1")},
     {joined(outs, "data", lambda i: f"{name}_dropped[{32 * i}+:32]")},
     {name}_address, {memory or "32'd0"}, {name}_writes, {name}_stored, {name}_busy);
   {f"always @(posedge clk) if ({name}_writes) {memory} <= {name}_stored;" if is_port else ""}"""
@@ -92,7 +94,8 @@ def unit_of(row, part, inputs, outputs, count):
 def crossing_of(channel, ways):
     number, outs = channel["channel"], [way["channel"] for way in ways]
     return f"""
-  crossing #({len(ways)}, {ways[0]["capacity"]}) x{number}(clk, rst, c{number}_valid, c{number}_ready, c{number}_data,
+  crossing #({len(ways)}, {ways[0]["capacity"]}) x{number}(clk, rst,
+    c{number}_valid, c{number}_ready, c{number}_data,
     {", ".join(joined(outs, signal, None) for signal in ("valid", "ready", "data"))});"""
 
 

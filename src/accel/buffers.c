@@ -20,7 +20,8 @@ enum movement movement_of(const struct step *step)
     const struct event *event = &step->event;
     if (event->kind == EVENT_SYNC)
         return event->mode == SYNC_TO_DEVICE ? MOVES_UP : MOVES_DOWN;
-    if (!step->object || !(step->object->buffer_mode & BUFFER_IS_UNMAPPED))
+    if (!step->object || !(step->object->buffer_mode & BUFFER_IS_UNMAPPED) ||
+        is_recorders_own(event))
         return MOVES_NOTHING;
     return event->kind == EVENT_WRITE      ? MOVES_UP
            : event->kind == EVENT_READBACK ? MOVES_DOWN

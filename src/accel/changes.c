@@ -2,6 +2,7 @@
 
 #include "accel/outputs.h"
 #include "base/alloc.h"
+#include "store/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ struct sides {
     const struct accel_survey *const *surveys;
     struct blob_reader *blobs[2];
     struct frame_digest *digests[2];
+    bool are_whole[2];
 };
 
 struct byte_difference {
@@ -72,7 +74,7 @@ static const char *ending_of(const struct frame_digest *digest)
 
 /* NULL if they agree in all that comes before the outputs. */
 static char *describe_calls(uint64_t frame, const struct frame_digest *a,
-                            const struct frame_digest *b)
+                            const struct frame_digest *b, bool are_whole)
 {
     if (strcmp(label_of(a), label_of(b)) != 0)
         return xformat("frame %" PRIu64 " is %s in A and %s in B", frame, label_of(a), label_of(b));
@@ -81,7 +83,7 @@ static char *describe_calls(uint64_t frame, const struct frame_digest *a,
     if (strcmp(ending_of(a), ending_of(b)) != 0)
         return xformat("frame %" PRIu64 " (%s): %s in A and %s in B", frame, label_of(a),
                        ending_of(a), ending_of(b));
-    if (a->shape && b->shape && a->shape != b->shape)
+    if (are_whole && a->shape && b->shape && a->shape != b->shape)
         return xformat("frame %" PRIu64 " (%s): other parts of its outputs were read back", frame,
                        label_of(a));
     return NULL;
@@ -95,29 +97,46 @@ static void note_difference(struct frame_changes *changes, uint64_t frame, const
     changes->first_frame = frame;
 }
 
+static void compare_frame(struct frame_changes *changes, const struct sides *sides,
+                          const struct frame_digest *a, const struct frame_digest *b)
+{
+    bool is_comparable = a->shape && a->shape == b->shape;
+    bool has_other_bytes = is_comparable && a->content != b->content;
+    changes->compared += is_comparable;
+    if (has_other_bytes && changes->different_outputs++ == 0)
+        changes->first_output = describe_outputs(sides, a->frame);
+    char *text = describe_calls(a->frame, a, b, sides->are_whole[0] && sides->are_whole[1]);
+    if (text || has_other_bytes)
+        note_difference(changes, a->frame, text ?: changes->first_output);
+    free(text);
+}
+
+/* A frame that the other side left out by a window is no difference. */
 static void compare_frames(struct frame_changes *changes, const struct sides *sides)
 {
-    uint64_t common = min_u64(changes->frames[0], changes->frames[1]);
-    for (uint64_t frame = 0; frame < common; frame++) {
-        const struct frame_digest *a = &sides->digests[0][frame], *b = &sides->digests[1][frame];
-        bool is_comparable = a->shape && a->shape == b->shape;
-        bool has_other_bytes = is_comparable && a->content != b->content;
-        changes->compared += is_comparable;
-        if (has_other_bytes && changes->different_outputs++ == 0)
-            changes->first_output = describe_outputs(sides, frame);
-        char *text = describe_calls(frame, a, b);
-        if (text || has_other_bytes)
-            note_difference(changes, frame, text ?: changes->first_output);
-        free(text);
+    for (uint64_t at[2] = {0}, next[2]; at[0] < changes->frames[0] || at[1] < changes->frames[1];) {
+        for (size_t side = 0; side < 2; side++)
+            next[side] = at[side] < changes->frames[side] ? sides->digests[side][at[side]].frame
+                                                          : UINT64_MAX;
+        size_t side = next[1] < next[0];
+        if (next[0] == next[1]) {
+            compare_frame(changes, sides, &sides->digests[0][at[0]], &sides->digests[1][at[1]++]);
+        } else if (sides->are_whole[!side]) {
+            char *text = xformat("frame %" PRIu64 " (%s) is only in %s", next[side],
+                                 label_of(&sides->digests[side][at[side]]), side ? "B" : "A");
+            note_difference(changes, next[side], text);
+            free(text);
+        }
+        at[side]++;
     }
-    if (changes->frames[0] == changes->frames[1])
-        return;
-    size_t longer = changes->frames[1] > changes->frames[0];
-    char *text = xformat("frame %" PRIu64 " (%s) is only in %s", common,
-                         label_of(&sides->digests[longer][common]), longer ? "B" : "A");
-    note_difference(changes, common, text);
-    changes->different += changes->frames[longer] - common - 1;
-    free(text);
+}
+
+static bool is_whole(const struct accel_survey *survey)
+{
+    for (size_t i = 0; i < survey->process_count; i++)
+        if (stream_note(survey->processes[i].stream, NOTE_WINDOW))
+            return false;
+    return true;
 }
 
 /* Takes over the name. */
@@ -179,7 +198,7 @@ void frame_changes_find(struct frame_changes *changes, struct recording *const r
                         const struct tolerance *times)
 {
     const struct accel_survey *a = surveys[0], *b = surveys[1];
-    struct sides sides = {recordings, .surveys = surveys};
+    struct sides sides = {recordings, .surveys = surveys, .are_whole = {is_whole(a), is_whole(b)}};
     *changes = (struct frame_changes){.frames = {a->frames, b->frames}};
     for (size_t side = 0; side < 2; side++) {
         sides.blobs[side] = blob_reader_open(recordings[side]);
@@ -192,11 +211,14 @@ void frame_changes_find(struct frame_changes *changes, struct recording *const r
     }
     changes->is_same = changes->are_counts_tolerated = changes->different == 0;
     changes->are_times_tolerated = true;
+    compare_kernels(changes, a, b, times);
+    /* The sums of a window or of XRT's own capture are not those of a run. */
+    if (!sides.are_whole[0] || !sides.are_whole[1] || a->has_times != b->has_times)
+        return;
     measure(changes,
             (struct measure_change){
                 xstrdup("time in flight"), {a->flight_time, b->flight_time}, .unit = IN_TIME},
             times);
-    compare_kernels(changes, a, b, times);
     compare_traffic(changes, "uploads", &a->uploads, &b->uploads, counts, times);
     compare_traffic(changes, "downloads", &a->downloads, &b->downloads, counts, times);
     compare_traffic(changes, "copies", &a->copies, &b->copies, counts, times);

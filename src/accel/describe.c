@@ -9,6 +9,10 @@ static const char *parameter_name(const struct kernel *kernel, size_t argument)
     return argument < kernel->parameter_count ? kernel->parameters[argument].name : "";
 }
 
+enum {
+    BINDINGS_NAMED = 12,
+};
+
 struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
                       uint64_t byte)
 {
@@ -164,4 +168,24 @@ void describe_config(struct cursor config, struct bytes *text)
         bytes_format(text, "%s=", cursor_text(&config));
         bytes_format(text, "%s", cursor_text(&config));
     }
+}
+
+void describe_bindings(const struct frame *frame, struct bytes *text)
+{
+    bytes_format(text, "%s", "");
+    for (size_t i = 0; i < min_u64(frame->binding_count, BINDINGS_NAMED); i++) {
+        const struct binding *binding = &frame->bindings[i];
+        struct place place = place_of(0, 0, binding->kernel, binding->argument, 0);
+        bytes_format(text, "%s%s=#%" PRIu64,
+                     i == 0                            ? ""
+                     : binding->run != binding[-1].run ? "; "
+                                                       : " ",
+                     binding->argument == SCRATCHPAD_ARGUMENT ? "scratchpad"
+                     : *place.parameter                       ? place.parameter
+                                                              : id_text(binding->argument).text,
+                     binding->memory);
+        if (binding->range.start)
+            bytes_format(text, "+%" PRIu64, binding->range.start);
+    }
+    bytes_format(text, "%s", frame->binding_count > BINDINGS_NAMED ? " ..." : "");
 }

@@ -31,6 +31,8 @@ const char *wait_name(enum wait_mode wait);
 
 /* "a=#5 b=#6+128 n=1024", where #5 is a buffer and +128 a position in it. */
 void describe_arguments(const struct object *run, struct bytes *text);
+/* The same for a frame's buffers, each as the memory that it lies in. It names the first few. */
+void describe_bindings(const struct frame *frame, struct bytes *text);
 /* "txn_op_idx=0x1 ctx_pc=0x2 …" from the words that the driver left in a timed-out command. */
 void describe_health(struct cursor health, struct bytes *text);
 /* "gops=100 fps=30" from keys and values that each end in a NUL. */

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define NOTE_BUFFERS "xrt.buffers"
+#define NOTE_WINDOW "xrt.window" /* completes "all frames but"; empty if there are none */
 #define NOTE_XRT_VERSION "xrt.version"
 
 enum {
@@ -54,8 +55,14 @@ enum event_kind {
     EVENT_WAIT = 25,
     EVENT_FAILURE = 26,
     EVENT_THREAD_END = 27,
+    EVENT_SKIP = 28, /* to frame `value`; the next `size` events state what exists by then */
     EVENT_KIND_COUNT,
 };
+
+static inline bool makes_object(const struct event *event)
+{
+    return event->kind >= EVENT_DEVICE && event->kind <= EVENT_RUNLIST;
+}
 
 enum buffers_mode {
     BUFFERS_SYNCED,
@@ -118,10 +125,12 @@ enum sync_mode {
 enum data_mode {
     DATA_FIRST_USE = 0,
     DATA_SYNC = 1,
-    DATA_CALL = 2,   /* bo::write or bo::read */
-    DATA_SCAN = 3,   /* found changed */
-    DATA_LATE = 4,   /* synced while a run had them, and taken once it had finished */
-    DATA_RACING = 5, /* read back while a run had them */
+    DATA_CALL = 2,     /* bo::write or bo::read */
+    DATA_SCAN = 3,     /* found changed */
+    DATA_LATE = 4,     /* synced while a run had them, and taken once it had finished */
+    DATA_RACING = 5,   /* read back while a run had them */
+    DATA_RESTORED = 6, /* the device's bytes, as frames that were not recorded left them */
+    DATA_FINAL = 7,    /* the device's bytes as the recorded frames ended, read by the probe */
     DATA_CAUSE_MASK = 0xff,
     DATA_IS_OMITTED = 1 << 8,
 };

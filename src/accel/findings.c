@@ -1,6 +1,7 @@
 #include "accel/findings.h"
 
 #include "base/alloc.h"
+#include "store/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -174,8 +175,16 @@ void accel_findings(const struct accel_survey *survey, uint64_t whole, struct fi
     }
 }
 
-void accel_state_gaps(const struct accel_survey *survey, struct messages *gaps)
+void accel_state_gaps(const struct accel_survey *survey, const struct recording *recording,
+                      struct messages *gaps, struct messages *left_out)
 {
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        const char *kept = stream_note(&recording->streams[i], NOTE_WINDOW);
+        if (kept)
+            messages_add(left_out, "%s%s",
+                         *kept ? "all frames but " : "XRT's calls, whose capture was turned off",
+                         kept);
+    }
     for (size_t i = 0; i < survey->process_count; i++)
         if (buffers_mode_of(survey->processes[i].stream) == BUFFERS_NONE)
             messages_add(gaps, "buffer contents were not recorded (--buffers none)");
@@ -191,4 +200,12 @@ void accel_state_gaps(const struct accel_survey *survey, struct messages *gaps)
                      "the program took the device address of %s and passed it as no argument; an "
                      "address stored inside a buffer is out of date in a replay",
                      count_text(survey->unexplained_addresses, "buffer").text);
+}
+
+bool accel_has_window(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->stream_count; i++)
+        if (stream_note(&recording->streams[i], NOTE_WINDOW))
+            return true;
+    return false;
 }

@@ -72,7 +72,7 @@ static void emit(const struct queue *queue, const struct waiting_frame *waiting)
         .thread = frame->thread,
         .start = frame->start,
         .duration = frame_duration(frame),
-        .has_duration = frame->state != STATE_UNFINISHED,
+        .has_duration = frame->state != STATE_UNFINISHED && is_timed(frame),
         .wait = frame->state != STATE_UNFINISHED ? wait_name(frame->wait) : "",
     };
     do {

@@ -5,6 +5,7 @@
 #include "store/hash.h"
 #include "store/stream.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static bool is_new(struct inventory *inventory, const struct step *step, uint64_t variant)
@@ -79,6 +80,30 @@ bool inventory_has_software_device(const struct inventory *inventory)
         if (inventory->devices[i].is_software)
             return true;
     return false;
+}
+
+bool inventory_only_image(const struct inventory *inventory, bool is_elf, uint64_t *image,
+                          struct error *error)
+{
+    const char *kind = is_elf ? "ELF" : "xclbin";
+    size_t count = 0;
+    for (size_t i = 0; i < inventory->image_count; i++)
+        if (inventory->images[i].is_elf == is_elf && count++ == 0)
+            *image = i;
+    if (count > 1)
+        return fail(error, "it has %s; `weft info` lists them, for --image",
+                    count_text(count, kind).text);
+    return count == 1 || fail(error, "it has no %s", kind);
+}
+
+const struct image_entry *inventory_image(const struct inventory *inventory, uint64_t image,
+                                          struct error *error)
+{
+    if (image < inventory->image_count)
+        return &inventory->images[image];
+    error_set(error, "it has %s, so no image %" PRIu64,
+              count_text(inventory->image_count, "image").text, image);
+    return NULL;
 }
 
 void inventory_free(struct inventory *inventory)

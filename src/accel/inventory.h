@@ -32,4 +32,9 @@ struct inventory {
 void inventory_apply(struct inventory *inventory, const struct stream *stream,
                      const struct step *step);
 bool inventory_has_software_device(const struct inventory *inventory);
+/* The number of the one ELF, or of the one xclbin. */
+bool inventory_only_image(const struct inventory *inventory, bool is_elf, uint64_t *image,
+                          struct error *error);
+const struct image_entry *inventory_image(const struct inventory *inventory, uint64_t image,
+                                          struct error *error);
 void inventory_free(struct inventory *inventory);

@@ -304,6 +304,9 @@ bool model_apply(struct model *model, struct step *step, struct error *error)
     case EVENT_START:
         start_frame(model, step);
         break;
+    case EVENT_SKIP:
+        model->frame_count = step->event.value;
+        break;
     case EVENT_WAIT:
         wait_for_frame(model, step);
         break;

@@ -105,6 +105,12 @@ struct object *model_object(const struct model *model, uint64_t id);
 size_t count_runs(const struct object *work);
 struct object *model_run(const struct model *model, const struct object *work, size_t position);
 
+/* XRT's own captures have no times. */
+static inline bool is_timed(const struct frame *frame)
+{
+    return frame->start != 0;
+}
+
 static inline uint64_t frame_duration(const struct frame *frame)
 {
     return frame->end > frame->start ? frame->end - frame->start : 0;
@@ -113,6 +119,13 @@ static inline uint64_t frame_duration(const struct frame *frame)
 static inline enum data_mode cause_of(const struct event *event)
 {
     return event->mode & DATA_CAUSE_MASK;
+}
+
+/* The recorder moved these bytes, not the program. */
+static inline bool is_recorders_own(const struct event *event)
+{
+    return (event->kind == EVENT_WRITE || event->kind == EVENT_READBACK) &&
+           cause_of(event) >= DATA_RESTORED;
 }
 
 /* Whether the host's writes and reads reach the device's bytes with no sync. */

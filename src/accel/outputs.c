@@ -10,7 +10,7 @@ struct output_reader {
     struct blob_reader *blobs;
     struct idmap groups;
     struct frame_digest *digests;
-    uint64_t frame_count;
+    uint64_t frame_count, started;
     /* Without digests, the pieces of one frame are listed. */
     uint64_t frame;
     struct output_pieces pieces;
@@ -19,6 +19,19 @@ struct output_reader {
 static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
     return checksum_of((uint64_t[]){a, b, c, d}, 4 * sizeof a);
+}
+
+static int by_frame(const void *frame, const void *digest)
+{
+    uint64_t a = *(const uint64_t *)frame, b = ((const struct frame_digest *)digest)->frame;
+    return (a > b) - (a < b);
+}
+
+static struct frame_digest *digest_for(const struct output_reader *work, uint64_t frame)
+{
+    return work->digests
+               ? bsearch(&frame, work->digests, work->started, sizeof *work->digests, by_frame)
+               : NULL;
 }
 
 static uint64_t content_of(struct output_reader *work, const struct block *block, uint64_t skip,
@@ -38,11 +51,11 @@ static void take_piece(struct output_reader *work, const struct claim *claim,
                        const struct block *block, uint64_t block_start, struct range part)
 {
     uint64_t byte = part.start - claim->origin, skip = part.start - block_start;
-    if (work->digests && claim->frame < work->frame_count) {
+    struct frame_digest *digest = digest_for(work, claim->frame);
+    if (digest) {
         uint64_t where = mix(claim->run, claim->argument, byte, range_size(part));
-        work->digests[claim->frame].shape += where;
-        work->digests[claim->frame].content +=
-            mix(where, content_of(work, block, skip, range_size(part)), 0, 0);
+        digest->shape += where;
+        digest->content += mix(where, content_of(work, block, skip, range_size(part)), 0, 0);
     } else if (!work->digests && claim->frame == work->frame) {
         *APPEND(work->pieces.items, work->pieces.count) = (struct output_piece){
             place_of(claim->frame, claim->run, claim->kernel, claim->argument, byte), *block, skip,
@@ -80,9 +93,9 @@ static uint64_t digest_scalars(const struct model *model, const struct step *sta
 static void note_ending(const struct frame *frame, void *context)
 {
     struct output_reader *work = context;
-    if (!work->digests || frame->number >= work->frame_count)
+    struct frame_digest *digest = digest_for(work, frame->number);
+    if (!digest)
         return;
-    struct frame_digest *digest = &work->digests[frame->number];
     digest->group = idmap_get(&work->groups, label_key(frame->label));
     digest->state = (uint8_t)frame->state;
     digest->is_refused = frame->is_refused;
@@ -100,8 +113,9 @@ static void read_process(struct output_reader *work, const struct accel_process 
         if (shows_results(&step))
             take_results(work, &provenance, &step);
         else if (step.event.kind == EVENT_START && work->digests &&
-                 step.frame->number < work->frame_count)
-            work->digests[step.frame->number].scalars = digest_scalars(&walk.model, &step);
+                 work->started < work->frame_count)
+            work->digests[work->started++] = (struct frame_digest){
+                step.frame->number, .scalars = digest_scalars(&walk.model, &step)};
     }
     walk_close(&walk);
     provenance_close(&provenance);
@@ -137,9 +151,8 @@ struct output_pieces list_outputs(struct recording *recording, const struct acce
                                   uint64_t frame)
 {
     struct output_reader work = {recording, .frame = frame};
-    for (size_t i = 0; i < survey->process_count; i++)
-        if (frame - survey->processes[i].first_frame < survey->processes[i].frame_count)
-            read_process(&work, &survey->processes[i]);
+    if (process_of_frame(survey, frame))
+        read_process(&work, process_of_frame(survey, frame));
     if (work.pieces.count)
         qsort(work.pieces.items, work.pieces.count, sizeof *work.pieces.items, by_place);
     return work.pieces;

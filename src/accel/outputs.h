@@ -6,6 +6,7 @@
 #include "store/blob_reader.h"
 
 struct frame_digest {
+    uint64_t frame;
     const struct frame_group *group;
     uint64_t scalars;
     uint64_t shape, content; /* of the results that were read back: where they are, and the bytes */
@@ -13,7 +14,7 @@ struct frame_digest {
     bool is_refused;
 };
 
-/* One for each of the survey's frames. The caller frees them. */
+/* One for each of the survey's frames, in their order. The caller frees them. */
 struct frame_digest *digest_frames(struct recording *recording, const struct accel_survey *survey,
                                    struct blob_reader *blobs);
 

@@ -25,6 +25,20 @@ bool provenance_is_output(const struct provenance *provenance, const struct kern
     return idmap_get(&provenance->outputs, key_of(kernel, argument));
 }
 
+bool provenance_may_write(const struct provenance *provenance, const struct frame *frame,
+                          size_t position)
+{
+    const struct binding *own = &frame->bindings[position], *other = own;
+    if (provenance_is_output(provenance, own->kernel, own->argument))
+        return true;
+    while (other > frame->bindings && other[-1].run == own->run)
+        other--;
+    for (; other < frame->bindings + frame->binding_count && other->run == own->run; other++)
+        if (provenance_is_output(provenance, other->kernel, other->argument))
+            return false;
+    return true;
+}
+
 static void learn_output(struct provenance *provenance, const struct kernel *kernel,
                          uint32_t argument)
 {
@@ -101,7 +115,7 @@ bool reaches_device(const struct step *step)
     const struct event *event = &step->event;
     if (event->kind == EVENT_WRITE)
         return is_direct(step->object) || cause_of(event) == DATA_LATE ||
-               step->object->kind == EVENT_USER_MEMORY;
+               cause_of(event) == DATA_RESTORED || step->object->kind == EVENT_USER_MEMORY;
     return event->kind == EVENT_SYNC && event->mode == SYNC_TO_DEVICE;
 }
 
@@ -159,7 +173,9 @@ static void apply_write(struct provenance *provenance, const struct step *step)
 {
     if (provenance->is_learning)
         note_contents(provenance, step);
-    bool stays_blank = cause_of(&step->event) == DATA_FIRST_USE && holds_only_zeros(step);
+    bool stays_blank =
+        (cause_of(&step->event) == DATA_FIRST_USE || is_recorders_own(&step->event)) &&
+        holds_only_zeros(step);
     if (!reaches_device(step))
         return;
     memory_map_set(&provenance->bytes, memory_of(step), step->range,
@@ -197,7 +213,7 @@ void provenance_apply(struct provenance *provenance, const struct step *step)
     } else if (step->event.kind == EVENT_WRITE) {
         apply_write(provenance, step);
     } else if (shows_results(step) || reaches_device(step)) {
-        if (provenance->is_learning && shows_results(step))
+        if (provenance->is_learning && shows_results(step) && !is_recorders_own(&step->event))
             learn_from_readback(provenance, step);
         drop_claims(provenance, memory_of(step), step->range);
     } else if (step->event.kind == EVENT_COPY) {

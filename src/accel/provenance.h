@@ -46,5 +46,10 @@ bool provenance_next_result(struct provenance *provenance, const struct step *st
 bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
                           uint32_t argument);
 
+/* Of one of the frame's bindings. Where none of a run's buffers is known for an output, any may be.
+ */
+bool provenance_may_write(const struct provenance *provenance, const struct frame *frame,
+                          size_t position);
+
 /* Whether the step replaces the device's bytes in its range with the host's. */
 bool reaches_device(const struct step *step);

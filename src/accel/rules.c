@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#define MOST_FRAMES (1ULL << 48)
 #define MAX_BUFFER_SIZE (1ULL << 48)
 
 /* Sets of kinds of object. */
@@ -60,6 +61,7 @@ static const struct rule {
     [EVENT_WAIT]        = {"wait",         RUN | RUNLIST,        0,                              0, 0},
     [EVENT_FAILURE]     = {"failure",      RUN | RUNLIST | UNKNOWN, 0,                           0, 0},
     [EVENT_THREAD_END]  = {"thread's end", 0,                    0,                              0, 0},
+    [EVENT_SKIP]        = {"skip",         0,                    0,                              0, 0},
     // clang-format on
 };
 
@@ -116,9 +118,12 @@ static bool check_particulars(const struct model *model, const struct step *step
     case EVENT_START:
         return event->value == model->frame_count ||
                (model->has_lost_events && event->value > model->frame_count &&
-                event->value < 1ULL << 48) ||
+                event->value < MOST_FRAMES) ||
                fail(error, "it is frame %" PRIu64 " where %" PRIu64 " is due", event->value,
                     model->frame_count);
+    case EVENT_SKIP:
+        return (event->value >= model->frame_count && event->value < MOST_FRAMES) ||
+               fail(error, "it goes back, or too far");
     case EVENT_WAIT:
         return (event->mode < WAIT_MODE_COUNT && (!event->value || state_is_final(event->value))) ||
                fail(error, "its kind or result is unknown");

@@ -3,11 +3,6 @@
 
 #include "accel/model.h"
 
-static inline bool makes_object(const struct event *event)
-{
-    return event->kind >= EVENT_DEVICE && event->kind <= EVENT_RUNLIST;
-}
-
 /* Whether the tail of an event of a known kind refers to `size` bytes of data. */
 bool has_blob(const struct event *event);
 

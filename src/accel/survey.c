@@ -24,6 +24,14 @@ uint64_t label_key(const char *label)
     return checksum_of(label, strlen(label));
 }
 
+void frame_group_add_time(struct frame_group *group, uint64_t time)
+{
+    group->min_time = group->timed_frames++ ? min_u64(group->min_time, time) : time;
+    group->max_time = max_u64(group->max_time, time);
+    group->total_time += time;
+    quantiles_add(&group->times, time);
+}
+
 static void free_incidents(struct incidents *incidents)
 {
     free(incidents->subject);
@@ -68,6 +76,49 @@ static void count_failed_frame(struct incidents *failures, const struct frame *f
     free(subject);
 }
 
+static void free_flight(struct flight_entry *entry)
+{
+    free(entry->label);
+    free(entry->buffers);
+}
+
+static void forget_flights(struct accel_survey *survey)
+{
+    while (survey->flights_listed > 0)
+        free_flight(&survey->flights[--survey->flights_listed]);
+    survey->flight_count = 0;
+}
+
+static void list_flight(struct accel_survey *survey, const struct frame *frame)
+{
+    size_t place = survey->flights_listed;
+    survey->flight_count++;
+    while (place > 0 && survey->flights[place - 1].frame > frame->number)
+        place--;
+    if (place == FLIGHTS_LISTED)
+        return;
+    if (survey->flights_listed == FLIGHTS_LISTED)
+        free_flight(&survey->flights[--survey->flights_listed]);
+    memmove(survey->flights + place + 1, survey->flights + place,
+            (survey->flights_listed++ - place) * sizeof *survey->flights);
+    struct bytes buffers = {0};
+    describe_bindings(frame, &buffers);
+    require_memory(!buffers.failed);
+    survey->flights[place] =
+        (struct flight_entry){frame->number, frame->thread, xstrdup(frame->label),
+                              (char *)buffers.data, state_name(frame->state)};
+}
+
+static void list_flights_at_failure(struct surveyor *surveyor, const struct frame *failed)
+{
+    size_t position = 0;
+    forget_flights(surveyor->survey);
+    list_flight(surveyor->survey, failed);
+    for (const struct object *work; (work = idmap_next(&surveyor->walk.model.objects, &position));)
+        if (work->frame)
+            list_flight(surveyor->survey, work->frame);
+}
+
 static void count_frame(const struct frame *frame, void *context)
 {
     struct surveyor *surveyor = context;
@@ -82,14 +133,15 @@ static void count_frame(const struct frame *frame, void *context)
         add_incident(&survey->refused_frames, frame->number, frame->label, frame->error);
     } else if (frame->state == STATE_UNFINISHED) {
         add_incident(&survey->unfinished_frames, frame->number, frame->label, frame->error);
+        if (survey->failed_frames.count == 0)
+            list_flight(survey, frame);
     } else if (frame->state != STATE_COMPLETED) {
+        if (survey->failed_frames.count == 0)
+            list_flights_at_failure(surveyor, frame);
         count_failed_frame(&survey->failed_frames, frame);
-    } else {
-        group->min_time = group->timed_frames++ ? min_u64(group->min_time, time) : time;
-        group->max_time = max_u64(group->max_time, time);
-        group->total_time += time;
+    } else if (is_timed(frame)) {
+        frame_group_add_time(group, time);
         group->single_runs += frame->run_count == 1;
-        quantiles_add(&group->times, time);
     }
 }
 
@@ -98,6 +150,7 @@ static void count_calls(struct accel_survey *survey, const struct step *step)
     const struct event *event = &step->event;
     enum movement movement = movement_of(step);
     survey->longest_time = max_u64(survey->longest_time, event->duration);
+    survey->has_times |= event->time != 0;
     if (event->kind == EVENT_BUFFER || event->kind == EVENT_USER_MEMORY) {
         survey->buffers.count += event->kind == EVENT_BUFFER;
         survey->buffers.bytes += step->other ? 0 : event->size;
@@ -148,6 +201,8 @@ static void count_flight_time(struct surveyor *surveyor, const struct step *step
     uint64_t now = step->event.time + step->event.duration;
     if (surveyor->flight_since && now > surveyor->flight_since)
         surveyor->survey->flight_time += now - surveyor->flight_since;
+    surveyor->idle_since *=
+        step->event.kind != EVENT_SKIP; /* frames that are left out came between */
     bool is_in_flight = surveyor->walk.model.frames_in_flight > 0;
     if (step->event.kind == EVENT_START && !surveyor->flight_since && surveyor->idle_since)
         count_gap(
@@ -331,7 +386,16 @@ void accel_survey_free(struct accel_survey *survey)
         quantiles_free(&survey->groups[i]->times);
         free(survey->groups[i]);
     }
+    forget_flights(survey);
     free(survey->groups);
     free(survey->processes);
     inventory_free(&survey->inventory);
+}
+
+const struct accel_process *process_of_frame(const struct accel_survey *survey, uint64_t frame)
+{
+    for (size_t i = 0; i < survey->process_count; i++)
+        if (frame - survey->processes[i].first_frame < survey->processes[i].frame_count)
+            return &survey->processes[i];
+    return NULL;
 }

@@ -16,6 +16,8 @@ struct frame_group {
     struct quantiles times;
 };
 
+void frame_group_add_time(struct frame_group *group, uint64_t time);
+
 static inline uint64_t mean_time(const struct frame_group *group)
 {
     return group->timed_frames ? group->total_time / group->timed_frames : 0;
@@ -32,8 +34,16 @@ struct idle_gap {
     uint64_t time, next_frame;
 };
 
+/* A frame that had not finished when the first one failed; or if none did, that never has. */
+struct flight_entry {
+    uint64_t frame, thread;
+    char *label, *buffers;
+    const char *state;
+};
+
 enum {
     LONGEST_GAPS = 10,
+    FLIGHTS_LISTED = 64,
 };
 
 struct accel_survey {
@@ -54,6 +64,10 @@ struct accel_survey {
 
     struct incidents failed_frames, refused_frames, unfinished_frames, failed_calls;
     struct incidents unsynced_writes, racing_reads, unobserved_inputs;
+    struct flight_entry flights[FLIGHTS_LISTED]; /* the earliest */
+    size_t flights_listed;
+    uint64_t flight_count;
+    bool has_times;
     uint64_t unobserved_bytes, unexplained_addresses;
 };
 
@@ -65,6 +79,9 @@ enum survey_depth {
 void accel_survey(struct accel_survey *survey, struct recording *recording,
                   enum survey_depth depth);
 void accel_survey_free(struct accel_survey *survey);
+
+/* The process that a frame falls to, even if it was left out; or NULL. */
+const struct accel_process *process_of_frame(const struct accel_survey *survey, uint64_t frame);
 
 /* Frames have the same key exactly when they have the same label. */
 uint64_t label_key(const char *label);

@@ -57,6 +57,15 @@ static bool load_next_chunk(struct walk *walk)
     return false;
 }
 
+/* The objects are stated again wherever a recording may come to begin. */
+static bool is_known_already(struct walk *walk, const struct event *event)
+{
+    if (walk->restated_count > 0)
+        return walk->restated_count--;
+    walk->restated_count = event->kind == EVENT_SKIP && walk->event_count > 1 ? event->size : 0;
+    return false;
+}
+
 bool walk_next(struct walk *walk, struct step *step)
 {
     for (;;) {
@@ -65,6 +74,8 @@ bool walk_next(struct walk *walk, struct step *step)
         if (table_next(&walk->table, fields, EVENT_WIDTH, &step->tail)) {
             walk->event_count++;
             memcpy(&step->event, fields, sizeof fields);
+            if (is_known_already(walk, &step->event))
+                continue;
             if (model_apply(&walk->model, step, &error))
                 return true;
             report_loss(walk, error.text);

@@ -18,7 +18,7 @@ struct walk {
     const struct stream *stream;
     size_t next_chunk;
     uint32_t next_sequence;
-    uint64_t event_count;
+    uint64_t event_count, restated_count;
     struct bytes content;
     struct table_reader table;
 };

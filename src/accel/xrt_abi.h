@@ -2,6 +2,7 @@
  * is one shared_ptr, and its functions take integers and pointers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@ enum {
 /* A constructor, a method and a function that returns an object all take its address first. */
 typedef word xrt_function(word, word, word, word, word, word, word, word);
 
+#define WORDS(...) ((const word[CALL_WORDS]){__VA_ARGS__})
+
 /* The bytes of a shared_ptr or a weak_ptr, and so of an XRT object. A handle of the C API is the
  * same `impl` with no `control`, which XRT's C++ functions accept as an object too. */
 struct handle {
@@ -23,8 +26,19 @@ struct handle {
 enum {
     XCLBIN_LENGTH_OFFSET = 304,
     XCLBIN_UUID_OFFSET = 416,
+    XCLBIN_HEADER_SIZE = 456,
     CV_TIMED_OUT = 1, /* std::cv_status */
+    HOST_ONLY_FLAG = 1 << 29,
 };
+
+/* XRT believes the length in the header. */
+static inline bool xclbin_is_whole(const uint8_t *image, size_t size)
+{
+    uint64_t length = UINT64_MAX;
+    if (size >= XCLBIN_HEADER_SIZE && memcmp(image, "xclbin2", 8) == 0)
+        memcpy(&length, image + XCLBIN_LENGTH_OFFSET, sizeof length);
+    return length <= size;
+}
 
 #define XRT_CORE_LIBRARY "libxrt_coreutil.so"
 

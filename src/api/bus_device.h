@@ -58,11 +58,11 @@ struct bus_device {
     struct mapping mapping;
     uint64_t design;
     struct invocation invocation;
-    uint64_t addresses[MAX_ARGUMENTS];
+    uint64_t addresses[MAX_KERNEL_ARGUMENTS];
     struct region {
         uint64_t requests[2];                /* to load, and to store */
         uint64_t first_request, last_answer; /* cycles; 0 for none */
-    } regions[MAX_ARGUMENTS];
+    } regions[MAX_KERNEL_ARGUMENTS];
     struct simulation simulation;
 };
 

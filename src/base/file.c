@@ -181,7 +181,7 @@ size_t file_each_below(const char *path, const char *const endings[],
         /* A link to a folder is not followed, since it could lead round in a circle. */
         if (lstat(inner, &status) == 0 && S_ISDIR(status.st_mode)) {
             found += file_each_below(inner, endings, take, context);
-        } else if (has_ending(name, endings)) {
+        } else if (has_ending(inner, endings)) {
             take(inner, context);
             found++;
         }

@@ -40,7 +40,7 @@ FILE *file_temporary_stream(struct error *error);
 /* Fails if anything that was written to it has been lost. */
 bool file_rewind_temporary(FILE *stream, struct error *error);
 
-/* Calls `take` with `path`; or for a folder, with each file below it whose name ends in one of
+/* Calls `take` with `path`; or for a folder, with each file below it whose path ends in one of
  * `endings`, in order. That list ends with NULL. Returns how many there were. */
 size_t file_each_below(const char *path, const char *const endings[],
                        void (*take)(const char *path, void *context), void *context);

@@ -201,3 +201,27 @@ size_t visible_width(const char *text)
     }
     return width;
 }
+
+struct short_text window_text(struct range window)
+{
+    struct short_text text = id_text(window.start);
+    if (window.end == UINT64_MAX)
+        snprintf(text.text, sizeof text.text, "from %" PRIu64 " on", window.start);
+    else if (range_size(window) > 1)
+        snprintf(text.text, sizeof text.text, "%" PRIu64 " to %" PRIu64, window.start,
+                 window.end - 1);
+    return text;
+}
+
+bool parse_window(const char *text, struct range *window)
+{
+    char first[32] = "0";
+    const char *dash = strchrnul(text, '-'), *last = *dash ? dash + 1 : text;
+    if (dash > text)
+        snprintf(first, sizeof first, "%.*s", (int)(dash - text), text);
+    window->end = UINT64_MAX;
+    bool is_read = (dash > text || *last) && parse_count(first, &window->start) &&
+                   (!*last || parse_count(last, &window->end));
+    window->end += window->end < UINT64_MAX;
+    return is_read && !range_is_empty(*window);
+}

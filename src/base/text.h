@@ -1,6 +1,8 @@
 /* Numbers to and from text, and other people's text made safe to show. */
 #pragma once
 
+#include "base/range.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,11 +20,17 @@ struct short_text date_text(uint64_t date);
 /* "1 frame", "2 frames"; a noun that ends in s takes "es". */
 struct short_text count_text(uint64_t count, const char *noun);
 
+/* "3 to 7", "3" or "from 3 on" */
+struct short_text window_text(struct range window);
+
 /* In decimal. As text, an id keeps all its digits in spreadsheets and JavaScript. */
 struct short_text id_text(uint64_t id);
 
 /* A whole decimal number with nothing around it. */
 bool parse_count(const char *text, uint64_t *value);
+
+/* "A-B", "A-", "-B" or "A", with both ends included. An open one ends at UINT64_MAX. */
+bool parse_window(const char *text, struct range *window);
 
 /* "1500", "1.5M", "2 GiB": K, M, G and T are powers of 1024, in any letter case. */
 bool parse_size(const char *text, uint64_t *bytes);

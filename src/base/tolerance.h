@@ -1,13 +1,18 @@
 /* How far two runs' numbers may differ. Zeroed allows nothing. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stdint.h>
 
 struct tolerance {
     bool is_given;
     double count, percent; /* within either is enough */
 };
+
+/* Adds "10" or "2.5%"; for a time, "5ms" or "2.5%". */
+bool tolerance_read(const char *text, bool is_time, struct tolerance *tolerance,
+                    struct error *error);
 
 static inline uint64_t distance_between(uint64_t a, uint64_t b)
 {

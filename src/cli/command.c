@@ -149,6 +149,15 @@ bool option_count(const struct arguments *arguments, size_t option, uint64_t *va
                 arguments->command->options[option].name, text);
 }
 
+bool option_window(const struct arguments *arguments, size_t option, struct range *window,
+                   struct error *error)
+{
+    const char *text = arguments->values[option];
+    return !text || parse_window(text, window) ||
+           fail(error, "--%s takes A-B, A- or A, not \"%s\"",
+                arguments->command->options[option].name, text);
+}
+
 bool option_choice(const struct arguments *arguments, size_t option, const char *const choices[],
                    size_t *index, struct error *error)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/messages.h"
+#include "base/range.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -54,6 +55,9 @@ const char *option_called(const struct arguments *arguments, const char *name);
 /* Reads an option as a whole number, leaving `*value` alone if it is absent. */
 bool option_count(const struct arguments *arguments, size_t option, uint64_t *value,
                   struct error *error);
+/* The same, for "A-B". */
+bool option_window(const struct arguments *arguments, size_t option, struct range *window,
+                   struct error *error);
 /* Reads an option as an index into `choices`, which ends with NULL. Letter case is ignored. */
 bool option_choice(const struct arguments *arguments, size_t option, const char *const choices[],
                    size_t *index, struct error *error);

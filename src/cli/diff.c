@@ -37,26 +37,6 @@ struct diffing {
     struct error error;
 };
 
-static bool read_tolerance(const char *text, bool is_time, struct tolerance *tolerance,
-                           struct error *error)
-{
-    char *end;
-    double number = strtod(text, &end);
-    uint64_t time;
-    tolerance->is_given = true;
-    if (end > text && number >= 0 && strcmp(end, "%") == 0)
-        tolerance->percent = number;
-    else if (is_time && parse_duration(text, &time))
-        tolerance->count = (double)time;
-    else if (!is_time && end > text && number >= 0 && !*end)
-        tolerance->count = number;
-    else
-        return fail(error, "%s or a percentage, such as %s or 2.5%%, not \"%s\"",
-                    is_time ? "--time-tolerance takes a time" : "--tolerance takes a count",
-                    is_time ? "5ms" : "10", text);
-    return true;
-}
-
 static bool read_repeated_options(struct diffing *work)
 {
     const char *const names[] = {layers[0]->name, layers[1]->name, layers[2]->name, NULL};
@@ -68,7 +48,7 @@ static bool read_repeated_options(struct diffing *work)
             return false;
         work->is_compared[layer] |= option == LAYER;
         if ((option == TOLERANCE || option == TIME_TOLERANCE) &&
-            !read_tolerance(one.values[option], option == TIME_TOLERANCE,
+            !tolerance_read(one.values[option], option == TIME_TOLERANCE,
                             option == TOLERANCE ? &work->comparison.tolerance
                                                 : &work->comparison.time_tolerance,
                             &work->error))

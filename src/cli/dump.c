@@ -11,14 +11,16 @@ enum {
     SORT,
     LIMIT,
     BY,
+    FRAMES,
+    TYPE,
     FILTER,
     INVOCATION = FILTER + FILTER_OPTION_COUNT,
 };
 
 static const struct dump *const dumps[] = {
-    &counters_dump,  &totals_dump,      &perf_dump,   &ops_dump,       &files_dump,   &jobs_dump,
-    &processes_dump, &phases_dump,      &frames_dump, &cycles_dump,    &buffers_dump, &nodes_dump,
-    &channels_dump,  &invocations_dump, &tokens_dump, &violations_dump};
+    &counters_dump,  &totals_dump,      &perf_dump,   &ops_dump,        &files_dump,    &jobs_dump,
+    &processes_dump, &phases_dump,      &frames_dump, &cycles_dump,     &buffers_dump,  &nodes_dump,
+    &channels_dump,  &invocations_dump, &tokens_dump, &violations_dump, &transfers_dump};
 
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
@@ -73,6 +75,21 @@ static bool choose_filter(const struct arguments *arguments, struct dumping *dum
     return option_filter(arguments, FILTER, &dumping->filter, &dumping->error);
 }
 
+static bool choose_frames(const struct arguments *arguments, struct dumping *dumping)
+{
+    const struct dump *dump = dumping->dump;
+    if (dump != &buffers_dump &&
+        (arguments->values[TYPE] || (arguments->values[FRAMES] && dump != &frames_dump)))
+        return fail(&dumping->error, "dump: --%s is not for the table of %s",
+                    arguments->values[TYPE] ? "type" : "frames", dump->name);
+    for (size_t i = 0; i < arguments->given_count; i++)
+        if (arguments->given[i].option == TYPE &&
+            !typing_add(&dumping->typing, arguments->given[i].value, &dumping->error))
+            return false;
+    dumping->frames.end = UINT64_MAX;
+    return option_window(arguments, FRAMES, &dumping->frames, &dumping->error);
+}
+
 static void print_job(struct io_job *job, size_t number, void *context)
 {
     struct dumping *dumping = context;
@@ -99,7 +116,7 @@ static int run_dump(const struct arguments *arguments)
     if (!option_table_format(arguments, FORMAT, &table->format, error) ||
         !choose_order(arguments, dump->order, table, error) ||
         !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
-        !choose_filter(arguments, &dumping) ||
+        !choose_filter(arguments, &dumping) || !choose_frames(arguments, &dumping) ||
         !(dump->layer == LAYER_FABRIC
               ? input_open_lazily(&input, arguments, arguments->operands + 1, error)
               : input_open(&input, arguments, arguments->operands + 1, SURVEY_QUICK, error)))
@@ -129,7 +146,7 @@ static int run_dump(const struct arguments *arguments)
 const struct command dump_command = {
     .name = "dump",
     .usage = "TABLE FILE...",
-    .summary = "Streams one table of recordings, Darshan logs, LOOM traces or waveforms.\n"
+    .summary = "Streams one table of recordings or other tools' files.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
                "  jobs        the same for each job\n"
@@ -140,7 +157,8 @@ const struct command dump_command = {
                "  perf        bytes, time and rate for each module\n"
                "  ops         the trace of storage operations\n"
                "  frames      a row for each run of each frame, with its times and arguments\n"
-               "  buffers     what was uploaded to each buffer, read back, and uploaded unchanged\n"
+               "  buffers     each frame's inputs and results, with their hash, range and NaNs\n"
+               "  transfers   what was uploaded to each buffer, read back, and uploaded unchanged\n"
                "  invocations the fabric's runs, with their frames, cycles and endings\n"
                "  cycles      the fabric's events\n"
                "  nodes       each node's active, stalled and idle cycles, and its tokens\n"
@@ -156,6 +174,8 @@ const struct command dump_command = {
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
             [BY] = {"by", 0, "GROUP", "add files up by folder, or by DAOS container", NULL},
+            [FRAMES] = {"frames", 0, "A-B", "only these frames", NULL},
+            [TYPE] = {"type", 0, "[ARG=]TYPE", "of the buffers' elements, such as bfloat16", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
             WAVEFORM_OPTIONS,

@@ -1,6 +1,7 @@
 /* A table that `weft dump` can print. */
 #pragma once
 
+#include "accel/typing.h"
 #include "cli/input.h"
 
 #define COLUMNS(columns) (columns), sizeof(columns) / sizeof *(columns)
@@ -12,6 +13,8 @@ struct dumping {
     bool is_as_darshan, has_failed;
     struct error error;
     struct filter filter;
+    struct range frames;
+    struct typing typing;
     /* While a job is being printed. */
     struct io_job *job;
     size_t job_number;
@@ -36,5 +39,6 @@ struct dump {
 };
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
-    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump, buffers_dump, cycles_dump,
-    nodes_dump, channels_dump, invocations_dump, tokens_dump, violations_dump;
+    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump, buffers_dump,
+    transfers_dump, cycles_dump, nodes_dump, channels_dump, invocations_dump, tokens_dump,
+    violations_dump;

@@ -21,8 +21,8 @@ enum {
 struct request {
     struct snapshot_request snapshot;
     const char *path;
-    bool is_npy, has_type, wants_image;
-    size_t type;
+    bool is_npy, wants_image;
+    const struct number_type *type;
     uint64_t image;
 };
 
@@ -41,27 +41,14 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         .snapshot = {.argument = values[ARG], .is_after = values[AFTER]},
         .path = values[OUTPUT],
         .is_npy = values[TYPE] || fnmatch("*.npy", values[OUTPUT], FNM_CASEFOLD) == 0,
-        .has_type = values[TYPE],
+        .type = values[TYPE] ? number_type_of(values[TYPE]) : NULL,
         .wants_image = images,
     };
     return option_count(arguments, FRAME, &request->snapshot.frame, error) &&
            option_count(arguments, RUN, &request->snapshot.run, error) &&
            option_count(arguments, IMAGE, &request->image, error) &&
-           option_choice(arguments, TYPE, NPY_TYPE_NAMES, &request->type, error);
-}
-
-static bool select_only_image(const struct inventory *inventory, bool is_elf, uint64_t *image,
-                              struct error *error)
-{
-    const char *kind = is_elf ? "ELF" : "xclbin";
-    size_t count = 0;
-    for (size_t i = 0; i < inventory->image_count; i++)
-        if (inventory->images[i].is_elf == is_elf && count++ == 0)
-            *image = i;
-    if (count > 1)
-        return fail(error, "it has %s; `weft info` lists them, for --image",
-                    count_text(count, kind).text);
-    return count == 1 || fail(error, "it has no %s", kind);
+           (request->type || !values[TYPE] ||
+            fail(error, "--type takes " NUMBER_TYPE_NAMES ", not \"%s\"", values[TYPE]));
 }
 
 static bool write_image(struct input *input, const struct arguments *arguments,
@@ -70,12 +57,11 @@ static bool write_image(struct input *input, const struct arguments *arguments,
 {
     const struct inventory *inventory = &input->accel.inventory;
     if (!arguments->values[IMAGE] &&
-        !select_only_image(inventory, arguments->values[ELF], &request->image, error))
+        !inventory_only_image(inventory, arguments->values[ELF], &request->image, error))
         return false;
-    if (request->image >= inventory->image_count)
-        return fail(error, "it has %s, so no image %" PRIu64,
-                    count_text(inventory->image_count, "image").text, request->image);
-    const struct image_entry *image = &inventory->images[request->image];
+    const struct image_entry *image = inventory_image(inventory, request->image, error);
+    if (!image)
+        return false;
     struct blob blob = {cursor_over(image->reference.data, image->reference.size), image->size};
     for (struct block block; blob_next(&blob, &block);) {
         const uint8_t *bytes = block_read(blobs, &block, error);
@@ -86,28 +72,18 @@ static bool write_image(struct input *input, const struct arguments *arguments,
     return true;
 }
 
-static const struct accel_process *process_of(const struct accel_survey *survey, uint64_t frame,
-                                              struct error *error)
-{
-    for (size_t i = 0; i < survey->process_count; i++)
-        if (frame - survey->processes[i].first_frame < survey->processes[i].frame_count)
-            return &survey->processes[i];
-    error_set(error, "it has %s, counted from 0, so no frame %" PRIu64,
-              count_text(survey->frames, "frame").text, frame);
-    return NULL;
-}
-
 static bool write_argument(struct input *input, const struct request *request,
                            struct blob_reader *blobs, FILE *stream, struct error *error)
 {
-    const struct accel_process *process = process_of(&input->accel, request->snapshot.frame, error);
+    const struct accel_process *process = process_of_frame(&input->accel, request->snapshot.frame);
     if (!process)
-        return false;
+        return fail(error, "it has %s, counted from 0, so no frame %" PRIu64,
+                    count_text(input->accel.frames, "frame").text, request->snapshot.frame);
     struct snapshot snapshot;
     bool ok =
         snapshot_take(&snapshot, &input->recording, process, &request->snapshot, error) &&
         (!request->is_npy ||
-         npy_write_header(stream, request->has_type ? request->type : npy_type_of(snapshot.type),
+         npy_write_header(stream, request->type ?: number_type_of(snapshot.type) ?: number_type_of("uint8"),
                           snapshot.size, error)) &&
         snapshot_write(&snapshot, blobs, stream, error);
     if (ok && snapshot.assumes_unchanged)

@@ -18,3 +18,5 @@ void info_print_storage_json(const struct io_survey *survey);
 /* And on the fabric. */
 void info_print_fabric_text(const struct fabric_survey *survey);
 void info_print_fabric_json(const struct fabric_survey *survey);
+/* The members for its least, its percentiles and its most. */
+void info_print_spread_json(const struct frame_group *group);

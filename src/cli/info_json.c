@@ -152,42 +152,65 @@ static void print_traffic(const char *key, const struct traffic *traffic)
     json_end_object();
 }
 
-static void print_group(const struct frame_group *group)
+void info_print_spread_json(const struct frame_group *group)
 {
-    json_begin_object(NULL);
-    json_text("kernel", group->label);
-    json_count("frames", group->frames);
     json_count("timed_frames", group->timed_frames);
-    json_count_if("total_ns", group->timed_frames, group->total_time);
-    json_count_if("mean_ns", group->timed_frames, mean_time(group));
     json_count_if("min_ns", group->timed_frames, group->min_time);
     json_count_if("max_ns", group->timed_frames, group->max_time);
     json_count_if("p50_ns", group->timed_frames, quantiles_at(&group->times, 50));
     json_count_if("p90_ns", group->timed_frames, quantiles_at(&group->times, 90));
     json_count_if("p99_ns", group->timed_frames, quantiles_at(&group->times, 99));
     json_flag("percentiles_are_rounded", group->times.is_rounded);
+}
+
+static void print_group(const struct frame_group *group)
+{
+    json_begin_object(NULL);
+    json_text("kernel", group->label);
+    json_count("frames", group->frames);
+    json_count_if("total_ns", group->timed_frames, group->total_time);
+    json_count_if("mean_ns", group->timed_frames, mean_time(group));
+    info_print_spread_json(group);
     json_end_object();
+}
+
+static void print_flights(const struct accel_survey *survey)
+{
+    json_count("frames_in_flight", survey->flight_count);
+    json_begin_array("in_flight");
+    for (const struct flight_entry *entry = survey->flights;
+         entry < survey->flights + survey->flights_listed; entry++) {
+        json_begin_object(NULL);
+        json_count("frame", entry->frame);
+        json_count("thread", entry->thread);
+        json_text("state", entry->state);
+        json_text("kernel", entry->label);
+        json_text("buffers", entry->buffers);
+        json_end_object();
+    }
+    json_end_array();
 }
 
 static void print_accelerator(const struct accel_survey *survey)
 {
+    bool has_times = survey->has_times || survey->frames == 0;
     json_begin_object("accelerator");
     print_inventory(&survey->inventory);
     json_count("frames", survey->frames);
     json_count("runs", survey->runs);
     json_count("threads", survey->threads);
     json_count("verifiable_frames", survey->verifiable_frames);
-    json_count("in_flight_ns", survey->flight_time);
+    json_count_if("in_flight_ns", has_times, survey->flight_time);
     json_count("waits", survey->waits.count);
-    json_count("wait_ns", survey->waits.time);
+    json_count_if("wait_ns", has_times, survey->waits.time);
     json_count("buffers", survey->buffers.count);
     json_count("buffer_bytes", survey->buffers.bytes);
     print_traffic("uploads", &survey->uploads);
     print_traffic("downloads", &survey->downloads);
     print_traffic("copies", &survey->copies);
     print_traffic("unchanged_uploads", &survey->unchanged);
-    json_count("idle_gaps", survey->idle.count);
-    json_count("idle_ns", survey->idle.time);
+    json_count_if("idle_gaps", has_times, survey->idle.count);
+    json_count_if("idle_ns", has_times, survey->idle.time);
     json_begin_array("longest_gaps");
     for (size_t i = 0; i < LONGEST_GAPS && survey->longest_gaps[i].time; i++) {
         json_begin_object(NULL);
@@ -196,6 +219,7 @@ static void print_accelerator(const struct accel_survey *survey)
         json_end_object();
     }
     json_end_array();
+    print_flights(survey);
     json_begin_array("kernels");
     for (size_t i = 0; i < survey->group_count; i++)
         print_group(survey->groups[i]);

@@ -93,6 +93,7 @@ static void print_what_ran(const struct input *input)
     for (size_t i = recording->job_count; i < input->storage.job_count; i++)
         ranks += (uint64_t)input->storage.jobs[i].rank_count;
     print_line(recording->path_count > (input->imports != NULL) ? "Recording"
+               : input->accel.process_count                     ? "Capture"
                : input->imports                                 ? "Trace"
                                                                 : "Log",
                "%s in %s%s%s", size_text(input->size).text,
@@ -161,6 +162,24 @@ static void print_groups(const struct accel_survey *survey)
     print_remainder(survey->group_count);
 }
 
+static void print_flights(const struct accel_survey *survey)
+{
+    static const struct column columns[] = {
+        {"frame", true}, {"thread", true}, {"state", false}, {"kernel", false}, {"buffers", false}};
+    print_line("In flight", "%s %s; `weft extract --frame N --arg K` gives their buffers",
+               count_text(survey->flight_count, "frame").text,
+               survey->failed_frames.count ? "at the first failure" : "at the end");
+    struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
+    table_begin(&table);
+    for (const struct flight_entry *entry = survey->flights;
+         entry < survey->flights + min_u64(survey->flights_listed, LISTED); entry++)
+        table_print_row(&table, (struct cell[]){count_cell(entry->frame), count_cell(entry->thread),
+                                                text_cell(entry->state), text_cell(entry->label),
+                                                text_cell(entry->buffers)});
+    table_end(&table);
+    print_remainder(survey->flight_count);
+}
+
 static void print_accelerator(const struct accel_survey *survey)
 {
     print_inventory(&survey->inventory);
@@ -179,17 +198,20 @@ static void print_accelerator(const struct accel_survey *survey)
     print_line("Frames", "%" PRIu64 ", of %s on %s; a replay can verify %" PRIu64, survey->frames,
                count_text(survey->runs, "run").text, count_text(survey->threads, "thread").text,
                survey->verifiable_frames);
-    print_line("", "in flight for %s; %s took %s", duration_text(survey->flight_time).text,
-               count_text(survey->waits.count, "wait").text,
-               duration_text(survey->waits.time).text);
+    if (survey->has_times)
+        print_line("", "in flight for %s; %s took %s", duration_text(survey->flight_time).text,
+                   count_text(survey->waits.count, "wait").text,
+                   duration_text(survey->waits.time).text);
     print_groups(survey);
+    if (survey->flight_count)
+        print_flights(survey);
 }
 
 void info_print_text(const struct input *input, const struct phase_summary *phases)
 {
     print_what_ran(input);
     putchar('\n');
-    if (input_job_count(input) || !input->fabric.run_count) {
+    if (input_job_count(input) || !(input->fabric.run_count || input->accel.process_count)) {
         info_print_storage_text(&input->storage, phases);
         putchar('\n');
     }
@@ -197,7 +219,7 @@ void info_print_text(const struct input *input, const struct phase_summary *phas
         print_accelerator(&input->accel);
     else if (input->recording.job_count)
         print_line("Frames", "none: no XRT calls were recorded");
-    if (input->recording.job_count)
+    if (input->recording.job_count || input->accel.process_count)
         putchar('\n');
     if (input->fabric.run_count) {
         info_print_fabric_text(&input->fabric);

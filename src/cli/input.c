@@ -1,163 +1,23 @@
 #include "cli/input.h"
 
+#include "accel/cut.h"
 #include "accel/findings.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "cli/input_files.h"
 #include "fabric/findings.h"
 #include "fabric/lacks.h"
-#include "fabric/trace_file.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "formats/json.h"
-#include "formats/loom/loom.h"
-#include "formats/waveform/waveform.h"
 #include "io/capture.h"
 #include "store/gaps.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-struct sorting {
-    struct input *input;
-    struct waveform_options waveform;
-    const char *operand;
-    char **recordings;
-    size_t recording_count;
-    struct error *error;
-    bool has_failed;
-    struct messages damage;
-};
-
-static bool import_trace(struct sorting *sorting, const char *path, bool is_waveform)
-{
-    struct input *input = sorting->input;
-    if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
-        return false;
-    struct trace_file trace;
-    trace_file_begin(&trace, input->imports, NULL);
-    bool is_imported = is_waveform
-                           ? waveform_import(path, &sorting->waveform, trace.sink, &sorting->damage,
-                                             sorting->error)
-                           : loom_import(path, trace.sink, &sorting->damage, sorting->error);
-    trace_file_end(&trace);
-    return is_imported;
-}
-
-static bool is_among_paths(const struct input *input, const char *path)
-{
-    for (size_t i = 0; i < input->path_count; i++)
-        if (is_same_file(input->paths[i], path))
-            return true;
-    return false;
-}
-
-static void add_trace(struct sorting *sorting, const char *path, bool is_waveform,
-                      bool is_in_folder)
-{
-    struct input *input = sorting->input;
-    struct stat status;
-    if (sorting->has_failed || is_among_paths(input, path))
-        return;
-    input->size += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-    *APPEND(input->paths, input->path_count) = xstrdup(path);
-    if (import_trace(sorting, path, is_waveform))
-        return;
-    messages_add(&sorting->damage, "%s", sorting->error->text);
-    sorting->has_failed = !is_in_folder;
-}
-
-/* A file that goes with a LOOM trace stands for it. False if the file is neither. */
-static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool is_in_folder)
-{
-    char *trace = loom_recognises(fd) ? xstrdup(path) : fd >= 0 ? loom_trace_beside(path) : NULL;
-    bool is_trace = trace;
-    if (is_trace)
-        add_trace(sorting, trace, false, is_in_folder);
-    free(trace);
-    return is_trace;
-}
-
-static bool has_ending(const char *path, const char *ending)
-{
-    return strcasecmp(strrchr(path, '.') ?: "", ending) == 0;
-}
-
-/* Among thousands of logs in a folder, a bad one is only damage. */
-static void sort_file(const char *path, void *context)
-{
-    struct sorting *sorting = context;
-    struct input *input = sorting->input;
-    bool is_in_folder = strcmp(path, sorting->operand) != 0;
-    bool is_named_otherwise =
-        is_in_folder && (has_ending(path, ".weft") || has_ending(path, ".darshan"));
-    if (!is_named_otherwise && waveform_recognises(path)) {
-        add_trace(sorting, path, true, is_in_folder);
-        return;
-    }
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    uint8_t start[CHUNK_MAGIC_SIZE];
-    bool is_recording =
-        read_exactly(fd, start, sizeof start, 0) && memcmp(start, chunk_magic, sizeof start) == 0;
-    /* Many tools name a file .trace. */
-    if (!is_recording && (sort_trace(sorting, path, fd, is_in_folder) ||
-                          (is_in_folder && has_ending(path, ".trace")))) {
-        close(fd);
-        return;
-    }
-    char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
-    bool is_log =
-        !is_recording && (darshan_recognises(fd) || (is_in_folder && has_ending(path, ".darshan")));
-    if (!is_log) {
-        *APPEND(sorting->recordings, sorting->recording_count) = own;
-    } else {
-        APPEND(input->logs, input->log_count)->path = own;
-        input->size += fd >= 0 ? (uint64_t)lseek(fd, 0, SEEK_END) : 0;
-        if (!is_in_folder && !sorting->has_failed && !darshan_is_readable(fd, sorting->error))
-            sorting->has_failed = !fail_in(sorting->error, "%s", path);
-    }
-    if (fd >= 0)
-        close(fd);
-}
-
-static bool open_files(struct input *input, const struct arguments *arguments, char *const paths[],
-                       enum scan_depth depth, struct error *error)
-{
-    struct sorting sorting = {input,
-                              {option_called(arguments, "clock"), option_called(arguments, "reset"),
-                               option_called(arguments, "scope"), option_called(arguments, "depth"),
-                               option_called(arguments, "channels")},
-                              .error = error};
-    for (; *paths && !sorting.has_failed; paths++) {
-        sorting.operand = *paths;
-        size_t found = file_each_below(
-            *paths,
-            (const char *const[]){".weft", ".darshan", ".trace", ".vcd", ".vcd.gz", ".fst", NULL},
-            sort_file, &sorting);
-        if (!sorting.has_failed && (found == 0 || input->path_count == 0))
-            sorting.has_failed = !fail(
-                error, "%s: this folder has no recordings, Darshan logs, LOOM traces or waveforms",
-                *paths);
-    }
-    char imports[32];
-    if (input->imports && !sorting.has_failed) {
-        sorting.has_failed = !file_rewind_temporary(input->imports, error);
-        snprintf(imports, sizeof imports, "/proc/self/fd/%d", fileno(input->imports));
-        *APPEND(sorting.recordings, sorting.recording_count) = imports;
-        input->size -= (uint64_t)lseek(fileno(input->imports), 0, SEEK_END);
-    }
-    *APPEND(sorting.recordings, sorting.recording_count) = NULL;
-    bool is_open =
-        !sorting.has_failed && recording_open(&input->recording, sorting.recordings, depth, error);
-    messages_add_all(&input->recording.damage, &sorting.damage);
-    messages_free(&sorting.damage);
-    free(sorting.recordings);
-    return is_open;
-}
 
 static void number_frames(struct input *input)
 {
@@ -172,11 +32,34 @@ static void number_frames(struct input *input)
     }
 }
 
+static void survey_layers(struct input *input, enum survey_depth depth)
+{
+    struct recording *recording = &input->recording;
+    accel_survey(&input->accel, recording, depth);
+    recording_state_gaps(recording, &input->gaps);
+    messages_add_all(&input->left_out, &recording->left_out);
+    accel_state_gaps(&input->accel, recording, &input->gaps, &input->left_out);
+    fabric_survey(&input->fabric, recording);
+    number_frames(input);
+    fabric_state_gaps(&input->fabric, &input->gaps, &input->left_out);
+}
+
+static void close_recording(struct input *input)
+{
+    messages_free(&input->gaps);
+    messages_free(&input->left_out);
+    accel_survey_free(&input->accel);
+    fabric_survey_free(&input->fabric);
+    recording_close(&input->recording);
+    if (input->imports)
+        fclose(input->imports);
+}
+
 static bool open_input(struct input *input, const struct arguments *arguments, char *const paths[],
                        enum scan_depth scan, enum survey_depth depth, struct error *error)
 {
     *input = (struct input){.recording.open_fd = -1};
-    if (!open_files(input, arguments, paths, scan, error)) {
+    if (!input_open_files(input, arguments, paths, scan, error)) {
         input_close(input, EXIT_NOT_DONE);
         return false;
     }
@@ -187,13 +70,7 @@ static bool open_input(struct input *input, const struct arguments *arguments, c
         if (stream->is_log)
             *APPEND(input->logs, input->log_count) =
                 (struct input_log){recording->paths[stream->chunks[0].file], stream};
-    accel_survey(&input->accel, recording, depth);
-    recording_state_gaps(recording, &input->gaps);
-    messages_add_all(&input->left_out, &recording->left_out);
-    accel_state_gaps(&input->accel, &input->gaps);
-    fabric_survey(&input->fabric, recording);
-    number_frames(input);
-    fabric_state_gaps(&input->fabric, &input->gaps, &input->left_out);
+    survey_layers(input, depth);
     return true;
 }
 
@@ -209,18 +86,50 @@ bool input_open_lazily(struct input *input, const struct arguments *arguments, c
     return open_input(input, arguments, paths, SCAN_HEADERS, SURVEY_QUICK, error);
 }
 
+static bool replace_recording(struct input *input, FILE *cut, struct error *error)
+{
+    struct messages damage = {0};
+    messages_add_all(&damage, &input->recording.damage);
+    close_recording(input);
+    *input = (struct input){input->paths, input->path_count, .logs = input->logs,
+                            .size = input->size, cut};
+    struct short_text path = input_share_imports(input);
+    bool is_open =
+        recording_open(&input->recording, (char *[]){path.text, NULL}, SCAN_HEADERS, error);
+    messages_add_all(&input->recording.damage, &damage);
+    messages_free(&damage);
+    if (is_open)
+        survey_layers(input, SURVEY_QUICK);
+    return is_open;
+}
+
+bool input_cut(struct input *input, const struct arguments *arguments, size_t first,
+               struct error *error)
+{
+    struct range frames;
+    size_t prelude = PRELUDE_AUTO;
+    if (!arguments->values[first])
+        return !arguments->values[first + 1] || fail(error, "--prelude goes with --frames");
+    if (!option_window(arguments, first, &frames, error) ||
+        !option_choice(arguments, first + 1, PRELUDE_NAMES, &prelude, error) ||
+        !input_require_frames(input, error))
+        return false;
+    FILE *cut = file_temporary_stream(error);
+    if (!cut)
+        return false;
+    if (accel_cut(&input->recording, &input->accel, frames, prelude, cut, error) &&
+        file_rewind_temporary(cut, error))
+        return replace_recording(input, cut, error);
+    fclose(cut);
+    return fail_in(error, "%s", input->paths[0]);
+}
+
 int input_close(struct input *input, int status)
 {
     bool is_damaged = input->recording.damage.count > 0;
     io_survey_free(&input->storage);
     io_findings_free(&input->storage_findings);
-    messages_free(&input->gaps);
-    messages_free(&input->left_out);
-    accel_survey_free(&input->accel);
-    fabric_survey_free(&input->fabric);
-    recording_close(&input->recording);
-    if (input->imports)
-        fclose(input->imports);
+    close_recording(input);
     for (size_t i = 0; i < input->path_count; i++)
         free(input->paths[i]);
     free(input->paths);
@@ -309,8 +218,9 @@ bool input_revisit_jobs(struct input *input,
 bool input_require_frames(const struct input *input, struct error *error)
 {
     const char *cause =
-        input->recording.damage.count ? "none are in its undamaged parts"
-        : input->recording.job_count == 0
+        input->recording.damage.count         ? "none are in its undamaged parts"
+        : accel_has_window(&input->recording) ? "none fell among those that were to be recorded"
+        : input->recording.job_count == 0 && input->accel.process_count == 0
             ? input->log_count ? "a Darshan log has only storage" : "it has only cycles"
         : input->gaps.count          ? "none were seen"
         : input->accel.process_count ? "the program used XRT, but started no run"

@@ -19,7 +19,7 @@ struct input {
     } * logs;
     size_t log_count;
     uint64_t size;
-    FILE *imports; /* other tools' cycle traces, as a recording */
+    FILE *imports; /* other tools' traces and captures, or a cut, as a recording */
 
     struct fabric_survey fabric;
     struct accel_survey accel;
@@ -36,7 +36,14 @@ struct input {
     {"scope", 0, "MODULE", "only this part of a waveform", NULL},                                  \
     {"depth", 0, "N", "only so many levels of modules below that", NULL},                          \
     {"channels", 0, "FILE", "a map of a waveform's handshakes", NULL}
+#define CUT_OPTIONS                                                                                \
+    {"frames", 0, "A-B", "only these frames, with what they need", NULL},                          \
+    {"prelude", 0, "full|chain|short", "which earlier frames they need; by default, auto", NULL}
 // clang-format on
+
+enum {
+    CUT_OPTION_COUNT = 2,
+};
 
 /* A folder stands for the files below it that are named as a format's are. */
 bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
@@ -44,6 +51,10 @@ bool input_open(struct input *input, const struct arguments *arguments, char *co
 /* Checks a chunk only when it is read, so as to reach any part of a large file at once. */
 bool input_open_lazily(struct input *input, const struct arguments *arguments, char *const paths[],
                        struct error *error);
+/* Puts a window of frames in the place of all else, if the CUT_OPTIONS from `first` on ask for one.
+ */
+bool input_cut(struct input *input, const struct arguments *arguments, size_t first,
+               struct error *error);
 /* Returns `status`, or EXIT_ANSWER_IS_NO in place of EXIT_FINE if the input is damaged. */
 int input_close(struct input *input, int status);
 

@@ -8,7 +8,7 @@
 extern const struct command record_command, info_command, report_command, dump_command,
     replay_command, extract_command, convert_command, darshan_parser_command,
     darshan_dxt_parser_command, check_command, recover_command, pack_command, sim_command,
-    diff_command, emulate_command;
+    diff_command, emulate_command, xrt_replay_command;
 
 static const struct command *const commands[] = {
     &record_command,  &info_command, &report_command,  &dump_command,  &replay_command,
@@ -17,7 +17,7 @@ static const struct command *const commands[] = {
 };
 
 static const struct command *const programs[] = {&darshan_parser_command,
-                                                 &darshan_dxt_parser_command};
+                                                 &darshan_dxt_parser_command, &xrt_replay_command};
 
 static void print_overview(FILE *stream)
 {

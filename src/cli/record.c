@@ -12,11 +12,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum {
     OUTPUT,
     BUFFERS,
+    FRAMES,
+    LAST,
     COUNTERS_ONLY,
     BUDGET,
     INCLUDE,
@@ -90,6 +93,21 @@ static bool pass_on_trace_limits(const struct arguments *arguments, struct error
     return true;
 }
 
+static bool pass_on_window(const struct arguments *arguments, struct error *error)
+{
+    const char *frames = arguments->values[FRAMES], *last = arguments->values[LAST];
+    uint64_t count = 1;
+    if (frames && last)
+        return fail(error, "record: give --frames or --last, not both");
+    if ((frames && strcasecmp(frames, "none") != 0 &&
+         !option_window(arguments, FRAMES, &(struct range){0}, error)) ||
+        !option_count(arguments, LAST, &count, error))
+        return false;
+    require_memory(!(frames || last) ||
+                   setenv(frames ? VARIABLE_FRAMES : VARIABLE_LAST, frames ?: last, 1) == 0);
+    return count > 0 || fail(error, "--last takes a number from 1 up");
+}
+
 /* The program may change its folder, so "./data" is fixed here. */
 static void pass_on_patterns(const struct arguments *arguments, size_t option)
 {
@@ -121,7 +139,7 @@ static int run_record(const struct arguments *arguments)
     if (is_disabled)
         return run_unrecorded(arguments->operands);
     if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error) ||
-        !pass_on_trace_limits(arguments, &error))
+        !pass_on_trace_limits(arguments, &error) || !pass_on_window(arguments, &error))
         return give_up(&error);
     if (arguments->values[NO_GATHER] && !*arguments->values[NO_GATHER])
         require_memory(setenv(VARIABLE_NO_GATHER, "1", 1) == 0);
@@ -158,6 +176,10 @@ const struct command record_command = {
         {
             [OUTPUT] = {"output", 'o', "FILE", "by default, %c.weft", VARIABLE_OUTPUT},
             [BUFFERS] = {"buffers", 0, "MODE", "by default, synced", VARIABLE_BUFFERS},
+            [FRAMES] = {"frames", 0, "A-B|none", "only these frames of each process",
+                        VARIABLE_FRAMES},
+            [LAST] = {"last", 0, "N", "only its last N frames or more, in bounded space",
+                      VARIABLE_LAST},
             [COUNTERS_ONLY] = {"counters-only", 0, NULL, "count storage calls, but keep no trace",
                                VARIABLE_COUNTERS_ONLY},
             [BUDGET] = {"budget", 0, "SIZE", "do that once the file is this large",

@@ -54,8 +54,8 @@ static bool should_stop(void *context)
 
 static bool check_paths(const struct trial *trial, struct error *error)
 {
-    const char *read[MAX_ARGUMENTS + 2] = {trial->arguments->operands[0],
-                                           trial->arguments->values[MESH]};
+    const char *read[MAX_KERNEL_ARGUMENTS + 2] = {trial->arguments->operands[0],
+                                                  trial->arguments->values[MESH]};
     for (unsigned i = 0; i < trial->kernel.argument_count; i++)
         read[i + 2] = trial->data.sources[i].given[GIVE_INPUT];
     for (size_t i = 0; i < COUNT_OF(read); i++)

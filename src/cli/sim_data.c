@@ -172,7 +172,7 @@ static bool save(struct kernel_data *data, unsigned index, struct output *output
 
 bool data_save(struct kernel_data *data, struct error *error)
 {
-    struct output *outputs = xcalloc(MAX_ARGUMENTS, sizeof *outputs);
+    struct output *outputs = xcalloc(MAX_KERNEL_ARGUMENTS, sizeof *outputs);
     bool ok = true;
     for (unsigned i = 0; ok && i < data->kernel->argument_count; i++)
         ok = !data->sources[i].given[GIVE_OUTPUT] || save(data, i, &outputs[i], error);
@@ -188,7 +188,7 @@ bool data_save(struct kernel_data *data, struct error *error)
 
 void data_free(struct kernel_data *data)
 {
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
+    for (unsigned i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
         free(data->invocation.bindings[i].data);
         if (data->sources[i].raw)
             fclose(data->sources[i].raw);

@@ -21,7 +21,7 @@ struct kernel_data {
         const char *given[ASSIGNMENTS];
         FILE *raw;
         uint64_t count;
-    } sources[MAX_ARGUMENTS];
+    } sources[MAX_KERNEL_ARGUMENTS];
 };
 
 /* `text` is NAME=VALUE. */

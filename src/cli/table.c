@@ -8,6 +8,7 @@
 #include "cli/ranking.h"
 #include "formats/json.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -92,6 +93,11 @@ static void print_csv_text(const char *raw)
 /* "" for a cell that is no number. */
 static const char *number_text(const struct cell *cell, char text[NUMBER_MAX_SIZE])
 {
+    if (cell->kind >= CELL_FLOAT) {
+        snprintf(text, NUMBER_MAX_SIZE, "%.*g",
+                 cell->kind == CELL_FLOAT ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, cell->real);
+        return text;
+    }
     char *end = cell->kind == CELL_COUNT     ? put_count(text, cell->count)
                 : cell->kind == CELL_INTEGER ? put_integer(text, cell->integer)
                 : cell->kind == CELL_REAL    ? put_real(text, cell->real, REAL_DECIMALS)
@@ -102,7 +108,7 @@ static const char *number_text(const struct cell *cell, char text[NUMBER_MAX_SIZ
 
 static void print_json_cell(const char *name, const struct cell *cell, const char *text)
 {
-    if (cell->kind == CELL_TEXT)
+    if (cell->kind == CELL_TEXT || (cell->kind >= CELL_FLOAT && isinf(cell->real)))
         json_text(name, text);
     else if (cell->kind == CELL_EMPTY || (cell->kind == CELL_REAL && !isfinite(cell->real)))
         json_text(name, NULL);

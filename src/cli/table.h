@@ -24,7 +24,9 @@ struct cell {
         CELL_TEXT,
         CELL_COUNT,
         CELL_INTEGER,
-        CELL_REAL
+        CELL_REAL,  /* with six decimals */
+        CELL_FLOAT, /* with all the digits of that type */
+        CELL_DOUBLE,
     } kind;
     union {
         const char *text;

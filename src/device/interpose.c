@@ -1,6 +1,8 @@
 /* The functions of libc through which XRT and libstdc++ reach a driver. Calls that do not concern
  * the device go on unchanged to the next library. */
 #include "device/driver.h"
+#include "device/lock.h"
+#include "device/memory.h"
 #include "device/sysfs.h"
 
 #include <dirent.h>
@@ -20,8 +22,14 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* By this, the probe knows that a program runs on the software device. */
-EXPORT const char weft_device_version[] = WEFT_VERSION;
+/* For the probe, which also knows by this that a program runs on the software device. */
+EXPORT bool weft_device_read(const void *host, size_t size, void *out)
+{
+    device_lock();
+    bool is_read = memory_read(host, size, out);
+    device_unlock();
+    return is_read;
+}
 
 /* Looks up on first use, because other libraries' constructors may call before ours has run. */
 static void *next_function(void *_Atomic *cache, const char *name)

@@ -328,6 +328,13 @@ int memory_sync(const struct sync_buffer_request *request)
     return 0;
 }
 
+bool memory_read(const void *host, size_t size, void *out)
+{
+    const struct buffer *buffer =
+        buffer_covering(&by_host_address, range_at((uintptr_t)host, size));
+    return buffer && memcpy(out, buffer->device + ((const uint8_t *)host - buffer->host), size);
+}
+
 static void copy_packet_for_child(struct buffer *buffer)
 {
     void *copy = map_anonymous(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED);

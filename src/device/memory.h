@@ -23,6 +23,8 @@ int memory_create(struct create_buffer_request *request);
 int memory_describe(struct describe_buffer_request *request);
 /* Unlocks while it copies. */
 int memory_sync(const struct sync_buffer_request *request);
+/* Copies the device's bytes of the buffer that the host has at this address. */
+bool memory_read(const void *host, size_t size, void *out);
 int memory_close(uint32_t handle);
 /* Serves an mmap of the device. On success, `*address` is where the memory is. */
 int memory_map(void **address, size_t size, int protection, bool fixed, uint64_t offset);

@@ -90,7 +90,7 @@ void run_bind(struct run *run, struct call *call, const struct unit_images *imag
 
 void run_release(struct run *run)
 {
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++)
+    for (unsigned i = 0; i < MAX_KERNEL_ARGUMENTS; i++)
         buffer_release(run->buffers[i]);
     kernel_free(&run->kernel);
 }

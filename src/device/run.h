@@ -18,7 +18,7 @@ struct run {
     struct run_place place;
     struct kernel kernel;
     struct invocation invocation;
-    struct buffer *buffers[MAX_ARGUMENTS];
+    struct buffer *buffers[MAX_KERNEL_ARGUMENTS];
     bool is_bound;
     struct error error; /* why it is not bound, or why it failed */
 };

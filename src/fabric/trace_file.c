@@ -46,7 +46,7 @@ void trace_file_begin_timeless(struct trace_file *trace, FILE *stream, uint64_t 
 
 void trace_file_end(struct trace_file *trace)
 {
-    chunk_file_end_stream(&trace->file, trace->next.stream,
+    chunk_file_end_stream(&trace->file, trace->next.stream, NULL,
                           (const uint32_t[]){1, trace->next.sequence}, 2);
     chunk_file_free(&trace->file);
 }

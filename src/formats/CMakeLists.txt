@@ -23,3 +23,7 @@ target_link_libraries(perfetto PUBLIC timeline formats)
 file(GLOB waveform_sources CONFIGURE_DEPENDS waveform/*.c)
 add_library(waveform STATIC ${waveform_sources})
 target_link_libraries(waveform PUBLIC formats PRIVATE ZLIB::ZLIB)
+
+file(GLOB xrt_sources CONFIGURE_DEPENDS xrt/*.c)
+add_library(replay_json STATIC ${xrt_sources})
+target_link_libraries(replay_json PUBLIC accel formats PRIVATE PkgConfig::YAJL)

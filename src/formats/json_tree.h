@@ -4,15 +4,16 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <yajl/yajl_tree.h>
-
-enum {
-    LARGEST_JSON_TREE = 64 << 20,
-    DEEPEST_JSON = 64,
-};
 
 /* NULL on failure, whose message names the file. Free it with yajl_tree_free. */
 yajl_val json_tree_read(const char *path, struct error *error);
+
+/* Passes over the byte order mark at the start of a file, if it has one. */
+void json_skip_mark(FILE *stream);
+/* For a file that did not parse: says on which line, and why. */
+void json_explain_syntax(const char *path, struct error *error);
 
 yajl_val json_member(yajl_val object, const char *key);
 size_t json_length(yajl_val array);
@@ -22,3 +23,5 @@ const char *json_string_at(yajl_val object, const char *key);
 /* UINT32_MAX if absent, negative or larger. */
 uint32_t json_index(yajl_val number);
 uint32_t json_index_at(yajl_val object, const char *key);
+/* False unless it is a whole number from 0 that 64 bits hold. */
+bool json_whole(yajl_val number, uint64_t *value);

@@ -1,6 +1,6 @@
 add_library(weft-probe MODULE arena.c core.c cycles.c exec.c exit.c fork.c handles.c inheritance.c libc_call.c radix.c settings.c shield.c trie.c)
-file(GLOB io_sources CONFIGURE_DEPENDS io/*.c daos/*.c mpi/*.c)
-target_sources(weft-probe PRIVATE ${io_sources})
+file(GLOB family_sources CONFIGURE_DEPENDS io/*.c daos/*.c mpi/*.c xrt/*.c)
+target_sources(weft-probe PRIVATE ${family_sources})
 target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code)
@@ -11,10 +11,6 @@ install(TARGETS weft-probe DESTINATION lib/weft)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     message(FATAL_ERROR "weft records and replays XRT on x86-64 only")
 endif()
-target_sources(weft-probe PRIVATE
-    xrt/buffers.c xrt/contents.c xrt/frames.c xrt/hook.c xrt/library.c xrt/log.c xrt/memory.c
-    xrt/objects.c
-    xrt/runs.c xrt/setup.c xrt/symbols.c xrt/transfers.c xrt/variadic.c)
 
 # The probe loads this once a program has called XRT, so other programs never get libstdc++.
 add_library(weft-xrt-edge MODULE xrt/edge.cpp)

@@ -17,6 +17,7 @@
 enum {
     REMEMBERED_GAPS = 256,
     FINISH_PATIENCE_SECONDS = 1,
+    PAUSE_NS = 20000,
 };
 
 enum phase {
@@ -291,6 +292,18 @@ void probe_leave(void)
     is_inside = false;
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
+}
+
+bool probe_pause(void)
+{
+    int saved_errno = process->saved_errno, cancel_state = process->saved_cancel_state;
+    uint32_t epoch = process->epoch;
+    pthread_mutex_unlock(&process->lock);
+    KERNEL(nanosleep, (uintptr_t) & (struct timespec){.tv_nsec = PAUSE_NS});
+    pthread_mutex_lock(&process->lock);
+    process->saved_errno = saved_errno;
+    process->saved_cancel_state = cancel_state;
+    return epoch && epoch == process->epoch;
 }
 
 void probe_gap(const char *format, ...)

@@ -27,6 +27,8 @@ bool probe_is_listening(void);
  * here, so whatever a caller keeps belongs to one value of `header->stream`. */
 struct spool *probe_enter(void);
 void probe_leave(void);
+/* While inside: lets other threads in for a moment. Returns whether the stream goes on. */
+bool probe_pause(void);
 
 /* Tells this process's stream from its ancestors'. It is 0 before the stream begins, and once
  * nothing more may be added. */

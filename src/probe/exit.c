@@ -37,6 +37,7 @@ static void finish_at_exit(int status, void *unused)
     xrt_state_unseen_use();
     requests_log_unfinished();
     probe_end_now(status);
+    request_deliver();
 }
 
 /* Registered this early, the handler runs after every destructor of the program and its libraries,

@@ -24,9 +24,11 @@ enum {
 };
 
 static const char *const inherited_names[INHERITED_VARIABLES] = {
-    VARIABLE_OUTPUT, VARIABLE_LEAD,     VARIABLE_INCLUDE,       VARIABLE_EXCLUDE,  VARIABLE_BUFFERS,
-    VARIABLE_SPOOL,  VARIABLE_JOB,      VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,   VARIABLE_CONFIG,
-    VARIABLE_SKIP,   VARIABLE_MPI_ONLY, VARIABLE_GROUP,         VARIABLE_NO_GATHER};
+    VARIABLE_OUTPUT,     VARIABLE_LEAD,      VARIABLE_INCLUDE, VARIABLE_EXCLUDE,
+    VARIABLE_BUFFERS,    VARIABLE_SPOOL,     VARIABLE_JOB,     VARIABLE_COUNTERS_ONLY,
+    VARIABLE_BUDGET,     VARIABLE_CONFIG,    VARIABLE_SKIP,    VARIABLE_MPI_ONLY,
+    VARIABLE_GROUP,      VARIABLE_NO_GATHER, VARIABLE_FRAMES,  VARIABLE_LAST,
+    VARIABLE_XRT_CAPTURE};
 
 static bool read_buffers_mode(struct settings *settings, struct error *error)
 {
@@ -40,11 +42,25 @@ static bool read_buffers_mode(struct settings *settings, struct error *error)
     return !*text || fail(error, VARIABLE_BUFFERS " takes synced, scan or none, not \"%s\"", text);
 }
 
+static bool read_window(struct settings *settings, struct error *error)
+{
+    const char *frames = site_value(VARIABLE_FRAMES), *last = site_value(VARIABLE_LAST);
+    settings->frames.end = strcasecmp(frames, "none") == 0 ? 0 : UINT64_MAX;
+    settings->chooses_frames = *frames || *last;
+    if (*frames && settings->frames.end && !parse_window(frames, &settings->frames))
+        return fail(error, VARIABLE_FRAMES " takes A-B or none, not \"%s\"", frames);
+    if (*last && (!parse_count(last, &settings->last) || !settings->last || *frames))
+        return fail(error, VARIABLE_LAST " takes a number from 1 up, and no " VARIABLE_FRAMES
+                                         " beside it");
+    return site_flag(VARIABLE_XRT_CAPTURE, &settings->ignores_xrt_settings, error);
+}
+
 static bool read_trace_limits(struct settings *settings, struct error *error)
 {
     const char *size = site_value(VARIABLE_BUDGET);
     if (!site_flag(VARIABLE_COUNTERS_ONLY, &settings->counts_only, error))
         return false;
+    settings->counts_only |= settings->last && !*size; /* the file must not grow without end */
     return !*size || parse_size(size, &settings->budget) ||
            fail(error, VARIABLE_BUDGET " takes a size such as 500M, not \"%s\"", size);
 }
@@ -149,6 +165,6 @@ bool settings_read(struct settings *settings, struct error *error)
                            site_skips(program_invocation_name) || site_skips(script);
     return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
            site_flag(VARIABLE_NO_GATHER, &(bool){0}, error) && find_destination(settings, error) &&
-           read_buffers_mode(settings, error) && read_trace_limits(settings, error) &&
-           prepare_inheritance(settings, error);
+           read_buffers_mode(settings, error) && read_window(settings, error) &&
+           read_trace_limits(settings, error) && prepare_inheritance(settings, error);
 }

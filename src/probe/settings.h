@@ -2,18 +2,22 @@
 #pragma once
 
 #include "accel/event.h"
+#include "base/range.h"
 #include "store/lead.h"
 
 #include <stddef.h>
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 14,
+    INHERITED_VARIABLES = 17,
 };
 
 struct settings {
     struct destination destination;
     enum buffers_mode buffers;
+    struct range frames;
+    uint64_t last;
+    bool chooses_frames, ignores_xrt_settings;
     bool counts_only;
     uint64_t budget, job_date; /* 0 for none */
     const char *include, *exclude;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "accel/describe.h"
+#include "accel/typing.h"
+#include "base/tolerance.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -15,6 +17,9 @@ enum difference_kind {
 
 enum {
     STATE_REFUSED = 16, /* not one of XRT's */
+    MOST_DEVICES = 16,
+    MOST_REPLACEMENTS = 16,
+    SAMPLE_RING = 1 << 17,
 };
 
 struct difference {
@@ -24,25 +29,45 @@ struct difference {
     bool has_rival;
     uint64_t recorded, replayed; /* the byte, or the state */
     char error[256];             /* what XRT said in the replay */
+    uint64_t iteration;
+    char type[16]; /* empty if the bytes are no whole element of a known type; else: */
+    uint64_t element;
+    long double recorded_value, replayed_value;
 };
 
 struct replay_counts {
-    uint64_t frames;
+    uint64_t frames;                            /* this and the bytes are of all the iterations */
     uint64_t compared_frames, differing_frames; /* the second also by their state */
     uint64_t doubtful_frames; /* their bytes differ, but the host may have been the writer */
     uint64_t compared_bytes, differing_bytes;
+    uint64_t varying_frames, watched_frames; /* from one iteration to another */
+    uint64_t tolerated_elements;
+    double largest_tolerated;
     uint64_t failed_again, finished_now; /* frames that failed, or never finished, when recorded */
 };
 
-struct replayed_time {
-    uint64_t label_key, frames, total_time;
+/* How to replay. */
+struct directions {
+    uint64_t iterations;
+    bool has_device;
+    uint64_t device; /* for all that have no substitute */
+    struct {
+        uint64_t recorded, device;
+    } substitutes[MOST_DEVICES];
+    struct {
+        uint64_t key; /* the checksum of the recorded image's reference */
+        char path[PATH_MAX];
+    } replacements[MOST_REPLACEMENTS];
+    size_t substitute_count, replacement_count;
+    struct typing typing;
+    struct tolerance tolerance;
 };
 
 struct board {
     /* For the child: */
     char library[PATH_MAX];
-    uint64_t stream, first_frame, device;
-    bool has_device;
+    uint64_t stream, first_frame;
+    struct directions directions;
 
     /* From the child: */
     _Atomic uint64_t heartbeat; /* odd while it is acting, and it changes with each act */
@@ -55,11 +80,11 @@ struct board {
     char xrt_version[32];
     struct replay_counts counts;
     struct difference first_difference;
-    size_t time_count;
-    struct replayed_time times[];
-};
+    struct difference first_variation; /* of its place, only the argument */
 
-static inline size_t board_size(size_t time_count)
-{
-    return sizeof(struct board) + time_count * sizeof(struct replayed_time);
-}
+    /* The times of completed frames, which the parent takes away. */
+    _Atomic uint64_t samples_given, samples_taken;
+    struct sample {
+        uint64_t label_key, time;
+    } samples[SAMPLE_RING];
+};

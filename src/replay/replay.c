@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/install.h"
 #include "base/progress.h"
+#include "store/variables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -65,12 +66,27 @@ static void describe_activity(const struct board *board, struct error *cause)
         error_add_context(cause, "%s", board->activity);
 }
 
+static void take_samples(struct replay *replay)
+{
+    struct board *board = replay->board;
+    uint64_t given = board->samples_given;
+    for (uint64_t taken = board->samples_taken; taken < given; taken++) {
+        const struct sample *sample = &board->samples[taken % SAMPLE_RING];
+        struct frame_group *group = idmap_get(&replay->by_label, sample->label_key);
+        if (group)
+            frame_group_add_time(group, sample->time);
+    }
+    board->samples_taken = given;
+}
+
 /* Time is counted in ticks, so that a replay which was suspended has not hung. */
-static bool ends_in_time(struct child *child, const struct board *board, uint64_t timeout,
+static bool ends_in_time(struct child *child, struct replay *replay, uint64_t timeout,
                          uint64_t frame_count)
 {
+    const struct board *board = replay->board;
     uint64_t last_heartbeat = 0, still_for = 0;
     while (!child_wait(child, TICK_MS)) {
+        take_samples(replay);
         uint64_t heartbeat = board->heartbeat;
         still_for =
             heartbeat == last_heartbeat && heartbeat % 2 ? still_for + TICK_MS * NS_PER_MS : 0;
@@ -112,7 +128,7 @@ static void run_child(struct replay *replay, char *const command[], uint64_t tim
     struct child child = {0};
     if (!child_start(&child, command, &replay->cause)) {
         replay->end = REPLAY_FAILED;
-    } else if (ends_in_time(&child, board, timeout, frame_count)) {
+    } else if (ends_in_time(&child, replay, timeout, frame_count)) {
         replay->end = judge_ending(board, child.status, &replay->cause);
     } else {
         kill(child.pid, SIGKILL);
@@ -121,6 +137,7 @@ static void run_child(struct replay *replay, char *const command[], uint64_t tim
         error_set(&replay->cause, "no answer within %s", duration_text(timeout).text);
     }
     progress_clear();
+    take_samples(replay);
     replay->status = child.status;
     if (replay->end != REPLAY_COMPLETE)
         describe_activity(board, &replay->cause);
@@ -130,7 +147,7 @@ static void run_child(struct replay *replay, char *const command[], uint64_t tim
 static int make_board(struct replay *replay, const struct accel_survey *survey,
                       const struct replay_options *options)
 {
-    size_t size = board_size(survey->group_count);
+    size_t size = sizeof(struct board);
     int fd = memfd_create("weft-replay", 0);
     struct board *board = fd >= 0 && ftruncate(fd, (off_t)size) == 0
                               ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
@@ -138,13 +155,21 @@ static int make_board(struct replay *replay, const struct accel_survey *survey,
     if (board == MAP_FAILED)
         return -1;
     memcpy(board->library, options->runtime.library, sizeof board->library);
-    board->has_device = options->has_device;
-    board->device = options->device;
-    board->time_count = replay->time_count = survey->group_count;
+    board->directions = options->directions;
+    replay->group_count = survey->group_count;
+    replay->groups = xcalloc(survey->group_count, sizeof *replay->groups);
     for (size_t i = 0; i < survey->group_count; i++)
-        board->times[i].label_key = label_key(survey->groups[i]->label);
+        require_memory(
+            idmap_put(&replay->by_label, label_key(survey->groups[i]->label), &replay->groups[i]));
     replay->board = board;
     return fd;
+}
+
+/* The user's xrt.ini may still ask for the capture that is being replayed. */
+static void keep_capture_off(void)
+{
+    require_memory(setenv("Runtime.capture_frames", "0", 0) == 0);
+    require_memory(getenv(VARIABLE_LAST) || setenv(VARIABLE_FRAMES, "0-", 0) == 0);
 }
 
 bool replay_run(struct replay *replay, const struct recording *recording,
@@ -159,13 +184,19 @@ bool replay_run(struct replay *replay, const struct recording *recording,
     if (fd < 0)
         return fail_errno(error, "cannot share memory with the replayer");
 
+    keep_capture_off();
+    uint64_t start = clock_now();
     struct command_line line = make_command_line(&options->runtime, program, fd, recording);
     for (size_t i = 0; i < survey->process_count && replay->end == REPLAY_COMPLETE; i++) {
         replay->board->stream = survey->processes[i].stream->id;
         replay->board->first_frame = survey->processes[i].first_frame;
         if (survey->processes[i].frame_count > 0)
-            run_child(replay, line.words, options->timeout, survey->frames);
+            run_child(replay, line.words, options->timeout,
+                      survey->frames * options->directions.iterations);
     }
+    replay->duration = clock_now() - start;
+    for (size_t i = 0; i < replay->group_count; i++)
+        quantiles_finish(&replay->groups[i].times);
     for (size_t i = 0; i < line.count; i++)
         free(line.words[i]);
     free(line.words);
@@ -175,5 +206,9 @@ bool replay_run(struct replay *replay, const struct recording *recording,
 
 void replay_free(struct replay *replay)
 {
-    munmap(replay->board, board_size(replay->time_count));
+    munmap(replay->board, sizeof *replay->board);
+    for (size_t i = 0; i < replay->group_count; i++)
+        quantiles_free(&replay->groups[i].times);
+    free(replay->groups);
+    idmap_free(&replay->by_label);
 }

@@ -8,8 +8,7 @@
 
 struct replay_options {
     struct runtime runtime;
-    bool has_device;
-    uint64_t device;
+    struct directions directions;
     uint64_t timeout; /* for any one call */
 };
 
@@ -22,10 +21,13 @@ enum replay_end {
 
 struct replay {
     enum replay_end end;
-    struct error cause;  /* unless complete */
-    int status;          /* of the last child, as from waitpid */
-    struct board *board; /* its times are in the order of the survey's groups */
-    size_t time_count;
+    struct error cause; /* unless complete */
+    int status;         /* of the last child, as from waitpid */
+    struct board *board;
+    struct frame_group *groups; /* the times, in the order of the survey's */
+    size_t group_count;
+    struct idmap by_label;
+    uint64_t duration;
 };
 
 uint64_t replay_default_timeout(const struct accel_survey *survey);

@@ -56,7 +56,7 @@ static void write_frame(const struct frame_row *row, void *context)
     json_count("run", row->run);
     json_text("kernel", row->kernel ?: "");
     json_count("process", stream_number(stream, NOTE_PID));
-    json_count("start_ns", start);
+    json_count_if("start_ns", row->start, start);
     json_count_if("duration_ns", row->has_duration, row->duration);
     json_text("state", row->state);
     write_cut("arguments", row->arguments);

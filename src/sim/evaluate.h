@@ -16,7 +16,7 @@ struct binding {
 };
 
 struct invocation {
-    struct binding bindings[MAX_ARGUMENTS];
+    struct binding bindings[MAX_KERNEL_ARGUMENTS];
     uint64_t count;
     /* Asked many times a second, if set; true ends the evaluation as a failure. */
     bool (*should_stop)(void *context);

@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 
-static const char MAGIC[] = "weft kernel";
+static const char MAGIC[] = IMAGE_MAGIC;
 
 enum {
     IMAGE_VERSION = 1,

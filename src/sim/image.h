@@ -5,6 +5,8 @@
 #include "base/bytes.h"
 #include "sim/kernel.h"
 
+#define IMAGE_MAGIC "weft kernel"
+
 void image_encode(const struct kernel *kernel, struct bytes *image);
 /* Bytes after the image are ignored. Free the kernel whether this fails or not. */
 bool image_decode(const void *image, size_t size, struct kernel *kernel, struct error *error);

@@ -168,8 +168,8 @@ static bool add_argument(struct kernel *kernel, struct node *node, struct error 
     if (is_array && !name[0])
         return fail(error, "this %s names no array; add array=NAME", node->operation->name);
     node->argument = place_of_argument(kernel, kind, name);
-    if (node->argument == MAX_ARGUMENTS)
-        return fail(error, "a kernel has at most %d arguments", MAX_ARGUMENTS);
+    if (node->argument == MAX_KERNEL_ARGUMENTS)
+        return fail(error, "a kernel has at most %d arguments", MAX_KERNEL_ARGUMENTS);
 
     struct argument *argument = &kernel->arguments[node->argument];
     if (node->argument == kernel->argument_count) {

@@ -6,7 +6,7 @@
 
 enum {
     MAX_NODES = 4096,
-    MAX_ARGUMENTS = 64,
+    MAX_KERNEL_ARGUMENTS = 64,
     NAME_SIZE = 64,
     MAX_KERNEL_NAME = 48,
     SCRATCHPAD_SIZE = 4096,
@@ -63,7 +63,7 @@ struct kernel {
 
     /* Derived by kernel_finish. */
     uint16_t *order; /* the nodes, each after those whose tokens it needs to start */
-    struct argument arguments[MAX_ARGUMENTS];
+    struct argument arguments[MAX_KERNEL_ARGUMENTS];
     unsigned argument_count;
 };
 

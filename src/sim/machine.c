@@ -64,8 +64,8 @@ INLINED bool access_memory(struct machine *machine, const struct unit *unit, boo
         return false;
     binding->reach = max_u64(binding->reach, index + 1);
     if (writes)
-        machine->checksum += random_next(
-            &(uint64_t){(index * MAX_ARGUMENTS + node->argument) << 32 ^ index >> 26 ^ *token});
+        machine->checksum += random_next(&(uint64_t){
+            (index * MAX_KERNEL_ARGUMENTS + node->argument) << 32 ^ index >> 26 ^ *token});
     if (machine->bus.request) {
         machine->bus.request(machine->bus.context, unit, index, writes ? token : NULL);
         return true;

@@ -14,7 +14,8 @@ enum {
 struct stored_block {
     struct hash hash;
     const struct chunk *chunk;
-    uint32_t offset, size; /* within the chunk's content */
+    uint32_t offset, size : 31; /* within the chunk's content */
+    uint32_t is_differences : 1;
 };
 
 struct blob_reader {
@@ -66,12 +67,12 @@ static void list_blocks(struct blob_reader *reader, const struct chunk *chunk,
         !table_open(&table, cursor_over(directory->data, directory->size)))
         return;
     uint64_t offset = chunk->header.plain_size, end = offset + chunk->header.body_size;
-    uint64_t hash[2], size;
-    for (; table_next_fields(&table, hash, 2, &size); offset += size) {
-        if (size <= BLOCK_INLINE_SIZE || !fits_within(offset, size, end))
+    uint64_t fields[BLOCK_WIDTH], size;
+    for (; table_next_fields(&table, fields, BLOCK_WIDTH, &size); offset += size) {
+        if (size <= BLOCK_INLINE_SIZE || size > BLOCK_SIZE || !fits_within(offset, size, end))
             return;
         *APPEND(reader->blocks, reader->block_count) =
-            (struct stored_block){{hash[0], hash[1]}, chunk, offset, size};
+            (struct stored_block){{fields[0], fields[1]}, chunk, offset, size, fields[2] == 1};
     }
 }
 
@@ -117,6 +118,13 @@ static const uint8_t *load(struct blob_reader *reader, const struct stored_block
         if (!recording_load(reader->recording, stored->chunk, &cached->content, error))
             return NULL;
         cached->chunk = stored->chunk;
+        const struct stored_block *block = stored;
+        while (block > reader->blocks && block[-1].chunk == stored->chunk)
+            block--;
+        for (; block < reader->blocks + reader->block_count && block->chunk == stored->chunk;
+             block++)
+            if (block->is_differences)
+                block_add_up(cached->content.data + block->offset, block->size);
     }
     return cached->content.data + stored->offset;
 }
@@ -136,11 +144,11 @@ const uint8_t *block_read(struct blob_reader *reader, const struct block *block,
 
 bool blob_read(struct blob_reader *reader, struct blob blob, uint8_t *out, struct error *error)
 {
-    for (struct block block; blob_next(&blob, &block);) {
+    for (struct block block; blob_next(&blob, &block); out += block.size) {
         const uint8_t *bytes = block_read(reader, &block, error);
         if (!bytes)
             return false;
-        out = mempcpy(out, bytes, block.size);
+        memcpy(out, bytes, block.size);
     }
     return blob.size == 0 || fail(error, "the reference to the data is malformed");
 }

@@ -18,7 +18,7 @@ bool blob_writer_begin(struct blob_writer *writer, struct spool *spool, struct e
     writer->known = calloc(FIRST_CAPACITY, sizeof *writer->known);
     if (!writer->known)
         return fail(error, "out of memory");
-    writer->lane = spool_add_lane(spool, CHUNK_BLOCKS, 2, BLOCKS_LANE_SIZE, error);
+    writer->lane = spool_add_lane(spool, CHUNK_BLOCKS, BLOCK_WIDTH, BLOCKS_LANE_SIZE, error);
     return writer->lane;
 }
 
@@ -67,60 +67,38 @@ static void remember(struct blob_writer *writer, struct hash hash)
     writer->known_count++;
 }
 
-static bool store_block(struct blob_writer *writer, const uint8_t *data, size_t size,
-                        struct hash *hash, struct error *error)
+struct storing {
+    struct blob_writer *writer;
+    struct error *error;
+};
+
+static bool store_block(void *context, const uint8_t *data, size_t size, struct hash *hash)
 {
+    const struct storing *storing = context;
+    struct blob_writer *writer = storing->writer;
     if (hash_equals(*slot_for(writer, *hash), *hash))
         return true;
-    struct staged_row *row = spool_reserve(writer->spool, writer->lane, size, error);
+    struct staged_row *row = spool_reserve(writer->spool, writer->lane, size, storing->error);
     if (!row)
         return false;
     /* The name must be that of the copy, whatever has happened to the original since. */
-    *hash = hash_of(memcpy(row->fields + 2, data, size), size);
-    row->fields[0] = hash->low;
-    row->fields[1] = hash->high;
+    memcpy(row->fields + BLOCK_WIDTH, data, size);
+    *hash = block_seal(row->fields, size);
     lane_commit(writer->lane, size);
     remember(writer, *hash);
     return true;
 }
 
-static bool is_all_zeros(const uint8_t *data, size_t size)
-{
-    return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
-}
-
-/* Returns the end of the reference, or NULL. With no writer, nothing is stored or can fail. */
-static uint8_t *refer(struct blob_writer *writer, const uint8_t *data, size_t size, uint8_t *out,
-                      struct error *error)
-{
-    for (size_t done = 0; done < size; done += BLOCK_SIZE) {
-        const uint8_t *block = data + done;
-        size_t block_size = min_u64(size - done, BLOCK_SIZE);
-        if (is_all_zeros(block, block_size)) {
-            *out++ = BLOCK_ZEROS;
-        } else if (block_size <= BLOCK_INLINE_SIZE) {
-            *out++ = BLOCK_INLINE;
-            out = mempcpy(out, block, block_size);
-        } else {
-            struct hash hash = hash_of(block, block_size);
-            if (writer && !store_block(writer, block, block_size, &hash, error))
-                return NULL;
-            *out++ = BLOCK_HASHED;
-            out = put_uint(put_uint(out, hash.low, 8), hash.high, 8);
-        }
-    }
-    return out;
-}
-
 bool blob_write(struct blob_writer *writer, const void *data, size_t size, uint8_t *reference,
                 size_t *reference_size, struct error *error)
 {
-    uint8_t *end = refer(writer, data, size, reference, error);
+    uint8_t *end = blob_refer(data, size, reference, store_block, &(struct storing){writer, error});
     *reference_size = end ? (size_t)(end - reference) : 0;
     return end;
 }
 
-size_t blob_identify(const void *data, size_t size, uint8_t *reference)
+void blob_writer_forget(struct blob_writer *writer)
 {
-    return (size_t)(refer(NULL, data, size, reference, NULL) - reference);
+    memset(writer->known, 0, writer->known_capacity * sizeof *writer->known);
+    writer->known_count = 0;
 }

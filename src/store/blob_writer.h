@@ -18,7 +18,6 @@ bool blob_writer_begin(struct blob_writer *writer, struct spool *spool, struct e
 bool blob_write(struct blob_writer *writer, const void *data, size_t size, uint8_t *reference,
                 size_t *reference_size, struct error *error);
 
-/* Writes the reference that blob_write would, and stores nothing. Returns its size. */
-size_t blob_identify(const void *data, size_t size, uint8_t *reference);
-
+/* Every block will be stored anew. */
+void blob_writer_forget(struct blob_writer *writer);
 void blob_writer_free(struct blob_writer *writer);

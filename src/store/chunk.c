@@ -37,7 +37,7 @@ static size_t compress(struct workspace *workspace, enum packing packing, const 
     ZSTD_CCtx *compressor = workspace->compressor;
     ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
-                           packing == PACKING_NOISE ? NOISE_LEVEL : COMPRESSION_LEVEL);
+                           packing == PACKING_GENERAL ? COMPRESSION_LEVEL : NOISE_LEVEL);
     /* A negative level would otherwise leave out the Huffman coding. */
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, 1);
     size_t packed = ZSTD_compress2(compressor, out, size, data, size);
@@ -89,9 +89,16 @@ size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t siz
         memcpy(stored, body, header.body_size);
     }
     header.payload_checksum = checksum_of(payload, chunk_payload_size(&header));
-    write_header(&header, out);
-    memcpy(stored + header.stored_size, out + CHECKED_HEADER_SIZE, CHUNK_TRAILER_SIZE);
+    chunk_renumber(header, header.sequence, out);
     return chunk_size(&header);
+}
+
+void chunk_renumber(struct chunk_header header, uint32_t sequence, uint8_t *chunk)
+{
+    header.sequence = sequence;
+    write_header(&header, chunk);
+    memcpy(chunk + chunk_size(&header) - CHUNK_TRAILER_SIZE, chunk + CHECKED_HEADER_SIZE,
+           CHUNK_TRAILER_SIZE);
 }
 
 bool chunk_parse_header(struct cursor bytes, struct chunk_header *header)

@@ -26,6 +26,7 @@ extern const uint8_t chunk_magic[CHUNK_MAGIC_SIZE];
 enum packing {
     PACKING_GENERAL,
     PACKING_NOISE, /* small numbers that seldom repeat: looking for matches would waste time */
+    PACKING_BULK,  /* anything, at a gigabyte a second or more */
 };
 
 struct chunk_header {
@@ -58,6 +59,9 @@ size_t chunk_workspace_size(void);
  * starts zeroed and is kept between calls. Returns the chunk's size. */
 size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t size, void *workspace,
                   uint8_t *out);
+
+/* Gives a chunk, whose header has been parsed, another sequence number. */
+void chunk_renumber(struct chunk_header header, uint32_t sequence, uint8_t *chunk);
 
 /* False unless `bytes` start with an intact header. It may be of a later format version. */
 bool chunk_parse_header(struct cursor bytes, struct chunk_header *header);

@@ -46,18 +46,24 @@ void chunk_file_stage_note(struct chunk_file *file, const char *key, const char 
 
 void chunk_file_write_rows(struct chunk_file *file, struct chunk_header header, size_t width)
 {
-    uint8_t *content = xcalloc(1, table_encoded_bound(file->staged.size));
-    size_t size = table_encode(file->staged.data, file->staged.size, width, content, &(size_t){0});
+    uint8_t *content = xrealloc(NULL, 1, table_encoded_bound(file->staged.size));
+    size_t columns_size,
+        size = table_encode(file->staged.data, file->staged.size, width, content, &columns_size);
+    if (header.kind == CHUNK_BLOCKS) {
+        header.plain_size = (uint32_t)columns_size;
+        header.packing = PACKING_BULK;
+    }
     chunk_file_write(file, header, content, size);
     file->staged.size = 0;
     free(content);
 }
 
-void chunk_file_end_stream(struct chunk_file *file, uint64_t stream, const uint32_t chunk_counts[],
-                           size_t lane_count)
+void chunk_file_end_stream(struct chunk_file *file, uint64_t stream, const struct ending *ending,
+                           const uint32_t chunk_counts[], size_t lane_count)
 {
-    uint8_t content[(lane_count + 5) * VARINT_MAX_SIZE], *end = put_varint(content, ENDING_EXIT);
-    end = put_varint(put_uint(end, 0, 3), lane_count); /* no status, time or failure */
+    uint8_t content[ENDING_MAX_SIZE + (lane_count + 1) * VARINT_MAX_SIZE];
+    uint8_t *end = put_varint(put_ending(content, ending ?: &(struct ending){.kind = ENDING_EXIT}),
+                              lane_count);
     for (size_t i = 0; i < lane_count; i++)
         end = put_varint(end, chunk_counts[i]);
     chunk_file_write(file,

@@ -22,9 +22,9 @@ void chunk_file_stage_row(struct chunk_file *file, const uint64_t fields[], size
 void chunk_file_stage_note(struct chunk_file *file, const char *key, const char *text);
 void chunk_file_write_rows(struct chunk_file *file, struct chunk_header header, size_t width);
 
-/* Ends a stream whose lanes have these numbers of chunks. */
-void chunk_file_end_stream(struct chunk_file *file, uint64_t stream, const uint32_t chunk_counts[],
-                           size_t lane_count);
+/* Ends a stream whose lanes have these numbers of chunks. With no ending, it has gone well. */
+void chunk_file_end_stream(struct chunk_file *file, uint64_t stream, const struct ending *ending,
+                           const uint32_t chunk_counts[], size_t lane_count);
 
 /* A chunk that cannot be read is added to the recording's damage. */
 void chunk_file_copy(struct chunk_file *file, struct recording *recording,

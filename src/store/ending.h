@@ -1,7 +1,7 @@
 /* How a stream ended. The values are part of the file format. */
 #pragma once
 
-#include <stdint.h>
+#include "base/cursor.h"
 
 enum ending_kind {
     ENDING_UNSEEN = 0, /* the process died with no chance to say how */
@@ -17,3 +17,14 @@ struct ending {
     uint64_t time;
     char failure[512]; /* why recording stopped before the process did, if it did */
 };
+
+enum {
+    ENDING_MAX_SIZE = sizeof(struct ending) + 3 * VARINT_MAX_SIZE,
+};
+
+static inline uint8_t *put_ending(uint8_t *out, const struct ending *ending)
+{
+    out = put_varint(put_varint(put_varint(out, ending->kind), ending->status), ending->time);
+    return put_uint(
+        mempcpy(out, ending->failure, strnlen(ending->failure, sizeof ending->failure - 1)), 0, 1);
+}

@@ -12,6 +12,11 @@ struct hash {
 uint64_t checksum_of(const void *data, size_t size);
 struct hash hash_of(const void *data, size_t size);
 
+/* A checksum of data that comes in pieces. NULL for lack of memory; the end frees it. */
+struct running_checksum *checksum_begin(void);
+void checksum_add(struct running_checksum *running, const void *data, size_t size);
+uint64_t checksum_end(struct running_checksum *running);
+
 static inline bool hash_equals(struct hash a, struct hash b)
 {
     return a.low == b.low && a.high == b.high;

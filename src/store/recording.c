@@ -70,7 +70,10 @@ static bool scan_path(struct opening *opening, size_t file, enum scan_depth dept
         return fail_in(error, "%s", path);
     if (recording->chunk_count == chunks_before && opening->damage_count == damages_before + 1 &&
         opening->damages[damages_before].damage.kind == DAMAGE_NO_CHUNK)
-        return fail(error, "%s: not a weft recording, a Darshan log or a LOOM trace", path);
+        return fail(
+            error,
+            "%s: not a weft recording, a Darshan log, an XRT capture, a LOOM trace or a waveform",
+            path);
     return true;
 }
 

@@ -26,6 +26,7 @@ static const struct key {
     {VARIABLE_BUDGET, false},   {VARIABLE_INCLUDE, true},  {VARIABLE_EXCLUDE, true},
     {VARIABLE_SPOOL, false},    {VARIABLE_DISABLE, false}, {VARIABLE_SKIP, true},
     {VARIABLE_MPI_ONLY, false}, {VARIABLE_GROUP, false},   {VARIABLE_NO_GATHER, false},
+    {VARIABLE_FRAMES, false},   {VARIABLE_LAST, false},    {VARIABLE_XRT_CAPTURE, false},
 };
 
 enum {

@@ -130,7 +130,7 @@ static bool map_lanes(struct spool *spool, int fd, uint64_t file_size)
     return true;
 }
 
-static enum claim claim_file(struct spool *spool, int fd, struct error *error)
+static enum spool_claim claim_file(struct spool *spool, int fd, struct error *error)
 {
     struct stat status;
     if (flock(fd, LOCK_EX | LOCK_NB) != 0 || !raw_stat(fd, "", &status) || status.st_nlink == 0)
@@ -160,7 +160,7 @@ static enum claim claim_file(struct spool *spool, int fd, struct error *error)
     return CLAIM_TAKEN;
 }
 
-enum claim spool_claim(struct spool *spool, const char *path, struct error *error)
+enum spool_claim spool_claim(struct spool *spool, const char *path, struct error *error)
 {
     if (!prepare(spool, path, error))
         return CLAIM_FAILED;
@@ -170,7 +170,7 @@ enum claim spool_claim(struct spool *spool, const char *path, struct error *erro
         error_set_errno(error, "%s", path);
         return errno == ENOENT ? CLAIM_IN_USE : CLAIM_FAILED;
     }
-    enum claim claim = claim_file(spool, fd, error);
+    enum spool_claim claim = claim_file(spool, fd, error);
     raw_close(fd);
     if (claim != CLAIM_TAKEN)
         spool_release(spool);
@@ -249,7 +249,9 @@ static bool append_chunk(const struct spool *spool, struct chunk_header header, 
     uint8_t *chunk = scratch + scratch_part_size();
     header.stream = spool->header->stream;
     size = chunk_pack(header, scratch, size, chunk + scratch_part_size(), chunk);
-    return destination_append(&spool->header->destination, chunk, size, error);
+    return ring_has_lane(&spool->header->ring, header.lane)
+               ? ring_append(spool->header, chunk, size, error)
+               : destination_append(&spool->header->destination, chunk, size, error);
 }
 
 size_t spool_room_size(void)
@@ -295,6 +297,7 @@ static bool drain_lane(struct spool *spool, struct lane *lane, struct error *err
         .sequence = next_sequence(state),
         /* Readers find blocks by these columns, without decompressing anything. */
         .plain_size = lane->kind == CHUNK_BLOCKS ? columns_size : 0,
+        .packing = lane->kind == CHUNK_BLOCKS ? PACKING_BULK : PACKING_GENERAL,
     };
     return spool_append(spool, lane, header, spool->scratch, size, error);
 }
@@ -335,14 +338,15 @@ void lane_commit(struct lane *lane, size_t tail_size)
 static bool append_end(struct spool *spool, struct error *error)
 {
     const struct ending *ending = &spool->header->ending;
-    uint8_t *at = put_varint(spool->scratch, ending->kind);
-    at = put_varint(at, ending->status);
-    at = put_varint(at, ending->time);
-    at = mempcpy(at, ending->failure, strnlen(ending->failure, sizeof ending->failure - 1));
-    *at++ = 0;
-    at = put_varint(at, spool->header->lane_count);
+    const struct ring *ring = &spool->header->ring;
+    uint32_t poured[RING_LANES] = {0};
+    if (ring->first_lane &&
+        !ring_pour(spool->header, spool->scratch, scratch_part_size(), poured, error))
+        return false;
+    uint8_t *at = put_varint(put_ending(spool->scratch, ending), spool->header->lane_count);
     for (uint32_t i = 0; i < spool->header->lane_count; i++)
-        at = put_varint(at, next_sequence(state_of(spool->lanes[i])));
+        at = put_varint(at, ring_has_lane(ring, i) ? poured[i - ring->first_lane]
+                                                   : next_sequence(state_of(spool->lanes[i])));
     return append_chunk(spool, (struct chunk_header){.kind = CHUNK_END, .lane = END_LANE},
                         spool->scratch, (size_t)(at - spool->scratch), error);
 }
@@ -362,6 +366,8 @@ bool spool_finish(struct spool *spool, spool_settler *settle, struct error *erro
         ok = destination_publish(&header->destination, error) && ok;
     if (ok && spool->path[0])
         raw_unlink(spool->path);
+    if (ok)
+        ring_remove(header);
     return ok;
 }
 

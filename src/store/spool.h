@@ -8,6 +8,7 @@
 #include "store/chunk.h"
 #include "store/destination.h"
 #include "store/ending.h"
+#include "store/ring.h"
 #include "store/table.h"
 
 #include <stdatomic.h>
@@ -38,6 +39,7 @@ struct spool_header {
     bool leads;       /* the end of this stream publishes the destination */
     bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
     struct ending ending;
+    struct ring ring;
     struct destination destination;
 };
 
@@ -58,14 +60,14 @@ typedef bool spool_settler(struct spool *spool, struct error *error);
 bool spool_create(struct spool *spool, const char *path, const struct destination *destination,
                   uint64_t stream, struct error *error);
 
-enum claim {
+enum spool_claim {
     CLAIM_TAKEN,
     CLAIM_IN_USE, /* its writer is alive, or somebody else is finishing it */
     CLAIM_FAILED,
 };
 
 /* Opens the spool of a writer that has gone. */
-enum claim spool_claim(struct spool *spool, const char *path, struct error *error);
+enum spool_claim spool_claim(struct spool *spool, const char *path, struct error *error);
 
 /* A row may refer to rows of earlier lanes: those reach the recording first. */
 struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,

@@ -26,7 +26,7 @@ struct short_text stream_name(const struct stream *stream)
     struct short_text name = {"the job"};
     const char *program = stream_note(stream, NOTE_ARGUMENT);
     if (stream->is_job)
-        return stream->is_trace ? (struct short_text){"the cycle trace"} : name;
+        return stream->is_trace ? (struct short_text){"the trace"} : name;
     if (program && stream->is_in_launch)
         snprintf(name.text, sizeof name.text, "rank %u, process %u (%.20s)", (unsigned)stream->rank,
                  (unsigned)stream_number(stream, NOTE_PID), basename(program));

@@ -112,7 +112,7 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
         if (strcmp(result.header.destination.path, sweeper->path) != 0)
             return;
     }
-    enum claim claim = spool_claim(&spool, path, &result.error);
+    enum spool_claim claim = spool_claim(&spool, path, &result.error);
     if (claim != CLAIM_FAILED)
         peek_at_header(path, &result.header);
     if (claim == CLAIM_IN_USE && !result.header.stream)

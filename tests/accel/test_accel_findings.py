@@ -63,7 +63,7 @@ def test_uploads_of_unchanged_bytes():
     # The 64 KiB block that has the changed word is new each time, as is all at first.
     unchanged = 4 * ((1 << 20) - (64 << 10))
     assert info()["accelerator"]["unchanged_uploads"]["bytes"] == unchanged
-    assert [row["unchanged_bytes"] for row in as_json("dump", "buffers", "r.weft")] == [
+    assert [row["unchanged_bytes"] for row in as_json("dump", "transfers", "r.weft")] == [
         unchanged,
         0,
         0,

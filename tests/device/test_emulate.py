@@ -72,7 +72,7 @@ def test_the_library_exports_only_what_it_wraps_and_needs_only_libc():
     exports = run("nm", "-D", "--defined-only", "-j", LIBRARY).stdout.split()
     assert {name.removesuffix("64") for name in exports if "asan" not in name} == {
         *("open", "openat", "fopen", "opendir", "stat", "lstat", "realpath", "ioctl", "mmap"),
-        "weft_device_version",
+        "weft_device_read",
     }
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", LIBRARY).stdout)
     assert SANITIZED or needed == ["libc.so.6"]

@@ -202,13 +202,13 @@ def test_a_file_size_limit_stops_the_recorder_and_not_the_program():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    command = case_command("plain", 3000)
+    command = case_command("run", 1, 1, 3000, program="random_program")
     result = weft("record", "-o", "r.weft", "--", WEFT, *command, preexec_fn=limit)
     assert result.stdout == "passed\n"
     assert result.stderr.count("File too large; process") == 1
     weft("recover")
     assert "stopped early" in info()["gaps"][0]
-    assert 0 < replay()["replayed_frames"] < 3000
+    assert 0 < replay()["replayed_frames"] < 600
 
 
 def test_after_a_full_disk_recover_completes_the_recording():

@@ -1,5 +1,7 @@
 """Random programs: the software device's own log is the judge."""
 
+import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,44 @@ def test_the_replay_matches(seed):
     result = assert_replays(in_order=threads == 1)
     assert result["result"] == "match"
     assert replay(fault="skip", status=1)["result"] == "differ"
+
+
+def assert_window_replays(*arguments, **options):
+    """Every command of the window must be one that the program gave, with the same results."""
+    result = replay(*arguments, **options)
+    assert result["result"] in ("match", "unverified")
+    return result, Counter(device_log("replayed.log"))
+
+
+@pytest.mark.parametrize("seed", range(200, 216))
+def test_a_random_window_replays_alone(seed):
+    flow, threads, chance = list(FLOWS)[seed % 3], 1 + seed % 2, random.Random(seed)
+    case = {
+        "flow": flow,
+        "program": "random_program",
+        "buffers": "scan" if seed % 5 == 0 else "synced",
+    }
+    record("run", seed, threads, 200, **case)
+    rows, log = frames(), device_log("recorded.log")
+    count, verified = rows[-1]["frame"] + 1, 0
+    for first in [chance.randrange(count) for _ in range(3)] + [count // 2]:
+        last = count - 1 if first == count // 2 else chance.randrange(first, min(first + 9, count))
+        window = ["--frames", f"{first}-{last}"]
+        weft("convert", "r.weft", *window, "--prelude", "full", "-o", "cut.weft")
+        result, replayed = assert_window_replays(path="cut.weft")
+        verified += result["verified_frames"]
+        if threads == 1:
+            wanted = [
+                line for row, line in zip(rows, log, strict=True) if first <= row["frame"] <= last
+            ]
+            assert device_log("replayed.log")[-len(wanted) :] == wanted
+    assert verified > 0
+
+    first = chance.randrange(count // 2)
+    record("run", seed, threads, 200, **case, window=["--frames", f"{first}-{first + 8}"])
+    result, replayed = assert_window_replays()
+    assert (result["result"], result["frames"]) == ("match", 9)
+    assert not replayed - Counter(log)
 
 
 @pytest.mark.parametrize("seed", range(100, 104))

@@ -6,13 +6,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from capture_support import as_json, assert_replays, frames, info, record, replay
+from capture_support import (
+    as_json,
+    assert_replays,
+    checksums,
+    frames,
+    info,
+    needs_unpacked,
+    on_reference,
+    record,
+    replay,
+)
 from kernel_support import VADD, pack
 from support import (
     BUILD,
     IGNORING_LEAKS,
     PROGRAMS,
-    SHARED,
     TESTS,
     WEFT,
     XRT,
@@ -25,7 +34,6 @@ NOOP = {"XCL_EMULATION_MODE": "noop", "XILINX_XRT": PROGRAMS / "noop-xrt"}
 needs_noop = pytest.mark.skipif(
     not NOOP["XILINX_XRT"].exists(), reason="no XRT with a no-op device"
 )
-needs_unpacked = pytest.mark.skipif(not XRT.exists(), reason="the system's XRT is in use")
 
 # The no-op device wants only an xclbin's description of its kernels.
 ALVEO_KERNEL = """<project name="p"><platform><device name="d"><core name="c">
@@ -107,19 +115,6 @@ def test_a_python_program():
     assert info()["gaps"] == []
 
 
-@pytest.fixture(scope="session")
-def reference(tmp_path_factory):
-    """The shared reference device and workload, built against the XRT that is already unpacked."""
-    folder = tmp_path_factory.mktemp("reference")
-    (folder / "root").symlink_to(XRT.resolve())
-    run(SHARED / "xrt/reference/setup.sh", folder)
-    return folder
-
-
-def checksums(result):
-    return re.findall(r"n=\d+:\w{8}", result.stderr)
-
-
 # With three frames: the earliest whose results are read back. In `mt` that depends on the threads.
 EARLIEST = dict.fromkeys(["run", "list", "mt", "module", "elf", "elflist", "scalar", "xwait"], 2)
 EARLIEST |= {"swap": 1, "nosync": 0, "kill": None, "abort": None}
@@ -130,7 +125,7 @@ EARLIEST |= {"swap": 1, "nosync": 0, "kill": None, "abort": None}
 @pytest.mark.parametrize("mode", EARLIEST)
 def test_the_reference_workload_on_the_reference_device(reference, mode):
     output = Path("r.weft").resolve()
-    env = {"LD_PRELOAD": reference / "device.so", "REFDEV_ROOT": reference / "fs", "REFDEV_SUM": 1}
+    env = on_reference(reference)
     buffers = "scan" if mode == "nosync" else "synced"
     command = ["record", "-o", output, "--buffers", buffers, "--", "./workload", mode, 3]
     status = {"kill": -9, "abort": -6}.get(mode, 0)

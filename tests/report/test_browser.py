@@ -86,7 +86,9 @@ def test_from_the_timeline_to_a_frame_and_its_cycles(browser):
     times = sorted(row["duration_ns"] for row in dumped)
     [kernel] = browser.rows("Time per kernel")
     assert (kernel["Median"], kernel["Total"]) == (times[(len(times) - 1) // 2], sum(times))
-    uploads = {row["buffer"]: row["uploaded_bytes"] for row in as_json("dump", "buffers", "c.weft")}
+    uploads = {
+        row["buffer"]: row["uploaded_bytes"] for row in as_json("dump", "transfers", "c.weft")
+    }
     assert {row["Buffer"]: row["Uploaded"] for row in browser.rows("Buffers")} == uploads
 
     # The address brings frame 1 to the middle; a click down that line must find it again.

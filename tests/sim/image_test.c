@@ -59,7 +59,7 @@ static bool run_image(const uint8_t *image, size_t size, uint32_t *last_sum)
     if (ok && invocation.bindings[1].data)
         memcpy(last_sum, invocation.bindings[1].data + (LENGTH - 1) * sizeof *last_sum,
                sizeof *last_sum);
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++)
+    for (unsigned i = 0; i < MAX_KERNEL_ARGUMENTS; i++)
         free(invocation.bindings[i].data);
     kernel_free(&kernel);
     return ok;

@@ -141,7 +141,7 @@ static struct mesh random_mesh(uint64_t *random)
 }
 
 struct run {
-    uint32_t memory[MAX_ARGUMENTS][LENGTH];
+    uint32_t memory[MAX_KERNEL_ARGUMENTS][LENGTH];
     struct invocation invocation;
     uint64_t trace_checksum;
     struct bytes outcome;
@@ -150,7 +150,7 @@ struct run {
 static void bind_data(struct run *run, uint64_t random)
 {
     *run = (struct run){.invocation.count = random_below(&random, LENGTH + 1)};
-    for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
+    for (size_t i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
         for (size_t k = 0; k < LENGTH; k++)
             run->memory[i][k] = (uint32_t)random_next(&random);
         run->invocation.bindings[i] = (struct binding){(uint8_t *)run->memory[i], .length = LENGTH};

@@ -13,6 +13,7 @@ from format_support import (
     EVENT_FIELDS,
     NOTES,
     Chunk,
+    blocks_of,
     read_blob,
     read_chunks,
     read_table,
@@ -37,7 +38,7 @@ def test_a_reader_written_from_the_docs_finds_the_programs_data():
     record("each_read")
     chunks = chunks_of()
     assert b"argument\0each_read\0" in [tail for _, tail in rows_of(chunks, NOTES)]
-    for (low, high), block in rows_of(chunks, BLOCKS):
+    for (low, high), block in blocks_of(chunks).items():
         assert xxhash.xxh3_128_intdigest(block) == high << 64 | low
     events = [
         dict(zip(EVENT_FIELDS, f, strict=True), tail=t) for f, t in rows_of(chunks, ACCEL_EVENTS)

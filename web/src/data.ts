@@ -77,15 +77,16 @@ export interface Info extends Flaws {
     devices: { name: string | null; xrt: string | null }[];
     frames: number;
     runs: number;
-    in_flight_ns: number;
+    /** Null, as the other times are, for XRT's own captures. */
+    in_flight_ns: number | null;
     waits: number;
-    wait_ns: number;
+    wait_ns: number | null;
     uploads: Traffic;
     downloads: Traffic;
     copies: Traffic;
     unchanged_uploads: Traffic;
-    idle_gaps: number;
-    idle_ns: number;
+    idle_gaps: number | null;
+    idle_ns: number | null;
     longest_gaps: { time_ns: number; next_frame: number }[];
     kernels: KernelTimes[];
   };
@@ -191,7 +192,7 @@ export interface FrameRow {
   run: number;
   kernel: string;
   process: number;
-  start_ns: number;
+  start_ns: number | null;
   duration_ns: number | null;
   state: string;
   arguments: string;

@@ -102,7 +102,7 @@ static void finish_file(struct writer *writer, uint8_t abi_version, struct bytes
  * program set such an argument to a scalar all the same. */
 static unsigned add_signature(struct writer *writer, unsigned symbols, const struct kernel *kernel)
 {
-    char name[NAME_SIZE + 2 * MAX_ARGUMENTS + 16];
+    char name[NAME_SIZE + 2 * MAX_KERNEL_ARGUMENTS + 16];
     char *end = name + sprintf(name, "_Z%zu%s", strlen(kernel->name), kernel->name);
     for (unsigned i = 0; i <= kernel_passed_arguments(kernel); i++)
         end = stpcpy(end, "Pv");

@@ -28,7 +28,7 @@ bool darshan_carry(struct chunk_file *out, int fd, const char *path, struct erro
          header.sequence++)
         chunk_file_write(out, header, piece, (size_t)size);
     free(piece);
-    chunk_file_end_stream(out, header.stream, (const uint32_t[]){1, header.sequence}, 2);
+    chunk_file_end_stream(out, header.stream, NULL, (const uint32_t[]){1, header.sequence}, 2);
     return size == 0 || fail_errno(error, "cannot read %s", path);
 }
 

@@ -234,7 +234,7 @@ bool data_export(FILE *raw, uint64_t count, const struct datatype *type, const c
                  FILE *stream, struct error *error)
 {
     if (has_ending(path, ".npy") &&
-        !npy_write_header(stream, npy_type_of(type->pointer_name), count * type->size, error))
+        !npy_write_header(stream, number_type_of(type->pointer_name), count * type->size, error))
         return false;
     uint32_t tokens[BATCH];
     uint8_t elements[sizeof tokens];

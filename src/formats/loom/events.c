@@ -1,6 +1,7 @@
 #include "formats/loom/events.h"
 
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "formats/json_tree.h"
 

@@ -19,8 +19,8 @@ static struct object *add_buffer(struct handle made, uint64_t size)
 {
     struct handle held = {0};
     word unused;
-    if (!made.control && xrt->edge->try_call(xrt->helpers[XRT_BUFFER_FROM_HANDLE], (word)&held,
-                                             (word)made.impl, &unused))
+    if (!made.control && xrt->edge->try_call(xrt->helpers[XRT_BUFFER_FROM_HANDLE],
+                                             WORDS((word)&held, (word)made.impl), &unused))
         made = held;
     struct object *buffer = object_add(EVENT_BUFFER, made, 1 + size / BYTES_PER_WEIGHT);
     xrt->edge->release(held);
@@ -30,10 +30,14 @@ static struct object *add_buffer(struct handle made, uint64_t size)
 static void log_buffer(const struct call *call, struct object *buffer, enum buffer_mode form,
                        uint64_t owner, const struct object *parent)
 {
-    const struct memory *memory = buffer->buffer.memory;
+    struct memory *memory = buffer->buffer.memory;
+    if (owner) {
+        memory->copier = object_by_id(owner)->copier;
+        memory->group = call->group;
+    }
     bool is_shared = form != BUFFER_PLAIN || (call->flags & SHARED_MEMORY_FLAGS);
     buffer->buffer.is_shared =
-        parent ? parent->buffer.is_shared : is_shared && memory->host && !xrt->has_software_device;
+        parent ? parent->buffer.is_shared : is_shared && memory->host && !xrt->read_software_device;
 
     struct event event = event_of(call, EVENT_BUFFER, buffer->id);
     event.other = parent ? parent->id : memory->id == buffer->id ? 0 : memory->id;
@@ -152,7 +156,8 @@ static void after_getting_scratchpad(struct call *call)
         transfer_log_sync(call, buffer, SYNC_FROM_DEVICE, buffer->buffer.range);
 }
 
-const struct observer gets_scratchpad = {before_getting_scratchpad, after_getting_scratchpad, NULL};
+const struct observer gets_scratchpad = {before_getting_scratchpad,
+                                         .after = after_getting_scratchpad};
 
 /* From here on, a scalar argument may be an address in this buffer. Where buffers share an
  * address, the program most likely means the one that it asked about last. */

@@ -1,15 +1,19 @@
 #include "probe/xrt/contents.h"
 
 #include "probe/core.h"
+#include "probe/xrt/device_bytes.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
+#include "probe/xrt/window.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Bytes with no state have never been stored. */
 enum content_state {
     CONTENT_STORED = 1,
-    CONTENT_OWED = 2, /* synced while a run had them, and still to be taken */
+    CONTENT_OWED = 2,    /* synced while a run had them, and still to be taken */
+    CONTENT_EARLIER = 3, /* from before the recording began */
 };
 
 enum {
@@ -19,7 +23,7 @@ enum {
 
 static bool keeps_data(void)
 {
-    return probe_settings()->buffers != BUFFERS_NONE;
+    return probe_settings()->buffers != BUFFERS_NONE && window_is_open();
 }
 
 static void set_state(struct memory *memory, struct range range, uint8_t state)
@@ -63,17 +67,26 @@ static uint64_t take(struct object *buffer, enum event_kind kind, struct range r
     return log_data(event_for(buffer, kind, range, cause), bytes + range.start);
 }
 
+static bool needs_new_shadow(const struct memory *memory)
+{
+    return probe_settings()->buffers == BUFFERS_SCAN && memory->host && memory->size &&
+           !memory->shadow;
+}
+
+static bool add_shadow(struct memory *memory)
+{
+    void *shadow = mmap(NULL, memory->size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    memory->shadow = log_require(shadow != MAP_FAILED) ? shadow : NULL;
+    return memory->shadow;
+}
+
 void contents_take_initial(struct memory *memory)
 {
     if (!memory->host || !keeps_data() || memory->size == 0)
         return;
     struct range whole = {0, memory->size};
-    if (probe_settings()->buffers == BUFFERS_SCAN) {
-        void *shadow = mmap(NULL, memory->size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (!log_require(shadow != MAP_FAILED))
-            return;
-        memory->shadow = shadow;
+    if (needs_new_shadow(memory) && add_shadow(memory)) {
         update_shadow(memory, whole);
         set_state(memory, whole, CONTENT_STORED);
     }
@@ -133,6 +146,40 @@ static void take_changes(struct object *buffer, enum event_kind kind, struct ran
     }
 }
 
+static void remember_upload(struct buffer *buffer, struct range range, uint64_t digest)
+{
+    buffer->last_upload = range;
+    buffer->last_upload_digest = digest;
+}
+
+/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
+static void restore(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    uint8_t *room = malloc(min_u64(range_size(rest), BYTES_PER_EVENT));
+    bool is_as_uploaded = memory->host;
+    for (struct range piece = {0, rest.start}; log_require(room) && piece.end < rest.end;) {
+        piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
+        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
+        const uint8_t *device = device_bytes_read(buffer, piece, room) ? room : host;
+        if (device != room)
+            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
+                      "missing unless the program had read it back");
+        if (device)
+            log_data(event_for(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
+        if (host && memcmp(host, device, range_size(piece)) != 0) {
+            log_data(event_for(buffer, EVENT_WRITE, piece, DATA_FIRST_USE), host);
+            is_as_uploaded = false;
+        }
+    }
+    free(room);
+    if (is_as_uploaded)
+        remember_upload(&buffer->buffer, rest,
+                        digest_of(memory->host + rest.start, range_size(rest)));
+    update_shadow(memory, rest);
+    set_state(memory, rest, CONTENT_STORED);
+}
+
 /* Deals with one range that no run is bound to, by the state of each part of it. `changes_are`
  * says what a change found by scanning is; missing parts are taken only `for_use`. */
 static void examine(struct object *buffer, struct range rest, enum event_kind changes_are,
@@ -143,7 +190,7 @@ static void examine(struct object *buffer, struct range rest, enum event_kind ch
         uint8_t state = part.value ? *(const uint8_t *)part.value : 0;
         if (state == CONTENT_STORED && memory->shadow)
             take_changes(buffer, changes_are, part.range);
-        else if (state != CONTENT_STORED && for_use)
+        else if (state != CONTENT_STORED && state != CONTENT_EARLIER && for_use)
             take(buffer, EVENT_WRITE, part.range, state ? DATA_LATE : DATA_FIRST_USE);
     }
 }
@@ -165,12 +212,52 @@ static bool examine_free_parts(struct object *buffer, struct range rest,
     return is_complete;
 }
 
+/* Calls `act` on the parts of the range that no run is bound to, while they stay mapped. */
+static void each_free_part(struct object *buffer, struct range rest,
+                           void (*act)(struct object *buffer, struct range range))
+{
+    struct handle held = {0};
+    if (buffer->buffer.memory->host && !buffer_hold(buffer, rest, &held))
+        return;
+    bool is_busy;
+    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);)
+        if (!is_busy)
+            act(buffer, piece);
+    xrt->edge->release(held);
+}
+
+void contents_restore(struct object *buffer, struct range rest)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
+        if (part.value && *(const uint8_t *)part.value == CONTENT_EARLIER)
+            each_free_part(buffer, part.range, restore);
+}
+
+void contents_forget_all(void)
+{
+    size_t position = 0;
+    for (struct memory *memory;
+         keeps_data() && (memory = idmap_next(&registry.memories, &position));) {
+        if (needs_new_shadow(memory))
+            add_shadow(memory);
+        set_state(memory, (struct range){0, memory->size}, CONTENT_EARLIER);
+        memory->is_earlier = true;
+        memory->owed_count++;
+    }
+    position = 0;
+    for (struct object *object; (object = idmap_next(&registry.by_id, &position));)
+        if (object->kind == EVENT_BUFFER)
+            remember_upload(&object->buffer, (struct range){0}, 0);
+}
+
 void contents_take_for_use(struct object *object, struct range range)
 {
     struct buffer *buffer = &object->buffer;
     struct memory *memory = buffer->memory;
     if (!keeps_data() || (!memory->shadow && buffer->taken_at == memory->owed_count + 1))
         return;
+    contents_restore(object, range);
     if (examine_free_parts(object, range, EVENT_WRITE, true) &&
         range_size(range_overlap(range, buffer->range)) == range_size(buffer->range))
         buffer->taken_at = memory->owed_count + 1;
@@ -187,12 +274,6 @@ void contents_scan_after_run(struct object *buffer)
     if (buffer->buffer.memory->shadow)
         examine_free_parts(buffer, buffer->buffer.range,
                            buffer->buffer.is_shared ? EVENT_READBACK : EVENT_WRITE, false);
-}
-
-static void remember_upload(struct buffer *buffer, struct range range, uint64_t digest)
-{
-    buffer->last_upload = range;
-    buffer->last_upload_digest = digest;
 }
 
 /* Threads that share weights often upload them again, unchanged, while another's run has them. */
@@ -259,6 +340,7 @@ void contents_take_written(struct object *buffer, struct event event, const uint
     struct range range = buffer_range(buffer, event.offset, event.size);
     if (omit_data(event))
         return;
+    contents_restore(buffer, range);
     if (comes_from_busy_buffer(data, event.size)) {
         owe(buffer, range);
         return;
@@ -289,4 +371,29 @@ void contents_accept(struct object *buffer, struct range range)
         return;
     update_shadow(buffer->buffer.memory, range);
     set_state(buffer->buffer.memory, range, CONTENT_STORED);
+}
+
+/* What equals the host's own copy was an input, or has been read back. */
+static void take_final(struct object *buffer, struct range rest)
+{
+    const uint8_t *host = buffer->buffer.memory->host;
+    if (buffer->buffer.is_shared && is_already_stored(&buffer->buffer, rest))
+        return;
+    uint8_t *room = malloc(min_u64(range_size(rest), BYTES_PER_EVENT));
+    for (struct range piece = {0, rest.start}; room && piece.end < rest.end;) {
+        piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
+        if (device_bytes_read(buffer, piece, room) &&
+            (!host || buffer->buffer.is_shared ||
+             memcmp(host + piece.start, room, range_size(piece)) != 0))
+            log_data(event_for(buffer, EVENT_READBACK, piece, DATA_FINAL), room);
+    }
+    free(room);
+}
+
+void contents_take_final(void)
+{
+    size_t position = 0;
+    for (struct object *object; keeps_data() && (object = idmap_next(&registry.by_id, &position));)
+        if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
+            each_free_part(object, object->buffer.range, take_final);
 }

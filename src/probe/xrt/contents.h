@@ -24,3 +24,10 @@ void contents_take_written(struct object *buffer, struct event event, const uint
 void contents_take_read(struct object *buffer, struct event event, const uint8_t *data);
 /* XRT itself changed the range, as it will in a replay. */
 void contents_accept(struct object *buffer, struct range range);
+
+/* The recording begins here, so no memory's bytes are in it. */
+void contents_forget_all(void);
+/* Stores what the device has in the parts of the range that date from before that. */
+void contents_restore(struct object *buffer, struct range range);
+/* The recording ends here: stores the results that the program has not read. */
+void contents_take_final(void);

@@ -69,10 +69,11 @@ word call(xrt_function *function, const word arguments[CALL_WORDS],
     }
 }
 
-bool try_call(xrt_function *function, word first, word second, word *result)
+bool try_call(xrt_function *function, const word arguments[CALL_WORDS], word *result)
 {
+    const word *a = arguments;
     return function && attempt([&] {
-               *result = function(first, second, 0, 0, 0, 0, 0, 0);
+               *result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
                return true;
            });
 }
@@ -148,18 +149,27 @@ bool read_stream(void *stream, edge_sink *sink, void *context)
     });
 }
 
+std::any device_fact(xrt_function *get_info, handle device, unsigned key)
+{
+    const unsigned caller_version[3] = {};
+    return get_info ? as<std::any(handle *, unsigned, const unsigned *)>(get_info)(&device, key,
+                                                                                   caller_version)
+                    : std::any();
+}
+
 void device_text(xrt_function *get_info, handle device, unsigned key, char *text, size_t size)
 {
     text[0] = 0;
     attempt([&] {
-        const unsigned caller_version[3] = {};
-        if (!get_info)
-            return false;
-        std::any value = as<std::any(handle *, unsigned, const unsigned *)>(get_info)(
-            &device, key, caller_version);
-        std::snprintf(text, size, "%s", std::any_cast<const std::string &>(value).c_str());
-        return true;
+        return std::snprintf(
+                   text, size, "%s",
+                   std::any_cast<std::string>(device_fact(get_info, device, key)).c_str()) > 0;
     });
+}
+
+bool device_flag(xrt_function *get_info, handle device, unsigned key)
+{
+    return attempt([&] { return std::any_cast<bool>(device_fact(get_info, device, key)); });
 }
 
 // How XRT's internal description of a parameter starts.
@@ -205,6 +215,7 @@ bool add_callback(xrt_function *add, handle run, void (*callback)(const void *, 
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const edge weft_xrt_edge = {
-    call,        try_call,  watch,       unwatch,     hold,        release,         has_died,
-    string_text, view_data, list_config, read_stream, device_text, list_parameters, add_callback,
+    call,        try_call,    watch,       unwatch,         hold,
+    release,     has_died,    string_text, view_data,       list_config,
+    read_stream, device_text, device_flag, list_parameters, add_callback,
 };

@@ -31,7 +31,7 @@ struct edge {
     word (*call)(xrt_function *function, const word arguments[CALL_WORDS],
                  void (*observe)(void *context, const char *text), void *context);
     /* False if the function is missing or throws. */
-    bool (*try_call)(xrt_function *function, word first, word second, word *result);
+    bool (*try_call)(xrt_function *function, const word arguments[CALL_WORDS], word *result);
 
     struct handle (*watch)(struct handle object);
     void (*unwatch)(struct handle watched);
@@ -49,6 +49,7 @@ struct edge {
 
     void (*device_text)(xrt_function *get_info, struct handle device, unsigned key, char *text,
                         size_t size);
+    bool (*device_flag)(xrt_function *get_info, struct handle device, unsigned key);
     /* False if this XRT describes parameters in a way we do not know. */
     bool (*list_parameters)(xrt_function *get_args, struct handle kernel, edge_sink *sink,
                             void *context);

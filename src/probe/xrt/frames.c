@@ -1,7 +1,6 @@
 /* Frames: starting a run or a runlist, and the ways of learning that it has finished. */
 #include "probe/xrt/frames.h"
 
-#include "base/clock.h"
 #include "probe/core.h"
 #include "probe/cycles.h"
 #include "probe/xrt/contents.h"
@@ -9,7 +8,9 @@
 #include "probe/xrt/memory.h"
 #include "probe/xrt/observers.h"
 #include "probe/xrt/runs.h"
+#include "probe/xrt/window.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -140,14 +141,13 @@ static bool is_bound_to(const struct flight *flight, const struct memory *memory
     return false;
 }
 
-void frames_notice_finished(const struct memory *memory, struct range range)
+/* With no memory, looks at all the frames. */
+static void notice_among(const struct memory *memory, struct range range)
 {
-    if (probe_settings()->buffers == BUFFERS_NONE || !memory_is_busy(memory, range))
-        return;
     struct ids suspects = {0};
     size_t position = 0;
     for (const struct object *work; (work = idmap_next(&registry.in_flight, &position));)
-        if (is_bound_to(&work->work.flight, memory, range))
+        if (!memory || is_bound_to(&work->work.flight, memory, range))
             ids_set(&suspects, suspects.count, work->id);
     for (size_t i = 0; i < suspects.count; i++) {
         struct object *work = object_by_id(suspects.items[i]);
@@ -159,11 +159,39 @@ void frames_notice_finished(const struct memory *memory, struct range range)
     free(suspects.items);
 }
 
+void frames_notice_finished(const struct memory *memory, struct range range)
+{
+    if (probe_settings()->buffers != BUFFERS_NONE && memory_is_busy(memory, range))
+        notice_among(memory, range);
+}
+
+bool frames_have_landed(bool gives_up)
+{
+    notice_among(NULL, (struct range){0});
+    bool have_landed = true;
+    size_t position = 0;
+    for (struct object *work; (work = idmap_next(&registry.in_flight, &position));)
+        have_landed &= work->work.flight.is_straggler |= gives_up;
+    return have_landed;
+}
+
+void frames_state_stragglers(void)
+{
+    size_t position = 0;
+    for (const struct object *work; (work = idmap_next(&registry.in_flight, &position));)
+        probe_gap("frame %" PRIu64
+                  " was still in flight when later ones were to be recorded without it; "
+                  "what it had in its buffers is missing for those",
+                  work->work.flight.number - 1);
+}
+
 static void board(struct flight *flight, uint64_t id)
 {
     struct object *buffer = object_by_id(id);
-    if (buffer && ids_set(&flight->buffers, flight->buffers.count, id))
-        buffer_enter_flight(buffer);
+    if (!buffer || !ids_set(&flight->buffers, flight->buffers.count, id))
+        return;
+    buffer_enter_flight(buffer);
+    buffer->buffer.was_bound = window_is_open();
 }
 
 void frame_bind_late(const struct object *run, struct object *scratchpad)
@@ -213,25 +241,28 @@ static void swap_flights(struct work *work)
  * returns, and a driver may crash in it. */
 static void before_start(struct call *call)
 {
+    if (!window_admit_frame())
+        return;
     struct object *work = call->hook->mode == EVENT_RUN
                               ? run_used(call, call->self)
                               : object_used(call, call->self, EVENT_RUNLIST);
     if (!work)
         return;
     notice_if_finished(work);
-    visit_buffers(work, take_input);
+    if (window_is_open())
+        visit_buffers(work, take_input);
 
     /* XRT refuses to start what is still running, and the earlier frame then goes on. */
     land(&work->work.displaced);
     swap_flights(&work->work);
     work->work.flight.number = call->flight = ++registry.frame_count;
-    work->work.flight.is_submitted = false;
+    work->work.flight.is_submitted = work->work.flight.is_straggler = false;
     work->work.callbacks_due += work->work.has_callback;
     visit_buffers(work, board);
     log_require(idmap_put(&registry.in_flight, work->id, work));
 
-    starting = (struct run_place){call->flight, 0};
-    call->start = clock_now();
+    starting = (struct run_place){window_is_open() ? call->flight : 0, 0};
+    call->start = log_clock();
     log_event((struct event){.kind = EVENT_START,
                              .time = call->start,
                              .object = work->id,
@@ -253,7 +284,7 @@ static void start_failed(struct call *call, const char *text)
 {
     starting.frame = 0;
     struct object *work = find_work(call->self);
-    if (!work || work->work.flight.number != call->flight) {
+    if (!work || !call->flight || work->work.flight.number != call->flight) {
         log_failure(call, FAILURE_OF_CALL, 0, text);
         return;
     }
@@ -265,7 +296,7 @@ static void start_failed(struct call *call, const char *text)
     log_failure(call, FAILURE_OF_START, work->id, text);
 }
 
-const struct observer starts = {before_start, after_start, start_failed};
+const struct observer starts = {before_start, after_start, .failed = start_failed};
 
 static void before_wait(struct call *call)
 {
@@ -325,7 +356,7 @@ static void wait_failed(struct call *call, const char *text)
         conclude_wait(call, work, peek_at_state(work));
 }
 
-const struct observer waits = {before_wait, after_wait, wait_failed};
+const struct observer waits = {before_wait, after_wait, .failed = wait_failed};
 
 static void after_polling_done(struct call *call)
 {
@@ -334,7 +365,7 @@ static void after_polling_done(struct call *call)
         conclude_wait(call, work, (int)call->result ? STATE_COMPLETED : STATE_UNFINISHED);
 }
 
-const struct observer polls_done = {before_wait, after_polling_done, wait_failed};
+const struct observer polls_done = {before_wait, after_polling_done, .failed = wait_failed};
 
 /* XRT wakes waiters before it calls back, so the run may be in its next frame by now. */
 static void on_completion(const void *impl, unsigned state)

@@ -1,8 +1,8 @@
 #include "probe/xrt/hook.h"
 
-#include "base/clock.h"
 #include "probe/core.h"
 #include "probe/xrt/log.h"
+#include "probe/xrt/window.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@ bool hooks_set_within_xrt(bool is_within)
 
 bool hooks_are_listening(void)
 {
-    return !is_within_xrt && probe_is_listening() && xrt_load();
+    return !window_is_over() && !is_within_xrt && probe_is_listening() && xrt_load();
 }
 
 xrt_function *hook_real(struct hook *hook)
@@ -86,7 +86,7 @@ static void observe_failure(void *context, const char *text)
 {
     struct call *call = context;
     is_within_xrt = false;
-    call->end = clock_now();
+    call->end = log_clock();
     if (!log_enter())
         return;
     if (call->hook->observer->failed)
@@ -108,7 +108,7 @@ void call_conclude(struct call *call)
         call->made.impl = (void *)call->result;
     else if (call->made_at)
         call->made = *call->made_at;
-    call->end = clock_now();
+    call->end = log_clock();
     call_observe(call, call->hook->observer->after);
 }
 
@@ -116,7 +116,7 @@ word intercept(struct hook *hook, const word arguments[CALL_WORDS])
 {
     xrt_function *real = hook_real(hook);
     const word *a = arguments;
-    if (!hooks_are_listening())
+    if (!hooks_are_listening() || (hook->observer->only_moves_bytes && !window_is_open()))
         return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
 
     struct call call = {.hook = hook};
@@ -124,7 +124,7 @@ word intercept(struct hook *hook, const word arguments[CALL_WORDS])
         decode(&call, hook->roles[i], arguments[i]);
     call_observe(&call, hook->observer->before);
     if (!call.start)
-        call.start = clock_now();
+        call.start = log_clock();
     is_within_xrt = !call.may_call_back;
     call.result = xrt->edge->call(real, arguments, observe_failure, &call);
     is_within_xrt = false;

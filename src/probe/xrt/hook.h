@@ -71,6 +71,7 @@ struct observer {
     void (*after)(struct call *call);
     /* Takes the place of the plain record of a failure. */
     void (*failed)(struct call *call, const char *text);
+    bool only_moves_bytes; /* so it is of no interest outside the window */
 };
 
 struct hook {

@@ -12,6 +12,10 @@ const struct xrt_library *xrt;
 static _Atomic bool cannot_load;
 
 static const char *const helper_symbols[XRT_HELPER_COUNT] = {
+    [XRT_BUFFER_COPY] = BO_PREFIX "4copyERKS0_mmm",
+    [XRT_BUFFER_NEW] = BO_PREFIX "C1EPvmNS0_5flagsEj",
+    [XRT_BUFFER_READ] = BO_PREFIX "4readEPvmm",
+    [XRT_BUFFER_SYNC] = BO_PREFIX "4syncE18xclBOSyncDirectionmm",
     [XRT_BUFFER_FROM_HANDLE] = "_ZN3xrt2boC1EPv",
     [XRT_BUFFER_MAP] = "_ZN3xrt2bo3mapEv",
     [XRT_BUFFER_SIZE] = "_ZNK3xrt2bo4sizeEv",
@@ -85,10 +89,11 @@ static bool load(struct error *error)
     if (!library)
         return fail(error, "out of memory");
     library->edge = load_edge(error);
-    library->has_software_device = dlsym(RTLD_DEFAULT, "weft_device_version") != NULL;
+    library->read_software_device = dlsym(RTLD_DEFAULT, "weft_device_read");
     for (size_t i = 0; i < XRT_HELPER_COUNT; i++)
         library->helpers[i] = xrt_find(helper_symbols[i]);
     read_version(library);
+    request_read(&library->request);
 
     /* Threads race here rather than wait, since one of them may hold the loader's lock. */
     const struct xrt_library *none = NULL;
@@ -133,5 +138,5 @@ void xrt_state_unseen_use(void)
 word xrt_ask(enum xrt_helper question, struct handle object)
 {
     word answer;
-    return xrt->edge->try_call(xrt->helpers[question], (word)&object, 0, &answer) ? answer : 0;
+    return xrt->edge->try_call(xrt->helpers[question], WORDS((word)&object), &answer) ? answer : 0;
 }

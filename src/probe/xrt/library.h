@@ -3,12 +3,17 @@
 #pragma once
 
 #include "probe/xrt/edge.h"
+#include "probe/xrt/request.h"
 
 /* XRT functions that the probe calls for its own questions. Any may be NULL. */
 enum xrt_helper {
+    XRT_BUFFER_COPY,
     XRT_BUFFER_FROM_HANDLE,
     XRT_BUFFER_MAP,
+    XRT_BUFFER_NEW,
+    XRT_BUFFER_READ,
     XRT_BUFFER_SIZE,
+    XRT_BUFFER_SYNC,
     XRT_DEVICE_INFO,
     XRT_DEVICE_LEGACY_HANDLE,
     XRT_KERNEL_PARAMETERS,
@@ -23,7 +28,8 @@ struct xrt_library {
     const struct edge *edge;
     xrt_function *helpers[XRT_HELPER_COUNT];
     char version[32];
-    bool has_software_device;
+    struct capture_request request;
+    bool (*read_software_device)(const void *host, size_t size, void *out); /* NULL on any other */
 };
 
 /* Set once xrt_load has succeeded. */

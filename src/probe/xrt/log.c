@@ -4,6 +4,8 @@
 #include "base/range.h"
 #include "probe/core.h"
 #include "probe/xrt/objects.h"
+#include "probe/xrt/standing.h"
+#include "probe/xrt/window.h"
 #include "store/blob_writer.h"
 #include "store/notes.h"
 
@@ -13,15 +15,16 @@
 enum {
     EVENTS_LANE_SIZE = 256 << 10,
     MAX_TAIL_SIZE = EVENTS_LANE_SIZE - 4096,
-    BYTES_PER_EVENT = 64 * BLOCK_SIZE,
     MAX_FAILURE_TEXT = 16 << 10,
 };
 
 static struct {
     uint64_t stream;
     struct spool *spool;
-    struct blob_writer blobs;
+    struct blob_writer blobs, images; /* the second only beside a ring, which it outlasts */
     struct lane *events;
+    struct standing standing;
+    pid_t has_frames_in;
 } state;
 
 static __thread struct {
@@ -55,16 +58,21 @@ static uint64_t thread_id(void)
 /* In a forked child the parent's state is dropped unfreed: another thread may have been amid it. */
 static bool begin(struct spool *spool, struct error *error)
 {
+    memset(&state, 0, sizeof state);
     state.stream = spool->header->stream;
     state.spool = spool;
     objects_forget_all();
     if (!has_thread_end_key)
         has_thread_end_key = pthread_key_create(&thread_end_key, log_thread_end) == 0;
-    return note_text(spool, NOTE_BUFFERS, BUFFERS_MODE_NAMES[probe_settings()->buffers], error) &&
-           note_text(spool, NOTE_XRT_VERSION, xrt->version, error) &&
-           blob_writer_begin(&state.blobs, spool, error) &&
-           (state.events =
-                spool_add_lane(spool, CHUNK_ACCEL_EVENTS, EVENT_WIDTH, EVENTS_LANE_SIZE, error));
+    if (!note_text(spool, NOTE_BUFFERS, BUFFERS_MODE_NAMES[probe_settings()->buffers], error) ||
+        !note_text(spool, NOTE_XRT_VERSION, xrt->version, error) || !window_begin(spool, error) ||
+        (xrt->request.last && !blob_writer_begin(&state.images, spool, error)) ||
+        !blob_writer_begin(&state.blobs, spool, error))
+        return false;
+    state.events = spool_add_lane(spool, CHUNK_ACCEL_EVENTS, EVENT_WIDTH, EVENTS_LANE_SIZE, error);
+    if (xrt->request.last)
+        spool->header->ring.first_lane = state.blobs.lane->index;
+    return state.events;
 }
 
 bool log_enter(void)
@@ -85,16 +93,24 @@ void log_lack_of_memory(void)
     probe_stop(&(struct error){"out of memory"});
 }
 
+uint64_t log_clock(void)
+{
+    return window_is_open() ? clock_now() : 0;
+}
+
 struct event event_of(const struct call *call, enum event_kind kind, uint64_t object)
 {
-    return (struct event){
-        .kind = kind, .time = call->start, .duration = call->end - call->start, .object = object};
+    return (struct event){.kind = kind,
+                          .time = call->start,
+                          .duration =
+                              call->start ? range_size((struct range){call->start, call->end}) : 0,
+                          .object = object};
 }
 
 /* Writes the event's fields and returns the room for its tail, or NULL. */
 static uint8_t *stage(struct event *event, size_t tail_size)
 {
-    if (probe_has_stopped())
+    if (!window_is_open() || probe_has_stopped())
         return NULL;
     struct error error;
     struct staged_row *row = spool_reserve(state.spool, state.events, tail_size, &error);
@@ -108,7 +124,7 @@ static uint8_t *stage(struct event *event, size_t tail_size)
     return mempcpy(row->fields, event, sizeof *event);
 }
 
-void log_event(struct event event, const void *tail, size_t tail_size)
+static void write_event(struct event event, const void *tail, size_t tail_size)
 {
     uint8_t *room = stage(&event, tail_size);
     if (!room)
@@ -116,6 +132,48 @@ void log_event(struct event event, const void *tail, size_t tail_size)
     if (tail_size)
         memcpy(room, tail, tail_size);
     lane_commit(state.events, tail_size);
+}
+
+void log_event(struct event event, const void *tail, size_t tail_size)
+{
+    if (xrt->request.last || (!window_is_open() && !window_is_over()))
+        log_require(standing_add(&state.standing, &event, tail, tail_size));
+    if (event.kind == EVENT_START && window_is_open() && !state.has_frames_in)
+        state.has_frames_in = getpid();
+    write_event(event, tail, tail_size);
+}
+
+bool log_has_frames(void)
+{
+    return state.has_frames_in == getpid();
+}
+
+static void turn_ring(void)
+{
+    struct error error;
+    if (!spool_drain(state.spool, state.events, &error)) {
+        probe_stop(&error);
+        return;
+    }
+    ring_turn(state.spool->header);
+    blob_writer_forget(&state.blobs);
+}
+
+void log_begin_again(uint64_t frame)
+{
+    struct standing *standing = &state.standing;
+    if (xrt->request.last)
+        turn_ring();
+    log_require(standing_prune(standing));
+    write_event((struct event){.kind = EVENT_SKIP, .size = standing->count, .value = frame}, NULL,
+                0);
+    for (size_t i = 0; i < standing->count; i++) {
+        struct event event = standing->events[i].event;
+        event.time = event.duration = 0;
+        write_event(event, standing->events[i].tail, standing->events[i].tail_size);
+    }
+    if (!xrt->request.last)
+        standing_free(standing);
 }
 
 void log_event_with(struct event event, struct bytes *tail)
@@ -145,7 +203,14 @@ bool log_image(struct event event, const void *data)
 {
     if (blob_reference_bound(event.size) > MAX_TAIL_SIZE)
         return false;
-    log_blob(event, data);
+    struct error error;
+    struct bytes reference = {0};
+    uint8_t *room = bytes_extend(&reference, blob_reference_bound(event.size));
+    if (room && !window_is_over() && !probe_has_stopped() &&
+        !blob_write(xrt->request.last ? &state.images : &state.blobs, data, event.size, room,
+                    &reference.size, &error))
+        probe_stop(&error);
+    log_event_with(event, &reference);
     return true;
 }
 
@@ -172,8 +237,9 @@ uint64_t digest_of(const uint8_t *data, uint64_t size)
     uint64_t digest = 0;
     uint8_t reference[blob_reference_bound(BYTES_PER_EVENT)];
     for (uint64_t done = 0; done < size; done += BYTES_PER_EVENT) {
-        size_t used = blob_identify(data + done, min_u64(size - done, BYTES_PER_EVENT), reference);
-        digest = add_to_digest(digest, checksum_of(reference, used));
+        uint8_t *end =
+            blob_refer(data + done, min_u64(size - done, BYTES_PER_EVENT), reference, NULL, NULL);
+        digest = add_to_digest(digest, checksum_of(reference, (size_t)(end - reference)));
     }
     return digest;
 }

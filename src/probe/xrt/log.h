@@ -1,13 +1,21 @@
 /* Writes the accelerator layer's events, in one order for the whole process. A failure stops the
- * recording, after which these functions do nothing, so callers need not check. */
+ * recording, after which these functions do nothing, so callers need not check. Outside the window
+ * they write nothing either. */
 #pragma once
 
 #include "accel/event.h"
 #include "base/bytes.h"
 #include "probe/xrt/hook.h"
 
+enum {
+    BYTES_PER_EVENT = 4 << 20,
+};
+
 /* probe_enter, with this layer's lanes and objects ready. Leave with probe_leave. */
 bool log_enter(void);
+
+/* The time; or 0 outside the window, where it would go unused. */
+uint64_t log_clock(void);
 
 /* An event with the times of `call`. */
 struct event event_of(const struct call *call, enum event_kind kind, uint64_t object);
@@ -25,6 +33,11 @@ uint64_t digest_of(const uint8_t *data, uint64_t size);
 
 void log_failure(const struct call *call, enum failure_mode mode, uint64_t object,
                  const char *text);
+
+/* States all that exists, so that the recording can begin with this frame. A ring turns. */
+void log_begin_again(uint64_t frame);
+/* Whether this process has recorded any. */
+bool log_has_frames(void);
 
 void log_lack_of_memory(void);
 

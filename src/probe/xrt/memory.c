@@ -15,6 +15,7 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
         return NULL;
     }
     *memory = (struct memory){.id = id, .size = size, .host = host, .states.value_size = 1};
+    registry.memory_bytes += size;
     if (host)
         log_require(spans_set(&registry.host_ranges, range_at((uintptr_t)host, size), &id));
     return memory;
@@ -45,6 +46,7 @@ static void log_death(uint64_t id)
 static void memory_bury(struct memory *memory)
 {
     log_death(memory->id);
+    registry.memory_bytes -= memory->size;
     if (memory->host)
         forget_range(&registry.host_ranges, range_at((uintptr_t)memory->host, memory->size),
                      memory->id);

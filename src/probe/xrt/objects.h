@@ -13,17 +13,21 @@ struct memory {
     uint64_t id, size;
     uint8_t *host; /* NULL if the host has no mapping */
     bool is_user_memory;
+    bool is_earlier; /* than the recording */
     size_t view_count;
     struct object *busy_views; /* those bound to an unfinished run */
     struct spans states;       /* an enum content_state for each byte that has one */
     size_t owed_count;         /* how often bytes became owed */
     uint8_t *shadow;           /* when scanning: the bytes as last seen */
+    void *copier;              /* as its device's */
+    uint32_t group;
 };
 
 struct buffer {
     struct memory *memory;
     struct range range; /* within the memory */
     bool is_shared, gave_address;
+    bool was_bound; /* to a recorded frame */
     uint64_t address;
     size_t taken_at; /* 1 + the memory's owed_count when all of this view had been taken */
     size_t busy_count;
@@ -42,6 +46,7 @@ struct ids {
 struct flight {
     uint64_t number; /* the frame's + 1; 0 if there is none */
     bool is_submitted;
+    bool is_straggler; /* it has been waited for in vain */
     struct ids buffers;
 };
 
@@ -65,6 +70,7 @@ struct object {
     uint64_t id;
     enum event_kind kind;
     struct handle watched;
+    void *copier; /* of a device or its context: its xclDeviceHandle, if it has a copy engine */
     union {
         void *legacy_handle; /* of a device */
         struct kernel kernel;
@@ -74,7 +80,7 @@ struct object {
 };
 
 struct registry {
-    uint64_t last_id, frame_count, creation_debt;
+    uint64_t last_id, frame_count, creation_debt, memory_bytes;
     struct idmap by_id, by_impl;
     struct idmap in_flight;                  /* runs and runlists by id */
     struct idmap memories;                   /* by id */

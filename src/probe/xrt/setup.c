@@ -1,7 +1,9 @@
 /* What a program sets up before it can run anything: devices, images, contexts and kernels. */
 #include "base/file.h"
+#include "base/limits.h"
 #include "probe/core.h"
 #include "probe/io/writer.h"
+#include "probe/xrt/device_bytes.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/objects.h"
 #include "probe/xrt/observers.h"
@@ -12,18 +14,12 @@
 enum {
     INFO_BDF = 0, /* xrt::info::device */
     INFO_NAME = 5,
-    MAX_IMAGE_SIZE = 900 << 20,
     KERNEL_WEIGHT = 1024, /* a dead kernel may hold a compute unit exclusively */
 };
 
 static void append_to(void *bytes, const void *data, size_t size)
 {
     bytes_append(bytes, data, size);
-}
-
-static void append_text(struct bytes *bytes, const char *text)
-{
-    bytes_append(bytes, text, strlen(text) + 1);
 }
 
 static void append_uuid(struct bytes *bytes, const uint8_t *uuid)
@@ -73,9 +69,11 @@ static void after_opening_device(struct call *call)
     if (device->legacy_handle)
         log_require(idmap_put(&registry.by_impl, (uintptr_t)device->legacy_handle, device));
 
+    device_bytes_prepare(device, call->made);
+
     struct event event = event_of(call, EVENT_DEVICE, device->id);
     event.value = call->number;
-    event.mode = (xrt->has_software_device ? DEVICE_IS_SOFTWARE : 0) |
+    event.mode = (xrt->read_software_device ? DEVICE_IS_SOFTWARE : 0) |
                  (call->text || call->owner.impl ? DEVICE_BY_ADDRESS : 0);
     struct bytes tail = {0};
     describe_device(call->made, &tail);
@@ -101,7 +99,7 @@ static bool read_image_file(const char *path, struct bytes *image)
     struct error ignored;
     io_set_muted(true);
     bool is_read = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                   file_read(path, MAX_IMAGE_SIZE, image, &ignored);
+                   file_read(path, LARGEST_IMAGE, image, &ignored);
     io_set_muted(false);
     return is_read;
 }
@@ -109,7 +107,7 @@ static bool read_image_file(const char *path, struct bytes *image)
 static void state_missing_image(const struct call *call)
 {
     probe_gap("the image given to %s could not be read, or is larger than %d MiB", call->hook->name,
-              MAX_IMAGE_SIZE >> 20);
+              LARGEST_IMAGE >> 20);
 }
 
 static uint64_t key_of_uuid(const uint8_t *uuid)
@@ -127,7 +125,7 @@ static const uint8_t *xclbin_in_memory(const struct call *call)
     if (call->other.control)
         bytes = xrt_ask(XRT_XCLBIN_BYTES, call->other);
     else if (call->other.impl)
-        xrt->edge->try_call(xrt->helpers[XRT_XCLBIN_HANDLE_BYTES], (word)call->other.impl, 0,
+        xrt->edge->try_call(xrt->helpers[XRT_XCLBIN_HANDLE_BYTES], WORDS((word)call->other.impl),
                             &bytes);
     return (const uint8_t *)bytes;
 }
@@ -165,7 +163,7 @@ static void after_making_elf(struct call *call)
                                   : true;
     struct event event = event_of(call, EVENT_ELF, 0);
     event.size = call->data ? call->size : copy.size;
-    if (!is_read || copy.failed || event.size > MAX_IMAGE_SIZE)
+    if (!is_read || copy.failed || event.size > LARGEST_IMAGE)
         state_missing_image(call);
     else if ((event.object = id_of(object_add(EVENT_ELF, call->made, 1))))
         log_image(event, call->data ? call->data : copy.data);
@@ -194,9 +192,11 @@ static void require_recorded_xclbin(const struct call *call)
 static void after_making_context(struct call *call)
 {
     require_recorded_xclbin(call);
-    struct event event =
-        event_of(call, EVENT_CONTEXT, id_of(object_add(EVENT_CONTEXT, call->made, SIZE_MAX)));
+    struct object *context = object_add(EVENT_CONTEXT, call->made, SIZE_MAX);
+    struct event event = event_of(call, EVENT_CONTEXT, id_of(context));
     event.other = owner_id(call);
+    if (context && event.other)
+        context->copier = object_by_id(event.other)->copier;
     event.value = call->other.impl ? id_of(object_used(call, call->other, EVENT_ELF)) : 0;
     event.size = call->access;
     event.mode = (call->uuid ? CONTEXT_HAS_UUID : 0) | (call->other.impl ? CONTEXT_HAS_ELF : 0) |
@@ -265,10 +265,10 @@ static void after_making_kernel(struct call *call)
         event.mode = KERNEL_IN_XCLBIN; /* XRT takes an empty module as none */
     struct bytes tail = {0};
     append_uuid(&tail, call->uuid);
-    append_text(&tail, call->text);
+    bytes_append_text(&tail, call->text);
     for (size_t i = 0; i < object->kernel.parameter_count; i++) {
-        append_text(&tail, object->kernel.parameters[i].name);
-        append_text(&tail, object->kernel.parameters[i].host_type);
+        bytes_append_text(&tail, object->kernel.parameters[i].name);
+        bytes_append_text(&tail, object->kernel.parameters[i].host_type);
     }
     log_event_with(event, &tail);
 }

@@ -63,7 +63,7 @@ static void after_sync(struct call *call)
                           buffer_range(buffer, call->offset, call->size));
 }
 
-const struct observer syncs = {before_sync, after_sync, NULL};
+const struct observer syncs = {before_sync, after_sync, .only_moves_bytes = true};
 
 static struct event transfer_event(const struct call *call, enum event_kind kind,
                                    const struct object *buffer)
@@ -81,7 +81,7 @@ static void after_writing(struct call *call)
         contents_take_written(buffer, transfer_event(call, EVENT_WRITE, buffer), call->data);
 }
 
-const struct observer writes = {before_transfer, after_writing, NULL};
+const struct observer writes = {before_transfer, after_writing, .only_moves_bytes = true};
 
 static void after_reading(struct call *call)
 {
@@ -90,7 +90,7 @@ static void after_reading(struct call *call)
         contents_take_read(buffer, transfer_event(call, EVENT_READBACK, buffer), call->data);
 }
 
-const struct observer reads = {before_reading, after_reading, NULL};
+const struct observer reads = {before_reading, after_reading, .only_moves_bytes = true};
 
 static void before_copying(struct call *call)
 {
@@ -109,6 +109,7 @@ static void after_copying(struct call *call)
     struct object *source = object_used(call, call->other, EVENT_BUFFER);
     if (!target || !source)
         return;
+    contents_restore(source, buffer_range(source, call->source_offset, call->size));
     struct event event = transfer_event(call, EVENT_COPY, target);
     event.other = source->id;
     event.value = call->source_offset;
@@ -118,4 +119,4 @@ static void after_copying(struct call *call)
     contents_accept(target, buffer_range(target, call->offset, call->size));
 }
 
-const struct observer copies = {before_copying, after_copying, NULL};
+const struct observer copies = {before_copying, after_copying, .only_moves_bytes = true};

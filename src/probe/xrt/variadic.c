@@ -1,5 +1,4 @@
 /* The C API's variadic functions. Only the kernel's description says what their arguments are. */
-#include "base/clock.h"
 #include "probe/core.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
@@ -85,7 +84,7 @@ static int set_argument(struct hook *hook, void *run, int index, struct variadic
     if (!hooks_are_listening())
         return real(run, index, value.integer, value.real);
     struct call call = {
-        .hook = hook, .start = clock_now(), .self.impl = run, .number = index, .data = &value};
+        .hook = hook, .start = log_clock(), .self.impl = run, .number = index, .data = &value};
     hooks_set_within_xrt(true);
     call.result = (word)real(run, index, value.integer, value.real);
     hooks_set_within_xrt(false);

@@ -41,17 +41,30 @@ static uint64_t find_failure(const struct player *player, struct twin *twin)
     return STATE_ERROR;
 }
 
+static void give_sample(struct board *board, struct sample sample)
+{
+    uint64_t given = atomic_load_explicit(&board->samples_given, memory_order_relaxed);
+    while (given - board->samples_taken == SAMPLE_RING)
+        usleep(POLL_PAUSE_US);
+    board->samples[given % SAMPLE_RING] = sample;
+    atomic_store_explicit(&board->samples_given, given + 1, memory_order_release);
+}
+
+static void keep_failure(struct twin *twin, const struct error *failure)
+{
+    snprintf(twin->failure, sizeof twin->failure, "%.255s", failure->text);
+}
+
 static void note_state(const struct player *player, struct twin *twin, uint64_t state)
 {
     if (twin->state != STATE_UNFINISHED || !state_is_final(state))
         return;
     twin->state = state;
-    if (state != STATE_COMPLETED) {
+    if (state != STATE_COMPLETED)
         find_failure(player, twin);
-    } else if (twin->time) {
-        twin->time->frames++;
-        twin->time->total_time += clock_now() - twin->started_at;
-    }
+    else
+        give_sample(player->board,
+                    (struct sample){twin->label_key, clock_now() - twin->started_at});
 }
 
 /* A limit of 0 is none. A wait that throws has shown how the frame ended. */
@@ -63,7 +76,12 @@ static void call_wait(const struct player *player, struct twin *twin, bool throw
                                                                 : RUN_WAIT;
     word result;
     uint64_t state;
-    if (!xrt_call(wait, WORDS((word)&twin->handle, (word)&milliseconds), &result, &twin->failure))
+    struct error failure;
+    bool has_thrown =
+        !xrt_call(wait, WORDS((word)&twin->handle, (word)&milliseconds), &result, &failure);
+    if (has_thrown)
+        keep_failure(twin, &failure);
+    if (has_thrown)
         state = find_failure(player, twin);
     else if (wait != RUN_WAIT)
         state = (uint32_t)result == CV_TIMED_OUT ? STATE_UNFINISHED : STATE_COMPLETED;
@@ -119,7 +137,7 @@ static void report_state(struct player *player, const struct twin *twin, uint64_
         .recorded = position < recorded_run ? STATE_COMPLETED : recorded,
         .replayed = position < twin->failed_run ? STATE_COMPLETED : twin->state,
     };
-    snprintf(difference.error, sizeof difference.error, "%.255s", twin->failure.text);
+    memcpy(difference.error, twin->failure, sizeof difference.error);
     verifier_report(&player->verifier, &difference);
 }
 
@@ -128,11 +146,12 @@ static void judge(struct player *player, struct twin *twin, uint64_t recorded,
                   uint64_t recorded_run)
 {
     struct replay_counts *counts = &player->board->counts;
+    bool is_first = player->verifier.iteration == 0;
     twin->is_unjudged = false;
     if (recorded == STATE_UNFINISHED && twin->state == STATE_COMPLETED)
-        counts->finished_now++;
+        counts->finished_now += is_first;
     else if (recorded == twin->state && recorded_run == twin->failed_run)
-        counts->failed_again += recorded != STATE_COMPLETED;
+        counts->failed_again += is_first && recorded != STATE_COMPLETED;
     else if (recorded != STATE_ABORTED)
         report_state(player, twin, recorded, recorded_run);
 }
@@ -160,16 +179,13 @@ bool start_frame(struct player *player, const struct step *step, struct error *e
         player_announce(player, "starting", step->frame);
     }
     /* A refused start leaves the frame before it in flight, so the twin changes only afterwards. */
-    struct twin next = {twin->id,
-                        twin->handle,
-                        .is_list = twin->is_list,
-                        .frame = step->frame->number,
-                        .time = idmap_get(&player->times, label_key(step->frame->label)),
-                        .started_at = clock_now()};
+    struct twin next = {twin->id, twin->handle, .is_list = twin->is_list,
+                        .frame = step->frame->number, .label_key = label_key(step->frame->label)};
     enum xrt_call start = twin->is_list ? RUNLIST_EXECUTE : RUN_START;
     player->board->counts.frames++;
-    if (!xrt_call(start, WORDS((word)&twin->handle), NULL, &next.failure)) {
-        *error = next.failure;
+    next.started_at = clock_now();
+    if (!xrt_call(start, WORDS((word)&twin->handle), NULL, error)) {
+        keep_failure(&next, error);
         next.state = STATE_REFUSED;
         if (was_refused)
             judge(player, &next, STATE_REFUSED, 0);

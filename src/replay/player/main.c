@@ -30,8 +30,12 @@ static bool play(struct board *board, struct recording *recording)
         return fail(&board->failure, "the recording changed during the replay");
     struct player player;
     player_open(&player, board, recording, &process);
-    if (!play_on_threads(&player) || !player_finish(&player))
-        return false;
+    for (uint64_t i = 0; i < board->directions.iterations; i++) {
+        if (i > 0)
+            player_rewind(&player);
+        if (!play_on_threads(&player) || !player_finish(&player))
+            return false;
+    }
     player_close(&player);
     return true;
 }

@@ -6,11 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum {
-    HOST_ONLY_FLAG = 1 << 29,
-};
-
-static struct twin *add_twin(struct player *player, const struct step *step)
+struct twin *add_twin(struct player *player, const struct step *step)
 {
     struct twin *twin = xcalloc(1, sizeof *twin);
     twin->id = step->event.object;
@@ -31,61 +27,23 @@ static bool is_recorded(uint64_t id, struct error *error)
 
 bool make_device(struct player *player, const struct step *step, struct error *error)
 {
-    const struct board *board = player->board;
+    const struct directions *directions = &player->board->directions;
     word device = new_handle(player, step);
-    uint64_t index = board->has_device ? board->device : step->event.value;
+    bool is_chosen = directions->has_device;
+    uint64_t index = is_chosen ? directions->device : step->event.value;
+    for (size_t i = 0; i < directions->substitute_count; i++) {
+        if (directions->substitutes[i].recorded == step->event.value) {
+            index = directions->substitutes[i].device;
+            is_chosen = true;
+        }
+    }
     struct cursor texts = step->tail;
     cursor_text(&texts);
     /* On another machine no device has that address, and the first one stands in. */
-    if (!board->has_device && (step->event.mode & DEVICE_BY_ADDRESS) &&
+    if (!is_chosen && (step->event.mode & DEVICE_BY_ADDRESS) &&
         xrt_call(DEVICE_AT_ADDRESS, WORDS(device, edge_string(cursor_text(&texts))), NULL, error))
         return true;
     return xrt_call(DEVICE_AT_INDEX, WORDS(device, index), NULL, error);
-}
-
-/* The caller frees it. */
-static uint8_t *read_image(struct player *player, const struct step *step, struct error *error)
-{
-    uint8_t *image = xcalloc(step->event.size + 1, 1);
-    if (blob_read(player->blobs, (struct blob){step->tail, step->event.size}, image, error))
-        return image;
-    free(image);
-    return NULL;
-}
-
-/* XRT believes the length in the header. */
-static bool check_xclbin(struct cursor image, struct error *error)
-{
-    size_t size = image.left;
-    cursor_take(&image, XCLBIN_LENGTH_OFFSET);
-    return (cursor_uint(&image, 8) <= size && size >= XCLBIN_UUID_OFFSET + UUID_SIZE) ||
-           fail(error, "it is shorter than its header says");
-}
-
-bool load_xclbin(struct player *player, const struct step *step, struct error *error)
-{
-    uint8_t *image = read_image(player, step, error), uuid[UUID_SIZE];
-    void *xclbin[3] = {0}; /* up to XRT 2.13, a table of virtual functions precedes the handle */
-    bool ok = image && check_xclbin(cursor_over(image, step->event.size), error) &&
-              xrt_call(XCLBIN_NEW, WORDS((word)xclbin, (word)image), NULL, error);
-    free(image);
-    if (!ok)
-        return false;
-    ok = xrt_call(step->event.mode == XCLBIN_LOAD ? DEVICE_LOAD_XCLBIN : DEVICE_REGISTER_XCLBIN,
-                  WORDS((word)uuid, handle_of(player, step->event.object), (word)xclbin), NULL,
-                  error);
-    void **handle = xclbin[2] ? xclbin + 1 : xclbin;
-    edge_release((struct handle){handle[0], handle[1]});
-    return ok;
-}
-
-bool make_elf(struct player *player, const struct step *step, struct error *error)
-{
-    struct twin *elf = add_twin(player, step);
-    elf->image = read_image(player, step, error);
-    return elf->image &&
-           xrt_call(ELF_NEW, WORDS((word)&elf->handle, (word)elf->image, step->event.size), NULL,
-                    error);
 }
 
 bool make_module(struct player *player, const struct step *step, struct error *error)
@@ -108,13 +66,6 @@ static word read_config(struct cursor entries, bool has_texts)
     return edge_config(has_texts);
 }
 
-static const uint8_t *take_uuid(struct cursor *tail)
-{
-    static const uint8_t none[UUID_SIZE];
-    const uint8_t *uuid = cursor_take(tail, UUID_SIZE);
-    return uuid ? uuid : none;
-}
-
 bool make_context(struct player *player, const struct step *step, struct error *error)
 {
     static const enum xrt_call constructors[][3] = {
@@ -132,7 +83,7 @@ bool make_context(struct player *player, const struct step *step, struct error *
         return false;
 
     struct cursor tail = step->tail;
-    const uint8_t *uuid = take_uuid(&tail);
+    const uint8_t *uuid = take_uuid(player, &tail);
     word arguments[CALL_WORDS] = {new_handle(player, step), handle_of(player, event->other)};
     size_t count = 2;
     if (source)
@@ -169,8 +120,8 @@ bool make_kernel(struct player *player, const struct step *step, struct error *e
     word name = edge_string(step->object->kernel->name);
     if (step->other->kind == EVENT_DEVICE)
         return xrt_call(KERNEL_OF_DEVICE,
-                        WORDS(kernel, owner, (word)take_uuid(&tail), name, event->size), NULL,
-                        error);
+                        WORDS(kernel, owner, (word)take_uuid(player, &tail), name, event->size),
+                        NULL, error);
     if (event->mode == KERNEL_WITH_MODULE)
         return is_recorded(event->value, error) &&
                xrt_call(KERNEL_OF_MODULE,
@@ -326,7 +277,7 @@ void twin_release(struct player *player, struct twin *twin)
     if (twin->user_size)
         madvise(twin->host, twin->user_size, MADV_DONTNEED);
     idmap_remove(&player->twins, twin->id);
-    free(twin->image);
+    bytes_free(&twin->image);
     free(twin);
 }
 

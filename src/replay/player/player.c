@@ -36,9 +36,8 @@ static const struct {
 void player_open(struct player *player, struct board *board, struct recording *recording,
                  const struct accel_process *process)
 {
-    *player = (struct player){.board = board, .blobs = blob_reader_open(recording)};
-    for (size_t i = 0; i < board->time_count; i++)
-        require_memory(idmap_put(&player->times, board->times[i].label_key, &board->times[i]));
+    *player = (struct player){board, process, .blobs = blob_reader_open(recording),
+                              .variation.writers.value_size = sizeof(uint64_t)};
     verifier_open(&player->verifier, board, recording, process);
     walk_open(&player->walk, recording, process);
 }
@@ -82,7 +81,7 @@ bool player_act(struct player *player)
     if (perform)
         player_announce(player, is_idle_wait ? "waiting" : actions[step->event.kind].activity,
                         step->frame);
-    bool ok = !perform || perform(player, step, &error);
+    bool ok = (!perform || perform(player, step, &error)) && variation_follow(player, step, &error);
     verifier_follow(&player->verifier, step);
     return conclude(player, ok, &error);
 }
@@ -116,13 +115,22 @@ bool player_finish(struct player *player)
     return conclude(player, true, NULL);
 }
 
+void player_rewind(struct player *player)
+{
+    struct recording *recording = player->walk.recording;
+    walk_close(&player->walk);
+    walk_open(&player->walk, recording, player->process);
+    verifier_rewind(&player->verifier);
+    variation_rewind(&player->variation);
+}
+
 void player_close(struct player *player)
 {
+    variation_free(&player->variation);
     verifier_close(&player->verifier);
     walk_close(&player->walk);
     blob_reader_close(player->blobs);
     idmap_free(&player->twins);
-    idmap_free(&player->times);
     bytes_free(&player->buffer);
 }
 

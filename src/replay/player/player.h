@@ -3,6 +3,7 @@
 
 #include "accel/walk.h"
 #include "replay/board.h"
+#include "replay/player/variation.h"
 #include "replay/player/verifier.h"
 #include "replay/player/xrt.h"
 
@@ -11,23 +12,28 @@ struct twin {
     uint64_t id;
     struct handle handle;
     uint8_t *host;      /* of a memory that the host can reach */
+    uint64_t filled;    /* how much of that has been written to */
     uint64_t user_size; /* of user memory */
-    uint8_t *image;     /* of an ELF */
+    struct bytes image; /* of an ELF */
 
     /* Of a run or a runlist, about its latest frame: */
     bool is_list, needs_wait, is_unjudged;
-    uint64_t frame, started_at, state, failed_run;
-    struct replayed_time *time;
-    struct error failure;
+    uint64_t frame, started_at, state, failed_run, label_key;
+    char failure[256];
 };
 
 struct player {
     struct board *board;
+    const struct accel_process *process;
     struct walk walk;
     struct step step;
     struct blob_reader *blobs;
     struct verifier verifier;
-    struct idmap twins, times;
+    struct variation variation;
+    struct idmap twins;
+    struct {
+        uint8_t recorded[UUID_SIZE], replaced[UUID_SIZE];
+    } uuids[MOST_REPLACEMENTS];
     struct bytes buffer;
 };
 
@@ -39,6 +45,8 @@ bool player_advance(struct player *player);
 bool player_act(struct player *player);
 /* Waits for the frames still in flight, and releases XRT's objects. */
 bool player_finish(struct player *player);
+/* For another iteration, which starts from nothing. */
+void player_rewind(struct player *player);
 void player_close(struct player *player);
 
 /* For the actions: */

@@ -4,12 +4,12 @@
 #include "accel/rules.h"
 #include "base/alloc.h"
 
-static uint8_t *mapping_of(const struct player *player, const struct step *step,
-                           struct error *error)
+static uint8_t *mapping_of(const struct player *player, const struct object *buffer,
+                           uint64_t offset, struct error *error)
 {
-    uint8_t *host = twin_of(player, memory_of(step))->host;
+    uint8_t *host = twin_of(player, buffer->memory->id)->host;
     if (host)
-        return host + step->range.start;
+        return host + buffer->range.start + offset;
     error_set(error, "the host has no mapping of it");
     return NULL;
 }
@@ -23,7 +23,9 @@ static uint8_t *own_buffer(struct player *player, size_t size)
 
 static bool is_call(const struct step *step)
 {
-    return cause_of(&step->event) == DATA_CALL && step->object->kind == EVENT_BUFFER;
+    return step->object->kind == EVENT_BUFFER &&
+           (cause_of(&step->event) == DATA_CALL ||
+            (is_recorders_own(&step->event) && (step->object->buffer_mode & BUFFER_IS_UNMAPPED)));
 }
 
 static bool sync_range(struct player *player, const struct event *event, enum sync_mode direction,
@@ -34,23 +36,46 @@ static bool sync_range(struct player *player, const struct event *event, enum sy
                     NULL, error);
 }
 
+/* Hashing what is there already is quicker than unpacking it again. */
+static bool fill_mapping(struct player *player, const struct step *step, struct error *error)
+{
+    struct twin *memory = twin_of(player, memory_of(step));
+    struct blob blob = {step->tail, step->event.size};
+    uint8_t *at = mapping_of(player, step->object, step->event.offset, error);
+    bool is_used = step->range.end <= memory->filled;
+    if (!at)
+        return false;
+    memory->filled = max_u64(memory->filled, step->range.end);
+    for (struct block block; blob_next(&blob, &block); at += block.size) {
+        if (is_used && block.size == BLOCK_SIZE && block.form == BLOCK_HASHED &&
+            hash_equals(hash_of(at, block.size), block.hash))
+            continue;
+        const uint8_t *bytes = block_read(player->blobs, &block, error);
+        if (!bytes)
+            return false;
+        memcpy(at, bytes, block.size);
+    }
+    return true;
+}
+
 bool write_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
     if (!has_blob(event))
         return true;
-    uint8_t *bytes =
-        is_call(step) ? own_buffer(player, event->size) : mapping_of(player, step, error);
-    if (!bytes || !blob_read(player->blobs, (struct blob){step->tail, event->size}, bytes, error))
-        return false;
-    if (is_call(step))
-        return xrt_call(
-            BO_WRITE,
-            WORDS(handle_of(player, event->object), (word)bytes, event->size, event->offset), NULL,
-            error);
-    /* Its sync was replayed earlier, before these bytes were known. */
-    return cause_of(event) != DATA_LATE || step->object->kind != EVENT_BUFFER ||
-           sync_range(player, event, SYNC_TO_DEVICE, error);
+    if (is_call(step)) {
+        uint8_t *bytes = own_buffer(player, event->size);
+        return blob_read(player->blobs, (struct blob){step->tail, event->size}, bytes, error) &&
+               xrt_call(
+                   BO_WRITE,
+                   WORDS(handle_of(player, event->object), (word)bytes, event->size, event->offset),
+                   NULL, error);
+    }
+    /* No sync follows these: it came before the bytes were known, or before the recording. */
+    bool needs_sync = (cause_of(event) == DATA_LATE || cause_of(event) == DATA_RESTORED) &&
+                      step->object->kind == EVENT_BUFFER;
+    return fill_mapping(player, step, error) &&
+           (!needs_sync || sync_range(player, event, SYNC_TO_DEVICE, error));
 }
 
 bool sync_buffer(struct player *player, const struct step *step, struct error *error)
@@ -60,20 +85,40 @@ bool sync_buffer(struct player *player, const struct step *step, struct error *e
                       error);
 }
 
+static const uint8_t *call_read(struct player *player, uint64_t buffer, uint64_t offset,
+                                uint64_t size, struct error *error)
+{
+    uint8_t *bytes = own_buffer(player, size);
+    return xrt_call(BO_READ, WORDS(handle_of(player, buffer), (word)bytes, size, offset), NULL,
+                    error)
+               ? bytes
+               : NULL;
+}
+
+const uint8_t *fetch_from_device(struct player *player, const struct object *buffer,
+                                 uint64_t offset, uint64_t size, struct error *error)
+{
+    if (buffer->buffer_mode & BUFFER_IS_UNMAPPED)
+        return call_read(player, buffer->id, offset, size, error);
+    if (buffer->kind == EVENT_BUFFER &&
+        !sync_range(player, &(struct event){.object = buffer->id, .offset = offset, size},
+                    SYNC_FROM_DEVICE, error))
+        return NULL;
+    return mapping_of(player, buffer, offset, error);
+}
+
 bool read_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
     if (!shows_results(step) && !(is_call(step) && has_blob(event)))
         return true;
-    uint8_t *bytes =
-        is_call(step) ? own_buffer(player, event->size) : mapping_of(player, step, error);
-    if (!bytes || (is_call(step) && !xrt_call(BO_READ,
-                                              WORDS(handle_of(player, event->object), (word)bytes,
-                                                    event->size, event->offset),
-                                              NULL, error)))
-        return false;
-    return !shows_results(step) ||
-           verifier_compare(&player->verifier, step, bytes, player->blobs, error);
+    const uint8_t *bytes =
+        is_recorders_own(event)
+            ? fetch_from_device(player, step->object, event->offset, event->size, error)
+        : is_call(step) ? call_read(player, event->object, event->offset, event->size, error)
+                        : mapping_of(player, step->object, event->offset, error);
+    return bytes && (!shows_results(step) ||
+                     verifier_compare(&player->verifier, step, bytes, player->blobs, error));
 }
 
 bool copy_buffer(struct player *player, const struct step *step, struct error *error)

@@ -2,11 +2,15 @@
 
 #include "base/alloc.h"
 
+#include <math.h>
+
 /* The bytes of one result that differ. It has no padding. */
 struct mismatch {
     struct claim claim, rival;
     uint64_t first, count; /* the first is a position in the memory */
     uint32_t recorded, replayed;
+    const struct number_type *type; /* NULL unless that byte is in a whole element; then: */
+    uint8_t recorded_element[8], replayed_element[8];
 };
 
 static const struct range everywhere = {0, UINT64_MAX};
@@ -41,8 +45,10 @@ void verifier_report(struct verifier *verifier, const struct difference *differe
 {
     struct board *board = verifier->board;
     count_once(&verifier->differing, difference->place.frame, &board->counts.differing_frames);
-    if (!board->first_difference.kind || is_earlier(difference, &board->first_difference))
-        board->first_difference = *difference;
+    if (board->first_difference.kind && !is_earlier(difference, &board->first_difference))
+        return;
+    board->first_difference = *difference;
+    board->first_difference.iteration = verifier->iteration;
 }
 
 static struct place place_in(const struct claim *claim, uint64_t position)
@@ -59,8 +65,50 @@ static void confirm(struct verifier *verifier, const struct mismatch *mismatch)
                                     .recorded = mismatch->recorded, .replayed = mismatch->replayed};
     if (difference.has_rival)
         difference.rival = place_in(&mismatch->rival, mismatch->first);
+    if (mismatch->type) {
+        snprintf(difference.type, sizeof difference.type, "%s", mismatch->type->name);
+        difference.element = difference.place.byte / mismatch->type->size;
+        difference.recorded_value = number_at(mismatch->type, mismatch->recorded_element);
+        difference.replayed_value = number_at(mismatch->type, mismatch->replayed_element);
+    }
     verifier->board->counts.differing_bytes += mismatch->count;
     verifier_report(verifier, &difference);
+}
+
+/* A NaN is like any other NaN, and an infinity only like itself. */
+static bool tolerates(struct verifier *verifier, const struct number_type *type,
+                      const uint8_t *expected, const uint8_t *actual)
+{
+    const struct tolerance *tolerance = &verifier->board->directions.tolerance;
+    if (!tolerance->is_given)
+        return false;
+    long double recorded = number_at(type, expected), replayed = number_at(type, actual);
+    long double distance = isnan(recorded) && isnan(replayed) ? 0 : fabsl(recorded - replayed);
+    if (!isfinite(distance) ||
+        (distance > tolerance->count && 100 * distance > tolerance->percent * fabsl(recorded)))
+        return false;
+    struct replay_counts *counts = &verifier->board->counts;
+    counts->tolerated_elements++;
+    counts->largest_tolerated =
+        (double)distance > counts->largest_tolerated ? (double)distance : counts->largest_tolerated;
+    return true;
+}
+
+/* Without a type, an element is a byte. */
+static void add_element(struct mismatch *mismatch, const struct number_type *type,
+                        const uint8_t *expected, const uint8_t *actual, uint64_t position)
+{
+    size_t size = type ? type->size : 1;
+    for (size_t i = 0; i < size; i++) {
+        if (expected[i] == actual[i] || mismatch->count++ > 0)
+            continue;
+        mismatch->first = position + i;
+        mismatch->recorded = expected[i];
+        mismatch->replayed = actual[i];
+        mismatch->type = type;
+        memcpy(mismatch->recorded_element, expected, size);
+        memcpy(mismatch->replayed_element, actual, size);
+    }
 }
 
 /* Both arrays start at `origin` in the memory. */
@@ -69,12 +117,20 @@ static void compare_result(struct verifier *verifier, const struct step *step,
                            const uint8_t *actual, uint64_t origin)
 {
     struct mismatch mismatch = {result->claim, result->rival, .count = 0};
-    for (uint64_t at = result->range.start - origin; at < result->range.end - origin; at++) {
-        if (expected[at] != actual[at] && mismatch.count++ == 0) {
-            mismatch.first = origin + at;
-            mismatch.recorded = expected[at];
-            mismatch.replayed = actual[at];
-        }
+    const struct number_type *type = typing_find(&verifier->board->directions.typing,
+                                                 result->claim.kernel, result->claim.argument);
+    for (uint64_t at = result->range.start; at < result->range.end; at++) {
+        if (expected[at - origin] == actual[at - origin])
+            continue;
+        uint64_t into = type ? (at - result->claim.origin) % type->size : 0;
+        bool is_whole =
+            type && at - result->range.start >= into && at - into + type->size <= result->range.end;
+        at -= is_whole ? into : 0;
+        if (!is_whole ||
+            !tolerates(verifier, type, expected + (at - origin), actual + (at - origin)))
+            add_element(&mismatch, is_whole ? type : NULL, expected + (at - origin),
+                        actual + (at - origin), at);
+        at += is_whole ? type->size - 1 : 0;
     }
     if (mismatch.count > 0 && cause_of(&step->event) != DATA_SCAN) {
         confirm(verifier, &mismatch);
@@ -161,6 +217,12 @@ void verifier_finish(struct verifier *verifier)
     size_t position = 0;
     for (void *memory; (memory = idmap_next(&verifier->suspect_memories, &position));)
         resolve_suspicions(verifier, (uintptr_t)memory, everywhere, true);
+}
+
+void verifier_rewind(struct verifier *verifier)
+{
+    memory_map_free(&verifier->provenance.bytes);
+    verifier->iteration++;
 }
 
 void verifier_close(struct verifier *verifier)

@@ -8,6 +8,7 @@
 
 struct verifier {
     struct board *board;
+    uint64_t iteration;
     struct provenance provenance;
     struct frame_set compared, differing, doubtful;
     /* What a scan found changed may be the host's own write, made while a run had the buffer. Such
@@ -25,4 +26,6 @@ bool verifier_compare(struct verifier *verifier, const struct step *step, const 
 void verifier_follow(struct verifier *verifier, const struct step *step);
 void verifier_report(struct verifier *verifier, const struct difference *difference);
 void verifier_finish(struct verifier *verifier);
+/* For the next iteration. */
+void verifier_rewind(struct verifier *verifier);
 void verifier_close(struct verifier *verifier);

@@ -71,8 +71,6 @@ enum xrt_call {
     XRT_CALL_COUNT,
 };
 
-#define WORDS(...) ((const word[CALL_WORDS]){__VA_ARGS__})
-
 /* Also gives its version, as far as its file's name tells. */
 bool xrt_open(const char *library, char *version, size_t version_size, struct error *error);
 bool xrt_has(enum xrt_call call);

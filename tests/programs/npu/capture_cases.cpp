@@ -370,6 +370,79 @@ void large_buffer(session &s, const words &arguments)
     }
 }
 
+// FRAMES: sum += a, where only the last sum is read.
+void accumulates(session &s, const words &arguments)
+{
+    int frames = std::stoi(arguments.at(0));
+    xrt::bo one = s.ramp(1), sum = xrt::ext::bo(s.device, BYTES);
+    xrt::run run = s.prepare("vadd", one, sum, sum, N);
+    for (int frame = 0; frame < frames; frame++)
+        complete(run);
+    EXPECT(holds_ramp(sum, frames));
+}
+
+// Tells what comes of calls that make no sense.
+void senseless_starts(session &s, const words &)
+{
+    xrt::run unset(s.kernel("vadd"));
+    xrt::runlist empty(s.context);
+    const std::function<void()> calls[] = {
+        [&] { unset.start(); },    [&] { std::printf("state %d\n", unset.wait()); },
+        [&] { empty.execute(); },  [&] { empty.wait(); },
+        [&] { empty.add(unset); }, [&] { unset.start(); },
+    };
+    for (const auto &call : calls) {
+        try {
+            call();
+        } catch (const std::exception &failure) {
+            std::printf("%s: %s\n", typeid(failure).name(), failure.what());
+        }
+    }
+    plain(s, {});
+}
+
+// FRAMES RUNS THREADS: each thread has a list of runs that each add one element.
+void at_scale(session &s, const words &arguments)
+{
+    auto perform = [&] {
+        adder work(s);
+        xrt::runlist runs(s.context);
+        int count = std::stoi(arguments.at(1)), frames = std::stoi(arguments.at(0));
+        for (int i = 0; count > 1 && i < count; i++)
+            runs.add(s.prepare("vadd", work.a, work.b, work.c, 1));
+        s.set(work.run, 3, 1);
+        for (int frame = 1; frame <= frames; frame++) {
+            work.a.map<int *>()[0] = frame;
+            work.a.sync(TO_DEVICE, sizeof(int), 0);
+            count > 1 ? runs.execute() : work.run.start();
+            count > 1 ? runs.wait() : work.run.wait2();
+            work.c.sync(FROM_DEVICE, sizeof(int), 0);
+            EXPECT(work.c.map<int *>()[0] == frame);
+        }
+    };
+    std::vector<std::future<void>> threads(std::stoul(arguments.at(2)));
+    for (auto &thread : threads)
+        thread = std::async(std::launch::async, perform);
+    for (auto &thread : threads)
+        thread.get();
+}
+
+// FILE: tells the CPU time to upload its bytes and use them, once and then again.
+void uploads_file(session &s, const words &arguments)
+{
+    std::ifstream file(arguments.at(0), std::ios::binary | std::ios::ate);
+    xrt::bo a = s.ramp(0, file.tellg()), b = s.ramp(1), c = s.ramp(0);
+    xrt::run run = s.prepare("vadd", a, b, c, 1);
+    complete(run);
+    file.seekg(0).read(a.map<char *>(), static_cast<long>(a.size()));
+    for (int round = 0; round < 2; round++) {
+        std::clock_t start = std::clock();
+        a.sync(TO_DEVICE);
+        complete(run);
+        std::printf("%f\n", static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -402,6 +475,10 @@ int main(int argc, char **argv)
         {"unreplayable_call", unreplayable_call},
         {"no_frames", no_frames},
         {"large_buffer", large_buffer},
+        {"accumulates", accumulates},
+        {"senseless_starts", senseless_starts},
+        {"at_scale", at_scale},
+        {"uploads_file", uploads_file},
     };
     return run_case(all, argc, argv);
 }

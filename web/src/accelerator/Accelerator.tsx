@@ -49,12 +49,12 @@ function Kernels({ kernels }: { kernels: KernelTimes[] }) {
 
 function Balance({ summary }: { summary: Summary }) {
   const parts: Part[] = [
-    { label: "Frames in flight", tone: "frame", value: summary.in_flight_ns },
+    { label: "Frames in flight", tone: "frame", value: summary.in_flight_ns ?? 0 },
     { label: "Uploads", tone: "upload", value: summary.uploads.time_ns },
     { label: "Downloads", tone: "download", value: summary.downloads.time_ns },
     { label: "Copies", tone: "copy", value: summary.copies.time_ns },
-    { label: "Host waiting for frames", tone: "wait", value: summary.wait_ns },
-    { label: "Idle between frames", tone: "rest", value: summary.idle_ns },
+    { label: "Host waiting for frames", tone: "wait", value: summary.wait_ns ?? 0 },
+    { label: "Idle between frames", tone: "rest", value: summary.idle_ns ?? 0 },
   ];
   const whole = Math.max(...parts.map((part) => part.value));
   const { text, number } = columnsOf<Part>();
@@ -84,11 +84,11 @@ function Gaps({ summary }: { summary: Summary }) {
       title="Idle gaps"
       note={
         summary.idle_gaps
-          ? `${counted(summary.idle_gaps, "gap")} with no frame in flight, of ${duration(summary.idle_ns)} in all. The longest:`
+          ? `${counted(summary.idle_gaps, "gap")} with no frame in flight, of ${duration(summary.idle_ns ?? 0)} in all. The longest:`
           : "From the first frame to the last, one was always in flight."
       }
     >
-      {summary.idle_gaps > 0 && (
+      {summary.longest_gaps.length > 0 && (
         <Table
           rows={summary.longest_gaps.slice(0, 6)}
           columns={[
@@ -104,7 +104,7 @@ function Gaps({ summary }: { summary: Summary }) {
 function Durations({ rows }: { rows: FrameRow[] }) {
   const timed = rows.filter((row) => row.run === 0 && row.duration_ns);
   const dots = timed.slice(0, MOST_DOTS);
-  const end = dots.reduce((latest, row) => Math.max(latest, row.start_ns), 1);
+  const end = dots.reduce((latest, row) => Math.max(latest, row.start_ns ?? 0), 1);
   const span = end - (dots[0]?.start_ns ?? 0);
   if (dots.length < 2) return null;
   return (
@@ -167,6 +167,23 @@ export function Accelerator({
   const faulty = useMemo(() => frames.rows.filter((row) => row.state !== "completed"), [frames]);
   const columns = [...frameColumns, report.fabric.invocations.length > 0 && cyclesColumn];
   const hasProcesses = buffers.rows.some((row) => row.process !== buffers.rows[0]?.process);
+  const isTimed = summary.in_flight_ns !== null;
+  const traffic = [
+    { label: "In flight", value: summary.in_flight_ns ?? 0, show: duration },
+    { label: "Uploaded", value: uploads.bytes, show: size, detail: counted(uploads.count, "call") },
+    buffers.rows.every((row) => row.unchanged_bytes !== null) && {
+      label: "Uploaded again unchanged",
+      value: unchanged.bytes,
+      show: size,
+      detail: `${percent(unchanged.bytes / (uploads.bytes || 1))} of the uploads`,
+    },
+    {
+      label: "Downloaded",
+      value: downloads.bytes,
+      show: size,
+      detail: counted(downloads.count, "call"),
+    },
+  ];
   useEffect(() => detail.current?.scrollIntoView({ block: "nearest" }), [frame]);
   return (
     <>
@@ -179,25 +196,7 @@ export function Accelerator({
               show: count,
               detail: counted(summary.runs, "run"),
             },
-            { label: "In flight", value: summary.in_flight_ns, show: duration },
-            {
-              label: "Uploaded",
-              value: uploads.bytes,
-              show: size,
-              detail: counted(uploads.count, "call"),
-            },
-            buffers.rows.every((row) => row.unchanged_bytes !== null) && {
-              label: "Uploaded again unchanged",
-              value: unchanged.bytes,
-              show: size,
-              detail: `${percent(unchanged.bytes / (uploads.bytes || 1))} of the uploads`,
-            },
-            {
-              label: "Downloaded",
-              value: downloads.bytes,
-              show: size,
-              detail: counted(downloads.count, "call"),
-            },
+            ...(isTimed ? traffic : []),
           ]}
         />
       </Card>
@@ -207,10 +206,12 @@ export function Accelerator({
         </Card>
       )}
       <Kernels kernels={summary.kernels} />
-      <div class="main-and-side">
-        <Balance summary={summary} />
-        <Gaps summary={summary} />
-      </div>
+      {isTimed && (
+        <div class="main-and-side">
+          <Balance summary={summary} />
+          <Gaps summary={summary} />
+        </div>
+      )}
       <Durations rows={frames.rows} />
       <Card title="Frames">
         <Table
@@ -242,7 +243,7 @@ export function Accelerator({
         {buffers.rows.length < buffers.count && (
           <Limit>
             These are the largest and busiest of {count(buffers.count)}.{" "}
-            <code>weft dump buffers</code> has all.
+            <code>weft dump transfers</code> has all.
           </Limit>
         )}
       </Card>

@@ -57,8 +57,14 @@ export function FrameDetail({ report, frame }: { report: Report; frame: number }
   return (
     <Card
       title={`Frame ${frame}`}
-      note={`Process ${first.process} started it at ${duration(first.start_ns)}, and ${first.duration_ns === null ? "never saw it finish" : `saw it finished ${duration(first.duration_ns)} later`}.`}
-      controls={<a href={link("timeline", { frame })}>Show on the timeline</a>}
+      note={
+        first.start_ns === null
+          ? undefined
+          : `Process ${first.process} started it at ${duration(first.start_ns)}, and ${first.duration_ns === null ? "never saw it finish" : `saw it finished ${duration(first.duration_ns)} later`}.`
+      }
+      controls={
+        first.start_ns !== null && <a href={link("timeline", { frame })}>Show on the timeline</a>
+      }
     >
       <Table rows={runs} columns={[...runColumns, hasCycles && cyclesColumn]} />
       {runs.map(

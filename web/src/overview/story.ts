@@ -49,6 +49,7 @@ function storageStory({ info, jobs, axis }: Report): string {
 
 function acceleratorStory({ accelerator }: Info): string {
   const { frames, in_flight_ns: flight, kernels, uploads, downloads } = accelerator;
+  if (flight === null) return `XRT captured ${counted(frames, "frame")}, with no times.`;
   const longest = kernels.length > 1 && kernels[0]?.total_ns ? kernels[0].kernel : "";
   return `The accelerator was busy for ${duration(flight)} with ${counted(frames, "frame")}${longest && `, longest with “${shortened(longest, 60)}”`}; transfers took ${duration(uploads.time_ns + downloads.time_ns)}.`;
 }

@@ -1,0 +1,179 @@
+#include "cli/input_files.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "fabric/trace_file.h"
+#include "formats/darshan/darshan.h"
+#include "formats/loom/loom.h"
+#include "formats/waveform/waveform.h"
+#include "formats/xrt/replay_json.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct sorting {
+    struct input *input;
+    struct waveform_options waveform;
+    const char *operand, *artifacts;
+    char **recordings;
+    size_t recording_count;
+    struct error *error;
+    bool has_failed;
+    struct messages damage;
+};
+
+enum import {
+    IMPORT_LOOM,
+    IMPORT_WAVEFORM,
+    IMPORT_CAPTURE,
+};
+
+static bool import_trace(struct sorting *sorting, const char *path, enum import format)
+{
+    struct trace_file trace;
+    trace_file_begin(&trace, sorting->input->imports, NULL);
+    bool is_imported = format == IMPORT_WAVEFORM
+                           ? waveform_import(path, &sorting->waveform, trace.sink, &sorting->damage,
+                                             sorting->error)
+                           : loom_import(path, trace.sink, &sorting->damage, sorting->error);
+    trace_file_end(&trace);
+    return is_imported;
+}
+
+static bool import(struct sorting *sorting, const char *path, enum import format)
+{
+    struct input *input = sorting->input;
+    if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
+        return false;
+    return format == IMPORT_CAPTURE
+               ? replay_json_import(path, sorting->artifacts, input->imports, sorting->error)
+               : import_trace(sorting, path, format);
+}
+
+static bool is_among_paths(const struct input *input, const char *path)
+{
+    for (size_t i = 0; i < input->path_count; i++)
+        if (is_same_file(input->paths[i], path))
+            return true;
+    return false;
+}
+
+static void add_import(struct sorting *sorting, const char *path, enum import format,
+                       bool is_in_folder)
+{
+    struct input *input = sorting->input;
+    struct stat status;
+    if (sorting->has_failed || is_among_paths(input, path))
+        return;
+    input->size += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    *APPEND(input->paths, input->path_count) = xstrdup(path);
+    if (import(sorting, path, format))
+        return;
+    messages_add(&sorting->damage, "%s", sorting->error->text);
+    sorting->has_failed = !is_in_folder || format == IMPORT_CAPTURE; /* whose folder is all one */
+}
+
+/* A file that goes with a LOOM trace stands for it. False if the file is neither. */
+static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool is_in_folder)
+{
+    char *trace = loom_recognises(fd) ? xstrdup(path) : fd >= 0 ? loom_trace_beside(path) : NULL;
+    bool is_trace = trace;
+    if (is_trace)
+        add_import(sorting, trace, IMPORT_LOOM, is_in_folder);
+    free(trace);
+    return is_trace;
+}
+
+static bool has_ending(const char *path, const char *ending)
+{
+    return strcasecmp(strrchr(path, '.') ?: "", ending) == 0;
+}
+
+/* Among thousands of logs in a folder, a bad one is only damage. */
+static void sort_file(const char *path, void *context)
+{
+    struct sorting *sorting = context;
+    struct input *input = sorting->input;
+    bool is_in_folder = strcmp(path, sorting->operand) != 0;
+    bool is_named_otherwise =
+        is_in_folder && (has_ending(path, ".weft") || has_ending(path, ".darshan"));
+    if (!is_named_otherwise && waveform_recognises(path)) {
+        add_import(sorting, path, IMPORT_WAVEFORM, is_in_folder);
+        return;
+    }
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    uint8_t start[CHUNK_MAGIC_SIZE];
+    bool is_recording =
+        read_exactly(fd, start, sizeof start, 0) && memcmp(start, chunk_magic, sizeof start) == 0;
+    bool is_capture = !is_recording && replay_json_recognises(path, fd);
+    if (is_capture)
+        add_import(sorting, path, IMPORT_CAPTURE, is_in_folder);
+    /* Many tools name a file .trace. */
+    if (!is_recording && (is_capture || sort_trace(sorting, path, fd, is_in_folder) ||
+                          (is_in_folder && has_ending(path, ".trace")))) {
+        close(fd);
+        return;
+    }
+    char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
+    bool is_log =
+        !is_recording && (darshan_recognises(fd) || (is_in_folder && has_ending(path, ".darshan")));
+    if (!is_log) {
+        *APPEND(sorting->recordings, sorting->recording_count) = own;
+    } else {
+        APPEND(input->logs, input->log_count)->path = own;
+        input->size += fd >= 0 ? (uint64_t)lseek(fd, 0, SEEK_END) : 0;
+        if (!is_in_folder && !sorting->has_failed && !darshan_is_readable(fd, sorting->error))
+            sorting->has_failed = !fail_in(sorting->error, "%s", path);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+struct short_text input_share_imports(const struct input *input)
+{
+    struct short_text path;
+    fcntl(fileno(input->imports), F_SETFD, 0);
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fileno(input->imports));
+    return path;
+}
+
+bool input_open_files(struct input *input, const struct arguments *arguments, char *const paths[],
+                      enum scan_depth depth, struct error *error)
+{
+    struct sorting sorting = {input,
+                              {option_called(arguments, "clock"), option_called(arguments, "reset"),
+                               option_called(arguments, "scope"), option_called(arguments, "depth"),
+                               option_called(arguments, "channels")},
+                              .artifacts = option_called(arguments, "dir"),
+                              .error = error};
+    for (; *paths && !sorting.has_failed; paths++) {
+        sorting.operand = *paths;
+        size_t found =
+            file_each_below(*paths,
+                            (const char *const[]){".weft", ".darshan", ".trace", ".vcd", ".vcd.gz",
+                                                  ".fst", "/" REPLAY_JSON_NAME, NULL},
+                            sort_file, &sorting);
+        if (!sorting.has_failed && (found == 0 || input->path_count == 0))
+            sorting.has_failed = !fail(error,
+                                       "%s: this folder has no recordings, Darshan logs, XRT "
+                                       "captures, LOOM traces or waveforms",
+                                       *paths);
+    }
+    struct short_text imports;
+    if (input->imports && !sorting.has_failed) {
+        sorting.has_failed = !file_rewind_temporary(input->imports, error);
+        imports = input_share_imports(input);
+        *APPEND(sorting.recordings, sorting.recording_count) = imports.text;
+        input->size -= (uint64_t)lseek(fileno(input->imports), 0, SEEK_END);
+    }
+    *APPEND(sorting.recordings, sorting.recording_count) = NULL;
+    bool is_open =
+        !sorting.has_failed && recording_open(&input->recording, sorting.recordings, depth, error);
+    messages_add_all(&input->recording.damage, &sorting.damage);
+    messages_free(&sorting.damage);
+    free(sorting.recordings);
+    return is_open;
+}

@@ -1,0 +1,214 @@
+#include "formats/xrt/importer.h"
+
+#include "base/alloc.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/xrt/replay_json.h"
+#include "store/notes.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PIECE_SIZE = 4 * BLOCK_SIZE, /* it stays in the processor's cache */
+};
+
+uint64_t importer_key(const char *kind, const char *name)
+{
+    return checksum_of(name, strlen(name)) + checksum_of(kind, strlen(kind));
+}
+
+struct resource *importer_make(struct importer *work)
+{
+    struct resource *resource = pool_take(&work->pool, sizeof *resource);
+    resource->id = ++work->object_count;
+    return resource;
+}
+
+struct resource *importer_define(struct importer *work, const char *kind, yajl_val item,
+                                 struct error *error)
+{
+    const char *name = json_string_at(item, "name");
+    if (!*name || idmap_get(&work->resources, importer_key(kind, name))) {
+        error_set(error, *name ? "a second %s is named \"%s\"" : "a %s has no name%s", kind, name);
+        return NULL;
+    }
+    struct resource *resource = importer_make(work);
+    require_memory(idmap_put(&work->resources, importer_key(kind, name), resource));
+    return resource;
+}
+
+struct resource *importer_find(struct importer *work, const char *kind, yajl_val item,
+                               struct error *error)
+{
+    struct resource *resource =
+        idmap_get(&work->resources, importer_key(kind, json_string_at(item, kind)));
+    if (!resource)
+        error_set(error, "no %s is named \"%s\"", kind, json_string_at(item, kind));
+    return resource;
+}
+
+void importer_add(struct importer *work, struct event event, struct cursor tail)
+{
+    event.thread = work->thread;
+    event_file_add(&work->events, event, tail.at, tail.left);
+}
+
+void importer_become(struct importer *work, const char *name)
+{
+    if (!parse_count(name, &work->thread))
+        work->thread = (uint32_t)checksum_of(name, strlen(name));
+}
+
+/* A capture comes from a stranger, and must not make a recording of the reader's own files. */
+static int open_artifact(const struct importer *work, const char *name, uint64_t *size,
+                         struct error *error)
+{
+    char joined[PATH_MAX], real[PATH_MAX];
+    size_t length = strlen(work->folder);
+    struct stat status;
+    int fd = -1;
+    if (snprintf(joined, sizeof joined, "%s/%s", work->folder, name) >= PATH_MAX)
+        error_set(error, "a file's name is too long");
+    else if (*name != '/' && !realpath(joined, real))
+        error_set_errno(error, "file \"%s\"", name);
+    else if (*name == '/' || strncmp(real, work->folder, length) != 0 ||
+             (length > 1 && real[length] && real[length] != '/'))
+        error_set(error, "file \"%s\" lies outside the capture's folder", name);
+    else if (stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+        error_set(error, "\"%s\" is not a regular file", name);
+    else if ((fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)) < 0)
+        error_set_errno(error, "cannot open file \"%s\"", name);
+    else
+        *size = (uint64_t)status.st_size;
+    return fd;
+}
+
+static bool store_piece(struct importer *work, int fd, struct range piece)
+{
+    work->data.size = 0;
+    require_memory(bytes_extend(&work->data, range_size(piece) + 1));
+    if (!read_exactly(fd, work->data.data, --work->data.size, piece.start))
+        return false;
+    struct cursor reference = event_file_store(&work->events, work->data.data, work->data.size);
+    bytes_append(&work->tail, reference.at, reference.left);
+    require_memory(!work->tail.failed);
+    return true;
+}
+
+/* Closes the file. */
+static bool store_file(struct importer *work, int fd, uint64_t piece_size, struct blob *blob)
+{
+    bool is_read = true;
+    work->tail.size = 0;
+    for (uint64_t at = 0; is_read && at < blob->size; at += piece_size)
+        is_read = store_piece(work, fd, (struct range){at, min_u64(at + piece_size, blob->size)});
+    close(fd);
+    blob->reference = cursor_over(work->tail.data, work->tail.size);
+    return is_read;
+}
+
+bool importer_store_image(struct importer *work, const char *name, struct blob *blob,
+                          struct error *error)
+{
+    int fd = open_artifact(work, name, &blob->size, error);
+    if (fd < 0)
+        return false;
+    if (blob->size > 0 && blob->size <= LARGEST_IMAGE)
+        return store_file(work, fd, blob->size, blob) ||
+               fail_errno(error, "cannot read file \"%s\"", name);
+    close(fd);
+    return blob->size ? fail(error, "file \"%s\" is larger than the limit of %d bytes", name,
+                             LARGEST_IMAGE)
+                      : fail(error, "file \"%s\" is empty", name);
+}
+
+bool importer_store_data(struct importer *work, const char *name, uint64_t size, struct blob *blob,
+                         struct error *error)
+{
+    uint64_t key = importer_key("file", name);
+    const struct blob *known = idmap_get(&work->references, key);
+    if (known && known->size == size) {
+        *blob = *known;
+        return true;
+    }
+    int fd = open_artifact(work, name, &blob->size, error);
+    if (fd < 0)
+        return false;
+    if (blob->size != size) {
+        close(fd);
+        return fail(error, "file \"%s\" has %s, and its buffer has %" PRIu64, name,
+                    count_text(blob->size, "byte").text, size);
+    }
+    if (!store_file(work, fd, PIECE_SIZE, blob))
+        return fail_errno(error, "cannot read file \"%s\"", name);
+    if (size > BLOCK_SIZE) { /* small ones are many, and quick to read again */
+        blob->reference.at = pool_copy(&work->pool, blob->reference.at, blob->reference.left);
+        require_memory(
+            idmap_put(&work->references, key, pool_copy(&work->pool, blob, sizeof *blob)));
+    }
+    return true;
+}
+
+bool replay_json_recognises(const char *path, int fd)
+{
+    char start[4096] = "";
+    if (pread(fd, start, sizeof start - 1, 0) < 0)
+        return false;
+    const char *slash = strrchr(path, '/');
+    return strcasecmp(slash ? slash + 1 : path, REPLAY_JSON_NAME) == 0 ||
+           (start[strspn(start, "\ufeff \t\r\n")] == '{' &&
+            (strstr(start, "\"execution\"") || strstr(start, "\"resources\"")));
+}
+
+static bool write_notes(struct importer *work, struct error *error)
+{
+    yajl_val outline = work->json.outline, settings = json_member(outline, "ini");
+    yajl_val iterations = json_member(json_member(outline, "execution"), "iterations");
+    const char *version = json_string_at(outline, "version");
+    uint64_t count = 1;
+    if (*version && strncmp(version, "1.", 2) != 0)
+        return fail(error, "%s: its version is %s, and this weft reads 1.0", work->json.path,
+                    version);
+    if (iterations && !(json_whole(iterations, &count) && count > 0))
+        return fail(error, "%s: \"iterations\" takes a number from 1 up", work->json.path);
+    event_file_note(&work->events, NOTE_ROLE, ROLE_TRACE);
+    /* Streams are read in the order of their dates, and so captures in the order of their files. */
+    event_file_note(&work->events, NOTE_DATE, id_text(moment_now().date).text);
+    event_file_note(&work->events, NOTE_ITERATIONS, id_text(count).text);
+    event_file_note(&work->events, NOTE_GAP,
+                    "XRT's capture holds no times, transfers or results; its frames are taken to "
+                    "have completed");
+    if (YAJL_IS_OBJECT(settings) && settings->u.object.len > 0)
+        event_file_note(
+            &work->events, NOTE_GAP,
+            "the capture's \"ini\" settings are not applied; put those that you trust in xrt.ini");
+    return true;
+}
+
+bool replay_json_import(const char *path, const char *folder, FILE *recording, struct error *error)
+{
+    struct importer work = {0};
+    char *own = xstrdup(path);
+    folder = folder ?: dirname(own);
+    event_file_begin(&work.events, recording);
+    bool ok = json_lists_open(&work.json, path, error) &&
+              (realpath(folder, work.folder) || fail_errno(error, "%s", folder)) &&
+              write_notes(&work, error) && import_resources(&work, error) &&
+              import_frames(&work, error);
+    event_file_end(&work.events, NULL);
+    json_lists_close(&work.json);
+    pool_free(&work.pool);
+    idmap_free(&work.resources);
+    idmap_free(&work.references);
+    idmap_free(&work.modules);
+    bytes_free(&work.data);
+    bytes_free(&work.tail);
+    free(own);
+    return ok;
+}

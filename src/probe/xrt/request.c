@@ -1,0 +1,179 @@
+#include "probe/xrt/request.h"
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/rawio.h"
+#include "base/saved_text.h"
+#include "base/text.h"
+#include "probe/core.h"
+#include "probe/io/writer.h"
+#include "probe/xrt/library.h"
+#include "probe/xrt/log.h"
+#include "store/ini_text.h"
+
+#include <strings.h>
+#include <sys/wait.h>
+
+enum {
+    LARGEST_INI = 1 << 20,
+};
+
+struct xrt_settings {
+    char frames[32], folder[PATH_MAX / 2];
+};
+
+static bool take_file(char path[PATH_MAX], const char *folder, const char *name)
+{
+    struct stat status;
+    return snprintf(path, PATH_MAX, "%s%s", folder, name) < PATH_MAX && stat(path, &status) == 0 &&
+           S_ISREG(status.st_mode);
+}
+
+/* In XRT's order. Recent versions let root have only the file beside the program. */
+static bool find_ini(char path[PATH_MAX])
+{
+    char own[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
+        *basename(own) = 0;
+    bool is_free = geteuid() != 0 || !xrt_find("_ZN8xrt_core5utils19is_elevated_processEv");
+    return (is_free && (take_file(path, environment_value("XRT_INI_PATH"), "") ||
+                        take_file(path, environment_value("SDACCEL_INI_PATH"), ""))) ||
+           (*own && (take_file(path, own, "xrt.ini") || take_file(path, own, "sdaccel.ini"))) ||
+           (is_free && (take_file(path, "", "xrt.ini") || take_file(path, "", "sdaccel.ini")));
+}
+
+static bool take_setting(void *context, const char *section, const char *key, const char *value,
+                         struct error *error)
+{
+    (void)error;
+    struct xrt_settings *settings = context;
+    section += strspn(section, " \t");
+    if (strncasecmp(section, "Runtime", 7) != 0 || section[7 + strspn(section + 7, " \t")])
+        return true;
+    if (strcasecmp(key, "capture_frames") == 0)
+        snprintf(settings->frames, sizeof settings->frames, "%s", value);
+    if (strcasecmp(key, "capture_output_dir") == 0)
+        snprintf(settings->folder, sizeof settings->folder, "%s", value);
+    return true;
+}
+
+/* A file that says nothing of capture is XRT's to complain about. */
+static void read_ini(const char *path, struct xrt_settings *settings)
+{
+    struct bytes text = {0};
+    struct error error;
+    if (file_read(path, LARGEST_INI, &text, &error) && saved_text_clean(&text, &error) &&
+        strcasestr((char *)text.data, "capture_") &&
+        !ini_read_text((char *)text.data, take_setting, settings, &error))
+        probe_say("%s: %s", path, error.text);
+    bytes_free(&text);
+}
+
+/* False if they do not say. */
+static bool read_xrt_settings(uint64_t *count, char folder[PATH_MAX])
+{
+    struct xrt_settings ini = {0};
+    char path[PATH_MAX], here[PATH_MAX / 2 - 1] = "";
+    if (find_ini(path))
+        read_ini(path, &ini);
+    const char *frames = environment_value("Runtime.capture_frames"),
+               *name = environment_value("Runtime.capture_output_dir");
+    const char *source = *frames ? "Runtime.capture_frames" : path;
+    frames = *frames ? frames : ini.frames;
+    name = *name ? name : ini.folder;
+    if (!parse_count(frames, count)) {
+        if (*frames)
+            probe_say("%s: capture_frames takes a whole number, not \"%s\"; it is ignored", source,
+                      frames);
+        return false;
+    }
+    bool is_relative = *name != '/' && getcwd(here, sizeof here);
+    if (*count)
+        snprintf(folder, PATH_MAX, "%s%s%.2047s", here, is_relative ? "/" : "", name);
+    return true;
+}
+
+/* XRT reads the setting once, into these statics. Each has a guard that says it has been read. */
+static void silence_xrt(void)
+{
+    static const char *const statics[] = {"ZN8xrt_core6config18get_capture_framesEvE5value",
+                                          "ZN8xrt_core7capture10is_enabledEvE6frames"};
+    for (size_t i = 0; i < sizeof statics / sizeof *statics; i++) {
+        char name[80];
+        snprintf(name, sizeof name, "_Z%s", statics[i]);
+        unsigned *value = (void *)xrt_find(name);
+        snprintf(name, sizeof name, "_ZGV%s", statics[i]);
+        uint8_t *guard = (void *)xrt_find(name);
+        if (value && guard) {
+            *value = 0;
+            __atomic_store_n(guard, 1, __ATOMIC_RELEASE);
+        }
+    }
+}
+
+void request_read(struct capture_request *request)
+{
+    const struct settings *settings = probe_settings();
+    uint64_t count = 0;
+    *request = (struct capture_request){settings->frames, .last = settings->last};
+    if (settings->ignores_xrt_settings)
+        return;
+    io_set_muted(true);
+    if (read_xrt_settings(&count, request->folder) && !settings->chooses_frames)
+        request->frames.end = count;
+    io_set_muted(false);
+    if (count)
+        silence_xrt();
+}
+
+/* The program must get no SIGCHLD, and an exec brings that back. So a child that gives none starts
+ * the command and waits for it. */
+static bool run_unnoticed(char *const command[])
+{
+    int status = -1;
+    uint64_t all = UINT64_MAX, before;
+    KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&all, (uintptr_t)&before, sizeof all);
+    long child = KERNEL(clone, 0);
+    if (child == 0) {
+        KERNEL(rt_sigaction, SIGCHLD, (uintptr_t)(const uint64_t[4]){0}, 0, sizeof all);
+        child = KERNEL(clone, SIGCHLD);
+        if (child == 0) {
+            for (int fd = STDOUT_FILENO,
+                     null = (int)KERNEL(openat, AT_FDCWD, (uintptr_t) "/dev/null", O_WRONLY);
+                 fd <= STDERR_FILENO; fd++)
+                KERNEL(dup3, null, fd);
+            KERNEL(rt_sigprocmask, SIG_UNBLOCK, (uintptr_t)&all, 0, sizeof all);
+            KERNEL(execve, (uintptr_t)command[0], (uintptr_t)command, (uintptr_t)(char *[]){NULL});
+        } else {
+            KERNEL(wait4, child, (uintptr_t)&status);
+        }
+        /* A job that is still being recorded counts as damaged. */
+        KERNEL(exit_group, !WIFEXITED(status) || WEXITSTATUS(status) > 1);
+    }
+    KERNEL(rt_sigprocmask, SIG_SETMASK, (uintptr_t)&before, 0, sizeof all);
+    while (child > 0 && KERNEL(wait4, child, (uintptr_t)&status, __WALL) == -EINTR)
+        continue;
+    return status == 0;
+}
+
+void request_deliver(void)
+{
+    if (!xrt || !*xrt->request.folder || !log_has_frames())
+        return;
+    const struct settings *settings = probe_settings();
+    const struct destination *destination = &settings->destination;
+    struct file_name recording = destination_working_name(destination);
+    if (KERNEL(faccessat, AT_FDCWD, (uintptr_t)recording.path, F_OK) != 0)
+        snprintf(recording.path, sizeof recording.path, "%s", destination->path);
+    char program[PATH_MAX], process[32];
+    snprintf(program, sizeof program, "%.*s../../bin/weft",
+             (int)(basename(settings->library) - settings->library), settings->library);
+    snprintf(process, sizeof process, "--process=%d", getpid());
+    char *command[] = {program,        "convert", "--to=xrt",
+                       process,        "-o",      (char *)xrt->request.folder,
+                       recording.path, NULL};
+    if (destination->place.launch || !run_unnoticed(command))
+        probe_say("no replay.json was written; when the job has ended, run: weft convert %s --to "
+                  "xrt %s -o %s",
+                  destination->path, process, xrt->request.folder);
+}
