@@ -1,18 +1,20 @@
 # A thin front for CMake. `make` installs nothing; `make deps` installs what is missing.
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all sanitized deps demo test test-sanitized bench lint format install clean
+.PHONY: all deps demo test test-sanitized test-threads test-portable bench fuzz lint format \
+        install package dist clean
+
+# Builds under build/NAME, with more flags for CMake and for its build.
+variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
+          cmake --build build/$(1) -j $(JOBS) $(3)
 
 all:
 	@cmake -S . -B build --log-level=NOTICE $(CMAKE_FLAGS)
 	@cmake --build build -j $(JOBS)
 	@ln -sf build/compile_commands.json .
-
-sanitized:
-	@cmake -S . -B build/sanitized --log-level=NOTICE -DWEFT_SANITIZE=ON $(CMAKE_FLAGS)
-	@cmake --build build/sanitized -j $(JOBS)
 
 deps:
 	@tools/deps.sh $(DEPS)
@@ -27,12 +29,26 @@ test: deps
 	@tests/run.sh build
 
 test-sanitized: deps
-	@$(MAKE) sanitized
+	@$(call variant,sanitized,-DWEFT_SANITIZE=ON)
 	@tests/run.sh build/sanitized
+
+test-threads: deps
+	@$(call variant,threads,-DWEFT_SANITIZE_THREADS=ON,--target probe-tests)
+	@tests/run.sh build/threads -m threads probe
+
+test-portable: deps
+	@$(call variant,portable,-DWEFT_PORTABLE=ON,--target probe-tests)
+	@tests/run.sh build/portable probe store replay/test_cases.py
 
 bench: deps
 	@$(MAKE) all
 	@bench/run.sh build
+
+fuzz:
+	@$(MAKE) deps DEPS="build test fuzz"
+	@$(MAKE) all
+	@export CC=clang CXX=clang++; $(call variant,fuzz,-DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON,--target fuzzer)
+	@tests/fuzz/run.sh $(FUZZ_SECONDS)
 
 lint:
 	@$(MAKE) deps DEPS="build test lint"
@@ -45,6 +61,16 @@ format:
 
 install: all
 	@cmake --install build --prefix $(PREFIX)
+
+package:
+	@$(MAKE) deps DEPS="build package"
+	@$(MAKE) all
+	@cd build && cpack
+
+dist:
+	@$(MAKE) deps DEPS=build
+	@$(MAKE) all
+	@tools/source-archive.sh build
 
 clean:
 	rm -rf build compile_commands.json

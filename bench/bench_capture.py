@@ -2,6 +2,7 @@
 
 import random
 import re
+import resource
 import shutil
 from array import array
 from pathlib import Path
@@ -27,7 +28,7 @@ CASES = [BUILD / "tests/capture_cases", "xclbin"]
 XRT_CAPTURE = ["env", "Runtime.capture_frames=1000000", "Runtime.capture_output_dir=capture"]
 WORKLOADS = {
     "Buffers unchanged, 200,000 frames": ["env", "STILL=1", "./workload", "run", "200000"],
-    "A 4 KiB buffer changes, 50,000 frames": ["./workload", "run", "50000"],
+    "A 4 KiB buffer changes, 10,000 frames": ["./workload", "run", "10000"],
     "4 bytes of 64 MiB change, 10 frames": ["./workload", "run", "10", str(64 << 20)],
 }
 SCALES = {
@@ -58,13 +59,15 @@ def compare_with_peer(name: str, workload: Command) -> list[str]:
     sizes = size_of("r.weft"), size_of("capture")
     peer = [BUILD / "xrt/run", "xrt-replay", "--replay", "capture/replay.json", "--dir", "capture"]
     replays = [
-        best_of(3, on_reference(command)).seconds for command in [[WEFT, "replay", "capture"], peer]
+        best_of(3, on_reference(command)).seconds
+        for command in [[WEFT, "replay", "capture"], peer, [WEFT, "replay", "r.weft"]]
     ]
     return [
         name,
         f"{ours:.3f} s, {theirs:.2f} s: {theirs / ours:.0f}x",
         f"{sizes[0] / 1e6:.1f} MB, {sizes[1] / 1e6:.0f} MB: {sizes[1] / sizes[0]:.0f}x",
         f"{replays[0]:.2f} s, {replays[1]:.2f} s: {replays[1] / replays[0]:.1f}x",
+        f"{replays[2]:.2f} s: {replays[1] / replays[2]:.1f}x",
     ]
 
 
@@ -132,17 +135,26 @@ def run_at_scale(name: str, case: list[str]) -> list[str]:
         name,
         f"{alone.seconds:.1f} s, {alone.peak_bytes >> 20:,} MiB",
         *cells,
-        f"{size_of('r.weft') / 1e6:,.1f} MB",
+        f"{size_of('r.weft') / 1e6:,.2f} MB",
     ]
 
 
 def main() -> None:
+    # xrt-replay keeps every data file open.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     Path("vadd.dot").write_text(KERNEL)
     measure([WEFT, "pack", "vadd.dot", "-o", "k.xclbin"])
     if SETUP.exists():
         Path("root").symlink_to((BUILD / "xrt").resolve())
         measure([SETUP, "."])
-        heads = ["weft, XRT: how many times less", "Added CPU", "Size", "Replay of XRT's capture"]
+        heads = [
+            "weft, XRT: how many times less",
+            "Added CPU",
+            "Size",
+            "Replay of XRT's capture",
+            "Of weft's",
+        ]
         print_table(
             "XRT capture", [heads, *(compare_with_peer(*item) for item in WORKLOADS.items())]
         )

@@ -9,5 +9,5 @@ cd "$(dirname "$0")"
 [ $# -gt 0 ] || set -- bench_*.py
 for name in "$@"; do
     name=${name#bench_}
-    /usr/bin/python3 -B "bench_${name%.py}.py"
+    /usr/bin/python3 -B -u "bench_${name%.py}.py"
 done

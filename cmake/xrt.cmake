@@ -30,5 +30,6 @@ if(XRT_NPU_DRIVER AND XRT_NPU_INCLUDE)
     target_link_libraries(xrt_npu INTERFACE ${system_lib}/libxrt_coreutil.so.2 uuid
                           Threads::Threads)
 else()
-    message(NOTICE "No XRT for the NPU: leaving out the example. `make deps` unpacks one.")
+    message(NOTICE "weft: leaving out the XRT example, for want of an XRT for the NPU. "
+                   "Recording and replay find XRT at run time.")
 endif()

@@ -1,5 +1,8 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(table table.c)
+target_link_libraries(table PRIVATE libweft)
+
 if(TARGET xrt_npu)
-    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_executable(filter filter.cpp pnm.c)
     target_link_libraries(filter PRIVATE xrt_npu)
     add_executable(scene scene.c)

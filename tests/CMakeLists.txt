@@ -17,6 +17,8 @@ if(NOT CMOCKA_FOUND)
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 
+add_subdirectory(fuzz)
+
 # tests/FOLDER/NAME_test.c is a cmocka program that is linked with the library of src/FOLDER.
 file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
 foreach(unit ${units})
@@ -26,12 +28,17 @@ foreach(unit ${units})
     target_link_libraries(${name} PRIVATE ${folder} PkgConfig::CMOCKA)
 endforeach()
 
+# What the probe's own tests need, for the builds that run only those.
+add_custom_target(probe-tests DEPENDS weft weft-probe weft-xrt-edge weft-device weft-replayer
+                  stdio_cases_fortified failing_allocator)
+
 # tests/programs/npu/NAME.cpp is an ordinary XRT program for the NPU.
 if(TARGET xrt_npu)
     file(GLOB programs CONFIGURE_DEPENDS programs/npu/*.cpp)
     foreach(program ${programs})
         get_filename_component(name ${program} NAME_WE)
         add_executable(${name} ${program})
+        add_dependencies(probe-tests ${name})
         target_link_libraries(${name} PRIVATE xrt_npu)
         target_compile_options(${name} PRIVATE -O0 -g1)
     endforeach()
@@ -58,6 +65,7 @@ file(GLOB programs CONFIGURE_DEPENDS programs/plain/*.c)
 foreach(program ${programs})
     get_filename_component(name ${program} NAME_WE)
     add_executable(${name} ${program})
+    add_dependencies(probe-tests ${name})
     target_link_libraries(${name} PRIVATE Threads::Threads)
 endforeach()
 target_compile_options(stdio_cases PRIVATE -U_FORTIFY_SOURCE)
@@ -66,6 +74,10 @@ target_compile_options(stdio_cases_fortified PRIVATE -U_FORTIFY_SOURCE -D_FORTIF
 # tests/programs/foreign has programs that the tests compile, as their users would.
 
 add_executable(bus_player api/bus_player.c)
-target_link_libraries(bus_player PRIVATE weft-fabric)
+target_link_libraries(bus_player PRIVATE libweft-fabric)
 add_executable(trace_writer api/trace_writer.c)
-target_link_libraries(trace_writer PRIVATE weft-trace)
+target_link_libraries(trace_writer PRIVATE libweft-trace)
+add_executable(library_user api/library_user.c)
+target_link_libraries(library_user PRIVATE libweft Threads::Threads)
+add_library(failing_allocator MODULE probe/failing_allocator.c)
+set_target_properties(failing_allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)

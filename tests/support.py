@@ -13,7 +13,9 @@ BUILD = Path(os.environ.get("WEFT_BUILD", PROJECT / "build"))
 WEFT = BUILD / "bin/weft"
 PROGRAMS = BUILD / "tests"
 XRT = BUILD / "xrt"
-SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+OPTIONS = (BUILD / "CMakeCache.txt").read_text()
+SANITIZED = "WEFT_SANITIZE:BOOL=ON" in OPTIONS
+PORTABLE = "WEFT_PORTABLE:BOOL=ON" in OPTIONS
 
 # For other people's programs, which leak with or without weft.
 IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}

@@ -4,7 +4,8 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/../src}"
 
-layers=(base store "io accel fabric" "sim timeline" formats "replay device api" probe report cli)
+layers=(base store "io accel fabric" "sim timeline" formats "replay device input"
+    "probe tables" "report api" cli)
 
 grep -rHnE --include='*.[ch]' --include='*.cpp' --include='*.def' '^\s*#\s*include\s*"' . |
     awk -v layers="$(printf '%s,' "${layers[@]}")" '

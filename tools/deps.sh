@@ -1,5 +1,5 @@
 #!/bin/bash
-# usage: deps.sh [build] [test] [lint]
+# usage: deps.sh [build] [test] [fuzz] [package] [lint]
 # Installs what is missing for the named jobs (by default, building and testing).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,12 +11,21 @@ declare -A packages=(
             libxrt-dev libboost-dev time
             strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
-            iverilog verilator gtkwave"
+            iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
+    [fuzz]="clang libclang-rt-dev"
+    [package]="dpkg-dev file"
     [lint]="clang-format clang-tidy shellcheck git mypy"
 )
 
 as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "deps: that takes root or sudo; have those packages installed, and run this again" >&2
+        exit 2
+    fi
 }
 
 install_packages() {

@@ -2,6 +2,8 @@
  * here are part of the file format; docs/format.md says what each field holds for each kind. */
 #pragma once
 
+#include "base/limits.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,7 +14,6 @@
 enum {
     CHUNK_ACCEL_EVENTS = 16,
     UUID_SIZE = 16,
-    MAX_ARGUMENTS = 4096,
 };
 
 struct event {

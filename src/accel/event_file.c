@@ -20,11 +20,8 @@ static void drain(struct event_file *file, uint32_t lane, size_t least_size)
     if (file->lanes[lane].staged.size >= least_size)
         chunk_file_write_rows(
             &file->lanes[lane],
-            (struct chunk_header){.kind = forms[lane].kind,
-                                  lane,
-                                  file->id,
-                                  file->chunk_counts[lane]++,
-                                  .packing = lane == BLOCKS ? PACKING_BULK : PACKING_GENERAL},
+            (struct chunk_header){
+                .kind = forms[lane].kind, lane, file->id, file->chunk_counts[lane]++},
             forms[lane].width);
 }
 

@@ -1,13 +1,10 @@
 #include "api/bus_device.h"
 
+#include "base/limits.h"
 #include "base/range.h"
 #include "sim/image.h"
 
 #include <inttypes.h>
-
-enum {
-    LARGEST_IMAGE = 16 << 20,
-};
 
 const char *const bus_total_texts[TOTALS][2] = {
     {"invocations", "Kernels that were started and have ended"},
@@ -60,7 +57,7 @@ void bus_device_load(struct bus_device *device)
 {
     uint64_t size = register_at(device, WEFT_FABRIC_IMAGE_SIZE, 4);
     forget_kernel(device);
-    if (size == 0 || size > LARGEST_IMAGE) {
+    if (size == 0 || size > LARGEST_KERNEL_IMAGE) {
         refuse(device, &(struct error){"an image has from 1 byte to 16 MiB"});
         return;
     }

@@ -1,3 +1,4 @@
+#include "base/limits.h"
 #include "fabric/live_trace.h"
 #include "fabric/sampler.h"
 
@@ -7,7 +8,6 @@
 
 enum {
     FAILED = -2,
-    MOST_PARTS = 1 << 18,
 };
 
 struct weft_trace {
@@ -56,12 +56,12 @@ const char *weft_trace_error(const struct weft_trace *trace)
 static bool make_room(struct weft_trace *trace, struct bytes *list, size_t size,
                       struct bytes *values, size_t value_size)
 {
-    if (trace->is_declared || list->size / size >= MOST_PARTS)
+    if (trace->is_declared || list->size / size >= MOST_TRACE_PARTS)
         return check(
             trace,
             fail(&trace->error,
                  "nodes and channels must come before the first cycle, and be at most %d each",
-                 MOST_PARTS));
+                 MOST_TRACE_PARTS));
     bytes_extend(list, size);
     bytes_append(values, &(struct sample){0}, value_size);
     trace->design.elements = (struct element *)trace->elements.data;

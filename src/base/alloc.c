@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+void (*on_lack_of_memory)(void);
+
 void require_memory(bool allocated)
 {
     if (allocated)
         return;
+    if (on_lack_of_memory)
+        on_lack_of_memory();
     fputs("weft: out of memory\n", stderr);
     exit(2);
 }

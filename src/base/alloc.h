@@ -8,6 +8,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* If set, it is called in place of ending the program, and must not return. */
+extern void (*on_lack_of_memory)(void);
+
 /* Ends the program unless `allocated`; for containers that report failure instead. */
 void require_memory(bool allocated);
 

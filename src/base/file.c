@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -44,7 +45,24 @@ bool file_read(const char *path, size_t limit, struct bytes *contents, struct er
     return ok || fail_in(error, "%s", path);
 }
 
-static int open_destination(struct output *output, mode_t mode)
+/* A file with no name is gone however its writer ends. Some file systems have none. */
+static int open_nameless(const char *target, mode_t mode)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", target);
+    return access("/proc/self/fd", F_OK) == 0
+               ? open(dirname(folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+               : -1;
+}
+
+static bool give_name(const struct output *output)
+{
+    char own[32];
+    snprintf(own, sizeof own, "/proc/self/fd/%d", fileno(output->stream));
+    return linkat(AT_FDCWD, own, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static int open_destination(struct output *output, mode_t mode, bool is_worth_a_part)
 {
     struct stat status;
     if (strcmp(output->path, "-") == 0)
@@ -60,13 +78,16 @@ static int open_destination(struct output *output, mode_t mode)
         errno = ENAMETOOLONG;
         return -1;
     }
-    return open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int fd = is_worth_a_part ? -1 : open_nameless(output->target, mode);
+    output->is_nameless = fd >= 0;
+    return fd >= 0 ? fd : open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
-bool output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+static bool open_output(struct output *output, const char *path, mode_t mode, bool is_worth_a_part,
+                        struct error *error)
 {
     *output = (struct output){.path = path};
-    int fd = open_destination(output, mode);
+    int fd = open_destination(output, mode, is_worth_a_part);
     if (fd < 0)
         return fail_errno(error, "cannot write %s", path);
     output->stream = fdopen(fd, "wb");
@@ -77,9 +98,20 @@ bool output_open(struct output *output, const char *path, mode_t mode, struct er
     return fail(error, "cannot write %s: out of memory", path);
 }
 
+bool output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+{
+    return open_output(output, path, mode, false, error);
+}
+
+bool output_open_recording(struct output *output, const char *path, struct error *error)
+{
+    return open_output(output, path, 0600, true, error);
+}
+
 bool output_commit(struct output *output, struct error *error)
 {
-    bool ok = !ferror(output->stream);
+    bool ok = fflush(output->stream) == 0 && !ferror(output->stream) &&
+              (!output->is_nameless || give_name(output));
     ok = fclose(output->stream) == 0 && ok;
     output->stream = NULL;
     if (ok && (!output->temporary[0] || rename(output->temporary, output->target) == 0))

@@ -18,10 +18,13 @@ struct output {
     const char *path;
     char target[PATH_MAX];    /* `path` with its links followed */
     char temporary[PATH_MAX]; /* empty when writing straight to a pipe or device */
+    bool is_nameless;         /* until it is committed */
 };
 
 /* "-" is standard output. `mode` is subject to the umask. */
 bool output_open(struct output *output, const char *path, mode_t mode, struct error *error);
+/* The same, but what was written before a kill stays, under a name that ends in .part. */
+bool output_open_recording(struct output *output, const char *path, struct error *error);
 /* Closes the stream and gives the file its name; discards it if any write failed. */
 bool output_commit(struct output *output, struct error *error);
 void output_discard(struct output *output);

@@ -12,13 +12,19 @@ enum {
 };
 
 static uint64_t next_time;
-static bool is_shown;
+static bool is_enabled, is_shown;
+
+void progress_enable(void)
+{
+    is_enabled = isatty(STDERR_FILENO);
+}
 
 void progress_show(const char *activity, uint64_t done, uint64_t total)
 {
+    if (!is_enabled)
+        return;
     uint64_t now = clock_now();
-    if (next_time == 0)
-        next_time = isatty(STDERR_FILENO) ? now + FIRST_DELAY : UINT64_MAX;
+    next_time = next_time ?: now + FIRST_DELAY;
     if (now < next_time || total == 0)
         return;
     fprintf(stderr, "\rweft: %s, %.0f%%\033[K", activity, 100.0 * (double)done / (double)total);

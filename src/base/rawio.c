@@ -1,5 +1,6 @@
 #include "base/rawio.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -13,6 +14,23 @@ enum {
 
 static atomic_int open_count, excluder_count;
 static __thread __attribute__((tls_model("initial-exec"))) int own_open_count, own_excluder_count;
+
+#if !USES_X86_64
+/* Every process of the probe's makes its first call as it starts, and so not in a signal handler.
+ */
+long kernel_call(long number, const uintptr_t arguments[6])
+{
+    static long (*_Atomic next_syscall)(long number, ...);
+    const uintptr_t *a = arguments;
+    int saved_errno = errno;
+    if (!next_syscall)
+        next_syscall = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    long answer = next_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    answer = answer == -1 ? -errno : answer;
+    errno = saved_errno;
+    return answer;
+}
+#endif
 
 /* A thread that was cancelled, or jumped out of a signal handler, never takes its count back. */
 static void wait_for_others(atomic_int *count, int own)

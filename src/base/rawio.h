@@ -2,6 +2,8 @@
  * libraries do not see them, and they are no cancellation points. Failures set errno. */
 #pragma once
 
+#include "base/machine.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -13,6 +15,7 @@
 
 /* Returns the kernel's answer, which is -errno on failure, and leaves errno alone. libc's `syscall`
  * would lead back into the probe. */
+#if USES_X86_64
 static inline long kernel_call(long number, const uintptr_t arguments[6])
 {
     register uintptr_t fourth __asm__("r10") = arguments[3];
@@ -25,6 +28,9 @@ static inline long kernel_call(long number, const uintptr_t arguments[6])
                      : "rcx", "r11", "memory");
     return number;
 }
+#else
+long kernel_call(long number, const uintptr_t arguments[6]);
+#endif
 
 static inline long with_errno(long answer)
 {

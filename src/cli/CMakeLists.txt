@@ -1,9 +1,10 @@
-# One file per command: a new one needs only its row in main.c.
+# One file per command: a new one needs only its row in commands.c.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(weft ${sources})
-target_link_libraries(weft PRIVATE replay report perfetto waveform darshan replay_json accel formats device_launch)
-pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
-target_link_libraries(weft PRIVATE PkgConfig::YAJL)
+list(FILTER sources EXCLUDE REGEX /main.c$)
+add_library(cli STATIC ${sources})
+target_link_libraries(cli PUBLIC tables replay report perfetto device_launch)
+add_executable(weft main.c)
+target_link_libraries(weft PRIVATE cli)
 install(TARGETS weft DESTINATION bin)
 
 # Under these names weft stands in for Darshan's parsers and XRT's replayer. They have a folder of their own, so that a
@@ -14,3 +15,7 @@ foreach(name darshan-parser darshan-dxt-parser xrt-replay)
     file(CREATE_LINK ../../../bin/weft ${drop_in}/${name} SYMBOLIC)
 endforeach()
 install(DIRECTORY ${drop_in} DESTINATION lib/weft)
+
+add_custom_command(TARGET weft POST_BUILD VERBATIM
+                   COMMAND ${PROJECT_SOURCE_DIR}/tools/write-manual.sh $<TARGET_FILE:weft> ${CMAKE_BINARY_DIR}/share)
+install(DIRECTORY ${CMAKE_BINARY_DIR}/share DESTINATION .)

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "base/text.h"
+#include "cli/manual.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -40,7 +41,7 @@ int give_up(const struct error *error)
     return EXIT_NOT_DONE;
 }
 
-static size_t count_options(const struct command *command)
+size_t count_options(const struct command *command)
 {
     size_t count = 0;
     while (count < MAX_OPTIONS && command->options[count].name)
@@ -48,24 +49,17 @@ static size_t count_options(const struct command *command)
     return count;
 }
 
+const struct command *command_called(const struct command *const list[], const char *name)
+{
+    while (*list && strcmp((*list)->name, name) != 0)
+        list++;
+    return *list;
+}
+
 static int code_of(const struct command *command, size_t option)
 {
     char letter = command->options[option].letter;
     return letter ? letter : FIRST_LONG_ONLY + (int)option;
-}
-
-static void print_help(const struct command *command)
-{
-    printf("usage: %s%s %s\n\n%s\n\n", command->is_a_program ? "" : "weft ", command->name,
-           command->usage, command->summary);
-    for (size_t i = 0; i < count_options(command); i++) {
-        const struct option_row *option = &command->options[i];
-        int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        width += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s", width < 34 ? 34 - width : 1, "", option->help);
-        printf(option->variable ? " [%s]\n" : "\n", option->variable);
-    }
-    printf("%sexample: %s\n", count_options(command) ? "\n" : "", command->example);
 }
 
 static int refuse_usage(const struct command *command, const char *problem, const char *subject)
@@ -105,6 +99,7 @@ int command_main(const struct command *command, int argc, char **argv)
         const char *value = variable ? getenv(variable) : NULL;
         arguments.values[i] = value && *value ? value : NULL;
     }
+    optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
         if (code == 'h') {
             print_help(command);

@@ -47,6 +47,10 @@ struct command {
     bool is_a_program; /* weft runs it when started under its name */
 };
 
+size_t count_options(const struct command *command);
+/* In a list that ends with NULL; or NULL. */
+const struct command *command_called(const struct command *const list[], const char *name);
+
 /* Parses the arguments after the command's name and runs it, or prints its help. */
 int command_main(const struct command *command, int argc, char **argv);
 

@@ -379,7 +379,8 @@ const struct command convert_command = {
     .example = "weft convert run.weft --to darshan -o run.darshan",
     .options =
         {
-            [TO] = {"to", 0, "FORMAT", "by default, as OUT's name ends", NULL},
+            [TO] = {"to", 0, "weft|darshan|xrt|loom|perfetto|vcd|baseline",
+                    "by default, as OUT ends", NULL},
             [OUTPUT] = {"output", 'o', "OUT", "the file to write", NULL},
             [ANONYMIZE] = {"anonymize", 0, NULL, "replace paths, hosts, user and command", NULL},
             [KEY] = {"key", 0, "SECRET", "without one, a guessed name can be confirmed",

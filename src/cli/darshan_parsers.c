@@ -12,36 +12,20 @@ enum {
     ALL
 };
 
-struct parsing {
-    unsigned parts;
-    bool has_failed;
-    struct error error;
-};
-
-static void print_job(struct io_job *job, size_t number, void *context)
-{
-    (void)number;
-    struct parsing *parsing = context;
-    parsing->has_failed =
-        parsing->has_failed || !darshan_print(job, parsing->parts, &parsing->error);
-}
-
 static int parse(const struct arguments *arguments, unsigned parts)
 {
     if (arguments->values[VERSION]) {
         puts("weft " WEFT_VERSION);
         return EXIT_FINE;
     }
-    struct parsing parsing = {.parts = parts};
+    struct error error;
     struct input input;
-    if (!(arguments->operand_count ||
-          fail(&parsing.error, "%s: missing FILE", arguments->command->name)) ||
-        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &parsing.error))
-        return give_up(&parsing.error);
-    input_survey_storage(
-        &input, &(struct storage_visitor){print_job, NULL, &parsing, .needs_no_sums = true});
+    if (!(arguments->operand_count || fail(&error, "%s: missing FILE", arguments->command->name)) ||
+        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
+        return give_up(&error);
+    bool is_printed = darshan_print_input(&input, parts, &error);
     input_warn_of_flaws(&input);
-    return input_close(&input, parsing.has_failed ? give_up(&parsing.error) : EXIT_FINE);
+    return input_close(&input, is_printed ? EXIT_FINE : give_up(&error));
 }
 
 static int run_parser(const struct arguments *arguments)

@@ -287,7 +287,7 @@ static bool print_trace(struct io_job *job, struct error *error)
     return ok;
 }
 
-bool darshan_print(struct io_job *job, unsigned parts, struct error *error)
+static bool print_job(struct io_job *job, unsigned parts, struct error *error)
 {
     print_header(job);
     for (const struct module *module = NULL; (module = module_after(module));) {
@@ -308,4 +308,25 @@ bool darshan_print(struct io_job *job, unsigned parts, struct error *error)
             print_performance(job, module);
     }
     return !(parts & PART_TRACE) || print_trace(job, error);
+}
+
+struct printing {
+    unsigned parts;
+    bool has_failed;
+    struct error *error;
+};
+
+static void take_job(struct io_job *job, size_t number, void *context)
+{
+    (void)number;
+    struct printing *work = context;
+    work->has_failed = work->has_failed || !print_job(job, work->parts, work->error);
+}
+
+bool darshan_print_input(struct input *input, unsigned parts, struct error *error)
+{
+    struct printing work = {parts, .error = error};
+    input_survey_storage(input,
+                         &(struct storage_visitor){take_job, NULL, &work, .needs_no_sums = true});
+    return !work.has_failed;
 }

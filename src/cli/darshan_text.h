@@ -1,7 +1,7 @@
 /* A job as `darshan-parser` and `darshan-dxt-parser` lay it out, for the scripts that read them. */
 #pragma once
 
-#include "io/job.h"
+#include "input/input.h"
 
 enum darshan_part {
     PART_RECORDS = 1 << 0,
@@ -11,5 +11,5 @@ enum darshan_part {
     PART_TRACE = 1 << 4,
 };
 
-/* The job's header, and these parts. */
-bool darshan_print(struct io_job *job, unsigned parts, struct error *error);
+/* Each job's header, and these parts. */
+bool darshan_print_input(struct input *input, unsigned parts, struct error *error);

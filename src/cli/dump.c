@@ -1,10 +1,7 @@
-#include "cli/dump.h"
-
-#include "base/alloc.h"
+#include "tables/dump.h"
 #include "cli/cycle_options.h"
 #include "cli/darshan_text.h"
-
-#include <strings.h>
+#include "cli/input.h"
 
 enum {
     FORMAT,
@@ -17,26 +14,19 @@ enum {
     INVOCATION = FILTER + FILTER_OPTION_COUNT,
 };
 
-static const struct dump *const dumps[] = {
-    &counters_dump,  &totals_dump,      &perf_dump,   &ops_dump,        &files_dump,    &jobs_dump,
-    &processes_dump, &phases_dump,      &frames_dump, &cycles_dump,     &buffers_dump,  &nodes_dump,
-    &channels_dump,  &invocations_dump, &tokens_dump, &violations_dump, &transfers_dump};
-
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
 {
-    const char *name = arguments->operands[0];
-    size_t position = 0, grouping = 0;
-    while (position < COUNT_OF(dumps) && strcasecmp(name, dumps[position]->name) != 0)
-        position++;
-    if (position == COUNT_OF(dumps))
-        return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them", name);
+    const struct dump *named = dump_called(arguments->operands[0]);
+    size_t grouping = 0;
+    if (!named)
+        return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them",
+                    arguments->operands[0]);
     if (!option_choice(arguments, BY, (const char *const[]){"file", "folder", "container", NULL},
                        &grouping, error))
         return false;
-    *dump =
-        (const struct dump *const[]){dumps[position], &folders_dump, &containers_dump}[grouping];
-    return !arguments->values[BY] || dumps[position] == &files_dump ||
+    *dump = (const struct dump *const[]){named, &folders_dump, &containers_dump}[grouping];
+    return !arguments->values[BY] || named == &files_dump ||
            fail(error, "dump: --by is for the table of files");
 }
 
@@ -86,61 +76,69 @@ static bool choose_frames(const struct arguments *arguments, struct dumping *dum
         if (arguments->given[i].option == TYPE &&
             !typing_add(&dumping->typing, arguments->given[i].value, &dumping->error))
             return false;
-    dumping->frames.end = UINT64_MAX;
     return option_window(arguments, FRAMES, &dumping->frames, &dumping->error);
 }
 
-static void print_job(struct io_job *job, size_t number, void *context)
+static bool print_row(const struct cell cells[], void *table)
 {
-    struct dumping *dumping = context;
-    dumping->job = job;
-    dumping->job_number = number;
-    if (dumping->has_failed)
-        return;
-    if (dumping->is_as_darshan)
-        dumping->has_failed = !darshan_print(job, dumping->dump->darshan_parts, &dumping->error);
-    else if (dumping->dump->print_job)
-        dumping->dump->print_job(dumping);
+    table_print_row(table, cells);
+    return table_wants_more(table);
+}
+
+/* As plain text, these tables are laid out as by Darshan's parsers. */
+static unsigned darshan_part_of(const struct dump *dump, const struct table *table)
+{
+    if (table->format != FORMAT_TEXT || table->sorted_by || table->limit)
+        return 0;
+    return dump == &counters_dump ? PART_RECORDS
+           : dump == &totals_dump ? PART_TOTALS
+           : dump == &perf_dump   ? PART_PERFORMANCE
+           : dump == &ops_dump    ? PART_TRACE
+                                  : 0;
+}
+
+static bool print_table(const struct arguments *arguments, struct dumping *dumping,
+                        struct table *table)
+{
+    const struct dump *dump = dumping->dump;
+    struct input *input = dumping->input;
+    struct error *error = &dumping->error;
+    if (dump->layer == LAYER_FABRIC &&
+        (!option_invocations(arguments, INVOCATION, input, error) ||
+         !check_nodes_exist(&dumping->filter, &input->fabric, error)))
+        return false;
+    if (darshan_part_of(dump, table))
+        return darshan_print_input(input, darshan_part_of(dump, table), error);
+    if (dump->layer == LAYER_ACCELERATOR && !input_require_frames(input, error))
+        complain("%s", error->text);
+    table_begin(table);
+    bool is_whole = dumping_run(dumping);
+    table_end(table);
+    return is_whole;
 }
 
 static int run_dump(const struct arguments *arguments)
 {
     struct input input;
-    struct dumping dumping = {.input = &input};
+    struct table table;
+    struct dumping dumping =
+        dumping_of(NULL, &input, (struct row_sink){print_row, .context = &table});
     struct error *error = &dumping.error;
     if (!choose_dump(arguments, &dumping.dump, error))
         return give_up(error);
     const struct dump *dump = dumping.dump;
-    struct table *table = &dumping.table;
-    *table = (struct table){.columns = dump->columns, .column_count = dump->column_count};
-    if (!option_table_format(arguments, FORMAT, &table->format, error) ||
-        !choose_order(arguments, dump->order, table, error) ||
+    table = (struct table){.columns = dump->columns, .column_count = dump->column_count};
+    if (!option_table_format(arguments, FORMAT, &table.format, error) ||
+        !choose_order(arguments, dump->order, &table, error) ||
         !(arguments->operands[1] || fail(error, "dump: missing FILE")) ||
         !choose_filter(arguments, &dumping) || !choose_frames(arguments, &dumping) ||
         !(dump->layer == LAYER_FABRIC
               ? input_open_lazily(&input, arguments, arguments->operands + 1, error)
               : input_open(&input, arguments, arguments->operands + 1, SURVEY_QUICK, error)))
         return give_up(error);
-    if (dump->layer == LAYER_FABRIC &&
-        (!option_invocations(arguments, INVOCATION, &input, error) ||
-         !check_nodes_exist(&dumping.filter, &input.fabric, error))) {
-        input_warn_of_flaws(&input);
-        return input_close(&input, give_up(error));
-    }
-
-    dumping.is_as_darshan =
-        dump->darshan_parts && table->format == FORMAT_TEXT && !table->sorted_by && !table->limit;
-    if (!dumping.is_as_darshan)
-        table_begin(table);
-    if (dump->layer == LAYER_STORAGE)
-        input_survey_storage(&input, &(struct storage_visitor){print_job, dump->take_file, &dumping,
-                                                               .needs_no_sums = dump->print_job});
-    if (dump->print_rest)
-        dump->print_rest(&dumping);
-    if (!dumping.is_as_darshan)
-        table_end(table);
+    bool is_printed = print_table(arguments, &dumping, &table);
     input_warn_of_flaws(&input);
-    return input_close(&input, dumping.has_failed ? give_up(error) : EXIT_FINE);
+    return input_close(&input, is_printed ? EXIT_FINE : give_up(error));
 }
 
 const struct command dump_command = {
@@ -149,7 +147,7 @@ const struct command dump_command = {
     .summary = "Streams one table of recordings or other tools' files.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
-               "  jobs        the same for each job\n"
+               "  jobs        the same for each job; also folders, and DAOS's containers\n"
                "  processes   what each process ran, and where its time went\n"
                "  phases      the phases that the program marked\n"
                "  counters    Darshan's counters for each file and rank, and the heat maps\n"
@@ -173,7 +171,7 @@ const struct command dump_command = {
             [FORMAT] = TABLE_FORMAT_OPTION,
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
-            [BY] = {"by", 0, "GROUP", "add files up by folder, or by DAOS container", NULL},
+            [BY] = {"by", 0, "file|folder|container", "what to add files up by", NULL},
             [FRAMES] = {"frames", 0, "A-B", "only these frames", NULL},
             [TYPE] = {"type", 0, "[ARG=]TYPE", "of the buffers' elements, such as bfloat16", NULL},
             [FILTER] = FILTER_OPTIONS,

@@ -1,106 +1,32 @@
 #include "cli/input.h"
 
-#include "accel/cut.h"
-#include "accel/findings.h"
 #include "base/alloc.h"
-#include "base/file.h"
-#include "base/progress.h"
-#include "cli/input_files.h"
-#include "fabric/findings.h"
-#include "fabric/lacks.h"
-#include "formats/darshan/carried.h"
-#include "formats/darshan/darshan.h"
 #include "formats/json.h"
-#include "io/capture.h"
-#include "store/gaps.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static void number_frames(struct input *input)
+static struct input_options options_in(const struct arguments *arguments)
 {
-    const struct accel_process *process = input->accel.processes,
-                               *end = process + input->accel.process_count;
-    for (size_t i = 0; process && i < input->fabric.run_count; i++) {
-        struct fabric_run *run = input->fabric.runs[i];
-        while (process < end && process->stream < run->stream)
-            process++;
-        run->has_frame = run->start.frame && process < end && process->stream == run->stream;
-        run->frame = run->has_frame ? process->first_frame + run->start.frame - 1 : 0;
-    }
-}
-
-static void survey_layers(struct input *input, enum survey_depth depth)
-{
-    struct recording *recording = &input->recording;
-    accel_survey(&input->accel, recording, depth);
-    recording_state_gaps(recording, &input->gaps);
-    messages_add_all(&input->left_out, &recording->left_out);
-    accel_state_gaps(&input->accel, recording, &input->gaps, &input->left_out);
-    fabric_survey(&input->fabric, recording);
-    number_frames(input);
-    fabric_state_gaps(&input->fabric, &input->gaps, &input->left_out);
-}
-
-static void close_recording(struct input *input)
-{
-    messages_free(&input->gaps);
-    messages_free(&input->left_out);
-    accel_survey_free(&input->accel);
-    fabric_survey_free(&input->fabric);
-    recording_close(&input->recording);
-    if (input->imports)
-        fclose(input->imports);
-}
-
-static bool open_input(struct input *input, const struct arguments *arguments, char *const paths[],
-                       enum scan_depth scan, enum survey_depth depth, struct error *error)
-{
-    *input = (struct input){.recording.open_fd = -1};
-    if (!input_open_files(input, arguments, paths, scan, error)) {
-        input_close(input, EXIT_NOT_DONE);
-        return false;
-    }
-    struct recording *recording = &input->recording;
-    input->size += recording->size;
-    for (const struct stream *stream = recording->streams;
-         stream < recording->streams + recording->stream_count; stream++)
-        if (stream->is_log)
-            *APPEND(input->logs, input->log_count) =
-                (struct input_log){recording->paths[stream->chunks[0].file], stream};
-    survey_layers(input, depth);
-    return true;
+    return (struct input_options){
+        {option_called(arguments, "clock"), option_called(arguments, "reset"),
+         option_called(arguments, "scope"), option_called(arguments, "depth"),
+         option_called(arguments, "channels")},
+        option_called(arguments, "dir")};
 }
 
 bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
                 enum survey_depth depth, struct error *error)
 {
-    return open_input(input, arguments, paths, SCAN_PAYLOADS, depth, error);
+    struct input_options options = options_in(arguments);
+    return input_read(input, &options, paths, SCAN_PAYLOADS, depth, error);
 }
 
 bool input_open_lazily(struct input *input, const struct arguments *arguments, char *const paths[],
                        struct error *error)
 {
-    return open_input(input, arguments, paths, SCAN_HEADERS, SURVEY_QUICK, error);
-}
-
-static bool replace_recording(struct input *input, FILE *cut, struct error *error)
-{
-    struct messages damage = {0};
-    messages_add_all(&damage, &input->recording.damage);
-    close_recording(input);
-    *input = (struct input){input->paths, input->path_count, .logs = input->logs,
-                            .size = input->size, cut};
-    struct short_text path = input_share_imports(input);
-    bool is_open =
-        recording_open(&input->recording, (char *[]){path.text, NULL}, SCAN_HEADERS, error);
-    messages_add_all(&input->recording.damage, &damage);
-    messages_free(&damage);
-    if (is_open)
-        survey_layers(input, SURVEY_QUICK);
-    return is_open;
+    struct input_options options = options_in(arguments);
+    return input_read(input, &options, paths, SCAN_HEADERS, SURVEY_QUICK, error);
 }
 
 bool input_cut(struct input *input, const struct arguments *arguments, size_t first,
@@ -110,151 +36,16 @@ bool input_cut(struct input *input, const struct arguments *arguments, size_t fi
     size_t prelude = PRELUDE_AUTO;
     if (!arguments->values[first])
         return !arguments->values[first + 1] || fail(error, "--prelude goes with --frames");
-    if (!option_window(arguments, first, &frames, error) ||
-        !option_choice(arguments, first + 1, PRELUDE_NAMES, &prelude, error) ||
-        !input_require_frames(input, error))
-        return false;
-    FILE *cut = file_temporary_stream(error);
-    if (!cut)
-        return false;
-    if (accel_cut(&input->recording, &input->accel, frames, prelude, cut, error) &&
-        file_rewind_temporary(cut, error))
-        return replace_recording(input, cut, error);
-    fclose(cut);
-    return fail_in(error, "%s", input->paths[0]);
+    return option_window(arguments, first, &frames, error) &&
+           option_choice(arguments, first + 1, PRELUDE_NAMES, &prelude, error) &&
+           input_narrow(input, frames, prelude, error);
 }
 
 int input_close(struct input *input, int status)
 {
     bool is_damaged = input->recording.damage.count > 0;
-    io_survey_free(&input->storage);
-    io_findings_free(&input->storage_findings);
-    close_recording(input);
-    for (size_t i = 0; i < input->path_count; i++)
-        free(input->paths[i]);
-    free(input->paths);
-    free(input->logs);
+    input_free(input);
     return status == EXIT_FINE && is_damaged ? EXIT_ANSWER_IS_NO : status;
-}
-
-size_t input_job_count(const struct input *input)
-{
-    return input->recording.job_count + input->log_count;
-}
-
-int input_open_log(struct input *input, const struct input_log *log, struct error *error)
-{
-    if (log->carrier)
-        return darshan_unload(&input->recording, log->carrier, error);
-    int fd = open(log->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        error_set_errno(error, "%s", log->path);
-    return fd;
-}
-
-bool input_open_job(struct input *input, size_t number, struct io_job *job)
-{
-    struct recording *recording = &input->recording;
-    if (number < recording->job_count) {
-        capture_read(job, recording, number);
-        return true;
-    }
-    const struct input_log *log = &input->logs[number - recording->job_count];
-    struct error error;
-    int fd = input_open_log(input, log, &error);
-    if (fd >= 0 && darshan_read(job, fd, log->path, &recording->damage, &error))
-        return true;
-    if (fd >= 0)
-        io_job_free(job);
-    messages_add(&recording->damage, "%s", error.text);
-    return false;
-}
-
-void input_close_job(struct input *input, struct io_job *job)
-{
-    messages_add_all(&input->gaps, &job->gaps);
-    messages_add_all(&input->left_out, &job->left_out);
-    io_job_free(job);
-}
-
-void input_survey_storage(struct input *input, const struct storage_visitor *visitor)
-{
-    io_survey_begin(&input->storage, input_job_count(input), visitor->take_file, visitor->context);
-    for (size_t number = 0; number < input_job_count(input); number++) {
-        struct io_job job;
-        if (!visitor->needs_no_sums)
-            progress_show("reading jobs", number, input_job_count(input));
-        if (!input_open_job(input, number, &job))
-            continue;
-        if (job.capture || !visitor->needs_no_sums)
-            io_survey_add(&input->storage, &job, number);
-        if (visitor->needs_findings)
-            io_findings_add(&input->storage_findings, &job, &input->storage);
-        if (visitor->take_job)
-            visitor->take_job(&job, number, visitor->context);
-        input_close_job(input, &job);
-    }
-    progress_clear();
-    io_survey_end(&input->storage);
-}
-
-bool input_revisit_jobs(struct input *input,
-                        bool (*take)(struct io_job *job, size_t number, void *context),
-                        void *context)
-{
-    bool goes_on = true;
-    for (size_t i = 0; goes_on && i < input->storage.job_count; i++) {
-        struct io_job job;
-        progress_show("reading operations", i, input->storage.job_count);
-        if (!input_open_job(input, input->storage.jobs[i].number, &job))
-            continue;
-        goes_on = take(&job, input->storage.jobs[i].number, context);
-        input_close_job(input, &job);
-    }
-    progress_clear();
-    return goes_on;
-}
-
-bool input_require_frames(const struct input *input, struct error *error)
-{
-    const char *cause =
-        input->recording.damage.count         ? "none are in its undamaged parts"
-        : accel_has_window(&input->recording) ? "none fell among those that were to be recorded"
-        : input->recording.job_count == 0 && input->accel.process_count == 0
-            ? input->log_count ? "a Darshan log has only storage" : "it has only cycles"
-        : input->gaps.count          ? "none were seen"
-        : input->accel.process_count ? "the program used XRT, but started no run"
-                                     : "the program did not use XRT";
-    return input->accel.frames > 0 || fail(error, "%s has no frames: %s", input->paths[0], cause);
-}
-
-bool input_require_cycles(const struct input *input, struct error *error)
-{
-    return input->fabric.run_count > 0 ||
-           fail(error, "%s has no cycles: %s", input->paths[0],
-                input->recording.damage.count ? "none are in its undamaged parts"
-                : input->accel.frames ? "`weft replay --cycles -o` makes them from its frames"
-                                      : "they come from `weft sim` and `weft emulate --cycles`");
-}
-
-struct findings input_findings(const struct input *input)
-{
-    struct findings findings = {0};
-    accel_findings(&input->accel, (uint64_t)input->storage_findings.whole, &findings);
-    io_findings_state(&input->storage_findings, &findings);
-    fabric_findings(&input->fabric, &findings);
-    return findings;
-}
-
-bool input_allows_output(const struct input *input, const char *path, struct error *error)
-{
-    for (size_t i = 0; i < input->path_count; i++)
-        if (is_same_file(path, input->paths[i]))
-            return fail(error, "cannot write %s: it is the recording being read", path);
-    for (size_t i = 0; i < input->recording.path_count; i++)
-        if (is_same_file(path, input->recording.paths[i]))
-            return fail(error, "cannot write %s: it is part of the recording being read", path);
-    return true;
 }
 
 void print_line(const char *heading, const char *format, ...)

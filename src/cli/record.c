@@ -8,6 +8,7 @@
 #include "io/journal.h"
 #include "store/job.h"
 #include "store/site.h"
+#include "store/sweep.h"
 #include "store/variables.h"
 
 #include <stdio.h>
@@ -48,6 +49,15 @@ static int run_unrecorded(char *const command[])
     return give_up(&error);
 }
 
+static void mention_abandoned_spools(void)
+{
+    char folder[PATH_MAX];
+    for (size_t choice = 0, count; spool_folder(choice, folder); choice++)
+        if ((count = count_abandoned_spools(folder)) > 0)
+            complain("%s holds %s of earlier recordings; `weft recover` completes them", folder,
+                     count_text(count, "spool").text);
+}
+
 static int record(const char *path, char *const command[])
 {
     struct error error;
@@ -74,8 +84,10 @@ static int record(const char *path, char *const command[])
     job_end(&job, child.status, &warnings);
     complain_of_each("", &warnings);
     /* In a script, the streams are the command's alone. */
-    if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO))
+    if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO)) {
         complain("recorded in %s", strchr(path, '%') ? job.destination.path : path);
+        mention_abandoned_spools();
+    }
     messages_free(&warnings);
     return child_pass_on_status(child.status);
 }
@@ -175,7 +187,7 @@ const struct command record_command = {
     .options =
         {
             [OUTPUT] = {"output", 'o', "FILE", "by default, %c.weft", VARIABLE_OUTPUT},
-            [BUFFERS] = {"buffers", 0, "MODE", "by default, synced", VARIABLE_BUFFERS},
+            [BUFFERS] = {"buffers", 0, "synced|scan|none", "by default, synced", VARIABLE_BUFFERS},
             [FRAMES] = {"frames", 0, "A-B|none", "only these frames of each process",
                         VARIABLE_FRAMES},
             [LAST] = {"last", 0, "N", "only its last N frames or more, in bounded space",

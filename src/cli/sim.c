@@ -107,7 +107,7 @@ static bool record(struct trial *trial, struct error *error)
     struct simulation *simulation = &trial->simulation;
     struct output output;
     struct trace_file trace;
-    if (!output_open(&output, trial->path, 0600, error))
+    if (!output_open_recording(&output, trial->path, error))
         return false;
     const struct sigaction once = {.sa_handler = note_signal,
                                    .sa_flags = SA_RESETHAND | SA_RESTART};

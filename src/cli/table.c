@@ -163,6 +163,12 @@ void table_print_row(struct table *table, const struct cell cells[])
         print_cells(table, cells);
 }
 
+bool table_wants_more(const struct table *table)
+{
+    return !ferror_unlocked(stdout) &&
+           (table->ranking || !table->limit || table->printed_count < table->limit);
+}
+
 void table_end(struct table *table)
 {
     for (struct cell cells[MAX_COLUMNS]; table->ranking && ranking_next(table->ranking, cells);)

@@ -16,12 +16,16 @@ struct scanner {
     FILE *stream;
     uint64_t line;
     int depth;
-    bool is_in_string, is_escaped;
+    bool is_in_string, is_escaped, is_indenting;
 };
 
-static int scan_byte(struct scanner *scanner)
+/* Most of a capture is indentation, which is passed over. */
+__attribute__((always_inline)) static inline int scan_byte(struct scanner *scanner)
 {
     int byte = getc_unlocked(scanner->stream);
+    while (byte == ' ' && scanner->is_indenting)
+        byte = getc_unlocked(scanner->stream);
+    scanner->is_indenting = byte == '\n' && !scanner->is_in_string;
     scanner->line += byte == '\n';
     if (scanner->is_in_string) {
         scanner->is_in_string = byte != '"' || scanner->is_escaped;
@@ -33,8 +37,8 @@ static int scan_byte(struct scanner *scanner)
     return byte;
 }
 
-static bool keep_byte(struct json_lists *file, const struct scanner *scanner, int byte,
-                      struct error *error)
+__attribute__((always_inline)) static inline bool
+keep_byte(struct json_lists *file, const struct scanner *scanner, int byte, struct error *error)
 {
     struct bytes *text = &file->text;
     if (text->size + 1 < text->capacity)
@@ -97,7 +101,7 @@ static bool scan_item(struct json_lists *file, struct scanner *scanner, uint64_t
         if (scanner->depth < LIST_DEPTH ||
             (byte == ',' && scanner->depth == LIST_DEPTH && !scanner->is_in_string))
             return true;
-        if (!scanner->is_in_string && strchr(" \t\r\n", byte) && byte && file->text.size == 0)
+        if (file->text.size == 0 && byte && strchr(" \t\r\n", byte))
             continue;
         *line = file->text.size == 0 ? scanner->line : *line;
         if (!keep_byte(file, scanner, byte, error))

@@ -1,16 +1,15 @@
-add_library(weft-probe MODULE arena.c core.c cycles.c exec.c exit.c fork.c handles.c inheritance.c libc_call.c radix.c settings.c shield.c trie.c)
-file(GLOB family_sources CONFIGURE_DEPENDS io/*.c daos/*.c mpi/*.c xrt/*.c)
-target_sources(weft-probe PRIVATE ${family_sources})
+file(GLOB sources CONFIGURE_DEPENDS *.c io/*.c daos/*.c mpi/*.c xrt/*.c)
+# XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    message(NOTICE "weft: leaving out the recording and replay of XRT, which need x86-64")
+    list(FILTER sources EXCLUDE REGEX "/xrt/(symbols|variadic).c$")
+endif()
+add_library(weft-probe MODULE ${sources})
 target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code)
 target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize)
 install(TARGETS weft-probe DESTINATION lib/weft)
-
-# XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    message(FATAL_ERROR "weft records and replays XRT on x86-64 only")
-endif()
 
 # The probe loads this once a program has called XRT, so other programs never get libstdc++.
 add_library(weft-xrt-edge MODULE xrt/edge.cpp)

@@ -1,5 +1,6 @@
 #include "probe/fork.h"
 
+#include "base/machine.h"
 #include "probe/libc_call.h"
 
 #include <pthread.h>
@@ -42,6 +43,7 @@ __attribute__((used)) static libc_function *prepare_vfork(void)
 }
 
 /* A wrapper's frame would not survive the child, so this one leaves none. */
+#if USES_X86_64
 __asm__(".pushsection .text\n"
         ".globl vfork\n"
         ".type vfork, @function\n"
@@ -51,6 +53,13 @@ __asm__(".pushsection .text\n"
         "    add $8, %rsp\n"
         "    jmp *%rax\n"
         ".popsection\n");
+#else
+EXPORT long wrap_vfork(void) __asm__("vfork");
+__attribute__((optimize("O2", "optimize-sibling-calls"))) long wrap_vfork(void)
+{
+    return prepare_vfork()(0);
+}
+#endif
 
 static struct real real_clone FOUND_EARLY = {.name = "clone"};
 

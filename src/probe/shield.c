@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum {
     KEPT_ROOMS = 64,
@@ -41,6 +42,7 @@ void room_give_back(char *room)
     munmap(room, ROOM_SIZE);
 }
 
+#if USES_X86_64
 void call_on_stack(void *context, void (*work)(void *context), char *top);
 __asm__(".pushsection .text\n"
         ".globl call_on_stack\n"
@@ -60,6 +62,32 @@ __asm__(".pushsection .text\n"
         "    ret\n"
         "    .cfi_endproc\n"
         ".popsection\n");
+#else
+/* It lies at the top of the new stack, since the old one may have no room for it. */
+static __thread struct excursion {
+    ucontext_t there, back;
+    void (*work)(void *context);
+    void *context;
+} * excursion;
+
+static void do_work(void)
+{
+    excursion->work(excursion->context);
+}
+
+static void call_on_stack(void *context, void (*work)(void *context), char *top)
+{
+    excursion = (struct excursion *)top - 1;
+    excursion->work = work;
+    excursion->context = context;
+    getcontext(&excursion->there);
+    excursion->there.uc_stack =
+        (stack_t){.ss_sp = top - ROOM_SIZE, .ss_size = ROOM_SIZE - sizeof *excursion};
+    excursion->there.uc_link = &excursion->back;
+    makecontext(&excursion->there, do_work, 0);
+    swapcontext(&excursion->back, &excursion->there);
+}
+#endif
 
 void run_shielded(void (*work)(void *context), void *context)
 {

@@ -54,6 +54,9 @@ static bool find_unpacked(struct runtime *runtime)
 bool runtime_choose(struct runtime *runtime, struct error *error)
 {
     *runtime = (struct runtime){0};
+#ifndef __x86_64__
+    return fail(error, "a replay needs x86-64, whose way of calling XRT it follows");
+#endif
     const char *root = getenv("WEFT_XRT"), *emulation = getenv("XCL_EMULATION_MODE");
     if (emulation && strstr(emulation, "_emu"))
         return fail(error, "XCL_EMULATION_MODE=%s would run host code out of the recorded xclbin",

@@ -4,6 +4,7 @@
 #include "sim/dot.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/saved_text.h"
 #include "sim/dot_graph.h"
 #include "sim/image.h"
@@ -13,11 +14,6 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    MAX_FILE_SIZE = 1 << 20,
-    MAX_PARSE_SECONDS = 1,
-};
 
 /* Shared between the child and its parent. */
 struct answer {
@@ -33,7 +29,7 @@ static void limit_processor_time(void)
     sigaddset(&expiry, SIGPROF);
     sigprocmask(SIG_UNBLOCK, &expiry, NULL);
     signal(SIGPROF, SIG_DFL);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MAX_PARSE_SECONDS}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_DOT_SECONDS}, NULL);
 }
 
 static _Noreturn void answer_and_exit(const struct bytes *text, struct answer *answer)
@@ -66,7 +62,7 @@ static bool ask_child(const struct bytes *text, struct answer *answer, struct er
         return true;
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
         return fail(error, "the graph is too large: reading it takes more than the limit of %d s",
-                    MAX_PARSE_SECONDS);
+                    MOST_DOT_SECONDS);
     return fail(error, "%s", answer->error.text[0] ? answer->error.text : "the DOT parser crashed");
 }
 
@@ -99,7 +95,7 @@ bool dot_read(const char *path, struct kernel *kernel, struct error *error)
 {
     *kernel = (struct kernel){0};
     struct bytes text = {0};
-    bool ok = file_read(path, MAX_FILE_SIZE, &text, error);
+    bool ok = file_read(path, LARGEST_DOT_FILE, &text, error);
     if (ok &&
         !(saved_text_clean(&text, error) && (text.size > 0 || fail(error, "the file is empty")) &&
           parse(&text, kernel, error) && name_after_file(kernel, path, error)))

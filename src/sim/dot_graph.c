@@ -1,6 +1,7 @@
 #include "sim/dot_graph.h"
 
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <cgraph.h>
@@ -8,10 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-
-enum {
-    MAX_NESTING = 32,
-};
 
 /* cgraph's error callback has no context. */
 static struct bytes complaints;
@@ -31,7 +28,7 @@ static bool check_complaints(struct error *error)
     text = label_end ? label_end + 2 : text;
     if (strstr(text, "memory exhausted") || strstr(text, "nested more than"))
         return fail(error, "subgraphs nest deeper than the limit of %d, or a statement is too long",
-                    MAX_NESTING);
+                    DEEPEST_SUBGRAPH);
     return fail(error, "%.*s%s", (int)strcspn(text, "\n"), text,
                 strstr(text, "badly delimited") ? "; put it in quotes" : "");
 }
@@ -59,8 +56,8 @@ static bool read_graph(char *text, size_t size, Agraph_t **graph, struct error *
         return fail(error, "a kernel's file holds exactly one graph");
     if (!agisdirected(*graph))
         return fail(error, "a kernel is a digraph, with -> for its edges");
-    return nests_within(*graph, MAX_NESTING) ||
-           fail(error, "subgraphs nest deeper than the limit of %d", MAX_NESTING);
+    return nests_within(*graph, DEEPEST_SUBGRAPH) ||
+           fail(error, "subgraphs nest deeper than the limit of %d", DEEPEST_SUBGRAPH);
 }
 
 /* The value without the spaces around it, or "". The name may be in any letter case. */

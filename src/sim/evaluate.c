@@ -2,6 +2,7 @@
  * until nothing fires. Results wait in rings, which grow only when nothing else can move. */
 #include "sim/evaluate.h"
 
+#include "base/limits.h"
 #include "base/range.h"
 
 #include <inttypes.h>
@@ -9,7 +10,6 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    MAX_WAITING_TOKENS = 1 << 24,
     SWEEPS_PER_POLL = 64,
 };
 

@@ -1,12 +1,11 @@
 /* A kernel: a graph of nodes that pass streams of tokens. docs/kernels.md gives its meaning. */
 #pragma once
 
+#include "base/limits.h"
 #include "sim/datatype.h"
 #include "sim/operations.h"
 
 enum {
-    MAX_NODES = 4096,
-    MAX_KERNEL_ARGUMENTS = 64,
     NAME_SIZE = 64,
     MAX_KERNEL_NAME = 48,
     SCRATCHPAD_SIZE = 4096,

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "sim/operations.h"
 
 enum {
-    TO_FIT = 0, /* the mapper chooses */
-    LARGEST_MESH = 256,
-    MOST_TRACKS = 8,
-    DEEPEST_FIFO = 1 << 20,
-    LONGEST_LATENCY = 1 << 16,
+    TO_FIT = 0,
 };
 
 enum port_kind {

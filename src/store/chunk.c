@@ -1,5 +1,7 @@
 #include "store/chunk.h"
 
+#include "base/clock.h"
+#include "base/range.h"
 #include "store/hash.h"
 
 #define ZSTD_STATIC_LINKING_ONLY
@@ -11,6 +13,10 @@ enum {
     SMALLEST_COMPRESSED = 2048, /* below this, starting the compressor costs a short process more */
     SAMPLE_SIZE = 2048,
     SAMPLE_COUNT = 4,
+    /* Bulk data may take this long to compress, so that any content is stored at 1 GB/s: */
+    BULK_BYTES_PER_NS = 4,
+    BULK_SHARE_OF_PAUSES = 32,
+    BULK_MOST_SAVED_UP = 4 * NS_PER_MS,
     CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - 8,
 };
 
@@ -19,6 +25,8 @@ const uint8_t chunk_magic[CHUNK_MAGIC_SIZE] = {0x89, 'W', 'E', 'F', 'T', '\r', '
 
 struct workspace {
     ZSTD_CCtx *compressor;
+    int64_t bulk_time_left;
+    uint64_t bulk_done_at;
     uint64_t memory[];
 };
 
@@ -58,6 +66,32 @@ static bool is_worth_compressing(struct workspace *workspace, const uint8_t *bod
     return false;
 }
 
+static size_t try_compressing(struct workspace *workspace, enum packing packing,
+                              const uint8_t *body, size_t size, uint8_t *out)
+{
+    return is_worth_compressing(workspace, body, size, out)
+               ? compress(workspace, packing, body, size, out, size)
+               : 0;
+}
+
+/* What zstd takes differs tenfold with the content, which no small sample foretells. */
+static size_t try_compressing_bulk(struct workspace *workspace, const uint8_t *body, size_t size,
+                                   uint8_t *out)
+{
+    uint64_t start = clock_now();
+    int64_t left = workspace->bulk_time_left +
+                   (int64_t)(size / BULK_BYTES_PER_NS +
+                             (start - workspace->bulk_done_at) / BULK_SHARE_OF_PAUSES);
+    size_t packed = left > 0 ? try_compressing(workspace, PACKING_BULK, body, size, out) : 0;
+    workspace->bulk_done_at = clock_now();
+    left += packed ? (int64_t)((size - packed) / BULK_BYTES_PER_NS) : 0; /* less is to be written */
+    /* A thread that was put to sleep meanwhile must not leave a long debt. */
+    left = (left < BULK_MOST_SAVED_UP ? left : BULK_MOST_SAVED_UP) -
+           (int64_t)min_u64(workspace->bulk_done_at - start, size * BULK_BYTES_PER_NS);
+    workspace->bulk_time_left = left;
+    return packed;
+}
+
 static void write_header(const struct chunk_header *header, uint8_t *out)
 {
     uint8_t *at = mempcpy(out, chunk_magic, CHUNK_MAGIC_SIZE);
@@ -76,14 +110,15 @@ static void write_header(const struct chunk_header *header, uint8_t *out)
 size_t chunk_pack(struct chunk_header header, const uint8_t *content, size_t size, void *workspace,
                   uint8_t *out)
 {
+    header.plain_size = (uint32_t)min_u64(header.plain_size, size); /* it may have been rewritten */
     uint8_t *payload = out + CHUNK_HEADER_SIZE;
     uint8_t *stored = mempcpy(payload, content, header.plain_size);
     const uint8_t *body = content + header.plain_size;
     header.body_size = (uint32_t)(size - header.plain_size);
-    header.stored_size = 0;
-    if (is_worth_compressing(workspace, body, header.body_size, stored))
-        header.stored_size =
-            compress(workspace, header.packing, body, header.body_size, stored, header.body_size);
+    header.stored_size =
+        header.packing == PACKING_BULK
+            ? try_compressing_bulk(workspace, body, header.body_size, stored)
+            : try_compressing(workspace, header.packing, body, header.body_size, stored);
     if (header.stored_size == 0) {
         header.stored_size = header.body_size;
         memcpy(stored, body, header.body_size);

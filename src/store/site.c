@@ -1,6 +1,7 @@
 #include "store/site.h"
 
 #include "base/environment.h"
+#include "base/limits.h"
 #include "base/rawio.h"
 #include "base/text.h"
 #include "store/ini_text.h"
@@ -12,7 +13,6 @@
 #include <sys/mman.h>
 
 enum {
-    LARGEST_FILE = 64 << 10,
     LONGEST_VALUE = 2048,
     LARGEST_GROUP_FILE = 16 << 20,
 };
@@ -81,11 +81,11 @@ bool site_load(struct error *error)
     const char *chosen = environment_value(VARIABLE_CONFIG), *path = *chosen ? chosen : SITE_FILE;
     if (!*chosen && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, F_OK) != 0)
         return true;
-    char *text = map_text(path, LARGEST_FILE, error);
+    char *text = map_text(path, LARGEST_SITE_FILE, error);
     if (!text)
         return false;
     bool is_read = ini_read_text(text, take_setting, NULL, error);
-    munmap(text, LARGEST_FILE + 1);
+    munmap(text, LARGEST_SITE_FILE + 1);
     return is_read || fail_in(error, "%s", path);
 }
 

@@ -39,7 +39,7 @@ static bool prepare_folder(const char *folder, struct error *error)
     /* Anyone can make a folder of the default name before we do. */
     return *site_value(VARIABLE_SPOOL) ||
            (raw_stat(AT_FDCWD, folder, &status) && S_ISDIR(status.st_mode) &&
-            status.st_uid == geteuid()) ||
+            status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH))) ||
            fail(error, "the spool folder %s is not this user's own", folder);
 }
 
@@ -159,15 +159,37 @@ bool sweep(const char *path, const struct sweeper *sweeper, struct error *error)
     return true;
 }
 
+static bool is_locked(const char *path)
+{
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    bool is_held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        raw_close(fd);
+    return is_held;
+}
+
+size_t count_abandoned_spools(const char *path)
+{
+    DIR *folder = opendir(path);
+    size_t count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char own[PATH_MAX], owner[PATH_MAX];
+        struct stat status;
+        snprintf(own, sizeof own, "%s/%s", path, entry->d_name);
+        snprintf(owner, sizeof owner, "%s/%.16s." OWNER_NAME ".spool", path, entry->d_name);
+        count += fnmatch("*.spool", entry->d_name, 0) == 0 && raw_stat(AT_FDCWD, own, &status) &&
+                 status.st_uid == geteuid() && !is_locked(owner) && !is_locked(own);
+    }
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
 bool spool_has_sweeper(const struct spool *spool)
 {
     char path[PATH_MAX + 64];
     int folder_length = (int)(basename(spool->path) - spool->path);
     sprintf(path, "%.*s%016" PRIx64 "." OWNER_NAME ".spool", folder_length, spool->path,
             spool->header->destination.owner);
-    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
-    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
-    if (fd >= 0)
-        raw_close(fd);
-    return is_locked;
+    return is_locked(path);
 }

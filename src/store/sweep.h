@@ -44,5 +44,8 @@ struct sweeper {
  * processes. */
 bool sweep(const char *path, const struct sweeper *sweeper, struct error *error);
 
+/* Of this user's in a folder, those that only `weft recover` will finish. */
+size_t count_abandoned_spools(const char *path);
+
 /* Whether the `weft record` that owns this process's spool is there to sweep it. */
 bool spool_has_sweeper(const struct spool *spool);

@@ -1,9 +1,6 @@
-import re
-
 import pytest
+from interface import COMMANDS
 from support import PROJECT, WEFT, run, weft
-
-COMMANDS = re.findall(r"^  (\w+) ", weft("--help").stdout, re.M)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

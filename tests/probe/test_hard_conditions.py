@@ -42,6 +42,7 @@ def test_the_recorder_needs_none_of_the_programs_descriptors(case):
     assert info()["gaps"] == []
 
 
+@pytest.mark.threads
 def test_a_drain_never_writes_to_a_descriptor_that_another_thread_took_over():
     result = record(HARD_CASES, "replaces_descriptors")
     assert (result.stdout, result.stderr) == ("0\n", "")
@@ -67,6 +68,7 @@ def test_calls_from_a_signal_handler(how):
     weft("check", "r.weft")
 
 
+@pytest.mark.threads
 def test_cancelled_threads_leave_no_stream_locked():
     record(HARD_CASES, "cancels_threads")
     assert Path("lines").read_text().endswith("done\n")
@@ -74,6 +76,7 @@ def test_cancelled_threads_leave_no_stream_locked():
     weft("check", "r.weft")
 
 
+@pytest.mark.threads
 def test_threads_that_end_pass_their_journals_on():
     command = f"WEFT_SPOOL=disk {WEFT} record -o r.weft -- {HARD_CASES} starts_many_threads"
     assert on_small_disk("2m", command).stderr == ""
@@ -81,6 +84,7 @@ def test_threads_that_end_pass_their_journals_on():
     assert moved() == {"out": (0, 2000)}
 
 
+@pytest.mark.threads
 def test_threads_that_run_on_through_the_exit_lose_only_their_calls_in_flight():
     record(HARD_CASES, "exits_while_threads_write")
     assert 0 <= min(lacking("part*").values()) <= sum(lacking("part*").values()) <= 2

@@ -150,6 +150,7 @@ def test_each_description_has_its_own_offset_and_copies_share_one():
     assert transfers("in") == [(0, 10), (0, 20), (10, 30), (40, 40), (80, 50), (995, 5), (1000, 0)]
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("how", ["threads", "threads append", "fork", "fork append", "fork own"])
 def test_a_racing_writer_has_its_true_offset_or_is_marked(how):
     record(IO_CASES, "races", how)

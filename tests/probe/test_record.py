@@ -237,3 +237,10 @@ def test_the_probe_needs_only_libc():
     lines = run("readelf", "-d", PROBE).stdout.splitlines()
     needed = {line.split("[")[1][:4] for line in lines if "NEEDED" in line}
     assert needed - {"ld-l"} == {"libc"}
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("window", [[], ["--frames", "20-60"], ["--last", "10"]])
+def test_threads_start_frames_side_by_side(window):
+    record("at_scale", 30, 2, 4, window=window)
+    assert replay()["result"] == "match"

@@ -82,6 +82,7 @@ def test_a_buffer_that_a_fork_doubles_is_counted_as_the_file_got_it():
     assert moved() == {"out": (0, 20)} == {"out": (0, size("out"))}
 
 
+@pytest.mark.threads
 def test_threads_share_a_stream():
     record(CASES, "shares_between_threads")
     assert sorted(transfers("out")) == [(10 * i, 10) for i in range(20000)]

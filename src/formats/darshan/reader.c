@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/limits.h"
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/dxt.h"
 #include "formats/darshan/layout.h"
@@ -7,10 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    LONGEST_NAME = 64 << 10,
-};
 
 static char *copy_of(struct io_job *job, const void *text, size_t most)
 {
@@ -95,7 +92,7 @@ static void read_facts(struct io_job *job, const struct log *log)
 static bool read_name(struct io_job *job, struct region *region)
 {
     const struct log *log = region->log;
-    size_t size = min_u64(region->left, LONGEST_NAME),
+    size_t size = min_u64(region->left, LONGEST_LOGGED_NAME),
            start = log->format->has_name_lengths ? WORD + 4 : WORD;
     const uint8_t *bytes =
         size > start - log->format->has_name_lengths ? region_peek(region, size) : NULL;
@@ -105,6 +102,9 @@ static bool read_name(struct io_job *job, struct region *region)
     size_t length = log->format->has_name_lengths ? log_half_word(log, bytes + WORD)
                                                   : strnlen(name, size - start);
     size_t used = start + length + !log->format->has_name_lengths;
+    if (used > size && size < region->left)
+        messages_add(log->damage, "%s: a name is longer than the limit of %d bytes", log->path,
+                     LONGEST_LOGGED_NAME);
     if (used > size)
         return false;
     io_job_file_with(job, log_word(log, bytes), name, length);

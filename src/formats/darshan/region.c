@@ -1,6 +1,7 @@
 #include "formats/darshan/region.h"
 
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -64,7 +65,7 @@ static void report_loss(struct region *region, struct range lost)
 /* False if it inflates past the limit. */
 static bool find_runs(struct region *region, struct range rest, bool is_cut)
 {
-    uint64_t budget = REGION_ALLOWANCE + REGION_MAX_RATIO * range_size(rest),
+    uint64_t budget = INFLATION_ALLOWANCE + MOST_INFLATION * range_size(rest),
              good_until = rest.start;
     while (!range_is_empty(rest)) {
         size_t buffered = region->buffer.size;
@@ -105,7 +106,7 @@ void region_open(struct region *region, const struct log *log, struct range stor
         messages_add(
             log->damage,
             "%s: the %s region is refused: it inflates past the limit of %d times its size and %s",
-            log->path, name, REGION_MAX_RATIO, size_text(REGION_ALLOWANCE).text);
+            log->path, name, MOST_INFLATION, size_text(INFLATION_ALLOWANCE).text);
     }
 }
 

@@ -8,9 +8,6 @@
 
 enum {
     REGION_LONGEST_TAKE = 1 << 20,
-    /* A region may inflate to this allowance, and so many times its stored size. */
-    REGION_ALLOWANCE = 64 << 20,
-    REGION_MAX_RATIO = 256,
 };
 
 struct region {

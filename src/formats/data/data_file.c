@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/digits.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/range.h"
 #include "base/saved_text.h"
 #include "formats/npy/npy.h"
@@ -15,8 +16,7 @@
 
 enum {
     BATCH = 4096,
-    PIECE_SIZE = 64 << 10, /* and so the longest line */
-    LARGEST_UTF16 = 256 << 20,
+    PIECE_SIZE = 64 << 10,
 };
 
 struct importing {

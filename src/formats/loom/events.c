@@ -14,7 +14,6 @@ enum {
     BINARY_HEADER_SIZE = 16,
     BINARY_EVENT_SIZE = 38,
     PIECE_SIZE = 64 << 10,
-    LONGEST_VALUE = 1 << 20,
     ROW_DEPTH = 3, /* in the document, in an array, in an object */
 };
 
@@ -279,7 +278,7 @@ static enum reading read_json(FILE *stream, struct parsing *work)
     yajl_config(parser, yajl_dont_validate_strings, 1);
     yajl_status status = yajl_status_ok;
     size_t unparsed = 0;
-    for (size_t size; status == yajl_status_ok && unparsed <= LONGEST_VALUE &&
+    for (size_t size; status == yajl_status_ok && unparsed <= LONGEST_LOOM_VALUE &&
                       (size = fread(piece, 1, PIECE_SIZE, stream)) > 0;) {
         work->has_progressed = false;
         status = yajl_parse(parser, piece, size);
@@ -289,8 +288,9 @@ static enum reading read_json(FILE *stream, struct parsing *work)
     if (status == yajl_status_error) {
         char *why = (char *)yajl_get_error(parser, false, NULL, 0);
         require_memory(why);
-        if (unparsed > LONGEST_VALUE)
-            error_set(work->error, "a value is longer than the limit of %d bytes", LONGEST_VALUE);
+        if (unparsed > LONGEST_LOOM_VALUE)
+            error_set(work->error, "a value is longer than the limit of %d bytes",
+                      LONGEST_LOOM_VALUE);
         else
             error_set(work->error, "%.*s", (int)strcspn(why, "\n"), why);
         yajl_free_error(parser, (unsigned char *)why);

@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "formats/loom/events.h"
 #include "formats/loom/loom.h"
 #include "formats/loom/parts.h"
@@ -10,7 +11,6 @@
 
 enum {
     SNIFFED_SIZE = 4096,
-    MOST_MODULES = 1 << 18,
 };
 
 bool loom_recognises(int fd)
@@ -74,8 +74,8 @@ static bool is_of_no_node(const struct importing *work, const struct cycle_event
 
 static bool has_room(struct importing *work)
 {
-    return work->parts.design.count.elements <= MOST_MODULES ||
-           fail(work->error, "it has more than the limit of %d nodes", MOST_MODULES);
+    return work->parts.design.count.elements <= MOST_TRACE_PARTS ||
+           fail(work->error, "it has more than the limit of %d nodes", MOST_TRACE_PARTS);
 }
 
 static bool note_module(const struct element *module, void *context)

@@ -1,11 +1,8 @@
 #include "base/cursor.h"
+#include "base/limits.h"
 #include "formats/npy/npy.h"
 
 #include <stdlib.h>
-
-enum {
-    LONGEST_HEADER = 4096,
-};
 
 /* The header is a dictionary in Python's syntax. */
 static const char *value_of(const char *text, const char *key)
@@ -31,13 +28,15 @@ static bool read_type(const char *type, struct npy_header *header, struct error 
 bool npy_read_header(FILE *stream, struct npy_header *header, struct error *error)
 {
     uint8_t start[12];
-    char text[LONGEST_HEADER] = "";
+    char text[LONGEST_NPY_HEADER] = "";
     *header = (struct npy_header){.count = 1};
     if (fread(start, 1, 10, stream) != 10 || memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) != 0 ||
         (start[6] > 1 && fread(start + 10, 1, 2, stream) != 2))
         return fail(error, "it does not start as a .npy file does");
     uint64_t size = cursor_uint(&(struct cursor){start + 8, 4, false}, start[6] > 1 ? 4 : 2);
-    if (size >= sizeof text || fread(text, 1, size, stream) != size || !strstr(text, "shape"))
+    if (size >= sizeof text)
+        return fail(error, "its header is longer than the limit of %d bytes", LONGEST_NPY_HEADER);
+    if (fread(text, 1, size, stream) != size || !strstr(text, "shape"))
         return fail(error, "its header is cut short or malformed");
     unsigned long_dimensions = 0;
     for (const char *at = value_of(text, "shape"); *at >= '0' && *at <= '9';

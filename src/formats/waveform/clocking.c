@@ -11,6 +11,11 @@
 #define NEITHER_WORDS                                                                              \
     "en enable ce cnt count counter sel gate req ack done busy valid ready locked value"
 
+struct clock_link {
+    const struct variable *variable;
+    const struct clock_link *next;
+};
+
 struct choosing {
     struct hierarchy *hierarchy;
     const struct habits *habits;
@@ -139,6 +144,20 @@ static bool choose_reset(const struct choosing *work, const char *given, struct 
                 found.names.count, clocking->reset_name);
 }
 
+/* A module may have very many ports, and each asks for its clocks. */
+static void list_clocks(struct clocking *clocking, struct hierarchy *hierarchy,
+                        const struct habits *habits)
+{
+    clocking->clocks =
+        pool_take(&hierarchy->pool, hierarchy->scope_count * sizeof(struct clock_link *));
+    for (const struct variable *v = hierarchy->variables;
+         v && v < hierarchy->variables + hierarchy->variable_count; v++)
+        if (is_clock(hierarchy, habits, v))
+            clocking->clocks[v->scope] =
+                pool_copy(&hierarchy->pool, &(struct clock_link){v, clocking->clocks[v->scope]},
+                          sizeof(struct clock_link));
+}
+
 bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
                      const struct habits *habits, const struct ports *ports,
                      const struct waveform_options *options, struct error *error)
@@ -152,18 +171,17 @@ bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
     bool is_chosen = choose_clock(&work, options->clock, clocking, error) &&
                      choose_reset(&work, options->reset, clocking, error);
     free(work.is_involved);
+    list_clocks(clocking, hierarchy, habits);
     return is_chosen;
 }
 
-bool has_other_clock(const struct clocking *clocking, const struct hierarchy *hierarchy,
-                     const struct habits *habits, const struct port *port)
+bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
+                     const struct port *port)
 {
     /* Of several, it runs on the one whose name starts most like its own: s_clk for s_axis. */
     size_t likeness[2] = {0};
-    for (const struct variable *v = variable_from(hierarchy, port->module, ""); v;
-         v = variable_after(hierarchy, v)) {
-        if (!is_clock(hierarchy, habits, v))
-            continue;
+    for (const struct clock_link *link = clocking->clocks[port->module]; link; link = link->next) {
+        const struct variable *v = link->variable;
         size_t length = 0, *best = &likeness[habit_of(habits, tap_for(v)) >> 1 !=
                                              habit_of(habits, clocking->clock) >> 1];
         while (port->name[length] && strncasecmp(port->name + length, v->name + length, 1) == 0)

@@ -8,6 +8,7 @@ struct clocking {
     struct tap clock;
     struct tap reset;                    /* high while in reset */
     const char *clock_name, *reset_name; /* as a user would give them */
+    const struct clock_link **clocks;    /* of each scope */
 };
 
 /* Among the signals of the modules that have ports, and of those around them. An error lists the
@@ -17,5 +18,5 @@ bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
                      const struct waveform_options *options, struct error *error);
 
 /* Whether the port's module runs it on another clock. */
-bool has_other_clock(const struct clocking *clocking, const struct hierarchy *hierarchy,
-                     const struct habits *habits, const struct port *port);
+bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
+                     const struct port *port);

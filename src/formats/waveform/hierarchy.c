@@ -1,6 +1,7 @@
 #include "formats/waveform/hierarchy.h"
 
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "base/range.h"
 #include "base/text.h"
 #include "store/hash.h"
@@ -9,10 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    DEEPEST_SCOPE = 256,
-    LONGEST_NAME = 4096,
-    WIDEST_SIGNAL = 1 << 16, /* a wider one is a memory, and is passed over */
-    MOST_VARIABLES = 1 << 25,
+    WIDEST_SIGNAL = 1 << 16,
     MOST_WORDS = 8,
 };
 
@@ -21,7 +19,7 @@ struct declaring {
     struct vcd_text *text;
     uint32_t open[DEEPEST_SCOPE + 1], depth;
     struct idmap scopes_by_name; /* a scope may be opened again */
-    char line[LONGEST_NAME];
+    char line[LONGEST_SIGNAL_NAME];
     char *words[MOST_WORDS];
     size_t word_count;
 };
@@ -36,9 +34,9 @@ static bool read_section(struct declaring *work, size_t least_count, const char 
             return work->word_count >= least_count ||
                    vcd_text_reject(work->text, "it is not %s $end", form);
         if (work->word_count == MOST_WORDS ||
-            word.size >= (size_t)(work->line + LONGEST_NAME - end))
+            word.size >= (size_t)(work->line + LONGEST_SIGNAL_NAME - end))
             return vcd_text_reject(work->text, "it is not %s $end, in up to %d characters", form,
-                                   LONGEST_NAME);
+                                   LONGEST_SIGNAL_NAME);
         work->words[work->word_count++] = end;
         end = mempcpy(end, word.text, word.size);
         *end++ = 0;
@@ -65,7 +63,7 @@ static uint32_t *new_number(struct hierarchy *hierarchy, struct idmap *map, uint
 static bool open_scope(struct declaring *work)
 {
     struct hierarchy *hierarchy = work->hierarchy;
-    char name[LONGEST_NAME];
+    char name[LONGEST_SIGNAL_NAME];
     if (!read_section(work, 1, "$scope KIND NAME"))
         return false;
     if (work->depth == DEEPEST_SCOPE)
@@ -132,7 +130,7 @@ static bool declare_variable(struct declaring *work)
     static const char *const without_bits[] = {"real",   "realtime", "shortreal", "real_parameter",
                                                "string", "event",    "parameter"};
     struct hierarchy *hierarchy = work->hierarchy;
-    char name[LONGEST_NAME];
+    char name[LONGEST_SIGNAL_NAME];
     uint64_t width;
     if (!read_section(work, 4, "$var KIND WIDTH ID NAME"))
         return false;
@@ -163,7 +161,7 @@ static bool declare_variable(struct declaring *work)
 
 static bool declare(struct declaring *work, struct word keyword)
 {
-    char timescale[LONGEST_NAME];
+    char timescale[LONGEST_SIGNAL_NAME];
     if (is_word(keyword, "$var"))
         return declare_variable(work);
     if (is_word(keyword, "$scope"))

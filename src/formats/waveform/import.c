@@ -1,5 +1,6 @@
 /* Samples every channel as it was just before each rising edge of the clock. */
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "base/random.h"
 #include "fabric/sampler.h"
 #include "formats/waveform/names.h"
@@ -8,10 +9,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum {
-    MOST_CHANNELS = 1 << 18,
-};
 
 struct importing {
     struct vcd_text text;
@@ -57,10 +54,10 @@ static bool find_channels(struct importing *work, uint32_t top, struct error *er
            (work->wiring.wire_count > 0 ||
             fail(error, "no handshake runs on %s; choose another with --clock",
                  work->clocking.clock_name)) &&
-           (work->wiring.wire_count <= MOST_CHANNELS ||
+           (work->wiring.wire_count <= MOST_TRACE_PARTS ||
             fail(error,
                  "it has more than the limit of %d channels; choose some with --scope or --depth",
-                 MOST_CHANNELS));
+                 MOST_TRACE_PARTS));
 }
 
 static bool understand(struct importing *work, const struct waveform_options *options,

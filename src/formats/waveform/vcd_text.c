@@ -1,6 +1,7 @@
 #include "formats/waveform/vcd_text.h"
 
 #include "base/alloc.h"
+#include "base/limits.h"
 #include "base/progress.h"
 #include "formats/waveform/waveform.h"
 
@@ -18,7 +19,6 @@
 enum {
     READ_SIZE = 256 << 10,
     MOST_HELD = 8 << 20,
-    LONGEST_LINE = 64 << 20,
     PADDING = 16,
     FST_HEADER = 0,
     FST_WRAPPED = 254,
@@ -208,9 +208,9 @@ bool vcd_text_refill(struct vcd_text *text)
     while (!text->is_exhausted) {
         if (text->mark.is_set && text->size >= MOST_HELD)
             return false;
-        if (text->size > LONGEST_LINE)
+        if (text->size > LONGEST_VCD_LINE)
             return vcd_text_reject(text, "it is longer than the limit of %d MiB",
-                                   LONGEST_LINE >> 20);
+                                   LONGEST_VCD_LINE >> 20);
         if (read_more(text))
             return true;
     }

@@ -119,8 +119,7 @@ static void add_net(struct connecting *work, struct net net)
     for (size_t i = 0; i < net.count; i++) {
         const struct port *port = net.ports[i];
         mapped = mapped ?: idmap_get(&work->mapped_by_valid, tap_key(port->taps.valid));
-        is_on_other_clock |=
-            has_other_clock(facts->clocking, facts->hierarchy, facts->habits, port);
+        is_on_other_clock |= has_other_clock(facts->clocking, facts->habits, port);
         is_pairing_guessed &= port->is_pairing_guessed;
         found.taps.may_withdraw |= port->taps.may_withdraw;
         if (found.taps.field_count == 0) {

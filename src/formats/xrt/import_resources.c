@@ -7,7 +7,6 @@
 
 enum {
     SHARED_ACCESS = 1,
-    LONGEST_CONFIG = 1 << 20,
 };
 
 static const struct cursor no_tail;

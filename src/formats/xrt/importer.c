@@ -11,11 +11,12 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PIECE_SIZE = 4 * BLOCK_SIZE, /* it stays in the processor's cache */
+    PIECE_SIZE = 16 << 20,
 };
 
 uint64_t importer_key(const char *kind, const char *name)
@@ -89,25 +90,42 @@ static int open_artifact(const struct importer *work, const char *name, uint64_t
     return fd;
 }
 
-static bool store_piece(struct importer *work, int fd, struct range piece)
+static void store_bytes(struct importer *work, const void *bytes, size_t size)
 {
-    work->data.size = 0;
-    require_memory(bytes_extend(&work->data, range_size(piece) + 1));
-    if (!read_exactly(fd, work->data.data, --work->data.size, piece.start))
-        return false;
-    struct cursor reference = event_file_store(&work->events, work->data.data, work->data.size);
+    struct cursor reference = event_file_store(&work->events, bytes, size);
     bytes_append(&work->tail, reference.at, reference.left);
     require_memory(!work->tail.failed);
+}
+
+/* Large data mostly repeats an earlier file's, and is then only hashed. */
+static bool store_piece(struct importer *work, int fd, struct range piece, bool may_map)
+{
+    size_t size = range_size(piece);
+    void *mapped =
+        may_map && size > BLOCK_SIZE
+            ? mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, (off_t)piece.start)
+            : MAP_FAILED;
+    if (mapped != MAP_FAILED) {
+        store_bytes(work, mapped, size);
+        return munmap(mapped, size) == 0;
+    }
+    work->data.size = 0;
+    require_memory(bytes_extend(&work->data, size));
+    if (!read_exactly(fd, work->data.data, size, piece.start))
+        return false;
+    store_bytes(work, work->data.data, size);
     return true;
 }
 
 /* Closes the file. */
-static bool store_file(struct importer *work, int fd, uint64_t piece_size, struct blob *blob)
+static bool store_file(struct importer *work, int fd, bool is_image, struct blob *blob)
 {
+    uint64_t piece_size = is_image ? blob->size : PIECE_SIZE;
     bool is_read = true;
     work->tail.size = 0;
     for (uint64_t at = 0; is_read && at < blob->size; at += piece_size)
-        is_read = store_piece(work, fd, (struct range){at, min_u64(at + piece_size, blob->size)});
+        is_read = store_piece(work, fd, (struct range){at, min_u64(at + piece_size, blob->size)},
+                              !is_image);
     close(fd);
     blob->reference = cursor_over(work->tail.data, work->tail.size);
     return is_read;
@@ -120,7 +138,7 @@ bool importer_store_image(struct importer *work, const char *name, struct blob *
     if (fd < 0)
         return false;
     if (blob->size > 0 && blob->size <= LARGEST_IMAGE)
-        return store_file(work, fd, blob->size, blob) ||
+        return store_file(work, fd, true, blob) ||
                fail_errno(error, "cannot read file \"%s\"", name);
     close(fd);
     return blob->size ? fail(error, "file \"%s\" is larger than the limit of %d bytes", name,
@@ -145,7 +163,7 @@ bool importer_store_data(struct importer *work, const char *name, uint64_t size,
         return fail(error, "file \"%s\" has %s, and its buffer has %" PRIu64, name,
                     count_text(blob->size, "byte").text, size);
     }
-    if (!store_file(work, fd, PIECE_SIZE, blob))
+    if (!store_file(work, fd, false, blob))
         return fail_errno(error, "cannot read file \"%s\"", name);
     if (size > BLOCK_SIZE) { /* small ones are many, and quick to read again */
         blob->reference.at = pool_copy(&work->pool, blob->reference.at, blob->reference.left);

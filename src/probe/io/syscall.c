@@ -29,14 +29,11 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     const struct libc_call *call = &(struct libc_call){&real_syscall, {number, a, b, c, d, e, f}};
     switch ((int)number) {
     // clang-format off
-    case SYS_open:            return observe_open(call, AT_FDCWD, a, b, c);
-    case SYS_creat:           return observe_open(call, AT_FDCWD, a, O_WRONLY | O_CREAT | O_TRUNC, b);
     case SYS_openat:          return observe_open(call, a, b, c, d);
     case SYS_openat2:         return open_how(call, a, b, c);
     case SYS_close:           return observe_close(call, a);
     case SYS_close_range:     return observe_close_range(call, a, b, c);
     case SYS_dup:             return observe_dup(call, a, -1);
-    case SYS_dup2:
     case SYS_dup3:            return observe_dup(call, a, b);
     case SYS_fcntl:           return observe_fcntl(call, a, b, c);
     case SYS_read:            return observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET);
@@ -54,8 +51,6 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_sendfile:        return observe_copy(call, b, c, a, 0, d);
     case SYS_lseek:           return observe_seek(call, a);
     case SYS_mmap:            return observe_mmap(call, b, d, e, f);
-    case SYS_stat:
-    case SYS_lstat:           return observe_path(call, OP_STAT, AT_FDCWD, a, 0);
     case SYS_newfstatat:
     case SYS_statx:           return observe_path(call, OP_STAT, a, b, 0);
     case SYS_fstat:           return observe_fd(call, OP_STAT, a, 0, 0);
@@ -63,7 +58,6 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_fdatasync:       return observe_fd(call, OP_FDSYNC, a, 0, 0);
     case SYS_ftruncate:       return observe_fd(call, OP_TRUNCATE, a, 0, b);
     case SYS_fallocate:       return observe_fd(call, OP_ALLOCATE, a, c, d);
-    case SYS_getdents:
     case SYS_getdents64:      return observe_fd(call, OP_LIST, a, 0, 0);
     case SYS_renameat:
     case SYS_renameat2:       return observe_rename(call, a, b, c, d);
@@ -72,8 +66,16 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_io_getevents:
     case SYS_io_pgetevents:   return observe_kernel_events(call, d);
     case SYS_io_uring_setup:  return observe_ring(call);
-    // clang-format on
+#ifdef SYS_open /* newer machines have only the forms above */
+    case SYS_open:            return observe_open(call, AT_FDCWD, a, b, c);
+    case SYS_creat:           return observe_open(call, AT_FDCWD, a, O_WRONLY | O_CREAT | O_TRUNC, b);
+    case SYS_dup2:            return observe_dup(call, a, b);
+    case SYS_stat:
+    case SYS_lstat:           return observe_path(call, OP_STAT, AT_FDCWD, a, 0);
+    case SYS_getdents:        return observe_fd(call, OP_LIST, a, 0, 0);
     case SYS_fork:
+#endif
+    // clang-format on
     case SYS_clone:
     case SYS_clone3:
         note_sharing();

@@ -19,7 +19,7 @@ __thread volatile uint64_t tick_offset, tick_anchor;
 
 static struct reading read_both(void)
 {
-    uint64_t before = __builtin_ia32_rdtsc(), time = clock_now(), after = __builtin_ia32_rdtsc();
+    uint64_t before = read_counter(), time = clock_now(), after = read_counter();
     return (struct reading){before + (after - before) / 2, time, after - before < SHARP_TICKS};
 }
 
@@ -43,7 +43,7 @@ static bool kernel_trusts_counter(void)
         raw_read_at(fd, name, sizeof name - 1, 0);
         raw_close(fd);
     }
-    return strcmp(name, "tsc\n") == 0;
+    return USES_X86_64 && strcmp(name, "tsc\n") == 0;
 }
 
 void ticks_calibrate(void)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/machine.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +16,16 @@ __attribute__((cold)) uint64_t ticks_anchor(void);
 /* To be called now and then, shielded. */
 void ticks_calibrate(void);
 
+/* Elsewhere the scale stays 0, and the clock is asked every time. */
+static inline uint64_t read_counter(void)
+{
+#if USES_X86_64
+    return __builtin_ia32_rdtsc();
+#else
+    return 0;
+#endif
+}
+
 static inline uint64_t ticks_scaled(uint64_t ticks, uint64_t scale)
 {
     return (uint64_t)((unsigned __int128)ticks * scale >> 32);
@@ -25,6 +36,6 @@ static inline uint64_t ticks_now(void)
     uint64_t scale = atomic_load_explicit(&tick_scale, memory_order_relaxed);
     if (!scale)
         return clock_now();
-    uint64_t scaled = ticks_scaled(__builtin_ia32_rdtsc(), scale);
+    uint64_t scaled = ticks_scaled(read_counter(), scale);
     return scaled - tick_anchor < NS_PER_MS ? scaled + tick_offset : ticks_anchor();
 }

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/rawio.h"
 #include "base/saved_text.h"
 #include "base/text.h"
@@ -13,10 +14,6 @@
 
 #include <strings.h>
 #include <sys/wait.h>
-
-enum {
-    LARGEST_INI = 1 << 20,
-};
 
 struct xrt_settings {
     char frames[32], folder[PATH_MAX / 2];

@@ -1,7 +1,7 @@
 /* The tables that add storage up by file, folder, container and job. */
 #include "base/alloc.h"
-#include "cli/dump.h"
 #include "io/file_groups.h"
+#include "tables/dump.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static const struct column file_columns[] = {
     {"module", false}, {"jobs", true},  {"processes", true}, {"lives", true},
     SUM_COLUMNS,       {"file", false}, {"container", false}};
 
-static void print_file(const struct file_sums *file, void *context)
+static void list_file(const struct file_sums *file, void *context)
 {
     struct cell cells[COUNT_OF(file_columns)] = {
         text_cell(file->module->name), count_cell(file->job_count), count_cell(file->rank_count),
@@ -33,7 +33,7 @@ static void print_file(const struct file_sums *file, void *context)
     struct cell *rest = put_sums(cells + 4, &file->sums);
     rest[0] = text_cell(file->name);
     rest[1] = text_cell(file->container);
-    table_print_row(&((struct dumping *)context)->table, cells);
+    give_row(&((struct dumping *)context)->rows, cells);
 }
 
 static const struct column folder_columns[] = {
@@ -62,7 +62,7 @@ static void add_to_container(const struct file_sums *file, void *dumping)
     add_to_group(dumping, file, 0);
 }
 
-static void print_groups(struct dumping *dumping)
+static void list_groups(struct dumping *dumping)
 {
     struct file_groups *groups = dumping->state;
     if (!groups)
@@ -72,8 +72,8 @@ static void print_groups(struct dumping *dumping)
         struct cell cells[COUNT_OF(folder_columns)] = {text_cell(group->module->name),
                                                        count_cell(group->life_count)};
         *put_sums(cells + 2, &group->sums) = text_cell(group->name);
-        cells[dumping->table.column_count - 1] = text_cell(group->container);
-        table_print_row(&dumping->table, cells);
+        cells[dumping->dump->column_count - 1] = text_cell(group->container);
+        give_row(&dumping->rows, cells);
     }
     file_groups_free(groups);
     free(groups);
@@ -96,7 +96,7 @@ static const char *modules_text(uint64_t modules, char room[256])
     return room;
 }
 
-static void print_jobs(struct dumping *dumping)
+static void list_jobs(struct dumping *dumping)
 {
     const struct io_survey *survey = &dumping->input->storage;
     for (const struct job_summary *job = survey->jobs; job < survey->jobs + survey->job_count;
@@ -112,15 +112,15 @@ static void print_jobs(struct dumping *dumping)
                                     text_cell(modules_text(job->incomplete, rooms[1])),
                                     text_cell(job->source), text_cell(job->command)};
         memcpy(put_sums(cells + 7, &job->total), rest, sizeof rest);
-        table_print_row(&dumping->table, cells);
+        give_row(&dumping->rows, cells);
     }
 }
 
-const struct dump files_dump = {"files", COLUMNS(file_columns), .take_file = print_file,
+const struct dump files_dump = {"files", COLUMNS(file_columns), .take_file = list_file,
                                 .order = "time_ns"};
 const struct dump folders_dump = {"folders", COLUMNS(folder_columns), .take_file = add_to_folder,
-                                  .print_rest = print_groups, .order = "time_ns"};
+                                  .list_rest = list_groups, .order = "time_ns"};
 const struct dump containers_dump = {"containers", COLUMNS(container_columns),
-                                     .take_file = add_to_container, .print_rest = print_groups,
+                                     .take_file = add_to_container, .list_rest = list_groups,
                                      .order = "time_ns"};
-const struct dump jobs_dump = {"jobs", COLUMNS(job_columns), .print_rest = print_jobs};
+const struct dump jobs_dump = {"jobs", COLUMNS(job_columns), .list_rest = list_jobs};

@@ -1,8 +1,7 @@
-#include "base/alloc.h"
-#include "cli/darshan_text.h"
-#include "cli/dump.h"
-#include "io/objects.h"
 #include "io/ops.h"
+#include "base/alloc.h"
+#include "io/objects.h"
+#include "tables/dump.h"
 
 #include <inttypes.h>
 
@@ -40,7 +39,7 @@ static const char *detail_of(const struct io_job *job, const struct op *op, stru
     return room->text;
 }
 
-static void print_op(const struct traced_op *traced, void *context)
+static void list_op(const struct traced_op *traced, void *context)
 {
     struct dumping *dumping = context;
     const struct op *op = &traced->op;
@@ -68,12 +67,12 @@ static void print_op(const struct traced_op *traced, void *context)
         count_cell(dumping->job_number),
         text_cell(file_label(traced->file, traced->module, &label)),
     };
-    table_print_row(&dumping->table, cells);
+    give_row(&dumping->rows, cells);
 }
 
-static void print_ops(struct dumping *dumping)
+static void list_ops(struct dumping *dumping)
 {
-    dumping->has_failed = !each_op(dumping->job, print_op, dumping, &dumping->error);
+    dumping->has_failed = !each_op(dumping->job, list_op, dumping, &dumping->error);
 }
 
-const struct dump ops_dump = {"ops", COLUMNS(op_columns), print_ops, .darshan_parts = PART_TRACE};
+const struct dump ops_dump = {"ops", COLUMNS(op_columns), .list_job = list_ops};

@@ -1,9 +1,9 @@
 /* The tables of cycle traces. Nodes and channels are added up over a design's invocations. */
 #include "base/alloc.h"
-#include "cli/dump.h"
 #include "fabric/lacks.h"
 #include "fabric/reader.h"
 #include "fabric/tokens.h"
+#include "tables/dump.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,8 +30,8 @@ static const struct column cycle_columns[] = {
     {"tick", true},
 };
 
-static void print_event(struct table *table, const struct fabric_run *run,
-                        const struct cycle_event *event)
+static void list_event(struct row_sink *rows, const struct fabric_run *run,
+                       const struct cycle_event *event)
 {
     const struct design *design = &run->mapped->design;
     const struct element *element =
@@ -61,24 +61,18 @@ static void print_event(struct table *table, const struct fabric_run *run,
                                                 : NULL),
         tick_cell(run, event->cycle),
     };
-    table_print_row(table, cells);
+    give_row(rows, cells);
 }
 
-static bool wants_more(const struct table *table)
-{
-    return !ferror(stdout) &&
-           (table->sorted_by || !table->limit || table->printed_count < table->limit);
-}
-
-static void print_cycles(struct dumping *dumping)
+static void list_cycles(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
-    for (size_t i = 0; i < survey->run_count && wants_more(&dumping->table); i++) {
+    for (size_t i = 0; i < survey->run_count && !dumping->rows.is_sated; i++) {
         struct cycle_reader reader;
         cycle_reader_open(&reader, survey->recording, survey->runs[i], &dumping->filter);
-        while (wants_more(&dumping->table) && cycle_reader_next(&reader))
+        while (!dumping->rows.is_sated && cycle_reader_next(&reader))
             for (size_t k = 0; k < reader.count; k++)
-                print_event(&dumping->table, survey->runs[i], &reader.events[k]);
+                list_event(&dumping->rows, survey->runs[i], &reader.events[k]);
         cycle_reader_close(&reader);
     }
 }
@@ -99,7 +93,7 @@ static struct cell element_cell(const struct mapped *mapped, uint32_t element,
                          mapped->sum.elements[element].of[field]);
 }
 
-static void print_node(struct table *table, const struct mapped *mapped, uint32_t e)
+static void list_node(struct row_sink *rows, const struct mapped *mapped, uint32_t e)
 {
     const struct element *element = &mapped->design.elements[e];
     const struct counts *counts = &mapped->sum.elements[e];
@@ -126,7 +120,7 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
         text_cell(element->operation),
         text_cell(mapped->design.kernel),
     };
-    table_print_row(table, cells);
+    give_row(rows, cells);
 }
 
 static const struct column channel_columns[] = {
@@ -143,7 +137,7 @@ static struct cell channel_cell(const struct mapped *mapped, uint32_t channel,
                          mapped->sum.channels[channel].of[field]);
 }
 
-static void print_channel(struct table *table, const struct mapped *mapped, uint32_t c)
+static void list_channel(struct row_sink *rows, const struct mapped *mapped, uint32_t c)
 {
     const struct design *design = &mapped->design;
     const struct channel *channel = &design->channels[c];
@@ -164,7 +158,7 @@ static void print_channel(struct table *table, const struct mapped *mapped, uint
         index_cell(channel->feeder),
         index_cell(channel->capacity),
     };
-    table_print_row(table, cells);
+    give_row(rows, cells);
 }
 
 /* For each element, and then for each channel, which is shown if the node at either end is. */
@@ -181,7 +175,7 @@ static bool *choose_parts(const struct filter *filter, const struct design *desi
     return is_kept;
 }
 
-static void print_parts(struct dumping *dumping)
+static void list_parts(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
     for (size_t i = 0; i < survey->mapped_count; i++) {
@@ -191,11 +185,11 @@ static void print_parts(struct dumping *dumping)
         for (uint32_t e = 0;
              mapped->run_count && dumping->dump == &nodes_dump && e < count->elements; e++)
             if (is_kept[e])
-                print_node(&dumping->table, mapped, e);
+                list_node(&dumping->rows, mapped, e);
         for (uint32_t c = 0;
              mapped->run_count && dumping->dump == &channels_dump && c < count->channels; c++)
             if (is_kept[count->elements + c])
-                print_channel(&dumping->table, mapped, c);
+                list_channel(&dumping->rows, mapped, c);
         free(is_kept);
     }
 }
@@ -207,20 +201,20 @@ static const struct column token_columns[] = {{"cycle", true},      {"channel", 
                                                   {"name", false},      {"violation", false},
                                                   {"invocation", true}, {"tick", true}};
 
-static void print_on_channel(struct dumping *dumping, const struct fabric_run *run,
-                             const bool is_kept[], uint64_t cycle, uint32_t channel,
-                             const char *what)
+static void list_on_channel(struct dumping *dumping, const struct fabric_run *run,
+                            const bool is_kept[], uint64_t cycle, uint32_t channel,
+                            const char *what)
 {
     const struct design *design = &run->mapped->design;
     if (is_kept[design->count.elements + channel] && filter_keeps_cycle(&dumping->filter, cycle))
-        table_print_row(&dumping->table,
-                        (struct cell[]){count_cell(cycle), count_cell(channel),
-                                        text_cell(design->channels[channel].name), text_cell(what),
-                                        count_cell(run->number), tick_cell(run, cycle)});
+        give_row(&dumping->rows,
+                 (struct cell[]){count_cell(cycle), count_cell(channel),
+                                 text_cell(design->channels[channel].name), text_cell(what),
+                                 count_cell(run->number), tick_cell(run, cycle)});
 }
 
 /* In hexadecimal, since a value may have more digits than a spreadsheet or JavaScript keeps. */
-static void print_tokens(struct dumping *dumping)
+static void list_tokens(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
     bool has_any = false;
@@ -229,12 +223,11 @@ static void print_tokens(struct dumping *dumping)
         struct token_reader reader;
         has_any |= survey->runs[i]->token_chunk_count > 0;
         token_reader_open(&reader, survey->recording, survey->runs[i]);
-        for (struct token token; wants_more(&dumping->table) &&
-                                 token_reader_next(&reader, &token) &&
+        for (struct token token; !dumping->rows.is_sated && token_reader_next(&reader, &token) &&
                                  token.cycle <= dumping->filter.last;) {
             char value[20];
             snprintf(value, sizeof value, "0x%" PRIx64, token.value);
-            print_on_channel(dumping, survey->runs[i], is_kept, token.cycle, token.channel, value);
+            list_on_channel(dumping, survey->runs[i], is_kept, token.cycle, token.channel, value);
         }
         token_reader_close(&reader);
         free(is_kept);
@@ -244,16 +237,16 @@ static void print_tokens(struct dumping *dumping)
                      "the tokens' values, which come from waveforms and `weft sim --tokens`");
 }
 
-static void print_violations(struct dumping *dumping)
+static void list_violations(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
     for (size_t i = 0; i < survey->run_count; i++) {
         const struct run_outcome *outcome = &survey->runs[i]->outcome;
         bool *is_kept = choose_parts(&dumping->filter, &survey->runs[i]->mapped->design);
         for (size_t k = 0; k < outcome->violations_listed; k++)
-            print_on_channel(dumping, survey->runs[i], is_kept, outcome->violations[k].cycle,
-                             outcome->violations[k].channel,
-                             violation_names[outcome->violations[k].kind]);
+            list_on_channel(dumping, survey->runs[i], is_kept, outcome->violations[k].cycle,
+                            outcome->violations[k].channel,
+                            violation_names[outcome->violations[k].kind]);
         free(is_kept);
     }
 }
@@ -264,7 +257,7 @@ static const struct column invocation_columns[] = {
     {"message", false},   {"first_tick", true},    {"last_tick", true},
 };
 
-static void print_invocations(struct dumping *dumping)
+static void list_invocations(struct dumping *dumping)
 {
     const struct fabric_survey *survey = &dumping->input->fabric;
     for (size_t i = 0; i < survey->run_count; i++) {
@@ -282,19 +275,19 @@ static void print_invocations(struct dumping *dumping)
             tick_cell(run, 0),
             tick_cell(run, run->cycles - (run->cycles > 0)),
         };
-        table_print_row(&dumping->table, cells);
+        give_row(&dumping->rows, cells);
     }
 }
 
-const struct dump cycles_dump = {"cycles", COLUMNS(cycle_columns), .print_rest = print_cycles,
+const struct dump cycles_dump = {"cycles", COLUMNS(cycle_columns), .list_rest = list_cycles,
                                  .layer = LAYER_FABRIC};
-const struct dump nodes_dump = {"nodes", COLUMNS(node_columns), .print_rest = print_parts,
+const struct dump nodes_dump = {"nodes", COLUMNS(node_columns), .list_rest = list_parts,
                                 .layer = LAYER_FABRIC};
-const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .print_rest = print_parts,
+const struct dump channels_dump = {"channels", COLUMNS(channel_columns), .list_rest = list_parts,
                                    .layer = LAYER_FABRIC};
 const struct dump invocations_dump = {"invocations", COLUMNS(invocation_columns),
-                                      .print_rest = print_invocations, .layer = LAYER_FABRIC};
-const struct dump tokens_dump = {"tokens", COLUMNS(token_columns), .print_rest = print_tokens,
+                                      .list_rest = list_invocations, .layer = LAYER_FABRIC};
+const struct dump tokens_dump = {"tokens", COLUMNS(token_columns), .list_rest = list_tokens,
                                  .layer = LAYER_FABRIC};
 const struct dump violations_dump = {"violations", COLUMNS(violation_columns),
-                                     .print_rest = print_violations, .layer = LAYER_FABRIC};
+                                     .list_rest = list_violations, .layer = LAYER_FABRIC};

@@ -1,9 +1,9 @@
 /* The tables of processes, and of the phases that they marked. */
 #include "base/alloc.h"
-#include "cli/dump.h"
 #include "io/capture.h"
 #include "io/phases.h"
 #include "store/notes.h"
+#include "tables/dump.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ static const struct column process_columns[] = {
     {"job", true},        {"ending", false},     {"command", false},
 };
 
-static void print_process(struct dumping *dumping, const struct process *process)
+static void list_process(struct dumping *dumping, const struct process *process)
 {
     const struct stream *first = process->first;
     const uint64_t *sums = dumping->input->storage.latest.by_process[process->position].of;
@@ -40,11 +40,11 @@ static void print_process(struct dumping *dumping, const struct process *process
         text_cell(ending.text),
         text_cell(command),
     };
-    table_print_row(&dumping->table, cells);
+    give_row(&dumping->rows, cells);
     free(command);
 }
 
-static void print_rank(int64_t rank, const struct sums *sums, void *context)
+static void list_rank(int64_t rank, const struct sums *sums, void *context)
 {
     struct dumping *dumping = context;
     const struct cell cells[COUNT_OF(process_columns)] = {
@@ -55,19 +55,19 @@ static void print_rank(int64_t rank, const struct sums *sums, void *context)
         count_cell(sums->of[SUM_BYTES + OP_WRITE]),
         count_cell(dumping->job_number),
         [14] = text_cell(dumping->job->command)};
-    table_print_row(&dumping->table, cells);
+    give_row(&dumping->rows, cells);
 }
 
-static void print_processes(struct dumping *dumping)
+static void list_processes(struct dumping *dumping)
 {
     const struct io_job *job = dumping->job;
     for (size_t i = 0; job->capture && i < job->capture->stream_count; i++) {
         const struct captured_stream *stream = &job->capture->streams[i];
         if (i == 0 || stream->process != stream[-1].process)
-            print_process(dumping, job->capture->processes[stream->process]);
+            list_process(dumping, job->capture->processes[stream->process]);
     }
     if (!job->capture)
-        each_logged_rank(job, print_rank, dumping);
+        each_logged_rank(job, list_rank, dumping);
 }
 
 static const struct column phase_columns[] = {
@@ -77,7 +77,7 @@ static const struct column phase_columns[] = {
     {"job", true},
 };
 
-static void print_phase(const struct phase *phase, void *context)
+static void list_phase(const struct phase *phase, void *context)
 {
     struct dumping *dumping = context;
     const struct cell cells[COUNT_OF(phase_columns)] = {
@@ -95,14 +95,14 @@ static void print_phase(const struct phase *phase, void *context)
         text_cell(phase->has_ended ? "ended" : "unfinished"),
         count_cell(dumping->job_number),
     };
-    table_print_row(&dumping->table, cells);
+    give_row(&dumping->rows, cells);
 }
 
-static void print_phases(struct dumping *dumping)
+static void list_phases(struct dumping *dumping)
 {
-    each_phase(dumping->job, print_phase, dumping);
+    each_phase(dumping->job, list_phase, dumping);
 }
 
 const struct dump processes_dump = {"processes", COLUMNS(process_columns),
-                                    .print_job = print_processes};
-const struct dump phases_dump = {"phases", COLUMNS(phase_columns), .print_job = print_phases};
+                                    .list_job = list_processes};
+const struct dump phases_dump = {"phases", COLUMNS(phase_columns), .list_job = list_phases};

@@ -2,14 +2,14 @@
 #include "accel/buffer_rows.h"
 #include "accel/frame_rows.h"
 #include "base/alloc.h"
-#include "cli/dump.h"
 #include "store/notes.h"
 #include "store/stream.h"
+#include "tables/dump.h"
 
 #include <inttypes.h>
 
-struct frames_printer {
-    struct table *table;
+struct frames_lister {
+    struct row_sink *rows;
     const struct recording *recording;
     const struct stream *stream;
     uint64_t pid, first_frame;
@@ -24,21 +24,21 @@ static const struct column frame_columns[] = {
     {"invocation", true}, {"cycles", true},
 };
 
-static void print_frame_row(const struct frame_row *row, void *context)
+static void list_frame_row(const struct frame_row *row, void *context)
 {
-    const struct frames_printer *printer = context;
-    if (row->frame < printer->frames.start || row->frame >= printer->frames.end)
+    const struct frames_lister *lister = context;
+    if (row->frame < lister->frames.start || row->frame >= lister->frames.end)
         return;
-    const struct fabric_run *run = fabric_run_of(printer->fabric, printer->stream,
-                                                 row->frame - printer->first_frame, row->run);
+    const struct fabric_run *run =
+        fabric_run_of(lister->fabric, lister->stream, row->frame - lister->first_frame, row->run);
     const struct cell cells[COUNT_OF(frame_columns)] = {
         count_cell(row->frame),
         count_cell_if(row->kernel, row->run),
         text_cell(row->kernel),
-        count_cell_if(printer->pid, printer->pid),
+        count_cell_if(lister->pid, lister->pid),
         count_cell(row->thread),
-        count_cell_if(printer->stream->date && row->start,
-                      stream_time(printer->recording, printer->stream, row->start)),
+        count_cell_if(lister->stream->date && row->start,
+                      stream_time(lister->recording, lister->stream, row->start)),
         count_cell_if(row->has_duration, row->duration),
         text_cell(row->state),
         text_cell(row->wait),
@@ -48,27 +48,24 @@ static void print_frame_row(const struct frame_row *row, void *context)
         count_cell_if(run, run ? run->number : 0),
         count_cell_if(run, run ? total_cycles(&run->start, run->cycles) : 0),
     };
-    table_print_row(printer->table, cells);
+    give_row(lister->rows, cells);
 }
 
-static void print_frames(struct dumping *dumping)
+static void list_frames(struct dumping *dumping)
 {
     struct input *input = dumping->input;
-    struct error error;
-    if (!input_require_frames(input, &error))
-        complain("%s", error.text);
     for (size_t i = 0; i < input->accel.process_count; i++) {
         const struct accel_process *process = &input->accel.processes[i];
-        struct frames_printer printer = {
-            &dumping->table,      &input->recording,
+        struct frames_lister lister = {
+            &dumping->rows,       &input->recording,
             process->stream,      stream_number(process->stream, NOTE_PID),
             process->first_frame, &input->fabric,
             dumping->frames};
-        frame_rows(&input->recording, process, print_frame_row, &printer);
+        frame_rows(&input->recording, process, list_frame_row, &lister);
     }
 }
 
-const struct dump frames_dump = {"frames", COLUMNS(frame_columns), .print_rest = print_frames,
+const struct dump frames_dump = {"frames", COLUMNS(frame_columns), .list_rest = list_frames,
                                  .layer = LAYER_ACCELERATOR};
 
 static const struct column transfer_columns[] = {
@@ -78,12 +75,12 @@ static const struct column transfer_columns[] = {
     {"download_ns", true},
 };
 
-static void print_transfer_row(const struct buffer_row *row, void *context)
+static void list_transfer_row(const struct buffer_row *row, void *context)
 {
-    const struct frames_printer *printer = context;
+    const struct frames_lister *lister = context;
     const struct cell cells[COUNT_OF(transfer_columns)] = {
         count_cell(row->id),
-        count_cell_if(printer->pid, printer->pid),
+        count_cell_if(lister->pid, lister->pid),
         count_cell(row->size),
         text_cell(row->form),
         count_cell_if(row->parent, row->parent),
@@ -96,22 +93,22 @@ static void print_transfer_row(const struct buffer_row *row, void *context)
         count_cell(row->downloads.bytes),
         count_cell(row->downloads.time),
     };
-    table_print_row(printer->table, cells);
+    give_row(lister->rows, cells);
 }
 
-static void print_transfers(struct dumping *dumping)
+static void list_transfers(struct dumping *dumping)
 {
     struct input *input = dumping->input;
     for (size_t i = 0; i < input->accel.process_count; i++) {
         const struct stream *stream = input->accel.processes[i].stream;
-        each_buffer(&input->recording, &input->accel.processes[i], print_transfer_row,
-                    &(struct frames_printer){&dumping->table, .stream = stream,
-                                             .pid = stream_number(stream, NOTE_PID)});
+        each_buffer(&input->recording, &input->accel.processes[i], list_transfer_row,
+                    &(struct frames_lister){&dumping->rows, .stream = stream,
+                                            .pid = stream_number(stream, NOTE_PID)});
     }
 }
 
 const struct dump transfers_dump = {"transfers", COLUMNS(transfer_columns),
-                                    .print_rest = print_transfers, .layer = LAYER_ACCELERATOR};
+                                    .list_rest = list_transfers, .layer = LAYER_ACCELERATOR};
 
 static const struct column buffer_columns[] = {
     {"frame", true}, {"run", true},    {"kernel", false}, {"argument", true}, {"name", false},
@@ -131,9 +128,9 @@ static struct cell element_cell(const struct bound_row *row, long double value)
                          .real = (double)value};
 }
 
-static bool print_buffer_row(const struct bound_row *row, void *context)
+static bool list_buffer_row(const struct bound_row *row, void *context)
 {
-    struct table *table = context;
+    struct row_sink *rows = context;
     const struct binding *binding = &row->binding;
     struct place place = place_of(row->frame, binding->run, binding->kernel, binding->argument, 0);
     char hash[24];
@@ -154,17 +151,17 @@ static bool print_buffer_row(const struct bound_row *row, void *context)
         element_cell(row, row->digest.most),
         count_cell_if(row->digest.is_known && row->type, row->digest.nans),
     };
-    table_print_row(table, cells);
-    return table->ranking || !table->limit || table->printed_count < table->limit;
+    give_row(rows, cells);
+    return !rows->is_sated;
 }
 
-static void print_buffers(struct dumping *dumping)
+static void list_buffers(struct dumping *dumping)
 {
     struct input *input = dumping->input;
     for (size_t i = 0; i < input->accel.process_count; i++)
         buffer_rows(&input->recording, &input->accel.processes[i], dumping->frames,
-                    &dumping->typing, print_buffer_row, &dumping->table);
+                    &dumping->typing, list_buffer_row, &dumping->rows);
 }
 
-const struct dump buffers_dump = {"buffers", COLUMNS(buffer_columns), .print_rest = print_buffers,
+const struct dump buffers_dump = {"buffers", COLUMNS(buffer_columns), .list_rest = list_buffers,
                                   .layer = LAYER_ACCELERATOR};

@@ -1,4 +1,4 @@
-#include "cli/input_files.h"
+#include "input/files.h"
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -16,8 +16,8 @@
 
 struct sorting {
     struct input *input;
-    struct waveform_options waveform;
-    const char *operand, *artifacts;
+    const struct input_options *options;
+    const char *operand;
     char **recordings;
     size_t recording_count;
     struct error *error;
@@ -36,8 +36,8 @@ static bool import_trace(struct sorting *sorting, const char *path, enum import 
     struct trace_file trace;
     trace_file_begin(&trace, sorting->input->imports, NULL);
     bool is_imported = format == IMPORT_WAVEFORM
-                           ? waveform_import(path, &sorting->waveform, trace.sink, &sorting->damage,
-                                             sorting->error)
+                           ? waveform_import(path, &sorting->options->waveform, trace.sink,
+                                             &sorting->damage, sorting->error)
                            : loom_import(path, trace.sink, &sorting->damage, sorting->error);
     trace_file_end(&trace);
     return is_imported;
@@ -48,9 +48,9 @@ static bool import(struct sorting *sorting, const char *path, enum import format
     struct input *input = sorting->input;
     if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
         return false;
-    return format == IMPORT_CAPTURE
-               ? replay_json_import(path, sorting->artifacts, input->imports, sorting->error)
-               : import_trace(sorting, path, format);
+    return format == IMPORT_CAPTURE ? replay_json_import(path, sorting->options->artifacts,
+                                                         input->imports, sorting->error)
+                                    : import_trace(sorting, path, format);
 }
 
 static bool is_among_paths(const struct input *input, const char *path)
@@ -140,15 +140,10 @@ struct short_text input_share_imports(const struct input *input)
     return path;
 }
 
-bool input_open_files(struct input *input, const struct arguments *arguments, char *const paths[],
+bool input_open_files(struct input *input, const struct input_options *options, char *const paths[],
                       enum scan_depth depth, struct error *error)
 {
-    struct sorting sorting = {input,
-                              {option_called(arguments, "clock"), option_called(arguments, "reset"),
-                               option_called(arguments, "scope"), option_called(arguments, "depth"),
-                               option_called(arguments, "channels")},
-                              .artifacts = option_called(arguments, "dir"),
-                              .error = error};
+    struct sorting sorting = {input, options, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
         size_t found =

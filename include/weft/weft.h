@@ -1,0 +1,78 @@
+/* libweft: opens whatever `weft dump` does, and streams the same tables. Link with
+ * `pkg-config --libs weft`, or with CMake's weft::weft.
+ *
+ * It prints nothing and never ends the program. Any thread may call it; the calls take turns. */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A function that fails says why in one of these, naming the file and the place. It may be NULL. */
+struct weft_error {
+    char text[1024];
+};
+
+enum weft_kind {
+    WEFT_EMPTY, /* unknown, or not applicable; never a zero */
+    WEFT_TEXT,  /* in any encoding */
+    WEFT_UNSIGNED,
+    WEFT_SIGNED,
+    WEFT_REAL,
+};
+
+/* The kind may differ from row to row. */
+struct weft_value {
+    enum weft_kind kind;
+    union {
+        const char *text;
+        uint64_t unsigned_number;
+        int64_t signed_number;
+        double real;
+    } as;
+};
+
+enum weft_flaw {
+    WEFT_DAMAGE,   /* a part of a file that is cut, altered or missing */
+    WEFT_GAP,      /* something that could not be recorded */
+    WEFT_LEFT_OUT, /* something that was not to be recorded */
+};
+
+struct weft_input;
+
+/* Such as "0.1.0". */
+const char *weft_version(void);
+
+/* The tables, and the columns of one; NULL past the last. Later versions may add to both. */
+const char *weft_table_name(size_t index);
+const char *weft_column_name(const char *table, size_t index);
+
+/* Opens files and folders as one set, or gives NULL. Each list ends with NULL. `options` may be
+ * NULL itself; its items are such as "clock=tb.clk", with the names of `weft dump`'s options for
+ * waveforms. */
+struct weft_input *weft_open(const char *const paths[], const char *const options[],
+                             struct weft_error *error);
+void weft_close(struct weft_input *input);
+
+/* Gets a value for each column, which lasts until it returns: 0 for the next row, or else to stop.
+ */
+typedef int weft_row_function(const struct weft_value values[], size_t count, void *context);
+
+/* Streams a table, unsorted. Returns 0, also if it was told to stop; or -1. A table of a layer that
+ * the input lacks has no rows. After a lack of memory the input can only be closed, and stays
+ * allocated. */
+int weft_read(struct weft_input *input, const char *table, weft_row_function *take, void *context,
+              struct weft_error *error);
+
+/* Sentences on what the rows lack; NULL past the last. Some show only as a table is read, so ask
+ * afterwards. Each lasts until the next call with this input. */
+const char *weft_flaw(struct weft_input *input, enum weft_flaw kind, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

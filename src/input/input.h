@@ -1,0 +1,74 @@
+/* What every reader starts from: its files, of any format, added up, with all that they lack. */
+#pragma once
+
+#include "accel/needs.h"
+#include "accel/survey.h"
+#include "base/findings.h"
+#include "fabric/survey.h"
+#include "formats/waveform/waveform.h"
+#include "io/findings.h"
+
+struct input {
+    char **paths; /* of all its files */
+    size_t path_count;
+    struct recording recording; /* those that are recordings */
+    struct input_log {
+        const char *path;
+        const struct stream *carrier; /* if it is within a recording */
+    } * logs;
+    size_t log_count;
+    uint64_t size;
+    FILE *imports; /* other tools' traces and captures, or a cut, as a recording */
+
+    struct fabric_survey fabric;
+    struct accel_survey accel;
+    struct io_survey storage; /* once input_survey_storage has run */
+    struct io_findings storage_findings;
+    struct messages gaps, left_out;
+};
+
+/* Zeroed is fine. */
+struct input_options {
+    struct waveform_options waveform;
+    const char *artifacts; /* the folder of the data files of XRT's captures */
+};
+
+/* A folder stands for the files below it that are named as a format's are. On failure there is
+ * nothing to free. */
+bool input_read(struct input *input, const struct input_options *options, char *const paths[],
+                enum scan_depth scan, enum survey_depth depth, struct error *error);
+/* Puts a window of frames in the place of all else. */
+bool input_narrow(struct input *input, struct range frames, enum prelude prelude,
+                  struct error *error);
+void input_free(struct input *input);
+
+/* Storage is read a job at a time: first the recordings' jobs, then the logs. A job that cannot be
+ * opened is added to the damage. Closing one adds its gaps to the others. */
+size_t input_job_count(const struct input *input);
+bool input_open_job(struct input *input, size_t number, struct io_job *job);
+void input_close_job(struct input *input, struct io_job *job);
+/* A descriptor of the log's bytes, or -1. */
+int input_open_log(struct input *input, const struct input_log *log, struct error *error);
+
+struct storage_visitor {
+    void (*take_job)(struct io_job *job, size_t number,
+                     void *context); /* after it has been surveyed */
+    file_taker *take_file;
+    void *context;
+    bool needs_no_sums; /* then only recordings are surveyed, for their gaps */
+    bool needs_findings;
+};
+
+void input_survey_storage(struct input *input, const struct storage_visitor *visitor);
+/* Reads the surveyed jobs once more, until `take` fails. */
+bool input_revisit_jobs(struct input *input,
+                        bool (*take)(struct io_job *job, size_t number, void *context),
+                        void *context);
+
+/* Fails, saying why, if no frames were recorded. */
+bool input_require_frames(const struct input *input, struct error *error);
+bool input_require_cycles(const struct input *input, struct error *error);
+/* Of all the layers. */
+struct findings input_findings(const struct input *input);
+/* Fails if writing `path` would replace one of the files being read. */
+bool input_allows_output(const struct input *input, const char *path, struct error *error);

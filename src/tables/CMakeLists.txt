@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(tables STATIC ${sources})
+target_link_libraries(tables PUBLIC input)

@@ -1,0 +1,95 @@
+/* The tables of Darshan's counters, and of what is derived from them. */
+#include "base/alloc.h"
+#include "io/counter_rows.h"
+#include "io/totals.h"
+#include "tables/dump.h"
+
+static const struct column counter_columns[] = {
+    {"module", false}, {"rank", true},   {"record_id", false}, {"counter", false}, {"value", true},
+    {"file", false},   {"mount", false}, {"fs_type", false},   {"job", true},
+};
+
+struct counter_lister {
+    struct row_sink *rows;
+    struct cell *cells;
+    size_t name_column; /* the value's follows */
+};
+
+static void list_counter(const struct counter_row *row, void *context)
+{
+    const struct counter_lister *lister = context;
+    lister->cells[lister->name_column] = text_cell(row->name);
+    lister->cells[lister->name_column + 1] = row->form == SHOWN_TEXT   ? text_cell(row->text)
+                                             : row->form == SHOWN_REAL ? real_cell(row->value.real)
+                                             : row->form == SHOWN_UNSIGNED
+                                                 ? count_cell(row->value.id)
+                                                 : integer_cell(row->value.integer);
+    give_row(lister->rows, lister->cells);
+}
+
+static void list_record(const struct record *record, void *context)
+{
+    struct dumping *dumping = context;
+    struct record_place place;
+    record_locate(dumping->job, record, &place);
+    struct short_text id = id_text(record->file->id);
+    struct cell cells[COUNT_OF(counter_columns)] = {
+        text_cell(record->module->name), integer_cell(record->rank), text_cell(id.text),
+        [5] = text_cell(place.name),     text_cell(place.mount),     text_cell(place.type),
+        count_cell(dumping->job_number)};
+    each_counter(record, list_counter, &(struct counter_lister){&dumping->rows, cells, 3});
+    if (record->has_lower_bounds)
+        state_lower_bounds(dumping->job);
+}
+
+static void list_counters(struct dumping *dumping)
+{
+    for (const struct module *module = NULL; (module = module_after(module));)
+        each_record(dumping->job, module, list_record, dumping);
+}
+
+static const struct column total_columns[] = {
+    {"module", false}, {"counter", false}, {"value", true}, {"job", true}};
+
+static void list_totals(struct dumping *dumping)
+{
+    struct totals totals;
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        struct cell cells[COUNT_OF(total_columns)] = {
+            text_cell(module->name), [3] = count_cell(dumping->job_number)};
+        if (module_totals(dumping->job, module, &totals))
+            each_counter(&(struct record){module, .values = totals.sums}, list_counter,
+                         &(struct counter_lister){&dumping->rows, cells, 1});
+    }
+}
+
+static const struct column perf_columns[] = {
+    {"module", false},
+    {"total_bytes", true},
+    {"slowest_rank", true},
+    {"slowest_rank_io_time", true},
+    {"slowest_rank_meta_only_time", true},
+    {"slowest_rank_rw_only_time", true},
+    {"shared_time_by_slowest", true},
+    {"agg_time_by_slowest", true},
+    {"agg_perf_by_slowest", true},
+    {"job", true},
+};
+
+static void list_perf(struct dumping *dumping)
+{
+    struct performance result;
+    for (const struct module *module = NULL; (module = module_after(module));)
+        if (module_performance(dumping->job, module, &result))
+            give_row(&dumping->rows,
+                     (struct cell[]){
+                         text_cell(module->name), integer_cell(result.bytes),
+                         integer_cell(result.slowest_rank), real_cell(result.slowest.total),
+                         real_cell(result.slowest.meta), real_cell(result.slowest.transfer),
+                         real_cell(result.shared_time), real_cell(result.time),
+                         real_cell(result.mebibytes_per_second), count_cell(dumping->job_number)});
+}
+
+const struct dump counters_dump = {"counters", COLUMNS(counter_columns), .list_job = list_counters};
+const struct dump totals_dump = {"totals", COLUMNS(total_columns), .list_job = list_totals};
+const struct dump perf_dump = {"perf", COLUMNS(perf_columns), .list_job = list_perf};

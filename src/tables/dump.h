@@ -1,0 +1,66 @@
+/* The tables of `weft dump` and of libweft. Each streams its rows out of an input. */
+#pragma once
+
+#include "accel/typing.h"
+#include "input/input.h"
+#include "tables/cell.h"
+
+#define COLUMNS(columns) (columns), sizeof(columns) / sizeof *(columns)
+
+struct row_sink {
+    bool (*take)(const struct cell cells[], void *context); /* returns whether it wants more */
+    void *context;
+    bool is_sated;
+};
+
+/* Make one with dumping_of, and change what is to be chosen. */
+struct dumping {
+    const struct dump *dump;
+    struct input *input;
+    struct row_sink rows;
+    struct filter filter;
+    struct range frames;
+    struct typing typing;
+
+    bool has_failed;
+    struct error error;
+    /* While a job is being listed. */
+    struct io_job *job;
+    size_t job_number;
+    void *state; /* the dump's own */
+};
+
+/* Each function is optional. */
+struct dump {
+    const char *name;
+    const struct column *columns;
+    size_t column_count;
+    void (*list_job)(struct dumping *dumping);
+    file_taker *take_file; /* with the dumping as its context */
+    void (*list_rest)(struct dumping *dumping);
+    enum layer {
+        LAYER_STORAGE,
+        LAYER_ACCELERATOR,
+        LAYER_FABRIC,
+    } layer;
+    const char *order; /* the column that it is best sorted by */
+};
+
+extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
+    containers_dump, jobs_dump, processes_dump, phases_dump, frames_dump, buffers_dump,
+    transfers_dump, cycles_dump, nodes_dump, channels_dump, invocations_dump, tokens_dump,
+    violations_dump;
+
+/* It ends with NULL. */
+extern const struct dump *const all_dumps[];
+/* In any letter case. NULL if there is none. */
+const struct dump *dump_called(const char *name);
+
+struct dumping dumping_of(const struct dump *dump, struct input *input, struct row_sink rows);
+/* False, with its error set, if some rows could not be read. */
+bool dumping_run(struct dumping *dumping);
+
+static inline void give_row(struct row_sink *rows, const struct cell cells[])
+{
+    rows->is_sated = rows->is_sated || !rows->take(cells, rows->context);
+}
