@@ -29,7 +29,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/weft)
 
 add_compile_definitions(_GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -ffunction-sections -fdata-sections
+add_compile_options(-Wall -Wextra -Wshadow -fsigned-char -ffunction-sections -fdata-sections
                     -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 add_link_options(-Wl,--gc-sections,--as-needed)
 if(WEFT_WERROR)
@@ -39,7 +39,7 @@ if(WEFT_PORTABLE)
     add_compile_definitions(WEFT_PORTABLE)
 endif()
 if(WEFT_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+    add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()

@@ -7,6 +7,10 @@ if(WEFT_SANITIZE)
     target_compile_options(weft-probe PRIVATE --param=asan-stack=0 --param=asan-instrument-allocas=0)
 endif()
 
+if(WEFT_SANITIZE_THREADS)
+    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_threads.c)
+endif()
+
 add_subdirectory(daos)
 add_subdirectory(jobs)
 

@@ -83,7 +83,7 @@ static void move(struct buffer_ledger *ledger, const struct step *step, struct b
     if (size > 0)
         traffic_add(&row->unchanged,
                     &(struct event){event->kind, .size = size,
-                                    .duration = (uint64_t)((double)event->duration * (double)size /
+                                    .duration = u64_of((double)event->duration * (double)size /
                                                            (double)event->size)});
 }
 

@@ -31,7 +31,7 @@ void findings_add(struct findings *findings, struct finding finding)
 void findings_add_costed(struct findings *findings, struct finding finding, double cost,
                          double whole)
 {
-    finding.cost = (uint64_t)(cost < whole ? cost : whole);
+    finding.cost = u64_of(cost < whole ? cost : whole);
     finding.share = cost < whole ? cost / whole : 1;
     findings_add(findings, finding);
 }

@@ -18,6 +18,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* Rounded down. A damaged file may give any number, or none. */
+static inline uint64_t u64_of(double real)
+{
+    return real >= 0x1p64 ? UINT64_MAX : real > 0 ? (uint64_t)real : 0;
+}
+
 static inline struct range range_at(uint64_t start, uint64_t size)
 {
     return (struct range){start, start + size};

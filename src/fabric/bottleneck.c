@@ -128,7 +128,7 @@ static uint32_t busiest_node(const struct statistics *sum)
 
 static uint64_t rounded_up(double value)
 {
-    return (uint64_t)value + (value - (double)(uint64_t)value > 0.01);
+    return u64_of(value) + (value < 0x1p63 && value - (double)u64_of(value) > 0.01);
 }
 
 static void blame_node(const struct statistics *sum, struct bottleneck *found)

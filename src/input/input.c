@@ -216,7 +216,7 @@ bool input_require_cycles(const struct input *input, struct error *error)
 struct findings input_findings(const struct input *input)
 {
     struct findings findings = {0};
-    accel_findings(&input->accel, (uint64_t)input->storage_findings.whole, &findings);
+    accel_findings(&input->accel, u64_of(input->storage_findings.whole), &findings);
     io_findings_state(&input->storage_findings, &findings);
     fabric_findings(&input->fabric, &findings);
     return findings;

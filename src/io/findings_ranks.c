@@ -93,8 +93,8 @@ static bool judge_targets(const struct trial *trial, const struct idmap *by_id)
             count, .cost = cost, .subject = xformat("OST %" PRId64, targets->id),
             .evidence = xformat(
                 "%s/s for each of its %s, against %s/s on the median of %s; %s took %s",
-                size_text((uint64_t)rate_of(targets)).text, count_text(targets->files, "file").text,
-                size_text((uint64_t)usual).text, count_text(by_id->count, "target").text,
+                size_text(u64_of(rate_of(targets))).text, count_text(targets->files, "file").text,
+                size_text(u64_of(usual)).text, count_text(by_id->count, "target").text,
                 file_label(targets->slowest, module_with_id(MODULE_POSIX), &room),
                 duration_text(targets->longest).text)});
     free(targets);

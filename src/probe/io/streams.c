@@ -231,7 +231,7 @@ struct stream_state *stream_follow(FILE *stream, struct io_file **file)
     if (!are_hooked)
         hook_streams();
     struct stream_state *state = are_hooked && stream ? state_for(stream, file) : NULL;
-    if (state)
+    if (state && !state->is_the_programs) /* the stream is not locked yet */
         state->is_the_programs = true;
     return state;
 }

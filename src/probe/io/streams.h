@@ -17,7 +17,7 @@ struct stream_state {
     uint64_t reported;    /* the position up to which bytes have been logged */
     uint16_t error;       /* of a system call within the running call */
     uint32_t epoch;       /* of the process that logged the bytes in the buffer */
-    bool is_the_programs; /* rather than one that libc uses for itself */
+    atomic_bool is_the_programs; /* rather than one that libc uses for itself */
     bool is_in_call, is_raced, is_mapped;
 };
 
