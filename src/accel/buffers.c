@@ -84,7 +84,7 @@ static void move(struct buffer_ledger *ledger, const struct step *step, struct b
         traffic_add(&row->unchanged,
                     &(struct event){event->kind, .size = size,
                                     .duration = u64_of((double)event->duration * (double)size /
-                                                           (double)event->size)});
+                                                       (double)event->size)});
 }
 
 static void count_use(struct buffer_ledger *ledger, uint64_t buffer, const struct frame *frame)

@@ -1,11 +1,10 @@
-#include "weft/weft.h"
-
 #include "base/alloc.h"
 #include "tables/dump.h"
 
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <weft/weft.h>
 
 struct weft_input {
     struct input input;

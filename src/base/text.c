@@ -125,7 +125,8 @@ bool parse_flag(const char *text, bool *flag)
     return false;
 }
 
-size_t utf8_character_size(const char *text)
+/* The size of the valid UTF-8 character that starts `text`, or 0. */
+static size_t utf8_character_size(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;

@@ -407,49 +407,6 @@ uint32_t probe_begin(void)
     return probe_epoch();
 }
 
-static void state_gap(void *text)
-{
-    if (!probe_enter())
-        return;
-    probe_gap("%s", (const char *)text);
-    probe_leave();
-}
-
-void probe_state_gap(const char *text)
-{
-    run_shielded(state_gap, (void *)text);
-}
-
-static void add_note(void *context)
-{
-    const char *const *note = context;
-    struct error error;
-    if (!probe_enter())
-        return;
-    if (!note_text(&process->spool, note[0], note[1], &error))
-        probe_stop(&error);
-    probe_leave();
-}
-
-void probe_note(const char *key, const char *text)
-{
-    run_shielded(add_note, (const char *[]){key, text});
-}
-
-static void stop_for_memory(void *unused)
-{
-    (void)unused;
-    if (!probe_enter())
-        return;
-    probe_stop(&(struct error){"out of memory"});
-    probe_leave();
-}
-
-void probe_lacks_memory(void)
-{
-    run_shielded(stop_for_memory, NULL);
-}
-
 __attribute__((constructor)) static void start_probe(int argc, char **argv)
 {
     command = argc > 0 ? argv : NULL;

@@ -22,12 +22,6 @@ bool blob_writer_begin(struct blob_writer *writer, struct spool *spool, struct e
     return writer->lane;
 }
 
-void blob_writer_free(struct blob_writer *writer)
-{
-    free(writer->known);
-    *writer = (struct blob_writer){0};
-}
-
 /* The slot that holds `hash`, else a free one, else one to overwrite: forgetting a block only
  * means storing it again, and keeps the memory bounded. */
 static struct hash *slot_for(const struct blob_writer *writer, struct hash hash)

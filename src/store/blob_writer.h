@@ -20,4 +20,3 @@ bool blob_write(struct blob_writer *writer, const void *data, size_t size, uint8
 
 /* Every block will be stored anew. */
 void blob_writer_forget(struct blob_writer *writer);
-void blob_writer_free(struct blob_writer *writer);

@@ -1,4 +1,4 @@
-"""A failure at each of the recorder's writes and allocations in turn, and spools among strangers."""
+"""A failure at each of the recorder's writes and allocations, and spools among strangers."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Replay as a tool: iterations, tolerances, other builds of a kernel, and finding where it goes bad."""
+"""Replay as a tool: iterations, tolerances, other builds of a kernel, and the first bad frame."""
 
 from pathlib import Path
 

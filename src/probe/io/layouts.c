@@ -1,7 +1,7 @@
 #include "probe/io/layouts.h"
 
 #include "io/lustre_attribute.h"
-#include "probe/io/writer.h"
+#include "probe/io/catalog.h"
 #include "probe/shield.h"
 
 #include <errno.h>
@@ -27,7 +27,7 @@ void layout_examine(struct io_file *file, int fd, uint64_t device)
         *remembered = device;
     if (size > 0) {
         file->has_growing_layout = lustre_attribute_may_grow(cursor_over(room, (size_t)size));
-        io_log_layout(file, room, (size_t)size);
+        catalog_add_layout(file, room, (size_t)size);
     }
     errno = saved_errno;
     room_give_back(room);

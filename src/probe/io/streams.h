@@ -14,9 +14,9 @@ enum {
 struct stream_state {
     struct trie_node node; /* its key is the FILE's address */
     uint64_t kernel_offset;
-    uint64_t reported;    /* the position up to which bytes have been logged */
-    uint16_t error;       /* of a system call within the running call */
-    uint32_t epoch;       /* of the process that logged the bytes in the buffer */
+    uint64_t reported;           /* the position up to which bytes have been logged */
+    uint16_t error;              /* of a system call within the running call */
+    uint32_t epoch;              /* of the process that logged the bytes in the buffer */
     atomic_bool is_the_programs; /* rather than one that libc uses for itself */
     bool is_in_call, is_raced, is_mapped;
 };

@@ -3,6 +3,7 @@
 #include "base/rawio.h"
 #include "probe/arena.h"
 #include "probe/core.h"
+#include "probe/io/catalog.h"
 #include "probe/io/heap.h"
 #include "probe/io/nesting.h"
 #include "probe/io/pen.h"
@@ -13,9 +14,6 @@
 #include <sys/mman.h>
 
 enum {
-    NAMES_LANE_SIZE = 16 << 10,
-    OBJECTS_LANE_SIZE = 64 << 10,
-    LAYOUTS_LANE_SIZE = 68 << 10,
     /* Most processes make few calls, and reserving a whole ring would slow their start. */
     FIRST_OPS = 140,
     FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
@@ -36,7 +34,6 @@ struct writer {
 static struct {
     uint32_t epoch;
     struct spool *spool;
-    struct lane *names, *objects, *layouts;
     struct writer *_Atomic writers;
     atomic_bool has_missed_calls;
 } shared;
@@ -47,15 +44,13 @@ __thread struct thread_pens thread_pens;
 __thread struct nesting nesting;
 static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
 
-static bool join_stream(struct spool *spool, struct error *error)
+static void join_stream(struct spool *spool)
 {
     if (shared.epoch == probe_epoch())
-        return true;
+        return;
     memset(&shared, 0, sizeof shared);
     shared.spool = spool;
-    shared.names = spool_add_lane(spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, error);
-    shared.epoch = shared.names ? probe_epoch() : 0;
-    return shared.names && spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error);
+    shared.epoch = probe_epoch();
 }
 
 static struct writer *new_writer(struct error *error)
@@ -95,46 +90,6 @@ static struct writer *writer_for_thread(struct error *error)
     return writer;
 }
 
-/* The flag is set first, so that what another thread learns meanwhile is announced again. */
-static bool announce_object(struct io_file *file, struct error *error)
-{
-    if (!shared.objects)
-        shared.objects =
-            spool_add_lane(shared.spool, CHUNK_IO_OBJECTS, OBJECT_WIDTH, OBJECTS_LANE_SIZE, error);
-    file->announced_in = shared.epoch;
-    const char *path = file->object->path ?: "";
-    size_t length = strlen(path);
-    struct staged_row *row =
-        shared.objects ? spool_reserve(shared.spool, shared.objects, length, error) : NULL;
-    if (!row)
-        return false;
-    memcpy(row->fields, file->object->facts, sizeof file->object->facts);
-    row->fields[OBJECT_ID] = file->node.key;
-    row->fields[OBJECT_FILE] = file->number;
-    memcpy(row->fields + OBJECT_WIDTH, path, length);
-    lane_commit(shared.objects, length);
-    return true;
-}
-
-static bool announce(struct io_file *file, struct error *error)
-{
-    if (file->announced_in == shared.epoch)
-        return true;
-    if (file->object)
-        return announce_object(file, error);
-    size_t length = strlen(file->name);
-    struct staged_row *row = spool_reserve(shared.spool, shared.names, length, error);
-    if (!row)
-        return false;
-    file->announced_in = shared.epoch;
-    row->fields[NAME_FILE] = file->number;
-    row->fields[NAME_BLOCK_SIZE] = file->block_size;
-    row->fields[NAME_IN_ROOT] = 0;
-    memcpy(row->fields + NAME_WIDTH, file->name, length);
-    lane_commit(shared.names, length);
-    return true;
-}
-
 static void stop_recording(const struct error *error)
 {
     if (!probe_enter())
@@ -146,14 +101,9 @@ static void stop_recording(const struct error *error)
 /* Names go first, so that a file which is cut short still has those that its trace needs. */
 static bool append_trace(struct writer *writer, struct error *error)
 {
-    bool has_names = true;
-    const struct lane *last = shared.objects ? shared.objects : shared.names;
-    if ((uint32_t)(shared.names->state | last->state) > 0 && probe_enter()) {
-        has_names = spool_drain(shared.spool, last, error);
-        probe_leave();
-    }
-    return has_names && journal_trace(shared.spool, writer->heap.journal_lane, JOURNAL_OPS,
-                                      writer->drain, (uint8_t *)(writer->drain + 1), error);
+    return catalog_drain(error) &&
+           journal_trace(shared.spool, writer->heap.journal_lane, JOURNAL_OPS, writer->drain,
+                         (uint8_t *)(writer->drain + 1), error);
 }
 
 static bool drain_ring(struct writer *writer, struct error *error)
@@ -204,7 +154,9 @@ static bool register_call(struct preparation *preparation)
     }
     struct error error;
     bool is_open = probe_epoch();
-    bool ok = is_open && join_stream(spool, &error) && announce(preparation->file, &error);
+    bool ok = is_open && catalog_announce(spool, preparation->file, &error);
+    if (ok)
+        join_stream(spool);
     if (ok && !is_current(preparation->writer)) {
         preparation->writer = writer_for_thread(&error);
         ok = preparation->writer;
@@ -352,40 +304,6 @@ uint64_t io_renew_stream(void)
     probe_renew_stream();
     probe_leave();
     return old;
-}
-
-struct layout_row {
-    struct io_file *file;
-    struct cursor bytes;
-};
-
-static void add_layout(void *context)
-{
-    const struct layout_row *layout = context;
-    struct spool *spool = probe_enter();
-    if (!spool)
-        return;
-    struct error error;
-    bool ok = probe_epoch() && join_stream(spool, &error) && announce(layout->file, &error);
-    if (ok && !shared.layouts)
-        shared.layouts = spool_add_lane(spool, CHUNK_IO_LAYOUTS, 1, LAYOUTS_LANE_SIZE, &error);
-    struct staged_row *row = ok && shared.layouts
-                                 ? spool_reserve(spool, shared.layouts, layout->bytes.left, &error)
-                                 : NULL;
-    if (row) {
-        row->fields[0] = layout->file->number;
-        memcpy(row->fields + 1, layout->bytes.at, layout->bytes.left);
-        lane_commit(shared.layouts, layout->bytes.left);
-    } else if (probe_epoch()) {
-        probe_stop(&error);
-    }
-    probe_leave();
-}
-
-void io_log_layout(struct io_file *file, const void *bytes, size_t size)
-{
-    if (!thread_pens.is_muted)
-        run_shielded(add_layout, &(struct layout_row){file, cursor_over(bytes, size)});
 }
 
 static void release_writers(void *unused)

@@ -7,9 +7,6 @@
 /* Fills in the file, and the thread unless it is set. Safe anywhere, and leaves errno alone. */
 void io_log(struct io_file *file, const struct op *op);
 
-/* The value of a file's attribute lustre.lov. */
-void io_log_layout(struct io_file *file, const void *bytes, size_t size);
-
 uint32_t io_thread_id(void);
 
 /* While set, this thread's calls are the probe's own. */

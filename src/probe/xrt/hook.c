@@ -74,7 +74,7 @@ static void decode(struct call *call, enum role role, word argument)
     }
 }
 
-void call_observe(struct call *call, void (*part)(struct call *call))
+static void call_observe(struct call *call, void (*part)(struct call *call))
 {
     if (!part || !log_enter())
         return;

@@ -91,5 +91,4 @@ xrt_function *hook_real(struct hook *hook);
 bool hooks_are_listening(void);
 /* While set, this thread's calls are XRT's own and pass unrecorded. Returns the earlier value. */
 bool hooks_set_within_xrt(bool is_within);
-void call_observe(struct call *call, void (*part)(struct call *call));
 void call_conclude(struct call *call);
