@@ -181,7 +181,8 @@ struct io_file *file_behind(int fd)
     struct io_file *file =
         length && strncmp(name, "/memfd:", 7) != 0 ? file_named(name) : &nameless_file;
     room_give_back(name);
-    if (!length && S_ISREG(status.stx_mode) && KERNEL(access, (uintptr_t) "/proc/self/fd") != 0)
+    if (!length && S_ISREG(status.stx_mode) &&
+        KERNEL(faccessat, (uintptr_t)AT_FDCWD, (uintptr_t) "/proc/self/fd", F_OK) != 0)
         probe_state_gap("/proc is not mounted, so inherited descriptors could not be followed");
     learn(file, status.stx_mode, status.stx_blksize);
     return file->number || has_offset(status.stx_mode) ? file : &nameless_file;

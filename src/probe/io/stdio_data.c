@@ -97,7 +97,7 @@ static long print_to_fd(const struct libc_call *call, word fd)
 #define OUT ((word)stdout)
 
 /* A variadic function with `count` fixed arguments becomes a call of `listed`, which takes a
- * va_list after them. */
+ * va_list after them: by its address, on x86-64 and AArch64 alike. */
 #define FIXED_1 word a
 #define FIXED_2 word a, word b
 #define FIXED_3 word a, word b, word c
@@ -115,7 +115,7 @@ static long print_to_fd(const struct libc_call *call, word fd)
         va_list rest;                                                                              \
         va_start(rest, LAST_##count);                                                              \
         const struct libc_call *call =                                                             \
-            &(struct libc_call){&real_##listed, {PASSED_##count, (word)rest}};                     \
+            &(struct libc_call){&real_##listed, {PASSED_##count, (word)&rest}};                    \
         long result = (observation);                                                               \
         va_end(rest);                                                                              \
         return result;                                                                             \
