@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from support import SHARED, TESTS, XRT, run
@@ -21,6 +22,10 @@ def reference(tmp_path_factory):
 
 
 def pytest_configure():
+    # nohup and a shell's background jobs ignore these, and so would every program under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGHUP, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
     for name in [name for name in os.environ if name.startswith("WEFT_") and name != "WEFT_BUILD"]:
         del os.environ[name]
     # A sanitized library is preloaded before the sanitizer's runtime, also into plain programs.
