@@ -114,9 +114,12 @@ static void open_row(struct buffer_ledger *ledger, const struct event *event)
                                         "imported"};
     size_t form = event->mode & BUFFER_FORM_MASK;
     struct open_row *open = xcalloc(1, sizeof *open);
-    open->row = (struct buffer_row){event->object, event->size, event->other,
+    open->row = (struct buffer_row){event->object,
+                                    event->size,
+                                    event->other,
                                     .form = form < COUNT_OF(forms) ? forms[form] : "unknown",
-                                    .knows_contents = !ledger->lacks_contents};
+                                    .knows_traffic = event->time != 0,
+                                    .knows_contents = event->time != 0 && !ledger->lacks_contents};
     require_memory(idmap_put(&ledger->rows, event->object, open));
 }
 

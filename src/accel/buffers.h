@@ -16,6 +16,7 @@ struct buffer_row {
     /* Uploaded just as they were the last time, with no readback or copy in between. `count` is of
      * the uploads that had any such bytes, and `time` their share of those. */
     struct traffic unchanged;
+    bool knows_traffic;  /* which XRT's own capture leaves out */
     bool knows_contents; /* without which nothing is found unchanged */
     uint64_t frames;     /* that were bound to it */
 };

@@ -166,6 +166,7 @@ static void count_calls(struct accel_survey *survey, const struct step *step)
 static void count_unchanged(const struct buffer_row *row, void *context)
 {
     struct accel_survey *survey = context;
+    survey->lacks_contents |= !row->knows_contents;
     survey->unchanged.count += row->unchanged.count;
     survey->unchanged.bytes += row->unchanged.bytes;
     survey->unchanged.time += row->unchanged.time;
@@ -310,7 +311,9 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
     struct walk *walk = &surveyor->walk;
     struct provenance provenance = {0};
     struct frame_set verifiable = {0};
-    struct buffer_ledger ledger = {count_unchanged, .context = survey};
+    struct buffer_ledger ledger = {count_unchanged, survey,
+                                   .lacks_contents =
+                                       buffers_mode_of(process->stream) == BUFFERS_NONE};
     if (depth == SURVEY_FULL)
         provenance_open(&provenance, recording, process);
     walk_open(walk, recording, process);

@@ -67,7 +67,8 @@ struct accel_survey {
     struct flight_entry flights[FLIGHTS_LISTED]; /* the earliest */
     size_t flights_listed;
     uint64_t flight_count;
-    bool has_times;
+    bool has_times;      /* and transfers: XRT's own capture has neither */
+    bool lacks_contents; /* so that `unchanged` is not known */
     uint64_t unobserved_bytes, unexplained_addresses;
 };
 

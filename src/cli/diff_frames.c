@@ -27,6 +27,17 @@ static struct change_row row_of(const struct measure_change *change)
                                units[change->unit], change->is_tolerated};
 }
 
+static void print_measures(const struct frame_changes *changes)
+{
+    struct table table;
+    change_table_begin(&table);
+    for (size_t i = 0; i < changes->measure_count; i++) {
+        struct change_row row = row_of(&changes->measures[i]);
+        change_table_print_row(&table, &row);
+    }
+    table_end(&table);
+}
+
 static void print_text(const struct comparison *work)
 {
     const struct frame_changes *changes = &work->frames;
@@ -39,13 +50,8 @@ static void print_text(const struct comparison *work)
     if (changes->first && changes->first_output &&
         strcmp(changes->first, changes->first_output) != 0)
         print_line("", "%s", changes->first_output);
-    struct table table;
-    change_table_begin(&table);
-    for (size_t i = 0; i < changes->measure_count; i++) {
-        struct change_row row = row_of(&changes->measures[i]);
-        change_table_print_row(&table, &row);
-    }
-    table_end(&table);
+    if (changes->measure_count)
+        print_measures(changes);
     print_verdict(work, "the frames", changes->is_same, changes->are_counts_tolerated,
                   changes->are_times_tolerated);
 }

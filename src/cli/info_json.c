@@ -143,12 +143,12 @@ static void print_inventory(const struct inventory *inventory)
     json_end_array();
 }
 
-static void print_traffic(const char *key, const struct traffic *traffic)
+static void print_traffic(const char *key, bool is_known, const struct traffic *traffic)
 {
     json_begin_object(key);
-    json_count("count", traffic->count);
-    json_count("bytes", traffic->bytes);
-    json_count("time_ns", traffic->time);
+    json_count_if("count", is_known, traffic->count);
+    json_count_if("bytes", is_known, traffic->bytes);
+    json_count_if("time_ns", is_known, traffic->time);
     json_end_object();
 }
 
@@ -205,10 +205,10 @@ static void print_accelerator(const struct accel_survey *survey)
     json_count_if("wait_ns", has_times, survey->waits.time);
     json_count("buffers", survey->buffers.count);
     json_count("buffer_bytes", survey->buffers.bytes);
-    print_traffic("uploads", &survey->uploads);
-    print_traffic("downloads", &survey->downloads);
-    print_traffic("copies", &survey->copies);
-    print_traffic("unchanged_uploads", &survey->unchanged);
+    print_traffic("uploads", has_times, &survey->uploads);
+    print_traffic("downloads", has_times, &survey->downloads);
+    print_traffic("copies", has_times, &survey->copies);
+    print_traffic("unchanged_uploads", !survey->lacks_contents, &survey->unchanged);
     json_count_if("idle_gaps", has_times, survey->idle.count);
     json_count_if("idle_ns", has_times, survey->idle.time);
     json_begin_array("longest_gaps");

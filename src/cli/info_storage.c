@@ -116,7 +116,7 @@ static void print_unobserved_json(const struct unobserved *unobserved)
 void info_print_storage_json(const struct io_survey *survey)
 {
     json_begin_object("time");
-    json_count("whole_ns", survey->time.whole);
+    json_count_if("whole_ns", survey->job_count, survey->time.whole);
     json_count("io_ns", survey->time.io);
     json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
     json_count_if("waiting_ns", survey->time.is_known, survey->time.waiting);

@@ -87,9 +87,9 @@ static void write_buffer(const struct listed_buffer *buffer)
     json_count("bytes", row->size);
     json_text("form", row->form);
     json_count("frames", row->frames);
-    json_count("uploaded_bytes", row->uploads.bytes);
+    json_count_if("uploaded_bytes", row->knows_traffic, row->uploads.bytes);
     json_count_if("unchanged_bytes", row->knows_contents, row->unchanged.bytes);
-    json_count("downloaded_bytes", row->downloads.bytes);
+    json_count_if("downloaded_bytes", row->knows_traffic, row->downloads.bytes);
     json_end_object();
 }
 

@@ -85,13 +85,13 @@ static void list_transfer_row(const struct buffer_row *row, void *context)
         text_cell(row->form),
         count_cell_if(row->parent, row->parent),
         count_cell(row->frames),
-        count_cell(row->uploads.count),
-        count_cell(row->uploads.bytes),
+        count_cell_if(row->knows_traffic, row->uploads.count),
+        count_cell_if(row->knows_traffic, row->uploads.bytes),
         count_cell_if(row->knows_contents, row->unchanged.bytes),
-        count_cell(row->uploads.time),
-        count_cell(row->downloads.count),
-        count_cell(row->downloads.bytes),
-        count_cell(row->downloads.time),
+        count_cell_if(row->knows_traffic, row->uploads.time),
+        count_cell_if(row->knows_traffic, row->downloads.count),
+        count_cell_if(row->knows_traffic, row->downloads.bytes),
+        count_cell_if(row->knows_traffic, row->downloads.time),
     };
     give_row(lister->rows, cells);
 }

@@ -71,6 +71,12 @@ def test_uploads_of_unchanged_bytes():
     assert costs() == {"unchanged-uploads": 4}
 
 
+def test_unchanged_bytes_are_unknown_without_contents():
+    record("large_buffer", 1, 5, buffers="none")
+    assert set(info()["accelerator"]["unchanged_uploads"].values()) == {None}
+    assert {row["unchanged_bytes"] for row in as_json("dump", "transfers", "r.weft")} == {None}
+
+
 def test_times_fail_a_diff_only_beyond_their_tolerance():
     record("plain", 10)
     Path("slow.weft").write_bytes(Path("r.weft").read_bytes())

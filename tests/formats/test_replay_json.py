@@ -165,6 +165,16 @@ def test_every_command_reads_a_capture():
     weft("diff", "capture", "capture/replay.json")
 
 
+def test_what_a_capture_does_not_hold_is_unknown_rather_than_zero():
+    capture("plain")
+    summary = info("capture")
+    assert summary["time"]["whole_ns"] is None
+    for key in ["uploads", "downloads", "copies", "unchanged_uploads"]:
+        assert set(summary["accelerator"][key].values()) == {None}
+    for rows in as_json("dump", "transfers", "capture"), report("capture")["buffers"]["rows"]:
+        assert {row[key] for row in rows for key in row if "load" in key} == {None}
+
+
 def test_the_drop_in_has_the_flags_and_the_report():
     original = capture("plain")
     flags = ["--replay", "elsewhere.json", "-d", "capture", "--iter", 2]

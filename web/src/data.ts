@@ -31,6 +31,7 @@ export interface Finding {
   share: number | null;
 }
 
+/** XRT's own capture has nulls here, as in `in_flight_ns`, and no view shows them then. */
 export interface Traffic {
   count: number;
   bytes: number;
@@ -67,7 +68,12 @@ export interface Info extends Flaws {
     darshan_format?: string;
     metadata?: string | null;
   }[];
-  time: { whole_ns: number; io_ns: number; cpu_ns: number | null; waiting_ns: number | null };
+  time: {
+    whole_ns: number | null;
+    io_ns: number;
+    cpu_ns: number | null;
+    waiting_ns: number | null;
+  };
   storage: Sums & {
     files: number;
     modules: (Sums & { module: string; files: number })[];
@@ -208,9 +214,9 @@ export interface BufferRow {
   bytes: number;
   form: string;
   frames: number;
-  uploaded_bytes: number;
+  uploaded_bytes: number | null;
   unchanged_bytes: number | null;
-  downloaded_bytes: number;
+  downloaded_bytes: number | null;
 }
 
 export interface Element {

@@ -16,7 +16,7 @@ export function timeParts({ time, storage }: Info): Part[] {
   if (time.cpu_ns === null || time.waiting_ns === null)
     return [
       ...parts,
-      { label: "All else", tone: "rest", value: Math.max(0, time.whole_ns - time.io_ns) },
+      { label: "All else", tone: "rest", value: Math.max(0, (time.whole_ns ?? 0) - time.io_ns) },
     ];
   return [
     ...parts,
@@ -32,7 +32,8 @@ function mostly(info: Info): string {
 }
 
 function storageStory({ info, jobs, axis }: Report): string {
-  const { whole_ns: whole, io_ns: io, cpu_ns: cpu, waiting_ns: waiting } = info.time;
+  const { io_ns: io, cpu_ns: cpu, waiting_ns: waiting } = info.time;
+  const whole = info.time.whole_ns ?? 0;
   const length = jobs.length === 1 ? duration(axis.length_ns) : "";
   if (cpu !== null && waiting !== null) {
     const share = (time: number) => percent(time / (io + cpu + waiting || 1));
