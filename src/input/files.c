@@ -143,14 +143,12 @@ struct short_text input_share_imports(const struct input *input)
 bool input_open_files(struct input *input, const struct input_options *options, char *const paths[],
                       enum scan_depth depth, struct error *error)
 {
+    static const char *const endings[] = {
+        ".weft", ".darshan", ".trace", ".vcd", ".vcd.gz", ".fst", ("/" REPLAY_JSON_NAME), NULL};
     struct sorting sorting = {input, options, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
-        size_t found =
-            file_each_below(*paths,
-                            (const char *const[]){".weft", ".darshan", ".trace", ".vcd", ".vcd.gz",
-                                                  ".fst", "/" REPLAY_JSON_NAME, NULL},
-                            sort_file, &sorting);
+        size_t found = file_each_below(*paths, endings, sort_file, &sorting);
         if (!sorting.has_failed && (found == 0 || input->path_count == 0))
             sorting.has_failed = !fail(error,
                                        "%s: this folder has no recordings, Darshan logs, XRT "

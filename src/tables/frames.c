@@ -118,7 +118,7 @@ static const struct column buffer_columns[] = {
 
 static struct cell element_cell(const struct bound_row *row, long double value)
 {
-    if (row->digest.numbers == 0)
+    if (!row->type || row->digest.numbers == 0)
         return (struct cell){.kind = CELL_EMPTY};
     if (row->type->kind == 'u')
         return count_cell((uint64_t)value);

@@ -184,8 +184,8 @@ static const struct target {
           "extract in --frame 1 --arg 0 -o out;extract in --image 0 -o out",
           "convert in --frames 1- -o out.weft", "convert in --to darshan -o out",
           "convert in --anonymize -o out.weft", "convert in -o out.json --window 0-99",
-          "convert in --invocation 0 --window 0-99 -o out.vcd;convert in --invocation 0 --window "
-          "0-99 -o out.trace")},
+          "convert in --invocation 0 --window 0-99 -o out.vcd",
+          "convert in --invocation 0 --window 0-99 -o out.trace")},
     {"chunks", write_files, LIST("in"), run_commands, LIST("check in", "dump invocations in")},
     {"spool", write_spool, LIST("in.spool", "out.weft"), run_commands, LIST("recover in.spool")},
     {"darshan", write_files, LIST("in"), run_commands,

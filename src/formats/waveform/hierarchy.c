@@ -134,6 +134,7 @@ static bool declare_variable(struct declaring *work)
     uint64_t width;
     if (!read_section(work, 4, "$var KIND WIDTH ID NAME"))
         return false;
+    invariant(work->word_count >= 4);
     if (!parse_count(work->words[1], &width))
         return vcd_text_reject(work->text, "\"%.40s\" is no width", work->words[1]);
     if (hierarchy->variable_count + hierarchy->signal_count >= 2 * MOST_VARIABLES)

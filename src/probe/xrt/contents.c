@@ -40,7 +40,8 @@ static void set_state(struct memory *memory, struct range range, uint8_t state)
 /* Writes only what differs, so that the shadow of untouched memory takes no room. */
 static void update_shadow(struct memory *memory, struct range range)
 {
-    for (uint64_t at = range.start; memory->shadow && at < range.end; at += COMPARE_STEP) {
+    for (uint64_t at = range.start; memory->host && memory->shadow && at < range.end;
+         at += COMPARE_STEP) {
         size_t size = min_u64(COMPARE_STEP, range.end - at);
         if (memcmp(memory->shadow + at, memory->host + at, size) != 0)
             memcpy(memory->shadow + at, memory->host + at, size);
@@ -152,11 +153,16 @@ static void remember_upload(struct buffer *buffer, struct range range, uint64_t 
     buffer->last_upload_digest = digest;
 }
 
+static uint8_t *room_for_pieces(struct range range)
+{
+    return malloc(range_size(range) < BYTES_PER_EVENT ? range_size(range) + 1 : BYTES_PER_EVENT);
+}
+
 /* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
 static void restore(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
-    uint8_t *room = malloc(min_u64(range_size(rest), BYTES_PER_EVENT));
+    uint8_t *room = room_for_pieces(rest);
     bool is_as_uploaded = memory->host;
     for (struct range piece = {0, rest.start}; log_require(room) && piece.end < rest.end;) {
         piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
@@ -377,9 +383,9 @@ void contents_accept(struct object *buffer, struct range range)
 static void take_final(struct object *buffer, struct range rest)
 {
     const uint8_t *host = buffer->buffer.memory->host;
-    if (buffer->buffer.is_shared && is_already_stored(&buffer->buffer, rest))
+    if (host && buffer->buffer.is_shared && is_already_stored(&buffer->buffer, rest))
         return;
-    uint8_t *room = malloc(min_u64(range_size(rest), BYTES_PER_EVENT));
+    uint8_t *room = room_for_pieces(rest);
     for (struct range piece = {0, rest.start}; room && piece.end < rest.end;) {
         piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
         if (device_bytes_read(buffer, piece, room) &&
