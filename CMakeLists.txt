@@ -39,13 +39,13 @@ if(WEFT_PORTABLE)
     add_compile_definitions(WEFT_PORTABLE)
 endif()
 if(WEFT_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer)
+    add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
+                        -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
 if(WEFT_SANITIZE_THREADS)
-    add_compile_options(-O1 -fsanitize=thread)
+    add_compile_options(-O1 -g1 -fsanitize=thread)
     add_link_options(-fsanitize=thread)
 endif()
 if(WEFT_FUZZ)

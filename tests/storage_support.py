@@ -1,6 +1,7 @@
 """Records file I/O, and reads the storage tables."""
 
 import csv
+import functools
 import io
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -22,9 +23,8 @@ def compile_foreign(source, *flags):
     return "./program"
 
 
-def _typed(name, text):
-    if name == "file":
-        return text.removeprefix(f"{Path.cwd()}/")
+@functools.lru_cache(maxsize=1 << 16)
+def _typed(text):
     for kind in (int, float):
         try:
             return kind(text)
@@ -36,8 +36,14 @@ def _typed(name, text):
 def table(name, *options, path="r.weft", **more):
     """The rows, with numbers as numbers, and the files of this folder by their short names."""
     text = weft("dump", name, path, "--format", "csv", *options, **more).stdout
-    rows = csv.DictReader(io.StringIO(text))
-    return [{key: _typed(key, value) for key, value in row.items()} for row in rows]
+    here = f"{Path.cwd()}/"
+    return [
+        {
+            key: cell.removeprefix(here) if key == "file" else _typed(cell)
+            for key, cell in row.items()
+        }
+        for row in csv.DictReader(io.StringIO(text))
+    ]
 
 
 def counters(file, **more):

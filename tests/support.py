@@ -23,6 +23,11 @@ IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
+def sampled(cases):
+    """Every case in the plain build, and a third of them in those that repeat its tests."""
+    return cases[::3] if SANITIZED or PORTABLE else cases
+
+
 def run(*command, status=0, env=None, timeout=120, **options):
     """Runs a command and checks its exit status (None for any); `env` adds to the environment."""
     result = subprocess.run(

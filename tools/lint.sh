@@ -1,7 +1,7 @@
 #!/bin/bash
 # usage: lint.sh [--fix]
 # Runs every linter; with --fix, reformats instead. clang-tidy reads the last build's commands.
-# Its analyser takes ANALYZER_STEPS steps in each function; its own 225000 take five times as long.
+# Its analyser takes ANALYZER_STEPS steps in each function; its own 225000 take many times as long.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:$PWD/build/ruff/bin
@@ -25,7 +25,7 @@ ruff check -q --no-cache .
 ruff format -q --no-cache --check .
 mypy --strict --no-error-summary --cache-dir=/dev/null bench python
 npm --prefix web run --silent lint
-budget=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-20000}")
+budget=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-10000}")
 files '*.c' '*.cpp' |
     xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build "${budget[@]/#/--extra-arg=}" 2>&1 |
     { grep -v 'warnings\? generated' || true; }

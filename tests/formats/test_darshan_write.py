@@ -14,7 +14,7 @@ from capture_support import info
 from darshan_support import numbered, posix_record, rows, write_log
 from format_support import read_chunks
 from storage_support import HARD_CASES, IO_CASES, IO_LOAD, counters, record, table
-from support import SHARED, WEFT, needs_shared, run, weft
+from support import SHARED, WEFT, needs_shared, run, sampled, weft
 
 LOGS = SHARED / "darshan/logs"
 
@@ -209,7 +209,7 @@ def test_values_that_darshan_prints_wrongly_are_printed_as_stored():
 
 @needs_shared
 def test_every_real_log_keeps_its_rows_through_a_recording_and_back():
-    for log in sorted(LOGS.glob("*.darshan")):
+    for log in sampled(sorted(LOGS.glob("*.darshan"))):
         weft("convert", log, "-o", "log.weft")
         assert "lacks" not in weft("convert", "log.weft", "-o", "back.darshan").stderr
         for name in ["counters", "ops"]:

@@ -17,7 +17,7 @@ from storage_support import (
     size,
     table,
 )
-from support import SANITIZED, WEFT, run, weft
+from support import SANITIZED, WEFT, run, sampled, weft
 
 MANY = 20000
 MODES = {"trace": [], "counters": ["--counters-only"]}
@@ -98,7 +98,8 @@ def test_an_allocator_that_does_io_is_never_entered_by_the_recorder():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_thousand_kills_lose_at_most_the_call_in_flight(mode):
-    record(HARD_CASES, "kills_writers", 1000, options=MODES[mode])
+    kills = len(sampled(range(1000)))
+    record(HARD_CASES, "kills_writers", kills, options=MODES[mode])
     by_writer = {}
     for name, count in lacking("*/part*").items():
         assert count >= 0
@@ -106,7 +107,8 @@ def test_a_thousand_kills_lose_at_most_the_call_in_flight(mode):
     assert set(by_writer.values()) <= {0, 1}
     assert set(moved()) <= set(sizes("*/part*"))
     assert os.listdir(os.environ["WEFT_SPOOL"]) == []
-    assert sum(pair[1] > 4096 / 3 for pair in moved().values()) > 30, "few came as far as a drain"
+    drained = sum(pair[1] > 4096 / 3 for pair in moved().values())
+    assert drained > 0.03 * kills, "few came as far as a drain"
     weft("check", "r.weft")
 
 
