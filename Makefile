@@ -37,7 +37,7 @@ test-threads: deps
 	@tests/run.sh build/threads -m threads probe
 
 test-portable: deps
-	@$(call variant,portable,-DWEFT_PORTABLE=ON,--target probe-tests)
+	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
 	@tests/run.sh build/portable probe store replay/test_cases.py
 
 bench: deps

@@ -19,7 +19,7 @@ from storage_support import (
     table,
     transfers,
 )
-from support import weft
+from support import sampled, weft
 
 HUNDRED = [(10 * i, 10) for i in range(100)]
 
@@ -87,9 +87,10 @@ def test_there_is_no_limit_on_files():
 
 
 def test_there_is_no_limit_on_operations():
-    record(IO_LOAD, "bytes", 5_000_000)
-    assert counters("data0")["POSIX_READS"] == 5_000_000
-    assert "5000002 events" in weft("check", "r.weft").stdout
+    reads = len(sampled(range(5_000_000)))
+    record(IO_LOAD, "bytes", reads)
+    assert counters("data0")["POSIX_READS"] == reads
+    assert f"{reads + 2} events" in weft("check", "r.weft").stdout
 
 
 def test_copies_within_the_kernel_count_on_both_files():

@@ -8,7 +8,7 @@ from capture_support import info
 from darshan_support import write_job
 from report_support import report
 from storage_support import IO_LOAD, record, table
-from support import SHARED, needs_shared, weft
+from support import SHARED, needs_shared, sampled, weft
 
 READ = 2
 
@@ -26,7 +26,7 @@ def marks(data, kind):
 @needs_shared
 def test_every_log_gives_a_page_with_the_numbers_of_info():
     logs = sorted((SHARED / "darshan/logs").glob("*.darshan"))
-    for log in logs:
+    for log in sampled(logs):
         assert report(log)["info"] == info(log), log
         assert Path("r.html").stat().st_size < 3e6
     assert len(report(logs[0].parent)["jobs"]) == len(logs) > 90

@@ -100,9 +100,13 @@ static const char *name_like(struct searching *work, const struct parts *parts, 
     side = side == SIDES ? INPUTS : side;
     int stem = *keyword ? parts->stem : bare_stem(parts);
     work->name.size = 0;
-    bytes_format(&work->name, "%s%.*s%.*s%s%s", parts->leads[side], stem, name + parts->lead,
-                 (int)strcspn(keyword, "*"), keyword, has_tail ? parts->tails[side] : "",
-                 has_tail ? name + parts->index_start : "");
+    bytes_append(&work->name, parts->leads[side], strlen(parts->leads[side]));
+    bytes_append(&work->name, name + parts->lead, (size_t)stem);
+    bytes_append(&work->name, keyword, strcspn(keyword, "*"));
+    if (has_tail)
+        bytes_format(&work->name, "%s%s", parts->tails[side], name + parts->index_start);
+    else
+        bytes_append(&work->name, "", 1);
     require_memory(!work->name.failed);
     return (const char *)work->name.data;
 }
@@ -176,12 +180,17 @@ static void add_family(struct searching *work, const struct parts *parts, const 
 static void add_payload(struct searching *work, const struct parts *parts, const char *keyword,
                         uint32_t lane, uint32_t lanes, struct bytes *fields)
 {
-    const char *index = parts->valid->folded + parts->index_start;
-    const struct variable *data = sibling(work, parts, keyword, parts->marked_side);
+    const char *index = parts->valid->folded + parts->index_start,
+               *start = name_like(work, parts, keyword, parts->marked_side, false);
+    const struct variable *data = variable_from(work->hierarchy, parts->valid->scope, start);
+    if (!data || strncmp(data->folded, start, strlen(start)) != 0)
+        return;
     if (strchr(keyword, '*')) {
-        add_family(work, parts, name_like(work, parts, keyword, parts->marked_side, false), lane,
-                   lanes, fields);
-    } else if (data && (*index != '[' || width_of(work->hierarchy, data) > 1)) {
+        add_family(work, parts, start, lane, lanes, fields);
+        return;
+    }
+    data = sibling(work, parts, keyword, parts->marked_side);
+    if (data && (*index != '[' || width_of(work->hierarchy, data) > 1)) {
         add_field(work, data, lane, lanes, fields);
     } else if (!data && lanes > 1) {
         bytes_format(&work->name, "[%u]", lane);
