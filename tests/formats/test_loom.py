@@ -12,6 +12,7 @@ from support import needs_shared, weft
 
 KINDS = ["node_fire", "node_stall_in", "node_stall_out", "route_use", "config_write"]
 KINDS += ["invocation_start", "invocation_done", "device_error"]
+FILES = sorted(path for path in LOOM.glob("*/*") if path.suffix != ".txt")
 JSON_TRACES = [*LOOM.glob("standalone/*.trace"), *LOOM.glob("gem5/*.trace")]
 PAIR = [LOOM / f"standalone/{name}.sim.trace" for name in ("addmul", "addmul_slowmul")]
 
@@ -69,11 +70,7 @@ def round_trip(path):
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    "path",
-    [p for p in LOOM.glob("*/*") if p.suffix != ".txt"],
-    ids=lambda path: f"{path.parent.name}-{path.name}",
-)
+@pytest.mark.parametrize("path", FILES, ids=[f"{path.parent.name}-{path.name}" for path in FILES])
 def test_every_file_is_read_and_has_the_cycles_that_loom_states(path):
     [stated] = path.parent.glob(path.name.partition(".")[0] + ".*stat")
     legacy = json.loads(stated.read_text()) if path.parent.name == "legacy" else None
@@ -88,7 +85,7 @@ def test_every_file_is_read_and_has_the_cycles_that_loom_states(path):
 
 
 @needs_shared
-@pytest.mark.parametrize("path", JSON_TRACES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", JSON_TRACES, ids=[path.name for path in JSON_TRACES])
 def test_a_json_trace_survives_a_round_trip(path):
     assert round_trip(path) == json.loads(path.read_text())
     if path.parent.name == "standalone":
