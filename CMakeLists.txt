@@ -37,6 +37,9 @@ if(WEFT_WERROR)
 endif()
 if(WEFT_PORTABLE)
     add_compile_definitions(WEFT_PORTABLE)
+elseif(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # GCC would clear and copy structures with `rep`, which is slower to start than libc to finish.
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-mstringop-strategy=libcall>)
 endif()
 if(WEFT_SANITIZE)
     add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow

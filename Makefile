@@ -14,7 +14,8 @@ variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
 all:
 	@cmake -S . -B build --log-level=NOTICE $(CMAKE_FLAGS)
 	@cmake --build build -j $(JOBS)
-	@ln -sf build/compile_commands.json .
+	@# For clang's tools, which refuse this flag of GCC's.
+	@sed 's/ -mstringop-strategy=libcall//' build/compile_commands.json >compile_commands.json
 
 deps:
 	@tools/deps.sh $(DEPS)

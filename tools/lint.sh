@@ -27,6 +27,6 @@ mypy --strict --no-error-summary --cache-dir=/dev/null bench python
 npm --prefix web run --silent lint
 budget=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-10000}")
 files '*.c' '*.cpp' |
-    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build "${budget[@]/#/--extra-arg=}" 2>&1 |
+    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p . "${budget[@]/#/--extra-arg=}" 2>&1 |
     { grep -v 'warnings\? generated' || true; }
 echo "lint: clean"
