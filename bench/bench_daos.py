@@ -1,6 +1,15 @@
 """The cost of recording DAOS's calls on the stand-in, in clock pairs."""
 
-from measure import BUILD, WEFT, Command, least_cpu, print_table, scratch_folder, size_of
+from measure import (
+    BUILD,
+    WEFT,
+    Command,
+    added_cpu,
+    median_cpu,
+    print_table,
+    scratch_folder,
+    size_of,
+)
 
 LOAD = BUILD / "tests/daos/load"
 CALLS = 1_000_000
@@ -15,21 +24,18 @@ MODES = {
 
 def added_per_call(mode: str, layers: int, threads: int) -> list[str]:
     load: Command = [LOAD, mode, CALLS // threads, threads]
-    times = least_cpu(
+    added = added_cpu(
+        load,
         {
-            "alone": load,
-            "clock": [LOAD, "clock", *load[2:]],
             "trace": [WEFT, "record", "-o", "trace.weft", "--", *load],
             "counters": [WEFT, "record", "-o", "counters.weft", "--counters-only", "--", *load],
-        }
+        },
     )
+    clock = median_cpu([LOAD, "clock", *load[2:]])
     return [
         str(threads),
         str(layers),
-        *(
-            f"{(times[kept] - times['alone']) / times['clock']:.2f}"
-            for kept in ("trace", "counters")
-        ),
+        *(f"{cost / clock:.2f}" for cost in added.values()),
         f"{size_of('trace.weft') / CALLS / layers:.1f} B",
     ]
 

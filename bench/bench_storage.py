@@ -15,8 +15,9 @@ from measure import (
     ROUNDS,
     WEFT,
     Command,
-    least_cpu,
+    added_cpu,
     measure,
+    median_cpu,
     print_table,
     scratch_folder,
     size_of,
@@ -46,12 +47,12 @@ def recorders() -> dict[str, Command]:
 def added_per_call(title: str, mode: str, threads: int) -> list[str]:
     load = [LOAD, mode, CALLS // threads, threads]
     contenders = {name: [*prefix, *load] for name, prefix in recorders().items()}
-    times = least_cpu({"alone": load, "clock": [LOAD, "clock", *load[2:]], **contenders})
-    added = [times[name] - times["alone"] for name in contenders]
+    added = added_cpu(load, contenders)
+    clock = median_cpu([LOAD, "clock", *load[2:]])
     return [
         title,
-        f"{times['clock'] / CALLS * 1e9:.0f} ns",
-        *(f"{cost / times['clock']:.2f}" for cost in added),
+        f"{clock / CALLS * 1e9:.0f} ns",
+        *(f"{cost / clock:.2f}" for cost in added.values()),
         f"{size_of('trace.weft') / CALLS:.2f} B",
     ]
 
@@ -84,13 +85,9 @@ def compare_children() -> list[list[str]]:
     chosen = {
         name: contenders[name] for name in ["weft", "Darshan, counters"] if name in contenders
     }
-    times = least_cpu({"alone": load, **chosen})
     return [
-        [
-            f"Added to a short child: {name}",
-            f"{(times[name] - times['alone']) / CHILDREN * 1e3:.2f} ms",
-        ]
-        for name in chosen
+        [f"Added to a short child: {name}", f"{cost / CHILDREN * 1e3:.2f} ms"]
+        for name, cost in added_cpu(load, chosen).items()
     ]
 
 

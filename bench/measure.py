@@ -1,10 +1,11 @@
 """What the benchmarks share."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ WEFT = BUILD / "bin/weft"
 PROJECT = Path(__file__).resolve().parent.parent
 E3SM = PROJECT.parent / "shared/darshan/logs/e3sm_io_heatmap_only.darshan"
 ROUNDS = 9
+PAIRS = 15
 
 Command = Sequence[object]
 
@@ -61,6 +63,21 @@ def least_cpu(commands: dict[str, Command], count: int = ROUNDS) -> dict[str, fl
         {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(count)
     ]
     return {name: min(times[name] for times in rounds) for name in commands}
+
+
+def added_cpu(alone: Command, commands: Mapping[str, Command]) -> dict[str, float]:
+    """The median of what each takes beyond a run of `alone` just before it. Where the machine's
+    speed changes by more than what is added, the difference of two best times can be negative."""
+    added: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(PAIRS):
+        for name, command in commands.items():
+            before = cpu_seconds(alone)
+            added[name].append(cpu_seconds(command) - before)
+    return {name: statistics.median(times) for name, times in added.items()}
+
+
+def median_cpu(command: Command) -> float:
+    return statistics.median(cpu_seconds(command) for _ in range(PAIRS))
 
 
 def best_of(rounds: int, command: Sequence[object], env: dict[str, str] | None = None) -> Cost:
