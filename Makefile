@@ -15,7 +15,8 @@ all:
 	@cmake -S . -B build --log-level=NOTICE $(CMAKE_FLAGS)
 	@cmake --build build -j $(JOBS)
 	@# For clang's tools, which refuse this flag of GCC's.
-	@sed 's/ -mstringop-strategy=libcall//' build/compile_commands.json >compile_commands.json
+	@sed 's/ -mstringop-strategy=libcall//' build/compile_commands.json >build/for_clang.json
+	@mv build/for_clang.json compile_commands.json
 
 deps:
 	@tools/deps.sh $(DEPS)
