@@ -48,7 +48,7 @@ if(WEFT_SANITIZE)
 endif()
 
 if(WEFT_SANITIZE_THREADS)
-    add_compile_options(-O0 -g1 -fsanitize=thread)
+    add_compile_options(-O1 -g1 -fsanitize=thread)
     add_link_options(-fsanitize=thread)
 endif()
 if(WEFT_FUZZ)
