@@ -18,13 +18,16 @@
 #if USES_X86_64
 static inline long kernel_call(long number, const uintptr_t arguments[6])
 {
-    register uintptr_t fourth __asm__("r10") = arguments[3];
-    register uintptr_t fifth __asm__("r8") = arguments[4];
-    register uintptr_t sixth __asm__("r9") = arguments[5];
+    /* All are read first: a sanitizer calls its checks at each read, and those use the registers.
+     */
+    uintptr_t a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3],
+              e = arguments[4], f = arguments[5];
+    register uintptr_t fourth __asm__("r10") = d;
+    register uintptr_t fifth __asm__("r8") = e;
+    register uintptr_t sixth __asm__("r9") = f;
     __asm__ volatile("syscall"
                      : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
-                       "r"(fifth), "r"(sixth)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
 }
