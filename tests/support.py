@@ -1,5 +1,6 @@
 """What all tests share: where things are, and how to run them."""
 
+import math
 import os
 import subprocess
 from pathlib import Path
@@ -23,9 +24,17 @@ IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
-def sampled(cases):
-    """Every case in the plain build, and a third of them in those that repeat its tests."""
-    return cases[::3] if SANITIZED or PORTABLE else cases
+# The builds that repeat the plain one's tests take a third of the long ones' work.
+THINNING = 3 if SANITIZED or PORTABLE else 1
+
+
+def sampled(files):
+    return files[::THINNING]
+
+
+def scaled(count):
+    """Also for seeds, where a stride would fall in step with the choices made from them."""
+    return math.ceil(count / THINNING)
 
 
 def run(*command, status=0, env=None, timeout=120, **options):

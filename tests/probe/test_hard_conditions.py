@@ -17,7 +17,7 @@ from storage_support import (
     size,
     table,
 )
-from support import SANITIZED, WEFT, run, sampled, weft
+from support import SANITIZED, WEFT, run, scaled, weft
 
 MANY = 20000
 MODES = {"trace": [], "counters": ["--counters-only"]}
@@ -98,7 +98,7 @@ def test_an_allocator_that_does_io_is_never_entered_by_the_recorder():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_thousand_kills_lose_at_most_the_call_in_flight(mode):
-    kills = len(sampled(range(1000)))
+    kills = scaled(1000)
     record(HARD_CASES, "kills_writers", kills, options=MODES[mode])
     by_writer = {}
     for name, count in lacking("*/part*").items():

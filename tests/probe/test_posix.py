@@ -19,7 +19,7 @@ from storage_support import (
     table,
     transfers,
 )
-from support import sampled, weft
+from support import scaled, weft
 
 HUNDRED = [(10 * i, 10) for i in range(100)]
 
@@ -87,7 +87,7 @@ def test_there_is_no_limit_on_files():
 
 
 def test_there_is_no_limit_on_operations():
-    reads = len(sampled(range(5_000_000)))
+    reads = scaled(5_000_000)
     record(IO_LOAD, "bytes", reads)
     assert counters("data0")["POSIX_READS"] == reads
     assert f"{reads + 2} events" in weft("check", "r.weft").stdout

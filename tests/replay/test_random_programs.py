@@ -8,10 +8,10 @@ import pytest
 import xxhash
 from capture_support import assert_replays, device_log, frames, info, record, replay
 from kernel_support import FLOWS
-from support import sampled, weft
+from support import scaled, weft
 
 
-@pytest.mark.parametrize("seed", sampled(range(36)))
+@pytest.mark.parametrize("seed", range(scaled(36)))
 def test_the_replay_matches(seed):
     flow, threads = list(FLOWS)[seed % 3], 1 + seed % 4
     buffers = "scan" if seed % 5 == 0 else "synced"
@@ -29,7 +29,7 @@ def assert_window_replays(*arguments, **options):
     return result, Counter(device_log("replayed.log"))
 
 
-@pytest.mark.parametrize("seed", sampled(range(200, 216)))
+@pytest.mark.parametrize("seed", range(200, 200 + scaled(16)))
 def test_a_random_window_replays_alone(seed):
     flow, threads, chance = list(FLOWS)[seed % 3], 1 + seed % 2, random.Random(seed)
     case = {
@@ -60,7 +60,7 @@ def test_a_random_window_replays_alone(seed):
     assert not replayed - Counter(log)
 
 
-@pytest.mark.parametrize("seed", sampled(range(100, 104)))
+@pytest.mark.parametrize("seed", range(100, 100 + scaled(4)))
 def test_an_extracted_buffer_is_what_the_device_had(seed):
     record("run", seed, 1, 90, program="random_program")
     extracted = 0
