@@ -195,7 +195,7 @@ def test_the_real_logs_print_as_darshans_parsers_print_them():
     theirs = [line.split("\t") for line in expected.splitlines() if not line.startswith("#")]
     ours = [row.split("\t") for row in rows("counters", LOGS / "made-daos-mdtest2.darshan")]
     for their, our in zip(theirs, ours, strict=True):
-        assert their == our or (their[5], their[:5], our[5][:4]) == ("(null)", our[:5], "/md/")
+        assert their == our or (their[5], their[:5], our[5][:4]) == ("*", our[:5], "/md/")
 
 
 @needs_shared
