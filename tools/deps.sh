@@ -11,7 +11,7 @@ declare -A packages=(
             libxrt-dev libboost-dev time
             strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
-            iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
+            musl-tools iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
     [fuzz]="clang libclang-rt-dev"
     [package]="dpkg-dev file"
     [lint]="clang-format clang-tidy shellcheck git mypy"

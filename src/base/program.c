@@ -65,17 +65,18 @@ static bool gains_rights(const char *path, const struct stat *status)
     return asks && !(statvfs(path, &system) == 0 && system.f_flag & ST_NOSUID);
 }
 
-static bool names_a_loader(const union file_start *start, size_t size)
+/* Gives "" if the program names no loader, and NULL if that cannot be told from here. */
+static const char *loader_of(const union file_start *start, size_t size)
 {
     for (uint64_t i = 0; i < start->elf.e_phnum; i++) {
         Elf64_Phdr segment;
         if (start->elf.e_phoff > size || (i + 1) * sizeof segment > size - start->elf.e_phoff)
-            return true; /* it cannot be told from here */
+            return NULL;
         memcpy(&segment, start->text + start->elf.e_phoff + i * sizeof segment, sizeof segment);
         if (segment.p_type == PT_INTERP)
-            return true;
+            return segment.p_offset < size ? start->text + segment.p_offset : NULL;
     }
-    return false;
+    return "";
 }
 
 /* For a script, leaves the interpreter in `path`; otherwise that is left empty. */
@@ -86,6 +87,7 @@ static const char *obstacle_in(char path[PATH_MAX])
     bool can_start = is_executable(path, &status);
     bool is_privileged = can_start && gains_rights(path, &status);
     bool is_loader = strncmp(basename(path), "ld-", 3) == 0 || strcmp(basename(path), "ld.so") == 0;
+    bool is_musl_loader = strstr(path, "ld-musl-");
     int fd = can_start ? raw_open(path, O_RDONLY) : -1;
     ssize_t size = fd < 0 ? 0 : raw_read_at(fd, &start, sizeof start - 1, 0);
     if (fd >= 0)
@@ -100,7 +102,10 @@ static const char *obstacle_in(char path[PATH_MAX])
         return NULL;
     if (start.elf.e_ident[EI_CLASS] != ELFCLASS64)
         return "not a 64-bit program";
-    return is_loader || names_a_loader(&start, (size_t)size) ? NULL : "statically linked";
+    const char *loader = loader_of(&start, (size_t)size);
+    if (is_musl_loader || (loader && strstr(loader, "ld-musl-")))
+        return "linked with musl and not with glibc";
+    return is_loader || !loader || *loader ? NULL : "statically linked";
 }
 
 bool program_is_observable(const char *name, bool is_searched, struct error *why_not)

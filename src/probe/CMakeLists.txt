@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c io/*.c daos/*.c mpi/*.c xrt/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c loader/*.c io/*.c daos/*.c mpi/*.c xrt/*.c)
 # XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     message(NOTICE "weft: leaving out the recording and replay of XRT, which need x86-64")
@@ -8,7 +8,11 @@ add_library(weft-probe MODULE ${sources})
 target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code)
-target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize)
+target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
+                       -include ${CMAKE_CURRENT_SOURCE_DIR}/loader/libc.h)
+# These run before a sanitizer has started.
+set_source_files_properties(loader/asan.c loader/binding.c loader/libc.c loader/object.c
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 install(TARGETS weft-probe DESTINATION lib/weft)
 
 # The probe loads this once a program has called XRT, so other programs never get libstdc++.

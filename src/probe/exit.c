@@ -5,6 +5,7 @@
 #include "probe/io/async.h"
 #include "probe/io/streams.h"
 #include "probe/io/writer.h"
+#include "probe/loader/binding.h"
 #include "probe/mpi/requests.h"
 #include "probe/shield.h"
 #include "probe/xrt/library.h"
@@ -34,6 +35,7 @@ static void finish_at_exit(int status, void *unused)
     streams_flush_at_exit();
     if (!probe_has_begun())
         return;
+    bindings_state_gaps();
     xrt_state_unseen_use();
     requests_log_unfinished();
     probe_end_now(status);
@@ -44,6 +46,8 @@ static void finish_at_exit(int status, void *unused)
  * which may still have calls to record. */
 __attribute__((constructor)) static void watch_exit(void)
 {
+    if (!probe_settings())
+        return;
     on_exit(finish_at_exit, NULL);
     at_quick_exit(finish_noted);
 }

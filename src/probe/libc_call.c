@@ -1,5 +1,8 @@
 #include "probe/libc_call.h"
 
+#include "probe/loader/binding.h"
+#include "probe/loader/libc.h"
+
 #include <dlfcn.h>
 #include <link.h>
 
@@ -36,7 +39,7 @@ static void *find_in_any_library(const char *name)
         if (!dl_iterate_phdr(take_library, &search))
             return NULL;
         void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *function = library ? dlsym(library, name) : NULL;
+        void *function = library ? binding_unwrap(dlsym(library, name)) : NULL;
         if (function && dladdr(function, &found) && found.dli_fbase != own.dli_fbase)
             return function;
         if (library)
@@ -49,8 +52,9 @@ libc_function *real_find(struct real *real)
     /* dlsym passes over a function that glibc keeps only for old programs. */
     static const char *const old_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4"};
     int saved_errno = errno;
-    void *function = dlsym(RTLD_NEXT, real->name);
-    for (size_t i = 0; !function && i < sizeof old_versions / sizeof *old_versions; i++)
+    void *function = binding_unwrap(dlsym(RTLD_NEXT, real->name));
+    for (size_t i = 0;
+         !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
         function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);
     if (!function) {
         function = find_in_any_library(real->name);
@@ -63,6 +67,7 @@ libc_function *real_find(struct real *real)
 
 __attribute__((constructor)) static void find_reals(void)
 {
-    for (struct real *real = __start_weft_reals; real < __stop_weft_reals; real++)
+    for (struct real *real = __start_weft_reals; libc_is_glibc() && real < __stop_weft_reals;
+         real++)
         real_function(real);
 }

@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "probe/arena.h"
+#include "probe/loader/libc.h"
 #include "store/output_name.h"
 #include "store/site.h"
 #include "store/variables.h"
@@ -154,6 +155,10 @@ bool settings_read(struct settings *settings, struct error *error)
     if ((parse_flag(environment_value(VARIABLE_DISABLE), &is_disabled) && is_disabled) ||
         !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled)
         return false;
+    if (!libc_is_glibc())
+        return *environment_value(VARIABLE_JOB)
+                   ? false /* the recording says so */
+                   : fail(error, "%s is not linked with glibc", program_invocation_name);
     Dl_info self;
     if (!dladdr((void *)settings_read, &self))
         return fail(error, "the probe cannot find its own file");

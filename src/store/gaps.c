@@ -37,10 +37,11 @@ static void state_launch_gaps(const struct recording *recording, size_t number,
 
 void recording_state_gaps(const struct recording *recording, struct messages *gaps)
 {
-    bool has_process = recording->job_count == 0;
+    bool has_process = recording->job_count == 0, has_cause = recording->damage.count > 0;
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         has_process |= !stream->is_job;
+        has_cause |= stream_note(stream, NOTE_GAP) != NULL;
         if (stream->ending.failure[0])
             messages_add(gaps, "the recording of %s stopped early: %s", stream_name(stream).text,
                          stream->ending.failure);
@@ -51,7 +52,7 @@ void recording_state_gaps(const struct recording *recording, struct messages *ga
     for (size_t i = 0; i < recording->job_count; i++)
         if (recording->jobs[i].is_launch)
             state_launch_gaps(recording, i, gaps);
-    if (!has_process && recording->damage.count == 0)
-        messages_add(gaps,
-                     "no process was observed: a static or setuid program cannot be recorded");
+    if (!has_process)
+        messages_add(gaps, "no process was observed%s",
+                     has_cause ? "" : ": the probe was not loaded, or was told to leave them out");
 }

@@ -284,6 +284,12 @@ def test_a_process_that_was_sent_its_handles_has_full_paths(daos):
     ]
 
 
+def test_functions_that_are_taken_from_the_librarys_handle_are_recorded(daos):
+    daos.record("opened_through_dlsym")
+    assert used("DFS") == {"/f": (0, 77)}
+
+
+@pytest.mark.parametrize("daos", ["stand-in"], indirect=True)
 def test_a_handle_that_was_opened_out_of_sight_is_counted_under_its_object(daos):
     daos.record("opened_unseen")
     [(name, moved)] = used("DFS").items()

@@ -485,18 +485,28 @@ static void bad_calls(void)
 }
 
 /* Calls DAOS past the preloaded library, as Python's ctypes does. */
-static void opened_unseen(void)
+static void open_by_names(const char *mount_name, const char *open_name)
 {
     void *library = dlopen("libdfs.so", RTLD_NOW | RTLD_NOLOAD);
-    __typeof__(dfs_mount) *mount_unseen = dlsym(library, "dfs_mount");
-    __typeof__(dfs_open_stat) *open_unseen = dlsym(library, "dfs_open_stat");
+    __typeof__(dfs_mount) *mount_by_name = dlsym(library, mount_name);
+    __typeof__(dfs_open_stat) *open_by_name = dlsym(library, open_name);
     dfs_t *seen = dfs;
     dfs_handle_t *file;
-    ok(mount_unseen(pool, container, O_RDWR, &dfs));
-    ok(open_unseen(dfs, NULL, "f", S_IFREG | 0644, O_RDWR | O_CREAT, 0, 0, NULL, &file, NULL));
+    ok(mount_by_name(pool, container, O_RDWR, &dfs));
+    ok(open_by_name(dfs, NULL, "f", S_IFREG | 0644, O_RDWR | O_CREAT, 0, 0, NULL, &file, NULL));
     put(file, 0, 77);
     ok(dfs_release(file) || dfs_umount(dfs));
     dfs = seen;
+}
+
+static void opened_through_dlsym(void)
+{
+    open_by_names("dfs_mount", "dfs_open_stat");
+}
+
+static void opened_unseen(void)
+{
+    open_by_names("stand_in_mount", "stand_in_open");
 }
 
 static void never_polled(void)
@@ -575,6 +585,7 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
         CASE(rejected),
         CASE(moved),
         CASE(bad_calls),
+        CASE(opened_through_dlsym),
         CASE(opened_unseen),
         CASE(never_polled),
         CASE(threads),

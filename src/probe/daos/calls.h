@@ -6,6 +6,7 @@
 
 #include "io/daos_calls.h"
 #include "probe/daos/identity.h"
+#include "probe/loader/binding.h"
 
 enum {
     DAOS_CALL_WORDS = 12,
@@ -40,13 +41,16 @@ int daos_record(const struct daos_call *call, struct daos_work *work, word event
 /* As the process ends. */
 void daos_log_unfinished(void);
 
+typedef int daos_function(word, word, word, word, word, word, word, word, word, word, word, word);
+
 #define WRAP_DAOS(id, observation)                                                                 \
-    static struct real real_##id = {.name = #id};                                                  \
-    EXPORT int id(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8, \
-                  word a9, word a10, word a11)                                                     \
+    static daos_function wrap_##id;                                                                \
+    BINDING(binding_##id, #id, wrap_##id);                                                         \
+    static int wrap_##id(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7,   \
+                         word a8, word a9, word a10, word a11)                                     \
     {                                                                                              \
         const struct daos_call *call =                                                             \
-            &(struct daos_call){&real_##id,                                                        \
+            &(struct daos_call){&binding_##id.real,                                                \
                                 {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11},                \
                                 __builtin_return_address(0)};                                      \
         __attribute__((unused)) const word *a = call->arguments;                                   \

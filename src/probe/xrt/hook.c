@@ -4,9 +4,6 @@
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 /* XRT's plug-ins call its public functions too, and a replay makes them do so again. */
 static __thread bool is_within_xrt;
 
@@ -24,15 +21,7 @@ bool hooks_are_listening(void)
 
 xrt_function *hook_real(struct hook *hook)
 {
-    xrt_function *real = __atomic_load_n(&hook->real, __ATOMIC_ACQUIRE);
-    if (real)
-        return real;
-    real = xrt_find(hook->symbol);
-    __atomic_store_n(&hook->real, real, __ATOMIC_RELEASE);
-    if (real)
-        return real;
-    dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", hook->symbol);
-    _exit(127);
+    return (xrt_function *)(void *)real_function(&hook->binding->real);
 }
 
 /* An argument narrower than a word has anything in its upper bits. */

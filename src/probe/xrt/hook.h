@@ -2,6 +2,7 @@
  * observer serves every overload and both of XRT's APIs. */
 #pragma once
 
+#include "probe/loader/binding.h"
 #include "probe/xrt/library.h"
 
 enum role {
@@ -75,18 +76,17 @@ struct observer {
 };
 
 struct hook {
-    const char *symbol, *name;
+    struct binding *binding;
+    const char *name;
     enum result result;
     const struct observer *observer;
     uint32_t mode; /* for the observer: which variant this is */
     uint8_t roles[CALL_WORDS];
-    xrt_function *real; /* found at the first call */
 };
 
 word intercept(struct hook *hook, const word arguments[CALL_WORDS]);
 
-/* The parts of `intercept`, for functions that it cannot call. hook_real ends the process, as the
- * loader would, if the function does not exist. */
+/* The parts of `intercept`, for functions that it cannot call. */
 xrt_function *hook_real(struct hook *hook);
 bool hooks_are_listening(void);
 /* While set, this thread's calls are XRT's own and pass unrecorded. Returns the earlier value. */

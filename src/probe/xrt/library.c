@@ -1,6 +1,7 @@
 #include "probe/xrt/library.h"
 
 #include "probe/core.h"
+#include "probe/loader/binding.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -60,7 +61,7 @@ xrt_function *xrt_find(const char *symbol)
         function = dlsym(library, symbol);
     dlerror();
     errno = saved_errno;
-    return (xrt_function *)function;
+    return (xrt_function *)binding_unwrap(function);
 }
 
 static void read_version(struct xrt_library *library)
@@ -130,7 +131,7 @@ void xrt_state_unseen_use(void)
     if (has_opencl)
         probe_gap("XRT's OpenCL library was loaded; its transfers and kernels are not recorded");
     else
-        probe_gap("XRT was loaded, but none of its calls were seen; calls made through dlsym or "
+        probe_gap("XRT was loaded, but none of its calls were seen; calls made through "
                   "the xcl API are not recorded");
     probe_leave();
 }

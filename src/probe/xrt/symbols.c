@@ -5,11 +5,12 @@
 #include "probe/xrt/observers.h"
 
 #define DEFINE_STUB(stub, linker_name, shown_name, returns, observed_by, variant, ...)             \
-    EXPORT xrt_function stub __asm__(linker_name);                                                 \
+    xrt_function stub __asm__(linker_name);                                                        \
     word stub(word a, word b, word c, word d, word e, word f, word g, word h)                      \
     {                                                                                              \
-        static struct hook hook = {linker_name, shown_name,    returns, &(observed_by),            \
-                                   variant,     {__VA_ARGS__}, NULL};                              \
+        BINDING(binding, linker_name, stub);                                                       \
+        static struct hook hook = {&binding,       shown_name, returns,                            \
+                                   &(observed_by), variant,    {__VA_ARGS__}};                     \
         return intercept(&hook, (const word[]){a, b, c, d, e, f, g, h});                           \
     }
 #define NUMBERED_STUB(number, ...) DEFINE_STUB(stub_##number, __VA_ARGS__)

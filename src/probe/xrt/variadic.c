@@ -71,11 +71,18 @@ static void after_setting(struct call *call)
 
 static const struct observer sets_variadic = {.after = after_setting};
 
-static struct hook set_hook = {"xrtRunSetArg", "xrtRunSetArg", RETURNS_ERROR,
+static int xrtRunSetArg(void *run, int index, word integer, double real);
+static int xrtRunUpdateArg(void *run, int index, word integer, double real);
+static void *xrtKernelRun(void *handle, ...);
+BINDING(set_binding, "xrtRunSetArg", xrtRunSetArg);
+BINDING(update_binding, "xrtRunUpdateArg", xrtRunUpdateArg);
+BINDING(run_binding, "xrtKernelRun", xrtKernelRun);
+
+static struct hook set_hook = {&set_binding, "xrtRunSetArg", RETURNS_ERROR,
                                .observer = &sets_variadic};
-static struct hook update_hook = {"xrtRunUpdateArg", "xrtRunUpdateArg", RETURNS_ERROR,
-                                  &sets_variadic, .mode = ARGUMENT_IS_UPDATE};
-static struct hook run_hook = {"xrtKernelRun", "xrtKernelRun", RETURNS_HANDLE, .observer = &is_gap};
+static struct hook update_hook = {&update_binding, "xrtRunUpdateArg", RETURNS_ERROR, &sets_variadic,
+                                  .mode = ARGUMENT_IS_UPDATE};
+static struct hook run_hook = {&run_binding, "xrtKernelRun", RETURNS_HANDLE, .observer = &is_gap};
 
 /* Both registers are passed on, and XRT reads the one that it expects. */
 static int set_argument(struct hook *hook, void *run, int index, struct variadic_value value)
@@ -93,12 +100,12 @@ static int set_argument(struct hook *hook, void *run, int index, struct variadic
 }
 
 /* Named parameters arrive in the registers that the one variadic argument may be in. */
-EXPORT int xrtRunSetArg(void *run, int index, word integer, double real)
+static int xrtRunSetArg(void *run, int index, word integer, double real)
 {
     return set_argument(&set_hook, run, index, (struct variadic_value){integer, real});
 }
 
-EXPORT int xrtRunUpdateArg(void *run, int index, word integer, double real)
+static int xrtRunUpdateArg(void *run, int index, word integer, double real)
 {
     return set_argument(&update_hook, run, index, (struct variadic_value){integer, real});
 }
@@ -151,7 +158,7 @@ static void *run_in_steps(void *handle, const struct kernel *kernel, va_list *ar
     return run && xrtRunStart(run) == 0 ? run : NULL;
 }
 
-EXPORT void *xrtKernelRun(void *handle, ...)
+static void *xrtKernelRun(void *handle, ...)
 {
     va_list arguments;
     va_start(arguments, handle);

@@ -93,10 +93,9 @@ bool xrt_open(const char *library, char *version, size_t version_size, struct er
     struct link_map *map;
     if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0)
         return fail(error, "no XRT: %s; install it, run `make deps`, or set WEFT_XRT", dlerror());
-    /* Preloaded libraries come first, as for any program; but the probe has every version's. */
+    /* Preloaded libraries come first, as for any program. */
     for (size_t i = 0; i < XRT_CALL_COUNT; i++)
-        if (dlsym(handle, calls[i].symbol))
-            functions[i] = (xrt_function *)dlsym(RTLD_DEFAULT, calls[i].symbol);
+        functions[i] = (xrt_function *)dlsym(RTLD_DEFAULT, calls[i].symbol);
     snprintf(version, version_size, "%s", realpath(map->l_name, file) ? xrt_version_of(file) : "");
     return true;
 }

@@ -1,0 +1,28 @@
+/* Puts wrappers in front of the functions of libraries that a program may lack: MPI, DAOS and XRT.
+ *
+ * The probe cannot export these wrappers as it does libc's. A program that asks whether MPI is
+ * there, by a weak symbol or with dlsym, would then be told that it is. So the wrappers stay hidden
+ * until the real library has been loaded. The probe then changes that library's own symbol table,
+ * so that its names lead to the wrappers, and corrects the addresses that the loader has already
+ * handed out. Which name is found from where remains the loader's decision alone. */
+#pragma once
+
+#include "probe/libc_call.h"
+
+struct binding {
+    struct real real;
+    void (*wrapper)(void);
+    size_t size;   /* of the real function */
+    bool is_bound; /* to a library that is still loaded */
+};
+
+/* Defines the binding of a wrapper, which must have been declared. */
+#define BINDING(variable, symbol, function)                                                        \
+    static struct binding variable __attribute__((section("weft_bindings"), used, aligned(8))) = { \
+        .real.name = (symbol), .wrapper = (void (*)(void))(function)}
+
+/* The real function, if `address` is that of a wrapper; otherwise `address`. */
+void *binding_unwrap(void *address);
+
+/* States as a gap any library whose calls have passed the wrappers by. */
+void bindings_state_gaps(void);

@@ -1,0 +1,33 @@
+/* A program or library as the dynamic loader has mapped it: its symbols, and the words through
+ * which it refers to those of others. Nothing here allocates or calls the loader. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct elf_object {
+    const struct dl_phdr_info *info;
+    ElfW(Sym) * symbols;
+    const char *names;
+    const uint16_t *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+    struct relocations {
+        const ElfW(Rela) * rows;
+        size_t size;
+    } data, calls;
+};
+
+struct elf_object elf_object_of(const struct dl_phdr_info *info);
+bool elf_object_contains(const struct dl_phdr_info *info, uintptr_t address);
+
+/* The default version of a function that the object itself defines, or NULL. */
+ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name);
+
+/* Has `choose` look at each address that the loader has filled in for a name, and stores the one
+ * that it gives. False if one could not be stored. */
+bool elf_object_redirect(const struct elf_object *object,
+                         uintptr_t (*choose)(const char *name, uintptr_t address));
+
+/* Stores a word in the object, even where that is read-only. */
+bool elf_object_store(const struct elf_object *object, uintptr_t *place, uintptr_t value);
