@@ -1,6 +1,7 @@
 #include "store/notes.h"
 
 #include "base/rawio.h"
+#include "base/secrets.h"
 #include "store/chunk.h"
 #include "store/launch.h"
 
@@ -61,8 +62,12 @@ bool note_origin(struct spool *spool, const char *role, char *const command[], s
               note_number(spool, NOTE_UID, getuid(), error) &&
               note_number(spool, NOTE_CLOCK, origin.clock, error) &&
               note_number(spool, NOTE_DATE, origin.date, error);
-    for (; ok && command && *command; command++)
-        ok = note_text(spool, NOTE_ARGUMENT, *command, error);
+    struct masker masker = {0};
+    char masked[NOTE_MAX_TEXT + 2]; /* one more than fits, so that a cut is marked */
+    for (; ok && command && *command; command++) {
+        mask_argument(&masker, *command, masked, sizeof masked);
+        ok = note_text(spool, NOTE_ARGUMENT, masked, error);
+    }
     return ok;
 }
 
