@@ -1,5 +1,6 @@
 /* The device's registers and interrupt, and the log of its bus. */
 #include "api/bus_device.h"
+#include "base/overwrite.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -43,6 +44,19 @@ static void pass_on_complaint(void *context, const char *message)
     fabric->host.complain(fabric->host.context, message);
 }
 
+static bool open_files(struct weft_fabric *fabric, const struct weft_fabric_setup *setup,
+                       struct error *error)
+{
+    const char *log = setup->bus_log;
+    if (!overwrite_check(log, FILE_BUS_LOG, error) ||
+        !live_trace_open(&fabric->device.file, setup->recording, error))
+        return false;
+    /* Once more, since that name may now be the recording's. */
+    return !*log ||
+           (overwrite_check(log, FILE_BUS_LOG, error) &&
+            ((fabric->log = fopen(log, "we")) || fail_errno(error, "cannot write %s", log)));
+}
+
 struct weft_fabric *weft_fabric_new(const struct weft_fabric_setup *setup,
                                     const struct weft_fabric_host *host)
 {
@@ -56,9 +70,7 @@ struct weft_fabric *weft_fabric_new(const struct weft_fabric_setup *setup,
         device->ticks_per_cycle = setup->ticks_per_cycle;
     }
     if (fabric && mesh_read(&device->mesh, setup->settings, &error) &&
-        (!*setup->bus_log || (fabric->log = fopen(setup->bus_log, "we")) ||
-         fail_errno(&error, "cannot write %s", setup->bus_log)) &&
-        live_trace_open(&device->file, setup->recording, &error))
+        open_files(fabric, setup, &error))
         return fabric;
     host->complain(host->context, error.text);
     weft_fabric_free(fabric);

@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/text.h"
 #include "fabric/live_trace.h"
 #include "fabric/sampler.h"
 
@@ -164,8 +165,11 @@ int weft_trace_close(struct weft_trace *trace)
     if (trace)
         check(trace, live_trace_close(&trace->file, trace->has_failed ? &later : &trace->error));
     const char *error = weft_trace_error(trace);
-    if (error)
-        fprintf(stderr, "weft: %s\n", error);
+    if (error) {
+        fputs("weft: ", stderr);
+        print_visible(stderr, error);
+        fputc('\n', stderr);
+    }
     if (!trace)
         return -1;
     sampler_free(&trace->sampler);

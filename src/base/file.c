@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/clock.h"
+#include "base/terminal.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -37,6 +38,7 @@ bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct
 
 bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error)
 {
+    overwrite_protect(path);
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return fail_errno(error, "%s", path);
@@ -83,14 +85,16 @@ static int open_destination(struct output *output, mode_t mode, bool is_worth_a_
     return fd >= 0 ? fd : open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
-static bool open_output(struct output *output, const char *path, mode_t mode, bool is_worth_a_part,
-                        struct error *error)
+static bool open_output(struct output *output, const char *path, enum file_kind kind, mode_t mode,
+                        bool is_worth_a_part, struct error *error)
 {
-    *output = (struct output){.path = path};
+    *output = (struct output){.path = path, .kind = kind};
+    if (!overwrite_check(path, kind, error))
+        return false;
     int fd = open_destination(output, mode, is_worth_a_part);
     if (fd < 0)
         return fail_errno(error, "cannot write %s", path);
-    output->stream = fdopen(fd, "wb");
+    output->stream = terminal_safe_stream(fd);
     if (output->stream)
         return true;
     close(fd);
@@ -98,14 +102,15 @@ static bool open_output(struct output *output, const char *path, mode_t mode, bo
     return fail(error, "cannot write %s: out of memory", path);
 }
 
-bool output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+bool output_open(struct output *output, const char *path, enum file_kind kind, mode_t mode,
+                 struct error *error)
 {
-    return open_output(output, path, mode, false, error);
+    return open_output(output, path, kind, mode, false, error);
 }
 
 bool output_open_recording(struct output *output, const char *path, struct error *error)
 {
-    return open_output(output, path, 0600, true, error);
+    return open_output(output, path, FILE_RECORDING, 0600, true, error);
 }
 
 bool output_commit(struct output *output, struct error *error)
@@ -138,10 +143,11 @@ bool output_finish(struct output *output, bool is_written, struct error *error)
     return false;
 }
 
-bool file_write(const char *path, const void *data, size_t size, struct error *error)
+bool file_write(const char *path, enum file_kind kind, const void *data, size_t size,
+                struct error *error)
 {
     struct output output;
-    if (!output_open(&output, path, 0666, error))
+    if (!output_open(&output, path, kind, 0666, error))
         return false;
     fwrite(data, 1, size, output.stream);
     return output_commit(&output, error);

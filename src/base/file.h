@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/overwrite.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -16,13 +17,15 @@ bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct
 struct output {
     FILE *stream;
     const char *path;
+    enum file_kind kind;
     char target[PATH_MAX];    /* `path` with its links followed */
     char temporary[PATH_MAX]; /* empty when writing straight to a pipe or device */
     bool is_nameless;         /* until it is committed */
 };
 
-/* "-" is standard output. `mode` is subject to the umask. */
-bool output_open(struct output *output, const char *path, mode_t mode, struct error *error);
+/* "-" is standard output. `mode` is subject to the umask. Fails if overwrite_check does. */
+bool output_open(struct output *output, const char *path, enum file_kind kind, mode_t mode,
+                 struct error *error);
 /* The same, but what was written before a kill stays, under a name that ends in .part. */
 bool output_open_recording(struct output *output, const char *path, struct error *error);
 /* Closes the stream and gives the file its name; discards it if any write failed. */
@@ -31,7 +34,8 @@ void output_discard(struct output *output);
 /* Commits it if `is_written`, and otherwise discards it and returns false. */
 bool output_finish(struct output *output, bool is_written, struct error *error);
 
-bool file_write(const char *path, const void *data, size_t size, struct error *error);
+bool file_write(const char *path, enum file_kind kind, const void *data, size_t size,
+                struct error *error);
 
 /* False too if either does not exist. */
 bool is_same_file(const char *a, const char *b);

@@ -125,8 +125,7 @@ bool parse_flag(const char *text, bool *flag)
     return false;
 }
 
-/* The size of the valid UTF-8 character that starts `text`, or 0. */
-static size_t utf8_character_size(const char *text)
+size_t utf8_character_size(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;
@@ -161,8 +160,9 @@ char *valid_utf8(const char *text)
     return escape_others(text, utf8_character_size);
 }
 
-static bool is_control(const uint8_t *character)
+bool is_control_character(const char *text)
 {
+    const uint8_t *character = (const uint8_t *)text;
     return character[0] < 0x20 || character[0] == 0x7f ||
            (character[0] == 0xc2 && character[1] < 0xa0);
 }
@@ -171,7 +171,7 @@ static bool is_control(const uint8_t *character)
 static size_t showable_size(const char *text)
 {
     size_t size = utf8_character_size(text);
-    return size && !is_control((const uint8_t *)text) ? size : 0;
+    return size && !is_control_character(text) ? size : 0;
 }
 
 void print_visible(FILE *stream, const char *text)

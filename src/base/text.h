@@ -39,6 +39,11 @@ bool parse_duration(const char *text, uint64_t *nanoseconds);
 /* "1", "yes", "true" or "on"; "0", "no", "false", "off" or nothing. */
 bool parse_flag(const char *text, bool *flag);
 
+/* The size of the valid UTF-8 character that starts `text`, or 0. */
+size_t utf8_character_size(const char *text);
+/* Whether that valid character is DEL, or a C0 or C1 control. */
+bool is_control_character(const char *text);
+
 /* A copy of `text` with each byte of invalid UTF-8 as \xNN. The caller frees it. */
 char *valid_utf8(const char *text);
 

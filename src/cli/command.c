@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/overwrite.h"
 #include "base/text.h"
 #include "cli/manual.h"
 
@@ -83,6 +84,11 @@ static void describe_to_getopt(const struct command *command, struct option *nam
     }
 }
 
+static bool has_input_operands(const struct command *command)
+{
+    return command->required_operand && !command->operands_are_a_command;
+}
+
 int command_main(const struct command *command, int argc, char **argv)
 {
     struct option names[MAX_OPTIONS + 2] = {0};
@@ -124,6 +130,9 @@ int command_main(const struct command *command, int argc, char **argv)
     arguments.operand_count = (size_t)(argc - optind);
     if (command->required_operand && arguments.operand_count == 0)
         return refuse_usage(command, "missing", command->required_operand);
+    overwrite_begin(option_called(&arguments, "force"));
+    for (size_t i = 0; has_input_operands(command) && i < arguments.operand_count; i++)
+        overwrite_protect(arguments.operands[i]);
     return command->run(&arguments);
 }
 

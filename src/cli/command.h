@@ -25,6 +25,11 @@ struct option_row {
     const char *variable; /* the environment variable that stands in for it, if any */
 };
 
+/* The last row of every command that writes files. */
+// clang-format off
+#define FORCE_OPTION {"force", 0, NULL, "replace a file of another kind, though never an input", NULL}
+// clang-format on
+
 struct arguments {
     const struct command *command;
     const char *values[MAX_OPTIONS]; /* by option: NULL if absent, "" for a flag that is present */

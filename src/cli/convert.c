@@ -28,14 +28,16 @@ static bool convert_to_xrt(struct conversion *work)
 static const struct target {
     const char *name, *ending;
     bool (*write)(struct conversion *work);
+    enum file_kind kind;
     bool chooses_cycles, replaces_names, is_folder;
-} targets[] = {{"weft", "weft", convert_to_weft, .replaces_names = true},
-               {"darshan", "darshan", convert_to_darshan, .replaces_names = true},
-               {"xrt", "", convert_to_xrt, .is_folder = true},
-               {"loom", "trace", convert_to_loom, .chooses_cycles = true},
-               {"perfetto", "json", convert_to_perfetto, .chooses_cycles = true},
-               {"vcd", "vcd", convert_to_vcd, .chooses_cycles = true},
-               {"baseline", "baseline", convert_to_baseline, .chooses_cycles = true}};
+} targets[] = {
+    {"weft", "weft", convert_to_weft, FILE_RECORDING, .replaces_names = true},
+    {"darshan", "darshan", convert_to_darshan, FILE_DARSHAN_LOG, .replaces_names = true},
+    {"xrt", "", convert_to_xrt, FILE_CAPTURE, .is_folder = true},
+    {"loom", "trace", convert_to_loom, FILE_LOOM_TRACE, .chooses_cycles = true},
+    {"perfetto", "json", convert_to_perfetto, FILE_PERFETTO, .chooses_cycles = true},
+    {"vcd", "vcd", convert_to_vcd, FILE_VCD, .chooses_cycles = true},
+    {"baseline", "baseline", convert_to_baseline, FILE_RECORDING, .chooses_cycles = true}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -62,19 +64,24 @@ static bool choose_target(const struct arguments *arguments, size_t *target, str
 }
 
 /* A capture is named by its folder, or by the JSON file in that. */
-static bool write_output(struct conversion *work, const struct target *target)
+static bool claim_output(struct conversion *work, const struct target *target)
 {
     const char *name = work->arguments->values[OUTPUT];
     bool is_folder = target->is_folder && strcasecmp(strrchr(name, '.') ?: "", ".json") != 0;
     if (is_folder && strcmp(name, "-") == 0)
         return fail(&work->error, "convert: --to xrt writes a folder");
     work->path = is_folder ? xformat("%s/" REPLAY_JSON_NAME, name) : xstrdup(name);
-    if (!input_allows_output(&work->input, work->path, &work->error) ||
-        !input_cut(&work->input, work->arguments, CUT, &work->error))
+    return overwrite_claim(work->path, target->kind, &work->error);
+}
+
+static bool write_output(struct conversion *work, const struct target *target)
+{
+    const char *name = work->arguments->values[OUTPUT];
+    if (!input_cut(&work->input, work->arguments, CUT, &work->error))
         return false;
-    bool is_made = is_folder && mkdir(name, 0700) == 0;
+    bool is_made = strcmp(name, work->path) != 0 && mkdir(name, 0700) == 0;
     struct output output;
-    bool is_done = output_open(&output, work->path, 0600, &work->error);
+    bool is_done = output_open(&output, work->path, target->kind, 0600, &work->error);
     work->stream = is_done ? output.stream : NULL;
     is_done = is_done && output_finish(&output, target->write(work), &work->error);
     if (is_made && !is_done)
@@ -84,13 +91,17 @@ static bool write_output(struct conversion *work, const struct target *target)
 
 static int run_convert(const struct arguments *arguments)
 {
-    struct aliases aliases = {.key = arguments->values[KEY] ?: ""};
+    struct aliases aliases = {0};
     struct conversion work = {arguments, .aliases = arguments->values[ANONYMIZE] ? &aliases : NULL};
     size_t target;
     if (!(arguments->values[OUTPUT] || fail(&work.error, "convert: missing -o OUT")) ||
         !choose_target(arguments, &target, &work.error) ||
-        !input_open(&work.input, arguments, arguments->operands, SURVEY_QUICK, &work.error))
+        (work.aliases && !aliases_begin(&aliases, arguments->values[KEY], &work.error)) ||
+        !claim_output(&work, &targets[target]) ||
+        !input_open(&work.input, arguments, arguments->operands, SURVEY_QUICK, &work.error)) {
+        free(work.path);
         return give_up(&work.error);
+    }
 
     bool is_done = write_output(&work, &targets[target]);
     input_warn_of_flaws(&work.input);
@@ -119,14 +130,16 @@ const struct command convert_command = {
             [TO] = {"to", 0, "weft|darshan|xrt|loom|perfetto|vcd|baseline",
                     "by default, as OUT ends", NULL},
             [OUTPUT] = {"output", 'o', "OUT", "the file to write", NULL},
-            [ANONYMIZE] = {"anonymize", 0, NULL, "replace paths, hosts, user and command", NULL},
-            [KEY] = {"key", 0, "SECRET", "without one, a guessed name can be confirmed",
+            [ANONYMIZE] = {"anonymize", 0, NULL, "replace names and ids, and drop what is unknown",
+                           NULL},
+            [KEY] = {"key", 0, "SECRET", "for the same aliases each time; by default, random",
                      "WEFT_KEY"},
             [PROCESS] = {"process", 0, "PID", "for xrt: only this process's frames", NULL},
             [CUT] = CUT_OPTIONS,
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
             WAVEFORM_OPTIONS,
+            FORCE_OPTION,
         },
     .required_operand = "FILE",
     .run = run_convert,

@@ -18,24 +18,33 @@ static char *name_beside(const char *path, const char *old, const char *ending)
     return xformat("%.*s%s", (int)(length - (has_old ? cut : 0)), path, ending);
 }
 
-static bool write_statistics_beside(struct conversion *work, uint64_t event_count)
+/* The second path is NULL unless the run has gem5's statistics. */
+static bool claim_statistics(struct conversion *work, char *paths[2])
+{
+    char *stem = name_beside(work->path, ".trace", "");
+    paths[0] = xformat("%s.stat", stem);
+    if (loom_has_gem5_statistics(work->input.fabric.runs[0]))
+        paths[1] = name_beside(stem, ".gem5", ".accel.stat.json");
+    free(stem);
+    return overwrite_claim(paths[0], FILE_LOOM_STATISTICS, &work->error) &&
+           (!paths[1] || overwrite_claim(paths[1], FILE_LOOM_STATISTICS, &work->error));
+}
+
+static bool write_statistics(struct conversion *work, char *const paths[2], uint64_t event_count)
 {
     const struct fabric_run *run = work->input.fabric.runs[0];
-    char *stem = name_beside(work->arguments->values[OUTPUT], ".trace", "");
-    char *paths[] = {xformat("%s.stat", stem), name_beside(stem, ".gem5", ".accel.stat.json")};
     struct output stat, json;
-    bool is_written = output_open(&stat, paths[0], 0600, &work->error), is_open = is_written;
-    if (is_open && !loom_has_gem5_statistics(run)) {
+    bool is_written = true;
+    if (!output_open(&stat, paths[0], FILE_LOOM_STATISTICS, 0600, &work->error))
+        return false;
+    if (!paths[1]) {
         loom_write_statistics(&work->input.recording, run, event_count, stat.stream);
-    } else if (is_open && (is_written = output_open(&json, paths[1], 0600, &work->error))) {
+    } else if ((is_written =
+                    output_open(&json, paths[1], FILE_LOOM_STATISTICS, 0600, &work->error))) {
         loom_write_gem5_statistics(&work->input.recording, run, stat.stream, json.stream);
         is_written = output_commit(&json, &work->error);
     }
-    is_written = is_open && output_finish(&stat, is_written, &work->error);
-    free(paths[0]);
-    free(paths[1]);
-    free(stem);
-    return is_written;
+    return output_finish(&stat, is_written, &work->error);
 }
 
 static bool choose_cycles(struct conversion *work, struct filter *filter)
@@ -63,10 +72,17 @@ bool convert_to_loom(struct conversion *work)
         return false;
     if (!(input->fabric.runs[0]->outcome.lacks & LACKS_HANDSHAKES))
         messages_add(&work->losses, "the channels and the mapping");
-    uint64_t count =
-        loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
-    return strcmp(work->arguments->values[OUTPUT], "-") == 0 || fflush(work->stream) != 0 ||
-           ferror(work->stream) || write_statistics_beside(work, count);
+    char *paths[2] = {0};
+    bool is_written = strcmp(work->path, "-") == 0 || claim_statistics(work, paths);
+    if (is_written) {
+        uint64_t count =
+            loom_write_trace(&input->recording, input->fabric.runs[0], &filter, work->stream);
+        is_written = !paths[0] || fflush(work->stream) != 0 || ferror(work->stream) ||
+                     write_statistics(work, paths, count);
+    }
+    free(paths[0]);
+    free(paths[1]);
+    return is_written;
 }
 
 bool convert_to_vcd(struct conversion *work)

@@ -1,9 +1,12 @@
 /* To the formats that hold whole jobs, with their names replaced or not. */
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "cli/convert.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "input/anonymize.h"
+#include "input/commands.h"
 #include "io/merge.h"
 #include "io/phases.h"
 
@@ -81,7 +84,7 @@ bool convert_to_darshan(struct conversion *work)
     return is_written;
 }
 
-static bool carry_anonymized(struct conversion *work, struct io_job *job, struct chunk_file *out)
+static bool carry_rewritten(struct conversion *work, struct io_job *job, struct chunk_file *out)
 {
     FILE *stream = file_temporary_stream(&work->error);
     bool is_carried = stream && write_log(work, job, stream) &&
@@ -100,9 +103,12 @@ static bool carry(struct conversion *work, size_t number, struct chunk_file *out
     if (!input_open_job(input, input->recording.job_count + number, &job))
         return true; /* it is among the damage */
     messages_add_all(&input->gaps, &job.gaps);
-    int fd = work->aliases ? -1 : input_open_log(input, log, &work->error);
-    bool is_carried = work->aliases ? carry_anonymized(work, &job, out)
-                                    : fd >= 0 && darshan_carry(out, fd, log->path, &work->error);
+    bool has_secret = strstr(job.command, SECRET_MASK), is_rewritten = work->aliases || has_secret;
+    if (has_secret)
+        messages_add(&work->losses, "the secrets in the command of %s", log->path);
+    int fd = is_rewritten ? -1 : input_open_log(input, log, &work->error);
+    bool is_carried = is_rewritten ? carry_rewritten(work, &job, out)
+                                   : fd >= 0 && darshan_carry(out, fd, log->path, &work->error);
     if (fd >= 0)
         close(fd);
     io_job_free(&job);
@@ -114,13 +120,15 @@ bool convert_to_weft(struct conversion *work)
     struct recording *recording = &work->input.recording;
     struct chunk_file out = {.stream = work->stream};
     if (work->aliases)
-        anonymize_recording(work->aliases, recording, &out);
+        anonymize_recording(work->aliases, recording, &out, &work->losses);
     if (work->aliases && work->input.accel.process_count)
         complain("XRT's buffers, images, kernel names and error texts stay as they are");
+    if (work->aliases && work->input.fabric.run_count)
+        complain(
+            "the fabric's designs, with their names, and its tokens and messages stay as they are");
     for (size_t i = 0; !work->aliases && i < recording->stream_count; i++)
-        for (size_t k = 0; !recording->streams[i].is_log && k < recording->streams[i].chunk_count;
-             k++)
-            chunk_file_copy(&out, recording, &recording->streams[i].chunks[k]);
+        if (!recording->streams[i].is_log)
+            copy_stream_masked(recording, &recording->streams[i], &out);
     bool is_written = true;
     for (size_t i = 0; is_written && i < work->input.log_count; i++)
         is_written = carry(work, i, &out);

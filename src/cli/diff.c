@@ -127,9 +127,7 @@ static bool write_page(struct diffing *work, const char *path, bool passes)
 {
     const struct input *inputs = work->comparison.inputs;
     struct output output;
-    if (!input_allows_output(&inputs[0], path, &work->error) ||
-        !input_allows_output(&inputs[1], path, &work->error) ||
-        !output_open(&output, path, 0600, &work->error))
+    if (!output_open(&output, path, FILE_PAGE, 0600, &work->error))
         return false;
     struct page *page = page_begin(output.stream);
     json_begin_object(NULL);
@@ -182,6 +180,7 @@ static int open_and_compare(struct diffing *work)
     struct input *inputs = work->comparison.inputs;
     struct error *error = &work->error;
     char **paths = arguments->operands;
+    const char *page = arguments->values[OUTPUT];
     work->comparison.ignores_timing = arguments->values[TOKENS];
     if (!(!arguments->values[TOKENS] ||
           !(arguments->values[TOLERANCE] ||
@@ -191,7 +190,8 @@ static int open_and_compare(struct diffing *work)
         !(arguments->operand_count == 2 || fail(error, "diff: it takes two files, A and B")) ||
         !option_result_format(arguments, FORMAT, &work->format, error) ||
         !option_filter(arguments, FILTER, &work->comparison.filter, error) ||
-        !read_repeated_options(work) || (arguments->values[OUTPUT] && !page_is_built(error)) ||
+        !read_repeated_options(work) ||
+        (page && !(page_is_built(error) && overwrite_claim(page, FILE_PAGE, error))) ||
         !input_open(&inputs[0], arguments, (char *[]){paths[0], NULL}, SURVEY_QUICK, error))
         return give_up(error);
     int status = input_open(&inputs[1], arguments, paths + 1, SURVEY_QUICK, error)
@@ -233,6 +233,7 @@ const struct command diff_command = {
             [INVOCATION] = INVOCATION_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,
             WAVEFORM_OPTIONS,
+            FORCE_OPTION,
         },
     .required_operand = "A",
     .run = run_diff,

@@ -98,9 +98,8 @@ static bool extract(struct input *input, const struct arguments *arguments, stru
 {
     struct output output;
     /* As private as the recording that it comes from. */
-    if (!input_allows_output(input, request->path, error) ||
-        (!request->wants_image && !input_require_frames(input, error)) ||
-        !output_open(&output, request->path, 0600, error))
+    if ((!request->wants_image && !input_require_frames(input, error)) ||
+        !output_open(&output, request->path, FILE_DATA, 0600, error))
         return false;
     struct blob_reader *blobs = blob_reader_open(&input->recording);
     bool ok = request->wants_image
@@ -119,6 +118,7 @@ static int run_extract(const struct arguments *arguments)
     struct request request;
     struct input input;
     if (!read_request(arguments, &request, &error) ||
+        !overwrite_claim(request.path, FILE_DATA, &error) ||
         !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
     input_warn_of_flaws(&input);
@@ -143,6 +143,7 @@ const struct command extract_command = {
             [ELF] = {"elf", 0, NULL, "the recording's one ELF", NULL},
             [IMAGE] = {"image", 0, "I", "one of the images that `weft info` lists", NULL},
             [OUTPUT] = {"output", 'o', "OUT", "where to write", NULL},
+            FORCE_OPTION,
         },
     .required_operand = "FILE",
     .run = run_extract,

@@ -1,16 +1,25 @@
+#include "base/alloc.h"
 #include "base/progress.h"
+#include "base/terminal.h"
 #include "cli/commands.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
     progress_enable();
+    bool is_terminal = isatty(STDOUT_FILENO);
+    if (is_terminal)
+        require_memory((stdout = terminal_safe_stream(STDOUT_FILENO)));
     int status = dispatch(argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    complain("cannot write the results: %s", strerror(errno));
-    return EXIT_NOT_DONE;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write the results: %s", strerror(errno));
+        status = EXIT_NOT_DONE;
+    }
+    if (is_terminal)
+        fclose(stdout); /* the filter may still hold a part of a character */
+    return status;
 }

@@ -36,8 +36,10 @@ static bool check_outputs(const struct package *package, struct error *error)
         !has_extension(package->output, ".img"))
         return fail(error, "%s: the output's name must end in .xclbin, .elf or .img",
                     package->output);
-    return !package->module || (is_xclbin && has_extension(package->module, ".elf")) ||
-           fail(error, "the module flow takes -o K.xclbin --module M.elf");
+    if (package->module && !(is_xclbin && has_extension(package->module, ".elf")))
+        return fail(error, "the module flow takes -o K.xclbin --module M.elf");
+    return overwrite_claim(package->output, FILE_PACKAGE, error) &&
+           (!package->module || overwrite_claim(package->module, FILE_PACKAGE, error));
 }
 
 static bool add_kernel(struct package *package, const char *path, struct error *error)
@@ -62,7 +64,7 @@ static bool add_kernel(struct package *package, const char *path, struct error *
 static bool save(const char *path, const struct bytes *file, struct error *error)
 {
     require_memory(!file->failed);
-    return file_write(path, file->data, file->size, error);
+    return file_write(path, FILE_PACKAGE, file->data, file->size, error);
 }
 
 static bool write_package(const struct package *package, struct error *error)
@@ -126,6 +128,7 @@ const struct command pack_command = {
             [OUTPUT] = {"output", 'o', "FILE",
                         "an .xclbin, a self-contained .elf, or an .img for gem5", NULL},
             [MODULE] = {"module", 0, "M.elf", "also write this, for XRT's module flow", NULL},
+            FORCE_OPTION,
         },
     .required_operand = "KERNEL.dot",
     .run = run_pack,

@@ -1,23 +1,47 @@
 #include "base/alloc.h"
 #include "base/child.h"
+#include "base/file.h"
 #include "cli/replay_options.h"
 #include "cli/replay_results.h"
 #include "formats/json.h"
 #include "io/journal.h"
 #include "store/job.h"
+#include "store/output_name.h"
 #include "store/variables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* -o takes a pattern, as it does for `weft record`. */
+static bool claim_recording(const char *pattern, char path[PATH_MAX], struct error *error)
+{
+    if (!pattern)
+        return true;
+    if (!output_name_expand(strcmp(pattern, "-") == 0 ? "./-" : pattern, "weft", path, PATH_MAX))
+        return fail(error, "cannot write the recording: its path is too long");
+    return overwrite_claim(path, FILE_RECORDING, error);
+}
+
+/* A job leaves a file of another kind alone and takes a free name, so --force empties that first.
+ */
+static bool make_way(const char *path, struct error *error)
+{
+    struct output output;
+    return file_kind_replaces(FILE_RECORDING, file_kind_at(path))
+               ? overwrite_check(path, FILE_RECORDING, error)
+               : output_open(&output, path, FILE_RECORDING, 0600, error) &&
+                     output_commit(&output, error);
+}
+
 /* The replay is recorded in the way that its recording was. */
-static bool begin_recording(struct job *job, const char *path, const struct input *input,
-                            struct error *error)
+static bool begin_recording(struct job *job, const char *pattern, const char *path,
+                            const struct input *input, struct error *error)
 {
     enum buffers_mode mode = buffers_mode_of(input->accel.processes[0].stream);
     require_memory(setenv(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES[mode], 1) == 0);
-    return job_begin(job, path, (char *[]){"weft", "replay", input->paths[0], NULL}, journal_settle,
-                     error);
+    return make_way(path, error) &&
+           job_begin(job, pattern, (char *[]){"weft", "replay", input->paths[0], NULL},
+                     journal_settle, error);
 }
 
 /* Returns whether the recording is whole. */
@@ -35,6 +59,7 @@ struct replaying {
     const struct input *input;
     struct replay_request request;
     enum format format;
+    char output_path[PATH_MAX];
     struct replay replays[MOST_DEVICES];
     size_t count;
 };
@@ -79,10 +104,9 @@ static int replay_input(const struct arguments *arguments, struct input *input,
     struct job job;
     if (!replay_read_replacements(arguments, &input->accel.inventory,
                                   &work->request.options.directions, &error) ||
-        (output && !input_allows_output(input, output, &error)) ||
-        !input_cut(input, arguments, REPLAY_CUT, &error) ||
+        !overwrite_check_claims(&error) || !input_cut(input, arguments, REPLAY_CUT, &error) ||
         !replay_prepare(&work->request, input, &error) ||
-        (output && !begin_recording(&job, output, input, &error))) {
+        (output && !begin_recording(&job, output, work->output_path, input, &error))) {
         input_warn_of_flaws(input);
         return give_up(&error);
     }
@@ -105,6 +129,7 @@ static int run_replay(const struct arguments *arguments)
     struct replaying work = {.input = &input};
     if (!option_result_format(arguments, REPLAY_FORMAT, &work.format, &error) ||
         !replay_read_options(arguments, &work.request, &error) ||
+        !claim_recording(arguments->values[REPLAY_OUTPUT], work.output_path, &error) ||
         !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
         return give_up(&error);
     int status = replay_input(arguments, &input, &work);
@@ -143,6 +168,7 @@ const struct command replay_command = {
             [REPLAY_CYCLES] = {"cycles", 0, NULL, "simulate each run on the software device", NULL},
             [REPLAY_MESH] = MESH_OPTIONS,
             [REPLAY_FORMAT] = RESULT_FORMAT_OPTION,
+            FORCE_OPTION,
         },
     .required_operand = "FILE",
     .run = run_replay,

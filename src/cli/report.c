@@ -65,14 +65,14 @@ static int run_report(const struct arguments *arguments)
     if (!(path || fail(&work.error, "report: missing -o PAGE.html")) ||
         !page_is_built(&work.error) ||
         !read_window(arguments->values[TIME], &window, &work.error) ||
+        !overwrite_claim(path, FILE_PAGE, &work.error) ||
         !input_open(&work.input, arguments, arguments->operands, SURVEY_FULL, &work.error))
         return give_up(&work.error);
 
     struct output output;
     report_begin(&work.report, window);
     bool is_done = option_cycles(arguments, FILTER, &work.input, &work.filter, &work.error) &&
-                   input_allows_output(&work.input, path, &work.error) &&
-                   output_open(&output, path, 0600, &work.error) &&
+                   output_open(&output, path, FILE_PAGE, 0600, &work.error) &&
                    output_finish(&output, write_page(&work, output.stream), &work.error);
     report_free(&work.report);
     complain_of_each("damage: ", &work.input.recording.damage);
@@ -95,6 +95,7 @@ const struct command report_command = {
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
             WAVEFORM_OPTIONS,
+            FORCE_OPTION,
         },
     .required_operand = "FILE",
     .run = run_report,

@@ -52,18 +52,6 @@ static bool should_stop(void *context)
     return signal_received;
 }
 
-static bool check_paths(const struct trial *trial, struct error *error)
-{
-    const char *read[MAX_KERNEL_ARGUMENTS + 2] = {trial->arguments->operands[0],
-                                                  trial->arguments->values[MESH]};
-    for (unsigned i = 0; i < trial->kernel.argument_count; i++)
-        read[i + 2] = trial->data.sources[i].given[GIVE_INPUT];
-    for (size_t i = 0; i < COUNT_OF(read); i++)
-        if (read[i] && is_same_file(read[i], trial->path))
-            return fail(error, "cannot write the recording to %s: it is being read", trial->path);
-    return true;
-}
-
 static bool prepare(struct trial *trial, struct error *error)
 {
     const struct arguments *arguments = trial->arguments;
@@ -95,7 +83,8 @@ static bool prepare(struct trial *trial, struct error *error)
         if (given->option < ASSIGNMENTS &&
             !data_assign(&trial->data, given->option, given->value, error))
             return false;
-    return check_paths(trial, error) &&
+    return data_claim_files(&trial->data, error) &&
+           overwrite_claim(trial->path, FILE_RECORDING, error) &&
            (map_kernel(&trial->kernel, &mesh, &trial->mapping, error) ||
             fail_in(error, "%s", arguments->operands[0])) &&
            data_load(&trial->data, arguments->values[COUNT] ? &count : NULL, error);
@@ -214,6 +203,7 @@ const struct command sim_command = {
             [MESH] = MESH_OPTIONS,
             [FILTER] = FILTER_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,
+            FORCE_OPTION,
         },
     .required_operand = "KERNEL.dot",
     .run = run_sim,

@@ -55,6 +55,19 @@ bool data_assign(struct kernel_data *data, enum assignment what, const char *tex
                 assignments[what].takers, *names ? names : "it has none", text);
 }
 
+bool data_claim_files(const struct kernel_data *data, struct error *error)
+{
+    const struct data_source *end = data->sources + data->kernel->argument_count;
+    for (const struct data_source *source = data->sources; source < end; source++)
+        if (source->given[GIVE_INPUT])
+            overwrite_protect(source->given[GIVE_INPUT]);
+    for (const struct data_source *source = data->sources; source < end; source++)
+        if (source->given[GIVE_OUTPUT] &&
+            !overwrite_claim(source->given[GIVE_OUTPUT], FILE_DATA, error))
+            return false;
+    return true;
+}
+
 static bool load_source(struct kernel_data *data, unsigned index, struct error *error)
 {
     const struct argument *argument = &data->kernel->arguments[index];
@@ -166,7 +179,7 @@ static bool save(struct kernel_data *data, unsigned index, struct output *output
         rewind(source->raw);
     fwrite(binding->data, argument->datatype->size, count - binding->first, source->raw);
     return file_rewind_temporary(source->raw, error) &&
-           output_open(output, source->given[GIVE_OUTPUT], 0666, error) &&
+           output_open(output, source->given[GIVE_OUTPUT], FILE_DATA, 0666, error) &&
            data_export(source->raw, count, argument->datatype, output->path, output->stream, error);
 }
 

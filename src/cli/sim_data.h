@@ -27,6 +27,8 @@ struct kernel_data {
 /* `text` is NAME=VALUE. */
 bool data_assign(struct kernel_data *data, enum assignment what, const char *text,
                  struct error *error);
+/* Protects the inputs, and claims the outputs. */
+bool data_claim_files(const struct kernel_data *data, struct error *error);
 /* Reads the inputs. `count` is NULL unless the user gave one. */
 bool data_load(struct kernel_data *data, const uint64_t *count, struct error *error);
 bool data_slide(struct invocation *invocation, unsigned argument, struct error *error);

@@ -46,7 +46,7 @@ static bool report(const char *path, const struct input *input, const struct rep
                    uint64_t start, struct error *error)
 {
     struct output output;
-    if (!input_allows_output(input, path, error) || !output_open(&output, path, 0666, error))
+    if (!output_open(&output, path, FILE_REPLAY_REPORT, 0666, error))
         return false;
     json_send_to(output.stream);
     write_report(input, replay, start);
@@ -81,9 +81,12 @@ static int run_xrt_replay(const struct arguments *arguments)
     struct error error;
     struct replay_request request = {0};
     struct input input;
+    overwrite_protect(arguments->values[REPLAY] ?: "");
     bool is_open =
         (arguments->values[REPLAY] || fail(&error, "xrt-replay: missing --replay FILE")) &&
         option_iterations(arguments, ITERATIONS, &request.options.directions, &error) &&
+        (!arguments->values[REPORT] ||
+         overwrite_claim(arguments->operands[0] ?: "-", FILE_REPLAY_REPORT, &error)) &&
         input_open(&input, arguments, (char *[]){(char *)arguments->values[REPLAY], NULL},
                    SURVEY_QUICK, &error);
     bool ok = is_open && replay_quietly(arguments, &input, &request, start, &error);
@@ -104,6 +107,7 @@ const struct command xrt_replay_command = {
             [ITERATIONS] = {"iterations", 'i', "N", "by default, as the file says", NULL},
             [REPORT] = {"report", 'r', NULL, "write times as JSON to OUT, or to standard output",
                         NULL},
+            FORCE_OPTION,
         },
     .run = run_xrt_replay,
     .is_a_program = true,

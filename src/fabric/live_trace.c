@@ -1,5 +1,6 @@
 #include "fabric/live_trace.h"
 
+#include "base/overwrite.h"
 #include "base/rawio.h"
 #include "store/hash.h"
 #include "store/notes.h"
@@ -20,7 +21,8 @@ static bool make_empty(struct destination *destination, const char *path, struct
 {
     char pattern[2 * PATH_MAX];
     output_name_escape(path, pattern, sizeof pattern);
-    if (!destination_init(destination, pattern, "", 0, error))
+    if (!overwrite_check(strcmp(path, "-") == 0 ? "./-" : path, FILE_RECORDING, error) ||
+        !destination_init(destination, pattern, "", 0, error))
         return false;
     int fd = destination_open(destination, destination->path, O_WRONLY | O_CREAT | O_TRUNC);
     return (fd >= 0 && raw_close(fd)) || fail_errno(error, "cannot write %s", path);

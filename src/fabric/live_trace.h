@@ -12,7 +12,7 @@ struct live_trace {
     struct trace_sink sink;
 };
 
-/* Replaces the file. */
+/* Replaces an earlier recording, and refuses any other file that is not empty. */
 bool live_trace_open(struct live_trace *trace, const char *path, struct error *error);
 /* Also for one that is zeroed, or failed to open. */
 bool live_trace_close(struct live_trace *trace, struct error *error);

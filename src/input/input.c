@@ -9,6 +9,7 @@
 #include "fabric/lacks.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "input/commands.h"
 #include "input/files.h"
 #include "io/capture.h"
 #include "store/gaps.h"
@@ -52,15 +53,27 @@ static void close_recording(struct input *input)
         fclose(input->imports);
 }
 
+static bool protect_files(char *const paths[], size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        overwrite_protect(paths[i]);
+    return overwrite_check_claims(error);
+}
+
 bool input_read(struct input *input, const struct input_options *options, char *const paths[],
                 enum scan_depth scan, enum survey_depth depth, struct error *error)
 {
     *input = (struct input){.recording.open_fd = -1};
-    if (!input_open_files(input, options, paths, scan, error)) {
+    struct recording *recording = &input->recording;
+    if (options->waveform.map)
+        overwrite_protect(options->waveform.map);
+    if (!overwrite_check_claims(error) || !input_open_files(input, options, paths, scan, error) ||
+        !protect_files(input->paths, input->path_count, error) ||
+        !protect_files(recording->paths, recording->path_count, error)) {
         input_free(input);
         return false;
     }
-    struct recording *recording = &input->recording;
+    mask_recorded_commands(recording);
     input->size += recording->size;
     for (const struct stream *stream = recording->streams;
          stream < recording->streams + recording->stream_count; stream++)
@@ -137,8 +150,10 @@ bool input_open_job(struct input *input, size_t number, struct io_job *job)
     const struct input_log *log = &input->logs[number - recording->job_count];
     struct error error;
     int fd = input_open_log(input, log, &error);
-    if (fd >= 0 && darshan_read(job, fd, log->path, &recording->damage, &error))
+    if (fd >= 0 && darshan_read(job, fd, log->path, &recording->damage, &error)) {
+        mask_logged_command(job);
         return true;
+    }
     if (fd >= 0)
         io_job_free(job);
     messages_add(&recording->damage, "%s", error.text);
@@ -220,15 +235,4 @@ struct findings input_findings(const struct input *input)
     io_findings_state(&input->storage_findings, &findings);
     fabric_findings(&input->fabric, &findings);
     return findings;
-}
-
-bool input_allows_output(const struct input *input, const char *path, struct error *error)
-{
-    for (size_t i = 0; i < input->path_count; i++)
-        if (is_same_file(path, input->paths[i]))
-            return fail(error, "cannot write %s: it is the recording being read", path);
-    for (size_t i = 0; i < input->recording.path_count; i++)
-        if (is_same_file(path, input->recording.paths[i]))
-            return fail(error, "cannot write %s: it is part of the recording being read", path);
-    return true;
 }

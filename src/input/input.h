@@ -34,7 +34,7 @@ struct input_options {
 };
 
 /* A folder stands for the files below it that are named as a format's are. On failure there is
- * nothing to free. */
+ * nothing to free. It fails too if one of the files has been claimed as an output. */
 bool input_read(struct input *input, const struct input_options *options, char *const paths[],
                 enum scan_depth scan, enum survey_depth depth, struct error *error);
 /* Puts a window of frames in the place of all else. */
@@ -70,5 +70,3 @@ bool input_require_frames(const struct input *input, struct error *error);
 bool input_require_cycles(const struct input *input, struct error *error);
 /* Of all the layers. */
 struct findings input_findings(const struct input *input);
-/* Fails if writing `path` would replace one of the files being read. */
-bool input_allows_output(const struct input *input, const char *path, struct error *error);

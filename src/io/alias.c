@@ -4,19 +4,29 @@
 #include "io/apmpi.h"
 #include "io/record_id.h"
 #include "io/records.h"
-#include "store/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+bool aliases_begin(struct aliases *aliases, const char *key, struct error *error)
+{
+    *aliases = (struct aliases){0};
+    if (!key || !*key)
+        return getentropy(&aliases->key, sizeof aliases->key) == 0 ||
+               fail_errno(error, "cannot make a random key; give one with --key");
+    aliases->key = hash_of(key, strlen(key));
+    return true;
+}
 
 static struct hash keyed_hash(const struct aliases *aliases, const void *data, size_t size)
 {
-    struct hash parts[] = {hash_of(aliases->key, strlen(aliases->key)), hash_of(data, size)};
+    struct hash parts[] = {aliases->key, hash_of(data, size)};
     return hash_of(parts, sizeof parts);
 }
 
-static struct short_text alias_text(const struct aliases *aliases, const char *prefix,
-                                    const char *text, size_t length)
+struct short_text alias_text(const struct aliases *aliases, const char *prefix, const char *text,
+                             size_t length)
 {
     struct short_text alias;
     snprintf(alias.text, sizeof alias.text, "%s%016" PRIx64, prefix,
@@ -34,9 +44,9 @@ struct short_text alias_of_command(const struct aliases *aliases, const char *co
     return alias_text(aliases, "command-", command, strlen(command));
 }
 
-uint64_t alias_of_user(const struct aliases *aliases, uint64_t user)
+uint64_t alias_of_number(const struct aliases *aliases, uint64_t number)
 {
-    return keyed_hash(aliases, &user, sizeof user).low % INT32_MAX;
+    return keyed_hash(aliases, &number, sizeof number).low % INT32_MAX ?: INT32_MAX;
 }
 
 static bool is_no_secret(const char *name, size_t length)
@@ -110,6 +120,8 @@ static void anonymize_values(const struct aliases *aliases, const struct module 
     for (size_t i = 0; i < module->count; i++)
         if (module->counters[i].rule == RULE_ID)
             values[i].id = alias_of_id(aliases, values[i].id);
+    if (module->id == MODULE_BGQ) /* its first counter is the job's id */
+        values->id = alias_of_number(aliases, values->id);
     if (module->traits & HAS_CONTAINER)
         alias_container(aliases, &values[module->count].id);
     if (module->id == MODULE_APMPI && count > APMPI_RANK_WORDS) {
@@ -153,7 +165,8 @@ void anonymize_job(struct aliases *aliases, struct io_job *job, struct messages 
 {
     struct short_text command = alias_of_command(aliases, job->command);
     job->command = pool_copy(&job->pool, command.text, strlen(command.text));
-    job->user = (int64_t)alias_of_user(aliases, (uint64_t)job->user);
+    job->user = (int64_t)alias_of_number(aliases, (uint64_t)job->user);
+    job->id = (int64_t)alias_of_number(aliases, (uint64_t)job->id);
     for (size_t i = 0; i < job->mount_count; i++)
         job->mounts[i].path =
             alias_of_path(aliases, job->mounts[i].path, strlen(job->mounts[i].path));

@@ -189,7 +189,7 @@ def test_extract_gives_the_images():
         (["--frame", "-1", "--arg", 0], '--frame takes a whole number, not "-1"'),
         (["--frame", 0], "give --frame and --arg"),
         (["--elf"], "it has no ELF"),
-        (["--xclbin", "-o", "r.weft"], "it is the recording being read"),
+        (["--xclbin", "-o", "r.weft"], "it is being read"),
     ],
 )
 def test_extract_refuses_what_it_cannot_know_and_writes_nothing(arguments, message):

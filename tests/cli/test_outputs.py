@@ -16,7 +16,7 @@ def command(request):
     record(IO_LOAD, "random", 20000, 1)
     Path("out").mkdir()
     Path("out/result").write_text("earlier")
-    yield [*request.param, "r.weft", "-o", "out/result"]
+    yield [*request.param, "r.weft", "-o", "out/result", "--force"]
     assert [(path.name, path.read_text()) for path in Path("out").iterdir()] == [
         ("result", "earlier")
     ]

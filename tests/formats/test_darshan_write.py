@@ -32,7 +32,7 @@ def test_a_recording_is_exported_with_its_counters_heat_maps_and_trace():
         "-c",
         f"{IO_CASES} child_inherits; {IO_CASES} fails; sha256sum in; {HARD_CASES} marks_phases",
     )
-    lacks = weft("convert", "r.weft", "--to", "darshan", "-o", "out").stderr
+    lacks = weft("convert", "r.weft", "--to", "darshan", "-o", "out", "--force").stderr
     for loss in ["the trace of STDIO", "the calls that failed", "the marked phases", "thread ids"]:
         assert loss in lacks
     assert rows("counters", "out") == rows("counters", "r.weft")
@@ -134,7 +134,7 @@ def test_anonymizing_hides_the_same_names_in_both_formats():
     record("sh", "-c", script, options=["--exclude", "confidential/x"])
     old_ids = {row["record_id"] for row in table("counters") if row["file"].startswith("conf")}
     for path in ["a.weft", "a.darshan"]:
-        weft("convert", "r.weft", "--anonymize", "-o", path)
+        weft("convert", "r.weft", "--anonymize", "--key", "k", "-o", path)
         weft("check", path)
         assert b"confidential" not in plain_bytes(path)
         assert b"io_cases" not in plain_bytes(path)
@@ -174,7 +174,9 @@ def test_a_conversion_that_cannot_be_done_leaves_the_output_alone():
     assert "being read" in weft("convert", "log", "--to", "weft", "-o", "log", status=2).stderr
     assert (
         "nowhere"
-        in weft("convert", "log", "-o", "out.darshan", env={"TMPDIR": "nowhere"}, status=2).stderr
+        in weft(
+            "convert", "log", "-o", "out.darshan", "--force", env={"TMPDIR": "nowhere"}, status=2
+        ).stderr
     )
     assert (sorted(os.listdir()), Path("out.darshan").read_text()) == (
         ["log", "out.darshan"],

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct short_text artifact_name(uint64_t key)
@@ -36,6 +37,39 @@ static uint64_t key_of(const struct spans *contents, struct range rest)
     return checksum_end(checksum);
 }
 
+struct matching {
+    FILE *stream;
+    bool is_same;
+};
+
+static void match_bytes(void *context, const uint8_t *bytes, size_t size)
+{
+    struct matching *matching = context;
+    uint8_t found[BUFSIZ];
+    for (size_t at = 0, step; matching->is_same && at < size; at += step) {
+        step = min_u64(size - at, sizeof found);
+        matching->is_same =
+            fread(found, 1, step, matching->stream) == step && memcmp(found, bytes + at, step) == 0;
+    }
+}
+
+static bool is_there_already(const struct artifacts *artifacts, const char *path,
+                             const struct spans *contents, struct range range)
+{
+    struct stat status;
+    struct error ignored; /* writing it then fails in the same way */
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (uint64_t)status.st_size != range_size(range))
+        return false;
+    struct matching matching = {fopen(path, "rbe"), true};
+    if (!matching.stream)
+        return false;
+    bool is_read =
+        contents_read(contents, range, artifacts->blobs, match_bytes, &matching, &ignored);
+    fclose(matching.stream);
+    return is_read && matching.is_same;
+}
+
 bool artifacts_write(struct artifacts *artifacts, const struct spans *contents, struct range range,
                      uint64_t *key, struct error *error)
 {
@@ -47,11 +81,12 @@ bool artifacts_write(struct artifacts *artifacts, const struct spans *contents, 
     if (access(path, F_OK) != 0)
         *APPEND(artifacts->fresh, artifacts->fresh_count) = *key;
     struct output output;
-    bool ok = output_open(&output, path, 0600, error) &&
-              output_finish(&output,
-                            contents_read(contents, range, artifacts->blobs, bytes_to_stream,
-                                          output.stream, error),
-                            error);
+    bool ok = is_there_already(artifacts, path, contents, range) ||
+              (output_open(&output, path, FILE_CAPTURE_DATA, 0600, error) &&
+               output_finish(&output,
+                             contents_read(contents, range, artifacts->blobs, bytes_to_stream,
+                                           output.stream, error),
+                             error));
     free(path);
     return ok;
 }

@@ -1,0 +1,325 @@
+/* Only what the two tables here list gets into the copy: a note or a kind of chunk that they lack
+ * may hold anything, and is dropped, as are the fields of a row past those that are known. The
+ * chunks after a dropped one are numbered anew, and the stream's end counts fewer, so that the copy
+ * is as whole as the original was. */
+#include "input/anonymize.h"
+
+#include "accel/event.h"
+#include "base/alloc.h"
+#include "fabric/run.h"
+#include "formats/xrt/replay_json.h"
+#include "io/journal.h"
+#include "io/lustre_attribute.h"
+#include "io/record_id.h"
+#include "store/notes.h"
+#include "store/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct rewriting {
+    struct aliases *aliases;
+    struct messages *losses;
+    struct chunk_file *out;
+    const struct stream *stream;
+    bool has_command;
+    struct idmap dropped; /* how many of the stream's chunks, by lane */
+    struct bytes content, tail;
+    uint64_t fields[TABLE_MAX_WIDTH];
+    struct tally tally;
+    uint8_t packed[TALLY_PACKED_BOUND];
+    struct op ops[TRACE_CHUNK_OPS];
+    struct trace_workspace trace;
+};
+
+enum treatment {
+    AS_IT_IS,
+    AS_COMMAND, /* the first stands for all, and the others go */
+    AS_HOST,
+    AS_NUMBER, /* a user's or a job's */
+    AS_ID,     /* a number that was made from names, and counts only by being equal to another */
+    AS_MOUNT,
+    AS_PATTERNS,
+    AS_GAP,
+};
+
+static const struct known_note {
+    const char *key;
+    enum treatment treatment;
+} known_notes[] = {
+    {NOTE_ROLE, AS_IT_IS},        {NOTE_WEFT, AS_IT_IS},
+    {NOTE_ARGUMENT, AS_COMMAND},  {NOTE_HOST, AS_HOST},
+    {NOTE_PID, AS_IT_IS},         {NOTE_PARENT, AS_IT_IS},
+    {NOTE_UID, AS_NUMBER},        {NOTE_CLOCK, AS_IT_IS},
+    {NOTE_DATE, AS_IT_IS},        {NOTE_DATE_ERROR, AS_IT_IS},
+    {NOTE_MOUNT, AS_MOUNT},       {NOTE_USAGE, AS_IT_IS},
+    {NOTE_GAP, AS_GAP},           {NOTE_JOB, AS_IT_IS},
+    {NOTE_OUTLIVED_BY, AS_IT_IS}, {NOTE_JOB_ID, AS_NUMBER},
+    {NOTE_LAUNCH, AS_ID},         {NOTE_RANK, AS_IT_IS},
+    {NOTE_RANKS, AS_IT_IS},       {NOTE_ADDS, AS_IT_IS},
+    {NOTE_MPI, AS_IT_IS},         {NOTE_MPI_FINALIZED, AS_IT_IS},
+    {NOTE_MPI_ABORTED, AS_IT_IS}, {NOTE_MPI_CLOCK, AS_IT_IS},
+    {NOTE_INCLUDE, AS_PATTERNS},  {NOTE_EXCLUDE, AS_PATTERNS},
+    {NOTE_XRT_VERSION, AS_IT_IS}, {NOTE_BUFFERS, AS_IT_IS},
+    {NOTE_WINDOW, AS_IT_IS},      {NOTE_ITERATIONS, AS_IT_IS},
+};
+
+static void append_alias(struct rewriting *work, enum treatment treatment, const char *text)
+{
+    struct aliases *aliases = work->aliases;
+    struct bytes *tail = &work->tail;
+    const char *tab = strchr(text, '\t');
+    char *rest;
+    uint64_t number = strtoull(text, &rest, 10);
+    switch (treatment) {
+    case AS_IT_IS:
+        bytes_format(tail, "%s", text);
+        break;
+    case AS_COMMAND: {
+        char *command = stream_command(work->stream);
+        bytes_format(tail, "%s", alias_of_command(aliases, command).text);
+        free(command);
+        work->has_command = true;
+        break;
+    }
+    case AS_HOST:
+        bytes_format(tail, "%s", alias_of_host(aliases, text).text);
+        break;
+    case AS_NUMBER: /* A log has only the number that an id such as 1234.server starts with. */
+        bytes_format(tail, "%" PRIu64 "%s", alias_of_number(aliases, number),
+                     *rest ? alias_text(aliases, ".", text, strlen(text)).text : "");
+        break;
+    case AS_ID:
+        bytes_format(tail, "%" PRIu64, alias_of_id(aliases, number));
+        break;
+    case AS_MOUNT:
+        if (tab)
+            bytes_format(tail, "%.*s\t%s", (int)(tab - text), text,
+                         alias_of_path(aliases, tab + 1, strlen(tab + 1)));
+        break;
+    case AS_PATTERNS:
+        bytes_format(tail, "some patterns");
+        break;
+    case AS_GAP:
+        bytes_format(tail, HIDDEN_GAP);
+    }
+}
+
+static bool drop_unread(struct rewriting *work, const char *what)
+{
+    messages_add(work->losses, "%s that weft cannot read, and so cannot anonymize", what);
+    return false;
+}
+
+/* Each of these may change `fields`, and leaves the row's new tail in `tail`; or returns false to
+ * drop the row. */
+static bool rewrite_note(struct rewriting *work, struct cursor row)
+{
+    const char *key = cursor_text(&row), *text = cursor_text(&row);
+    const struct known_note *note = known_notes;
+    while (note < known_notes + COUNT_OF(known_notes) && strcmp(note->key, key) != 0)
+        note++;
+    if (note == known_notes + COUNT_OF(known_notes)) {
+        messages_add(work->losses, "the note \"%s\", which weft does not know", key);
+        return false;
+    }
+    if (note->treatment == AS_COMMAND && work->has_command)
+        return false;
+    bytes_append_text(&work->tail, key);
+    append_alias(work, note->treatment, text);
+    bytes_append(&work->tail, "", 1);
+    return true;
+}
+
+static bool keep_row(struct rewriting *work, struct cursor row)
+{
+    bytes_append(&work->tail, row.at, row.left);
+    return true;
+}
+
+static bool rewrite_mark(struct rewriting *work, struct cursor row)
+{
+    if (row.left > 0)
+        bytes_format(&work->tail, "%s",
+                     alias_text(work->aliases, "phase-", (const char *)row.at, row.left).text);
+    return true;
+}
+
+static bool rewrite_layout(struct rewriting *work, struct cursor row)
+{
+    bool is_known = lustre_attribute_read(row, &work->tail);
+    work->tail.size = 0;
+    return is_known ? keep_row(work, row) : drop_unread(work, "the Lustre layouts");
+}
+
+static bool rewrite_name(struct rewriting *work, struct cursor row)
+{
+    const char *name = (const char *)row.at;
+    if (row.left == 0)
+        return true;
+    alias_file(work->aliases, record_id_of(name, row.left), name, row.left);
+    bytes_format(&work->tail, "%s", alias_of_path(work->aliases, name, row.left));
+    return true;
+}
+
+static bool rewrite_object(struct rewriting *work, struct cursor row)
+{
+    uint64_t *fields = work->fields;
+    alias_container(work->aliases, fields + OBJECT_POOL);
+    fields[OBJECT_ID] = alias_of_id(work->aliases, fields[OBJECT_ID]);
+    fields[OBJECT_FOLDER] = alias_of_id(work->aliases, fields[OBJECT_FOLDER]);
+    bytes_format(&work->tail, "%s", alias_of_path(work->aliases, (const char *)row.at, row.left));
+    return true;
+}
+
+static bool rewrite_tally(struct rewriting *work, struct cursor row)
+{
+    uint64_t api = work->fields[TALLY_ROW_API], *source = &work->tally.fields[TALLY_RENAMED_FROM];
+    if (api != API_SHARE && api != API_JOURNAL && (api & ~(uint64_t)TALLIED_AS_NESTED) >= API_COUNT)
+        return drop_unread(work, "the counters");
+    if (work->fields[TALLY_ROW_FILE] == HEAT_FILE)
+        return keep_row(work, row);
+    if (!tally_unpack(&work->tally, row))
+        return drop_unread(work, "the counters");
+    *source = alias_of_id(work->aliases, *source);
+    size_t size = (size_t)(tally_pack(&work->tally, false, work->packed) - work->packed);
+    return keep_row(work, cursor_over(work->packed, size));
+}
+
+/* Each of these leaves the chunk's new content in `tail`, or returns false to drop the chunk. */
+static bool rewrite_trace(struct rewriting *work, struct cursor content, size_t plain_size)
+{
+    (void)plain_size;
+    size_t count = trace_decode(content, &work->trace, work->ops);
+    for (struct op *op = work->ops; op < work->ops + count; op++)
+        op->offset = op->kind == OP_RENAME_TO ? alias_of_id(work->aliases, op->offset) : op->offset;
+    require_memory(bytes_extend(&work->tail, (count + 8) * TRACE_COLUMNS * sizeof(uint64_t)));
+    work->tail.size = count ? trace_encode(work->ops, count, &work->trace, work->tail.data) : 0;
+    return true;
+}
+
+static bool rewrite_start(struct rewriting *work, struct cursor content, size_t plain_size)
+{
+    struct run_start start = {0};
+    struct holdings holdings = {0};
+    keep_row(work, cursor_split(&content, plain_size));
+    bool is_read = run_start_decode(&content, &start, &holdings);
+    if (is_read) {
+        start.source =
+            *start.source ? alias_of_path(work->aliases, start.source, strlen(start.source)) : "";
+        run_start_encode(&start, &work->tail);
+    }
+    holdings_free(&holdings);
+    return is_read;
+}
+
+static bool rewrite_end(struct rewriting *work, struct cursor content, size_t plain_size)
+{
+    (void)plain_size;
+    for (int i = 0; i < 3; i++)
+        bytes_append_varint(&work->tail, cursor_varint(&content));
+    bytes_append_text(&work->tail,
+                      *cursor_text(&content) ? "the cause was removed with the names" : "");
+    uint64_t lanes = cursor_varint(&content);
+    bytes_append_varint(&work->tail, lanes);
+    for (uint64_t lane = 0; lane < lanes && !content.failed; lane++)
+        bytes_append_varint(&work->tail,
+                            cursor_varint(&content) - (uintptr_t)idmap_get(&work->dropped, lane));
+    return !content.failed;
+}
+
+/* One with neither function stays as it is. */
+static const struct known_chunk {
+    uint16_t kind;
+    size_t width;
+    bool (*rewrite_row)(struct rewriting *work, struct cursor row);
+    bool (*rewrite)(struct rewriting *work, struct cursor content, size_t plain_size);
+} known_chunks[] = {
+    {CHUNK_NOTES, 0, .rewrite_row = rewrite_note},
+    {CHUNK_END, .rewrite = rewrite_end},
+    {CHUNK_IO_NAMES, NAME_WIDTH, .rewrite_row = rewrite_name},
+    {CHUNK_IO_TRACE, .rewrite = rewrite_trace},
+    {CHUNK_IO_TALLIES, TALLY_ROW_WIDTH, .rewrite_row = rewrite_tally},
+    {CHUNK_IO_MARKS, MARK_WIDTH, .rewrite_row = rewrite_mark},
+    {CHUNK_IO_OBJECTS, OBJECT_WIDTH, .rewrite_row = rewrite_object},
+    {CHUNK_IO_LAYOUTS, 1, .rewrite_row = rewrite_layout},
+    {CHUNK_IO_SHARED, SHARED_WIDTH, .rewrite_row = rewrite_tally},
+    {CHUNK_ACCEL_EVENTS, EVENT_WIDTH, .rewrite_row = keep_row},
+    {.kind = CHUNK_BLOCKS},
+    {.kind = CHUNK_FABRIC_DESIGN},
+    {CHUNK_FABRIC_START, .rewrite = rewrite_start},
+    {.kind = CHUNK_FABRIC_BLOCK},
+    {.kind = CHUNK_FABRIC_OUTCOME},
+    {.kind = CHUNK_FABRIC_TOKENS},
+};
+
+static void rewrite_table(struct rewriting *work, const struct known_chunk *known,
+                          struct chunk_header header, struct cursor content)
+{
+    struct table_reader table;
+    size_t width = table_open(&table, content) ? min_u64(table.width, known->width) : 0;
+    if (!table.failed && table.width > width)
+        messages_add(work->losses, "the fields of chunks of kind %u that weft does not know",
+                     known->kind);
+    for (struct cursor row; table_next(&table, work->fields, TABLE_MAX_WIDTH, &row);) {
+        work->tail.size = 0;
+        if (known->rewrite_row(work, row))
+            chunk_file_stage_row(work->out, work->fields, width, work->tail.data, work->tail.size);
+        require_memory(!work->tail.failed);
+    }
+    header.plain_size = 0;
+    chunk_file_write_rows(work->out, header, width);
+}
+
+static void rewrite_chunk(struct rewriting *work, struct recording *recording,
+                          const struct chunk *chunk)
+{
+    struct chunk_header header = chunk->header;
+    struct error error;
+    uintptr_t dropped = (uintptr_t)idmap_get(&work->dropped, header.lane);
+    header.sequence -= dropped;
+    const struct known_chunk *known = known_chunks;
+    while (known < known_chunks + COUNT_OF(known_chunks) && known->kind != header.kind)
+        known++;
+    if (known == known_chunks + COUNT_OF(known_chunks)) {
+        messages_add(work->losses, "the chunks of kind %u, which weft does not know", header.kind);
+        require_memory(idmap_put(&work->dropped, header.lane, (void *)(dropped + 1)));
+        return;
+    }
+    if (!recording_load(recording, chunk, &work->content, &error)) {
+        messages_add(&recording->damage, "%s", error.text);
+        return;
+    }
+    struct cursor content = cursor_over(work->content.data, work->content.size);
+    work->tail.size = 0;
+    if (known->rewrite_row)
+        rewrite_table(work, known, header, content);
+    else if (!known->rewrite)
+        chunk_file_write(work->out, header, content.at, content.left);
+    else if (known->rewrite(work, content, header.plain_size) &&
+             work->tail.size >= header.plain_size)
+        chunk_file_write(work->out, header, work->tail.data, work->tail.size);
+    else
+        drop_unread(work, "the malformed chunks");
+    require_memory(!work->tail.failed);
+}
+
+/* A stream's names are in an earlier lane than all that refers to them, and its end comes last. */
+void anonymize_recording(struct aliases *aliases, struct recording *recording,
+                         struct chunk_file *out, struct messages *losses)
+{
+    struct rewriting *work = xcalloc(1, sizeof *work);
+    work->aliases = aliases;
+    work->losses = losses;
+    work->out = out;
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        work->stream = &recording->streams[i];
+        work->has_command = false;
+        for (size_t k = 0; !work->stream->is_log && k < work->stream->chunk_count; k++)
+            rewrite_chunk(work, recording, &work->stream->chunks[k]);
+        idmap_free(&work->dropped);
+    }
+    bytes_free(&work->content);
+    bytes_free(&work->tail);
+    free(work);
+}
