@@ -24,7 +24,8 @@ enum weft_state {
 
 struct weft_trace;
 
-/* Replaces the file. NULL for lack of memory, which the other calls accept. */
+/* Replaces an earlier recording; any other file that is not empty is an error. NULL for lack of
+ * memory, which the other calls accept. */
 struct weft_trace *weft_trace_open(const char *path, const char *design);
 /* Ends the trace and frees it. Returns 0; or -1, after a line on stderr. */
 int weft_trace_close(struct weft_trace *trace);

@@ -1,6 +1,7 @@
 #include "device/log.h"
 
 #include "base/bytes.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -60,6 +61,15 @@ static void describe_run(const struct kernel *kernel, const struct invocation *i
     }
 }
 
+/* The program's own output may be anything, and the log may be wanted amid it. */
+static bool may_append(const char *path, struct error *error)
+{
+    static atomic_bool is_allowed;
+    is_allowed = is_allowed || is_same_file(path, "/dev/stdout") ||
+                 is_same_file(path, "/dev/stderr") || overwrite_check(path, FILE_DEVICE_LOG, error);
+    return is_allowed || fail_in(error, "WEFT_DEVICE_LOG");
+}
+
 /* Holds no descriptor between lines, since the program could close or reuse it. */
 static bool append(const char *path, const struct bytes *line, struct error *error)
 {
@@ -78,7 +88,8 @@ void log_run(const char *path, const struct kernel *kernel, const struct invocat
     struct bytes line = {0};
     struct error error;
     describe_run(kernel, invocation, state, &line);
-    if (!append(path, &line, &error) && !atomic_flag_test_and_set(&complained))
+    if (!(may_append(path, &error) && append(path, &line, &error)) &&
+        !atomic_flag_test_and_set(&complained))
         log_complaint(&error);
     bytes_free(&line);
 }

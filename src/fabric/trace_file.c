@@ -1,7 +1,11 @@
 #include "fabric/trace_file.h"
 
+#include "base/alloc.h"
+#include "base/secrets.h"
 #include "store/hash.h"
 #include "store/notes.h"
+
+#include <stdlib.h>
 
 static bool write_chunk(void *context, uint16_t kind, const uint8_t *content, size_t plain_size,
                         size_t size, struct error *error)
@@ -33,8 +37,14 @@ void trace_file_begin(struct trace_file *trace, FILE *stream, char *const comman
     chunk_file_stage_note(&trace->file, NOTE_WEFT, WEFT_VERSION);
     /* Streams are read in the order of their dates, and so imports in the order of their files. */
     chunk_file_stage_note(&trace->file, NOTE_DATE, id_text(moment_now().date).text);
-    for (; command && *command; command++)
-        chunk_file_stage_note(&trace->file, NOTE_ARGUMENT, *command);
+    struct masker masker = {0};
+    for (; command && *command; command++) {
+        size_t size = masked_size(strlen(*command));
+        char *masked = xcalloc(1, size);
+        mask_argument(&masker, *command, masked, size);
+        chunk_file_stage_note(&trace->file, NOTE_ARGUMENT, masked);
+        free(masked);
+    }
     write_notes(trace);
 }
 

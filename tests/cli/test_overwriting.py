@@ -143,6 +143,7 @@ def test_the_data_files_of_a_capture():
     right, inode = data.read_bytes(), data.stat().st_ino
     do("convert in.weft --to xrt -o capture")
     assert data.stat().st_ino == inode
+    assert "being read" in refusal(f"extract capture --frame 0 --arg 0 -o {data} --force")
     data.write_bytes(right[:-1] + bytes([right[-1] ^ 1]))
     assert data.name in refusal("convert in.weft --to xrt -o capture")
     do("convert in.weft --to xrt -o capture --force")
@@ -180,3 +181,13 @@ def test_the_libraries_leave_other_files_alone():
     before = files()
     run(PROGRAMS / "bus_player", "bus.log", "", status=1)
     assert files() == before
+
+
+def test_the_device_log_adds_only_to_its_own_kind():
+    replay = "replay in.weft --emulate"
+    assert "is not a log" in do(replay, env={"WEFT_DEVICE_LOG": "a.txt"}).stderr
+    assert Path("a.txt").read_text() == "1\n2\n"
+    do(replay, env={"WEFT_DEVICE_LOG": "log"})
+    once = Path("log").read_text()
+    do(replay, env={"WEFT_DEVICE_LOG": "log"})
+    assert Path("log").read_text() == once * 2

@@ -1,12 +1,13 @@
 """Secrets on command lines, and what --anonymize hides."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 from darshan_support import write_log
 from format_support import END, NOTES, Chunk, read_chunks, varint, write_table
 from storage_support import record, table
-from support import weft
+from support import PROJECT, weft
 
 MARKS = 35
 
@@ -41,6 +42,13 @@ def test_a_secret_at_the_cut_of_a_long_argument():
     record("true", "x" * 3985 + " token=" + "hunter2" * 9 + " y" * 99)
     assert b"x token=*** y" in content_of("r.weft")
     assert b"...\0" in content_of("r.weft")
+
+
+def test_sim_masks_its_own_command():
+    shutil.copy(PROJECT / "examples/kernels/vadd.dot", ".")
+    Path("a.txt").write_text("1\n")
+    weft("sim", "vadd.dot", "--input", "a=a.txt", "--input", "b=a.txt", "-o", "token=hunter2")
+    assert b"token=***" in content_of("token=hunter2")
 
 
 @pytest.mark.parametrize("source", ["r.weft", "log"])

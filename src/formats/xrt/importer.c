@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/limits.h"
+#include "base/overwrite.h"
 #include "base/text.h"
 #include "formats/xrt/replay_json.h"
 #include "store/notes.h"
@@ -87,6 +88,8 @@ static int open_artifact(const struct importer *work, const char *name, uint64_t
         error_set_errno(error, "cannot open file \"%s\"", name);
     else
         *size = (uint64_t)status.st_size;
+    if (fd >= 0)
+        overwrite_protect(real);
     return fd;
 }
 
