@@ -33,7 +33,7 @@ foreach(unit ${units})
 endforeach()
 
 # What the probe's own tests need, for the builds that run only those.
-add_custom_target(probe-tests DEPENDS weft weft-probe weft-xrt-edge weft-device weft-replayer
+add_custom_target(probe-tests DEPENDS weft weft-keeper weft-probe weft-xrt-edge weft-device weft-replayer
                   stdio_cases_fortified failing_allocator)
 
 # tests/programs/npu/NAME.cpp is an ordinary XRT program for the NPU.

@@ -10,7 +10,7 @@ COMMANDS = re.findall(r"^  (\w+) ", weft("--help").stdout, re.MULTILINE)
 TABLES = re.search(r"dump:dump:\*\) words='(.*)'", weft("help", "--format", "bash").stdout)[
     1
 ].split()
-INTERNAL = ["WEFT_JOB", "WEFT_LEAD"]
+INTERNAL = ["WEFT_JOB", "WEFT_LEAD", "WEFT_RUN", "WEFT_STDERR"]
 RESULTS = {"info": [KEPT], "check": [KEPT], "replay": [KEPT], "diff": [KEPT, KEPT]}
 
 

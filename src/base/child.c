@@ -50,18 +50,24 @@ bool child_start(struct child *child, char *const command[], struct error *error
     /* An inherited SIG_IGN would make the kernel discard the child's status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_sigchld);
 
+    pid_t parent = getpid();
     child->pid = fork();
     if (child->pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            raise(SIGKILL);
         restore_signals(child);
         execvp(command[0], command);
         _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
     }
     int cause = errno;
     close(report[1]);
+    witness_start(&child->witness, command);
     bool started = child->pid > 0 && read(report[0], &cause, sizeof cause) <= 0;
     close(report[0]);
     if (started)
         return true;
+    witness_dismiss(&child->witness);
     if (child->pid > 0)
         waitpid(child->pid, NULL, 0);
     restore_signals(child);
@@ -69,14 +75,15 @@ bool child_start(struct child *child, char *const command[], struct error *error
     return fail_to_run(command[0], error);
 }
 
-/* A terminal signals its whole foreground group, so the child already has what the kernel sent,
- * except for the hang-up that goes to a session's leader alone. */
-static bool is_for_child(const struct child *child, const siginfo_t *signal)
+static void pass_on(struct child *child, const siginfo_t *signal)
 {
-    if (signal->si_code == SI_KERNEL)
-        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_signo != SIGCHLD && signal->si_pid != child->pid &&
-           signal->si_pid != getpid();
+    if (signal->si_signo == SIGCHLD || signal->si_pid == getpid() ||
+        witness_has_seen(&child->witness, child->pid, signal) || signal->si_pid == child->pid)
+        return;
+    if (signal->si_code == SI_QUEUE)
+        sigqueue(child->pid, signal->si_signo, signal->si_value);
+    else
+        kill(child->pid, signal->si_signo);
 }
 
 bool child_wait(struct child *child, unsigned milliseconds)
@@ -90,9 +97,11 @@ bool child_wait(struct child *child, unsigned milliseconds)
         struct timespec left = {(time_t)((deadline - now) / NS_PER_SECOND),
                                 (long)((deadline - now) % NS_PER_SECOND)};
         siginfo_t signal;
-        if (sigtimedwait(&watched, &signal, &left) > 0 && is_for_child(child, &signal))
-            kill(child->pid, signal.si_signo);
+        if (sigtimedwait(&watched, &signal, &left) > 0)
+            pass_on(child, &signal);
+        witness_follow(&child->witness, child->pid);
     }
+    witness_dismiss(&child->witness);
     /* What is still pending was meant for the child. */
     while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0)
         continue;

@@ -1,8 +1,10 @@
 /* Runs a command in a child that stands in for this process: it has our streams and signal
- * settings, and gets the signals that are sent to us. One child at a time. */
+ * settings, gets once each signal that is sent to us, and dies if we are killed. One child at a
+ * time. */
 #pragma once
 
 #include "base/error.h"
+#include "base/witness.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -10,6 +12,7 @@
 struct child {
     pid_t pid;
     int status; /* as from waitpid, once it has ended */
+    struct witness witness;
     sigset_t original_mask;
     struct sigaction original_sigchld;
 };

@@ -54,6 +54,11 @@ static bool search(const char *name, char path[PATH_MAX])
     }
 }
 
+bool program_is_on_path(const char *name)
+{
+    return search(name, (char[PATH_MAX]){0});
+}
+
 static bool gains_rights(const char *path, const struct stat *status)
 {
     mode_t setgid = S_ISGID | S_IXGRP;

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+bool program_is_on_path(const char *name);
+
 /* With `is_searched`, a bare name is looked for along PATH. A program that could not be started at
  * all counts as observable. */
 bool program_is_observable(const char *name, bool is_searched, struct error *why_not);

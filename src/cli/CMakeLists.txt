@@ -7,6 +7,11 @@ add_executable(weft main.c)
 target_link_libraries(weft PRIVATE cli)
 install(TARGETS weft DESTINATION bin)
 
+add_executable(weft-keeper keeper/main.c)
+target_link_libraries(weft-keeper PRIVATE io)
+set_target_properties(weft-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS weft-keeper DESTINATION lib/weft)
+
 # Under these names weft stands in for Darshan's parsers and XRT's replayer. They have a folder of their own, so that a
 # user chooses whether to put them on PATH.
 set(drop_in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/drop-in)

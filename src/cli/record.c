@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "io/journal.h"
 #include "store/job.h"
+#include "store/keeper.h"
 #include "store/site.h"
 #include "store/sweep.h"
 #include "store/variables.h"
@@ -26,6 +27,8 @@ enum {
     INCLUDE,
     EXCLUDE,
     NO_GATHER,
+    SAVE_EVERY,
+    FORCE,
 };
 
 enum {
@@ -62,7 +65,10 @@ static int record(const char *path, char *const command[])
 {
     struct error error;
     struct job job;
-    if (!job_begin(&job, path, command, journal_settle, &error)) {
+    bool has_begun = job_begin(&job, path, command, journal_settle, &error);
+    if (has_begun && *job.notice.text)
+        complain("%s", job.notice.text);
+    if (!has_begun) {
         if (*error.text)
             complain("%s; the command runs unrecorded", error.text);
         return run_unrecorded(command);
@@ -70,7 +76,10 @@ static int record(const char *path, char *const command[])
     struct error gap;
     if (!program_is_observable(command[0], true, &gap))
         job_state_gap(&job, gap.text);
-    job_hire_undertaker(&job);
+    /* Only ranks that are still to take the name need it; a recording within this one must not. */
+    if (job.spool.header)
+        unsetenv(VARIABLE_FORCE);
+    job_start_keeper(&job);
     struct child child;
     if (!child_start(&child, command, &error)) {
         job_cancel(&job);
@@ -85,11 +94,19 @@ static int record(const char *path, char *const command[])
     complain_of_each("", &warnings);
     /* In a script, the streams are the command's alone. */
     if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO)) {
-        complain("recorded in %s", strchr(path, '%') ? job.destination.path : path);
+        complain("recorded in %s",
+                 strchr(path, '%') || *job.notice.text ? job.destination.path : path);
         mention_abandoned_spools();
     }
     messages_free(&warnings);
     return child_pass_on_status(child.status);
+}
+
+static void pass_on(const struct arguments *arguments, size_t option)
+{
+    const char *value = arguments->values[option];
+    require_memory(!value || setenv(arguments->command->options[option].variable,
+                                    *value ? value : "1", 1) == 0);
 }
 
 static bool pass_on_trace_limits(const struct arguments *arguments, struct error *error)
@@ -100,8 +117,8 @@ static bool pass_on_trace_limits(const struct arguments *arguments, struct error
     uint64_t size;
     if (budget && (!parse_size(budget, &size) || size == 0))
         return fail(error, "--budget takes a size such as 500M, not \"%s\"", budget);
-    require_memory(!flag || *flag || setenv(VARIABLE_COUNTERS_ONLY, "1", 1) == 0);
-    require_memory(!budget || setenv(VARIABLE_BUDGET, budget, 1) == 0);
+    pass_on(arguments, COUNTERS_ONLY);
+    pass_on(arguments, BUDGET);
     return true;
 }
 
@@ -153,8 +170,15 @@ static int run_record(const struct arguments *arguments)
     if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error) ||
         !pass_on_trace_limits(arguments, &error) || !pass_on_window(arguments, &error))
         return give_up(&error);
-    if (arguments->values[NO_GATHER] && !*arguments->values[NO_GATHER])
-        require_memory(setenv(VARIABLE_NO_GATHER, "1", 1) == 0);
+    pass_on(arguments, NO_GATHER);
+    pass_on(arguments, SAVE_EVERY);
+    pass_on(arguments, FORCE);
+    if (!keeper_read_interval(&(uint64_t){0}, &error) ||
+        !site_flag(VARIABLE_FORCE, &(bool){0}, &error))
+        return give_up(&error);
+    /* The site chooses what is recorded unasked. This was asked for. */
+    if (*site_value(VARIABLE_MPI_ONLY) && !getenv(VARIABLE_MPI_ONLY))
+        require_memory(setenv(VARIABLE_MPI_ONLY, "0", 1) == 0);
     pass_on_patterns(arguments, INCLUDE);
     pass_on_patterns(arguments, EXCLUDE);
     if (arguments->values[BUFFERS])
@@ -194,13 +218,18 @@ const struct command record_command = {
                       VARIABLE_LAST},
             [COUNTERS_ONLY] = {"counters-only", 0, NULL, "count storage calls, but keep no trace",
                                VARIABLE_COUNTERS_ONLY},
-            [BUDGET] = {"budget", 0, "SIZE", "do that once the file is this large",
+            [BUDGET] = {"budget", 0, "SIZE", "do that at this size, and not by the free space",
                         VARIABLE_BUDGET},
             [INCLUDE] = {"include", 0, "PATTERN", "record these files, even if excluded",
                          VARIABLE_INCLUDE},
             [EXCLUDE] = {"exclude", 0, "PATTERN", "leave these files out", VARIABLE_EXCLUDE},
-            [NO_GATHER] = {"no-gather", 0, NULL, "for an MPI job with unrecorded ranks",
+            [NO_GATHER] = {"no-gather", 0, NULL, "have each node of an MPI job write its own part",
                            VARIABLE_NO_GATHER},
+            [SAVE_EVERY] = {"save-every", 0, "TIME",
+                            "in case the node dies; by default 4min, 0 for never",
+                            VARIABLE_SAVE_EVERY},
+            [FORCE] = {"force", 0, NULL, "replace a file of another kind, though never an input",
+                       VARIABLE_FORCE},
         },
     .required_operand = "COMMAND",
     .operands_are_a_command = true,

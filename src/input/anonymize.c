@@ -62,6 +62,7 @@ static const struct known_note {
     {NOTE_INCLUDE, AS_PATTERNS},  {NOTE_EXCLUDE, AS_PATTERNS},
     {NOTE_XRT_VERSION, AS_IT_IS}, {NOTE_BUFFERS, AS_IT_IS},
     {NOTE_WINDOW, AS_IT_IS},      {NOTE_ITERATIONS, AS_IT_IS},
+    {NOTE_JOB_FAMILY, AS_NUMBER},
 };
 
 static void append_alias(struct rewriting *work, enum treatment treatment, const char *text)

@@ -21,7 +21,7 @@ struct reading {
     struct captured_stream *stream, *root; /* the latter has the shared tallies, if any has */
     struct bytes content;
     struct heat heats[API_COUNT]; /* of the current rank */
-    uint64_t untraced[TRACE_UNWRITABLE + 1];
+    uint64_t untraced[TRACE_STATES];
     bool has_marks;
 };
 
@@ -97,7 +97,7 @@ static bool take_summary(struct reading *reading, struct cursor packed)
 {
     uint64_t count = cursor_varint(&packed), traced = cursor_varint(&packed),
              state = cursor_varint(&packed);
-    if (packed.failed || traced > count || state > TRACE_UNWRITABLE)
+    if (packed.failed || traced > count || state >= TRACE_STATES)
         return false;
     reading->job->op_count += count;
     reading->job->traced_count += traced;
@@ -138,6 +138,25 @@ static struct entry *add_tally(struct io_job *job, enum io_api api)
     return APPEND(entries->items, entries->count);
 }
 
+static void extend_job(struct io_job *job, uint64_t end_date)
+{
+    job->end_date = max_u64(job->end_date, end_date);
+    job->run_time = (double)(job->end_date - job->start_date) / NS_PER_SECOND;
+}
+
+/* A stream that does not say when it ended lasted at least until its last call. */
+static void extend_to_last_call(struct reading *reading, struct cursor packed)
+{
+    const struct stream *stream = reading->stream->stream;
+    struct tally tally;
+    if (stream->ending.time || !stream->date || !tally_unpack(&tally, packed))
+        return;
+    for (size_t kind = 0; kind <= OP_CLOSE; kind++)
+        extend_job(reading->job,
+                   stream->date + range_size((struct range){stream->clock,
+                                                            tally.fields[TALLY_LAST_END + kind]}));
+}
+
 static bool take_tally(struct reading *reading, const uint64_t *fields, struct cursor packed)
 {
     uint64_t api = fields[TALLY_ROW_API];
@@ -155,6 +174,7 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     /* After a kill amid the gathering, a stream may be here both as it was and reduced. */
     if (file->reduced_apis >> api & 1 && stream->stream->ending.kind == ENDING_GATHERED)
         return is_nested || take_share(reading, packed);
+    extend_to_last_call(reading, packed);
     struct entry *entry = add_tally(job, api);
     *entry = (struct entry){file,
                             pool_copy(&job->pool, packed.at, packed.left),
@@ -312,10 +332,8 @@ static void read_facts(struct io_job *job, const struct stream *stream)
     if (!*job->command && stream->date)
         read_command(job, stream);
     uint64_t duration;
-    job->end_date =
-        max_u64(job->end_date, stream->date + (stream_duration(stream, &duration) ? duration : 0));
-    job->run_time = (double)(job->end_date - job->start_date) / NS_PER_SECOND;
-    if (!stream->has_ending || stream->ending.failure[0])
+    extend_job(job, stream->date + (stream_duration(stream, &duration) ? duration : 0));
+    if (!stream->has_ending || stream->is_copy || stream->ending.failure[0])
         job->incomplete |= 1 << MODULE_POSIX | 1 << MODULE_STDIO;
 }
 
@@ -325,6 +343,7 @@ static void state_choices(struct reading *reading)
         [TRACE_ON] = "they are missing",
         [TRACE_OVER_BUDGET] = "the recording had reached its budget",
         [TRACE_UNWRITABLE] = "the recording could not be written",
+        [TRACE_SHORT_OF_SPACE] = "the recording was nearing half of the disk's free space",
     };
     struct io_job *job = reading->job;
     for (size_t i = 0; i < job->capture->process_count; i++) {

@@ -1,5 +1,16 @@
 #include "io/journal.h"
 
+#include "store/space.h"
+
+static enum trace_state check_limit(const struct destination *destination, struct journal *journal)
+{
+    if (destination->is_copy)
+        return TRACE_ON;
+    if (journal->budget)
+        return destination_size(destination) >= journal->budget ? TRACE_OVER_BUDGET : TRACE_ON;
+    return space_is_short(destination, &journal->next_look) ? TRACE_SHORT_OF_SPACE : TRACE_ON;
+}
+
 bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, struct drain *drain,
                    uint8_t *scratch, struct error *error)
 {
@@ -7,10 +18,9 @@ bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, s
     uint32_t sequence = (uint32_t)(journal->drained / JOURNAL_OPS);
     if (journal->trace_state != TRACE_ON || count == 0 || lane->state >> 32 > sequence)
         return true;
-    if (journal->budget && destination_size(&spool->header->destination) >= journal->budget) {
-        journal->trace_state = TRACE_OVER_BUDGET;
+    journal->trace_state = check_limit(&spool->header->destination, journal);
+    if (journal->trace_state != TRACE_ON)
         return true;
-    }
     size_t size = trace_encode(journal->ops, count, &drain->trace, scratch);
     return spool_append(spool, lane,
                         (struct chunk_header){.sequence = sequence, .packing = PACKING_NOISE},

@@ -25,6 +25,8 @@ enum trace_state {
     TRACE_NOT_WANTED = 1,
     TRACE_OVER_BUDGET = 2,
     TRACE_UNWRITABLE = 3,
+    TRACE_SHORT_OF_SPACE = 4,
+    TRACE_STATES,
 };
 
 /* A row of CHUNK_IO_TALLIES. Its tail is a packed tally or heat map. The row with API_JOURNAL says
@@ -59,7 +61,9 @@ struct journal {
     uint64_t drained;       /* a multiple of JOURNAL_OPS */
     uint64_t final_count;   /* 1 + the count when it was first settled */
     uint64_t origin;        /* of its heat maps */
-    uint64_t budget;        /* the size of the recording at which its trace stops; 0 for none */
+    uint64_t
+        budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
+    uint64_t next_look; /* at that */
     uint64_t trace_state;
     struct op ops[JOURNAL_OPS];
 };

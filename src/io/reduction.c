@@ -109,15 +109,6 @@ static void survey_row(struct reduction *work, uint16_t kind, uint64_t fields[],
     }
 }
 
-/* Leaves the cursor at the numbers of chunks, and gives how many lanes have one. */
-static uint64_t skip_to_lanes(struct cursor *end)
-{
-    for (int i = 0; i < 3; i++)
-        cursor_varint(end);
-    cursor_text(end);
-    return cursor_varint(end);
-}
-
 /* Returns whether all the stream's chunks are here. */
 static bool survey(struct reduction *work)
 {
@@ -135,7 +126,8 @@ static bool survey(struct reduction *work)
             continue;
         struct cursor end = unpack(work, &header, chunk);
         announced = 1;
-        for (uint64_t lanes = skip_to_lanes(&end); lanes > 0 && !end.failed; lanes--)
+        for (uint64_t lanes = cursor_ending(&end, &(struct ending){0}); lanes > 0 && !end.failed;
+             lanes--)
             announced += cursor_varint(&end);
     }
     return count == announced;
@@ -399,7 +391,7 @@ void reduction_finish(struct reduction *work)
         if (!is_root_end(work, &header))
             continue;
         struct cursor whole = unpack(work, &header, chunk), counts = whole;
-        uint64_t lanes = skip_to_lanes(&counts);
+        uint64_t lanes = cursor_ending(&counts, &(struct ending){0});
         if (counts.failed)
             return;
         uint8_t number[VARINT_MAX_SIZE];

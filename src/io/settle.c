@@ -130,6 +130,10 @@ static bool settle_journal(struct settlement *settlement, struct lane *lane, str
     drain_begin(&settlement->drain, journal, left);
 
     uint64_t count = journal->drained + left;
+    struct spool_header *header = settlement->spool->header;
+    if (count > 0)
+        header->last_alive =
+            max_u64(header->last_alive, journal->ops[(count - 1) % JOURNAL_OPS].end);
     uint8_t summary[3 * VARINT_MAX_SIZE], *end = put_varint(summary, count);
     end = put_varint(end, min_u64((lane->state >> 32) * JOURNAL_OPS, count));
     end = put_varint(end, journal->trace_state);

@@ -1,11 +1,18 @@
 #include "probe/core.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/rawio.h"
 #include "io/journal.h"
+#include "probe/arena.h"
 #include "probe/shield.h"
+#include "probe/signals.h"
+#include "probe/srun.h"
 #include "store/hash.h"
+#include "store/keeper.h"
 #include "store/notes.h"
+#include "store/placement.h"
+#include "store/spool_copy.h"
 #include "store/sweep.h"
 
 #include <errno.h>
@@ -33,6 +40,7 @@ struct process {
     _Atomic uint32_t epoch;
     atomic_bool has_warned;
     pid_t pid;
+    bool is_finished;
     struct moment birth;
     uint64_t job_start;                  /* once the stream is no longer the process's first */
     int saved_errno, saved_cancel_state; /* of the thread that is inside */
@@ -50,16 +58,6 @@ static __thread struct moment birth; /* for the next stream, here or in a forked
 
 static _Atomic uint32_t no_epoch;
 _Atomic uint32_t *probe_epoch_cell = &no_epoch;
-
-void probe_say(const char *format, ...)
-{
-    char line[sizeof(struct error) + 128] = "weft: ", *text = line + strlen(line);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof line - strlen(line) - 1, format, arguments);
-    va_end(arguments);
-    raw_write_unsignalled(STDERR_FILENO, line, (size_t)(stpcpy(strchr(text, 0), "\n") - line));
-}
 
 void probe_warn(const char *cause, const char *loss)
 {
@@ -132,12 +130,6 @@ bool probe_has_stopped(void)
     return is_dormant || process->phase == PHASE_STOPPED;
 }
 
-const struct launch *probe_launch(void)
-{
-    probe_settings();
-    return &settings.launch;
-}
-
 void probe_wake(void)
 {
     is_dormant = settings.is_skipped;
@@ -176,6 +168,33 @@ void probe_stop(const struct error *cause)
     warn(cause->text);
 }
 
+/* Another library's constructor may make a call before ours has been given the arguments. */
+static char **read_command(void)
+{
+    enum {
+        LONGEST = 120 << 10
+    };
+    static char *name_alone[2];
+    char *text = arena_take(LONGEST);
+    size_t size = text ? process_read(getpid(), "cmdline", text, LONGEST) : 0, count = 0;
+    for (size_t i = 0; i < size; i += strlen(text + i) + 1)
+        count++;
+    char **words = count ? arena_take((count + 1) * sizeof *words) : NULL;
+    for (size_t i = 0; words && i < count; text += strlen(text) + 1)
+        words[i++] = text;
+    name_alone[0] = program_invocation_name;
+    return words ?: name_alone;
+}
+
+/* With preloading alone nobody sweeps, and a killed process would be missing without a sign. weft's
+ * own commands would find themselves so in the file that they read. */
+static void leave_sign_of_life(const struct spool *spool)
+{
+    if (!settings.destination.owner && *spool->path &&
+        strcmp(program_invocation_short_name, "weft") != 0)
+        spool_copy(spool->path, &settings.destination, NULL, &(struct error){0});
+}
+
 static bool introduce_process(struct error *error)
 {
     struct spool *spool = &process->spool;
@@ -184,13 +203,15 @@ static bool introduce_process(struct error *error)
     /* One rank's mounts do for all, and of its processes the first program's. */
     bool has_mounts = is_rank ? settings.launch.rank == 0 && (leads || settings.leader == getppid())
                               : !settings.destination.owner;
-    return note_origin(spool, ROLE_PROCESS,
-                       command ? command : (char *[]){program_invocation_name, NULL},
-                       process->birth, error) &&
-           (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
+    uint64_t job = settings.destination.owner ?: settings.run;
+    command = command ?: read_command();
+    if (!note_origin(spool, ROLE_PROCESS, command, process->birth, error) ||
+        !note_number(spool, NOTE_JOB, job, error) ||
+        (settings.run && !note_number(spool, NOTE_ADDS, 1, error)))
+        return false;
+    leave_sign_of_life(spool);
+    return (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
            (!*settings.exclude || note_text(spool, NOTE_EXCLUDE, settings.exclude, error)) &&
-           (!settings.destination.owner ||
-            note_number(spool, NOTE_JOB, settings.destination.owner, error)) &&
            (!is_rank || lead_note_rank(spool, &settings.launch, error)) &&
            (!has_mounts || note_mounts(spool, error));
 }
@@ -208,21 +229,49 @@ static void record_failure_to_begin(const struct error *cause)
     spool_release(spool);
 }
 
+struct file_name probe_neighbour(const char *name)
+{
+    struct file_name file;
+    snprintf(file.path, sizeof file.path, "%.*s%s",
+             (int)(basename(settings.library) - settings.library), settings.library, name);
+    return file;
+}
+
+static bool begin_as_leader(struct error *error)
+{
+    static char lead[LEAD_TEXT_SIZE];
+    struct destination *destination = &settings.destination;
+    if (destination->claim != CLAIMS_NO_NAME &&
+        placement_avoid(destination, NULL, true, &settings.notice) && settings.launch.rank > 0)
+        settings.notice.text[0] = 0;
+    lead_take(destination, &settings.launch);
+    bool has_begun = spool_begin(&process->spool, destination, random_id(), journal_settle, error);
+    if (has_begun)
+        process->spool.header->leads = true;
+    else
+        process->spool.path[0] = 0;
+    lead_open_stage(destination, &process->spool, lead);
+    settings_pass_on_lead(&settings, lead);
+    settings.leader = getpid();
+    keeper_start(destination, probe_neighbour(KEEPER_PROGRAM).path, true);
+    return has_begun;
+}
+
 static bool begin_spool(struct error *error)
 {
-    bool takes_lead = settings.launch.key && !settings.leader;
-    if (takes_lead)
-        lead_take(&settings.destination, &settings.launch, settings.claim);
-    bool has_begun =
-        spool_begin(&process->spool, &settings.destination, random_id(), journal_settle, error);
-    if (takes_lead) {
-        static char lead[LEAD_TEXT_SIZE];
-        if (!has_begun)
-            process->spool.path[0] = 0;
-        lead_open_stage(&settings.destination, &process->spool, lead);
-        settings_pass_on_lead(&settings, lead);
-        settings.leader = getpid();
-    }
+    bool has_begun = settings.launch.key && !settings.leader
+                         ? begin_as_leader(error)
+                         : spool_begin(&process->spool, &settings.destination, random_id(),
+                                       journal_settle, error);
+    if (*settings.notice.text)
+        probe_say("%s", settings.notice.text);
+    settings.notice.text[0] = 0;
+    /* A forked child has its parent's handlers. */
+    static bool has_chosen;
+    if (has_begun && !has_chosen &&
+        (!settings.destination.owner || (settings.launch.key && !probe_has_sweeper())))
+        signals_catch_fatal();
+    has_chosen = true;
     return has_begun;
 }
 
@@ -329,9 +378,14 @@ void probe_gap(const char *format, ...)
         probe_stop(&error);
 }
 
-bool probe_has_begun(void)
+bool probe_is_own_process(void)
 {
     return process && process->pid == getpid() && process->spool.header;
+}
+
+bool probe_has_begun(void)
+{
+    return probe_is_own_process() && !process->is_finished;
 }
 
 /* The lock's holder may be a thread that a signal has stopped for good. */
@@ -389,7 +443,9 @@ void probe_finish(void)
         (!settings.destination.owner || settings.leader == process->pid))
         warn(error.text);
     process->phase = PHASE_STOPPED;
-    process->pid = 0;
+    process->is_finished = true;
+    if (settings.leader == process->pid && placement_has_moved(&settings.destination, &error))
+        probe_say("%s", error.text);
     probe_leave();
 }
 
@@ -410,7 +466,10 @@ uint32_t probe_begin(void)
 __attribute__((constructor)) static void start_probe(int argc, char **argv)
 {
     command = argc > 0 ? argv : NULL;
-    if (probe_settings())
-        pthread_atfork(prepare_to_fork, go_on_after_fork, forget_parent);
+    if (!probe_settings())
+        return;
+    pthread_atfork(prepare_to_fork, go_on_after_fork, forget_parent);
+    if (command && strcmp(program_invocation_short_name, "srun") == 0)
+        srun_export_probe(argv);
     enter_and_leave(NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/settings.h"
+#include "probe/warnings.h"
 #include "store/spool.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -9,8 +10,6 @@
 /* NULL if the probe could not start, in which case it has said why. */
 const struct settings *probe_settings(void);
 
-/* Even if it could not. */
-const struct launch *probe_launch(void);
 /* At MPI_Init: starts recording, if that was waiting for MPI. */
 void probe_wake(void);
 /* While inside, with no drain under way: ends the stream, and goes on in a new one. */
@@ -48,8 +47,6 @@ uint64_t probe_job_start(void);
 /* What to add to a time of the stream's clock, for its date. */
 uint64_t probe_to_dates(void);
 
-/* A line on stderr. */
-PRINTF_LIKE(1) void probe_say(const char *format, ...);
 /* The process's one warning. `loss` completes "is no longer". */
 void probe_warn(const char *cause, const char *loss);
 
@@ -67,13 +64,18 @@ void probe_lacks_memory(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);
+/* Whether it has had one, even if that is finished. */
+bool probe_is_own_process(void);
 
 /* Says how the process is about to end; ENDING_UNSEEN takes that back. These two are safe in a
  * signal handler, and do nothing in the child of a vfork. */
 void probe_note_ending(enum ending_kind kind, int status);
 void probe_finish(void);
 /* Does both, and what else is due at an exit. */
-void probe_end_now(int status);
+void probe_end_now(enum ending_kind kind, int status);
+
+/* The path of another of weft's files, given from the probe's own folder. */
+struct file_name probe_neighbour(const char *name);
 
 /* Whether `weft record` would finish the stream if this process did not. */
 bool probe_has_sweeper(void);

@@ -8,6 +8,7 @@
 #include "probe/loader/binding.h"
 #include "probe/mpi/requests.h"
 #include "probe/shield.h"
+#include "probe/signals.h"
 #include "probe/xrt/library.h"
 
 #include <dlfcn.h>
@@ -32,13 +33,14 @@ static void finish_noted(void)
 static void finish_at_exit(int status, void *unused)
 {
     (void)unused;
+    signals_yield_to_death();
     streams_flush_at_exit();
     if (!probe_has_begun())
         return;
     bindings_state_gaps();
     xrt_state_unseen_use();
     requests_log_unfinished();
-    probe_end_now(status);
+    probe_end_now(ENDING_EXIT, status);
     request_deliver();
 }
 
@@ -60,15 +62,17 @@ EXPORT void quick_exit(int status)
     __builtin_unreachable();
 }
 
-void probe_end_now(int status)
+void probe_end_now(enum ending_kind kind, int status)
 {
-    probe_note_ending(ENDING_EXIT, status);
+    signals_yield_to_death();
+    probe_note_ending(kind, status);
     finish_noted();
+    signals_yield_to_death();
 }
 
 EXPORT void _exit(int status)
 {
-    probe_end_now(status);
+    probe_end_now(ENDING_EXIT, status);
     for (;;)
         KERNEL(exit_group, status);
 }

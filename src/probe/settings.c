@@ -4,7 +4,12 @@
 #include "base/text.h"
 #include "probe/arena.h"
 #include "probe/loader/libc.h"
+#include "probe/warnings.h"
+#include "store/hash.h"
+#include "store/keeper.h"
+#include "store/notes.h"
 #include "store/output_name.h"
+#include "store/placement.h"
 #include "store/site.h"
 #include "store/variables.h"
 
@@ -19,17 +24,20 @@
 
 enum {
     OUTPUT,
+    RUN,
+    STDERR,
     LEAD,
     INCLUDE,
     EXCLUDE
 };
 
 static const char *const inherited_names[INHERITED_VARIABLES] = {
-    VARIABLE_OUTPUT,     VARIABLE_LEAD,      VARIABLE_INCLUDE, VARIABLE_EXCLUDE,
-    VARIABLE_BUFFERS,    VARIABLE_SPOOL,     VARIABLE_JOB,     VARIABLE_COUNTERS_ONLY,
-    VARIABLE_BUDGET,     VARIABLE_CONFIG,    VARIABLE_SKIP,    VARIABLE_MPI_ONLY,
-    VARIABLE_GROUP,      VARIABLE_NO_GATHER, VARIABLE_FRAMES,  VARIABLE_LAST,
-    VARIABLE_XRT_CAPTURE};
+    VARIABLE_OUTPUT,    VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEAD,
+    VARIABLE_INCLUDE,   VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,     VARIABLE_SPOOL,
+    VARIABLE_JOB,       VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
+    VARIABLE_SKIP,      VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
+    VARIABLE_FRAMES,    VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
+    VARIABLE_SAVE_EVERY};
 
 static bool read_buffers_mode(struct settings *settings, struct error *error)
 {
@@ -76,7 +84,7 @@ static const char *pass_on(struct settings *settings, size_t which, const char *
         return NULL;
     char *copy = memcpy(stpcpy(stpcpy(entry, name), "="), value, strlen(value) + 1);
     settings->inherited[which] = entry;
-    /* A child must mean the same file and leader, even one that `system` starts. */
+    /* A child must mean the same file, run and leader, even one that `system` starts. */
     if (own && which <= LEAD)
         *own = entry;
     return copy;
@@ -97,8 +105,21 @@ static bool pass_on_output(struct settings *settings, const char *pattern)
     return pass_on(settings, OUTPUT, text);
 }
 
+static bool pass_on_numbers(struct settings *settings, size_t which, const uint64_t numbers[2])
+{
+    char text[2 * VARIABLE_NUMBER_SIZE + 1];
+    variable_write(text, numbers, 2);
+    return pass_on(settings, which, text);
+}
+
+static uint64_t hash_of_path(const struct destination *destination)
+{
+    return checksum_of(destination->path, strlen(destination->path));
+}
+
 void settings_pass_on_lead(struct settings *settings, const char *lead)
 {
+    pass_on_numbers(settings, STDERR, warnings_stderr());
     pass_on_output(settings, NULL);
     pass_on(settings, LEAD, lead);
 }
@@ -115,35 +136,68 @@ static bool prepare_inheritance(struct settings *settings, struct error *error)
     settings->include = values[INCLUDE];
     settings->exclude = values[EXCLUDE];
     bool is_left_to_children = !*output && (settings->is_skipped || settings->waits_for_mpi);
-    return is_left_to_children || pass_on_output(settings, *output ? output : NULL) ||
+    bool passes_run = settings->run && !settings->is_skipped && !settings->waits_for_mpi;
+    return ((is_left_to_children || pass_on_output(settings, *output ? output : NULL)) &&
+            pass_on_numbers(settings, STDERR, warnings_stderr()) &&
+            (!passes_run ||
+             pass_on_numbers(settings, RUN,
+                             (uint64_t[]){settings->run, hash_of_path(&settings->destination)}))) ||
            fail(error, "out of memory");
 }
 
-bool settings_allow_gathering(void)
+/* Only the node that began a file appends to it, since appends from several can overwrite one
+ * another on a network file system. */
+static void join_run(struct settings *settings)
 {
-    struct error ignored;
-    bool is_disabled, is_apart;
-    site_flag(VARIABLE_DISABLE, &is_disabled, &ignored);
-    site_flag(VARIABLE_NO_GATHER, &is_apart, &ignored);
-    return !is_disabled && !is_apart;
+    struct destination *destination = &settings->destination;
+    uint64_t inherited[2];
+    struct occupant occupant = occupant_of(destination->path);
+    if (occupant.kind == OCCUPANT_OTHER &&
+        placement_avoid(destination, NULL, true, &settings->notice))
+        occupant = occupant_of(destination->path);
+    destination->is_aside = occupant.is_from_other_node;
+    destination->place.site = node_key();
+    bool begins_run =
+        !variable_read(VARIABLE_RUN, inherited, 2) || inherited[1] != hash_of_path(destination);
+    settings->run = begins_run ? random_id() : inherited[0];
+    if (!begins_run)
+        settings->notice.text[0] = 0;
+}
+
+static void join_rank(struct settings *settings)
+{
+    struct destination *destination = &settings->destination;
+    settings->leader = lead_follow(destination, &settings->launch);
+    settings->job_date = settings->leader ? destination->place.date : 0;
+    if (!settings->leader)
+        warnings_adopt_stderr();
 }
 
 static bool find_destination(struct settings *settings, struct error *error)
 {
+    struct destination *destination = &settings->destination;
     const char *output = site_value(VARIABLE_OUTPUT);
-    char *after_owner;
-    uint64_t owner = strtoull(environment_value(VARIABLE_JOB), &after_owner, 16);
-    settings->job_date = *after_owner == ':' ? strtoull(after_owner + 1, NULL, 10) : 0;
-    settings->claim = owner                ? CLAIMS_NO_NAME
-                      : settings->job_date ? CLAIMS_OLD_NAME
-                                           : CLAIMS_FREE_NAME;
-    if (!destination_init(&settings->destination, *output ? output : "%c.weft",
-                          program_invocation_name, owner, error))
+    uint64_t job[JOB_FIELDS];
+    bool has_job = variable_read(VARIABLE_JOB, job, JOB_FIELDS);
+    if (!destination_init(destination, *output ? output : "%c.weft", program_invocation_name,
+                          job[JOB_OWNER], error))
         return false;
-    if (!settings->launch.key)
+    destination->claim = (uint32_t)job[JOB_CLAIM];
+    destination->holder =
+        (struct holder){(int32_t)job[JOB_HOLDER_PID], (int32_t)job[JOB_HOLDER_FD]};
+    settings->job_date = job[JOB_DATE];
+    /* A step of one task, or what came to another node by ssh, has nobody there to sweep for it. */
+    if (!settings->launch.key && has_job &&
+        (job[JOB_NODE] != node_key() || (!job[JOB_OWNER] && job[JOB_STEP] != launch_step_key())))
+        settings->launch = (struct launch){launch_step_key(), .size = 1, .local_size = 1};
+    if (settings->launch.key) {
+        join_rank(settings);
         return true;
-    settings->leader = lead_follow(&settings->destination, &settings->launch);
-    settings->job_date = settings->leader ? settings->destination.place.date : 0;
+    }
+    /* Beside its ranks a launcher starts helpers, such as ssh. */
+    settings->waits_for_mpi |= has_job && !job[JOB_OWNER];
+    if (!job[JOB_OWNER])
+        join_run(settings);
     return true;
 }
 
@@ -151,6 +205,7 @@ bool settings_read(struct settings *settings, struct error *error)
 {
     bool is_disabled;
     launch_read(&settings->launch);
+    warnings_inherit_stderr();
     error->text[0] = 0;
     if ((parse_flag(environment_value(VARIABLE_DISABLE), &is_disabled) && is_disabled) ||
         !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled)
@@ -169,7 +224,9 @@ bool settings_read(struct settings *settings, struct error *error)
     settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
                            site_skips(program_invocation_name) || site_skips(script);
     return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
-           site_flag(VARIABLE_NO_GATHER, &(bool){0}, error) && find_destination(settings, error) &&
+           site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
+           site_flag(VARIABLE_FORCE, &(bool){0}, error) &&
+           keeper_read_interval(&(uint64_t){0}, error) && find_destination(settings, error) &&
            read_buffers_mode(settings, error) && read_window(settings, error) &&
            read_trace_limits(settings, error) && prepare_inheritance(settings, error);
 }

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 17,
+    INHERITED_VARIABLES = 21,
 };
 
 struct settings {
@@ -22,17 +22,16 @@ struct settings {
     uint64_t budget, job_date; /* 0 for none */
     const char *include, *exclude;
     struct launch launch;
-    pid_t leader;          /* of the rank; 0 while it has none */
-    enum name_claim claim; /* if this process comes to lead */
-    bool is_skipped, waits_for_mpi;
+    pid_t leader; /* of the rank; 0 while it has none */
+    uint64_t run; /* with preloading alone, what the processes of one job share */
+    bool is_skipped, waits_for_mpi, stays_apart;
+    struct error notice; /* for this process to give, if it comes to record */
     uid_t user;
     const char *library; /* the probe's own path */
     /* "NAME=VALUE" for each of our variables that children need; NULL where it is not set. */
     char *inherited[INHERITED_VARIABLES];
 };
 
-/* Whatever else fails, this tells whether the other ranks will expect this one to talk to them. */
-bool settings_allow_gathering(void);
 /* Fails with no text if recording is turned off. */
 bool settings_read(struct settings *settings, struct error *error);
 /* Tells the processes that this one starts that it leads their rank. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/range.h"
+#include "base/rawio.h"
 #include "store/hash.h"
 
 #define ZSTD_STATIC_LINKING_ONLY
@@ -163,8 +164,9 @@ bool chunk_unpack(const struct chunk_header *header, const uint8_t *payload, uin
     }
     memcpy(content, payload, header->plain_size);
     static ZSTD_DCtx *decompressor; /* making one costs more than a small chunk does */
-    if (!decompressor)
-        decompressor = ZSTD_createDCtx();
+    void *memory = decompressor ? NULL : raw_map(-1, 0, ZSTD_estimateDCtxSize());
+    if (memory)
+        decompressor = ZSTD_initStaticDCtx(memory, ZSTD_estimateDCtxSize());
     return decompressor && ZSTD_decompressDCtx(decompressor, content + header->plain_size,
                                                header->body_size, payload + header->plain_size,
                                                header->stored_size) == header->body_size;

@@ -16,6 +16,7 @@ enum {
     CHUNK_NOTES = 1,
     CHUNK_BLOCKS = 2,
     CHUNK_END = 3,
+    CHUNK_IS_COPY = 0x8000, /* added to any kind: see store/spool_copy.h */
 };
 
 #define END_LANE UINT32_MAX
@@ -67,5 +68,5 @@ void chunk_renumber(struct chunk_header header, uint32_t sequence, uint8_t *chun
 bool chunk_parse_header(struct cursor bytes, struct chunk_header *header);
 
 /* Decodes a payload into `content`, which has room for plain_size + body_size bytes. For one thread
- * at a time. */
+ * at a time. Uses no malloc. */
 bool chunk_unpack(const struct chunk_header *header, const uint8_t *payload, uint8_t *content);

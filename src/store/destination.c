@@ -3,6 +3,8 @@
 #include "base/rawio.h"
 #include "store/chunk.h"
 #include "store/output_name.h"
+#include "store/placement.h"
+#include "store/side_folder.h"
 #include "store/site.h"
 #include "store/stage.h"
 
@@ -11,6 +13,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+struct file_name folder_of(const char *path)
+{
+    struct file_name folder;
+    int length = (int)(basename(path) - path);
+    snprintf(folder.path, sizeof folder.path, "%.*s", length > 1 ? length - 1 : length, path);
+    return folder;
+}
 
 struct file_name destination_working_name(const struct destination *destination)
 {
@@ -25,7 +35,8 @@ bool destination_init(struct destination *destination, const char *pattern, cons
 {
     char *path = destination->path;
     size_t size = sizeof destination->path;
-    *destination = (struct destination){owner, .makes_folders = strchr(pattern, '%')};
+    *destination = (struct destination){owner, .keeper = owner, .holder.fd = -1,
+                                        .makes_folders = strchr(pattern, '%')};
     if (pattern[0] != '/' && !getcwd(path, size - 1))
         return fail_errno(error, "cannot write %s", pattern);
     char *name = *path ? stpcpy(path + strlen(path), "/") : path;
@@ -79,7 +90,7 @@ bool destination_write(int fd, const void *data, size_t size)
     return fd >= 0 && raw_close(fd) && is_written;
 }
 
-bool destination_create(const struct destination *destination, struct error *error)
+bool destination_create(struct destination *destination, struct error *error)
 {
     struct stat status;
     bool exists = stat(destination->path, &status) == 0;
@@ -88,29 +99,26 @@ bool destination_create(const struct destination *destination, struct error *err
     if (exists && access(destination->path, W_OK) != 0)
         return fail_errno(error, "cannot write %s", destination->path);
     int fd = destination_open(destination, destination_working_name(destination).path,
-                              O_WRONLY | O_CREAT | O_EXCL);
+                              O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fail_errno(error, "cannot write %s", destination->path);
+    destination->holder =
+        (struct holder){getpid(), (int)RAW(fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
     raw_close(fd);
     return true;
 }
 
-bool destination_publish(const struct destination *destination, struct error *error)
+/* Appends what `from` has beyond `*offset`. */
+static bool copy_rest(int from, uint64_t *offset, const struct destination *destination,
+                      const char *path)
 {
-    if (destination->place.launch)
-        return stage_publish(destination, error);
-    /* With no working file left, an earlier attempt got this far. */
-    return RAW(renameat, AT_FDCWD, (uintptr_t)destination_working_name(destination).path, AT_FDCWD,
-               (uintptr_t)destination->path) == 0 ||
-           errno == ENOENT ||
-           fail_errno(error, "cannot rename %s to %s", destination_working_name(destination).path,
-                      destination->path);
-}
-
-void destination_discard(const struct destination *destination)
-{
-    raw_unlink(destination->place.launch ? destination->place.stage
-                                         : destination_working_name(destination).path);
+    int fd = destination_open(destination, path, O_WRONLY | O_CREAT | O_APPEND);
+    char piece[64 << 10];
+    ssize_t size = -1;
+    while (fd >= 0 && (size = raw_read_at(from, piece, sizeof piece, *offset)) > 0 &&
+           raw_write_unsignalled(fd, piece, (size_t)size))
+        *offset += (uint64_t)size;
+    return fd >= 0 && raw_close(fd) && size == 0;
 }
 
 static bool begins_with_stream(int fd, uint64_t stream)
@@ -121,22 +129,92 @@ static bool begins_with_stream(int fd, uint64_t stream)
            chunk_parse_header(cursor_over(bytes, sizeof bytes), &header) && header.stream == stream;
 }
 
+/* Fails with ENOENT if the name is another file's. */
+static int open_if_owners(const struct destination *destination, const char *path)
+{
+    struct stat status = {0};
+    bool is_file = KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&status) == 0 &&
+                   S_ISREG(status.st_mode);
+    int fd = is_file ? raw_open(path, O_RDWR | O_APPEND) : -1;
+    if (fd >= 0 ? begins_with_stream(fd, destination->owner) : is_file)
+        return fd;
+    if (fd >= 0)
+        raw_close(fd);
+    errno = ENOENT;
+    return -1;
+}
+
+/* A process that outlives `weft record` joins the published file, but not a later one. */
+static int open_named(const struct destination *destination)
+{
+    int fd = raw_open(destination_working_name(destination).path, O_WRONLY | O_APPEND);
+    if (fd < 0 && errno == ENOENT)
+        fd = open_if_owners(destination, side_folder_name(destination, destination->owner).path);
+    return fd < 0 && errno == ENOENT ? open_if_owners(destination, destination->path) : fd;
+}
+
+bool destination_restore(const struct destination *destination, int fd, struct error *error)
+{
+    int named = open_named(destination);
+    if (named >= 0 || errno != ENOENT)
+        return named < 0 || raw_close(named);
+    struct file_name working = destination_working_name(destination), copy = working;
+    *strrchr(copy.path, '.') = '-';
+    make_folders_above(destination->path);
+    uint64_t copied = 0;
+    /* Writers go on appending to the old file until the new one has the name. */
+    if (copy_rest(fd, &copied, destination, copy.path) &&
+        RAW(renameat, AT_FDCWD, (uintptr_t)copy.path, AT_FDCWD, (uintptr_t)working.path) == 0 &&
+        copy_rest(fd, &copied, destination, working.path))
+        return true;
+    error_set_errno(error, "cannot write %s", destination->path);
+    raw_unlink(copy.path);
+    return false;
+}
+
+bool destination_publish(const struct destination *destination, struct error *error)
+{
+    if (destination->place.launch)
+        return stage_publish(destination, error);
+    /* With no working file left, an earlier attempt got this far. */
+    return KERNEL(faccessat, AT_FDCWD, (uintptr_t)destination_working_name(destination).path,
+                  F_OK) == -ENOENT ||
+           placement_settle(destination, &(struct file_name){0}, error);
+}
+
+void destination_discard(const struct destination *destination)
+{
+    raw_unlink(destination->place.launch ? destination->place.stage
+                                         : destination_working_name(destination).path);
+    stage_remove_folder(destination);
+}
+
+/* The program may have put a file of its own under the name since the process began. */
+static int open_shared(const struct destination *destination)
+{
+    int fd = destination->is_aside ? -1
+                                   : destination_open(destination, destination->path,
+                                                      O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK);
+    uint8_t start[CHUNK_MAGIC_SIZE];
+    ssize_t size = fd < 0 ? 0 : raw_read_at(fd, start, sizeof start, 0);
+    if (size <= 0 ? !destination->is_aside : memcmp(start, chunk_magic, (size_t)size) == 0)
+        return fd;
+    if (fd >= 0)
+        raw_close(fd);
+    return side_folder_open(destination,
+                            side_folder_name(destination, destination->place.site).path);
+}
+
 static int open_for_append(const struct destination *destination)
 {
     if (!destination->owner)
-        return destination_open(destination, destination->path,
-                                O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
-    int fd = raw_open(destination_working_name(destination).path, O_WRONLY | O_APPEND);
+        return open_shared(destination);
+    int fd = open_named(destination);
     if (fd >= 0 || errno != ENOENT)
         return fd;
-
-    /* A process that outlives `weft record` joins the published file, but not a later one. */
-    fd = raw_open(destination->path, O_RDWR | O_APPEND);
-    if (fd < 0 || begins_with_stream(fd, destination->owner))
-        return fd;
-    raw_close(fd);
-    errno = ENOENT;
-    return -1;
+    char held[64];
+    snprintf(held, sizeof held, "/proc/%d/fd/%d", destination->holder.pid, destination->holder.fd);
+    return open_if_owners(destination, held);
 }
 
 bool destination_append(const struct destination *destination, const void *chunk, size_t size,
@@ -150,22 +228,29 @@ bool destination_append(const struct destination *destination, const void *chunk
 
 uint64_t destination_size(const struct destination *destination)
 {
+    if (destination->place.launch) {
+        struct stage_sizes sizes = stage_sizes(destination);
+        return sizes.staged + sizes.written;
+    }
     struct stat status;
-    if (destination->place.launch)
-        return stage_size(destination);
-    if (!destination->owner ||
-        !raw_stat(AT_FDCWD, destination_working_name(destination).path, &status))
-        raw_stat(AT_FDCWD, destination->path, &status);
+    if (!destination->is_aside &&
+        raw_stat(AT_FDCWD,
+                 destination->owner ? destination_working_name(destination).path
+                                    : destination->path,
+                 &status) &&
+        S_ISREG(status.st_mode))
+        return (uint64_t)status.st_size;
+    int fd = open_for_append(destination);
+    raw_stat(fd, "", &status);
+    if (fd >= 0)
+        raw_close(fd);
     return (uint64_t)status.st_size;
 }
 
 bool destination_is_gone(const struct destination *destination)
 {
-    struct file_name folder;
-    snprintf(folder.path, sizeof folder.path, "%.*s",
-             (int)(basename(destination->path) - destination->path), destination->path);
-    int fd =
-        destination->place.launch ? raw_open(folder.path, O_PATH) : open_for_append(destination);
+    int fd = destination->place.launch ? raw_open(folder_of(destination->path).path, O_PATH)
+                                       : open_for_append(destination);
     if (fd >= 0)
         raw_close(fd);
     return fd < 0 && errno == ENOENT;

@@ -38,10 +38,13 @@ static void state_launch_gaps(const struct recording *recording, size_t number,
 void recording_state_gaps(const struct recording *recording, struct messages *gaps)
 {
     bool has_process = recording->job_count == 0, has_cause = recording->damage.count > 0;
+    uint64_t copies = 0;
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
         has_process |= !stream->is_job;
         has_cause |= stream_note(stream, NOTE_GAP) != NULL;
+        copies += stream->is_copy && !stream->is_job;
+        has_cause |= stream->is_copy;
         if (stream->ending.failure[0])
             messages_add(gaps, "the recording of %s stopped early: %s", stream_name(stream).text,
                          stream->ending.failure);
@@ -49,6 +52,11 @@ void recording_state_gaps(const struct recording *recording, struct messages *ga
             if (strcmp(stream->notes[k].key, NOTE_GAP) == 0)
                 messages_add(gaps, "%s", stream->notes[k].text);
     }
+    if (copies)
+        messages_add(gaps,
+                     "the later calls of %s are missing: still running, waiting for `weft "
+                     "recover`, or lost with a node",
+                     count_text(copies, "process").text);
     for (size_t i = 0; i < recording->job_count; i++)
         if (recording->jobs[i].is_launch)
             state_launch_gaps(recording, i, gaps);

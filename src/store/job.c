@@ -5,10 +5,14 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "store/hash.h"
+#include "store/keeper.h"
 #include "store/lead.h"
 #include "store/notes.h"
 #include "store/output_name.h"
+#include "store/placement.h"
+#include "store/side_folder.h"
 #include "store/site.h"
+#include "store/stage.h"
 #include "store/sweep.h"
 #include "store/variables.h"
 
@@ -17,6 +21,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,20 +45,46 @@ static void set_variable(const char *name, const char *value)
     require_memory(setenv(name, value, 1) == 0);
 }
 
+static void set_numbers(const char *name, const uint64_t numbers[], size_t count)
+{
+    char text[JOB_FIELDS * VARIABLE_NUMBER_SIZE + 1];
+    variable_write(text, numbers, count);
+    set_variable(name, text);
+}
+
 static void direct_probe(const struct job *job, struct moment origin)
 {
+    const struct destination *destination = &job->destination;
     char text[2 * PATH_MAX];
-    output_name_escape(job->destination.path, text, sizeof text);
+    output_name_escape(destination->path, text, sizeof text);
     set_variable(VARIABLE_OUTPUT, text);
-    snprintf(text, sizeof text, "%" PRIx64 ":%" PRIu64, job->destination.owner, origin.date);
-    set_variable(VARIABLE_JOB, text);
+    uint64_t fields[JOB_FIELDS] = {
+        [JOB_OWNER] = destination->owner,
+        [JOB_DATE] = origin.date,
+        [JOB_CLAIM] = destination->owner ? CLAIMS_NO_NAME : destination->claim,
+        [JOB_NODE] = node_key(),
+        [JOB_STEP] = launch_step_key(),
+        [JOB_HOLDER_PID] = (uint32_t)destination->holder.pid,
+        [JOB_HOLDER_FD] = (uint32_t)destination->holder.fd,
+    };
+    set_numbers(VARIABLE_JOB, fields, JOB_FIELDS);
+    stderr_identify(fields);
+    set_numbers(VARIABLE_STDERR, fields, STDERR_FIELDS);
     if (*site_value(VARIABLE_SPOOL) && realpath(site_value(VARIABLE_SPOOL), text))
         set_variable(VARIABLE_SPOOL, text);
+}
+
+static void release_file(struct job *job)
+{
+    if (job->destination.holder.fd >= 0)
+        close(job->destination.holder.fd);
+    job->destination.holder.fd = -1;
 }
 
 static bool begin_alone(struct job *job, char *const command[], struct moment origin,
                         struct error *error)
 {
+    placement_look(&job->destination);
     if (!destination_create(&job->destination, error))
         return false;
     /* The file's first chunk is the owner's, which is how late writers know the file. */
@@ -71,7 +102,7 @@ static bool begin_as_rank(struct job *job, const struct launch *launch, char *co
                           struct moment origin, struct error *error)
 {
     char lead[LEAD_TEXT_SIZE];
-    lead_take(&job->destination, launch, CLAIMS_OLD_NAME);
+    lead_take(&job->destination, launch);
     if (!install_preload(PROBE, error))
         return false;
     if (!spool_begin(&job->spool, &job->destination, job->destination.owner, job->settle, error)) {
@@ -93,6 +124,10 @@ static bool begin_as_rank(struct job *job, const struct launch *launch, char *co
 static bool begin_for_launcher(struct job *job, struct error *error)
 {
     bool is_writable = destination_create(&job->destination, error);
+    struct stat status;
+    if (fstat(job->destination.holder.fd, &status) == 0)
+        job->start = status.st_mtim;
+    release_file(job);
     destination_discard(&job->destination);
     job->destination.owner = 0;
     return is_writable && install_preload(PROBE, error);
@@ -106,16 +141,18 @@ bool job_begin(struct job *job, const char *pattern, char *const command[], spoo
     struct launch launch;
     struct moment origin = moment_now();
     launch_read(&launch);
-    if (!destination_init(&job->destination, pattern, command[0], random_id(), error)) {
-        if (launch.key && install_preload(PROBE, &(struct error){0}))
-            set_variable(VARIABLE_SKIP, "*");
+    if (!destination_init(&job->destination, pattern, command[0], random_id(), error))
         return false;
-    }
     if (realpath(job->destination.path, target) && strlen(target) < sizeof job->destination.path)
         memcpy(job->destination.path, target, strlen(target) + 1);
-    if (!(is_launcher(command[0]) ? begin_for_launcher(job, error)
-          : launch.key            ? begin_as_rank(job, &launch, command, origin, error)
-                                  : begin_alone(job, command, origin, error)))
+    bool is_launching = is_launcher(command[0]), is_rank = launch.key && !is_launching;
+    job->destination.claim = CLAIMS_OLD_NAME;
+    if (placement_avoid(&job->destination, command, is_rank, &job->notice) && is_rank &&
+        launch.rank > 0)
+        job->notice.text[0] = 0;
+    if (!(is_launching ? begin_for_launcher(job, error)
+          : is_rank    ? begin_as_rank(job, &launch, command, origin, error)
+                       : begin_alone(job, command, origin, error)))
         return false;
     direct_probe(job, origin);
     return true;
@@ -128,19 +165,31 @@ void job_state_gap(struct job *job, const char *text)
         job->spool.header->is_optional = false;
 }
 
-static void dismiss_undertaker(const struct job *job)
+/* A scheduler kills all that descends from a job's processes, so there the keeper detaches itself.
+ * Elsewhere it stays a child, and leaves nothing behind. */
+void job_start_keeper(struct job *job)
 {
-    if (job->undertaker > 0 && kill(job->undertaker, SIGKILL) == 0)
-        waitpid(job->undertaker, NULL, 0);
+    char program[PATH_MAX];
+    if (job->spool.header && install_find("lib/weft/" KEEPER_PROGRAM, program, &(struct error){0}))
+        job->keeper = keeper_start(&job->destination, program,
+                                   job->destination.place.launch || *launch_job_family().text);
+}
+
+static void dismiss_keeper(struct job *job)
+{
+    if (job->keeper > 0 && kill(job->keeper, SIGKILL) == 0)
+        waitpid(job->keeper, NULL, 0);
+    job->keeper = 0;
 }
 
 void job_cancel(struct job *job)
 {
+    dismiss_keeper(job);
     if (job->spool.header)
         unlink(job->spool.path);
     spool_release(&job->spool);
+    release_file(job);
     destination_discard(&job->destination);
-    dismiss_undertaker(job);
 }
 
 static void count_leftover(const struct sweep_result *result, void *context)
@@ -173,7 +222,8 @@ static struct leftovers sweep_processes(const struct job *job)
 
 void job_sweep(const struct job *job)
 {
-    free(sweep_processes(job).running);
+    if (job->spool.header)
+        free(sweep_processes(job).running);
 }
 
 static struct leftovers sweep_patiently(const struct job *job)
@@ -187,29 +237,30 @@ static struct leftovers sweep_patiently(const struct job *job)
     return leftovers;
 }
 
-/* When one rank fails, a launcher kills the others with their process groups, and waits until their
- * streams close. So a process outside the group keeps stderr open until it has swept. */
-void job_hire_undertaker(struct job *job)
+/* It is opened so that a network file system does not answer from its cache. */
+static bool has_changed_since(const char *path, struct timespec time)
 {
-    int alive[2];
-    if (!job->destination.place.launch || pipe2(alive, O_CLOEXEC) != 0)
-        return;
-    job->undertaker = fork();
-    if (job->undertaker != 0) {
-        close(alive[0]);
-        return;
-    }
-    setsid();
-    dup2(alive[0], STDIN_FILENO);
-    close(STDOUT_FILENO);
-    closefrom(STDERR_FILENO + 1);
-    job->spool.header = NULL;
-    while (read(STDIN_FILENO, alive, 1) != 0 && errno == EINTR)
-        continue;
-    /* Its own spool comes last, and publishes. */
-    usleep(SWEEP_PAUSE_US);
-    free(sweep_patiently(job).running);
-    _exit(0);
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool has_changed =
+        fd >= 0 && fstat(fd, &status) == 0 &&
+        (status.st_mtim.tv_sec != time.tv_sec ? status.st_mtim.tv_sec > time.tv_sec
+                                              : status.st_mtim.tv_nsec >= time.tv_nsec);
+    if (fd >= 0)
+        close(fd);
+    return has_changed;
+}
+
+static bool has_ranks_written(const struct job *job)
+{
+    /* A change to the folder has a network file system forget which names it lacked. */
+    struct destination trial = job->destination;
+    trial.owner = random_id();
+    if (destination_create(&trial, &(struct error){0}))
+        close(trial.holder.fd);
+    destination_discard(&trial);
+    return has_changed_since(trial.path, job->start) ||
+           has_changed_since(folder_of(side_folder_name(&trial, 0).path).path, job->start);
 }
 
 static void end_for_launcher(const struct job *job, struct messages *warnings)
@@ -219,6 +270,13 @@ static void end_for_launcher(const struct job *job, struct messages *warnings)
         messages_add(warnings,
                      "%s; the rest of the recording waits in the spool for `weft recover`",
                      leftovers.failure.text);
+    else if (leftovers.running_count == 0 && !has_ranks_written(job))
+        messages_add(
+            warnings,
+            "no rank has written %s: none was started, they were killed and wait for `weft "
+            "recover` on their nodes, or the launcher did not pass on LD_PRELOAD and the "
+            "WEFT_ variables",
+            job->destination.path);
     free(leftovers.running);
 }
 
@@ -233,9 +291,16 @@ void job_end(struct job *job, int status, struct messages *warnings)
         .status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
         .time = clock_now(),
     };
+    struct error error = {""};
+    bool is_rank = job->destination.place.launch,
+         is_whole =
+             is_rank || destination_restore(&job->destination, job->destination.holder.fd, &error);
     struct leftovers leftovers = sweep_patiently(job);
-    struct error error = leftovers.failure;
-    bool is_whole = leftovers.failed_count == 0;
+    error = leftovers.failed_count > 0 ? leftovers.failure : error;
+    is_whole &= leftovers.failed_count == 0;
+    /* A rank that recorded nothing would seem never to have run. */
+    if (is_rank && leftovers.running_count == 0 && stage_is_empty(&job->destination))
+        job->spool.header->is_optional = false;
     for (size_t i = 0; is_whole && i < leftovers.running_count; i++)
         is_whole = note_number(&job->spool, NOTE_OUTLIVED_BY, leftovers.running[i], &error);
     if (leftovers.running_count > 0)
@@ -245,15 +310,18 @@ void job_end(struct job *job, int status, struct messages *warnings)
 
     /* A job with a stream still to come stays without an end, so that readers notice. */
     struct error ignored;
+    is_whole = is_whole && note_usage(&job->spool, RUSAGE_CHILDREN, &error);
+    dismiss_keeper(job);
     if (is_whole)
-        is_whole = note_usage(&job->spool, RUSAGE_CHILDREN, &error) &&
-                   spool_finish(&job->spool, NULL, &error);
+        is_whole = spool_finish(&job->spool, NULL, &error);
     else
         destination_publish(&job->destination, &ignored);
     if (!is_whole)
         messages_add(warnings,
                      "%s; the rest of the recording waits in the spool for `weft recover`",
                      error.text);
+    if (placement_has_moved(&job->destination, &error))
+        messages_add(warnings, "%s", error.text);
     spool_release(&job->spool);
-    dismiss_undertaker(job);
+    release_file(job);
 }

@@ -7,23 +7,25 @@
 #include "store/spool.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 struct job {
     struct spool spool;
     struct destination destination;
     spool_settler *settle;
-    pid_t command, undertaker;
+    pid_t command, keeper;
+    struct timespec start; /* by the clock of the output's file system, for a launcher */
+    struct error notice;   /* empty, or why the recording has another name than was asked for */
 };
 
 /* Sets this process's environment, which its children inherit. After a failure nothing is left of
- * the job on disk. Nor in the environment, except in a rank: the others will wait for its probe. */
+ * the job on disk, nor in the environment, unless the error is empty: the probe is then to try. */
 bool job_begin(struct job *job, const char *pattern, char *const command[], spool_settler *settle,
                struct error *error);
 
 void job_state_gap(struct job *job, const char *text);
-/* For a rank, before its command starts: has its streams finished even if this process is killed.
- */
-void job_hire_undertaker(struct job *job);
+/* Before the command starts: has the recording saved even if this process or its node dies. */
+void job_start_keeper(struct job *job);
 
 /* Finishes the streams of processes that have been killed so far, to free their spools. */
 void job_sweep(const struct job *job);

@@ -2,22 +2,30 @@
  * environment whether a process is part of one. Nothing here allocates. */
 #pragma once
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 struct launch {
     uint64_t key; /* the same in all its ranks; 0 outside any launch */
     uint32_t rank;
-    uint32_t size; /* 0 if the launcher does not say */
-    bool is_on_one_node;
-    bool has_several_commands; /* as far as the launcher says */
+    uint32_t size;  /* 0 if the launcher does not say */
+    bool is_unique; /* the launcher gives each launch an id, so that no other has this key */
+    /* The ranks that one of the launcher's daemons started: which daemon, and how many, or 0. */
+    uint64_t daemon;
+    uint32_t local_size;
 };
 
 void launch_read(struct launch *launch);
+/* Tells one of Slurm's steps from another, even if it has only one task. Never 0. */
+uint64_t launch_step_key(void);
 
 /* The scheduler's id for the job, and its name for this node; or empty. */
 const char *launch_job_id(void);
 const char *launch_node(void);
+/* What the steps, array tasks and attempts of one job have in common; or empty. */
+struct short_text launch_job_family(void);
 /* When the scheduler started the job, in seconds since 1970; or 0. */
 uint64_t launch_job_date(void);
 

@@ -1,53 +1,61 @@
 #include "store/lead.h"
 
-#include "base/environment.h"
 #include "store/hash.h"
 #include "store/notes.h"
+#include "store/placement.h"
 #include "store/stage.h"
 #include "store/variables.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/timex.h>
+#include <unistd.h>
 
-/* WEFT_LEAD has these in hexadecimal, each followed by a colon, and then the stage's path. */
+/* WEFT_LEAD has these, and then the stage's path. */
 enum {
     LAUNCH,
     RANK,
     OWNER,
+    KEEPER,
     SITE,
     DATE,
     CLAIM,
+    REPLACES,
     LEADER,
     NUMBERS
 };
 
+static struct rank_place place_in(const struct launch *launch, uint64_t site, uint64_t date)
+{
+    uint32_t ranks = launch->size ?: launch->rank + 1;
+    return (struct rank_place){
+        launch->key, site, date, launch->rank, ranks, ranks / (launch->local_size ?: 1), ""};
+}
+
 pid_t lead_follow(struct destination *destination, const struct launch *launch)
 {
-    char *text = (char *)environment_value(VARIABLE_LEAD);
     uint64_t numbers[NUMBERS];
-    for (size_t i = 0; i < NUMBERS; i++) {
-        numbers[i] = strtoull(text, &text, 16);
-        if (*text++ != ':')
-            return 0;
-    }
-    if (numbers[LAUNCH] != launch->key || numbers[RANK] != launch->rank)
+    const char *stage = variable_read(VARIABLE_LEAD, numbers, NUMBERS);
+    if (!stage || numbers[LAUNCH] != launch->key || numbers[RANK] != launch->rank)
         return 0;
     destination->owner = numbers[OWNER];
-    destination->place = (struct rank_place){launch->key,  numbers[SITE],  numbers[DATE],
-                                             launch->rank, numbers[CLAIM], ""};
-    snprintf(destination->place.stage, sizeof destination->place.stage, "%s", text);
+    destination->keeper = numbers[KEEPER];
+    destination->claim = (uint32_t)numbers[CLAIM];
+    destination->replaces = numbers[REPLACES];
+    destination->place = place_in(launch, numbers[SITE], numbers[DATE]);
+    snprintf(destination->place.stage, sizeof destination->place.stage, "%s", stage);
     return (pid_t)numbers[LEADER];
 }
 
-void lead_take(struct destination *destination, const struct launch *launch, enum name_claim claim)
+void lead_take(struct destination *destination, const struct launch *launch)
 {
-    struct node_name node = node_name();
-    uint64_t site = checksum_of(node.text, strlen(node.text)) + (uint64_t)getppid();
+    const uint64_t parts[] = {launch->key, node_key(),
+                              checksum_of(destination->path, strlen(destination->path))};
     destination->owner = random_id();
+    destination->keeper = checksum_of(parts, sizeof parts) | 1;
     destination->place =
-        (struct rank_place){launch->key, site, clock_read(CLOCK_REALTIME), launch->rank, claim, ""};
+        place_in(launch, node_key() + (uint64_t)getppid(), clock_read(CLOCK_REALTIME));
+    if (launch->rank == 0)
+        placement_look(destination);
 }
 
 void lead_open_stage(struct destination *destination, struct spool *spool,
@@ -59,11 +67,10 @@ void lead_open_stage(struct destination *destination, struct spool *spool,
         place->stage[0] = 0;
     if (spool->header)
         spool->header->destination = *destination;
-    const uint64_t numbers[NUMBERS] = {place->launch, place->rank,  destination->owner, place->site,
-                                       place->date,   place->claim, (uint64_t)getpid()};
-    for (size_t i = 0; i < NUMBERS; i++)
-        text += sprintf(text, "%" PRIx64 ":", numbers[i]);
-    memcpy(text, place->stage, strlen(place->stage) + 1);
+    const uint64_t numbers[NUMBERS] = {
+        place->launch, place->rank,        destination->owner,    destination->keeper, place->site,
+        place->date,   destination->claim, destination->replaces, (uint64_t)getpid()};
+    memcpy(variable_write(text, numbers, NUMBERS), place->stage, strlen(place->stage) + 1);
 }
 
 /* The kernel knows how far its calendar may be off, if a time service keeps it. */
@@ -80,7 +87,7 @@ bool lead_note_rank(struct spool *spool, const struct launch *launch, struct err
     return note_number(spool, NOTE_LAUNCH, launch->key, error) &&
            note_number(spool, NOTE_RANK, launch->rank, error) &&
            note_number(spool, NOTE_RANKS, launch->size, error) &&
-           (spool->header->destination.place.claim == CLAIMS_OLD_NAME ||
+           (spool->header->destination.claim == CLAIMS_OLD_NAME ||
             note_number(spool, NOTE_ADDS, 1, error)) &&
            note_calendar_error(spool, error);
 }

@@ -4,18 +4,19 @@
 
 #include "store/launch.h"
 #include "store/spool.h"
+#include "store/variables.h"
 
 #include <sys/types.h>
 
 enum {
-    LEAD_TEXT_SIZE = sizeof(struct rank_place) + 160,
+    LEAD_TEXT_SIZE = sizeof(struct rank_place) + 10 * VARIABLE_NUMBER_SIZE,
 };
 
 /* Fills in the owner and the place from WEFT_LEAD, and gives the leader; or gives 0 if this rank of
  * this launch has none. */
 pid_t lead_follow(struct destination *destination, const struct launch *launch);
 /* Fills them in for this process as the leader, but for the stage. */
-void lead_take(struct destination *destination, const struct launch *launch, enum name_claim claim);
+void lead_take(struct destination *destination, const struct launch *launch);
 /* Creates the stage beside the leader's spool, and gives the value of WEFT_LEAD. With no stage,
  * chunks go to the node's file. */
 void lead_open_stage(struct destination *destination, struct spool *spool,

@@ -3,6 +3,7 @@
 #include "base/rawio.h"
 #include "base/secrets.h"
 #include "store/chunk.h"
+#include "store/hash.h"
 #include "store/launch.h"
 
 #include <inttypes.h>
@@ -22,6 +23,12 @@ struct node_name node_name(void)
     uname(&system);
     snprintf(name.text, sizeof name.text, "%s", *launch_node() ? launch_node() : system.nodename);
     return name;
+}
+
+uint64_t node_key(void)
+{
+    struct node_name name = node_name();
+    return checksum_of(name.text, strlen(name.text)) | 1;
 }
 
 bool notes_begin(struct spool *spool, struct error *error)
@@ -53,10 +60,12 @@ bool note_number(struct spool *spool, const char *key, uint64_t number, struct e
 bool note_origin(struct spool *spool, const char *role, char *const command[], struct moment origin,
                  struct error *error)
 {
+    struct short_text family = launch_job_family();
     bool ok = note_text(spool, NOTE_ROLE, role, error) &&
               note_text(spool, NOTE_WEFT, WEFT_VERSION, error) &&
               note_text(spool, NOTE_HOST, node_name().text, error) &&
               (!*launch_job_id() || note_text(spool, NOTE_JOB_ID, launch_job_id(), error)) &&
+              (!*family.text || note_text(spool, NOTE_JOB_FAMILY, family.text, error)) &&
               note_number(spool, NOTE_PID, (uint64_t)getpid(), error) &&
               note_number(spool, NOTE_PARENT, (uint64_t)getppid(), error) &&
               note_number(spool, NOTE_UID, getuid(), error) &&

@@ -22,6 +22,7 @@
 #define NOTE_GAP "gap"
 #define NOTE_OUTLIVED_BY "outlived-by"
 #define NOTE_JOB_ID "job-id"
+#define NOTE_JOB_FAMILY "job-family"
 #define NOTE_LAUNCH "launch"
 #define NOTE_RANK "rank"
 #define NOTE_RANKS "ranks"
@@ -46,6 +47,8 @@ struct node_name {
 };
 
 struct node_name node_name(void);
+/* A hash of that, which is never 0. */
+uint64_t node_key(void);
 
 bool notes_begin(struct spool *spool, struct error *error);
 bool note_text(struct spool *spool, const char *key, const char *text, struct error *error);

@@ -1,6 +1,7 @@
 #include "store/recording.h"
 
 #include "base/alloc.h"
+#include "store/copy_choice.h"
 #include "store/grouping.h"
 #include "store/hash.h"
 #include "store/notes.h"
@@ -15,6 +16,7 @@
 
 struct opening {
     struct recording *recording;
+    const struct idmap *strangers; /* the streams to leave out */
     struct file_damage {
         struct damage damage;
         size_t file;
@@ -37,9 +39,11 @@ static int descriptor_of(struct recording *recording, size_t file)
 
 static void keep_chunk(void *context, const struct chunk_header *header, uint64_t offset)
 {
-    struct recording *recording = ((struct opening *)context)->recording;
-    *APPEND(recording->chunks, recording->chunk_count) =
-        (struct chunk){*header, offset, recording->open_file};
+    const struct opening *opening = context;
+    struct recording *recording = opening->recording;
+    if (!idmap_get(opening->strangers, header->stream))
+        *APPEND(recording->chunks, recording->chunk_count) =
+            (struct chunk){*header, offset, recording->open_file};
 }
 
 static void keep_damage(void *context, const struct damage *damage)
@@ -91,15 +95,27 @@ static int compare_chunks(const void *left, const void *right)
                                   : compare_u64(a->sequence, b->sequence);
 }
 
+/* Of several with one number the first counts: a copy if that is in use, and else the one in the
+ * main file, which a gathering may have rewritten. */
+static int compare_with_repeats(const void *left, const void *right)
+{
+    const struct chunk *a = left, *b = right;
+    return compare_chunks(a, b)
+               ?: compare_u64(b->header.kind & CHUNK_IS_COPY, a->header.kind & CHUNK_IS_COPY)
+               ?: compare_u64(a->file, b->file)
+               ?: compare_u64(a->offset, b->offset);
+}
+
 static void sort_and_drop_duplicates(struct recording *recording)
 {
     if (recording->chunk_count == 0)
         return;
     struct chunk *chunks = recording->chunks;
-    qsort(chunks, recording->chunk_count, sizeof *chunks, compare_chunks);
-    size_t kept = 1;
-    for (size_t i = 1; i < recording->chunk_count; i++)
-        if (compare_chunks(&chunks[kept - 1], &chunks[i]) != 0)
+    qsort(chunks, recording->chunk_count, sizeof *chunks, compare_with_repeats);
+    choose_among_copies(recording);
+    size_t kept = 0;
+    for (size_t i = 0; i < recording->chunk_count; i++)
+        if (kept == 0 || compare_chunks(&chunks[kept - 1], &chunks[i]) != 0)
             chunks[kept++] = chunks[i];
     recording->chunk_count = kept;
 }
@@ -178,13 +194,13 @@ static void gather_streams(struct recording *recording)
     free(order);
 }
 
-static bool open_files(struct recording *recording, char *const paths[], enum scan_depth depth,
-                       struct error *error)
+static bool open_files(struct recording *recording, const struct file_list *files,
+                       enum scan_depth depth, struct error *error)
 {
     *recording = (struct recording){.open_fd = -1};
-    struct opening opening = {.recording = recording};
+    struct opening opening = {.recording = recording, .strangers = &files->strangers};
     bool ok = true;
-    for (; *paths; paths++)
+    for (char **paths = files->paths; *paths; paths++)
         *APPEND(recording->paths, recording->path_count) = xstrdup(*paths);
     for (size_t file = 0; ok && file < recording->path_count; file++)
         ok = scan_path(&opening, file, depth, error);
@@ -205,10 +221,10 @@ bool recording_open(struct recording *recording, char *const paths[], enum scan_
     struct file_list files;
     struct messages left_out = {0};
     side_files_list(&files, paths);
-    bool ok = open_files(recording, files.paths, depth, error);
+    bool ok = open_files(recording, &files, depth, error);
     if (ok && side_files_drop_strangers(&files, recording, &left_out)) {
         recording_close(recording);
-        ok = open_files(recording, files.paths, depth, error);
+        ok = open_files(recording, &files, depth, error);
     }
     recording->left_out = left_out;
     file_list_free(&files);

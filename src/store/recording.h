@@ -30,6 +30,7 @@ struct stream {
     size_t note_count;
     uint64_t date, clock; /* one moment at its start, by the calendar and by the events' clock */
     bool is_job, has_ending;
+    bool is_copy; /* all that there is of it was saved while it ran */
     struct ending ending;
     uint64_t owner; /* the stream of its `weft record`, or its rank's leader; or 0 */
     bool is_in_launch;

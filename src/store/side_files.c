@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/idmap.h"
-#include "store/destination.h"
 #include "store/hash.h"
 #include "store/notes.h"
+#include "store/side_folder.h"
 #include "store/stream.h"
 
 #include <stdlib.h>
@@ -66,13 +66,30 @@ void side_files_list(struct file_list *list, char *const paths[])
 }
 
 struct file_facts {
-    uint64_t first_date;
+    const struct stream *first; /* that has a date */
     bool is_wanted;
 };
 
-/* A job belongs if a part of it is in a main file, or if it was to add to one that came before it.
- */
-static void choose_files(const struct file_list *list, const struct recording *recording,
+static bool is_of_same_scheduler_job(const struct stream *a, const struct stream *b)
+{
+    const char *one = stream_note(a, NOTE_JOB_FAMILY), *other = stream_note(b, NOTE_JOB_FAMILY);
+    return one && other && strcmp(one, other) == 0;
+}
+
+/* Whether a job in a side file was to add to the main file, or is of the same scheduler job. */
+static bool goes_with(const struct stream *stream, const struct stream *main)
+{
+    return main && ((stream_note(stream, NOTE_ADDS) && main->date <= stream->date) ||
+                    is_of_same_scheduler_job(stream, main));
+}
+
+static bool is_loose(const struct stream *stream)
+{
+    return stream->job == NO_JOB || !stream->date;
+}
+
+/* Tells for each job whether it belongs: by a part in a main file, or by going with one. */
+static bool *choose_jobs(const struct file_list *list, const struct recording *recording,
                          struct file_facts files[])
 {
     bool *belongs = xcalloc(recording->job_count, sizeof *belongs);
@@ -81,15 +98,34 @@ static void choose_files(const struct file_list *list, const struct recording *r
              stream < recording->streams + recording->stream_count; stream++) {
             for (size_t i = 0; i < stream->chunk_count; i++) {
                 size_t file = stream->chunks[i].file, main = list->main_of[file];
-                bool is_loose = stream->job == NO_JOB || !stream->date;
-                files[file].first_date = files[file].first_date ?: stream->date;
-                if (!is_loose && (main == NO_MAIN_FILE ||
-                                  (files[main].first_date && stream_note(stream, NOTE_ADDS) &&
-                                   files[main].first_date <= stream->date)))
-                    belongs[stream->job] = true;
-                files[file].is_wanted |= main == NO_MAIN_FILE || is_loose || belongs[stream->job];
+                if (!files[file].first && stream->date)
+                    files[file].first = stream;
+                if (!is_loose(stream) && !belongs[stream->job])
+                    belongs[stream->job] =
+                        main == NO_MAIN_FILE || goes_with(stream, files[main].first);
             }
         }
+    }
+    return belongs;
+}
+
+static void find_strangers(struct file_list *list, const struct recording *recording,
+                           struct file_facts files[], struct messages *left_out)
+{
+    bool *belongs = choose_jobs(list, recording, files);
+    for (const struct stream *stream = recording->streams;
+         stream < recording->streams + recording->stream_count; stream++) {
+        if (is_loose(stream) || belongs[stream->job]) {
+            for (size_t i = 0; i < stream->chunk_count; i++)
+                files[stream->chunks[i].file].is_wanted = true;
+            continue;
+        }
+        size_t main = list->main_of[stream->chunks[0].file];
+        require_memory(idmap_put(&list->strangers, stream->id, list));
+        messages_add(
+            left_out, "%s job that was given the same name; read %s" SIDE_FOLDER_ENDING " for that",
+            !files[main].first || stream->date > files[main].first->date ? "a later" : "an earlier",
+            list->paths[main]);
     }
     free(belongs);
 }
@@ -100,24 +136,19 @@ bool side_files_drop_strangers(struct file_list *list, const struct recording *r
     if (list->count == 0 || list->main_of[list->count - 1] == NO_MAIN_FILE)
         return false;
     struct file_facts *files = xcalloc(list->count, sizeof *files);
-    choose_files(list, recording, files);
-    size_t kept = 0, count = list->count;
-    for (size_t i = 0; i < count; i++) {
-        size_t main = list->main_of[i];
-        if (files[i].is_wanted || main == NO_MAIN_FILE || !files[i].first_date) {
-            list->main_of[kept] = main;
+    find_strangers(list, recording, files, left_out);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (files[i].is_wanted || list->main_of[i] == NO_MAIN_FILE || !files[i].first) {
+            list->main_of[kept] = list->main_of[i];
             list->paths[kept++] = list->paths[i];
-            continue;
+        } else {
+            free(list->paths[i]);
         }
-        messages_add(left_out,
-                     "%s job that was given the same name; read %s" SIDE_FOLDER_ENDING " for that",
-                     files[i].first_date > files[main].first_date ? "a later" : "an earlier",
-                     list->paths[main]);
-        free(list->paths[i]);
     }
     list->paths[list->count = kept] = NULL;
     free(files);
-    return kept < count;
+    return list->strangers.count > 0;
 }
 
 void file_list_free(struct file_list *list)
@@ -126,4 +157,5 @@ void file_list_free(struct file_list *list)
         free(list->paths[i]);
     free(list->paths);
     free(list->main_of);
+    idmap_free(&list->strangers);
 }

@@ -22,11 +22,12 @@ static const struct key {
     const char *variable;
     bool is_list; /* which each line adds to */
 } keys[] = {
-    {VARIABLE_OUTPUT, false},   {VARIABLE_BUFFERS, false}, {VARIABLE_COUNTERS_ONLY, false},
-    {VARIABLE_BUDGET, false},   {VARIABLE_INCLUDE, true},  {VARIABLE_EXCLUDE, true},
-    {VARIABLE_SPOOL, false},    {VARIABLE_DISABLE, false}, {VARIABLE_SKIP, true},
-    {VARIABLE_MPI_ONLY, false}, {VARIABLE_GROUP, false},   {VARIABLE_NO_GATHER, false},
-    {VARIABLE_FRAMES, false},   {VARIABLE_LAST, false},    {VARIABLE_XRT_CAPTURE, false},
+    {VARIABLE_OUTPUT, false},     {VARIABLE_BUFFERS, false}, {VARIABLE_COUNTERS_ONLY, false},
+    {VARIABLE_BUDGET, false},     {VARIABLE_INCLUDE, true},  {VARIABLE_EXCLUDE, true},
+    {VARIABLE_SPOOL, false},      {VARIABLE_DISABLE, false}, {VARIABLE_SKIP, true},
+    {VARIABLE_MPI_ONLY, false},   {VARIABLE_GROUP, false},   {VARIABLE_NO_GATHER, false},
+    {VARIABLE_FRAMES, false},     {VARIABLE_LAST, false},    {VARIABLE_XRT_CAPTURE, false},
+    {VARIABLE_SAVE_EVERY, false},
 };
 
 enum {

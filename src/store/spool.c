@@ -3,6 +3,8 @@
 #include "base/range.h"
 #include "base/rawio.h"
 #include "store/chunk.h"
+#include "store/side_folder.h"
+#include "store/stage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,8 +12,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* "weftspl1": the last character changes with the layout of the file. */
-#define SPOOL_MAGIC 0x316c707374666577ULL
+/* "weftspl2": the last character changes with the layout of the file. */
+#define SPOOL_MAGIC 0x326c707374666577ULL
 
 #define POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, which older headers lack */
 
@@ -248,6 +250,7 @@ static bool append_chunk(const struct spool *spool, struct chunk_header header, 
 {
     uint8_t *chunk = scratch + scratch_part_size();
     header.stream = spool->header->stream;
+    header.kind |= spool->header->destination.is_copy ? CHUNK_IS_COPY : 0;
     size = chunk_pack(header, scratch, size, chunk + scratch_part_size(), chunk);
     return ring_has_lane(&spool->header->ring, header.lane)
                ? ring_append(spool->header, chunk, size, error)
@@ -337,7 +340,8 @@ void lane_commit(struct lane *lane, size_t tail_size)
 
 static bool append_end(struct spool *spool, struct error *error)
 {
-    const struct ending *ending = &spool->header->ending;
+    struct ending *ending = &spool->header->ending;
+    ending->time = ending->time ?: spool->header->last_alive;
     const struct ring *ring = &spool->header->ring;
     uint32_t poured[RING_LANES] = {0};
     if (ring->first_lane &&
@@ -349,6 +353,13 @@ static bool append_end(struct spool *spool, struct error *error)
                                                    : next_sequence(state_of(spool->lanes[i])));
     return append_chunk(spool, (struct chunk_header){.kind = CHUNK_END, .lane = END_LANE},
                         spool->scratch, (size_t)(at - spool->scratch), error);
+}
+
+/* What the keeper saved can go once the last leader on the node has ended whole. */
+static void stop_keeping(const struct destination *destination)
+{
+    if (!destination->place.launch || stage_remove_folder(destination))
+        side_folder_remove_saved(destination);
 }
 
 bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error)
@@ -368,6 +379,8 @@ bool spool_finish(struct spool *spool, spool_settler *settle, struct error *erro
         raw_unlink(spool->path);
     if (ok)
         ring_remove(header);
+    if (ok && header->leads)
+        stop_keeping(&header->destination);
     return ok;
 }
 

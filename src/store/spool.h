@@ -38,6 +38,9 @@ struct spool_header {
     int32_t pid;
     bool leads;       /* the end of this stream publishes the destination */
     bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
+    _Atomic bool is_being_copied; /* these three are for store/spool_copy.h */
+    _Atomic uint32_t rewriters, rewrites;
+    uint64_t last_alive; /* a time at which the writer was */
     struct ending ending;
     struct ring ring;
     struct destination destination;

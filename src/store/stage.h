@@ -16,13 +16,24 @@ enum {
     STAGE_LIMIT = 32 << 20,
 };
 
-/* Names the stage, in the folder of the rank's spool, and creates it. */
+/* Names the stage and creates it, in a folder beside the rank's spool that the launch's ranks on
+ * this node share. */
 bool stage_create(struct destination *destination, const char *spool_path, struct error *error);
 bool stage_append(const struct destination *destination, const void *chunk, size_t size,
                   struct error *error);
 bool stage_publish(const struct destination *destination, struct error *error);
-/* Of the stage and of its node's file. */
-uint64_t stage_size(const struct destination *destination);
+/* True for the last of the node's ranks. */
+bool stage_remove_folder(const struct destination *destination);
+
+/* Whether it still waits for its first chunk. */
+bool stage_is_empty(const struct destination *destination);
+
+struct stage_sizes {
+    uint64_t staged;
+    uint64_t written; /* to the node's file; 0 unless this rank may have overflowed into that */
+};
+
+struct stage_sizes stage_sizes(const struct destination *destination);
 
 struct staged {
     const uint8_t *data;
@@ -35,8 +46,3 @@ struct staged stage_map(const struct destination *destination);
  * may append to that; otherwise NULL. */
 bool stage_retire(const struct destination *destination, size_t size, const char *home,
                   struct error *error);
-
-/* For rank 0: gives the file under the working name its place, which is in F.weft.d if F.weft is
- * another job's. */
-bool stage_place_file(const struct destination *destination, struct file_name *place,
-                      struct error *error);

@@ -104,6 +104,8 @@ struct short_text stream_ending_text(const struct stream *stream)
     struct short_text result = {"killed or crashed"};
     if (!stream->has_ending)
         return (struct short_text){"end not recorded"};
+    if (stream->is_copy)
+        return (struct short_text){"still running when it was saved"};
     if (ending->kind == ENDING_EXEC)
         return (struct short_text){"became another program"};
     if (ending->kind == ENDING_GATHERED)
@@ -135,14 +137,13 @@ static bool read_notes(struct stream *stream, struct cursor content, struct pool
 /* Also adds up how many chunks the stream should have before this one. */
 static bool read_ending(struct stream *stream, struct cursor content, uint64_t *chunk_count)
 {
-    struct ending *ending = &stream->ending;
-    ending->kind = cursor_varint(&content);
-    ending->status = cursor_varint(&content);
-    ending->time = cursor_varint(&content);
-    snprintf(ending->failure, sizeof ending->failure, "%s", cursor_text(&content));
-    for (uint64_t lanes = cursor_varint(&content); lanes > 0 && !content.failed; lanes--)
+    for (uint64_t lanes = cursor_ending(&content, &stream->ending); lanes > 0 && !content.failed;
+         lanes--)
         *chunk_count += cursor_varint(&content);
     stream->has_ending = !content.failed;
+    stream->is_copy = stream->ending.kind == ENDING_COPIED;
+    if (stream->is_copy)
+        stream->ending.kind = ENDING_UNSEEN;
     return stream->has_ending;
 }
 

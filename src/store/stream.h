@@ -17,7 +17,8 @@ uint64_t stream_number(const struct stream *stream, const char *key);
 /* A time of the stream's clock, in nanoseconds since the recording's first stream began. */
 uint64_t stream_time(const struct recording *recording, const struct stream *stream, uint64_t time);
 
-/* From its start to its end. False if either was not recorded. */
+/* From its start to its end, or if that was unseen to its last sign of life. False if either was
+ * not recorded. */
 bool stream_duration(const struct stream *stream, uint64_t *duration);
 
 /* What the kernel counted: times, and the bytes that came from or went to storage devices. */

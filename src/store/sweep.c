@@ -1,7 +1,8 @@
 #include "store/sweep.h"
 
+#include "base/alloc.h"
+#include "base/process.h"
 #include "base/rawio.h"
-#include "store/hash.h"
 #include "store/notes.h"
 #include "store/site.h"
 #include "store/variables.h"
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 
-/* A spool is named RECORDING.WRITER.spool, where the writer is a process id or this: */
+/* A spool is named OWNER.WRITER.spool, where the writer is a process id or this: */
 #define OWNER_NAME "owner"
 
 bool spool_folder(size_t choice, char folder[PATH_MAX])
@@ -57,11 +58,8 @@ static bool create_in(const char *folder, struct spool *spool,
                       const struct destination *destination, uint64_t stream, spool_settler *settle,
                       struct error *error)
 {
-    uint64_t recording = destination->owner;
-    if (!recording)
-        recording = checksum_of(destination->path, strlen(destination->path));
     char path[PATH_MAX + 64];
-    char *writer = path + sprintf(path, "%s/%016" PRIx64 ".", folder, recording);
+    char *writer = path + sprintf(path, "%s/%016" PRIx64 ".", folder, destination->owner);
     if (stream == destination->owner)
         sprintf(writer, OWNER_NAME ".spool");
     else
@@ -92,6 +90,15 @@ bool spool_begin(struct spool *spool, const struct destination *destination, uin
     return false;
 }
 
+static bool is_locked(const char *path)
+{
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    bool is_held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        raw_close(fd);
+    return is_held;
+}
+
 static void peek_at_header(const char *path, struct spool_header *header)
 {
     int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
@@ -100,19 +107,30 @@ static void peek_at_header(const char *path, struct spool_header *header)
         raw_close(fd);
     }
     header->destination.path[sizeof header->destination.path - 1] = 0;
+    header->destination.place.stage[sizeof header->destination.place.stage - 1] = 0;
     header->ending.failure[sizeof header->ending.failure - 1] = 0;
+}
+
+/* Its successor will finish it, and lead on. Sweeping it would publish the rank too early. */
+static bool is_leader_amid_exec(const struct spool_header *header)
+{
+    return header->leads && header->ending.kind == ENDING_EXEC && process_is_running(header->pid);
 }
 
 static void sweep_file(const char *path, const struct sweeper *sweeper)
 {
     struct sweep_result result = {.spool = path, .outcome = SWEEP_FAILED};
-    struct spool spool;
-    if (sweeper->path) {
-        peek_at_header(path, &result.header);
-        if (strcmp(result.header.destination.path, sweeper->path) != 0)
-            return;
+    struct spool spool = {0};
+    struct spool_header *seen = &(struct spool_header){0};
+    peek_at_header(path, seen);
+    if (sweeper->path && strcmp(seen->destination.path, sweeper->path) != 0)
+        return;
+    enum spool_claim claim =
+        is_leader_amid_exec(seen) ? CLAIM_IN_USE : spool_claim(&spool, path, &result.error);
+    if (claim == CLAIM_TAKEN && is_leader_amid_exec(spool.header)) {
+        spool_release(&spool);
+        claim = CLAIM_IN_USE;
     }
-    enum spool_claim claim = spool_claim(&spool, path, &result.error);
     if (claim != CLAIM_FAILED)
         peek_at_header(path, &result.header);
     if (claim == CLAIM_IN_USE && !result.header.stream)
@@ -128,7 +146,16 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
     if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->settle, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);
-    sweeper->observe(&result, sweeper->context);
+    if (sweeper->observe)
+        sweeper->observe(&result, sweeper->context);
+}
+
+/* A new one is not locked yet, and removing it would keep its launch from gathering. */
+static bool is_left_by_killed_launch(const char *path)
+{
+    struct stat status;
+    return fnmatch("*" SIGNATURES_ENDING, path, 0) == 0 && raw_stat(AT_FDCWD, path, &status) &&
+           status.st_size > 0 && !is_locked(path);
 }
 
 bool sweep(const char *path, const struct sweeper *sweeper, struct error *error)
@@ -147,25 +174,64 @@ bool sweep(const char *path, const struct sweeper *sweeper, struct error *error)
     for (int owners = 0; owners < 2; owners++) {
         rewinddir(folder);
         for (const struct dirent *entry; (entry = readdir(folder));) {
-            if (fnmatch(pattern, entry->d_name, 0) != 0 ||
-                (strstr(entry->d_name, "." OWNER_NAME ".") != NULL) != owners)
-                continue;
             char file[PATH_MAX];
             snprintf(file, sizeof file, "%s/%s", path, entry->d_name);
-            sweep_file(file, sweeper);
+            if (fnmatch(pattern, entry->d_name, 0) == 0 &&
+                (strstr(entry->d_name, "." OWNER_NAME ".") != NULL) == owners)
+                sweep_file(file, sweeper);
+            else if (owners && is_left_by_killed_launch(file))
+                unlink(file);
         }
     }
     closedir(folder);
     return true;
 }
 
-static bool is_locked(const char *path)
+static bool is_own_spool(const char *path)
 {
-    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    bool is_held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    struct stat status;
+    return fnmatch("*.spool", path, 0) == 0 && raw_stat(AT_FDCWD, path, &status) &&
+           status.st_uid == geteuid();
+}
+
+void spool_list_find(struct spool_list *list,
+                     bool (*is_wanted)(const struct spool_header *header, void *context),
+                     void *context)
+{
+    char path[PATH_MAX];
+    for (size_t choice = 0; spool_folder(choice, path); choice++) {
+        DIR *folder = opendir(path);
+        for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+            struct listed_spool spool = {.path = xformat("%s/%s", path, entry->d_name)};
+            if (is_own_spool(spool.path))
+                peek_at_header(spool.path, &spool.header);
+            if (!spool.header.magic || !is_wanted(&spool.header, context)) {
+                free(spool.path);
+                continue;
+            }
+            spool.is_alive = is_leader_amid_exec(&spool.header) || is_locked(spool.path);
+            *APPEND(list->items, list->count) = spool;
+        }
+        if (folder)
+            closedir(folder);
+    }
+}
+
+void spool_list_free(struct spool_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+    *list = (struct spool_list){0};
+}
+
+void spool_mark_alive(const char *path)
+{
+    uint64_t now = clock_now();
+    int fd = raw_open(path, O_WRONLY | O_NOFOLLOW);
+    KERNEL(pwrite64, fd, (uintptr_t)&now, sizeof now, offsetof(struct spool_header, last_alive));
     if (fd >= 0)
         raw_close(fd);
-    return is_held;
 }
 
 size_t count_abandoned_spools(const char *path)
@@ -174,11 +240,9 @@ size_t count_abandoned_spools(const char *path)
     size_t count = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         char own[PATH_MAX], owner[PATH_MAX];
-        struct stat status;
         snprintf(own, sizeof own, "%s/%s", path, entry->d_name);
         snprintf(owner, sizeof owner, "%s/%.16s." OWNER_NAME ".spool", path, entry->d_name);
-        count += fnmatch("*.spool", entry->d_name, 0) == 0 && raw_stat(AT_FDCWD, own, &status) &&
-                 status.st_uid == geteuid() && !is_locked(owner) && !is_locked(own);
+        count += is_own_spool(own) && !is_locked(owner) && !is_locked(own);
     }
     if (folder)
         closedir(folder);

@@ -1,6 +1,6 @@
 /* Preloaded, this makes one machine look like a cluster. CALENDAR_AHEAD moves the calendar by some
- * seconds. FILE.lov stands for a file's Lustre attribute, and FILE.grown for it once the file has
- * data. */
+ * seconds, and NODE_NAME renames the machine. FILE.lov stands for a file's Lustre attribute, and
+ * FILE.grown for it once the file has data. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,6 +29,14 @@ int clock_gettime(clockid_t clock, struct timespec *time)
     long result = ask_kernel(SYS_clock_gettime, clock, (long)time, 0);
     const char *ahead = clock == CLOCK_REALTIME ? getenv("CALENDAR_AHEAD") : NULL;
     time->tv_sec += ahead ? strtol(ahead, NULL, 10) : 0;
+    return (int)result;
+}
+
+int uname(struct utsname *system)
+{
+    long result = ask_kernel(SYS_uname, (long)system, 0, 0);
+    if (getenv("NODE_NAME"))
+        snprintf(system->nodename, sizeof system->nodename, "%s", getenv("NODE_NAME"));
     return (int)result;
 }
 

@@ -30,8 +30,9 @@ from report_support import report
 from storage_support import ops, table
 from support import TESTS, WEFT, run, weft
 
-TWO_NODES = "export SLURM_STEP_ID=0 SLURMD_NODENAME=node$((R % 2))"
-NO_ROLL_CALL = "unset MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_SIZE"
+# With no count of a node's ranks, each signs for itself in the shared folder.
+NO_LOCAL_SIZE = "unset MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_SIZE"
+TWO_NODES = f"{NO_LOCAL_SIZE}; export LD_PRELOAD={JOBS}/libdisguise.so NODE_NAME=node$((R % 2))"
 
 
 @pytest.fixture(params=["mpich", "openmpi"])
@@ -241,7 +242,7 @@ def test_heat_maps(one_mpi):
 
 
 def test_clocks_are_aligned_across_nodes(mpi):
-    ahead = f"{TWO_NODES} CALENDAR_AHEAD=$((R % 2 * 500)) LD_PRELOAD={JOBS}/libdisguise.so"
+    ahead = f"{TWO_NODES} CALENDAR_AHEAD=$((R % 2 * 500))"
     mpi.record(4, "at_one_moment", setup=ahead)
     job = the_job()
     assert (job["nodes"], recordings()) == (2, ["r.weft"])
@@ -321,7 +322,7 @@ def test_an_output_that_cannot_be_written(mpi):
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_rank_with_no_spool(mpi, rank):
     result = mpi.record(
-        3, "mixed", setup=f"[ $R = {rank} ] && WEFT_SPOOL=/proc/none; {NO_ROLL_CALL}"
+        3, "mixed", setup=f"[ $R = {rank} ] && WEFT_SPOOL=/proc/none; {NO_LOCAL_SIZE}"
     )
     assert "spool" in result.stderr
     assert written()["all"] == 600 - 100 * (rank + 1)

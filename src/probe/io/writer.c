@@ -9,6 +9,8 @@
 #include "probe/io/pen.h"
 #include "probe/io/ticks.h"
 #include "probe/shield.h"
+#include "probe/signals.h"
+#include "store/spool_copy.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -126,9 +128,14 @@ static bool drain_ring(struct writer *writer, struct error *error)
 static bool make_room(struct writer *writer, struct error *error)
 {
     struct pen *pen = &writer->pen;
-    if (pen->limit == FIRST_OPS
-            ? !spool_reserve_rest(shared.spool, writer->heap.journal_lane, FIRST_SIZE, error)
-            : !drain_ring(writer, error))
+    struct spool_header *header = shared.spool->header;
+    spool_begin_rewriting(header);
+    bool has_room =
+        pen->limit == FIRST_OPS
+            ? spool_reserve_rest(shared.spool, writer->heap.journal_lane, FIRST_SIZE, error)
+            : drain_ring(writer, error);
+    spool_end_rewriting(header);
+    if (!has_room)
         return false;
     pen->limit = pen->journal->drained + JOURNAL_OPS;
     return true;
@@ -204,6 +211,7 @@ static bool has_missed_latest(const struct pen *pen)
 void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 {
     struct preparation preparation = {(struct writer *)pen, file, false};
+    signals_yield_to_death();
     /* MPI's libraries flush stdout as they are unloaded, which is not worth a file for each node.
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())

@@ -170,7 +170,7 @@ static long describe_address(const struct libc_call *call, word address, Dl_info
     changed.arguments[0] = binding ? (word)binding->real.function : address;
     long is_found = invoke_int(&changed);
     const struct binding *named = binding ?: binding_around(address);
-    if (is_found && named && !info->dli_sname) {
+    if (is_found && named && (binding || !info->dli_sname)) {
         info->dli_sname = named->real.name;
         info->dli_saddr = binding ? (void *)address : (void *)named->real.function;
     }

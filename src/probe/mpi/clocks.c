@@ -35,8 +35,7 @@ static void answer_child(const struct tree *tree, int child, uint64_t to_aligned
 
 void clocks_align(const struct tree *tree, uint64_t to_dates, struct alignment *alignment)
 {
-    struct node_name name = node_name();
-    uint64_t node = checksum_of(name.text, strlen(name.text));
+    uint64_t node = node_key();
     struct alignment children[MOST_CHILDREN] = {0};
     *alignment = (struct alignment){alignment->world ?: random_id(), .node = node};
     for (int i = 0; i < tree->child_count; i++) {

@@ -5,6 +5,7 @@
 #include "io/reduction.h"
 #include "probe/shield.h"
 #include "store/notes.h"
+#include "store/placement.h"
 #include "store/stage.h"
 
 #include <stdio.h>
@@ -12,20 +13,20 @@
 #include <sys/resource.h>
 
 enum {
-    MODE_WRITE_ONLY = 4,
+    LARGEST_HANDED_UP = 1 << 20,
 };
 
-/* Of a rank and all below it. */
+/* Of those that write for themselves, among a rank and all below it. */
 struct extent {
-    uint64_t size, limit; /* the latter on a file's size; 0 if one of them cannot write */
+    uint64_t size, limit; /* the latter on a file's size; 0 if any rank has failed */
 };
 
 struct gathering {
     const struct tree *tree;
-    const struct destination *destination; /* NULL if this rank has nothing */
+    const struct destination *destination;
     struct staged staged;
     struct reduction reduction;
-    struct bytes message;
+    struct bytes message, from_below; /* the latter has the chunks that children handed up */
     struct extent children[MOST_CHILDREN], extent;
     uint64_t offset;
     struct {
@@ -86,101 +87,103 @@ static void agree_on_keys(struct gathering *work)
     reduction_take_out(reduction, announcement);
 }
 
-/* A rank that failed within a collective call might leave the others waiting, and one that passed
- * its limit on a file's size would be killed. */
+/* A rank that passed its limit on a file's size would be killed. */
 static uint64_t own_limit(const struct gathering *work)
 {
     struct rlimit limit;
-    if (work->reduction.output.failed || work->message.failed ||
-        (!is_at_home(work) && access(work->home.file.path, W_OK) != 0))
+    if (!is_at_home(work) && access(work->home.file.path, W_OK) != 0)
         return 0;
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
+/* The extent decides which later messages there are, so it comes in one that needs no memory. */
+static void receive_sums(struct gathering *work, int child)
+{
+    const struct tree *tree = work->tree;
+    struct extent *below = &work->children[child];
+    tree_receive_fixed(tree, tree->children[child], below, sizeof *below);
+    work->extent.size += below->size;
+    work->extent.limit = min_u64(work->extent.limit, below->limit);
+    tree_receive(tree, tree->children[child], &work->message);
+    struct cursor rest = whole(&work->message);
+    struct cursor chunks = cursor_split(&rest, cursor_varint(&rest));
+    bytes_append(&work->from_below, chunks.at, chunks.left);
+    reduction_add_sums(&work->reduction, rest);
+}
+
+/* Leaves in the reduction's output what this rank is to write, which is nothing if it was little
+ * enough to hand up. Rank 0's own chunks come first, so that the file starts with its notes. */
 static void add_up(struct gathering *work)
 {
     const struct tree *tree = work->tree;
     struct extent *extent = &work->extent;
+    struct bytes *output = &work->reduction.output;
     extent->limit = UINT64_MAX;
-    for (int i = 0; i < tree->child_count; i++) {
-        tree_receive(tree, tree->children[i], &work->message);
-        struct cursor sums = whole(&work->message);
-        extent->size += work->children[i].size = cursor_uint(&sums, sizeof extent->size);
-        extent->limit = min_u64(extent->limit, cursor_uint(&sums, sizeof extent->limit));
-        reduction_add_sums(&work->reduction, sums);
-    }
+    for (int i = 0; i < tree->child_count; i++)
+        receive_sums(work, i);
     reduction_finish(&work->reduction);
-    extent->size += work->reduction.output.size;
-    extent->limit = min_u64(extent->limit, own_limit(work));
+    bytes_append(output, work->from_below.data, work->from_below.size);
+    size_t handed_up = tree->parent >= 0 && output->size <= LARGEST_HANDED_UP ? output->size : 0;
+    output->size -= handed_up;
+    extent->size += output->size;
+    if (output->failed || work->message.failed || work->from_below.failed)
+        extent->limit = 0;
+    else if (output->size)
+        extent->limit = min_u64(extent->limit, own_limit(work));
     if (tree->parent < 0)
         return;
     work->message.size = 0;
-    bytes_append(&work->message, extent, sizeof *extent);
+    bytes_append_varint(&work->message, handed_up);
+    bytes_append(&work->message, output->data, handed_up);
     reduction_write_sums(&work->reduction, &work->message);
+    tree_send_fixed(tree, tree->parent, extent, sizeof *extent);
     tree_send(tree, tree->parent, &work->message);
 }
 
-/* Where the file system can say so, a lack of room shows here and not amid the writing. */
+/* Where the file system can say so, a lack of room shows here and not amid the writing. The file
+ * gets its size in any case: NFS would pad a write beyond the end to whole pages. */
 static bool reserve_room(struct gathering *work)
 {
     if (!*work->home.file.path)
         return false;
-    if (work->extent.size > work->extent.limit)
+    if (work->extent.size > work->extent.limit || work->extent.limit == 0)
         return fail(&work->error, "not every rank can write %s", work->destination->path);
+    if (work->extent.size == work->reduction.output.size)
+        return true;
     int fd = raw_open(work->home.file.path, O_WRONLY);
     bool has_room = fd >= 0 && (RAW(fallocate, fd, 0, 0, work->extent.size) == 0 ||
-                                (errno != ENOSPC && errno != EDQUOT && errno != EFBIG));
-    if (fd >= 0)
-        raw_close(fd);
+                                (errno != ENOSPC && errno != EDQUOT && errno != EFBIG &&
+                                 raw_extend(fd, work->extent.size)));
+    has_room = fd >= 0 && raw_close(fd) && has_room;
     return has_room || fail_errno(&work->error, "cannot write %s", work->destination->path);
 }
 
-/* False, on all ranks, if there is to be no writing. */
+/* Both sides know from the sums whether a part of the tree has anything to write. */
 static bool share_out_offsets(struct gathering *work)
 {
     const struct tree *tree = work->tree;
     work->offset = tree->parent < 0 && reserve_room(work) ? 0 : UINT64_MAX;
-    if (tree->parent >= 0)
+    if (tree->parent >= 0 && work->extent.size)
         tree_receive_fixed(tree, tree->parent, &work->offset, sizeof work->offset);
     uint64_t end = work->offset + work->extent.size;
     for (int i = tree->child_count; i-- > 0;) {
         end = work->offset == UINT64_MAX ? UINT64_MAX : end - work->children[i].size;
-        tree_send_fixed(tree, tree->children[i], &end, sizeof end);
+        if (work->children[i].size)
+            tree_send_fixed(tree, tree->children[i], &end, sizeof end);
     }
     return work->offset != UINT64_MAX;
 }
 
-/* With these hints only a few ranks open the file, and they write large pieces. */
-static bool open_together(const struct gathering *work, word *file)
-{
-    word info = 0, handler = 0;
-    bool has_info = MPI(Info_create, (word)&info) &&
-                    MPI(Info_set, info, (word) "romio_no_indep_rw", (word) "true") &&
-                    MPI(Info_set, info, (word) "cb_buffer_size", (word) "4194304");
-    /* The program may have made errors on files fatal. */
-    bool has_handler = MPI(File_get_errhandler, mpi.no_file, (word)&handler) &&
-                       MPI(File_set_errhandler, mpi.no_file, mpi.returning_errors);
-    bool is_open = MPI(File_open, work->tree->communicator, (word)work->home.file.path,
-                       MODE_WRITE_ONLY, has_info ? info : mpi.no_info, (word)file);
-    if (has_handler && MPI(File_set_errhandler, mpi.no_file, handler))
-        (void)MPI(Errhandler_free, (word)&handler);
-    if (info)
-        (void)MPI(Info_free, (word)&info);
-    return is_open;
-}
-
-static bool write_together(const struct gathering *work)
+/* Not through MPI-IO, which ROMIO has shut down by now. */
+static bool write_own_part(struct gathering *work)
 {
     const struct bytes *output = &work->reduction.output;
-    word file = 0, status = MPI_STATUS;
-    int count = 0;
-    if (!open_together(work, &file))
-        return false;
-    bool is_written = MPI(File_write_at_all, file, work->offset, (word)output->data, output->size,
-                          mpi.byte, status) &&
-                      (output->size == 0 || (MPI(Get_count, status, mpi.byte, (word)&count) &&
-                                             (size_t)count == output->size));
-    return MPI(File_close, (word)&file) && is_written;
+    if (output->size == 0)
+        return true;
+    int fd = raw_open(work->home.file.path, O_WRONLY);
+    KERNEL(lseek, fd, work->offset, SEEK_SET);
+    return destination_write(fd, output->data, output->size) ||
+           fail_errno(&work->error, "cannot write %s", work->destination->path);
 }
 
 /* Leaves the file's final name in `home`, or none. */
@@ -188,16 +191,16 @@ static void conclude(struct gathering *work, bool is_written)
 {
     const struct tree *tree = work->tree;
     for (int i = 0; i < tree->child_count; i++) {
-        bool below = false;
-        tree_receive_fixed(tree, tree->children[i], &below, sizeof below);
-        is_written &= below;
+        bool below = !work->children[i].size;
+        if (work->children[i].size)
+            tree_receive_fixed(tree, tree->children[i], &below, sizeof below);
+        is_written = is_written && (below || fail(&work->error, "not every rank could write %s",
+                                                  work->destination->path));
     }
-    if (tree->parent >= 0)
+    if (tree->parent >= 0 && work->extent.size)
         tree_send_fixed(tree, tree->parent, &is_written, sizeof is_written);
-    else if (!is_written)
-        error_set(&work->error, "MPI-IO could not write %s", work->destination->path);
     if (tree->parent >= 0 || !is_written ||
-        !stage_place_file(work->destination, &work->home.file, &work->error))
+        !placement_settle(work->destination, &work->home.file, &work->error))
         work->home.file.path[0] = 0;
     tree_spread_fixed(tree, &work->home.file, sizeof work->home.file);
 }
@@ -210,48 +213,33 @@ static void retire_stage(void *context)
                  is_at_home(work) ? work->home.file.path : NULL, &ignored);
 }
 
-static void tell_outcome(const struct gathering *work, bool is_gathered)
-{
-    const struct destination *destination = work->destination;
-    if (!is_gathered) {
-        raw_unlink(destination_working_name(destination).path);
-        probe_say("%s; each node writes its own part", work->error.text);
-    } else if (destination->place.claim == CLAIMS_OLD_NAME &&
-               strcmp(work->home.file.path, destination->path) != 0) {
-        probe_say("another job has written %s meanwhile; this one is in %s", destination->path,
-                  work->home.file.path);
-    }
-}
-
 void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
 {
     static struct gathering work; /* so that it cannot be lacking */
-    const struct settings *settings = probe_settings();
     work.tree = tree;
-    work.destination = settings && settings->leader ? &settings->destination : NULL;
-    if (work.destination)
-        run_shielded(map_stage, &work);
-    if (work.destination && tree->rank == 0)
+    work.destination = &probe_settings()->destination;
+    run_shielded(map_stage, &work);
+    if (tree->rank == 0)
         create_file(&work);
     work.reduction.chunks = cursor_over(work.staged.data, work.staged.size);
     work.reduction.stream = stream;
     work.reduction.rank = tree->rank;
     work.reduction.to_dates = to_dates;
-    work.reduction.has_trace = settings && !settings->counts_only;
+    work.reduction.has_trace = !probe_settings()->counts_only;
 
     agree_on_keys(&work);
     add_up(&work);
-    bool is_gathered = share_out_offsets(&work);
-    if (is_gathered)
-        conclude(&work, write_together(&work));
-    is_gathered &= work.home.file.path[0] != 0;
-    if (work.destination && is_gathered)
+    conclude(&work, share_out_offsets(&work) && write_own_part(&work));
+    if (*work.home.file.path) {
         run_shielded(retire_stage, &work);
-    if (work.destination && tree->rank == 0)
-        tell_outcome(&work, is_gathered);
+    } else if (tree->rank == 0) {
+        raw_unlink(destination_working_name(work.destination).path);
+        probe_say("%s; each node writes its own part", work.error.text);
+    }
 
     if (work.staged.data)
         munmap((void *)work.staged.data, work.staged.size);
     reduction_free(&work.reduction);
     bytes_free(&work.message);
+    bytes_free(&work.from_below);
 }

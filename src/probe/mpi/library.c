@@ -26,12 +26,11 @@ bool mpi_identify(void)
                                    address_of(library, "ompi_mpi_comm_self"),
                                    address_of(library, "ompi_mpi_byte"),
                                    address_of(library, "ompi_mpi_info_null"),
-                                   address_of(library, "ompi_mpi_file_null"),
                                    address_of(library, "ompi_mpi_errors_return"),
                                    address_of(library, "OMPI_C_MPI_COMM_NULL_COPY_FN")};
     else if (address_of(library, "MPIR_Dup_fn") && !strstr(place.dli_fname, "libmpi_abi"))
-        mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001, 0x4c00010d,
-                                   0x1c000000, 0,           0x54000001, 0};
+        mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001,
+                                   0x4c00010d, 0x1c000000,  0x54000001, 0};
     dlerror();
     has_looked = true;
     return mpi.name;

@@ -7,7 +7,7 @@
 struct mpi_library {
     const char *name; /* NULL until it is known, and for one that we do not know */
     size_t handle_size;
-    word world, self, byte, no_info, no_file, returning_errors, no_copy;
+    word world, self, byte, no_info, returning_errors, no_copy;
 };
 
 extern struct mpi_library mpi;

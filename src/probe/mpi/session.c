@@ -1,13 +1,12 @@
 /* From MPI_Init to MPI_Finalize. The calls that MPI makes to start and stop are not the program's,
  * and are left out. */
-#include "base/rawio.h"
 #include "probe/daos/calls.h"
 #include "probe/io/async.h"
 #include "probe/io/writer.h"
+#include "probe/mpi/agreement.h"
 #include "probe/mpi/clocks.h"
 #include "probe/mpi/gather.h"
 #include "probe/mpi/requests.h"
-#include "probe/mpi/roll.h"
 #include "probe/shield.h"
 #include "store/notes.h"
 
@@ -16,7 +15,7 @@
 #include <stdio.h>
 
 static struct {
-    bool gathers;
+    bool is_watched, gathers;
     struct tree tree;
     struct alignment alignment;
 } session;
@@ -39,76 +38,6 @@ static void align_clocks(void)
          alignment->error);
 }
 
-/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. That is how
- * libraries such as HDF5 close their files, and all that follows is MPI's own. */
-static int mute_the_rest(void)
-{
-    io_set_muted(true);
-    return 0;
-}
-
-static void watch_for_the_end(void)
-{
-    int key;
-    if (MPI(Comm_create_keyval, mpi.no_copy, (word)mute_the_rest, (word)&key, 0))
-        (void)MPI(Comm_set_attr, mpi.self, (word)key, 0);
-}
-
-/* All ranks must come to the same answer. */
-static bool may_gather(const struct launch *launch)
-{
-    return launch->key && settings_allow_gathering() &&
-           (launch->is_on_one_node || !launch->has_several_commands);
-}
-
-static void join_job(const struct launch *launch, bool is_everyone_here)
-{
-    int rank, size;
-    if (!MPI(Comm_rank, mpi.world, (word)&rank) || !MPI(Comm_size, mpi.world, (word)&size))
-        return;
-    watch_for_the_end();
-    note(NOTE_MPI, "%s", mpi.name);
-    if (!launch->key && size > 1)
-        probe_state_gap("the launcher is unknown, so the ranks are numbered as they began; set "
-                        "WEFT_RANK, WEFT_RANKS and WEFT_LAUNCH");
-    /* Under torchrun, say, each rank may have an MPI of its own. */
-    if (!launch->key || (launch->size ? launch->size != (uint32_t)size : size == 1))
-        return;
-    if (launch->rank != (uint32_t)rank || !launch->size) {
-        note(NOTE_RANK, "%d", rank);
-        note(NOTE_RANKS, "%d", size);
-    }
-    session.gathers = is_everyone_here && tree_make(&session.tree, rank, size);
-    if (session.gathers)
-        align_clocks();
-}
-
-static long initialise(const struct libc_call *call)
-{
-    int saved_errno = errno;
-    const struct launch *launch = probe_launch();
-    bool gathers = mpi_identify() && may_gather(launch),
-         has_roll = gathers && launch->is_on_one_node;
-    int roll = has_roll ? roll_sign(launch) : -1;
-    probe_wake();
-    is_within_mpi = true;
-    io_set_muted(true);
-    errno = saved_errno;
-    long result = invoke_int(call);
-    saved_errno = errno;
-    if (result == 0 && mpi.name)
-        join_job(launch, has_roll ? roll_is_complete(launch, roll) : gathers);
-    else if (result == 0)
-        probe_state_gap("this MPI has the interface of neither MPICH nor Open MPI, so MPI-IO is "
-                        "seen only through the layers beneath it");
-    if (roll >= 0)
-        KERNEL(close, roll);
-    io_set_muted(false);
-    is_within_mpi = false;
-    errno = saved_errno;
-    return result;
-}
-
 static void renew_stream(void *old)
 {
     *(uint64_t *)old = io_renew_stream();
@@ -119,15 +48,85 @@ static void gather(void)
     uint64_t stream = 0, to_dates = probe_to_dates() + (uint64_t)session.alignment.offset;
     if (session.alignment.has_other_nodes)
         align_clocks(); /* only to tell how far they have drifted */
-    async_log_unfinished();
-    daos_log_unfinished();
     run_shielded(renew_stream, &stream);
-    is_within_mpi = true;
-    io_set_muted(true);
     gather_stages(&session.tree, stream, to_dates);
     (void)MPI(Comm_free, (word)&session.tree.communicator);
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last, and MPI works until
+ * then. The program's callbacks may close files, as HDF5's does, or send what another rank is
+ * waiting for. So the session ends only with this, the last of them. */
+static int end_session(void)
+{
+    int saved_errno = errno;
+    requests_log_unfinished();
+    note(NOTE_MPI_FINALIZED, "1");
+    if (session.gathers) {
+        async_log_unfinished();
+        daos_log_unfinished();
+    }
+    io_set_muted(true);
+    if (session.gathers)
+        gather();
+    errno = saved_errno;
+    return 0;
+}
+
+static bool watch_for_the_end(void)
+{
+    int key;
+    return MPI(Comm_create_keyval, mpi.no_copy, (word)end_session, (word)&key, 0) &&
+           MPI(Comm_set_attr, mpi.self, (word)key, 0);
+}
+
+/* Gives the world's size, or 0 if its ranks are not those of the launch. */
+static int join_job(const struct launch *launch, int *rank)
+{
+    int size;
+    if (!MPI(Comm_rank, mpi.world, (word)rank) || !MPI(Comm_size, mpi.world, (word)&size))
+        return 0;
+    session.is_watched = watch_for_the_end();
+    note(NOTE_MPI, "%s", mpi.name);
+    if (!launch->key && size > 1)
+        probe_state_gap("the launcher is unknown, so the ranks are numbered as they began; set "
+                        "WEFT_RANK, WEFT_RANKS and WEFT_LAUNCH");
+    /* Under torchrun, say, each rank may have an MPI of its own. */
+    if (!launch->key || (launch->size ? launch->size != (uint32_t)size : size == 1))
+        return 0;
+    if (launch->rank != (uint32_t)*rank || !launch->size) {
+        note(NOTE_RANK, "%d", *rank);
+        note(NOTE_RANKS, "%d", size);
+    }
+    return size;
+}
+
+static long initialise(const struct libc_call *call)
+{
+    const struct settings *settings = probe_settings();
+    if (!settings)
+        return invoke_int(call);
+    int saved_errno = errno, rank = 0;
+    struct agreement agreement = {0};
+    probe_wake();
+    is_within_mpi = true;
+    io_set_muted(true);
+    if (mpi_identify() && settings->leader && !settings->stays_apart)
+        agreement_sign(&agreement, &settings->launch, &settings->destination);
+    errno = saved_errno;
+    long result = invoke_int(call);
+    saved_errno = errno;
+    if (result == 0 && !mpi.name)
+        probe_state_gap("this MPI has the interface of neither MPICH nor Open MPI, so MPI-IO is "
+                        "seen only through the layers beneath it");
+    int size = result == 0 && mpi.name ? join_job(&settings->launch, &rank) : 0;
+    if (agreement_decide(&agreement, rank, size) && tree_make(&session.tree, rank, size)) {
+        session.gathers = true;
+        align_clocks();
+    }
     io_set_muted(false);
     is_within_mpi = false;
+    errno = saved_errno;
+    return result;
 }
 
 static long finalise(const struct libc_call *call)
@@ -136,12 +135,8 @@ static long finalise(const struct libc_call *call)
     if (is_finalising || !mpi.name)
         return invoke_int(call);
     is_finalising = true;
-    int saved_errno = errno;
-    requests_log_unfinished();
-    note(NOTE_MPI_FINALIZED, "1");
-    if (session.gathers)
-        gather();
-    errno = saved_errno;
+    if (!session.is_watched)
+        end_session();
     long result = invoke_int(call);
     io_set_muted(false);
     return result;
@@ -151,7 +146,7 @@ static long finalise(const struct libc_call *call)
 static long abort_job(const struct libc_call *call, word status)
 {
     note(NOTE_MPI_ABORTED, "%d", (int)status);
-    probe_end_now((int)status);
+    probe_end_now(ENDING_EXIT, (int)status);
     is_within_mpi = true;
     long result = invoke_int(call);
     is_within_mpi = false;

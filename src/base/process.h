@@ -1,0 +1,14 @@
+/* What /proc says of a process. Nothing here allocates. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Reads as much of /proc/PID/`part` as fits with a NUL after it, and gives its size. */
+size_t process_read(pid_t pid, const char *part, char *text, size_t size);
+
+/* 0 if it cannot be told. */
+pid_t process_parent(pid_t pid);
+/* False too for one that has ended and not been waited for. */
+bool process_is_running(pid_t pid);

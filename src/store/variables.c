@@ -1,0 +1,35 @@
+#include "store/variables.h"
+
+#include "base/environment.h"
+#include "base/rawio.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool stderr_identify(uint64_t identity[STDERR_FIELDS])
+{
+    struct stat status;
+    bool is_open = raw_stat(STDERR_FILENO, "", &status);
+    identity[0] = status.st_dev;
+    identity[1] = status.st_ino;
+    return is_open;
+}
+
+const char *variable_read(const char *name, uint64_t numbers[], size_t count)
+{
+    char *text = (char *)environment_value(name);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = strtoull(text, &text, 16);
+        if (*text++ != ':')
+            return memset(numbers, 0, count * sizeof *numbers), NULL;
+    }
+    return text;
+}
+
+char *variable_write(char *text, const uint64_t numbers[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        text += sprintf(text, "%" PRIx64 ":", numbers[i]);
+    return text;
+}
