@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-sanitized test-threads test-portable bench fuzz lint format \
+.PHONY: all deps demo test test-sanitized test-threads test-portable test-cluster bench fuzz lint format \
         install package dist clean
 
 # Builds under build/NAME, with more flags for CMake and for its build.
@@ -41,6 +41,11 @@ test-threads: deps
 test-portable: deps
 	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
 	@tests/run.sh build/portable probe store replay/test_cases.py
+
+test-cluster:
+	@$(MAKE) deps DEPS="build test cluster"
+	@$(MAKE) all
+	@tests/run.sh build -n 4 cluster
 
 bench: deps
 	@$(MAKE) all

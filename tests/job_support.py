@@ -75,3 +75,28 @@ def written(module="POSIX", **more):
 
 def recordings():
     return sorted(path.name for path in Path().glob("*.weft*"))
+
+
+def choose_ranks(choices, size, number, recorder):
+    """Gives the ranks to record, all of them the first time, and a script that starts a rank.
+
+    The others are unrecorded in one of the ways that users come by."""
+    recorded = sorted(choices.sample(range(size), choices.randrange(1, size) if number else size))
+    ways = ["", f"env WEFT_DISABLE=1 {recorder} --", "env WEFT_BUDGET=wrong LD_PRELOAD=$PROBE"]
+    cases = "".join(
+        f'{rank}) exec {f"{recorder} --" if rank in recorded else choices.choice(ways)} "$@";;\n'
+        for rank in range(size)
+    )
+    probe = f"$(dirname $(command -v {recorder.split()[0]}))/../lib/weft/{PROBE.name}"
+    rank = "${PMI_RANK-${OMPI_COMM_WORLD_RANK-$SLURM_PROCID}}"
+    return recorded, f"PROBE={probe}\ncase {rank} in\n{cases}esac\n"
+
+
+def assert_talked(output, size, recorded, number):
+    """Of the case `talks`, recorded in r<number>.weft."""
+    assert sorted(output.splitlines()) == [
+        f"{rank}: {size * (size + 1) // 2} {(rank - 1) % size} 42 0" for rank in range(size)
+    ]
+    path = f"r{number}.weft"
+    assert written(path=path) == {f"own{rank}": 10 * (rank + 1) for rank in recorded}
+    assert Path(f"{path}.d").exists() == (recorded not in ([0], list(range(size))))

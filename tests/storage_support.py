@@ -3,6 +3,7 @@
 import csv
 import functools
 import io
+import os
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def _typed(text):
 def table(name, *options, path="r.weft", **more):
     """The rows, with numbers as numbers, and the files of this folder by their short names."""
     text = weft("dump", name, path, "--format", "csv", *options, **more).stdout
-    here = f"{Path.cwd()}/"
+    here = os.environ.get("FOLDER_AS_RECORDED", os.getcwd()) + "/"
     return [
         {
             key: cell.removeprefix(here) if key == "file" else _typed(cell)

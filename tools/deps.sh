@@ -1,5 +1,5 @@
 #!/bin/bash
-# usage: deps.sh [build] [test] [fuzz] [package] [lint]
+# usage: deps.sh [build] [test] [cluster] [fuzz] [package] [lint]
 # Installs what is missing for the named jobs (by default, building and testing).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,9 +9,10 @@ declare -A packages=(
              libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libinih-dev"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time
-            strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
+            procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
             musl-tools iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
+    [cluster]="slurmctld slurmd slurm-client munge iproute2"
     [fuzz]="clang libclang-rt-dev"
     [package]="dpkg-dev file"
     [lint]="clang-format clang-tidy shellcheck git mypy"
@@ -42,15 +43,15 @@ install_packages() {
         apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Debian 12 has no ruff.
-install_ruff() {
-    if command -v ruff >/dev/null || [ -x build/ruff/bin/ruff ]; then return; fi
+# usage: install_from_conda NAME ARGUMENT...
+install_from_conda() {
+    [ ! -d "build/$1/bin" ] || return 0
     if ! command -v micromamba >/dev/null; then
-        echo "deps: linting needs ruff; put ruff or micromamba on PATH" >&2
+        echo "deps: this needs $1 from conda-forge; put micromamba on PATH" >&2
         exit 2
     fi
-    echo "deps: installing ruff under build/ruff"
-    micromamba create -q -y -p "$PWD/build/ruff" -c conda-forge --no-deps ruff >/dev/null
+    echo "deps: installing $1 under build/$1"
+    micromamba create -q -y -p "$PWD/build/$1" -c conda-forge "${@:2}" >/dev/null
 }
 
 # The report page's bundler, libraries, linters and browser driver.
@@ -77,6 +78,11 @@ for job in "$@"; do
         install_page_packages
         ;;
     test) tools/unpack-xrt.sh build/xrt runtime python ;;
-    lint) install_ruff ;;
+    cluster)
+        # Across nodes, Debian 12's MPICH often hangs in MPI_Finalize. This one runs its programs.
+        install_from_conda mpich 'mpich=4.3'
+        ln -sf libmpi.so.12 build/mpich/lib/libmpich.so.12
+        ;;
+    lint) command -v ruff >/dev/null || install_from_conda ruff --no-deps ruff ;; # Debian has none
     esac
 done

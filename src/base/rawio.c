@@ -159,7 +159,7 @@ bool raw_write_unsignalled(int fd, const void *data, size_t size)
     return written;
 }
 
-static bool is_within_size_limit(uint64_t size)
+bool raw_is_within_size_limit(uint64_t size)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
@@ -170,12 +170,12 @@ static bool is_within_size_limit(uint64_t size)
 
 bool raw_extend(int fd, uint64_t size)
 {
-    return is_within_size_limit(size) && RAW(ftruncate, fd, size) == 0;
+    return raw_is_within_size_limit(size) && RAW(ftruncate, fd, size) == 0;
 }
 
 bool raw_reserve(int fd, uint64_t offset, uint64_t size)
 {
-    if (!is_within_size_limit(offset + size))
+    if (!raw_is_within_size_limit(offset + size))
         return false;
     while (RAW(fallocate, fd, 0, offset, size) != 0) {
         if (errno == EINTR)

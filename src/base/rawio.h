@@ -75,3 +75,5 @@ static inline uint64_t signal_bit(int signal)
 bool raw_write_unsignalled(int fd, const void *data, size_t size);
 bool raw_reserve(int fd, uint64_t offset, uint64_t size);
 bool raw_extend(int fd, uint64_t size);
+/* Whether this process may make a file that large. */
+bool raw_is_within_size_limit(uint64_t size);

@@ -29,7 +29,10 @@ static void print_command(const struct stream *stream)
     print_line("Command", "%s", known(command));
     print_line("", "%s on %s; %s%s%s", date_text(stream->date).text,
                known(stream_note(stream, NOTE_HOST)), stream_ending_text(stream).text,
-               is_timed ? " after " : "", is_timed ? duration_text(time).text : "");
+               !is_timed                              ? ""
+               : stream->ending.kind == ENDING_UNSEEN ? " after at least "
+                                                      : " after ",
+               is_timed ? duration_text(time).text : "");
     free(command);
 }
 

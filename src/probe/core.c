@@ -438,6 +438,8 @@ void probe_finish(void)
     if (!enter_to_end())
         return;
     struct error error;
+    if (process->spool.header->leads)
+        spool_copy_followers(&process->spool, journal_settle);
     /* `weft record` tries again, and reports for the whole job. */
     if (!spool_finish(&process->spool, journal_settle, &error) &&
         (!settings.destination.owner || settings.leader == process->pid))

@@ -15,7 +15,7 @@ static void extend_list(char **word, size_t start)
 {
     char *const *inherited = probe_settings()->inherited;
     const char *list = *word + start;
-    if (strncasecmp(list, "ALL", 3) == 0 && (!list[3] || list[3] == ','))
+    if (strcasecmp(list, "ALL") == 0 || strncasecmp(list, "ALL,", 4) == 0)
         return;
     size_t size = strlen(*word) + sizeof ",LD_PRELOAD";
     for (size_t i = 0; i < INHERITED_VARIABLES; i++)

@@ -48,17 +48,18 @@ static bool belongs_to(const struct copy *copy, const struct chunk *chunk)
 static struct chunk *choose_in_stream(struct recording *recording, const struct chunk *first,
                                       const struct chunk *end, struct chunk *out)
 {
-    bool has_own = false, has_own_end = false;
+    bool has_own = false, has_own_data = false, has_own_end = false;
     for (const struct chunk *chunk = first; chunk < end; chunk++) {
         has_own |= !is_copy(chunk);
+        has_own_data |= !is_copy(chunk) && chunk->header.lane > 0;
         has_own_end |= chunk->header.kind == CHUNK_END;
     }
     struct copy copy = {0};
     for (const struct chunk *chunk = first; !has_own_end && chunk < end; chunk++)
         if (chunk->header.kind == (CHUNK_END | CHUNK_IS_COPY))
             read_end(recording, chunk, &copy);
-    /* A copy of the notes alone says less than any chunk of the stream's own. */
-    bool uses_copy = copy.chunk_counts && (copy.lane_count > 1 || !has_own);
+    /* A copy of the notes alone says less than any data of the stream's own. */
+    bool uses_copy = copy.chunk_counts && (copy.lane_count > 1 || !has_own_data);
     for (const struct chunk *chunk = first; chunk < end; chunk++) {
         if (uses_copy ? belongs_to(&copy, chunk) : !has_own || !is_copy(chunk)) {
             *out = *chunk;

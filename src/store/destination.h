@@ -54,7 +54,7 @@ struct file_name folder_of(const char *path);
 
 struct file_name destination_working_name(const struct destination *destination);
 /* Opens a file of the recording, or with O_DIRECTORY makes a folder. If it is new, it gets its
- * group, and the folders above it where the name is a pattern. */
+ * group, and the folders above it if it `makes_folders`. */
 int destination_open(const struct destination *destination, const char *path, int flags);
 /* Appends to an open file, and closes it. */
 bool destination_write(int fd, const void *data, size_t size);

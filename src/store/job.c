@@ -12,6 +12,7 @@
 #include "store/placement.h"
 #include "store/side_folder.h"
 #include "store/site.h"
+#include "store/spool_copy.h"
 #include "store/stage.h"
 #include "store/sweep.h"
 #include "store/variables.h"
@@ -306,6 +307,8 @@ void job_end(struct job *job, int status, struct messages *warnings)
     if (leftovers.running_count > 0)
         messages_add(warnings, "%s outlived the command, and will add to %s until ending",
                      count_text(leftovers.running_count, "process").text, job->destination.path);
+    if (leftovers.running_count > 0 && (is_rank || *launch_job_family().text))
+        spool_copy_followers(&job->spool, job->settle);
     free(leftovers.running);
 
     /* A job with a stream still to come stays without an end, so that readers notice. */

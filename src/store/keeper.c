@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 enum {
     TICK_MS = 2000,
@@ -17,11 +18,14 @@ enum {
     /* The processes of a killed group take a moment to go, and to give up their spools. */
     DYING_PAUSES = 10,
     PAUSE_US = 10000,
+    /* The intervals double from this one on, so that a short job does not lose all. */
+    FIRST_SAVE_SECONDS = 30,
     /* Most programs end at once on SIGTERM, and need no copy. Others may take it as a warning, and
      * go on for long. */
     FIRST_URGENT_SAVE_MS = 100,
     URGENT_INTERVAL_MS = 500,
     URGENT_SECONDS = 600,
+    DEADLINE_LEAD_SECONDS = 2,
 };
 
 struct keeper {
@@ -31,7 +35,8 @@ struct keeper {
     struct spool_list spools;
     struct saving saving;
     int signals;
-    uint64_t next_save, urgent_until;
+    uint64_t birth, next_save;
+    struct range urgent;
     uint64_t stderr_until; /* 0 while the starter lives */
 };
 
@@ -139,6 +144,20 @@ static bool is_still_needed(struct keeper *keeper)
     return living_leader(keeper) && flock(STDIN_FILENO, LOCK_EX | LOCK_NB) == 0;
 }
 
+static void plan_save(struct keeper *keeper, uint64_t last, uint64_t interval)
+{
+    keeper->next_save = last + interval;
+    if (keeper->next_save > keeper->urgent.start && last < keeper->urgent.end)
+        keeper->next_save = max_u64(keeper->urgent.start, last + URGENT_INTERVAL_MS * NS_PER_MS);
+    if (!keeper->interval)
+        keeper->next_save = UINT64_MAX;
+}
+
+static struct range urgent_from(uint64_t time)
+{
+    return range_at(time, (uint64_t)URGENT_SECONDS * NS_PER_SECOND);
+}
+
 static void save(struct keeper *keeper)
 {
     const struct listed_spool *leader = living_leader(keeper);
@@ -147,10 +166,9 @@ static void save(struct keeper *keeper)
     /* If the recording has ended meanwhile, its end came too early to remove these. */
     if (keeper->holds_folder ? has_lost_folder(keeper) : access(leader->path, F_OK) != 0)
         side_folder_remove_saved(&leader->header.destination);
-    uint64_t interval = start < keeper->urgent_until ? URGENT_INTERVAL_MS * NS_PER_MS
-                        : is_saved                   ? keeper->interval
-                                                     : keeper->interval / 8;
-    keeper->next_save = start + max_u64(interval, 2 * (clock_now() - start));
+    plan_save(keeper, start, min_u64(keeper->interval / (is_saved ? 1 : 8), start - keeper->birth));
+    /* A slow file system is left alone for half of the time. */
+    keeper->next_save = max_u64(keeper->next_save, start + 2 * (clock_now() - start));
 }
 
 /* When one rank fails, the launcher kills the others a moment later. */
@@ -174,28 +192,68 @@ static void wait_for_change(struct keeper *keeper, pid_t leader)
         usleep(PAUSE_US / 10); /* in case it keeps its spool, so as not to spin */
     if (read(keeper->signals, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) > 0 &&
         keeper->interval) {
-        keeper->urgent_until = in_ms(URGENT_SECONDS * 1000);
-        keeper->next_save = min_u64(keeper->next_save, in_ms(FIRST_URGENT_SAVE_MS));
+        keeper->urgent = urgent_from(in_ms(FIRST_URGENT_SAVE_MS));
+        keeper->next_save = min_u64(keeper->next_save, keeper->urgent.start);
     }
 }
 
-/* It starts with all signals blocked, and they stay so. */
-void keeper_run(uint64_t id, pid_t starter, spool_settler *settle)
+/* Slurm sends SIGTERM only to the children of its daemon, and SIGKILL, at some sites, only to that
+ * one's descendants. So this process stays to pass the warning on, and returns in an orphan. */
+static void leave_listener(int signals)
+{
+    int life[2];
+    pid_t keeper = 0, child = pipe(life) == 0 ? fork() : -1;
+    if (child == 0 && (keeper = fork()) != 0)
+        _exit(write(life[1], &keeper, sizeof keeper) < 0);
+    if (child <= 0)
+        return;
+    close(life[1]);
+    close(STDIN_FILENO);
+    close(STDERR_FILENO);
+    waitpid(child, NULL, 0);
+    struct pollfd watched[] = {{life[0], POLLIN, 0}, {signals, POLLIN, 0}};
+    if (read(life[0], &keeper, sizeof keeper) == sizeof keeper && keeper > 0)
+        while (poll(watched, 2, -1) > 0 && !watched[0].revents &&
+               read(signals, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) > 0)
+            kill(keeper, SIGTERM);
+    _exit(0);
+}
+
+static struct keeper keeper_for(const uint64_t orders[KEEPER_ORDERS])
 {
     struct stat held;
     sigset_t warning;
+    sigemptyset(&warning);
+    sigaddset(&warning, SIGTERM);
+    struct moment now = moment_now();
+    uint64_t time_left = range_size(
+        (struct range){now.date / NS_PER_SECOND + DEADLINE_LEAD_SECONDS, orders[KEEPER_DEADLINE]});
+    struct keeper keeper = {orders[KEEPER_ID],
+                            orders[KEEPER_INTERVAL],
+                            (pid_t)orders[KEEPER_STARTER],
+                            .holds_folder =
+                                fstat(STDIN_FILENO, &held) == 0 && S_ISDIR(held.st_mode),
+                            .signals = signalfd(-1, &warning, SFD_NONBLOCK),
+                            .birth = now.clock};
+    if (time_left)
+        keeper.urgent = urgent_from(now.clock + time_left * NS_PER_SECOND);
+    plan_save(&keeper, now.clock,
+              min_u64(keeper.interval, (uint64_t)FIRST_SAVE_SECONDS * NS_PER_SECOND));
+    return keeper;
+}
+
+/* It starts with all signals blocked, and they stay so. */
+void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_settler *settle)
+{
     closefrom(STDERR_FILENO + 1);
-    if (open("/dev/null", O_WRONLY) != STDOUT_FILENO || fstat(STDIN_FILENO, &held) != 0)
+    if (open("/dev/null", O_WRONLY) != STDOUT_FILENO)
         return;
     if (fcntl(STDERR_FILENO, F_GETFD) < 0)
         dup2(STDOUT_FILENO, STDERR_FILENO);
-    sigemptyset(&warning);
-    sigaddset(&warning, SIGTERM);
-    struct keeper keeper = {id, .starter = starter, .holds_folder = S_ISDIR(held.st_mode),
-                            .saving.settle = settle,
-                            .signals = signalfd(-1, &warning, SFD_NONBLOCK)};
-    keeper_read_interval(&keeper.interval, &(struct error){0});
-    keeper.next_save = keeper.interval ? clock_now() + keeper.interval : UINT64_MAX;
+    struct keeper keeper = keeper_for(orders);
+    keeper.saving.settle = settle;
+    if (orders[KEEPER_IS_TASK])
+        leave_listener(keeper.signals);
 
     for (tend_spools(&keeper); is_still_needed(&keeper); tend_spools(&keeper)) {
         if (clock_now() >= keeper.next_save)

@@ -3,10 +3,11 @@
 #include "base/rawio.h"
 #include "base/text.h"
 #include "store/keeper.h"
+#include "store/launch.h"
 #include "store/site.h"
 #include "store/variables.h"
 
-#include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -37,10 +38,10 @@ static int win_election(const struct destination *destination)
 
 /* A launcher kills a rank with its process group, and waits until the rank's streams close. So the
  * keeper leaves the group, and keeps stderr until it has swept. */
-static void become_keeper(int fd, bool is_detached, char *const words[], char *const variables[])
+static void become_keeper(int fd, bool forks_again, char *const words[], char *const variables[])
 {
     KERNEL(setsid, 0);
-    if (is_detached && KERNEL(clone, SIGCHLD) != 0)
+    if (forks_again && KERNEL(clone, SIGCHLD) != 0)
         KERNEL(exit_group, 0);
     if (fd == STDIN_FILENO)
         KERNEL(fcntl, fd, F_SETFD, 0);
@@ -60,20 +61,24 @@ pid_t keeper_start(const struct destination *destination, const char *program, b
     int fd = is_rank ? win_election(destination) : destination->holder.fd;
     if (fd < 0)
         return 0;
-    char id[24], starter[24], spool[PATH_MAX], interval[96];
-    snprintf(id, sizeof id, "%" PRIx64, destination->keeper);
-    snprintf(starter, sizeof starter, "%d", getpid());
+    uint64_t orders[KEEPER_ORDERS] = {[KEEPER_ID] = destination->keeper,
+                                      [KEEPER_STARTER] = (uint64_t)getpid(),
+                                      [KEEPER_DEADLINE] = launch_job_deadline(),
+                                      [KEEPER_IS_TASK] = is_detached && launch_is_slurm_task()};
+    keeper_read_interval(&orders[KEEPER_INTERVAL], &(struct error){0});
+    char text[KEEPER_ORDERS * VARIABLE_NUMBER_SIZE + 1], spool[PATH_MAX];
+    variable_write(text, orders, KEEPER_ORDERS);
     snprintf(spool, sizeof spool, VARIABLE_SPOOL "=%s", site_value(VARIABLE_SPOOL));
-    snprintf(interval, sizeof interval, VARIABLE_SAVE_EVERY "=%s", site_value(VARIABLE_SAVE_EVERY));
 
-    /* This child runs no handler of fork, and if it is to detach, its end sends no SIGCHLD. */
+    /* This child runs no handler of fork, and if it is to detach, its end sends us no SIGCHLD. */
+    bool forks_again = is_detached && !orders[KEEPER_IS_TASK];
     uint64_t all = UINT64_MAX, before;
     KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&all, (uintptr_t)&before, sizeof all);
-    long child = KERNEL(clone, is_detached ? 0 : SIGCHLD);
+    long child = KERNEL(clone, !is_detached ? SIGCHLD : forks_again ? 0 : CLONE_PARENT);
     if (child == 0)
-        become_keeper(fd, is_detached, (char *[]){(char *)program, id, starter, NULL},
-                      (char *[]){spool, interval, NULL});
-    if (child > 0 && is_detached)
+        become_keeper(fd, forks_again, (char *[]){(char *)program, text, NULL},
+                      (char *[]){spool, NULL});
+    if (child > 0 && forks_again)
         KERNEL(wait4, child, 0, __WALL);
     KERNEL(rt_sigprocmask, SIG_SETMASK, (uintptr_t)&before, 0, sizeof all);
     if (is_rank)

@@ -208,6 +208,21 @@ uint64_t launch_job_date(void)
     return parse_count(environment_value("SLURM_JOB_START_TIME"), &date) ? date : 0;
 }
 
+uint64_t launch_job_deadline(void)
+{
+    uint64_t date;
+    return parse_count(environment_value("SLURM_JOB_END_TIME"), &date) ? date : 0;
+}
+
+bool launch_is_slurm_task(void)
+{
+    uint32_t task;
+    char parent[32];
+    return read_number("SLURM_TASK_PID", &task) && task == (uint32_t)getpid() &&
+           process_read(getppid(), "comm", parent, sizeof parent) &&
+           strcmp(parent, "slurmstepd\n") == 0;
+}
+
 bool is_launcher(const char *program)
 {
     static const char *const names[] = {

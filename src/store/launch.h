@@ -26,8 +26,11 @@ const char *launch_job_id(void);
 const char *launch_node(void);
 /* What the steps, array tasks and attempts of one job have in common; or empty. */
 struct short_text launch_job_family(void);
-/* When the scheduler started the job, in seconds since 1970; or 0. */
+/* When the scheduler started the job, and when it will end it, in seconds since 1970; or 0. */
 uint64_t launch_job_date(void);
+uint64_t launch_job_deadline(void);
+/* Whether Slurm's own daemon started this very process. */
+bool launch_is_slurm_task(void);
 
 /* Whether a program of this name only starts ranks. */
 bool is_launcher(const char *program);

@@ -20,6 +20,7 @@ enum {
     DATE,
     CLAIM,
     REPLACES,
+    MAKES_FOLDERS,
     LEADER,
     NUMBERS
 };
@@ -41,6 +42,7 @@ pid_t lead_follow(struct destination *destination, const struct launch *launch)
     destination->keeper = numbers[KEEPER];
     destination->claim = (uint32_t)numbers[CLAIM];
     destination->replaces = numbers[REPLACES];
+    destination->makes_folders = numbers[MAKES_FOLDERS];
     destination->place = place_in(launch, numbers[SITE], numbers[DATE]);
     snprintf(destination->place.stage, sizeof destination->place.stage, "%s", stage);
     return (pid_t)numbers[LEADER];
@@ -54,6 +56,8 @@ void lead_take(struct destination *destination, const struct launch *launch)
     destination->keeper = checksum_of(parts, sizeof parts) | 1;
     destination->place =
         place_in(launch, node_key() + (uint64_t)getppid(), clock_read(CLOCK_REALTIME));
+    /* If the program removes the folder, it is made again. */
+    destination->makes_folders |= access(folder_of(destination->path).path, F_OK) == 0;
     if (launch->rank == 0)
         placement_look(destination);
 }
@@ -68,8 +72,17 @@ void lead_open_stage(struct destination *destination, struct spool *spool,
     if (spool->header)
         spool->header->destination = *destination;
     const uint64_t numbers[NUMBERS] = {
-        place->launch, place->rank,        destination->owner,    destination->keeper, place->site,
-        place->date,   destination->claim, destination->replaces, (uint64_t)getpid()};
+        [LAUNCH] = place->launch,
+        [RANK] = place->rank,
+        [OWNER] = destination->owner,
+        [KEEPER] = destination->keeper,
+        [SITE] = place->site,
+        [DATE] = place->date,
+        [CLAIM] = destination->claim,
+        [REPLACES] = destination->replaces,
+        [MAKES_FOLDERS] = destination->makes_folders,
+        [LEADER] = (uint64_t)getpid(),
+    };
     memcpy(variable_write(text, numbers, NUMBERS), place->stage, strlen(place->stage) + 1);
 }
 

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 enum {
-    LEAD_TEXT_SIZE = sizeof(struct rank_place) + 10 * VARIABLE_NUMBER_SIZE,
+    LEAD_TEXT_SIZE = sizeof(struct rank_place) + 11 * VARIABLE_NUMBER_SIZE,
 };
 
 /* Fills in the owner and the place from WEFT_LEAD, and gives the leader; or gives 0 if this rank of

@@ -40,11 +40,19 @@ static char *side_folder_of(const char *path)
     return NULL;
 }
 
+/* One that is empty is about to be written, or could not be. */
+static void add_side_file(const char *path, void *listing)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_size > 0)
+        add_path(path, listing);
+}
+
 static void add_side_files(struct listing *listing, char *folder, size_t main)
 {
     listing->main = main;
     if (folder)
-        file_each_below(folder, (const char *const[]){".weft", NULL}, add_path, listing);
+        file_each_below(folder, (const char *const[]){".weft", NULL}, add_side_file, listing);
     free(folder);
 }
 

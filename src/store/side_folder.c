@@ -46,7 +46,11 @@ bool side_folder_append(const struct destination *destination, const void *data,
                         struct error *error)
 {
     struct file_name name = side_folder_name(destination, destination->place.site);
-    return destination_write(side_folder_open(destination, name.path), data, size) ||
+    struct stat status;
+    raw_stat(AT_FDCWD, name.path, &status);
+    /* One rank's limit must not leave a torn chunk in a file that the others share. */
+    return (raw_is_within_size_limit((uint64_t)status.st_size + size) &&
+            destination_write(side_folder_open(destination, name.path), data, size)) ||
            fail_errno(error, "cannot write %s" SIDE_FOLDER_ENDING, destination->path);
 }
 

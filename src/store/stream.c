@@ -105,7 +105,7 @@ struct short_text stream_ending_text(const struct stream *stream)
     if (!stream->has_ending)
         return (struct short_text){"end not recorded"};
     if (stream->is_copy)
-        return (struct short_text){"still running when it was saved"};
+        return (struct short_text){"saved while still running"};
     if (ending->kind == ENDING_EXEC)
         return (struct short_text){"became another program"};
     if (ending->kind == ENDING_GATHERED)

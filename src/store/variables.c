@@ -18,11 +18,18 @@ bool stderr_identify(uint64_t identity[STDERR_FIELDS])
 
 const char *variable_read(const char *name, uint64_t numbers[], size_t count)
 {
-    char *text = (char *)environment_value(name);
+    return variable_parse(environment_value(name), numbers, count);
+}
+
+const char *variable_parse(const char *value, uint64_t numbers[], size_t count)
+{
+    char *text = (char *)value;
     for (size_t i = 0; i < count; i++) {
         numbers[i] = strtoull(text, &text, 16);
-        if (*text++ != ':')
-            return memset(numbers, 0, count * sizeof *numbers), NULL;
+        if (*text++ != ':') {
+            memset(numbers, 0, count * sizeof *numbers);
+            return NULL;
+        }
     }
     return text;
 }

@@ -60,5 +60,6 @@ enum {
 
 /* Gives the text after the numbers, or NULL if the variable does not have that many. */
 const char *variable_read(const char *name, uint64_t numbers[], size_t count);
+const char *variable_parse(const char *value, uint64_t numbers[], size_t count);
 /* Gives the end of the text, at which it leaves a NUL. */
 char *variable_write(char *text, const uint64_t numbers[], size_t count);

@@ -161,6 +161,51 @@ static void at_one_moment(void)
     write_own(1);
 }
 
+/* Talks in the ways that a stray message would upset, first thing and last. */
+static void talks(void)
+{
+    int sum, from_root = rank ? 0 : 42, from_left, is_stray, own = rank + 1;
+    MPI_Comm copy;
+    MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Comm_dup(WORLD, &copy);
+    MPI_Sendrecv(&rank, 1, MPI_INT, (rank + 1) % size, 0, &from_left, 1, MPI_INT, MPI_ANY_SOURCE,
+                 MPI_ANY_TAG, copy, IGNORE);
+    write_own(own);
+    MPI_Bcast(&from_root, 1, MPI_INT, 0, WORLD);
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, copy, &is_stray, IGNORE);
+    MPI_Comm_free(&copy);
+    dprintf(STDOUT_FILENO, "%d: %d %d %d %d\n", rank, sum, from_left, from_root, is_stray);
+}
+
+static int say_goodbye(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self, (void)key, (void)value, (void)state;
+    write_own(2);
+    return MPI_Send(NULL, 0, MPI_BYTE, 1, 0, WORLD);
+}
+
+/* Rank 1 cannot come to MPI_Finalize until rank 0 is within it. */
+static void talks_while_finalizing(void)
+{
+    int key;
+    mixed();
+    if (rank == 1)
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, WORLD, IGNORE);
+    if (rank != 0)
+        return;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, say_goodbye, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
+/* The odd ranks have too much to hand up, for their accesses are random. */
+static void uneven_traces(void)
+{
+    int fd = open("all", O_RDWR | O_CREAT, 0600);
+    for (long left = rank % 2 ? number() : 1; left > 0; left--)
+        require(pread(fd, data, 1, random() << 20 ^ random()) == 0);
+    write_own(rank + 1);
+}
+
 static void one_is_killed(void)
 {
     write_own(rank + 1);
@@ -251,6 +296,9 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
                                              CASE(large_counts),
                                              CASE(in_two_bursts),
                                              CASE(at_one_moment),
+                                             CASE(talks),
+                                             CASE(talks_while_finalizing),
+                                             CASE(uneven_traces),
                                              CASE(one_is_killed),
                                              CASE(one_aborts),
                                              CASE(goes_on_afterwards),

@@ -82,3 +82,23 @@ def test_a_rank_that_outgrows_its_stage_loses_nothing():
     record("large_buffer", 40, 2, env=LAUNCHERS["pmi"](0, 1))
     assert recordings() == ["r.weft", "r.weft.d"]
     assert_replays()
+
+
+def test_the_variables_of_torch_count_last_unless_torchrun_set_them():
+    for step, text in enumerate(["first", "second"]):
+        for rank in range(2):
+            copies = {"RANK": rank, "WORLD_SIZE": 2, "MASTER_PORT": 1}
+            env = {"PALS_RANKID": rank, "PALS_APID": step} | copies
+            run(*RECORDER, "--", "sh", "-c", f"echo >{text}{rank}", env=env)
+    assert written() == {"second0": 1, "second1": 1}
+
+    for rank in range(4):
+        env = LAUNCHERS["slurm"](rank // 2, 2) | LAUNCHERS["torchrun"](rank, 4)
+        weft("record", "-o", "torch.weft", "--", "true", env=env)
+    assert the_job("torch.weft")["ranks"] == 4
+
+
+def test_a_rank_of_an_earlier_launch_that_looks_alike_is_left_out():
+    for text in ["first", "second"]:
+        launch(range(3), 3, "torchrun", script=f"echo >{text}$0", SLURM_JOB_ID="")
+    assert written() == {f"second{rank}": 1 for rank in range(3)}

@@ -1,6 +1,7 @@
 """Real jobs under MPICH and Open MPI. cases.c says what each does."""
 
 import os
+import random
 import re
 import signal
 import statistics
@@ -19,6 +20,8 @@ from job_support import (
     RECORDER,
     SETTINGS,
     Mpi,
+    assert_talked,
+    choose_ranks,
     prepared,
     recordings,
     records,
@@ -26,9 +29,10 @@ from job_support import (
     written,
 )
 from multiply_ranks import multiply
+from process_support import spools
 from report_support import report
 from storage_support import ops, table
-from support import TESTS, WEFT, run, weft
+from support import TESTS, WEFT, run, scaled, weft
 
 # With no count of a node's ranks, each signs for itself in the shared folder.
 NO_LOCAL_SIZE = "unset MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_SIZE"
@@ -44,10 +48,6 @@ def mpi(request):
 def one_mpi():
     """For what does not depend on which it is."""
     return Mpi("openmpi")
-
-
-def spools():
-    return os.listdir(os.environ["WEFT_SPOOL"])
 
 
 def assert_mixed(ranks):
@@ -311,6 +311,54 @@ def test_only_some_ranks_are_recorded(mpi):
     assert written()["all"] == 300
 
 
+@pytest.mark.parametrize("nodes", ["one", "unknown", "three proxies"])
+def test_any_choice_of_recorded_ranks_leaves_the_results_as_they_are(mpi, nodes):
+    """tests/cluster does this on real nodes."""
+    if (nodes, mpi.name) == ("three proxies", "openmpi"):
+        pytest.skip("only MPICH's launcher can do so")
+    hosts = "-launcher fork -localhost 127.0.0.1 -ppn 2 -hosts 127.0.0.1,127.0.0.2,127.0.0.3"
+    options = hosts.split() if nodes == "three proxies" else []
+    choices = random.Random(f"{mpi.name} {nodes}")
+    for number in range(scaled(3) + 1):
+        recorded, wrapper = choose_ranks(choices, 5, number, f"{WEFT} record -o r{number}.weft")
+        Path("rank.sh").write_text(f"{NO_LOCAL_SIZE if nodes == 'unknown' else ''}\n{wrapper}")
+        command = [mpi.launcher, *options, "-n", 5, "sh", "rank.sh", mpi.cases, "talks"]
+        assert_talked(run(*command, env=SETTINGS).stdout, 5, recorded, number)
+        assert (list(Path().glob(".weft-*")), spools()) == ([], [])
+
+
+def test_ranks_that_share_no_folder_each_write_their_own_part(mpi):
+    mpi.record(2, "talks", setup=f"{NO_LOCAL_SIZE}; mkdir $R; cd $R")
+    assert [table("processes", path=f"{n}/r.weft")[0]["rank"] for n in (0, 1)] == [0, 1]
+    assert list(Path().glob("*/.weft-*")) == []
+
+
+def test_ranks_with_names_of_their_own_make_one_file(mpi):
+    other = [WEFT, "record", "-o", "other.weft", "--", mpi.cases, "mixed"]
+    mpi.start(1, *RECORDER, "--", mpi.cases, "mixed", ":", "-n", 2, *other)
+    assert recordings() == ["r.weft"]
+    assert_mixed(3)
+
+
+def test_callbacks_may_talk_within_finalize(mpi):
+    mpi.record(3, "talks_while_finalizing")
+    assert (recordings(), written()["own0"], written()["all"]) == (["r.weft"], 50, 600)
+    assert the_job()["unfinished_ranks"] == []
+
+
+def test_ranks_with_much_to_write_write_it_themselves(one_mpi):
+    one_mpi.record(6, "uneven_traces", 250_000)
+    assert (recordings(), info()["gaps"]) == (["r.weft"], [])
+    assert Path("r.weft").stat().st_size > 3 << 20
+    assert records("all")[-1]["READS"] == 3 * 250_000 + 3
+    weft("check", "r.weft")
+
+
+def test_a_command_keeps_its_arguments(mpi):
+    mpi.record(2, "mixed", 4)
+    assert {row["command"] for row in table("processes")} == {f"{mpi.cases} mixed 4"}
+
+
 def test_an_output_that_cannot_be_written(mpi):
     result = mpi.start(3, WEFT, "record", "-o", "gone/r.weft", "--", mpi.cases, "mixed")
     assert "cannot write" in result.stderr and Path("own2").exists()
@@ -341,7 +389,7 @@ def test_a_spool_that_fills_up(one_mpi):
 
 def test_a_limit_on_file_size_kills_nobody(mpi):
     result = mpi.record(3, "has_a_size_limit", 100)
-    assert "not every rank can write" in result.stderr
+    assert "File too large" in result.stderr
     weft("recover")
     assert written() == {"own0": 10, "own1": 10, "own2": 10}
 

@@ -89,3 +89,13 @@ def test_a_group_may_read():
 def test_the_example_configuration():
     config = (PROJECT / "examples/site/weft.conf").read_text()
     assert preloaded("true", config=config, WEFT_GROUP=os.getegid()).stderr == ""
+
+
+@pytest.mark.parametrize("rank", [{}, {"PMI_RANK": 0, "PMI_SIZE": 1}], ids=["alone", "rank"])
+def test_what_is_asked_for_is_recorded_where_the_site_wants_only_mpi(rank):
+    Path("weft.conf").write_text("mpi_only = yes")
+    weft("record", "-o", "r.weft", "--", *WRITER, env={"WEFT_CONFIG": "weft.conf"} | rank)
+    assert written() == {"a": 4, "b": 4}
+
+    weft("record", "-o", "r.weft", "--", *WRITER, env={"WEFT_MPI_ONLY": 1} | rank)
+    assert "no process was observed" in weft("info", "r.weft").stdout

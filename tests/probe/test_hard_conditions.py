@@ -115,12 +115,23 @@ def test_a_thousand_kills_lose_at_most_the_call_in_flight(mode):
 def test_a_full_disk_stops_the_trace_and_not_the_counters():
     result = on_small_disk(
         "256k",
-        f"""{WEFT} record -o disk/r.weft -- {IO_LOAD} random 200000
+        f"""{WEFT} record -o disk/r.weft --budget 1G -- {IO_LOAD} random 200000
         mount -o remount,size=9m -t tmpfs none disk; {WEFT} recover; cp disk/r.weft .""",
     )
     assert result.stderr.count("no longer traced") == 1
     assert counters("data0")["POSIX_READS"] == 200000
     assert "counted but not traced: the recording could not be written" in info()["gaps"][0]
+
+
+@pytest.mark.parametrize("ranks", [0, 1, 3])
+def test_by_default_the_trace_leaves_half_of_the_disk(ranks):
+    command = f"{WEFT} record -o disk/r.weft -- {IO_LOAD} random 900000"
+    starts = [f"PMI_RANK={n} PMI_SIZE={ranks} {command}" for n in range(ranks)] or [command]
+    result = on_small_disk("2m", "; ".join([*starts, "cp -r disk/* ."]))
+    size = sum(path.stat().st_size for path in Path().glob("**/*.weft"))
+    assert result.stderr == "" and 1 << 19 < size < 1 << 20
+    assert counters("data0")["POSIX_READS"] == 900000 * len(starts)
+    assert any("nearing half of the disk's free space" in gap for gap in info()["gaps"])
 
 
 @pytest.mark.parametrize("room", ["32k", "128k", "400k"])

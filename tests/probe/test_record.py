@@ -5,7 +5,6 @@ import resource
 import signal
 import stat
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +18,7 @@ from capture_support import (
     record,
     replay,
 )
+from process_support import children_of, spools, start, wait_until
 from support import BUILD, PROGRAMS, SANITIZED, WEFT, run, weft
 
 CASES = PROGRAMS / "process_cases"
@@ -27,23 +27,6 @@ PROBE = BUILD / "lib/weft/libweft-probe.so"
 
 def recorded(*command, **options):
     return weft("record", "-o", "r.weft", "--", *command, **options)
-
-
-def start(*command, **options):
-    return subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.PIPE, text=True, **options
-    )
-
-
-def spools():
-    return list(Path(os.environ["WEFT_SPOOL"]).iterdir())
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_streams_and_status_pass_through():
@@ -109,28 +92,28 @@ def test_processes_side_by_side_share_one_file():
     assert (replay()["replayed_frames"], spools()) == (4000, [])
 
 
-@pytest.mark.parametrize("kills_weft_too", [False, True])
+@pytest.mark.parametrize("victim", ["the program", "its group", "weft", "the keeper too"])
 @pytest.mark.parametrize("after", [1, 700, 2500])
-def test_after_a_kill_every_frame_that_had_returned_is_there(after, kills_weft_too):
+def test_after_a_kill_every_frame_that_had_returned_is_there(after, victim):
     command = [WEFT, "record", "-o", "r.weft", "--", WEFT, *case_command("endless")]
     with start(*command, start_new_session=True) as process:
         for _ in range(after):
             process.stdout.readline()
-        if kills_weft_too:
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            child = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
-            os.kill(int(child), signal.SIGKILL)
+        if victim == "the keeper too":
+            wait_until(lambda: "weft-keeper" in children_of(process))
+            os.kill(children_of(process)["weft-keeper"], signal.SIGKILL)
+        target = {"the program": children_of(process)["capture_cases"], "weft": process.pid}
+        os.kill(target.get(victim, -process.pid), signal.SIGKILL)
         returned = after + len(process.stdout.readlines())
     assert process.returncode == -signal.SIGKILL
-    if kills_weft_too:
+    if victim == "the keeper too":
         assert not Path("r.weft").exists()
         wait_until(lambda: weft("recover") and not spools())
+    wait_until(lambda: not spools())
     states = [row["state"] for row in frames()]
     assert states[:returned] == ["completed"] * returned
     assert len(states) - returned in (0, 1)
     weft("check", "r.weft")
-    assert spools() == []
 
 
 def test_preloading_alone_records_and_recover_completes_it():
@@ -152,12 +135,16 @@ def test_recover_leaves_a_running_job_alone():
 
 
 def test_a_spool_whose_recording_is_gone_is_kept_until_discarded():
-    recorded("sh", "-c", "kill -9 $PPID", status=-9)
-    wait_until(lambda: len(spools()) == 1)
+    with start(WEFT, "record", "-o", "r.weft", "--", "sh", "-c", "echo; exec sleep 60") as process:
+        process.stdout.readline()
+        wait_until(lambda: {"weft-keeper", "sleep"} <= children_of(process).keys())
+        os.kill(children_of(process)["weft-keeper"], signal.SIGKILL)
+        process.kill()
+        process.stdout.read()
     next(Path().glob("*.part")).unlink()
     assert "was moved or replaced" in weft("recover", status=2).stderr
     assert "Discarded" in weft("recover", "--discard").stdout
-    assert spools() == []
+    wait_until(lambda: weft("recover", "--discard") and not spools())
 
 
 def test_a_process_that_outlives_the_command_joins_the_file_later():

@@ -1,14 +1,13 @@
-/* usage: weft-keeper ID STARTER
- * A program of its own, which keeper_start runs: see store/keeper.h. */
+/* A program of its own, which keeper_start runs: see store/keeper.h. */
 #include "io/journal.h"
 #include "store/keeper.h"
-
-#include <stdlib.h>
+#include "store/variables.h"
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    uint64_t orders[KEEPER_ORDERS];
+    if (argc != 2 || !variable_parse(argv[1], orders, KEEPER_ORDERS))
         return 2;
-    keeper_run(strtoull(argv[1], NULL, 16), (pid_t)strtol(argv[2], NULL, 10), journal_settle);
+    keeper_run(orders, journal_settle);
     return 0;
 }
