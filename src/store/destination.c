@@ -190,19 +190,25 @@ void destination_discard(const struct destination *destination)
 }
 
 /* The program may have put a file of its own under the name since the process began. */
-static int open_shared(const struct destination *destination)
+static bool is_taken_by_other(const char *path)
 {
-    int fd = destination->is_aside ? -1
-                                   : destination_open(destination, destination->path,
-                                                      O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK);
+    struct stat status = {0};
     uint8_t start[CHUNK_MAGIC_SIZE];
+    KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&status);
+    int fd = S_ISREG(status.st_mode) ? raw_open(path, O_RDONLY) : -1;
     ssize_t size = fd < 0 ? 0 : raw_read_at(fd, start, sizeof start, 0);
-    if (size <= 0 ? !destination->is_aside : memcmp(start, chunk_magic, (size_t)size) == 0)
-        return fd;
     if (fd >= 0)
         raw_close(fd);
-    return side_folder_open(destination,
-                            side_folder_name(destination, destination->place.site).path);
+    return size > 0 && memcmp(start, chunk_magic, (size_t)size) != 0;
+}
+
+static int open_shared(const struct destination *destination)
+{
+    if (destination->is_aside || is_taken_by_other(destination->path))
+        return side_folder_open(destination,
+                                side_folder_name(destination, destination->place.site).path);
+    return destination_open(destination, destination->path,
+                            O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
 }
 
 static int open_for_append(const struct destination *destination)
