@@ -211,7 +211,6 @@ static bool has_missed_latest(const struct pen *pen)
 void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
 {
     struct preparation preparation = {(struct writer *)pen, file, false};
-    signals_yield_to_death();
     /* MPI's libraries flush stdout as they are unloaded, which is not worth a file for each node.
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
@@ -233,6 +232,7 @@ void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
             break;
     }
     pen_put_back((struct pen *)preparation.writer);
+    signals_yield_to_death();
 }
 
 void io_log_if_missed(struct pen *pen, struct io_file *file, struct op op)
