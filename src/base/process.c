@@ -41,3 +41,9 @@ bool process_is_running(pid_t pid)
     char text[STATUS_SIZE];
     return !strchr("XZ", *read_state(pid, text));
 }
+
+bool process_is_stopped(pid_t pid)
+{
+    char text[STATUS_SIZE];
+    return *read_state(pid, text) == 'T';
+}

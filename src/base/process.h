@@ -12,3 +12,5 @@ size_t process_read(pid_t pid, const char *part, char *text, size_t size);
 pid_t process_parent(pid_t pid);
 /* False too for one that has ended and not been waited for. */
 bool process_is_running(pid_t pid);
+/* By a signal. */
+bool process_is_stopped(pid_t pid);

@@ -40,7 +40,7 @@ static const char *search_folders(void)
     return "/bin:/usr/bin";
 }
 
-static bool search(const char *name, char path[PATH_MAX])
+bool program_find(const char *name, char path[PATH_MAX])
 {
     for (const char *folder = search_folders();; folder++) {
         size_t length = strcspn(folder, ":");
@@ -52,11 +52,6 @@ static bool search(const char *name, char path[PATH_MAX])
         if (!*folder)
             return false;
     }
-}
-
-bool program_is_on_path(const char *name)
-{
-    return search(name, (char[PATH_MAX]){0});
 }
 
 static bool gains_rights(const char *path, const struct stat *status)
@@ -117,7 +112,7 @@ bool program_is_observable(const char *name, bool is_searched, struct error *why
 {
     char path[PATH_MAX];
     append(path, path, name, strlen(name));
-    if (is_searched && !strchr(name, '/') && !search(name, path))
+    if (is_searched && !strchr(name, '/') && !program_find(name, path))
         return true;
     for (int depth = 0; *path && depth <= MAX_INTERPRETERS; depth++) {
         const char *obstacle = obstacle_in(path);

@@ -3,7 +3,10 @@
 
 #include "base/error.h"
 
-bool program_is_on_path(const char *name);
+#include <limits.h>
+
+/* Along PATH. */
+bool program_find(const char *name, char path[PATH_MAX]);
 
 /* With `is_searched`, a bare name is looked for along PATH. A program that could not be started at
  * all counts as observable. */

@@ -123,6 +123,14 @@ bool raw_stat(int fd, const char *path, struct stat *status)
                AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+bool raw_is_same_file(const char *path, const char *other)
+{
+    struct stat a = {0}, b = {0};
+    return KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&a) == 0 &&
+           KERNEL(newfstatat, AT_FDCWD, (uintptr_t)other, (uintptr_t)&b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 void *raw_map(int fd, uint64_t offset, size_t size)
 {
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;

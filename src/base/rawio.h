@@ -62,6 +62,8 @@ void raw_unlink(const char *path);
 ssize_t raw_read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Of `path` itself, even if it is a link; or of `fd`, if `path` is empty. */
 bool raw_stat(int fd, const char *path, struct stat *status);
+/* Whether two paths lead to one file. Leaves errno alone. */
+bool raw_is_same_file(const char *path, const char *other);
 /* Zeroed private memory, or with a descriptor, a part of its file. NULL on failure. */
 void *raw_map(int fd, uint64_t offset, size_t size);
 

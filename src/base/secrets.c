@@ -13,10 +13,18 @@
 
 #define SPACES " \t\r\n"
 
+enum {
+    LONGEST_LOGIN = 256,
+};
+
 /* In these lists, each word has a space on both sides. */
-static const char SECRET_WORDS[] = " key token secret secrets credential credentials authorization "
-                                   "bearer cookie apikey accesskey secretkey privatekey authkey "
-                                   "appkey licensekey masterkey passcode ";
+static const char SECRET_WORDS[] =
+    " key token secret secrets credential credentials authorization "
+    "bearer cookie apikey accesskey secretkey privatekey authkey "
+    "appkey licensekey masterkey sshkey passcode passwords storepass keypass ";
+/* These are secrets only right after one of the next. */
+static const char PLURAL_WORDS[] = " keys tokens ";
+static const char BEFORE_PLURAL[] = " api access auth ssh private ";
 /* Also at the end of a longer word, as in PGPASSWORD. */
 static const char *const SECRET_ENDINGS[] = {"password", "passwd", "passphrase", "secret", "token"};
 /* Only as a name's last word. */
@@ -152,14 +160,13 @@ static enum secrecy secrecy_of(const struct masker *masker, struct word name)
         return NOT_SECRET;
     if (program && program->value == SECRET_IF_PAIR && is_listed(name, " --user --proxy-user "))
         return SECRET_IF_PAIR;
-    if (is_word(name, "pwd"))
-        return NOT_SECRET;
     name.start += strncmp(name.start, "-D", 2) == 0 ? 2 : 0;
     bool is_secret = false, is_excused = false;
     struct word last = {name.start, name.start};
     for (struct word word; take_word(&name, &word); last = word) {
         is_excused = is_listed(last, HARMLESS_BEFORE);
-        is_secret |= !is_excused && is_secret_word(word);
+        is_secret |= (!is_excused && is_secret_word(word)) ||
+                     (is_listed(word, PLURAL_WORDS) && is_listed(last, BEFORE_PLURAL));
     }
     if (is_secret)
         return is_listed(last, HARMLESS_AFTER) ? NOT_SECRET : SECRET;
@@ -255,6 +262,20 @@ static void scan_url(struct scan *scan, struct word scheme)
         mask(scan, (struct word){start, sign}, SECRET);
 }
 
+/* `scan->at` is at a colon. Go's driver for MySQL takes user:password@tcp(host), and Oracle's for
+ * Java thin:user/password@host. */
+static bool scan_database_address(struct scan *scan, struct word name)
+{
+    const char *start = scan->at + 1, *sign = start;
+    while (sign < start + LONGEST_LOGIN && !strchr(SPACES "@", *sign))
+        sign++;
+    bool is_login =
+        *sign == '@' && sign > start && (is_word(name, "thin") || strncmp(sign, "@tcp(", 5) == 0);
+    if (is_login)
+        mask(scan, (struct word){start, sign}, SECRET);
+    return is_login;
+}
+
 /* `sign` is at the "=" or ":" after the name. */
 static void scan_assignment(struct scan *scan, struct word name, const char *sign)
 {
@@ -264,7 +285,8 @@ static void scan_assignment(struct scan *scan, struct word name, const char *sig
     bool is_header = *sign == ':' && !closing;
     const char *value = sign + 1 + (is_spaced ? strspn(sign + 1, " \t") : 0);
     enum secrecy secrecy = secrecy_of(scan->masker, name);
-    if (!secrecy || is_masked(value) || (is_spaced && sign[1] == '=') ||
+    bool is_folder = is_word(name, "pwd") && is_among(value[quote_size(value)], "/$");
+    if (!secrecy || is_folder || is_masked(value) || (is_spaced && sign[1] == '=') ||
         (is_header && (before == '/' || is_among(sign[1], "/:"))))
         return;
     if (closing == 1 && *name.end == scan->quote)
@@ -304,24 +326,37 @@ static void scan_option(struct scan *scan, struct word name)
     }
 }
 
+/* A name that stands alone may be a program, or the key in `aws configure set KEY VALUE`. */
+static void scan_word(struct scan *scan, struct word name)
+{
+    struct masker *masker = scan->masker;
+    for (size_t i = 0; i < sizeof known_programs / sizeof *known_programs; i++)
+        if (is_word(name, known_programs[i].name))
+            masker->program = &known_programs[i];
+    if (masker->expects_key && *name.start != '-')
+        masker->next_value = secrecy_of(masker, name);
+}
+
 static void scan_name(struct scan *scan)
 {
     struct word name = {scan->at, end_of_name(scan->at)};
     const char *sign = name.end + quote_size(name.end);
+    sign += sign > name.end && *sign == ']';
     sign += *name.start == '-' ? 0 : strspn(sign, " ");
     scan->at = name.end;
     if (strncmp(name.end, "://", 3) == 0) {
         scan_url(scan, name);
         return;
     }
+    if (*name.end == ':' && scan_database_address(scan, name))
+        return;
     if (*name.start == '-')
         scan_option(scan, name);
     if (scan->at == name.end && is_among(*sign, "=:"))
         scan_assignment(scan, name, sign);
     else if (strchr(SPACES, *name.end))
-        for (size_t i = 0; i < sizeof known_programs / sizeof *known_programs; i++)
-            if (is_word(name, known_programs[i].name))
-                scan->masker->program = &known_programs[i];
+        scan_word(scan, name);
+    scan->masker->expects_key = is_word(name, "set") || is_word(name, "--set");
 }
 
 static void scan_punctuation(struct scan *scan)

@@ -16,6 +16,7 @@ struct masker {
         SECRET_IF_PAIR,             /* user:password */
         SECRET,
     } next_value;
+    bool expects_key;    /* whose value is the word after it */
     bool expects_script; /* several words in one, as after `sh -c` */
 };
 

@@ -1,6 +1,7 @@
 #include "base/witness.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,13 +14,14 @@
 enum {
     GRACE_MS = 50, /* for a sender that goes through the processes one by one */
     ANSWER_MS = 2000,
+    WATCH_MS = 100,
 };
 
 #define TITLE "(witness)"
 
 struct question {
-    int signal;
-    pid_t sender;
+    int signal;    /* 0 for an order to watch, which gets no answer */
+    pid_t process; /* that sent the signal, or is to be watched */
     bool is_seen;
 };
 
@@ -33,18 +35,42 @@ static void disguise(char *const command[])
         memcpy(memset(start, ' ', (size_t)(command[0] - start) - 1), TITLE, sizeof TITLE - 1);
 }
 
+/* timeout(1) signals its child and then its group, and a terminal's end brings several SIGHUPs. A
+ * program gets those as one, since they come before it has woken. So what follows a signal that was
+ * seen so closely counts as seen too, unless it is of the kind that queues. */
+static bool has_received(int number, pid_t sender)
+{
+    static uint64_t merges_until[NSIG];
+    bool may_merge = number < SIGRTMIN && clock_now() < merges_until[number];
+    sigset_t only;
+    siginfo_t signal;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    while (sigtimedwait(&only, &signal, &(struct timespec){.tv_nsec = GRACE_MS * NS_PER_MS}) > 0) {
+        if (signal.si_pid == sender) {
+            merges_until[number] = clock_now() + GRACE_MS * NS_PER_MS;
+            return true;
+        }
+    }
+    return may_merge;
+}
+
+static void watch_until_next_order(int socket, pid_t process)
+{
+    for (pid_t parent = getppid(); poll(&(struct pollfd){socket, POLLIN, 0}, 1, WATCH_MS) == 0;)
+        if (!process_is_stopped(process))
+            kill(parent, SIGCONT);
+}
+
 static void answer_questions(int socket)
 {
     for (struct question question; read(socket, &question, sizeof question) == sizeof question;) {
-        sigset_t only;
-        siginfo_t signal;
-        sigemptyset(&only);
-        sigaddset(&only, question.signal);
-        while (!question.is_seen &&
-               sigtimedwait(&only, &signal, &(struct timespec){.tv_nsec = GRACE_MS * NS_PER_MS}) >
-                   0)
-            question.is_seen = signal.si_pid == question.sender;
-        send(socket, &question, sizeof question, MSG_NOSIGNAL);
+        if (question.signal) {
+            question.is_seen = has_received(question.signal, question.process);
+            send(socket, &question, sizeof question, MSG_NOSIGNAL);
+        } else if (question.process) {
+            watch_until_next_order(socket, question.process);
+        }
     }
 }
 
@@ -91,6 +117,13 @@ bool witness_has_seen(struct witness *witness, pid_t child, const siginfo_t *sig
         return false;
     }
     return question.is_seen && (witness->has_left_group || getpgid(child) == getpgrp());
+}
+
+bool witness_watch(const struct witness *witness, pid_t child)
+{
+    static struct question order;
+    order.process = child;
+    return witness->pid && send(witness->socket, &order, sizeof order, MSG_NOSIGNAL) > 0;
 }
 
 void witness_dismiss(struct witness *witness)

@@ -19,4 +19,7 @@ void witness_start(struct witness *witness, char *const command[]);
 /* Call it now and then: the witness leaves this process's group when the child does. */
 void witness_follow(struct witness *witness, pid_t child);
 bool witness_has_seen(struct witness *witness, pid_t child, const siginfo_t *signal);
+/* Before this process stops: has it continued as soon as the child is no longer stopped, which may
+ * happen with no signal to us. A child of 0 ends that. False if there is no witness to do it. */
+bool witness_watch(const struct witness *witness, pid_t child);
 void witness_dismiss(struct witness *witness);

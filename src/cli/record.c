@@ -8,6 +8,7 @@
 #include "io/journal.h"
 #include "store/job.h"
 #include "store/keeper.h"
+#include "store/launch.h"
 #include "store/site.h"
 #include "store/sweep.h"
 #include "store/variables.h"
@@ -86,6 +87,7 @@ static int record(const char *path, char *const command[])
         return give_up(&error);
     }
     job.command = child.pid;
+    child_hand_over_descriptors(launch_lifeline());
     while (!child_wait(&child, SWEEP_INTERVAL_MS))
         job_sweep(&job);
 

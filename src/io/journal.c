@@ -8,7 +8,8 @@ static enum trace_state check_limit(const struct destination *destination, struc
         return TRACE_ON;
     if (journal->budget)
         return destination_size(destination) >= journal->budget ? TRACE_OVER_BUDGET : TRACE_ON;
-    return space_is_short(destination, &journal->next_look) ? TRACE_SHORT_OF_SPACE : TRACE_ON;
+    return space_is_short(destination, SHARE_OF_TRACES, &journal->next_look) ? TRACE_SHORT_OF_SPACE
+                                                                             : TRACE_ON;
 }
 
 bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, struct drain *drain,

@@ -45,6 +45,7 @@ struct process {
     uint64_t job_start;                  /* once the stream is no longer the process's first */
     int saved_errno, saved_cancel_state; /* of the thread that is inside */
     struct spool spool;
+    uint64_t first_writer; /* of the recording, as a run's first process found it */
     uint64_t gaps[REMEMBERED_GAPS];
     size_t gap_count;
 };
@@ -193,6 +194,9 @@ static void leave_sign_of_life(const struct spool *spool)
     if (!settings.destination.owner && *spool->path &&
         strcmp(program_invocation_short_name, "weft") != 0)
         spool_copy(spool->path, &settings.destination, NULL, &(struct error){0});
+    if (settings.begins_run)
+        process->first_writer = destination_first_stream(&settings.destination);
+    settings.begins_run = false; /* in a forked child */
 }
 
 static bool introduce_process(struct error *error)
@@ -200,6 +204,7 @@ static bool introduce_process(struct error *error)
     struct spool *spool = &process->spool;
     bool is_rank = settings.launch.key, leads = is_rank && settings.leader == getpid();
     spool->header->leads = leads;
+    spool->header->minds_space = !settings.budget;
     /* One rank's mounts do for all, and of its processes the first program's. */
     bool has_mounts = is_rank ? settings.launch.rank == 0 && (leads || settings.leader == getppid())
                               : !settings.destination.owner;
@@ -405,6 +410,17 @@ static bool enter_to_end(void)
     return true;
 }
 
+/* Its own chunks would show as missing, but of a child's nothing is left to tell. */
+static void state_loss_of_file(void)
+{
+    struct rusage children;
+    if (process->first_writer && getrusage(RUSAGE_CHILDREN, &children) == 0 && children.ru_minflt &&
+        destination_first_stream(&settings.destination) != process->first_writer)
+        probe_gap(
+            "the recording was removed while the program ran; the processes that had ended by "
+            "then are missing");
+}
+
 static void note_own_usage(void *unused)
 {
     (void)unused;
@@ -412,6 +428,7 @@ static void note_own_usage(void *unused)
     if (!enter_to_end())
         return;
     note_usage(&process->spool, RUSAGE_SELF, &ignored);
+    state_loss_of_file();
     probe_leave();
 }
 

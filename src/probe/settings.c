@@ -136,8 +136,9 @@ static bool prepare_inheritance(struct settings *settings, struct error *error)
     settings->include = values[INCLUDE];
     settings->exclude = values[EXCLUDE];
     bool is_left_to_children = !*output && (settings->is_skipped || settings->waits_for_mpi);
+    bool is_resolved = !*output || (*settings->notice.text && !strchr(output, '%'));
     bool passes_run = settings->run && !settings->is_skipped && !settings->waits_for_mpi;
-    return ((is_left_to_children || pass_on_output(settings, *output ? output : NULL)) &&
+    return ((is_left_to_children || pass_on_output(settings, is_resolved ? NULL : output)) &&
             pass_on_numbers(settings, STDERR, warnings_stderr()) &&
             (!passes_run ||
              pass_on_numbers(settings, RUN,
@@ -152,15 +153,15 @@ static void join_run(struct settings *settings)
     struct destination *destination = &settings->destination;
     uint64_t inherited[2];
     struct occupant occupant = occupant_of(destination->path);
-    if (occupant.kind == OCCUPANT_OTHER &&
+    if ((occupant.kind == OCCUPANT_OTHER || occupant.kind == OCCUPANT_EMPTY) &&
         placement_avoid(destination, NULL, true, &settings->notice))
         occupant = occupant_of(destination->path);
     destination->is_aside = occupant.is_from_other_node;
     destination->place.site = node_key();
-    bool begins_run =
+    settings->begins_run =
         !variable_read(VARIABLE_RUN, inherited, 2) || inherited[1] != hash_of_path(destination);
-    settings->run = begins_run ? random_id() : inherited[0];
-    if (!begins_run)
+    settings->run = settings->begins_run ? random_id() : inherited[0];
+    if (!settings->begins_run)
         settings->notice.text[0] = 0;
 }
 

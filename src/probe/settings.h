@@ -24,7 +24,7 @@ struct settings {
     struct launch launch;
     pid_t leader; /* of the rank; 0 while it has none */
     uint64_t run; /* with preloading alone, what the processes of one job share */
-    bool is_skipped, waits_for_mpi, stays_apart;
+    bool begins_run, is_skipped, waits_for_mpi, stays_apart;
     struct error notice; /* for this process to give, if it comes to record */
     uid_t user;
     const char *library; /* the probe's own path */

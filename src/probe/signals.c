@@ -91,6 +91,22 @@ static long set_action(const struct libc_call *call, word number, const struct s
     return result;
 }
 
+static void catch_if_default(int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
+/* With SA_RESETHAND the kernel restores the default behind our back. A handler that uses it, as
+ * Node's does, then sends the signal again. */
+static long send_signal(const struct libc_call *call, word number)
+{
+    if (is_caught(number))
+        catch_if_default((int)number);
+    return invoke_int(call);
+}
+
 // clang-format off
 WRAP(sigaction,     set_action(call, a, (const struct sigaction *)b, (struct sigaction *)c))
 WRAP(signal,        set_handler(call, a, b))
@@ -98,15 +114,14 @@ WRAP(bsd_signal,    set_handler(call, a, b))
 WRAP(sysv_signal,   set_handler(call, a, b))
 WRAP(__sysv_signal, set_handler(call, a, b))
 WRAP(sigset,        set_handler(call, a, b))
+WRAP(raise,         send_signal(call, a))
+WRAP(kill,          send_signal(call, b))
 // clang-format on
 
 void signals_catch_fatal(void)
 {
     for (size_t i = 0; getpid() != 1 && i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
-        struct sigaction action;
-        int number = fatal_signals[i];
-        caught |= signal_bit(number);
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-            sigaction(number, &action, NULL);
+        caught |= signal_bit(fatal_signals[i]);
+        catch_if_default(fatal_signals[i]);
     }
 }

@@ -1,13 +1,28 @@
 #include "probe/srun.h"
 
 #include "base/environment.h"
-#include "base/program.h"
 #include "probe/arena.h"
 #include "probe/core.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #define OPTION "--export"
+
+/* srun's options that take the next word as their value. */
+static const char SHORT_WITH_VALUE[] = "ABCDFGJLMNSTWbcdeimnopqrtwx";
+static const char LONG_WITH_VALUE[] =
+    " accel-bind account acctg-freq bb bbf bcast-exclude begin chdir cluster cluster-constraint "
+    "clusters comment constraint container container-id context core-spec cores-per-socket "
+    "cpu-bind cpu-freq cpu_bind cpus-per-gpu cpus-per-task deadline delay-boot dependency "
+    "distribution epilog error exclude export extra extra-node-info gpu-bind gpu-freq gpus "
+    "gpus-per-node gpus-per-socket gpus-per-task gres gres-flags het-group hint input job-name "
+    "jobid licenses mail-type mail-user mcs-label mem mem-bind mem-per-cpu mem-per-gpu mincpus "
+    "mpi msg-timeout network nodefile nodelist nodes ntasks ntasks-per-core ntasks-per-gpu "
+    "ntasks-per-node ntasks-per-socket ntasks-per-tres open-mode output pack-group partition "
+    "prefer priority profile prolog qos relative reservation segment signal slurmd-debug "
+    "sockets-per-node switches task-epilog task-prolog tasks-per-node thread-spec threads "
+    "threads-per-core time time-min tmp treewidth tres-bind tres-per-task wait wckey ";
 
 /* `*word` has the list from `start` on. Given names, srun exports those and its own variables;
  * given NONE, only the latter. */
@@ -32,13 +47,17 @@ static void extend_list(char **word, size_t start)
     *word = extended;
 }
 
-/* The program's own arguments must stay as they are, so in doubt a word is taken for the program.
- */
-static bool may_be_program(char *const *word)
+/* The program's own arguments must stay as they are. So the value of an option that is not known
+ * here is taken for the program, and ends the search. */
+static bool takes_next_word(const char *option)
 {
-    bool may_be_value = word[-1][0] == '-' && !strchr(word[-1], '=');
-    return strcmp(*word, "--") == 0 ||
-           (**word != '-' && (!may_be_value || strchr(*word, '/') || program_is_on_path(*word)));
+    if (option[1] != '-') {
+        const char *letter = strpbrk(option, SHORT_WITH_VALUE);
+        return letter && !letter[1];
+    }
+    char name[32];
+    snprintf(name, sizeof name, " %s ", option + 2);
+    return strstr(LONG_WITH_VALUE, name);
 }
 
 void srun_export_probe(char **arguments)
@@ -49,12 +68,12 @@ void srun_export_probe(char **arguments)
         if (entry)
             extend_list(entry, strlen(variables[i]) + 1);
     }
-    for (char **word = arguments + 1; *word; word++) {
-        if (strcmp(word[-1], OPTION) == 0)
-            extend_list(word, 0);
-        else if (strncmp(*word, OPTION "=", sizeof OPTION) == 0)
+    for (char **word = arguments + 1; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
+        if (strncmp(*word, OPTION "=", sizeof OPTION) == 0)
             extend_list(word, sizeof OPTION);
-        else if (may_be_program(word))
-            return;
+        else if (strcmp(*word, OPTION) == 0 && word[1])
+            extend_list(++word, 0);
+        else if (takes_next_word(*word) && word[1])
+            word++;
     }
 }

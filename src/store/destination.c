@@ -121,12 +121,24 @@ static bool copy_rest(int from, uint64_t *offset, const struct destination *dest
     return fd >= 0 && raw_close(fd) && size == 0;
 }
 
-static bool begins_with_stream(int fd, uint64_t stream)
+static uint64_t first_stream_in(int fd)
 {
     uint8_t bytes[CHUNK_HEADER_SIZE];
     struct chunk_header header;
-    return raw_read_at(fd, bytes, sizeof bytes, 0) == sizeof bytes &&
-           chunk_parse_header(cursor_over(bytes, sizeof bytes), &header) && header.stream == stream;
+    bool has_chunk = raw_read_at(fd, bytes, sizeof bytes, 0) == sizeof bytes &&
+                     chunk_parse_header(cursor_over(bytes, sizeof bytes), &header);
+    return has_chunk ? header.stream : 0;
+}
+
+uint64_t destination_first_stream(const struct destination *destination)
+{
+    struct stat status = {0};
+    KERNEL(newfstatat, AT_FDCWD, (uintptr_t)destination->path, (uintptr_t)&status);
+    int fd = S_ISREG(status.st_mode) ? raw_open(destination->path, O_RDONLY) : -1;
+    uint64_t stream = fd < 0 ? 0 : first_stream_in(fd);
+    if (fd >= 0)
+        raw_close(fd);
+    return stream;
 }
 
 /* Fails with ENOENT if the name is another file's. */
@@ -136,7 +148,7 @@ static int open_if_owners(const struct destination *destination, const char *pat
     bool is_file = KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&status) == 0 &&
                    S_ISREG(status.st_mode);
     int fd = is_file ? raw_open(path, O_RDWR | O_APPEND) : -1;
-    if (fd >= 0 ? begins_with_stream(fd, destination->owner) : is_file)
+    if (fd >= 0 ? first_stream_in(fd) == destination->owner : is_file)
         return fd;
     if (fd >= 0)
         raw_close(fd);

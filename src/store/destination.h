@@ -70,6 +70,8 @@ void destination_discard(const struct destination *destination);
 bool destination_append(const struct destination *destination, const void *chunk, size_t size,
                         struct error *error);
 
+/* Of the file at `path`: the stream that began it, or 0. */
+uint64_t destination_first_stream(const struct destination *destination);
 /* 0 if it cannot be told. */
 uint64_t destination_size(const struct destination *destination);
 

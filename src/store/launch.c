@@ -3,7 +3,9 @@
 #include "base/environment.h"
 #include "base/process.h"
 #include "store/hash.h"
+#include "store/variables.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -199,6 +201,10 @@ struct short_text launch_job_family(void)
         const char *id = environment_value(names[i]);
         snprintf(family.text, sizeof family.text, "%.*s", (int)strcspn(id, "["), id);
     }
+    /* What `weft record -- mpiexec` starts is one job, even if it spawns further launches. */
+    uint64_t job[JOB_FIELDS];
+    if (!*family.text && variable_read(VARIABLE_JOB, job, JOB_FIELDS) && !job[JOB_OWNER])
+        snprintf(family.text, sizeof family.text, "%" PRIu64, job[JOB_DATE]);
     return family;
 }
 
@@ -221,6 +227,12 @@ bool launch_is_slurm_task(void)
     return read_number("SLURM_TASK_PID", &task) && task == (uint32_t)getpid() &&
            process_read(getppid(), "comm", parent, sizeof parent) &&
            strcmp(parent, "slurmstepd\n") == 0;
+}
+
+int launch_lifeline(void)
+{
+    uint32_t fd;
+    return read_number("PMI_FD", &fd) ? (int)fd : -1;
 }
 
 bool is_launcher(const char *program)

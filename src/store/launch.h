@@ -31,6 +31,8 @@ uint64_t launch_job_date(void);
 uint64_t launch_job_deadline(void);
 /* Whether Slurm's own daemon started this very process. */
 bool launch_is_slurm_task(void);
+/* The descriptor whose closing tells the launcher that the rank has died, or -1. */
+int launch_lifeline(void);
 
 /* Whether a program of this name only starts ranks. */
 bool is_launcher(const char *program);

@@ -1,11 +1,13 @@
 #include "store/placement.h"
 
+#include "base/program.h"
 #include "base/rawio.h"
 #include "store/hash.h"
 #include "store/launch.h"
 #include "store/notes.h"
 #include "store/side_folder.h"
 #include "store/site.h"
+#include "store/sweep.h"
 #include "store/variables.h"
 
 #include <inttypes.h>
@@ -72,25 +74,39 @@ struct occupant occupant_of(const char *path)
     return occupant;
 }
 
-static bool leads_to(const char *path, const struct stat *file)
+static bool names_file(const char *text, const char *path)
 {
-    struct stat status = {0};
-    return KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&status) == 0 &&
-           status.st_dev == file->st_dev && status.st_ino == file->st_ino;
-}
-
-/* As far as its words tell: `cp F x`, `dd if=F`, or `cat <F`. */
-static bool command_reads(char *const command[], const char *path)
-{
-    struct stat file = {0};
-    if (!command || KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&file) != 0)
-        return false;
-    for (; *command; command++) {
-        const char *value = strchr(*command, '=');
-        if (leads_to(*command, &file) || (value && leads_to(value + 1, &file)))
+    struct file_name word;
+    for (size_t length; *text; text += length + (text[length] != 0)) {
+        length = strcspn(text, " \t\n;&|<>()'\"=");
+        snprintf(word.path, sizeof word.path, "%.*s", (int)length, text);
+        if (raw_is_same_file(word.path, path))
             return true;
     }
-    return leads_to("/proc/self/fd/0", &file);
+    return false;
+}
+
+/* As far as its words tell: `F`, `cp F x`, `dd if=F`, `sh -c 'cat F'`, or `cat <F`. */
+static bool command_reads(char *const command[], const char *path)
+{
+    struct file_name program;
+    if (!command)
+        return false;
+    if (program_find(command[0], program.path) && raw_is_same_file(program.path, path))
+        return true;
+    for (; *command; command++) {
+        const char *value = strchr(*command, '=');
+        if (raw_is_same_file(*command, path) || (value && raw_is_same_file(value + 1, path)) ||
+            names_file(*command, path))
+            return true;
+    }
+    return raw_is_same_file("/proc/self/fd/0", path);
+}
+
+/* With preloading alone there is no working name, so both would write to the one file. */
+static bool is_standard_output(const char *path)
+{
+    return raw_is_same_file("/proc/self/fd/1", path) || raw_is_same_file("/proc/self/fd/2", path);
 }
 
 static bool is_forced(void)
@@ -128,7 +144,9 @@ bool placement_avoid(struct destination *destination, char *const command[], boo
     struct occupant occupant = occupant_of(destination->path);
     bool is_input = occupant.kind != OCCUPANT_NONE && command_reads(command, destination->path);
     bool can_force = destination->claim == CLAIMS_OLD_NAME && occupant.identity && is_forced();
-    if (!is_input && (occupant.kind != OCCUPANT_OTHER || can_force))
+    bool is_output =
+        !command && occupant.kind == OCCUPANT_EMPTY && is_standard_output(destination->path);
+    if (!is_input && !is_output && (occupant.kind != OCCUPANT_OTHER || can_force))
         return false;
     struct file_name taken;
     snprintf(taken.path, sizeof taken.path, "%s", destination->path);
@@ -137,6 +155,7 @@ bool placement_avoid(struct destination *destination, char *const command[], boo
         destination->claim = CLAIMS_FREE_NAME;
     error_set(notice, "%s %s, so it stays as it is; recording in %s", taken.path,
               is_input            ? "is named by the command"
+              : is_output         ? "takes the program's own output"
               : occupant.identity ? "is not a recording"
                                   : "cannot be read",
               destination->path);
@@ -149,7 +168,8 @@ void placement_look(struct destination *destination)
         return;
     struct occupant occupant = occupant_of(destination->path);
     bool may_replace =
-        is_forced() || (occupant.kind == OCCUPANT_RECORDING && !occupant.is_of_this_job);
+        is_forced() || (occupant.kind == OCCUPANT_RECORDING && !occupant.is_of_this_job &&
+                        !spool_is_appending_to(destination->path));
     destination->replaces = may_replace ? occupant.identity : 0;
 }
 

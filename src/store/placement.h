@@ -5,7 +5,7 @@
  * identity is remembered. As it ends, the job takes F.weft if that is free, empty, or still the
  * very file that it saw. Otherwise it goes in F.weft.d. So it never replaces the recording of a run
  * that ended meanwhile. Nor does it replace that of another step, array task or attempt of the same
- * scheduler job, whose identity is never remembered.
+ * scheduler job, or one that a running process is adding to: their identity is never remembered.
  *
  * Nothing here uses malloc. */
 #pragma once

@@ -1,6 +1,7 @@
 #include "store/side_files.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/idmap.h"
 #include "store/hash.h"
@@ -8,6 +9,7 @@
 #include "store/side_folder.h"
 #include "store/stream.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,14 +58,33 @@ static void add_side_files(struct listing *listing, char *folder, size_t main)
     free(folder);
 }
 
+/* Of a run that is under way, or whose node died before anything was saved. */
+static void add_working_files(struct listing *listing, const char *path)
+{
+    struct bytes pattern = {0};
+    for (; *path; path++)
+        bytes_format(&pattern, "%s%c", strchr("*?[\\", *path) ? "\\" : "", *path);
+    bytes_format(&pattern, ".????????????????.part");
+    require_memory(!pattern.failed);
+    glob_t found = {0};
+    glob((char *)pattern.data, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        add_side_file(found.gl_pathv[i], listing);
+    globfree(&found);
+    bytes_free(&pattern);
+}
+
 void side_files_list(struct file_list *list, char *const paths[])
 {
     *list = (struct file_list){0};
     struct listing listing = {list, .main = NO_MAIN_FILE};
     for (; *paths; paths++) {
         size_t before = list->count;
-        if (access(*paths, F_OK) != 0)
+        bool is_missing = access(*paths, F_OK) != 0;
+        if (is_missing)
             add_side_files(&listing, side_folder_of(*paths), NO_MAIN_FILE);
+        if (is_missing && list->count == before)
+            add_working_files(&listing, *paths);
         if (list->count == before)
             add_path(*paths, &listing);
     }

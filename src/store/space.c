@@ -9,8 +9,6 @@
 
 enum {
     FIRST_LOOK = 32 << 10,
-    /* What is left up to a half is for the counters, which come last. */
-    SHARE_PERCENT = 40,
 };
 
 /* Of the nearest folder that exists already. */
@@ -25,7 +23,8 @@ static bool find_free_space(const char *path, uint64_t *size)
 }
 
 /* A rank cannot ask the others, and takes them all to be as large as itself. */
-bool space_is_short(const struct destination *destination, uint64_t *next_look)
+bool space_is_short(const struct destination *destination, enum space_share share,
+                    uint64_t *next_look)
 {
     const struct rank_place *place = &destination->place;
     struct stage_sizes own = place->launch
@@ -36,7 +35,7 @@ bool space_is_short(const struct destination *destination, uint64_t *next_look)
     if (own.staged + own.written < FIRST_LOOK || size < *next_look ||
         !find_free_space(destination->path, &free))
         return false;
-    uint64_t limit = (free + written) / 100 * SHARE_PERCENT;
+    uint64_t limit = (free + written) / 100 * share;
     *next_look = size + range_size((struct range){size, limit}) / 4;
     return size >= limit;
 }

@@ -4,6 +4,7 @@
 #include "base/rawio.h"
 #include "store/chunk.h"
 #include "store/side_folder.h"
+#include "store/space.h"
 #include "store/stage.h"
 
 #include <errno.h>
@@ -257,6 +258,13 @@ static bool append_chunk(const struct spool *spool, struct chunk_header header, 
                : destination_append(&spool->header->destination, chunk, size, error);
 }
 
+static bool has_space(struct spool_header *header, struct error *error)
+{
+    return !header->minds_space ||
+           !space_is_short(&header->destination, SHARE_OF_ALL, &header->next_look) ||
+           fail(error, "the recording has taken most of the disk's free space");
+}
+
 size_t spool_room_size(void)
 {
     return whole_pages(chunk_workspace_size()) + CHUNK_HEADER_SIZE + CHUNK_MAX_PAYLOAD +
@@ -271,7 +279,8 @@ bool spool_append_content(const struct spool *spool, struct lane *lane, struct c
     header.lane = lane->index;
     header.sequence = next_sequence(state_of(lane));
     size_t size = chunk_pack(header, content.at, content.left, room, chunk);
-    if (!destination_append(&spool->header->destination, chunk, size, error))
+    if (!has_space(spool->header, error) ||
+        !destination_append(&spool->header->destination, chunk, size, error))
         return false;
     lane->state = (uint64_t)(header.sequence + 1) << 32;
     return true;
@@ -326,7 +335,8 @@ struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t 
         error_set(error, "a record of %zu bytes is too large", tail_size);
         return NULL;
     }
-    if (bytes_used(state_of(lane)) + needed > lane->size && !spool_drain(spool, lane, error))
+    if (bytes_used(state_of(lane)) + needed > lane->size &&
+        !(has_space(spool->header, error) && spool_drain(spool, lane, error)))
         return NULL;
     return free_row(lane);
 }

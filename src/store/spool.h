@@ -38,9 +38,11 @@ struct spool_header {
     int32_t pid;
     bool leads;       /* the end of this stream publishes the destination */
     bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
+    bool minds_space; /* it takes no more rows once store/space.h says so */
     _Atomic bool is_being_copied; /* these three are for store/spool_copy.h */
     _Atomic uint32_t rewriters, rewrites;
     uint64_t last_alive; /* a time at which the writer was */
+    uint64_t next_look;
     struct ending ending;
     struct ring ring;
     struct destination destination;

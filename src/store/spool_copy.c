@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/range.h"
 #include "base/rawio.h"
+#include "store/sweep.h"
 
-#include <dirent.h>
-#include <inttypes.h>
 #include <sys/mman.h>
 
 enum {
@@ -145,25 +144,21 @@ bool spool_copy(const char *path, const struct destination *target, spool_settle
     return fail(error, "cannot copy the spool %s", path);
 }
 
+struct following {
+    const struct spool *leader;
+    spool_settler *settle;
+};
+
+static void copy_follower(const char *path, void *context)
+{
+    const struct following *following = context;
+    if (strcmp(path, following->leader->path) != 0)
+        spool_copy(path, &following->leader->header->destination, following->settle,
+                   &(struct error){0});
+}
+
 void spool_copy_followers(const struct spool *leader, spool_settler *settle)
 {
-    const struct destination *destination = &leader->header->destination;
-    struct file_name folder = folder_of(leader->path);
-    char prefix[24], path[2 * PATH_MAX];
-    size_t length = (size_t)sprintf(prefix, "%016" PRIx64 ".", destination->owner);
-    int fd = raw_open(folder.path, O_RDONLY | O_DIRECTORY);
-    if (fd < 0)
-        return;
-    _Alignas(struct dirent64) char entries[4096];
-    for (long size; (size = KERNEL(getdents64, fd, (uintptr_t)entries, sizeof entries)) > 0;) {
-        for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
-             entry = (const void *)((const char *)entry + entry->d_reclen)) {
-            if (strncmp(entry->d_name, prefix, length) != 0 || !strstr(entry->d_name, ".spool") ||
-                strcmp(entry->d_name, basename(leader->path)) == 0)
-                continue;
-            snprintf(path, sizeof path, "%s/%s", folder.path, entry->d_name);
-            spool_copy(path, destination, settle, &(struct error){0});
-        }
-    }
-    raw_close(fd);
+    spool_each_of_owner(folder_of(leader->path).path, leader->header->destination.owner,
+                        copy_follower, &(struct following){leader, settle});
 }

@@ -111,6 +111,50 @@ static void peek_at_header(const char *path, struct spool_header *header)
     header->ending.failure[sizeof header->ending.failure - 1] = 0;
 }
 
+void spool_each_of_owner(const char *folder, uint64_t owner,
+                         void (*visit)(const char *path, void *context), void *context)
+{
+    char prefix[24], path[2 * PATH_MAX];
+    size_t length = (size_t)sprintf(prefix, "%016" PRIx64 ".", owner);
+    int fd = raw_open(folder, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return;
+    _Alignas(struct dirent64) char entries[4096] = "";
+    for (long size; (size = KERNEL(getdents64, fd, (uintptr_t)entries, sizeof entries)) > 0;) {
+        for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
+             entry = (const void *)((const char *)entry + entry->d_reclen)) {
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
+            if (strncmp(entry->d_name, prefix, length) == 0 && strstr(entry->d_name, ".spool"))
+                visit(path, context);
+        }
+    }
+    raw_close(fd);
+}
+
+struct search {
+    const char *recording;
+    bool is_found;
+};
+
+/* This process itself may have been preloaded. */
+static void look_for_appender(const char *path, void *context)
+{
+    struct search *search = context;
+    struct spool_header header = {0};
+    peek_at_header(path, &header);
+    search->is_found |= header.pid != getpid() && is_locked(path) &&
+                        raw_is_same_file(header.destination.path, search->recording);
+}
+
+bool spool_is_appending_to(const char *recording)
+{
+    struct search search = {recording, false};
+    char folder[PATH_MAX];
+    for (size_t choice = 0; spool_folder(choice, folder); choice++)
+        spool_each_of_owner(folder, 0, look_for_appender, &search);
+    return search.is_found;
+}
+
 /* Its successor will finish it, and lead on. Sweeping it would publish the rank too early. */
 static bool is_leader_amid_exec(const struct spool_header *header)
 {

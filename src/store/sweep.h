@@ -19,6 +19,12 @@ bool spool_folder(size_t choice, char folder[PATH_MAX]);
 bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
                  spool_settler *settle, struct error *error);
 
+/* These two use no malloc either. */
+void spool_each_of_owner(const char *folder, uint64_t owner,
+                         void (*visit)(const char *path, void *context), void *context);
+/* Whether a process on this node, recorded by preloading alone, is still adding to a file. */
+bool spool_is_appending_to(const char *recording);
+
 enum sweep_outcome {
     SWEEP_FINISHED,
     SWEEP_RUNNING, /* its writer is alive */

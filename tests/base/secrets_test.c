@@ -61,6 +61,16 @@ static void secrets_are_masked(void **state)
         {"sh\t-c\tcurl -d \"{\\\"secret\\\": \\\"a b\\\"}\" url",
          "sh\t-c\tcurl -d \"{\\\"secret\\\": \\\"***\\\"}\" url"},
         {"sh\t-c\tsort --key=2 a | run --key=x", "sh\t-c\tsort --key=2 a | run --key=***"},
+        {"aws\tconfigure\tset\taws_secret_access_key\tx\t--set\tdb.password\tx\t--set\tname\tx",
+         "aws\tconfigure\tset\taws_secret_access_key\t***\t--set\tdb.password\t***\t--"
+         "set\tname\tx"},
+        {"python3\t-c\tenviron['HF_TOKEN'] = 'x'; run()",
+         "python3\t-c\tenviron['HF_TOKEN'] = '***'; run()"},
+        {"--api-keys=x\tACCESS_TOKENS=x\t--sshkey=x\t-storepass\tx\t--keys=a",
+         "--api-keys=***\tACCESS_TOKENS=***\t--sshkey=***\t-storepass\t***\t--keys=a"},
+        {"Uid=me;Pwd=abc;Port=1", "Uid=me;Pwd=***;Port=1"},
+        {"me:abc@tcp(host)/base\tjdbc:oracle:thin:me/abc@host",
+         "me:***@tcp(host)/base\tjdbc:oracle:thin:***@host"},
         {"python3\t-c\tlogin(password = 'a b', n=1)", "python3\t-c\tlogin(password = '***', n=1)"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

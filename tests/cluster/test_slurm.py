@@ -193,7 +193,9 @@ def test_a_wrapper_that_sets_the_variables_of_torch_makes_no_second_job(cluster)
 def test_ranks_that_get_no_environment_are_recorded(cluster, way):
     option, setting = ("", "SLURM_EXPORT_ENV=NONE") if way == "by variable" else (way, "")
     program = "/bin/sh -c 'echo $FIRST$0; /mnt/programs/steady_writer 3' --export=NONE"
-    result = cluster.run(f"FIRST=1 {setting} {RECORD} -- srun -N 3 {option} {program}")
+    result = cluster.run(
+        f"FIRST=1 {setting} {RECORD} -- srun -N 3 -J test -i /dev/null {option} {program}"
+    )
     assert (result.stdout, result.stderr) == ("--export=NONE\n" * 3, "")
     assert written() == sizes() and len(sizes()) == 3
 

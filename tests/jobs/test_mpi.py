@@ -439,3 +439,20 @@ def test_only_mpi_programs(one_mpi):
     one_mpi.start(2, "sh", "-c", f"cp /dev/null empty; {one_mpi.cases} mixed; ls", env=env)
     assert (recordings(), spools()) == ([f"{one_mpi.cases.name}.weft"], [])
     assert [row["rank"] for row in table("processes", path=recordings()[0])] == [0, 1]
+
+
+def test_ranks_with_different_outputs_are_told_where_they_are(one_mpi):
+    script = f'exec {WEFT} record -o r$OMPI_COMM_WORLD_RANK.weft -- "$@"'
+    said = one_mpi.start(3, "sh", "-c", script, "sh", one_mpi.cases, "mixed").stderr
+    assert said.count("different outputs; all are recorded in") == 1
+    assert recordings() == ["r0.weft"] and the_job("r0.weft")["ranks"] == 3
+
+
+def test_the_launches_under_one_recorder_are_one_job():
+    """As those of MPI_Comm_spawn are: both run at once, and want the name."""
+    Path("mpiexec").write_text("""#!/bin/sh
+        export WEFT_RANK=0 WEFT_RANKS=1
+        WEFT_LAUNCH=1 sh -c 'echo >a; WEFT_LAUNCH=2 sh -c "echo >b"; :'""")
+    Path("mpiexec").chmod(0o755)
+    run(*RECORDER, "--", "./mpiexec")
+    assert written() == {"a": 1, "b": 1} and not info()["left_out"][1:]

@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,16 @@ def test_by_default_the_trace_leaves_half_of_the_disk(ranks):
     assert result.stderr == "" and 1 << 19 < size < 1 << 20
     assert counters("data0")["POSIX_READS"] == 900000 * len(starts)
     assert any("nearing half of the disk's free space" in gap for gap in info()["gaps"])
+
+
+def test_names_do_not_fill_the_disk_either():
+    Path("names.py").write_text("""import os
+for _ in range(60000): os.path.exists(os.urandom(40).hex())
+open("disk/result", "w").write("x" * 100000)""")
+    result = on_small_disk(
+        "2m", f"{WEFT} record -o disk/r.weft -- {sys.executable} names.py; wc -c <disk/result"
+    )
+    assert result.stdout == "100000\n" and "most of the disk's free space" in result.stderr
 
 
 @pytest.mark.parametrize("room", ["32k", "128k", "400k"])

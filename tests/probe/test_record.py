@@ -202,7 +202,7 @@ def test_after_a_full_disk_recover_completes_the_recording():
     command = " ".join(map(str, [WEFT, *case_command("large_buffer", 4, 3)]))
     result = on_small_disk(
         "1m",
-        f"""{WEFT} record -o disk/r.weft -- {command}; cp disk/r.weft cut.weft
+        f"""{WEFT} record -o disk/r.weft --budget 1G -- {command}; cp disk/r.weft cut.weft
         mount -o remount,size=9m -t tmpfs none disk; {WEFT} recover; cp disk/r.weft .""",
     )
     assert result.stdout.startswith("passed\n")

@@ -59,6 +59,14 @@ def test_a_program_with_a_group_of_its_own_still_gets_the_groups_signal():
     assert count_arrivals(lambda process: os.killpg(process.pid, signal.SIGRTMIN), "own") == [1, 0]
 
 
+def test_the_two_signals_that_timeout_sends_are_one_as_without_weft():
+    def send(process):
+        os.kill(process.pid, signal.SIGTERM)
+        os.killpg(process.pid, signal.SIGTERM)
+
+    assert count_arrivals(send) == [1, 0]
+
+
 def test_a_queued_signal_keeps_its_value():
     def send(process):
         run("/bin/kill", "-q", 77, f"-{signal.SIGRTMIN:d}", process.pid)
@@ -82,6 +90,11 @@ def test_with_preloading_alone_a_signal_ends_the_stream(number):
     assert run(*command, env=PRELOADED, status=-number).stdout == plain == "0\n1 1\n0\n"
     assert (written(), spools(), info()["gaps"]) == ({"out": 77}, [], [])
     assert table("processes")[0]["ending"].startswith(f"killed by signal {number:d}")
+
+
+def test_so_does_one_that_a_one_shot_handler_sends_again():
+    run(CASES, "resets_handler", env=PRELOADED, status=-signal.SIGTERM)
+    assert (written(), spools(), info()["gaps"]) == ({"out": 77}, [], [])
 
 
 @pytest.mark.threads

@@ -1,5 +1,6 @@
 """A recording destroys no file, and nothing that the program does to its folder destroys it."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def test_force_replaces_anything_but_an_input(way):
     assert Path("job.sh").read_text() == "echo hi" and Path("job.sh.weft").exists()
 
 
-@pytest.mark.parametrize("words", ["cp r.weft x", "dd if=link of=x status=none"])
+@pytest.mark.parametrize(
+    "words", ["cp r.weft x", "dd if=link of=x status=none", "sh -c cat<r.weft>x"]
+)
 def test_a_recording_that_the_command_reads_stays(words):
     record("record", "r.weft", "true")
     Path("link").symlink_to("r.weft")
@@ -119,3 +122,40 @@ def test_so_does_one_whose_recorder_is_then_killed():
     weft("record", "--", "sh", "-c", "echo >a; rm *; kill -9 $PPID; exec sleep 9", status=-9)
     wait_until(lambda: not spools())
     assert written(path="sh.weft") == {"a": 1}
+
+
+def test_force_spares_a_program_that_is_found_along_the_path():
+    Path("bin").mkdir()
+    Path("bin/job").write_text("#!/bin/sh\n")
+    Path("bin/job").chmod(0o755)
+    record("record", "bin/job", "job", options=["--force"], PATH=f"{Path('bin').resolve()}:/bin")
+    assert Path("bin/job").read_text() == "#!/bin/sh\n"
+
+
+def test_a_file_that_a_preloaded_run_is_adding_to_stays():
+    environment = os.environ | {"LD_PRELOAD": str(PROBE), "WEFT_OUTPUT": "r.weft"}
+    script = "cp /dev/null empty; echo >first; echo; read x"
+    with start("sh", "-c", script, stdin=subprocess.PIPE, env=environment) as process:
+        process.stdout.readline()
+        assert "r.weft.d" in record("record", "r.weft", "sh", "-c", "echo >second").stderr
+    assert len(table("processes")) == 2 and written(path=".") == {"first": 1, "second": 1}
+
+
+def test_preloading_leaves_the_programs_own_output_alone():
+    preloading = f"LD_PRELOAD={PROBE} WEFT_OUTPUT=out"
+    said = run("sh", "-c", f"{preloading} sh -c 'cp /dev/null a >/dev/null; echo 1' >out").stderr
+    assert "takes the program's own output" in said
+    assert Path("out").read_text() == "1\n" and len(table("processes", path="out.weft")) == 2
+
+
+def test_with_preloading_alone_a_removed_file_is_a_gap():
+    record("preloaded", "r.weft", "rm", "-f", "r.weft")
+    assert info()["gaps"] == []
+    record("preloaded", "r.weft", "sh", "-c", "cp /dev/null a; rm r.weft; :")
+    assert "the recording was removed while the program ran" in info()["gaps"][0]
+
+
+def test_a_file_that_never_got_its_name_is_read():
+    record("record", "r.weft", "sh", "-c", "echo >a")
+    Path("r.weft").rename("[x].weft.0123456789abcdef.part")
+    assert written(path="[x].weft") == {"a": 1}

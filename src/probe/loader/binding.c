@@ -33,7 +33,7 @@ static void bind(struct binding *binding, const struct elf_object *object, ElfW(
 {
     word base = object->info->dlpi_addr, address = base + symbol->st_value;
     binding->real.function = (libc_function *)address;
-    binding->size = symbol->st_size;
+    binding->symbol = symbol;
     binding->is_bound = elf_object_store(object, &symbol->st_value, (word)binding->wrapper - base);
     state.has_failed |= !binding->is_bound;
     state.added =
@@ -154,12 +154,24 @@ void *binding_unwrap(void *address)
     return binding ? (void *)binding->real.function : address;
 }
 
+/* Of several names for one function, the loader tells the first in the table. */
 static const struct binding *binding_around(word address)
 {
+    const struct binding *first = NULL;
     for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
-        if (each->is_bound && address - (word)each->real.function < each->size)
-            return each;
-    return NULL;
+        if (each->is_bound && address - (word)each->real.function < each->symbol->st_size &&
+            (!first || each->symbol < first->symbol))
+            first = each;
+    return first;
+}
+
+/* A table begins with a symbol that has no name. */
+static bool has_earlier_name(const struct binding *binding, const Dl_info *info)
+{
+    for (const ElfW(Sym) *symbol = binding->symbol - 1; symbol->st_name; symbol--)
+        if ((word)info->dli_fbase + symbol->st_value == (word)binding->real.function)
+            return true;
+    return false;
 }
 
 /* A wrapper passes for its function, which the changed symbol table no longer names. */
@@ -169,11 +181,11 @@ static long describe_address(const struct libc_call *call, word address, Dl_info
     struct libc_call changed = *call;
     changed.arguments[0] = binding ? (word)binding->real.function : address;
     long is_found = invoke_int(&changed);
-    const struct binding *named = binding ?: binding_around(address);
-    if (is_found && named && (binding || !info->dli_sname)) {
+    const struct binding *named = is_found ? binding_around(changed.arguments[0]) : NULL;
+    if (named && !has_earlier_name(named, info))
         info->dli_sname = named->real.name;
+    if (named)
         info->dli_saddr = binding ? (void *)address : (void *)named->real.function;
-    }
     return is_found;
 }
 

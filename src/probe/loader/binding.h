@@ -9,11 +9,13 @@
 
 #include "probe/libc_call.h"
 
+#include <link.h>
+
 struct binding {
     struct real real;
     void (*wrapper)(void);
-    size_t size;   /* of the real function */
-    bool is_bound; /* to a library that is still loaded */
+    const ElfW(Sym) * symbol; /* in the library's table */
+    bool is_bound;            /* to a library that is still loaded */
 };
 
 /* Defines the binding of a wrapper, which must have been declared. */

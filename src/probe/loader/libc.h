@@ -5,15 +5,15 @@
 
 #include <stdbool.h>
 
-#pragma weak _IO_file_close
-#pragma weak _IO_file_jumps
-#pragma weak _IO_file_read
-#pragma weak _IO_file_seek
-#pragma weak _IO_file_write
-#pragma weak _IO_wfile_jumps
-#pragma weak __libc_single_threaded
-#pragma weak dlvsym
-#pragma weak fcloseall
-#pragma weak on_exit
+__asm__(".weak _IO_file_close\n"
+        ".weak _IO_file_jumps\n"
+        ".weak _IO_file_read\n"
+        ".weak _IO_file_seek\n"
+        ".weak _IO_file_write\n"
+        ".weak _IO_wfile_jumps\n"
+        ".weak __libc_single_threaded\n"
+        ".weak dlvsym\n"
+        ".weak fcloseall\n"
+        ".weak on_exit\n");
 
 bool libc_is_glibc(void);

@@ -19,6 +19,7 @@ enum {
 /* Of those that write for themselves, among a rank and all below it. */
 struct extent {
     uint64_t size, limit; /* the latter on a file's size; 0 if any rank has failed */
+    uint64_t renamed;     /* ranks that were given another output than rank 0 */
 };
 
 struct gathering {
@@ -44,6 +45,13 @@ static struct cursor whole(const struct bytes *bytes)
 static bool is_at_home(const struct gathering *work)
 {
     return strcmp(node_name().text, work->home.node.text) == 0;
+}
+
+static bool has_other_output(const struct gathering *work)
+{
+    size_t length = strlen(work->destination->path);
+    return strncmp(work->home.file.path, work->destination->path, length) != 0 ||
+           strlen(work->home.file.path) != strlen(destination_working_name(work->destination).path);
 }
 
 static void map_stage(void *context)
@@ -103,6 +111,7 @@ static void receive_sums(struct gathering *work, int child)
     struct extent *below = &work->children[child];
     tree_receive_fixed(tree, tree->children[child], below, sizeof *below);
     work->extent.size += below->size;
+    work->extent.renamed += below->renamed;
     work->extent.limit = min_u64(work->extent.limit, below->limit);
     tree_receive(tree, tree->children[child], &work->message);
     struct cursor rest = whole(&work->message);
@@ -119,6 +128,7 @@ static void add_up(struct gathering *work)
     struct extent *extent = &work->extent;
     struct bytes *output = &work->reduction.output;
     extent->limit = UINT64_MAX;
+    extent->renamed = has_other_output(work);
     for (int i = 0; i < tree->child_count; i++)
         receive_sums(work, i);
     reduction_finish(&work->reduction);
@@ -232,6 +242,9 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
     conclude(&work, share_out_offsets(&work) && write_own_part(&work));
     if (*work.home.file.path) {
         run_shielded(retire_stage, &work);
+        if (tree->rank == 0 && work.extent.renamed)
+            probe_say("the ranks were given different outputs; all are recorded in %s",
+                      work.home.file.path);
     } else if (tree->rank == 0) {
         raw_unlink(destination_working_name(work.destination).path);
         probe_say("%s; each node writes its own part", work.error.text);

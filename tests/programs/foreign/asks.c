@@ -14,7 +14,7 @@ static void describe(const char *question, void *function)
     const char *error = dlerror();
     if (function && dladdr(function, &place))
         printf("%s: in %s, %s\n", question, place.dli_fname,
-               place.dli_sname && place.dli_saddr == function ? "named" : "nameless");
+               place.dli_sname && place.dli_saddr == function ? place.dli_sname : "nameless");
     else
         printf("%s: absent, %s\n", question, error ? "an error" : "no error");
 }

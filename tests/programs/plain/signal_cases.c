@@ -23,6 +23,7 @@ static void counts(void)
     sigaddset(&last, SIGRTMIN + 1);
     sigprocmask(SIG_BLOCK, &last, NULL);
     sigaction(SIGRTMIN, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
     if (*argument)
         setpgid(0, 0);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
@@ -55,6 +56,19 @@ static void restores_default(void)
     show_action(number);
     require(write(create("out"), data, 77) == 77);
     raise(number);
+}
+
+static void raise_again(int number)
+{
+    raise(number);
+}
+
+static void resets_handler(void)
+{
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = raise_again, .sa_flags = SA_RESETHAND},
+              NULL);
+    require(write(create("out"), data, 77) == 77);
+    raise(SIGTERM);
 }
 
 static void *write_for_ever(void *name)
@@ -91,8 +105,12 @@ static void fills_stderr(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        CASE(counts),        CASE(restores_default), CASE(writes_in_threads),
-        CASE(reuses_stderr), CASE(fills_stderr),     {0}};
+    static const struct test_case cases[] = {CASE(counts),
+                                             CASE(restores_default),
+                                             CASE(writes_in_threads),
+                                             CASE(reuses_stderr),
+                                             CASE(fills_stderr),
+                                             CASE(resets_handler),
+                                             {0}};
     return run_case(cases, argc, argv);
 }
