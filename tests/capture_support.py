@@ -13,6 +13,7 @@ needs_unpacked = pytest.mark.skipif(not XRT.exists(), reason="the system's XRT i
 PADDED = """digraph { x [type=input]; y [type=output]; one [type=const, value=1]
     factor [opcode=load, array=scratchpad]; product [opcode=mul]
     one -> factor; x -> product; factor -> product; product -> y }"""
+MEMORIES = ["separate", "shared"]
 KERNELS = {"vadd": VADD, "vsub": binary_kernel("sub"), "ratio": binary_kernel("div"), "spin": SPIN}
 
 
@@ -23,13 +24,28 @@ def case_command(*case, flow="xclbin", program="capture_cases"):
 
 
 def record(
-    *case, flow="xclbin", program="capture_cases", buffers="synced", window=(), env=None, **options
+    *case,
+    flow="xclbin",
+    program="capture_cases",
+    buffers=None,
+    memory="separate",
+    window=(),
+    env=None,
+    **options,
 ):
     """Records a case in r.weft, and the device's commands in recorded.log."""
     command = case_command(*case, flow=flow, program=program)
-    recorder = [WEFT, "record", "-o", "r.weft", "--buffers", buffers, *window, "--"]
+    recorder = [
+        WEFT,
+        "record",
+        "-o",
+        "r.weft",
+        *(["--buffers", buffers] if buffers else []),
+        *window,
+        "--",
+    ]
     env = {"WEFT_DEVICE_LOG": "recorded.log"} | (env or {})
-    result = weft(*command[:2], *recorder, *command[2:], env=env, **options)
+    result = weft("emulate", "--memory", memory, "--", *recorder, *command[2:], env=env, **options)
     for image in ["k.xclbin", "k.elf", "m.elf"]:
         Path(image).unlink(missing_ok=True)
     return result

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "store/blob_reader.h"
+#include "store/stream.h"
 
 #include <stdlib.h>
 
@@ -72,7 +73,8 @@ static void move(struct buffer_ledger *ledger, const struct step *step, struct b
     if (event->kind == EVENT_WRITE)
         note_written(ledger, step);
     if (event->kind == EVENT_UNOBSERVED || event->kind == EVENT_COPY || movement == MOVES_DOWN ||
-        (event->kind == EVENT_READBACK && is_direct(step->object))) {
+        (event->kind == EVENT_READBACK && is_direct(step->object) &&
+         !(event->mode & DATA_IS_UNCHANGED))) {
         memory_map_set(&ledger->host, memory_of(step), step->range, NULL);
         memory_map_set(&ledger->device, memory_of(step), step->range, NULL);
     }
@@ -108,8 +110,9 @@ static void count_uses(struct buffer_ledger *ledger, const struct model *model,
     }
 }
 
-static void open_row(struct buffer_ledger *ledger, const struct event *event)
+static void open_row(struct buffer_ledger *ledger, const struct step *step)
 {
+    const struct event *event = &step->event;
     static const char *const forms[] = {"plain", "extended", "sub-buffer", "scratchpad",
                                         "imported"};
     size_t form = event->mode & BUFFER_FORM_MASK;
@@ -118,6 +121,8 @@ static void open_row(struct buffer_ledger *ledger, const struct event *event)
                                     event->size,
                                     event->other,
                                     .form = form < COUNT_OF(forms) ? forms[form] : "unknown",
+                                    step->object->allocation,
+                                    .knows_allocation = !ledger->is_imported,
                                     .knows_traffic = event->time != 0,
                                     .knows_contents = event->time != 0 && !ledger->lacks_contents};
     require_memory(idmap_put(&ledger->rows, event->object, open));
@@ -128,7 +133,12 @@ void ledger_apply(struct buffer_ledger *ledger, const struct model *model, const
     const struct event *event = &step->event;
     ledger->host.value_size = ledger->device.value_size = sizeof(struct content);
     if (event->kind == EVENT_BUFFER) {
-        open_row(ledger, event);
+        open_row(ledger, step);
+    } else if (event->kind == EVENT_SET_BUFFER ||
+               (event->kind == EVENT_FAILURE && event->mode == FAILURE_OF_BANK)) {
+        struct open_row *open = idmap_get(&ledger->rows, event->other);
+        if (open)
+            open->row.wanted_group = event->size;
     } else if (event->kind == EVENT_START) {
         count_uses(ledger, model, step);
     } else if (event->kind >= EVENT_WRITE && event->kind <= EVENT_UNOBSERVED) {
@@ -169,7 +179,8 @@ void each_buffer(struct recording *recording, const struct accel_process *proces
                  buffer_taker *take, void *context)
 {
     struct buffer_ledger ledger = {
-        take, context, .lacks_contents = buffers_mode_of(process->stream) == BUFFERS_NONE};
+        take, context, .lacks_contents = buffers_mode_of(process->stream) == BUFFERS_NONE,
+        .is_imported = !stream_note(process->stream, NOTE_XRT_VERSION)};
     struct walk walk;
     walk_open(&walk, recording, process);
     for (struct step step; walk_next(&walk, &step);)

@@ -12,6 +12,9 @@ struct buffer_row {
     uint64_t id, size;
     uint64_t parent; /* the buffer or memory that it lies in, or 0 */
     const char *form;
+    struct allocation allocation;
+    bool knows_allocation;
+    uint64_t wanted_group; /* 1 + that of the argument that it was last bound to; or 0 */
     struct traffic uploads, downloads;
     /* Uploaded just as they were the last time, with no readback or copy in between. `count` is of
      * the uploads that had any such bytes, and `time` their share of those. */
@@ -28,6 +31,7 @@ struct buffer_ledger {
     buffer_taker *take;
     void *context;
     bool lacks_contents;
+    bool is_imported; /* from XRT's own capture */
     struct idmap rows;
     struct memory_map host, device;
 };

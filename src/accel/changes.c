@@ -54,12 +54,34 @@ static char *describe_outputs(const struct sides *sides, uint64_t frame)
                       &found);
     free(a.items);
     free(b.items);
+    place_name_design(&sides->surveys[0]->inventory, &found.first);
     if (found.count == 0)
         return xformat("frame %" PRIu64 ": its outputs differ, in bytes that are damaged", frame);
     return xformat("%s, byte %" PRIu64 ": 0x%02x in A and 0x%02x in B; %" PRIu64
                    " of the frame's %s differ",
                    place_text(&found.first).text, found.first.byte, found.values[0],
                    found.values[1], found.count, count_text(found.compared, "output byte").text);
+}
+
+static char *describe_placements(const struct sides *sides, uint64_t frame)
+{
+    struct placements a = list_placements(sides->recordings[0], sides->surveys[0], frame),
+                      b = list_placements(sides->recordings[1], sides->surveys[1], frame);
+    size_t i = 0, count = min_u64(a.count, b.count);
+    while (i < count && a.items[i].key == b.items[i].key)
+        i++;
+    char *text = NULL;
+    if (i < count) {
+        const struct allocation *in_a = &a.items[i].allocation, *in_b = &b.items[i].allocation;
+        place_name_design(&sides->surveys[0]->inventory, &a.items[i].place);
+        text = xformat("%s: its buffer is %s in group %s in A, and %s in group %s in B",
+                       place_text(&a.items[i].place).text, allocation_text(in_a).text,
+                       group_text(in_a->group).text, allocation_text(in_b).text,
+                       group_text(in_b->group).text);
+    }
+    free(a.items);
+    free(b.items);
+    return text ?: xformat("frame %" PRIu64 " has buffers as other arguments", frame);
 }
 
 static const char *label_of(const struct frame_digest *digest)
@@ -106,6 +128,10 @@ static void compare_frame(struct frame_changes *changes, const struct sides *sid
     if (has_other_bytes && changes->different_outputs++ == 0)
         changes->first_output = describe_outputs(sides, a->frame);
     char *text = describe_calls(a->frame, a, b, sides->are_whole[0] && sides->are_whole[1]);
+    /* XRT's own captures do not say how a buffer was made. */
+    if (!text && a->placements != b->placements && sides->surveys[0]->has_times &&
+        sides->surveys[1]->has_times)
+        text = changes->different ? xstrdup("") : describe_placements(sides, a->frame);
     if (text || has_other_bytes)
         note_difference(changes, a->frame, text ?: changes->first_output);
     free(text);
@@ -173,19 +199,24 @@ static void compare_traffic(struct frame_changes *changes, const char *name,
         times);
 }
 
+/* A new build's image is another, but has the same number. */
+static uint64_t key_of(const struct frame_group *group)
+{
+    return checksum_of(group->title, strlen(group->title));
+}
+
 static void compare_kernels(struct frame_changes *changes, const struct accel_survey *a,
                             const struct accel_survey *b, const struct tolerance *times)
 {
     struct idmap others = {0};
     for (size_t i = 0; i < b->group_count; i++)
-        require_memory(idmap_put(&others, label_key(b->groups[i]->label), b->groups[i]));
+        require_memory(idmap_put(&others, key_of(b->groups[i]), b->groups[i]));
     for (size_t i = 0; i < a->group_count; i++) {
-        const struct frame_group *group = a->groups[i],
-                                 *other = idmap_get(&others, label_key(group->label));
+        const struct frame_group *group = a->groups[i], *other = idmap_get(&others, key_of(group));
         if (other && other->timed_frames && group->timed_frames)
             measure(changes,
                     (struct measure_change){
-                        xformat("median of %s", group->label),
+                        xformat("median of %s", group->title),
                         {quantiles_at(&group->times, 50), quantiles_at(&other->times, 50)},
                         .unit = IN_TIME},
                     times);
@@ -216,8 +247,9 @@ void frame_changes_find(struct frame_changes *changes, struct recording *const r
     if (!sides.are_whole[0] || !sides.are_whole[1] || a->has_times != b->has_times)
         return;
     measure(changes,
-            (struct measure_change){
-                xstrdup("time in flight"), {a->flight_time, b->flight_time}, .unit = IN_TIME},
+            (struct measure_change){xstrdup("time in flight"),
+                                    {a->activity.flight_time, b->activity.flight_time},
+                                    .unit = IN_TIME},
             times);
     compare_traffic(changes, "uploads", &a->uploads, &b->uploads, counts, times);
     compare_traffic(changes, "downloads", &a->downloads, &b->downloads, counts, times);

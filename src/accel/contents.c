@@ -58,8 +58,7 @@ bool is_followed_by_scan(const struct contents *contents, const struct step *ste
 {
     const struct object *memory = model_object(&contents->walk.model, binding->memory);
     return contents->is_scanned && step->frame->state &&
-           contents->walk.model.frames_in_flight == 0 && memory &&
-           (memory->buffer_mode & BUFFER_IS_SHARED);
+           contents->walk.model.frames_in_flight == 0 && memory && memory->is_shared;
 }
 
 static void follow_transfer(struct contents *contents, const struct step *step)

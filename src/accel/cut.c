@@ -9,10 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    LONGEST_CHAIN = 32,
-};
-
 struct cutting {
     struct recording *recording;
     struct blob_reader *blobs;
@@ -52,8 +48,13 @@ static bool copy_step(struct cutting *work, const struct walk *walk, const struc
 {
     struct event event = step->event;
     if (frame_set_has(&work->needs.restored, walk->event_count))
-        event = (struct event){EVENT_WRITE,  event.thread, event.time,    0, event.object, 0,
-                               event.offset, event.size,   DATA_RESTORED, 0};
+        event = (struct event){EVENT_WRITE,
+                               event.thread,
+                               event.time,
+                               .object = event.object,
+                               .offset = event.offset,
+                               event.size,
+                               event.kind == EVENT_WRITE ? cause_of(&event) : DATA_RESTORED};
     if (makes_object(&event))
         frame_set_add(&work->made, event.object);
     if (event.kind == EVENT_START) {
@@ -76,11 +77,11 @@ static bool copy_step(struct cutting *work, const struct walk *walk, const struc
                                 work->error);
 }
 
-static void write_notes(struct cutting *work, const struct stream *source, enum prelude prelude)
+static void write_notes(struct cutting *work, const struct stream *source)
 {
-    static const char *const kept[] = {NOTE_ROLE,    NOTE_ARGUMENT,   NOTE_HOST, NOTE_PID,
-                                       NOTE_UID,     NOTE_CLOCK,      NOTE_DATE, NOTE_GAP,
-                                       NOTE_BUFFERS, NOTE_XRT_VERSION};
+    static const char *const kept[] = {NOTE_ROLE,    NOTE_ARGUMENT,    NOTE_HOST,       NOTE_PID,
+                                       NOTE_UID,     NOTE_CLOCK,       NOTE_DATE,       NOTE_GAP,
+                                       NOTE_BUFFERS, NOTE_XRT_VERSION, NOTE_XRT_SETTING};
     for (const struct note *note = source->notes; note && note < source->notes + source->note_count;
          note++)
         for (size_t i = 0; i < COUNT_OF(kept); i++)
@@ -91,36 +92,25 @@ static void write_notes(struct cutting *work, const struct stream *source, enum 
                          count ? ", after a prelude of " : "", count ? id_text(count).text : "");
     event_file_note(&work->file, NOTE_WINDOW, text);
     free(text);
-    if (prelude == PRELUDE_SHORT)
+    if (work->prelude == PRELUDE_AUTO && buffers_mode_of(source) == BUFFERS_SYNCED &&
+        work->needs.has_passed_over)
+        event_file_note(
+            &work->file, NOTE_GAP,
+            "with --buffers synced nothing shows which arguments are only read, and "
+            "earlier frames were left out on that assumption; --prelude full keeps them");
+    if (work->prelude == PRELUDE_SHORT)
         event_file_note(&work->file, NOTE_GAP,
                         "kernels were taken to replace their outputs whole; one that adds to them, "
                         "or writes a part, needs --prelude chain");
 }
 
-/* Settles on the prelude that it is right to speak of. */
-static bool find_needs(struct cutting *work, struct effects *effects, enum prelude *prelude)
-{
-    bool is_auto = *prelude == PRELUDE_AUTO;
-    *prelude = is_auto ? PRELUDE_CHAIN : *prelude;
-    if (!needs_find(&work->needs, effects, *prelude, work->error))
-        return false;
-    uint64_t chain = work->needs.prelude_count;
-    if (!is_auto || chain <= LONGEST_CHAIN)
-        return true;
-    needs_free(&work->needs);
-    bool is_found = needs_find(&work->needs, effects, PRELUDE_SHORT, work->error);
-    *prelude = work->needs.prelude_count < chain ? PRELUDE_SHORT : PRELUDE_CHAIN;
-    return is_found;
-}
-
-static bool write_process(struct cutting *work, const struct accel_process *process,
-                          enum prelude prelude)
+static bool write_process(struct cutting *work, const struct accel_process *process)
 {
     struct walk walk;
     bool ok = true;
     work->first_frame = work->next_frame;
     event_file_begin(&work->file, work->stream);
-    write_notes(work, process->stream, prelude);
+    write_notes(work, process->stream);
     walk_open(&walk, work->recording, process);
     for (struct step step; ok && walk_next(&walk, &step) && !walk.model.has_lost_events;)
         ok = !is_kept(work, &walk, &step) || copy_step(work, &walk, &step);
@@ -136,11 +126,10 @@ static bool write_process(struct cutting *work, const struct accel_process *proc
 static bool cut_process(struct cutting *work, const struct accel_process *process)
 {
     struct effects *effects = xcalloc(1, sizeof *effects);
-    enum prelude prelude = work->prelude;
     work->needs = (struct needs){0};
     bool ok = effects_list(effects, work->recording, process, work->frames, work->error) &&
-              find_needs(work, effects, &prelude) &&
-              (work->needs.frames.count == 0 || write_process(work, process, prelude));
+              needs_find(&work->needs, effects, work->prelude, work->error) &&
+              (work->needs.frames.count == 0 || write_process(work, process));
     needs_free(&work->needs);
     effects_free(effects);
     free(effects);

@@ -16,27 +16,65 @@ enum {
 struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
                       uint64_t byte)
 {
-    struct place place = {.frame = frame, .byte = byte, .run = run, .argument = argument};
+    struct place place = {frame, byte, run, argument, .design = kernel->design};
     snprintf(place.kernel, sizeof place.kernel, "%s", kernel->name);
     snprintf(place.parameter, sizeof place.parameter, "%s",
-             argument == SCRATCHPAD_ARGUMENT ? "scratchpad" : parameter_name(kernel, argument));
+             argument == SCRATCHPAD_ARGUMENT ? "scratchpad"
+             : argument == INDIRECT_ARGUMENT ? "indirect"
+                                             : parameter_name(kernel, argument));
     return place;
+}
+
+struct place_text run_text(const struct place *place)
+{
+    struct place_text result;
+    const char *design = place->design_name.text;
+    snprintf(result.text, sizeof result.text, "frame %" PRIu64 ", run %u, kernel %s%s%s%s",
+             place->frame, place->run, place->kernel, *design ? " (" : "", design,
+             *design ? ")" : "");
+    return result;
 }
 
 struct place_text place_text(const struct place *place)
 {
-    struct place_text result;
-    int used = snprintf(result.text, sizeof result.text, "frame %" PRIu64 ", run %u, kernel %s, ",
-                        place->frame, place->run, place->kernel);
-    char *rest = result.text + used;
-    size_t room = sizeof result.text - (size_t)used;
+    struct place_text result = run_text(place);
+    char *rest = strchr(result.text, 0);
+    size_t room = sizeof result.text - (size_t)(rest - result.text);
     if (place->argument == SCRATCHPAD_ARGUMENT)
-        snprintf(rest, room, "the scratchpad");
+        snprintf(rest, room, ", the scratchpad");
+    else if (place->argument == INDIRECT_ARGUMENT)
+        snprintf(rest, room, ", a buffer that an argument points to");
     else if (place->parameter[0])
-        snprintf(rest, room, "argument %u (%s)", place->argument, place->parameter);
+        snprintf(rest, room, ", argument %u (%s)", place->argument, place->parameter);
     else
-        snprintf(rest, room, "argument %u", place->argument);
+        snprintf(rest, room, ", argument %u", place->argument);
     return result;
+}
+
+struct short_text group_text(uint64_t group)
+{
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, "%#" PRIx64, group);
+    return text;
+}
+
+struct short_text allocation_text(const struct allocation *allocation)
+{
+    static const struct {
+        uint64_t flags;
+        struct short_text name;
+    } names[] = {{0, {"normal"}},          {1 << 24, {"cacheable"}},
+                 {1 << 27, {"svm"}},       {1 << 28, {"device_only"}},
+                 {1 << 29, {"host_only"}}, {1 << 30, {"p2p"}}};
+    struct short_text text = {"ext"};
+    if (allocation->form == BUFFER_EXTENDED && allocation->flags)
+        snprintf(text.text, sizeof text.text, "ext access=%#" PRIx64, allocation->flags);
+    if (allocation->form != BUFFER_PLAIN)
+        return allocation->form == BUFFER_EXTENDED ? text : (struct short_text){""};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].flags == allocation->flags)
+            return names[i].name;
+    return group_text(allocation->flags);
 }
 
 const char *state_name(uint64_t state)
@@ -180,9 +218,7 @@ void describe_bindings(const struct frame *frame, struct bytes *text)
                      i == 0                            ? ""
                      : binding->run != binding[-1].run ? "; "
                                                        : " ",
-                     binding->argument == SCRATCHPAD_ARGUMENT ? "scratchpad"
-                     : *place.parameter                       ? place.parameter
-                                                              : id_text(binding->argument).text,
+                     *place.parameter ? place.parameter : id_text(binding->argument).text,
                      binding->memory);
         if (binding->range.start)
             bytes_format(text, "+%" PRIu64, binding->range.start);

@@ -13,17 +13,26 @@ struct place {
     uint64_t frame, byte;
     uint32_t run, argument;
     char kernel[NAME_SIZE], parameter[NAME_SIZE];
+    struct kernel_design design;
+    struct short_text design_name; /* empty, unless place_name_design has found a need */
 };
 
 struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
                       uint64_t byte);
 
 struct place_text {
-    char text[3 * NAME_SIZE];
+    char text[4 * NAME_SIZE];
 };
 
+/* "frame 2, run 0, kernel vadd (image 1)" */
+struct place_text run_text(const struct place *place);
 /* "frame 2, run 0, kernel vadd, argument 2 (c)" */
 struct place_text place_text(const struct place *place);
+
+/* "host_only", "cacheable"; "ext" for an ext::bo; empty where the program chose none. */
+struct short_text allocation_text(const struct allocation *allocation);
+/* "0x10000" */
+struct short_text group_text(uint64_t group);
 
 /* "completed", "error", "timeout"; "unfinished" for STATE_UNFINISHED. */
 const char *state_name(uint64_t state);

@@ -10,7 +10,7 @@ struct listing {
     struct walk walk;
     struct provenance provenance;
     struct memory_map spoiled; /* by what came after the window */
-    bool is_past;
+    bool has_looks, has_begun, is_past;
 };
 
 static void add(struct listing *work, struct effect effect)
@@ -28,18 +28,21 @@ static bool is_in_window(const struct listing *work, uint64_t frame)
 static void add_start(struct listing *work, const struct step *step)
 {
     const struct frame *frame = step->frame, *displaced = step->object->displaced;
+    work->has_begun = frame->number >= work->frames.start;
     work->is_past = frame->number >= work->frames.end;
     for (size_t i = 0; i < frame->binding_count; i++) {
         const struct binding *binding = &frame->bindings[i];
         if (work->is_past)
             memory_map_set(&work->spoiled, binding->memory, binding->range, &(bool){true});
         else
-            add(work,
-                (struct effect){.memory = binding->memory,
-                                binding->range,
-                                binding->run,
-                                EFFECT_BINDING,
-                                .may_write = provenance_may_write(&work->provenance, frame, i)});
+            add(work, (struct effect){
+                          .memory = binding->memory,
+                          binding->range,
+                          binding->run,
+                          EFFECT_BINDING,
+                          .may_write = provenance_may_write(&work->provenance, frame, i),
+                          !work->has_looks || role_of(&work->provenance.roles, binding->kernel,
+                                                      binding->argument) == USE_ONLY_READ});
     }
     if (work->is_past)
         return;
@@ -79,6 +82,8 @@ static void add_transfer(struct listing *work, const struct step *step)
                             .kind = event->kind,
                             .is_direct = is_direct(step->object),
                             reaches_device(step)};
+    effect.holds_results = event->kind == EVENT_WRITE && !work->has_begun &&
+                           (event->mode & (DATA_IS_RESULT | DATA_MAY_BE_RESULT));
     if (event->kind == EVENT_COPY) {
         effect.other = event->other;
         effect.third = step->other->memory->id;
@@ -86,9 +91,13 @@ static void add_transfer(struct listing *work, const struct step *step)
     }
     if (event->kind == EVENT_READBACK) {
         effect.is_on_device = effect.is_direct || is_recorders_own(event);
-        effect.is_root = shows_results(step) && shows_window(work, step);
-        if (effect.is_root || (shows_results(step) && !work->is_past))
+        effect.is_digest = is_digest(event);
+        bool is_seen = effect.is_digest || shows_results(step);
+        effect.is_root = is_seen && shows_window(work, step);
+        if (effect.is_root || (is_seen && !work->is_past))
             add(work, effect);
+    } else if (is_flushed_result(event) && work->has_begun) {
+        return; /* a replay leaves these bytes as its own frames made them */
     } else if (work->is_past && (event->kind != EVENT_SYNC || effect.is_on_device)) {
         memory_map_set(&work->spoiled, effect.memory, effect.range, &(bool){true});
     } else {
@@ -105,6 +114,12 @@ static void add_step(struct listing *work, const struct step *step)
         add_start(work, step);
     else if (event->kind >= EVENT_WRITE && event->kind <= EVENT_UNOBSERVED)
         add_transfer(work, step);
+    else if (is_pointer(event) && !work->is_past)
+        add(work, (struct effect){.object = event->object,
+                                  event->other,
+                                  .memory = step->other->memory->id,
+                                  pointer_place(step),
+                                  .kind = event->kind});
     else if (event->kind <= EVENT_LIST_RESET && event->kind != EVENT_DESTROY &&
              (!work->is_past || makes_object(event)))
         add(work,
@@ -122,7 +137,8 @@ bool effects_list(struct effects *effects, struct recording *recording,
     *effects = (struct effects){.file = file_temporary_stream(error)};
     if (!effects->file)
         return false;
-    struct listing work = {effects, frames, .spoiled.value_size = sizeof(bool)};
+    struct listing work = {effects, frames, .spoiled.value_size = sizeof(bool),
+                           .has_looks = looks_at_buffers(buffers_mode_of(process->stream))};
     provenance_open(&work.provenance, recording, process);
     walk_open(&work.walk, recording, process);
     for (struct step step; walk_next(&work.walk, &step) && !work.walk.model.has_lost_events;) {

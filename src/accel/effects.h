@@ -23,6 +23,9 @@ struct effect {
     bool is_direct;    /* on a buffer whose host and device have the same bytes */
     bool is_on_device; /* a write reaches it; a sync goes to it; a readback is taken from it */
     bool may_write;    /* of a binding, as far as the recording shows */
+    bool is_only_read; /* of a binding, as looks have shown; or assumed, where there were none */
+    bool is_digest;
+    bool holds_results; /* of a write that the device may have made the bytes of */
 };
 
 struct effects {

@@ -10,10 +10,13 @@
 #define NOTE_BUFFERS "xrt.buffers"
 #define NOTE_WINDOW "xrt.window" /* completes "all frames but"; empty if there are none */
 #define NOTE_XRT_VERSION "xrt.version"
+#define NOTE_XRT_SETTING "xrt.setting" /* "Section.key=value"; an empty one comes first */
 
 enum {
     CHUNK_ACCEL_EVENTS = 16,
     UUID_SIZE = 16,
+    POINTER_SIZE = 8,
+    BANK_MASK = 0xffff, /* of a memory group; the rest names the xclbin's slot */
 };
 
 struct event {
@@ -66,12 +69,19 @@ static inline bool makes_object(const struct event *event)
 }
 
 enum buffers_mode {
+    BUFFERS_AUTO,
     BUFFERS_SYNCED,
     BUFFERS_SCAN,
     BUFFERS_NONE,
 };
 
-#define BUFFERS_MODE_NAMES ((const char *const[]){"synced", "scan", "none", NULL})
+#define BUFFERS_MODE_NAMES ((const char *const[]){"auto", "synced", "scan", "none", NULL})
+
+/* Whether the probe compares bound buffers around each frame. */
+static inline bool looks_at_buffers(enum buffers_mode mode)
+{
+    return mode == BUFFERS_AUTO || mode == BUFFERS_SCAN;
+}
 
 /* What `mode` holds, by kind of event. */
 
@@ -110,11 +120,24 @@ enum buffer_mode {
     BUFFER_FORM_MASK = 0xff,
     BUFFER_IS_SHARED = 1 << 8, /* the device works on the host's mapping itself */
     BUFFER_IS_UNMAPPED = 1 << 9,
+    BUFFER_IS_DISPLACED = 1 << 10, /* its device address is not where its parent says */
 };
 
 enum argument_mode {
     ARGUMENT_IS_UPDATE = 1 << 0,  /* update_arg, which reaches a kernel while it runs */
     ARGUMENT_IS_ADDRESS = 1 << 1, /* the program passed the buffer's device address */
+    /* Of a binding: */
+    ARGUMENT_IS_UNREACHABLE = 1 << 2, /* the kernel has no connection to the buffer's bank */
+    /* Of a scalar, which then means nothing in another process: */
+    ARGUMENT_IS_STRAY_ADDRESS = 1 << 3, /* a device address in none of the buffers */
+    ARGUMENT_IS_HOST_POINTER = 1 << 4,
+    ARGUMENT_IS_BUFFER_OBJECT = 1 << 5, /* the bytes of an xrt::bo */
+    ARGUMENT_IS_STALE =
+        ARGUMENT_IS_STRAY_ADDRESS | ARGUMENT_IS_HOST_POINTER | ARGUMENT_IS_BUFFER_OBJECT,
+};
+
+enum start_mode {
+    START_HAS_UNCHECKED_INPUT = 1 << 0, /* the device may have read what the probe did not see */
 };
 
 enum sync_mode {
@@ -132,9 +155,33 @@ enum data_mode {
     DATA_RACING = 5,   /* read back while a run had them */
     DATA_RESTORED = 6, /* the device's bytes, as frames that were not recorded left them */
     DATA_FINAL = 7,    /* the device's bytes as the recorded frames ended, read by the probe */
+    DATA_DIGEST = 8,   /* no bytes, but the digest of the device's as a frame left them */
     DATA_CAUSE_MASK = 0xff,
     DATA_IS_OMITTED = 1 << 8,
+    /* Of a write: */
+    DATA_IS_RESULT = 1 << 9,      /* the device made these bytes, and the host only flushed them */
+    DATA_MAY_BE_RESULT = 1 << 10, /* a run has had them, and nothing shows who wrote them */
+    DATA_IS_COARSE = 1 << 11,     /* found changed somewhere within the range */
+    /* Of a digest, if the probe knows: */
+    DATA_HAS_CHANGED = 1 << 12,
+    DATA_IS_UNCHANGED = 1 << 13,
 };
+
+static inline enum data_mode cause_of(const struct event *event)
+{
+    return event->mode & DATA_CAUSE_MASK;
+}
+
+static inline bool is_digest(const struct event *event)
+{
+    return event->kind == EVENT_READBACK && cause_of(event) == DATA_DIGEST;
+}
+
+/* Whether it tells of a device address that is stored inside a buffer. */
+static inline bool is_pointer(const struct event *event)
+{
+    return event->kind == EVENT_ADDRESS && event->other;
+}
 
 enum wait_mode {
     WAIT_PLAIN = 0,    /* run::wait, which returns the state */
@@ -150,6 +197,7 @@ enum failure_mode {
     FAILURE_OF_CALL = 0,
     FAILURE_OF_START = 1,
     FAILURE_OF_WAIT = 2,
+    FAILURE_OF_BANK = 3, /* of binding a buffer that its argument cannot reach */
 };
 
 /* XRT's command states. */

@@ -10,6 +10,7 @@ struct waiting_frame {
     struct waiting_frame *next;
     struct frame frame; /* a copy, without its pointers */
     bool is_over;
+    struct kernel_design *designs; /* of each run */
     struct bytes
         runs; /* each run's kernel and arguments, then the error and the health, as texts */
 };
@@ -32,9 +33,11 @@ static void enqueue(struct queue *queue, const struct model *model, const struct
 {
     struct waiting_frame *waiting = xcalloc(1, sizeof *waiting);
     struct bytes arguments = {0};
+    waiting->designs = xcalloc(start->frame->run_count + 1, sizeof *waiting->designs);
     for (size_t i = 0; i < start->frame->run_count; i++) {
         const struct object *run = model_run(model, start->object, i);
         const char *kernel = run ? run->kernel->name : "(unknown)";
+        waiting->designs[i] = run ? run->kernel->design : (struct kernel_design){0};
         arguments.size = 0;
         /* Past a loss they may have changed unseen. */
         if (run && !model->has_lost_events)
@@ -78,6 +81,7 @@ static void emit(const struct queue *queue, const struct waiting_frame *waiting)
     do {
         row.kernel = frame->run_count ? cursor_text(&runs) : NULL;
         row.arguments = frame->run_count ? cursor_text(&runs) : "";
+        row.design = waiting->designs[row.run];
         row.state = state_of_run(frame, row.run);
         row.error = row.run == frame->failed_run ? error : "";
         row.health = row.run == frame->failed_run ? health : "";
@@ -101,6 +105,7 @@ static void complete(const struct frame *frame, void *context)
         emit(queue, waiting);
         queue->first = waiting->next;
         bytes_free(&waiting->runs);
+        free(waiting->designs);
         free(waiting);
     }
     if (!queue->first)

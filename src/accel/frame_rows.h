@@ -6,6 +6,7 @@
 struct frame_row {
     uint64_t frame, run, thread;
     const char *kernel; /* NULL in the one row of an empty runlist */
+    struct kernel_design design;
     const char *arguments;
     uint64_t start, duration; /* the whole frame's */
     bool has_duration;

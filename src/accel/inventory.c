@@ -1,6 +1,5 @@
 #include "accel/inventory.h"
 
-#include "accel/describe.h"
 #include "base/alloc.h"
 #include "store/hash.h"
 #include "store/stream.h"
@@ -42,7 +41,9 @@ static void add_image(struct inventory *inventory, const struct step *step)
     image->is_elf = step->event.kind == EVENT_ELF;
     image->size = step->event.size;
     bytes_append(&image->reference, step->tail.at, step->tail.left);
-    require_memory(!image->reference.failed);
+    image->key = image_key(step->tail);
+    require_memory(!image->reference.failed && idmap_put(&inventory->image_numbers, image->key,
+                                                         (void *)inventory->image_count));
 }
 
 static void add_context(struct inventory *inventory, const struct step *step)
@@ -63,10 +64,30 @@ static void add_context(struct inventory *inventory, const struct step *step)
     };
 }
 
-void inventory_apply(struct inventory *inventory, const struct stream *stream,
-                     const struct step *step)
+static void look_for_namesakes(struct inventory *inventory, const struct model *model,
+                               const struct step *start)
 {
-    if (step->event.kind == EVENT_DEVICE)
+    const struct kernel *last = NULL;
+    for (size_t i = 0; i < start->frame->run_count && !inventory->has_namesakes; i++) {
+        const struct object *run = model_run(model, start->object, i);
+        if (!run || run->kernel == last)
+            continue;
+        last = run->kernel;
+        uint64_t name = checksum_of(last->name, strlen(last->name));
+        void *design = (void *)(checksum_of(&last->design, sizeof last->design) | 1);
+        inventory->has_namesakes = (idmap_get(&inventory->designs, name) ?: design) != design;
+        require_memory(idmap_put(&inventory->designs, name, design));
+    }
+}
+
+void inventory_apply(struct inventory *inventory, const struct stream *stream,
+                     const struct model *model, const struct step *step)
+{
+    if (step->event.kind == EVENT_START)
+        look_for_namesakes(inventory, model, step);
+    else if (step->event.kind == EVENT_BUFFER)
+        inventory->has_shared_memory |= (step->event.mode & BUFFER_IS_SHARED) != 0;
+    else if (step->event.kind == EVENT_DEVICE)
         add_device(inventory, stream, step);
     else if (step->event.kind == EVENT_XCLBIN || step->event.kind == EVENT_ELF)
         add_image(inventory, step);
@@ -106,6 +127,55 @@ const struct image_entry *inventory_image(const struct inventory *inventory, uin
     return NULL;
 }
 
+bool inventory_number_of(const struct inventory *inventory, uint64_t key, uint64_t *image)
+{
+    *image = (uintptr_t)idmap_get(&inventory->image_numbers, key) - 1;
+    return *image < inventory->image_count;
+}
+
+struct short_text instructions_text(const struct inventory *inventory,
+                                    const struct kernel_design *design)
+{
+    struct short_text text = {""};
+    uint64_t module;
+    if (inventory_number_of(inventory, design->module, &module))
+        snprintf(text.text, sizeof text.text, "image %" PRIu64, module);
+    else if (design->instructions)
+        snprintf(text.text, sizeof text.text, "%08" PRIx64, design->instructions >> 32);
+    return text;
+}
+
+struct short_text design_text(const struct inventory *inventory, const struct kernel_design *design)
+{
+    struct short_text text = {""}, instructions = instructions_text(inventory, design);
+    uint64_t image;
+    int used = 0;
+    if (inventory->has_namesakes && inventory_number_of(inventory, design->image, &image))
+        used = snprintf(text.text, sizeof text.text, "image %u", (unsigned)image);
+    if (inventory->has_namesakes && *instructions.text)
+        snprintf(text.text + used, sizeof text.text - (size_t)used, "%sinstructions %s%.16s",
+                 used ? ", " : "", design->module ? "in " : "", instructions.text);
+    return text;
+}
+
+void describe_designs(const struct inventory *inventory, const struct designs *designs,
+                      struct bytes *text)
+{
+    size_t start = text->size;
+    bytes_format(text, "%s", "");
+    for (size_t i = 0; i < designs->count; i++) {
+        struct short_text name = design_text(inventory, &designs->first[i]);
+        bytes_format(text, "%s%s", text->size > start && *name.text ? "; " : "", name.text);
+    }
+    bytes_format(text, "%s", designs->has_more && text->size > start ? "; and more" : "");
+    require_memory(!text->failed);
+}
+
+void place_name_design(const struct inventory *inventory, struct place *place)
+{
+    place->design_name = design_text(inventory, &place->design);
+}
+
 void inventory_free(struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->device_count; i++) {
@@ -124,4 +194,6 @@ void inventory_free(struct inventory *inventory)
     free(inventory->images);
     free(inventory->contexts);
     idmap_free(&inventory->seen);
+    idmap_free(&inventory->image_numbers);
+    idmap_free(&inventory->designs);
 }

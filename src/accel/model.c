@@ -1,5 +1,6 @@
 #include "accel/model.h"
 
+#include "accel/kernels.h"
 #include "accel/rules.h"
 #include "base/alloc.h"
 #include "store/hash.h"
@@ -27,32 +28,9 @@ struct object *model_run(const struct model *model, const struct object *work, s
     return run && run->kind == EVENT_RUN ? run : NULL;
 }
 
-/* `texts` is the kernel's name, then each parameter's name and type. */
-static const struct kernel *describe_kernel(struct model *model, struct cursor texts)
+uint64_t frame_key(const struct frame *frame)
 {
-    uint64_t key = checksum_of(texts.at, texts.left);
-    struct kernel *kernel = idmap_get(&model->kernels, key);
-    if (kernel)
-        return kernel;
-    kernel = xcalloc(1, sizeof *kernel);
-    kernel->index = model->kernels.count;
-    kernel->texts = xcalloc(texts.left + 1, 1);
-    if (texts.left)
-        texts.at = memcpy(kernel->texts, texts.at, texts.left);
-    kernel->name = cursor_text(&texts);
-    while (texts.left > 0) {
-        struct parameter *parameter = APPEND(kernel->parameters, kernel->parameter_count);
-        parameter->name = cursor_text(&texts);
-        parameter->type = cursor_text(&texts);
-    }
-    require_memory(idmap_put(&model->kernels, key, kernel));
-    return kernel;
-}
-
-static const struct kernel *unknown_kernel(struct model *model)
-{
-    static const char name[] = "(unknown)";
-    return describe_kernel(model, cursor_over(name, sizeof name));
+    return checksum_of(frame->label, strlen(frame->label)) + frame->designs.key;
 }
 
 static struct object *add_object(struct model *model, uint64_t id, enum event_kind kind)
@@ -72,6 +50,19 @@ static void place_buffer(struct model *model, const struct step *step)
     buffer->range =
         range_at(parent ? parent->range.start + step->event.offset : 0, step->event.size);
     buffer->memory->view_count += parent != NULL;
+    buffer->memory->is_shared |= (buffer->buffer_mode & BUFFER_IS_SHARED) != 0;
+    buffer->pointers.value_size = sizeof(uint64_t);
+    struct cursor tail = step->tail;
+    buffer->allocation.owner = step->event.value;
+    buffer->allocation.form = buffer->buffer_mode & BUFFER_FORM_MASK;
+    buffer->allocation.flags = cursor_uint(&tail, 8);
+    buffer->allocation.group = cursor_uint(&tail, 4);
+    if (parent && buffer->allocation.form == BUFFER_SUB)
+        buffer->allocation = parent->allocation;
+    struct range reach = range_at(cursor_uint(&tail, 8), step->event.size);
+    bool is_displaced = (buffer->buffer_mode & BUFFER_IS_DISPLACED) &&
+                        fits_within(reach.start, step->event.size, buffer->memory->range.end);
+    buffer->reach = is_displaced ? reach : buffer->range;
     struct object *owner = model_object(model, step->event.value);
     if (owner && (buffer->buffer_mode & BUFFER_FORM_MASK) == BUFFER_SCRATCHPAD)
         owner->scratchpad = buffer->id;
@@ -84,11 +75,8 @@ static void make_object(struct model *model, struct step *step)
         place_buffer(model, step);
     if (object->kind == EVENT_RUN)
         object->kernel = step->other ? step->other->kernel : unknown_kernel(model);
-    if (object->kind == EVENT_KERNEL) {
-        struct cursor texts = step->tail;
-        cursor_take(&texts, UUID_SIZE);
-        object->kernel = describe_kernel(model, texts);
-    }
+    if (object->kind == EVENT_KERNEL)
+        object->kernel = kernel_of_step(model, step);
 }
 
 static void set_argument(const struct step *step)
@@ -100,6 +88,10 @@ static void set_argument(const struct step *step)
     argument->is_set = true;
     argument->buffer = step->other ? step->other->id : 0;
     argument->offset = step->event.offset;
+    struct cursor tail = step->tail;
+    argument->window = step->other ? cursor_uint(&tail, 8) : 0;
+    argument->mode = step->event.mode;
+    argument->group = step->other ? step->event.size : 0;
     argument->scalar.size = 0;
     if (!step->other)
         bytes_append(&argument->scalar, step->tail.at, step->tail.left);
@@ -143,8 +135,61 @@ static void bind(const struct model *model, struct frame *frame, struct binding 
     if (!buffer || buffer->kind != EVENT_BUFFER)
         return;
     binding.memory = buffer->memory->id;
-    binding.range = (struct range){buffer->range.start + offset, buffer->range.end};
+    binding.range = (struct range){buffer->reach.start + offset, buffer->reach.end};
     *APPEND(frame->bindings, frame->binding_count) = binding;
+    frame->has_pointers |= buffer->memory->pointers.root != NULL;
+}
+
+/* What these add may point on in turn. */
+static void bind_indirectly(struct model *model, struct frame *frame, size_t first)
+{
+    for (size_t i = first; i < frame->binding_count; i++) {
+        struct binding holder = frame->bindings[i];
+        const struct spans *pointers = &model_object(model, holder.memory)->pointers;
+        holder.argument = INDIRECT_ARGUMENT;
+        for (struct span piece; spans_next(pointers, &holder.range, &piece);) {
+            struct object *target =
+                piece.value ? model_object(model, *(const uint64_t *)piece.value) : NULL;
+            if (!target || target->pointed_to_in == model->runs_started)
+                continue;
+            target->pointed_to_in = model->runs_started;
+            bind(model, frame, holder, target->id, 0);
+        }
+    }
+}
+
+/* The entries are in the order of the runs. */
+static uint64_t take_instructions(struct cursor *entries, uint32_t position)
+{
+    struct cursor ahead = *entries;
+    if (ahead.left == 0 || cursor_uint(&ahead, 4) != position)
+        return 0;
+    *entries = ahead;
+    return cursor_uint(entries, 8);
+}
+
+static void bind_run(struct model *model, struct frame *frame, const struct object *run,
+                     uint32_t position)
+{
+    size_t first = frame->binding_count;
+    model->runs_started++;
+    for (uint32_t k = 0; k < run->argument_count; k++)
+        bind(model, frame, (struct binding){run->kernel, position, .argument = k},
+             run->arguments[k].buffer, run->arguments[k].offset);
+    bind(model, frame, (struct binding){run->kernel, position, .argument = SCRATCHPAD_ARGUMENT},
+         run->scratchpad, 0);
+    if (frame->has_pointers)
+        bind_indirectly(model, frame, first);
+}
+
+static void follow_pointers(const struct step *step)
+{
+    if (is_pointer(&step->event))
+        require_memory(
+            spans_set(&step->other->memory->pointers, pointer_place(step), &step->event.object));
+    else if (step->object->memory->pointers.root && step->event.kind == EVENT_WRITE &&
+             !is_flushed_result(&step->event))
+        require_memory(spans_set(&step->object->memory->pointers, step->range, NULL));
 }
 
 static void close_frame(struct model *model, struct frame **slot)
@@ -174,15 +219,15 @@ static void start_frame(struct model *model, struct step *step)
     frame->start = step->event.time;
     frame->label = xstrdup(work->label);
     frame->run_count = count_runs(work);
+    struct cursor instructions = step->tail;
     for (uint32_t i = 0; i < frame->run_count; i++) {
-        const struct object *run = model_run(model, work, i);
+        struct object *run = model_run(model, work, i);
+        uint64_t checksum = take_instructions(&instructions, i);
         if (!run)
             continue;
-        for (uint32_t k = 0; k < run->argument_count; k++)
-            bind(model, frame, (struct binding){run->kernel, i, .argument = k},
-                 run->arguments[k].buffer, run->arguments[k].offset);
-        bind(model, frame, (struct binding){run->kernel, i, .argument = SCRATCHPAD_ARGUMENT},
-             run->scratchpad, 0);
+        run->kernel = kernel_with_instructions(model, run->kernel, checksum);
+        designs_add(&frame->designs, &run->kernel->design);
+        bind_run(model, frame, run, i);
     }
     close_frame(model, &work->displaced);
     work->displaced = work->frame;
@@ -253,6 +298,7 @@ static void free_object(struct model *model, struct object *object)
     for (size_t i = 0; i < object->argument_count; i++)
         bytes_free(&object->arguments[i].scalar);
     free(object->arguments);
+    spans_free(&object->pointers);
     free(object->runs);
     free(object->label);
     free(object);
@@ -289,6 +335,8 @@ bool model_apply(struct model *model, struct step *step, struct error *error)
         return false;
     if (makes_object(&step->event))
         make_object(model, step);
+    if (step->event.kind <= EVENT_ADD_CONFIG)
+        kernels_follow_images(model, step);
     switch (step->event.kind) {
     case EVENT_DESTROY:
         destroy(model, step->object);
@@ -300,6 +348,10 @@ bool model_apply(struct model *model, struct step *step, struct error *error)
     case EVENT_LIST_ADD:
     case EVENT_LIST_RESET:
         change_list(step);
+        break;
+    case EVENT_WRITE:
+    case EVENT_ADDRESS:
+        follow_pointers(step);
         break;
     case EVENT_START:
         start_frame(model, step);
@@ -325,12 +377,6 @@ void model_free(struct model *model)
     size_t position = 0;
     for (struct object *object; (object = idmap_next(&model->objects, &position));)
         free_object(model, object);
-    position = 0;
-    for (struct kernel *kernel; (kernel = idmap_next(&model->kernels, &position));) {
-        free(kernel->parameters);
-        free(kernel->texts);
-        free(kernel);
-    }
     idmap_free(&model->objects);
-    idmap_free(&model->kernels);
+    kernels_free(model);
 }

@@ -34,6 +34,15 @@ static uint8_t most_wanted(struct memory_map *map, uint64_t memory, struct range
     return most;
 }
 
+static bool is_all_wanted(struct memory_map *map, const struct effect *effect)
+{
+    struct range rest = effect->range;
+    for (struct span piece; spans_next(memory_map_of(map, effect->memory), &rest, &piece);)
+        if (!piece.value || *(const uint8_t *)piece.value != EXACTLY)
+            return false;
+    return true;
+}
+
 static void set_want(struct memory_map *map, const struct effect *effect, uint8_t want)
 {
     memory_map_set(map, effect->memory, effect->range, want ? &want : NULL);
@@ -78,6 +87,8 @@ static bool needs_transfer(struct tracing *work, const struct effect *effect)
 {
     switch (effect->kind) {
     case EVENT_WRITE:
+        if (effect->holds_results)
+            frame_set_add(&work->needs->restored, effect->event);
         return replaces(&work->host, effect) +
                (effect->is_on_device && replaces(&work->device, effect));
     case EVENT_SYNC:
@@ -87,6 +98,8 @@ static bool needs_transfer(struct tracing *work, const struct effect *effect)
     case EVENT_READBACK:
         if (effect->is_root)
             set_want(effect->is_on_device ? &work->device : &work->host, effect, EXACTLY);
+        else if (effect->is_digest) /* so that a fault in the prelude is named there */
+            return is_all_wanted(&work->device, effect);
         else if (replaces(&work->host, effect) + replaces(&work->device, effect))
             frame_set_add(&work->needs->restored, effect->event);
         return effect->is_root || frame_set_has(&work->needs->restored, effect->event);
@@ -128,11 +141,17 @@ static void want_parts(struct tracing *work, const struct effect *start)
 static bool needs_start(struct tracing *work, const struct effect *start)
 {
     bool is_needed = start->is_root || frame_set_has(&work->forced_frames, start->number);
+    bool had_wanted_bytes = false;
     for (const struct effect *part = work->parts;
-         !is_needed && part && part < work->parts + work->part_count; part++)
-        is_needed = part->kind == EFFECT_BINDING &&
-                    (part->may_write || work->prelude == PRELUDE_FULL) &&
-                    most_wanted(&work->device, part->memory, part->range) == EXACTLY;
+         !is_needed && part && part < work->parts + work->part_count; part++) {
+        if (part->kind != EFFECT_BINDING ||
+            most_wanted(&work->device, part->memory, part->range) != EXACTLY)
+            continue;
+        had_wanted_bytes = true;
+        is_needed = part->may_write || work->prelude == PRELUDE_FULL ||
+                    (work->prelude == PRELUDE_AUTO && !part->is_only_read);
+    }
+    work->needs->has_passed_over |= had_wanted_bytes && !is_needed;
     if (!is_needed)
         return false;
     if (start->other)

@@ -5,22 +5,22 @@
 #include "accel/effects.h"
 #include "accel/frame_set.h"
 
-/* XRT does not say what a kernel reads or writes. Each of these assumes more than the one before.
- */
+/* XRT does not say what a kernel reads or writes. Of the first three, each assumes more than the
+ * one before. */
 enum prelude {
     PRELUDE_FULL,  /* nothing */
     PRELUDE_CHAIN, /* that an argument which was never seen to be written is only read */
     PRELUDE_SHORT, /* and that an output is not read, but replaced whole */
-    PRELUDE_AUTO,  /* the chain, unless that is long */
+    PRELUDE_AUTO,  /* only what looks have shown; the chain, in a recording that has none */
 };
 
 #define PRELUDE_NAMES ((const char *const[]){"full", "chain", "short", "auto", NULL})
 
 struct needs {
     struct frame_set events, frames;
-    struct frame_set
-        restored; /* readbacks that are to be written instead, in place of their frames */
+    struct frame_set restored; /* results that are to be written, in place of their frames */
     uint64_t prelude_count;
+    bool has_passed_over; /* a frame that had wanted bytes, and was taken to only read them */
 };
 
 bool needs_find(struct needs *needs, struct effects *effects, enum prelude prelude,

@@ -14,6 +14,7 @@ struct output_reader {
     /* Without digests, the pieces of one frame are listed. */
     uint64_t frame;
     struct output_pieces pieces;
+    struct placements placements;
 };
 
 static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
@@ -75,19 +76,37 @@ static void take_results(struct output_reader *work, struct provenance *provenan
     }
 }
 
-static uint64_t digest_scalars(const struct model *model, const struct step *start)
+/* Which slot a group names depends on what else the driver has open; whether it names one does not.
+ */
+static uint64_t key_of_allocation(const struct allocation *allocation)
 {
-    uint64_t digest = 0;
-    for (size_t i = 0; i < start->frame->run_count; i++) {
+    return mix(allocation->form, allocation->flags, allocation->group & BANK_MASK,
+               allocation->group > BANK_MASK);
+}
+
+static void take_start(struct output_reader *work, const struct model *model,
+                       const struct step *start)
+{
+    struct frame_digest digest = {.frame = start->frame->number};
+    for (uint32_t i = 0; i < start->frame->run_count; i++) {
         const struct object *run = model_run(model, start->object, i);
-        for (size_t k = 0; run && k < run->argument_count; k++) {
+        for (uint32_t k = 0; run && k < run->argument_count; k++) {
             const struct argument *argument = &run->arguments[k];
+            const struct object *buffer = model_object(model, argument->buffer);
             if (argument->is_set && !argument->buffer)
-                digest =
-                    mix(digest, i, k, checksum_of(argument->scalar.data, argument->scalar.size));
+                digest.scalars = mix(digest.scalars, i, k,
+                                     checksum_of(argument->scalar.data, argument->scalar.size));
+            if (!buffer)
+                continue;
+            uint64_t key = key_of_allocation(&buffer->allocation);
+            digest.placements = mix(digest.placements, i, k, key);
+            if (!work->digests && digest.frame == work->frame)
+                *APPEND(work->placements.items, work->placements.count) = (struct placement){
+                    place_of(digest.frame, i, run->kernel, k, 0), buffer->allocation, key};
         }
     }
-    return digest;
+    if (work->digests && work->started < work->frame_count)
+        work->digests[work->started++] = digest;
 }
 
 static void note_ending(const struct frame *frame, void *context)
@@ -96,7 +115,7 @@ static void note_ending(const struct frame *frame, void *context)
     struct frame_digest *digest = digest_for(work, frame->number);
     if (!digest)
         return;
-    digest->group = idmap_get(&work->groups, label_key(frame->label));
+    digest->group = idmap_get(&work->groups, frame_key(frame));
     digest->state = (uint8_t)frame->state;
     digest->is_refused = frame->is_refused;
 }
@@ -112,10 +131,8 @@ static void read_process(struct output_reader *work, const struct accel_process 
     for (struct step step; walk_next(&walk, &step); provenance_apply(&provenance, &step)) {
         if (shows_results(&step))
             take_results(work, &provenance, &step);
-        else if (step.event.kind == EVENT_START && work->digests &&
-                 work->started < work->frame_count)
-            work->digests[work->started++] = (struct frame_digest){
-                step.frame->number, .scalars = digest_scalars(&walk.model, &step)};
+        else if (step.event.kind == EVENT_START)
+            take_start(work, &walk.model, &step);
     }
     walk_close(&walk);
     provenance_close(&provenance);
@@ -128,8 +145,7 @@ struct frame_digest *digest_frames(struct recording *recording, const struct acc
                                  .digests = xcalloc(survey->frames, sizeof *work.digests),
                                  .frame_count = survey->frames};
     for (size_t i = 0; i < survey->group_count; i++)
-        require_memory(
-            idmap_put(&work.groups, label_key(survey->groups[i]->label), survey->groups[i]));
+        require_memory(idmap_put(&work.groups, survey->groups[i]->key, survey->groups[i]));
     for (size_t i = 0; i < survey->process_count; i++)
         read_process(&work, &survey->processes[i]);
     idmap_free(&work.groups);
@@ -147,12 +163,28 @@ static int by_place(const void *left, const void *right)
     return 0;
 }
 
-struct output_pieces list_outputs(struct recording *recording, const struct accel_survey *survey,
-                                  uint64_t frame)
+static struct output_reader read_frame(struct recording *recording,
+                                       const struct accel_survey *survey, uint64_t frame)
 {
     struct output_reader work = {recording, .frame = frame};
     if (process_of_frame(survey, frame))
         read_process(&work, process_of_frame(survey, frame));
+    return work;
+}
+
+struct placements list_placements(struct recording *recording, const struct accel_survey *survey,
+                                  uint64_t frame)
+{
+    struct output_reader work = read_frame(recording, survey, frame);
+    free(work.pieces.items);
+    return work.placements;
+}
+
+struct output_pieces list_outputs(struct recording *recording, const struct accel_survey *survey,
+                                  uint64_t frame)
+{
+    struct output_reader work = read_frame(recording, survey, frame);
+    free(work.placements.items);
     if (work.pieces.count)
         qsort(work.pieces.items, work.pieces.count, sizeof *work.pieces.items, by_place);
     return work.pieces;

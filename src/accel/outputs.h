@@ -9,6 +9,7 @@ struct frame_digest {
     uint64_t frame;
     const struct frame_group *group;
     uint64_t scalars;
+    uint64_t placements;     /* its buffers' flags and banks */
     uint64_t shape, content; /* of the results that were read back: where they are, and the bytes */
     uint8_t state;
     bool is_refused;
@@ -32,4 +33,19 @@ struct output_pieces {
 };
 
 struct output_pieces list_outputs(struct recording *recording, const struct accel_survey *survey,
+                                  uint64_t frame);
+
+/* How a buffer that is an argument was made. */
+struct placement {
+    struct place place;
+    struct allocation allocation;
+    uint64_t key; /* the same for two that are made alike */
+};
+
+struct placements {
+    struct placement *items; /* by run and argument */
+    size_t count;
+};
+
+struct placements list_placements(struct recording *recording, const struct accel_survey *survey,
                                   uint64_t frame);

@@ -10,26 +10,35 @@ enum {
 /* Bytes with no history are blank: zeros that the host never uploaded and no run has had. */
 struct history {
     struct claim claims[MAX_CLAIMS]; /* the latest for each kernel and argument */
+    struct claim settled;            /* the likeliest of those that came before the last digest */
+    uint64_t is_address;             /* which is another in a replay, and so is nobody's result */
 };
 
 static const struct history no_claims;
 
-static uint64_t key_of(const struct kernel *kernel, uint32_t argument)
-{
-    return kernel->index * (MAX_ARGUMENTS + 1) + argument;
-}
-
 bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
                           uint32_t argument)
 {
-    return idmap_get(&provenance->outputs, key_of(kernel, argument));
+    return role_of(&provenance->roles, kernel, argument) >= USE_LIKELY_OUTPUT;
+}
+
+bool provenance_gives_results(const struct provenance *provenance, const struct claim *claim)
+{
+    return role_gives_results(&provenance->roles, claim->kernel, claim->argument);
+}
+
+bool provenance_may_have_made(const struct provenance *provenance, const struct claim *claim)
+{
+    return provenance_gives_results(provenance, claim) &&
+           role_of(&provenance->roles, claim->kernel, claim->argument) != USE_ONLY_READ;
 }
 
 bool provenance_may_write(const struct provenance *provenance, const struct frame *frame,
                           size_t position)
 {
     const struct binding *own = &frame->bindings[position], *other = own;
-    if (provenance_is_output(provenance, own->kernel, own->argument))
+    if (provenance_is_output(provenance, own->kernel, own->argument) ||
+        role_has_changed(&provenance->roles, own->kernel, own->argument))
         return true;
     while (other > frame->bindings && other[-1].run == own->run)
         other--;
@@ -39,16 +48,15 @@ bool provenance_may_write(const struct provenance *provenance, const struct fram
     return true;
 }
 
-static void learn_output(struct provenance *provenance, const struct kernel *kernel,
-                         uint32_t argument)
+static void learn(struct provenance *provenance, const struct claim *claim, enum evidence evidence)
 {
     if (provenance->is_learning)
-        require_memory(idmap_put(&provenance->outputs, key_of(kernel, argument), provenance));
+        roles_learn(&provenance->roles, claim->kernel, claim->argument, evidence);
 }
 
-static bool is_output(const struct provenance *provenance, const struct claim *claim)
+static enum role_rank rank_of(const struct provenance *provenance, const struct claim *claim)
 {
-    return provenance_is_output(provenance, claim->kernel, claim->argument);
+    return role_of(&provenance->roles, claim->kernel, claim->argument);
 }
 
 static bool is_earlier(const struct claim *a, const struct claim *b)
@@ -60,9 +68,10 @@ static bool is_earlier(const struct claim *a, const struct claim *b)
 static bool is_likelier(const struct provenance *provenance, const struct claim *a,
                         const struct claim *b)
 {
-    if (is_output(provenance, a) != is_output(provenance, b))
-        return is_output(provenance, a);
-    return is_output(provenance, a) ? is_earlier(b, a) : is_earlier(a, b);
+    enum role_rank rank = rank_of(provenance, a), other = rank_of(provenance, b);
+    if (rank != other)
+        return rank > other;
+    return rank >= USE_LIKELY_OUTPUT ? is_earlier(b, a) : is_earlier(a, b);
 }
 
 static void add_claim(const struct provenance *provenance, struct history *history,
@@ -70,7 +79,8 @@ static void add_claim(const struct provenance *provenance, struct history *histo
 {
     struct claim *least_likely = history->claims;
     for (struct claim *slot = history->claims; slot < history->claims + MAX_CLAIMS; slot++) {
-        if (!slot->kernel || (slot->kernel == claim->kernel && slot->argument == claim->argument)) {
+        if (!slot->kernel ||
+            (slot->kernel->index == claim->kernel->index && slot->argument == claim->argument)) {
             *slot = *claim;
             return;
         }
@@ -87,11 +97,14 @@ static void claim_binding(struct provenance *provenance, uint64_t frame,
     struct claim claim = {binding->kernel, frame, binding->range.start, binding->run,
                           binding->argument};
     struct range rest = binding->range;
+    roles_settle_change(&provenance->roles, binding->memory, false);
     for (struct span piece; spans_next(spans, &rest, &piece);) {
         /* Nobody hands a kernel a blank buffer to read. */
         if (!piece.value && range_size(piece.range) == range_size(binding->range))
-            learn_output(provenance, binding->kernel, binding->argument);
+            learn(provenance, &claim, SEEMS_WRITTEN);
         struct history history = piece.value ? *(const struct history *)piece.value : no_claims;
+        if (history.is_address)
+            continue;
         add_claim(provenance, &history, &claim);
         memory_map_set(&provenance->bytes, binding->memory, piece.range, &history);
     }
@@ -119,23 +132,44 @@ bool reaches_device(const struct step *step)
     return event->kind == EVENT_SYNC && event->mode == SYNC_TO_DEVICE;
 }
 
+static void consider(const struct provenance *provenance, const struct claim *claim,
+                     struct result *result)
+{
+    bool wins = !result->claim.kernel || is_likelier(provenance, claim, &result->claim);
+    if (wins || !result->rival.kernel || is_likelier(provenance, claim, &result->rival))
+        result->rival = wins ? result->claim : *claim;
+    if (wins)
+        result->claim = *claim;
+}
+
+/* False if nobody has a claim. */
+static bool judge(const struct provenance *provenance, const struct history *history,
+                  bool counts_settled, struct result *result)
+{
+    result->claim = result->rival = (struct claim){0};
+    if (counts_settled && history->settled.kernel)
+        result->claim = history->settled;
+    for (size_t i = 0; i < MAX_CLAIMS && history->claims[i].kernel; i++)
+        consider(provenance, &history->claims[i], result);
+    /* Frames that were in flight together are seen together, and either may have written. */
+    bool overlapped = !counts_settled && result->rival.frame != result->claim.frame;
+    if (result->rival.kernel && !provenance->is_learning &&
+        ((rank_of(provenance, &result->claim) >= USE_LIKELY_OUTPUT && !overlapped) ||
+         rank_of(provenance, &result->rival) == USE_ONLY_READ))
+        result->rival = (struct claim){0};
+    result->was_digested = memcmp(&result->claim, &history->settled, sizeof result->claim) == 0;
+    return result->claim.kernel;
+}
+
+/* A digest is about the runs since the one before it. */
 bool provenance_next_result(struct provenance *provenance, const struct step *step,
                             struct range *rest, struct result *result)
 {
     const struct spans *spans = memory_map_of(&provenance->bytes, memory_of(step));
     for (struct span piece; spans_next(spans, rest, &piece);) {
-        const struct history *history = piece.value;
-        if (!history || !history->claims[0].kernel)
-            continue;
-        *result = (struct result){.range = piece.range, .claim = history->claims[0]};
-        for (size_t i = 1; i < MAX_CLAIMS && history->claims[i].kernel; i++) {
-            bool wins = is_likelier(provenance, &history->claims[i], &result->claim);
-            result->rival = wins ? result->claim : history->claims[i];
-            result->claim = wins ? history->claims[i] : result->claim;
-        }
-        if (!provenance->is_learning && is_output(provenance, &result->claim))
-            result->rival = (struct claim){0};
-        return true;
+        result->range = piece.range;
+        if (piece.value && judge(provenance, piece.value, !is_digest(&step->event), result))
+            return true;
     }
     return false;
 }
@@ -157,7 +191,49 @@ static void learn_from_readback(struct provenance *provenance, const struct step
     struct range rest = step->range;
     for (struct result result; provenance_next_result(provenance, step, &rest, &result);)
         if (!result.rival.kernel)
-            learn_output(provenance, result.claim.kernel, result.claim.argument);
+            learn(provenance, &result.claim, SEEMS_WRITTEN);
+}
+
+/* The same for what the probe saw, just after the frame. A digest does not say where it changed. */
+static void learn_from_look(struct provenance *provenance, const struct step *step)
+{
+    const struct spans *spans = memory_map_of(&provenance->bytes, memory_of(step));
+    bool is_unchanged = step->event.mode & DATA_IS_UNCHANGED, is_alone = true;
+    struct claim likeliest = {0};
+    struct range rest = step->range;
+    for (struct span piece; spans_next(spans, &rest, &piece);) {
+        const struct history *history = piece.value ?: &no_claims;
+        for (const struct claim *claim = history->claims;
+             claim < history->claims + MAX_CLAIMS && claim->kernel; claim++) {
+            learn(provenance, claim, is_unchanged ? SEEN_UNCHANGED : SEEN_CHANGED);
+            is_alone &= !likeliest.kernel || (likeliest.kernel->index == claim->kernel->index &&
+                                              likeliest.argument == claim->argument);
+            if (!likeliest.kernel || is_likelier(provenance, claim, &likeliest))
+                likeliest = *claim;
+        }
+    }
+    if (is_unchanged || !likeliest.kernel)
+        return;
+    if (is_alone)
+        learn(provenance, &likeliest, SEEN_WRITTEN);
+    roles_count_change(&provenance->roles, likeliest.kernel, likeliest.argument, memory_of(step));
+}
+
+/* A readback may follow, which is still that frame's result, and shows more than the digest. */
+static void apply_digest(struct provenance *provenance, const struct step *step)
+{
+    if (provenance->is_learning)
+        learn_from_look(provenance, step);
+    const struct spans *spans = memory_map_of(&provenance->bytes, memory_of(step));
+    struct range rest = step->range;
+    for (struct span piece; spans_next(spans, &rest, &piece);) {
+        const struct history *history = piece.value;
+        struct result result;
+        if (history && history->claims[0].kernel &&
+            judge(provenance, history, step->event.mode & DATA_IS_UNCHANGED, &result))
+            memory_map_set(&provenance->bytes, memory_of(step), piece.range,
+                           &(struct history){.settled = result.claim});
+    }
 }
 
 static bool holds_only_zeros(const struct step *step)
@@ -176,10 +252,25 @@ static void apply_write(struct provenance *provenance, const struct step *step)
     bool stays_blank =
         (cause_of(&step->event) == DATA_FIRST_USE || is_recorders_own(&step->event)) &&
         holds_only_zeros(step);
-    if (!reaches_device(step))
+    if (!reaches_device(step) || is_flushed_result(&step->event))
         return;
     memory_map_set(&provenance->bytes, memory_of(step), step->range,
                    stays_blank ? NULL : &no_claims);
+}
+
+static void apply_readback(struct provenance *provenance, const struct step *step)
+{
+    if (provenance->is_learning && cause_of(&step->event) == DATA_SCAN) {
+        learn_from_look(provenance, step);
+    } else if (provenance->is_learning && !is_recorders_own(&step->event)) {
+        learn_from_readback(provenance, step);
+        roles_settle_change(&provenance->roles, memory_of(step), false);
+    }
+    const struct spans *spans = memory_map_of(&provenance->bytes, memory_of(step));
+    struct range rest = step->range;
+    for (struct span piece; spans_next(spans, &rest, &piece);)
+        if (!piece.value || !((const struct history *)piece.value)->is_address)
+            drop_claims(provenance, memory_of(step), piece.range);
 }
 
 static void shift_history(void *value, uint64_t distance)
@@ -187,6 +278,7 @@ static void shift_history(void *value, uint64_t distance)
     struct history *history = value;
     for (size_t i = 0; i < MAX_CLAIMS && history->claims[i].kernel; i++)
         history->claims[i].origin += distance;
+    history->settled.origin += history->settled.kernel ? distance : 0;
 }
 
 /* What a failed frame left behind is not a result that a replay has to match. */
@@ -206,23 +298,46 @@ static void apply_frame(struct provenance *provenance, const struct step *step)
     }
 }
 
+/* As a ring turns, the probe forgets what memories held, and misses what the host writes next. */
+static void drop_shared_claims(struct provenance *provenance)
+{
+    size_t position = 0;
+    for (void *memory; (memory = idmap_next(&provenance->shared, &position));)
+        drop_claims(provenance, (uintptr_t)memory, (struct range){0, UINT64_MAX});
+}
+
 void provenance_apply(struct provenance *provenance, const struct step *step)
 {
     if (step->frame) {
         apply_frame(provenance, step);
     } else if (step->event.kind == EVENT_WRITE) {
         apply_write(provenance, step);
-    } else if (shows_results(step) || reaches_device(step)) {
-        if (provenance->is_learning && shows_results(step) && !is_recorders_own(&step->event))
-            learn_from_readback(provenance, step);
+    } else if (is_digest(&step->event)) {
+        apply_digest(provenance, step);
+    } else if (shows_results(step)) {
+        apply_readback(provenance, step);
+    } else if (reaches_device(step) && is_direct(step->object)) {
+        roles_settle_change(&provenance->roles, memory_of(step), true); /* it only flushes */
+    } else if (reaches_device(step)) {
         drop_claims(provenance, memory_of(step), step->range);
+    } else if (is_pointer(&step->event)) {
+        memory_map_set(&provenance->bytes, step->other->memory->id, pointer_place(step),
+                       &(struct history){.is_address = true});
     } else if (step->event.kind == EVENT_COPY) {
         memory_map_copy(&provenance->bytes, memory_of(step), step->range,
                         memory_map_of(&provenance->bytes, step->other->memory->id),
                         step->other->range.start + step->event.value, shift_history);
+    } else if (step->event.kind == EVENT_BUFFER) {
+        if (provenance->has_looks && step->object->memory->is_shared)
+            require_memory(idmap_put(&provenance->shared, memory_of(step),
+                                     (void *)(uintptr_t)memory_of(step)));
+    } else if (step->event.kind == EVENT_SKIP && step->event.size) {
+        drop_shared_claims(provenance);
     } else if (step->event.kind == EVENT_DESTROY) {
+        idmap_remove(&provenance->shared, step->object->id);
         memory_map_forget(&provenance->bytes, step->object->id);
         idmap_remove(&provenance->last_contents, step->object->id);
+        roles_settle_change(&provenance->roles, step->object->id, false);
     }
 }
 
@@ -230,7 +345,9 @@ void provenance_open(struct provenance *provenance, struct recording *recording,
                      const struct accel_process *process)
 {
     *provenance =
-        (struct provenance){.bytes.value_size = sizeof(struct history), .is_learning = true};
+        (struct provenance){.bytes.value_size = sizeof(struct history),
+                            .has_looks = looks_at_buffers(buffers_mode_of(process->stream)),
+                            .is_learning = true};
     struct walk walk;
     walk_open(&walk, recording, process);
     for (struct step step; walk_next(&walk, &step);)
@@ -238,12 +355,15 @@ void provenance_open(struct provenance *provenance, struct recording *recording,
     walk_close(&walk);
     memory_map_free(&provenance->bytes);
     idmap_free(&provenance->last_contents);
+    idmap_free(&provenance->shared);
+    roles_conclude(&provenance->roles);
     provenance->is_learning = false;
 }
 
 void provenance_close(struct provenance *provenance)
 {
     memory_map_free(&provenance->bytes);
-    idmap_free(&provenance->outputs);
+    idmap_free(&provenance->shared);
+    roles_free(&provenance->roles);
     frame_set_free(&provenance->refused_frames);
 }

@@ -1,10 +1,11 @@
-/* Which frame's result a readback is. XRT does not say which arguments a kernel writes, so each
- * byte remembers the runs that were bound to it since the host last filled or read it, and a first
- * pass over the recording learns which arguments are outputs. */
+/* Which frame's result a readback or a digest is. XRT does not say which arguments a kernel writes,
+ * so each byte remembers the runs that were bound to it since the host last filled or read it, and
+ * a first pass over the recording learns which arguments are outputs. */
 #pragma once
 
 #include "accel/frame_set.h"
 #include "accel/memory_map.h"
+#include "accel/roles.h"
 #include "accel/walk.h"
 
 /* A run that may have written a byte. It has no padding, so that equal claims are equal bytes. */
@@ -19,14 +20,16 @@ struct result {
     struct range range;
     struct claim claim;
     struct claim rival; /* another run that had the bytes, if nothing shows which wrote them */
+    bool was_digested;  /* a digest has shown these bytes as the claim left them */
 };
 
 struct provenance {
     struct memory_map bytes;
-    struct idmap outputs; /* a set of kernels' arguments */
+    struct roles roles;
     struct idmap last_contents;
     struct frame_set refused_frames; /* a start comes before the event that tells of this */
-    bool is_learning;
+    struct idmap shared;             /* the ids of such memories, in a recording with looks */
+    bool has_looks, is_learning;
 };
 
 /* Makes the first pass. */
@@ -39,10 +42,15 @@ void provenance_apply(struct provenance *provenance, const struct step *step);
 
 /* Whether the step shows the device's bytes as finished runs left them. */
 bool shows_results(const struct step *step);
-/* Cuts the next result off `*rest`, which starts as the range of such a step. */
+/* Cuts the next result off `*rest`, which starts as the range of such a step, a digest or a write.
+ */
 bool provenance_next_result(struct provenance *provenance, const struct step *step,
                             struct range *rest, struct result *result);
 
+/* Whether the bytes are the claim's work, so that they verify its frame. */
+bool provenance_gives_results(const struct provenance *provenance, const struct claim *claim);
+/* Of a step that may be the host's write or a run's result: whether a run may have made it. */
+bool provenance_may_have_made(const struct provenance *provenance, const struct claim *claim);
 bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
                           uint32_t argument);
 

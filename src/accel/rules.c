@@ -56,7 +56,7 @@ static const struct rule {
     [EVENT_READBACK]    = {"readback",     BUFFER,               0,                              0, HAS_RANGE | HAS_BLOB},
     [EVENT_COPY]        = {"copy",         BUFFER,               BUFFER,                         0, HAS_RANGE},
     [EVENT_UNOBSERVED]  = {"gap",          BUFFER,               0,                              0, HAS_RANGE},
-    [EVENT_ADDRESS]     = {"address",      BUFFER,               0,                              0, 0},
+    [EVENT_ADDRESS]     = {"address",      BUFFER,               BUFFER | UNKNOWN,               0, 0},
     [EVENT_START]       = {"start",        RUN | RUNLIST,        0,                              0, 0},
     [EVENT_WAIT]        = {"wait",         RUN | RUNLIST,        0,                              0, 0},
     [EVENT_FAILURE]     = {"failure",      RUN | RUNLIST | UNKNOWN, 0,                           0, 0},
@@ -115,6 +115,14 @@ static bool check_particulars(const struct model *model, const struct step *step
         invariant(step->other);
         return event->offset <= range_size(step->other->range) ||
                fail(error, "its address is outside its buffer");
+    case EVENT_READBACK:
+        return !is_digest(event) ||
+               ((event->mode & DATA_IS_OMITTED) && step->tail.left >= sizeof(uint64_t) &&
+                event->size - 1 < BLOCK_SIZE) ||
+               fail(error, "its digest is malformed");
+    case EVENT_ADDRESS:
+        return !step->other || lies_in(step->other, event->offset, POINTER_SIZE) ||
+               fail(error, "it is stored outside its buffer");
     case EVENT_START:
         return event->value == model->frame_count ||
                (model->has_lost_events && event->value > model->frame_count &&

@@ -2,15 +2,18 @@
  * comes from here. */
 #pragma once
 
-#include "accel/buffers.h"
-#include "accel/describe.h"
+#include "accel/activity.h"
+#include "accel/incidents.h"
 #include "accel/inventory.h"
 #include "base/quantiles.h"
 
-/* The frames of one label. A frame's time runs from its start until the host saw it finished, and
- * only frames that completed are timed. */
+/* The frames of one label and design. A frame's time runs from its start until the host saw it
+ * finished, and only frames that completed are timed. */
 struct frame_group {
     char *label;
+    char *title; /* the label, with the designs if there are namesakes */
+    struct designs designs;
+    uint64_t key; /* its frames' */
     uint64_t frames, timed_frames, total_time, min_time, max_time;
     uint64_t single_runs; /* among the timed ones */
     struct quantiles times;
@@ -23,17 +26,6 @@ static inline uint64_t mean_time(const struct frame_group *group)
     return group->timed_frames ? group->total_time / group->timed_frames : 0;
 }
 
-/* How often something happened, and the details of the earliest case. */
-struct incidents {
-    uint64_t count, frame;
-    char *subject, *detail, *health;
-};
-
-/* A time between two frames of a process, in which none was in flight. */
-struct idle_gap {
-    uint64_t time, next_frame;
-};
-
 /* A frame that had not finished when the first one failed; or if none did, that never has. */
 struct flight_entry {
     uint64_t frame, thread;
@@ -42,7 +34,6 @@ struct flight_entry {
 };
 
 enum {
-    LONGEST_GAPS = 10,
     FLIGHTS_LISTED = 64,
 };
 
@@ -54,27 +45,23 @@ struct accel_survey {
     uint64_t frames, runs, threads, verifiable_frames;
     struct frame_group **groups; /* by total time, longest first */
     size_t group_count;
-    uint64_t flight_time;  /* with at least one frame in flight */
+    struct device_activity activity;
     uint64_t longest_time; /* of a frame or a call */
     struct traffic buffers, uploads, downloads, copies, waits;
-    struct traffic idle;                        /* its gaps; it has no bytes */
-    struct idle_gap longest_gaps[LONGEST_GAPS]; /* the longest first; the unused have no time */
-    struct traffic unchanged;                   /* among the uploads */
+    struct traffic unchanged; /* among the uploads */
     struct buffer_row most_unchanged;
 
-    struct incidents failed_frames, refused_frames, unfinished_frames, failed_calls;
-    struct incidents unsynced_writes, racing_reads, unobserved_inputs;
+    struct incident_log incidents;
     struct flight_entry flights[FLIGHTS_LISTED]; /* the earliest */
     size_t flights_listed;
     uint64_t flight_count;
     bool has_times;      /* and transfers: XRT's own capture has neither */
     bool lacks_contents; /* so that `unchanged` is not known */
-    uint64_t unobserved_bytes, unexplained_addresses;
 };
 
 enum survey_depth {
     SURVEY_QUICK,
-    SURVEY_FULL, /* also finds the verifiable frames and the unchanged uploads */
+    SURVEY_FULL, /* also finds the verifiable frames, the unchanged uploads and every incident */
 };
 
 void accel_survey(struct accel_survey *survey, struct recording *recording,
@@ -83,6 +70,3 @@ void accel_survey_free(struct accel_survey *survey);
 
 /* The process that a frame falls to, even if it was left out; or NULL. */
 const struct accel_process *process_of_frame(const struct accel_survey *survey, uint64_t frame);
-
-/* Frames have the same key exactly when they have the same label. */
-uint64_t label_key(const char *label);

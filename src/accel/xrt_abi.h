@@ -27,7 +27,8 @@ enum {
     XCLBIN_LENGTH_OFFSET = 304,
     XCLBIN_UUID_OFFSET = 416,
     XCLBIN_HEADER_SIZE = 456,
-    CV_TIMED_OUT = 1, /* std::cv_status */
+    CV_TIMED_OUT = 1,         /* std::cv_status */
+    CACHEABLE_FLAG = 1 << 24, /* on the NPU, instructions need it */
     HOST_ONLY_FLAG = 1 << 29,
 };
 
@@ -39,6 +40,24 @@ static inline bool xclbin_is_whole(const uint8_t *image, size_t size)
         memcpy(&length, image + XCLBIN_LENGTH_OFFSET, sizeof length);
     return length <= size;
 }
+
+/* A context names its xclbin by a UUID, which this shortens. */
+static inline uint64_t key_of_uuid(const uint8_t *uuid)
+{
+    uint64_t halves[2];
+    memcpy(halves, uuid, sizeof halves);
+    return halves[0] * 31 + halves[1];
+}
+
+/* mlir-aie's kernels call that parameter "instr", and Vitis AI's "instruct". */
+static inline bool names_instructions(const char *parameter)
+{
+    return strncmp(parameter, "instr", 5) == 0 || strcmp(parameter, "insts") == 0;
+}
+
+/* The software device's weft_device_read. */
+typedef const void *device_reader(const void *host, size_t size);
+#define DEVICE_READER_NAME "weft_device_read"
 
 #define XRT_CORE_LIBRARY "libxrt_coreutil.so"
 

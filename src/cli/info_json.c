@@ -1,3 +1,5 @@
+#include "cli/info_json.h"
+
 #include "cli/info.h"
 #include "formats/json.h"
 #include "store/launch_state.h"
@@ -163,10 +165,26 @@ void info_print_spread_json(const struct frame_group *group)
     json_flag("percentiles_are_rounded", group->times.is_rounded);
 }
 
-static void print_group(const struct frame_group *group)
+void info_print_design_json(const struct inventory *inventory, const struct kernel_design *design)
+{
+    uint64_t image;
+    bool has_image = inventory_number_of(inventory, design->image, &image);
+    json_count_if("image", has_image, image);
+    print_known("instructions", instructions_text(inventory, design).text);
+}
+
+void info_print_kernel_json(const struct inventory *inventory, const struct frame_group *group)
+{
+    json_text("kernel", group->label);
+    json_text("title", group->title);
+    info_print_design_json(inventory, group->designs.count == 1 ? group->designs.first
+                                                                : &(struct kernel_design){0});
+}
+
+static void print_group(const struct inventory *inventory, const struct frame_group *group)
 {
     json_begin_object(NULL);
-    json_text("kernel", group->label);
+    info_print_kernel_json(inventory, group);
     json_count("frames", group->frames);
     json_count_if("total_ns", group->timed_frames, group->total_time);
     json_count_if("mean_ns", group->timed_frames, mean_time(group));
@@ -200,7 +218,7 @@ static void print_accelerator(const struct accel_survey *survey)
     json_count("runs", survey->runs);
     json_count("threads", survey->threads);
     json_count("verifiable_frames", survey->verifiable_frames);
-    json_count_if("in_flight_ns", has_times, survey->flight_time);
+    json_count_if("in_flight_ns", has_times, survey->activity.flight_time);
     json_count("waits", survey->waits.count);
     json_count_if("wait_ns", has_times, survey->waits.time);
     json_count("buffers", survey->buffers.count);
@@ -209,20 +227,20 @@ static void print_accelerator(const struct accel_survey *survey)
     print_traffic("downloads", has_times, &survey->downloads);
     print_traffic("copies", has_times, &survey->copies);
     print_traffic("unchanged_uploads", !survey->lacks_contents, &survey->unchanged);
-    json_count_if("idle_gaps", has_times, survey->idle.count);
-    json_count_if("idle_ns", has_times, survey->idle.time);
+    json_count_if("idle_gaps", has_times, survey->activity.idle.count);
+    json_count_if("idle_ns", has_times, survey->activity.idle.time);
     json_begin_array("longest_gaps");
-    for (size_t i = 0; i < LONGEST_GAPS && survey->longest_gaps[i].time; i++) {
+    for (size_t i = 0; i < LONGEST_GAPS && survey->activity.longest_gaps[i].time; i++) {
         json_begin_object(NULL);
-        json_count("time_ns", survey->longest_gaps[i].time);
-        json_count("next_frame", survey->longest_gaps[i].next_frame);
+        json_count("time_ns", survey->activity.longest_gaps[i].time);
+        json_count("next_frame", survey->activity.longest_gaps[i].next_frame);
         json_end_object();
     }
     json_end_array();
     print_flights(survey);
     json_begin_array("kernels");
     for (size_t i = 0; i < survey->group_count; i++)
-        print_group(survey->groups[i]);
+        print_group(&survey->inventory, survey->groups[i]);
     json_end_array();
     json_end_object();
 }

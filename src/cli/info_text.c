@@ -159,7 +159,7 @@ static void print_groups(const struct accel_survey *survey)
         table_print_row(&table,
                         (struct cell[]){count_cell(group->frames), time_cell(group, &times[0]),
                                         time_cell(group, &times[1]), time_cell(group, &times[2]),
-                                        time_cell(group, &times[3]), text_cell(group->label)});
+                                        time_cell(group, &times[3]), text_cell(group->title)});
     }
     table_end(&table);
     print_remainder(survey->group_count);
@@ -171,7 +171,7 @@ static void print_flights(const struct accel_survey *survey)
         {"frame", true}, {"thread", true}, {"state", false}, {"kernel", false}, {"buffers", false}};
     print_line("In flight", "%s %s; `weft extract --frame N --arg K` gives their buffers",
                count_text(survey->flight_count, "frame").text,
-               survey->failed_frames.count ? "at the first failure" : "at the end");
+               survey->incidents.of[FAILED_FRAME].count ? "at the first failure" : "at the end");
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     table_begin(&table);
     for (const struct flight_entry *entry = survey->flights;
@@ -202,7 +202,9 @@ static void print_accelerator(const struct accel_survey *survey)
                count_text(survey->runs, "run").text, count_text(survey->threads, "thread").text,
                survey->verifiable_frames);
     if (survey->has_times)
-        print_line("", "in flight for %s; %s took %s", duration_text(survey->flight_time).text,
+        print_line("", "in flight for %s, idle between for %s; %s took %s",
+                   duration_text(survey->activity.flight_time).text,
+                   duration_text(survey->activity.idle.time).text,
                    count_text(survey->waits.count, "wait").text,
                    duration_text(survey->waits.time).text);
     print_groups(survey);

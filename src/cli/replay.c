@@ -159,6 +159,8 @@ const struct command replay_command = {
             [REPLAY_ELF] = {"elf", 0, "FILE", "in place of its one ELF", NULL},
             [REPLAY_IMAGE] = {"image", 0, "I=FILE", "in place of an image that `weft info` lists",
                               NULL},
+            [REPLAY_BUFFER] = {"buffer", 0, "ARG=FILE",
+                               "in place of an argument's bytes, such as instr=insts.bin", NULL},
             [REPLAY_DEVICE] = {"device", 0, "[R=]N,...", "on each of these, or on N in place of R",
                                NULL},
             [REPLAY_EMULATE] = {"emulate", 0, NULL, "use the software device", NULL},

@@ -6,11 +6,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "device/launch.h"
+#include "device/settings.h"
 #include "formats/xrt/replay_json.h"
-#include "store/hash.h"
 #include "store/stream.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_TIMEOUT_S = 1000000000,
@@ -57,6 +59,29 @@ static bool read_devices(const char *text, struct replay_request *request, struc
                       MOST_DEVICES, text);
 }
 
+static bool read_buffer(const char *text, struct directions *directions, struct error *error)
+{
+    struct buffer_replacement *replacement = &directions->buffers[directions->buffer_count];
+    const char *equals = strchr(text, '=');
+    struct stat status;
+    if (directions->buffer_count == MOST_REPLACEMENTS)
+        return fail(error, "at most %d buffers can be replaced", MOST_REPLACEMENTS);
+    if (!equals || equals == text || equals - text >= (int)sizeof replacement->argument)
+        return fail(error, "--buffer takes ARG=FILE, not \"%s\"", text);
+    const char *path = equals + 1;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail_errno(error, "--buffer: cannot read %s", path);
+    /* Each process and each iteration reads it anew. */
+    if (!S_ISREG(status.st_mode) || status.st_size == 0)
+        return fail(error, "--buffer: %s is empty, or no regular file", path);
+    overwrite_protect(path);
+    snprintf(replacement->argument, sizeof replacement->argument, "%.*s", (int)(equals - text),
+             text);
+    snprintf(replacement->path, sizeof replacement->path, "%s", path);
+    directions->buffer_count++;
+    return true;
+}
+
 bool option_iterations(const struct arguments *arguments, size_t option,
                        struct directions *directions, struct error *error)
 {
@@ -84,6 +109,7 @@ bool replay_read_options(const struct arguments *arguments, struct replay_reques
              !typing_add(&directions->typing, given->value, error)) ||
             (given->option == REPLAY_TOLERANCE &&
              !tolerance_read(given->value, false, &directions->tolerance, error)) ||
+            (given->option == REPLAY_BUFFER && !read_buffer(given->value, directions, error)) ||
             (given->option == REPLAY_DEVICE && !read_devices(given->value, request, error)))
             return false;
     return option_device_cycles(arguments, REPLAY_CYCLES, error) &&
@@ -103,8 +129,7 @@ static bool add_replacement(const struct image_entry *image, const char *path,
                               : xclbin_is_whole(file.data, file.size)) ||
                fail(error, "%s: it is not %s", path, image->is_elf ? "an ELF" : "a whole xclbin"));
     bytes_free(&file);
-    directions->replacements[directions->replacement_count].key =
-        checksum_of(image->reference.data, image->reference.size);
+    directions->replacements[directions->replacement_count].key = image->key;
     snprintf(directions->replacements[directions->replacement_count++].path, PATH_MAX, "%s", path);
     return ok;
 }
@@ -137,12 +162,16 @@ bool replay_read_replacements(const struct arguments *arguments, const struct in
     return true;
 }
 
-bool replay_prepare(struct replay_request *request, const struct input *input, struct error *error)
+bool replay_prepare(struct replay_request *request, struct input *input, struct error *error)
 {
     struct replay_options *options = &request->options;
     struct directions *directions = &options->directions;
     if (!input_require_frames(input, error))
         return false;
+    for (size_t i = 0; i < directions->buffer_count; i++)
+        if (!replacement_check(&directions->buffers[i], &input->recording, input->accel.processes,
+                               input->accel.process_count, error))
+            return false;
     if (!directions->iterations)
         directions->iterations =
             max_u64(stream_number(input->accel.processes[0].stream, NOTE_ITERATIONS), 1);
@@ -151,5 +180,7 @@ bool replay_prepare(struct replay_request *request, const struct input *input, s
             replay_default_timeout(&input->accel) * (request->simulates ? SIMULATOR_SLOWNESS : 1);
     request->emulates |= request->device_count + directions->substitute_count == 0 &&
                          inventory_has_software_device(&input->accel.inventory);
+    if (request->emulates && input->accel.inventory.has_shared_memory)
+        require_memory(setenv(VARIABLE_MEMORY, MEMORY_MODEL_NAMES[MEMORY_SHARED], false) == 0);
     return runtime_choose(&options->runtime, error) && (!request->emulates || device_enable(error));
 }

@@ -13,6 +13,7 @@ enum replay_option {
     REPLAY_XCLBIN,
     REPLAY_ELF,
     REPLAY_IMAGE,
+    REPLAY_BUFFER,
     REPLAY_DEVICE,
     REPLAY_EMULATE,
     REPLAY_TIMEOUT,
@@ -39,4 +40,4 @@ bool option_iterations(const struct arguments *arguments, size_t option,
                        struct directions *directions, struct error *error);
 
 /* Settles whatever was left to the input, and chooses the XRT and the device. */
-bool replay_prepare(struct replay_request *request, const struct input *input, struct error *error);
+bool replay_prepare(struct replay_request *request, struct input *input, struct error *error);

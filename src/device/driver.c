@@ -1,5 +1,6 @@
 #include "device/driver.h"
 
+#include "base/rawio.h"
 #include "device/context.h"
 #include "device/lock.h"
 #include "device/log.h"
@@ -52,10 +53,13 @@ static bool prepare(struct error *error)
     struct settings current;
     if (!settings_read(&current, error) || !ask_xrt_for_syncs(error))
         return false;
-    if (!atomic_exchange(&was_opened, true))
+    bool is_first = !atomic_exchange(&was_opened, true);
+    if (is_first)
         pthread_atfork(device_lock, device_unlock, part_from_parent);
     device_lock();
     settings = current;
+    if (is_first && settings.memory == MEMORY_SHARED)
+        memory_share_with_host();
     device_unlock();
     return true;
 }
@@ -76,16 +80,12 @@ int driver_open(int flags)
     return descriptor;
 }
 
+/* Past libc, or a recorder would count each request as a storage call of the program's. */
 bool driver_owns(int descriptor)
 {
-    if (!was_opened || descriptor < 0)
-        return false;
-    int saved_errno = errno;
     struct stat status;
-    bool is_device = fstat(descriptor, &status) == 0 && status.st_mode == DEVICE_MODE &&
-                     status.st_nlink == 0 && status.st_size == 0;
-    errno = saved_errno;
-    return is_device;
+    return was_opened && descriptor >= 0 && KERNEL(fstat, descriptor, (uintptr_t)&status) == 0 &&
+           status.st_mode == DEVICE_MODE && status.st_nlink == 0 && status.st_size == 0;
 }
 
 static int answer(const struct query_request *request, const void *data, size_t size)

@@ -22,13 +22,14 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* For the probe, which also knows by this that a program runs on the software device. */
-EXPORT bool weft_device_read(const void *host, size_t size, void *out)
+/* For the probe and the replayer, which also know by this that they run on the software device:
+ * where to read the device's side of a buffer for as long as that lives. */
+EXPORT const void *weft_device_read(const void *host, size_t size)
 {
     device_lock();
-    bool is_read = memory_read(host, size, out);
+    const void *bytes = memory_behind(host, size);
     device_unlock();
-    return is_read;
+    return bytes;
 }
 
 /* Looks up on first use, because other libraries' constructors may call before ours has run. */
@@ -131,14 +132,20 @@ EXPORT char *realpath(const char *path, char *resolved)
     return result;
 }
 
+/* The probe's, if it is loaded. It may come after this library, and then sees no request itself. */
+extern void weft_probe_saw_request(const void *caller) __attribute__((weak, visibility("default")));
+
 EXPORT int ioctl(int descriptor, unsigned long request, ...)
 {
     va_list arguments;
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    return driver_owns(descriptor) ? driver_ioctl(request, argument)
-                                   : NEXT(ioctl)(descriptor, request, argument);
+    if (!driver_owns(descriptor))
+        return NEXT(ioctl)(descriptor, request, argument);
+    if (weft_probe_saw_request)
+        weft_probe_saw_request(__builtin_return_address(0));
+    return driver_ioctl(request, argument);
 }
 
 static __typeof__(mmap) *next_mmap;

@@ -20,14 +20,21 @@ static struct idmap by_handle;
 static struct spans by_device_address = {.value_size = sizeof(struct buffer *)};
 static struct spans by_host_address = {.value_size = sizeof(struct buffer *)};
 static uint32_t last_handle;
-/* Outside the heap an address is never used twice, so a stale one is an error and not a hit. */
-static uint64_t next_address = 1ULL << 32;
+static bool is_shared;
+/* Outside the heap an address is never used twice, so a stale one is an error and not a hit. They
+ * are as high as the NPU's, which no count or index resembles. */
+static uint64_t next_address = 0x3a5cULL << 32;
 
 /* XRT maps the heap's pieces in a row, and finds a buffer in it by its device address. */
 static struct {
     uint8_t *host;
     uint64_t size, next_offset;
 } heap;
+
+void memory_share_with_host(void)
+{
+    is_shared = true;
+}
 
 static uint64_t whole_pages(uint64_t size)
 {
@@ -85,6 +92,12 @@ struct buffer *buffer_hold(struct buffer *buffer)
     return buffer;
 }
 
+/* Its memory comes from an mmap of the device. */
+static bool is_mapped_here(const struct buffer *buffer)
+{
+    return !buffer->is_user_memory && buffer->type != BUFFER_IN_HEAP;
+}
+
 void buffer_release(struct buffer *buffer)
 {
     if (!buffer || --buffer->references > 0)
@@ -94,8 +107,10 @@ void buffer_release(struct buffer *buffer)
         munmap(buffer->packet.words, buffer->size);
     if (buffer->owner)
         buffer_release(buffer->owner);
-    else
+    else if (!is_shared)
         free(buffer->device);
+    else if (buffer->device && is_mapped_here(buffer) && !buffer->packet.words)
+        munmap(buffer->device, buffer->size);
     free(buffer);
 }
 
@@ -139,8 +154,8 @@ static bool give_device_memory(struct buffer *buffer)
         buffer->device = buffer->owner->device + (buffer->host - buffer->owner->host);
         return true;
     }
-    buffer->device = calloc(1, whole_pages(buffer->size));
-    return buffer->device &&
+    buffer->device = is_shared ? buffer->host : calloc(1, whole_pages(buffer->size));
+    return (is_shared || buffer->device) &&
            (!buffer->host || spans_set(&by_host_address, host_range(buffer), &buffer));
 }
 
@@ -205,9 +220,8 @@ int memory_describe(struct describe_buffer_request *request)
     const struct buffer *buffer = memory_by_handle(request->handle);
     if (!buffer)
         return ENOENT;
-    bool is_mapped_here = !buffer->is_user_memory && buffer->type != BUFFER_IN_HEAP;
     request->map_offset =
-        is_mapped_here ? (uint64_t)buffer->handle * MAP_OFFSET_PER_HANDLE : NO_ADDRESS;
+        is_mapped_here(buffer) ? (uint64_t)buffer->handle * MAP_OFFSET_PER_HANDLE : NO_ADDRESS;
     request->host_address = buffer->host ? (uintptr_t)buffer->host : NO_ADDRESS;
     request->device_address = buffer->address;
     return 0;
@@ -238,16 +252,21 @@ static void *map_again(void *memory, size_t size, void *address)
     return copy == MAP_FAILED ? NULL : copy;
 }
 
-static void *map_packet(struct buffer *buffer, void *address)
+/* The device keeps a mapping of its own, since XRT unmaps the host's even while a command runs. */
+static void *map_for_both(struct buffer *buffer, void *address)
 {
-    void *words = map_anonymous(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED);
-    if (!words)
+    void *own = map_anonymous(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED);
+    if (!own)
         return NULL;
-    void *host = map_again(words, buffer->size, address);
-    if (host)
-        packet_start(&buffer->packet, words, buffer->size);
-    else
-        munmap(words, buffer->size);
+    void *host = map_again(own, buffer->size, address);
+    if (!host) {
+        munmap(own, buffer->size);
+        return NULL;
+    }
+    if (buffer->type == BUFFER_COMMAND)
+        packet_start(&buffer->packet, own, buffer->size);
+    if (is_shared)
+        buffer->device = own;
     return host;
 }
 
@@ -268,8 +287,8 @@ int memory_map(void **address, size_t size, int protection, bool fixed, uint64_t
         whole_pages(size) != whole_pages(buffer->size))
         return EINVAL;
     buffer->host =
-        buffer->type == BUFFER_COMMAND
-            ? map_packet(buffer, fixed ? *address : NULL)
+        buffer->type == BUFFER_COMMAND || (is_shared && buffer->type == BUFFER_SHARED)
+            ? map_for_both(buffer, fixed ? *address : NULL)
             : map_anonymous(*address, size, protection, MAP_PRIVATE | (fixed ? MAP_FIXED : 0));
     if (!buffer->host)
         return errno;
@@ -302,7 +321,7 @@ static bool first_sync_needs_copy(struct buffer *buffer, const struct sync_buffe
     if (buffer->type != BUFFER_SHARED || request->from_device || request->offset != 0)
         return true;
     if (!buffer->is_user_memory)
-        return !has_no_page_yet(buffer);
+        return !is_shared && !has_no_page_yet(buffer);
     if (whole_pages(request->size) == buffer->size)
         buffer->size = request->size;
     return true;
@@ -316,7 +335,7 @@ int memory_sync(const struct sync_buffer_request *request)
     if (!buffer->host || !buffer->device ||
         !fits_within(request->offset, request->size, buffer->size))
         return EINVAL;
-    if (!buffer->was_synced && !first_sync_needs_copy(buffer, request))
+    if ((!buffer->was_synced && !first_sync_needs_copy(buffer, request)) || is_shared)
         return 0;
     uint8_t *host = buffer->host + request->offset, *device = buffer->device + request->offset;
     buffer_hold(buffer);
@@ -328,11 +347,13 @@ int memory_sync(const struct sync_buffer_request *request)
     return 0;
 }
 
-bool memory_read(const void *host, size_t size, void *out)
+const void *memory_behind(const void *host, size_t size)
 {
     const struct buffer *buffer =
         buffer_covering(&by_host_address, range_at((uintptr_t)host, size));
-    return buffer && memcpy(out, buffer->device + ((const uint8_t *)host - buffer->host), size);
+    if (!buffer || is_shared)
+        return buffer ? host : NULL;
+    return buffer->device + ((const uint8_t *)host - buffer->host);
 }
 
 static void copy_packet_for_child(struct buffer *buffer)
@@ -341,9 +362,9 @@ static void copy_packet_for_child(struct buffer *buffer)
     if (!copy)
         return;
     memcpy(copy, buffer->packet.words, buffer->size);
-    munmap(buffer->packet.words, buffer->size);
-    buffer->packet.words = copy;
+    map_again(copy, buffer->size, buffer->packet.words);
     map_again(copy, buffer->size, buffer->host);
+    munmap(copy, buffer->size);
 }
 
 void memory_part_from_parent(void)

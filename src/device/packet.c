@@ -4,7 +4,11 @@
  *
  * It tells runs apart by a spare bit of the header, the mark, which it inverts when it finishes a
  * packet. A run restores the header that it first started with, so the same run comes back with the
- * same mark and a new run with the other. */
+ * same mark and a new run with the other.
+ *
+ * A run that is twice in one runlist may come back finished, with its header not restored. The
+ * driver gives a chain's links no state, so another spare bit tells of that, in a field that XRT
+ * sets for each new run. */
 #include "device/packet.h"
 
 #include "base/range.h"
@@ -13,6 +17,7 @@ enum {
     WORD = sizeof(uint32_t),
     STATE_BITS = 0xf,
     MARK_BIT = 1 << 5,
+    FINISHED_LINK_BIT = 1 << 30,
     /* After the header and the one word of unit mask that weft's xclbins lead to. */
     COUNT_WORD = 2 + REGISTER_COUNT / WORD,
     FAILED_LINK_WORD = 3,
@@ -50,9 +55,9 @@ void packet_start(struct packet *packet, void *memory, uint64_t size)
 
 void packet_adopt(struct packet *packet)
 {
-    /* A run that is twice in one runlist may come back finished, with its header not restored. */
     bool mark = packet->words[0] & MARK_BIT;
-    if ((packet->words[0] & STATE_BITS) == STATE_NEW && mark != packet->mark) {
+    if ((packet->words[0] & (STATE_BITS | FINISHED_LINK_BIT)) == STATE_NEW &&
+        mark != packet->mark) {
         packet->mark = mark;
         packet->count = COUNT_UNSET;
     } else if (packet->holds_health) {
@@ -125,10 +130,19 @@ void packet_set_failed_link(struct packet *chain, uint32_t index)
         chain->words[FAILED_LINK_WORD] = index;
 }
 
+static void finish_with(struct packet *packet, uint32_t header)
+{
+    /* XRT polls the state, and must see the results once it sees that. */
+    __atomic_store_n(packet->words, (header & ~(uint32_t)MARK_BIT) | (packet->mark ? 0 : MARK_BIT),
+                     __ATOMIC_RELEASE);
+}
+
 void packet_finish(struct packet *packet, enum packet_state state)
 {
-    uint32_t header = packet->words[0] & ~(uint32_t)(STATE_BITS | MARK_BIT);
-    /* XRT polls the state, and must see the results once it sees that. */
-    __atomic_store_n(packet->words, header | state | (packet->mark ? 0 : MARK_BIT),
-                     __ATOMIC_RELEASE);
+    finish_with(packet, (packet->words[0] & ~(uint32_t)STATE_BITS) | state);
+}
+
+void packet_finish_link(struct packet *packet)
+{
+    finish_with(packet, packet->words[0] | FINISHED_LINK_BIT);
 }

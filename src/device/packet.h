@@ -61,3 +61,5 @@ void packet_set_health(struct packet *packet, uint32_t txn_op_idx, uint32_t ctx_
 void packet_set_failed_link(struct packet *chain, uint32_t index);
 /* The program may reuse the packet from this moment. */
 void packet_finish(struct packet *packet, enum packet_state state);
+/* For a packet in a chain, whose state stays as it is. */
+void packet_finish_link(struct packet *packet);

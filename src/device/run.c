@@ -20,7 +20,7 @@ static bool find_extent(uint64_t address, struct extent *extent, struct error *e
     struct buffer *buffer = memory_by_address(address);
     if (!buffer && address == 0)
         return fail(error, "it was not set");
-    if (!buffer)
+    if (!buffer || !buffer->device)
         return fail(error, "no buffer is at address %#" PRIx64 "; was it freed?", address);
     uint64_t offset = address - buffer->address;
     *extent = (struct extent){buffer, buffer->device + offset, buffer->size - offset};

@@ -44,6 +44,15 @@ static bool read_watchdog(struct settings *settings, struct error *error)
            fail(error, "WEFT_DEVICE_WATCHDOG_MS=%s is not a whole number of milliseconds", text);
 }
 
+static bool read_memory_model(struct settings *settings, struct error *error)
+{
+    const char *text = variable(VARIABLE_MEMORY);
+    for (; text && MEMORY_MODEL_NAMES[settings->memory]; settings->memory++)
+        if (strcasecmp(text, MEMORY_MODEL_NAMES[settings->memory]) == 0)
+            return true;
+    return !text || fail(error, VARIABLE_MEMORY "=%s is neither separate nor shared", text);
+}
+
 static bool read_log_path(struct settings *settings, struct error *error)
 {
     const char *path = variable("WEFT_DEVICE_LOG");
@@ -80,7 +89,7 @@ bool settings_read(struct settings *settings, struct error *error)
     *settings = (struct settings){0};
     return read_fault(settings, error) && read_watchdog(settings, error) &&
            read_log_path(settings, error) && read_mesh(settings, error) &&
-           check_sync_override(error);
+           read_memory_model(settings, error) && check_sync_override(error);
 }
 
 enum fault settings_fault_for(const struct settings *settings, uint64_t command)

@@ -8,6 +8,14 @@
 
 /* "1", or the settings of a fabric as mesh_read takes them. */
 #define VARIABLE_CYCLES "WEFT_DEVICE_CYCLES"
+#define VARIABLE_MEMORY "WEFT_DEVICE_MEMORY"
+
+enum memory_model {
+    MEMORY_SEPARATE,
+    MEMORY_SHARED,
+};
+
+#define MEMORY_MODEL_NAMES ((const char *const[]){"separate", "shared", NULL})
 
 enum fault {
     FAULT_NONE,
@@ -23,6 +31,7 @@ struct settings {
     uint64_t watchdog_ms;    /* 0 for none */
     enum fault fault;
     uint64_t fault_number; /* the command that is hit; milliseconds for FAULT_SLOW */
+    enum memory_model memory;
     bool simulates;
     struct mesh mesh;
 };

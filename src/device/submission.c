@@ -70,26 +70,26 @@ void submission_execute(struct submission *submission, const struct settings *se
     }
 }
 
-static void finish_link(struct submission *submission, unsigned index)
+static void finish_link(struct link *link, const struct buffer *chain)
 {
-    struct link *link = &submission->links[index];
-    enum packet_state state = submission->state;
-    if (index != submission->completed)
-        state = index < submission->completed ? STATE_COMPLETED : STATE_ABORTED;
-    if (link->packet && state == STATE_TIMED_OUT)
-        packet_set_health(&link->packet->packet, (uint32_t)link->run.number,
-                          link->run.invocation.last_node);
-    if (link->packet && link->packet != submission->packet)
-        packet_finish(&link->packet->packet, state);
+    if (link->packet && link->packet != chain)
+        packet_finish_link(&link->packet->packet);
     buffer_release(link->packet);
     run_release(&link->run);
 }
 
+/* As amdxdna does, this gives only the chain's own packet a state, and puts the health data in the
+ * chain's first packet, whichever run timed out. */
 void submission_finish(struct submission *submission)
 {
     struct packet *packet = &submission->packet->packet;
+    if (submission->state == STATE_TIMED_OUT && submission->links[0].packet) {
+        const struct run *late = &submission->links[submission->completed].run;
+        packet_set_health(&submission->links[0].packet->packet, (uint32_t)late->number,
+                          late->invocation.last_node);
+    }
     for (unsigned i = 0; i < submission->link_count; i++)
-        finish_link(submission, i);
+        finish_link(&submission->links[i], submission->packet);
     if (submission->state != STATE_COMPLETED && packet_opcode(packet) == OPCODE_CHAIN)
         packet_set_failed_link(packet, submission->completed);
     packet_finish(packet, submission->state);

@@ -72,7 +72,7 @@ static void take_samples(struct replay *replay)
     uint64_t given = board->samples_given;
     for (uint64_t taken = board->samples_taken; taken < given; taken++) {
         const struct sample *sample = &board->samples[taken % SAMPLE_RING];
-        struct frame_group *group = idmap_get(&replay->by_label, sample->label_key);
+        struct frame_group *group = idmap_get(&replay->by_key, sample->frame_key);
         if (group)
             frame_group_add_time(group, sample->time);
     }
@@ -159,8 +159,7 @@ static int make_board(struct replay *replay, const struct accel_survey *survey,
     replay->group_count = survey->group_count;
     replay->groups = xcalloc(survey->group_count, sizeof *replay->groups);
     for (size_t i = 0; i < survey->group_count; i++)
-        require_memory(
-            idmap_put(&replay->by_label, label_key(survey->groups[i]->label), &replay->groups[i]));
+        require_memory(idmap_put(&replay->by_key, survey->groups[i]->key, &replay->groups[i]));
     replay->board = board;
     return fd;
 }
@@ -194,6 +193,11 @@ bool replay_run(struct replay *replay, const struct recording *recording,
             run_child(replay, line.words, options->timeout,
                       survey->frames * options->directions.iterations);
     }
+    struct board *board = replay->board;
+    struct place *places[] = {&board->first_difference.place, &board->first_difference.rival,
+                              &board->first_variation.place, &board->first_doubt};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        place_name_design(&survey->inventory, places[i]);
     replay->duration = clock_now() - start;
     for (size_t i = 0; i < replay->group_count; i++)
         quantiles_finish(&replay->groups[i].times);
@@ -210,5 +214,5 @@ void replay_free(struct replay *replay)
     for (size_t i = 0; i < replay->group_count; i++)
         quantiles_free(&replay->groups[i].times);
     free(replay->groups);
-    idmap_free(&replay->by_label);
+    idmap_free(&replay->by_key);
 }

@@ -26,7 +26,7 @@ struct replay {
     struct board *board;
     struct frame_group *groups; /* the times, in the order of the survey's */
     size_t group_count;
-    struct idmap by_label;
+    struct idmap by_key;
     uint64_t duration;
 };
 

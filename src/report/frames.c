@@ -19,6 +19,7 @@ struct listing {
     const struct fabric_survey *fabric;
     const struct axis *axis;
     struct range window;
+    const struct inventory *inventory;
     const struct accel_process *process;
     uint64_t rows, listed;
     struct leaders buffers;
@@ -55,6 +56,7 @@ static void write_frame(const struct frame_row *row, void *context)
     json_count("frame", row->frame);
     json_count("run", row->run);
     json_text("kernel", row->kernel ?: "");
+    json_text("design", design_text(work->inventory, &row->design).text);
     json_count("process", stream_number(stream, NOTE_PID));
     json_count_if("start_ns", row->start, start);
     json_count_if("duration_ns", row->has_duration, row->duration);
@@ -96,7 +98,8 @@ static void write_buffer(const struct listed_buffer *buffer)
 void frames_write(const struct accel_survey *survey, const struct fabric_survey *fabric,
                   const struct axis *axis, struct range window)
 {
-    struct listing work = {fabric, axis, window, .buffers = {MOST_BUFFERS, .free_item = free}};
+    struct listing work = {fabric, axis, window, &survey->inventory,
+                           .buffers = {MOST_BUFFERS, .free_item = free}};
     json_begin_object("frames");
     json_begin_array("rows");
     for (size_t i = 0; i < survey->process_count; i++) {

@@ -1,6 +1,5 @@
 #include "store/blob.h"
 
-#include "base/cursor.h"
 #include "base/range.h"
 
 enum {
@@ -52,6 +51,20 @@ void block_add_up(uint8_t *bytes, size_t size)
 static bool is_all_zeros(const uint8_t *data, size_t size)
 {
     return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
+}
+
+uint64_t block_digest(const uint8_t *data, size_t size)
+{
+    return is_all_zeros(data, size) ? 0 : hash_of(data, size).low ?: 1;
+}
+
+void blob_digests(struct cursor reference, size_t count, uint64_t *digests)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool is_hashed = cursor_uint(&reference, 1) == BLOCK_HASHED;
+        digests[i] = is_hashed ? cursor_uint(&reference, 8) ?: 1 : 0;
+        cursor_take(&reference, is_hashed ? 8 : 0);
+    }
 }
 
 uint8_t *blob_refer(const uint8_t *data, size_t size, uint8_t *out, block_keeper *keep,

@@ -2,6 +2,7 @@
  * stands for a blob with a reference: a few bytes for each block. */
 #pragma once
 
+#include "base/cursor.h"
 #include "store/hash.h"
 
 enum {
@@ -29,6 +30,11 @@ typedef bool block_keeper(void *context, const uint8_t *data, size_t size, struc
 /* Writes the reference to `data`, and returns its end; NULL if `keep`, which is optional, fails. */
 uint8_t *blob_refer(const uint8_t *data, size_t size, uint8_t *out, block_keeper *keep,
                     void *context);
+
+/* 64 bits of the hash that such a block would have; 0 only if it holds nothing but zeros. */
+uint64_t block_digest(const uint8_t *data, size_t size);
+/* Those of a blob's first blocks, which are whole, from its reference. */
+void blob_digests(struct cursor reference, size_t count, uint64_t *digests);
 
 /* Completes a row whose tail is a copy of a block, and gives its hash. */
 struct hash block_seal(uint64_t *fields, size_t size);

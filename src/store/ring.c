@@ -57,13 +57,14 @@ bool ring_pour(const struct spool_header *header, uint8_t *room, size_t room_siz
 {
     const struct ring *ring = &header->ring;
     uint32_t firsts[RING_LANES] = {0};
+    bool has_lost_some = false;
     for (uint32_t age = 2; age-- > 0;) {
         struct file_name name = name_of(header, ring->turn - age);
         struct chunk_header chunk;
         for (uint64_t at = 0; at < ring->sizes[(ring->turn - age) % 2]; at += chunk_size(&chunk)) {
             if (!read_chunk(name.path, at, room, room_size, &chunk) ||
                 !ring_has_lane(ring, chunk.lane)) {
-                counts[0]++; /* readers then see that something is missing */
+                has_lost_some = true;
                 break;
             }
             size_t lane = chunk.lane - ring->first_lane;
@@ -74,6 +75,7 @@ bool ring_pour(const struct spool_header *header, uint8_t *room, size_t room_siz
                 return false;
         }
     }
+    counts[0] += has_lost_some; /* readers then see that something is missing */
     return true;
 }
 

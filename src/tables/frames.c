@@ -15,13 +15,14 @@ struct frames_lister {
     uint64_t pid, first_frame;
     const struct fabric_survey *fabric;
     struct range frames;
+    const struct inventory *inventory;
 };
 
 static const struct column frame_columns[] = {
     {"frame", true},      {"run", true},        {"kernel", false},     {"process", true},
     {"thread", true},     {"start_ns", true},   {"duration_ns", true}, {"state", false},
     {"seen_by", false},   {"arguments", false}, {"health", false},     {"error", false},
-    {"invocation", true}, {"cycles", true},
+    {"invocation", true}, {"cycles", true},     {"image", true},       {"instructions", false},
 };
 
 static void list_frame_row(const struct frame_row *row, void *context)
@@ -31,6 +32,9 @@ static void list_frame_row(const struct frame_row *row, void *context)
         return;
     const struct fabric_run *run =
         fabric_run_of(lister->fabric, lister->stream, row->frame - lister->first_frame, row->run);
+    uint64_t image;
+    bool has_image = inventory_number_of(lister->inventory, row->design.image, &image);
+    struct short_text instructions = instructions_text(lister->inventory, &row->design);
     const struct cell cells[COUNT_OF(frame_columns)] = {
         count_cell(row->frame),
         count_cell_if(row->kernel, row->run),
@@ -47,6 +51,8 @@ static void list_frame_row(const struct frame_row *row, void *context)
         text_cell(row->error),
         count_cell_if(run, run ? run->number : 0),
         count_cell_if(run, run ? total_cycles(&run->start, run->cycles) : 0),
+        count_cell_if(has_image, image),
+        text_cell(instructions.text),
     };
     give_row(lister->rows, cells);
 }
@@ -60,7 +66,7 @@ static void list_frames(struct dumping *dumping)
             &dumping->rows,       &input->recording,
             process->stream,      stream_number(process->stream, NOTE_PID),
             process->first_frame, &input->fabric,
-            dumping->frames};
+            dumping->frames,      &input->accel.inventory};
         frame_rows(&input->recording, process, list_frame_row, &lister);
     }
 }
@@ -72,12 +78,16 @@ static const struct column transfer_columns[] = {
     {"buffer", true},          {"process", true},   {"bytes", true},     {"form", false},
     {"within", true},          {"frames", true},    {"uploads", true},   {"uploaded_bytes", true},
     {"unchanged_bytes", true}, {"upload_ns", true}, {"downloads", true}, {"downloaded_bytes", true},
-    {"download_ns", true},
+    {"download_ns", true},     {"flags", false},    {"group", false},    {"kernel_group", false},
 };
 
 static void list_transfer_row(const struct buffer_row *row, void *context)
 {
     const struct frames_lister *lister = context;
+    struct short_text flags = allocation_text(&row->allocation),
+                      group = group_text(row->allocation.group),
+                      wanted = group_text(row->wanted_group - 1);
+    bool is_known = row->knows_allocation && *flags.text;
     const struct cell cells[COUNT_OF(transfer_columns)] = {
         count_cell(row->id),
         count_cell_if(lister->pid, lister->pid),
@@ -92,6 +102,9 @@ static void list_transfer_row(const struct buffer_row *row, void *context)
         count_cell_if(row->knows_traffic, row->downloads.count),
         count_cell_if(row->knows_traffic, row->downloads.bytes),
         count_cell_if(row->knows_traffic, row->downloads.time),
+        text_cell(is_known ? flags.text : NULL),
+        text_cell(is_known ? group.text : NULL),
+        text_cell(row->wanted_group ? wanted.text : NULL),
     };
     give_row(lister->rows, cells);
 }
@@ -139,7 +152,7 @@ static bool list_buffer_row(const struct bound_row *row, void *context)
         count_cell(row->frame),
         count_cell(binding->run),
         text_cell(binding->kernel->name),
-        count_cell_if(binding->argument != SCRATCHPAD_ARGUMENT, binding->argument),
+        count_cell_if(binding->argument < MAX_ARGUMENTS, binding->argument),
         text_cell(place.parameter),
         text_cell(row->is_result ? "result" : "input"),
         count_cell(binding->memory),

@@ -61,7 +61,8 @@ def test_every_format_shows_the_same_rows():
     assert text.startswith("frame,run,kernel,")
     assert list(csv.DictReader(io.StringIO(text))) == rows
     lines = weft("dump", "frames", "r.weft").stdout.splitlines()
-    assert [line.split() for line in lines[1:]] == [" ".join(row.values()).split() for row in rows]
+    shown = [[word for word in line.split() if word != "-"] for line in lines[1:]]
+    assert shown == [" ".join(row.values()).split() for row in rows]
 
 
 def test_a_contexts_configuration_is_kept():

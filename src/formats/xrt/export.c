@@ -138,7 +138,7 @@ static bool refresh(struct framing *work, uint64_t frame, const struct binding *
 
 static bool is_exported(const struct binding *binding)
 {
-    return binding->argument != SCRATCHPAD_ARGUMENT && !range_is_empty(binding->range);
+    return binding->argument < MAX_ARGUMENTS && !range_is_empty(binding->range);
 }
 
 static void write_argument(uint32_t index, uint64_t buffer)
@@ -157,6 +157,8 @@ static void write_run(struct framing *work, const struct object *run, uint64_t k
         const struct argument *argument = &run->arguments[i];
         if (!argument->is_set || argument->buffer)
             continue;
+        if (argument->mode & ARGUMENT_IS_STALE)
+            lose(work, "the meaning of scalars that are addresses in the recorded process");
         if (argument->scalar.size > sizeof(uint64_t))
             lose(work, "all but the first 8 bytes of longer scalars");
         json_begin_object(NULL);
@@ -200,6 +202,9 @@ static bool take_run(struct framing *work, const struct frame *frame, const stru
     for (size_t i = 0; i < count; i++) {
         if (first[i].argument == SCRATCHPAD_ARGUMENT)
             lose(work, "the runs' scratchpads: the frames that read them may differ");
+        if (first[i].argument == INDIRECT_ARGUMENT)
+            lose(work,
+                 "the buffers whose addresses are stored in others: those addresses are stale");
         if (is_exported(&first[i]) && !refresh(work, frame->number, &first[i]))
             return false;
         key = mix(key, first[i].argument,

@@ -54,10 +54,10 @@ static bool add_xclbin(struct importer *work, const char *name, uint8_t uuid[UUI
         return fail(error, "file \"%s\" is not a whole xclbin", name);
     memcpy(uuid, work->data.data + XCLBIN_UUID_OFFSET, UUID_SIZE);
     open_device(work);
-    importer_add(
-        work,
-        (struct event){EVENT_XCLBIN, .object = work->device, .size = blob.size, XCLBIN_REGISTER},
-        blob.reference);
+    importer_add(work,
+                 (struct event){EVENT_XCLBIN, .object = work->device, .size = blob.size,
+                                XCLBIN_REGISTER, key_of_uuid(uuid)},
+                 blob.reference);
     return true;
 }
 

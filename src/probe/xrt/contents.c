@@ -1,156 +1,192 @@
 #include "probe/xrt/contents.h"
 
 #include "probe/core.h"
+#include "probe/xrt/addresses.h"
 #include "probe/xrt/device_bytes.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
 #include "probe/xrt/window.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-/* Bytes with no state have never been stored. */
 enum content_state {
-    CONTENT_STORED = 1,
-    CONTENT_OWED = 2,    /* synced while a run had them, and still to be taken */
-    CONTENT_EARLIER = 3, /* from before the recording began */
+    CONTENT_NEW = 0,     /* never stored */
+    CONTENT_STORED,      /* and in the shadow */
+    CONTENT_OWED,        /* synced while a run had them, and still to be taken */
+    CONTENT_EARLIER,     /* from before the recording began */
+    CONTENT_OUT_OF_DATE, /* they may have changed in a way that the shadow no longer shows */
 };
 
-enum {
-    COMPARE_STEP = 4096,
-    SMALLEST_GAP = 64, /* changes closer together than this are stored as one */
-};
-
-static bool keeps_data(void)
+bool contents_are_kept(void)
 {
-    return probe_settings()->buffers != BUFFERS_NONE && window_is_open();
+    return probe_settings()->buffers != BUFFERS_NONE && window_is_open() && !probe_has_stopped();
 }
 
-static void set_state(struct memory *memory, struct range range, uint8_t state)
+static enum content_state state_in(struct span part)
+{
+    return part.value ? *(const uint8_t *)part.value : CONTENT_NEW;
+}
+
+/* Most calls change nothing, which is quicker to see than to do. 0 clears. */
+static void set_spans(struct spans *spans, struct range range, uint8_t value)
 {
     struct range rest = range;
     struct span first;
-    if (spans_next(&memory->states, &rest, &first) && first.value &&
-        *(const uint8_t *)first.value == state && range_is_empty(rest))
-        return;
-    log_require(spans_set(&memory->states, range, &state));
-    memory->owed_count += state == CONTENT_OWED;
+    if (spans_next(spans, &rest, &first) && !(state_in(first) == value && range_is_empty(rest)))
+        log_require(spans_set(spans, range, value ? &value : NULL));
 }
 
-/* Writes only what differs, so that the shadow of untouched memory takes no room. */
-static void update_shadow(struct memory *memory, struct range range)
+static void set_state(struct memory *memory, struct range range, enum content_state state)
 {
-    for (uint64_t at = range.start; memory->host && memory->shadow && at < range.end;
-         at += COMPARE_STEP) {
-        size_t size = min_u64(COMPARE_STEP, range.end - at);
-        if (memcmp(memory->shadow + at, memory->host + at, size) != 0)
-            memcpy(memory->shadow + at, memory->host + at, size);
+    set_spans(&memory->states, range, state);
+    memory->owed_count += state != CONTENT_STORED;
+}
+
+void contents_expose(struct memory *memory, struct range range)
+{
+    if (is_shared(memory))
+        set_spans(&memory->exposed, range, true);
+}
+
+void contents_settle(struct memory *memory, struct range range)
+{
+    if (memory->exposed.root)
+        set_spans(&memory->exposed, range, false);
+}
+
+void memory_watch(struct memory *memory, struct range range)
+{
+    struct range *watched = &memory->watched;
+    *watched = range_is_empty(*watched) ? range
+                                        : (struct range){min_u64(watched->start, range.start),
+                                                         max_u64(watched->end, range.end)};
+}
+
+bool pieces_next(struct pieces *pieces)
+{
+    const struct memory *memory = pieces->memory;
+    struct span part;
+    while (!next_block_piece(&pieces->stored, &pieces->piece)) {
+        bool is_busy = false;
+        if (spans_next(&memory->states, &pieces->free, &part))
+            pieces->stored = state_in(part) == CONTENT_STORED ? part.range : (struct range){0};
+        else if (!memory_next_piece(memory, &pieces->rest, &pieces->free, &is_busy))
+            return false;
+        if (is_busy)
+            pieces->free = (struct range){0};
+    }
+    pieces->is_exposed = false;
+    if (memory->exposed.root && spans_next(&memory->exposed, &pieces->piece, &part)) {
+        pieces->is_exposed = part.value;
+        pieces->piece = part.range;
+        pieces->stored.start = part.range.end;
+    }
+    return true;
+}
+
+static void mark_out_of_date(struct memory *memory, struct range rest, bool holds_results)
+{
+    for (struct span part; spans_next(&memory->states, &rest, &part);) {
+        if (state_in(part) != CONTENT_STORED)
+            continue;
+        set_state(memory, part.range, CONTENT_OUT_OF_DATE);
+        if (holds_results)
+            contents_expose(memory, part.range);
     }
 }
 
-static struct event event_for(const struct object *buffer, enum event_kind kind, struct range range,
-                              enum data_mode cause)
+static void update_shadow(struct memory *memory, struct range piece, const uint64_t *digest)
 {
-    return (struct event){.kind = kind,
-                          .object = buffer->id,
-                          .offset = range.start - buffer->buffer.range.start,
-                          .size = range_size(range),
-                          .mode = cause};
+    memory->host_changes++;
+    if (shadow_update(&memory->shadow, memory->host, piece, digest))
+        return;
+    struct range block = shadow_extent(&memory->shadow, piece);
+    bool holds_results = shadow_block_of(&memory->shadow, piece)->results;
+    mark_out_of_date(memory, (struct range){block.start, piece.start}, holds_results);
+    mark_out_of_date(memory, (struct range){piece.end, block.end}, holds_results);
 }
 
-static uint64_t take(struct object *buffer, enum event_kind kind, struct range range,
-                     enum data_mode cause)
+void contents_keep_results(struct memory *memory, struct range piece, enum results results,
+                           const uint64_t *digest)
+{
+    shadow_block_of(&memory->shadow, piece)->results = results;
+    update_shadow(memory, piece, digest);
+}
+
+/* A replay will have these bytes as the host has them. `digests` are of the whole blocks. */
+static void keep_input(struct memory *memory, struct range range, const uint64_t *digests)
+{
+    for (struct range rest = range, piece; memory->host && next_block_piece(&rest, &piece);) {
+        if (range_size(piece) == range_size(shadow_extent(&memory->shadow, piece)))
+            shadow_block_of(&memory->shadow, piece)->results = RESULTS_NONE;
+        update_shadow(memory, piece, digests && range_size(piece) == BLOCK_SIZE ? digests++ : NULL);
+    }
+    set_state(memory, range, CONTENT_STORED);
+    contents_settle(memory, range);
+}
+
+static void take(struct object *buffer, struct range rest, uint64_t mode)
 {
     struct memory *memory = buffer->buffer.memory;
-    update_shadow(memory, range);
-    set_state(memory, range, CONTENT_STORED);
-    const uint8_t *bytes = memory->shadow ? memory->shadow : memory->host;
-    return log_data(event_for(buffer, kind, range, cause), bytes + range.start);
+    for (struct span part; spans_next(&memory->exposed, &rest, &part);) {
+        uint64_t doubt = part.value ? DATA_MAY_BE_RESULT : 0;
+        for (struct range left = part.range; !range_is_empty(left);) {
+            struct range piece = range_at(left.start, min_u64(range_size(left), BYTES_PER_EVENT));
+            uint64_t digests[BYTES_PER_EVENT / BLOCK_SIZE];
+            bool is_logged = log_blocks(buffer_event(buffer, EVENT_WRITE, piece, mode | doubt),
+                                        memory->host + piece.start, digests);
+            keep_input(memory, piece, is_logged && piece.start % BLOCK_SIZE == 0 ? digests : NULL);
+            addresses_find_pointers(buffer, piece, mode);
+            left.start = piece.end;
+        }
+    }
 }
 
-static bool needs_new_shadow(const struct memory *memory)
+static void take_user_memory(struct memory *memory, struct range range)
 {
-    return probe_settings()->buffers == BUFFERS_SCAN && memory->host && memory->size &&
-           !memory->shadow;
+    log_data((struct event){.kind = EVENT_WRITE,
+                            .object = memory->id,
+                            .offset = range.start,
+                            .size = range_size(range)},
+             memory->host + range.start);
+    keep_input(memory, range, NULL);
+    memory->device_changes++;
 }
 
-static bool add_shadow(struct memory *memory)
-{
-    void *shadow = mmap(NULL, memory->size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    memory->shadow = log_require(shadow != MAP_FAILED) ? shadow : NULL;
-    return memory->shadow;
-}
-
+/* The NPU's driver syncs user memory when it makes a buffer of it. */
 void contents_take_initial(struct memory *memory)
 {
-    if (!memory->host || !keeps_data() || memory->size == 0)
-        return;
-    struct range whole = {0, memory->size};
-    if (needs_new_shadow(memory) && add_shadow(memory)) {
-        update_shadow(memory, whole);
-        set_state(memory, whole, CONTENT_STORED);
-    }
-    /* The NPU's driver syncs user memory when it makes a buffer of it. */
-    if (memory->shadow || memory->is_user_memory)
-        log_data((struct event){.kind = EVENT_WRITE, .object = memory->id, .size = memory->size},
-                 memory->shadow ? memory->shadow : memory->host);
+    if (memory->host && probe_settings()->buffers != BUFFERS_NONE &&
+        log_require(shadow_make(&memory->shadow, memory->size)) && contents_are_kept() &&
+        memory->is_user_memory)
+        take_user_memory(memory, (struct range){0, memory->size});
 }
 
 void contents_take_aliased(struct memory *memory, struct range rest)
 {
     bool is_busy;
-    for (struct range piece; keeps_data() && memory_next_piece(memory, &rest, &piece, &is_busy);) {
-        if (is_busy)
-            continue;
-        update_shadow(memory, piece);
-        log_data((struct event){.kind = EVENT_WRITE,
-                                .object = memory->id,
-                                .offset = piece.start,
-                                .size = range_size(piece)},
-                 memory->host + piece.start);
+    for (struct range piece;
+         contents_are_kept() && memory_next_piece(memory, &rest, &piece, &is_busy);)
+        if (!is_busy)
+            take_user_memory(memory, piece);
+}
+
+/* Calls `act` on the parts of the range that no run is bound to, while they stay mapped. Returns
+ * whether that was all of it. */
+static bool each_free_part(struct object *buffer, struct range rest,
+                           void (*act)(struct object *buffer, struct range range))
+{
+    struct handle held = {0};
+    if (buffer->buffer.memory->host && !buffer_hold(buffer, rest, &held))
+        return false;
+    bool is_busy, is_complete = true;
+    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);) {
+        if (!is_busy)
+            act(buffer, piece);
+        is_complete &= !is_busy;
     }
-}
-
-static uint64_t first_change(const struct memory *memory, struct range range)
-{
-    uint64_t at = range.start;
-    while (at < range.end) {
-        size_t size = min_u64(COMPARE_STEP, range.end - at);
-        if (memcmp(memory->shadow + at, memory->host + at, size) != 0)
-            break;
-        at += size;
-    }
-    while (at < range.end && memory->shadow[at] == memory->host[at])
-        at++;
-    return at;
-}
-
-static uint64_t end_of_change(const struct memory *memory, struct range range)
-{
-    uint64_t end = range.start;
-    for (size_t size; (size = min_u64(SMALLEST_GAP, range.end - end)) > 0; end += size)
-        if (memcmp(memory->shadow + end, memory->host + end, size) == 0)
-            break;
-    while (end > range.start + 1 && memory->shadow[end - 1] == memory->host[end - 1])
-        end--;
-    return max_u64(end, range.start + 1);
-}
-
-static void take_changes(struct object *buffer, enum event_kind kind, struct range rest)
-{
-    const struct memory *memory = buffer->buffer.memory;
-    while ((rest.start = first_change(memory, rest)) < rest.end) {
-        struct range change = {rest.start, end_of_change(memory, rest)};
-        take(buffer, kind, change, DATA_SCAN);
-        rest.start = change.end;
-    }
-}
-
-static void remember_upload(struct buffer *buffer, struct range range, uint64_t digest)
-{
-    buffer->last_upload = range;
-    buffer->last_upload_digest = digest;
+    xrt->edge->release(held);
+    return is_complete;
 }
 
 static uint8_t *room_for_pieces(struct range range)
@@ -163,80 +199,32 @@ static void restore(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
     uint8_t *room = room_for_pieces(rest);
-    bool is_as_uploaded = memory->host;
     for (struct range piece = {0, rest.start}; log_require(room) && piece.end < rest.end;) {
         piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
         const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
-        const uint8_t *device = device_bytes_read(buffer, piece, room) ? room : host;
-        if (device != room)
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (!device)
             probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
                       "missing unless the program had read it back");
-        if (device)
-            log_data(event_for(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
-        if (host && memcmp(host, device, range_size(piece)) != 0) {
-            log_data(event_for(buffer, EVENT_WRITE, piece, DATA_FIRST_USE), host);
-            is_as_uploaded = false;
+        contents_settle(memory, piece);
+        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
+            take(buffer, piece, DATA_RESTORED);
+            continue;
         }
+        if (device)
+            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
+        if (host)
+            take(buffer, piece, DATA_FIRST_USE);
     }
     free(room);
-    if (is_as_uploaded)
-        remember_upload(&buffer->buffer, rest,
-                        digest_of(memory->host + rest.start, range_size(rest)));
-    update_shadow(memory, rest);
     set_state(memory, rest, CONTENT_STORED);
-}
-
-/* Deals with one range that no run is bound to, by the state of each part of it. `changes_are`
- * says what a change found by scanning is; missing parts are taken only `for_use`. */
-static void examine(struct object *buffer, struct range rest, enum event_kind changes_are,
-                    bool for_use)
-{
-    struct memory *memory = buffer->buffer.memory;
-    for (struct span part; spans_next(&memory->states, &rest, &part);) {
-        uint8_t state = part.value ? *(const uint8_t *)part.value : 0;
-        if (state == CONTENT_STORED && memory->shadow)
-            take_changes(buffer, changes_are, part.range);
-        else if (state != CONTENT_STORED && state != CONTENT_EARLIER && for_use)
-            take(buffer, EVENT_WRITE, part.range, state ? DATA_LATE : DATA_FIRST_USE);
-    }
-}
-
-/* Returns whether all of the range could be examined. */
-static bool examine_free_parts(struct object *buffer, struct range rest,
-                               enum event_kind changes_are, bool for_use)
-{
-    struct handle held;
-    if (!buffer_hold(buffer, rest, &held))
-        return false;
-    bool is_busy, is_complete = true;
-    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);) {
-        if (!is_busy)
-            examine(buffer, piece, changes_are, for_use);
-        is_complete &= !is_busy;
-    }
-    xrt->edge->release(held);
-    return is_complete;
-}
-
-/* Calls `act` on the parts of the range that no run is bound to, while they stay mapped. */
-static void each_free_part(struct object *buffer, struct range rest,
-                           void (*act)(struct object *buffer, struct range range))
-{
-    struct handle held = {0};
-    if (buffer->buffer.memory->host && !buffer_hold(buffer, rest, &held))
-        return;
-    bool is_busy;
-    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);)
-        if (!is_busy)
-            act(buffer, piece);
-    xrt->edge->release(held);
 }
 
 void contents_restore(struct object *buffer, struct range rest)
 {
     const struct memory *memory = buffer->buffer.memory;
     for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
-        if (part.value && *(const uint8_t *)part.value == CONTENT_EARLIER)
+        if (state_in(part) == CONTENT_EARLIER)
             each_free_part(buffer, part.range, restore);
 }
 
@@ -244,86 +232,228 @@ void contents_forget_all(void)
 {
     size_t position = 0;
     for (struct memory *memory;
-         keeps_data() && (memory = idmap_next(&registry.memories, &position));) {
-        if (needs_new_shadow(memory))
-            add_shadow(memory);
+         contents_are_kept() && (memory = idmap_next(&registry.memories, &position));) {
         set_state(memory, (struct range){0, memory->size}, CONTENT_EARLIER);
+        contents_settle(memory, (struct range){0, memory->size});
         memory->is_earlier = true;
-        memory->owed_count++;
+        memory->device_changes++;
     }
-    position = 0;
-    for (struct object *object; (object = idmap_next(&registry.by_id, &position));)
-        if (object->kind == EVENT_BUFFER)
-            remember_upload(&object->buffer, (struct range){0}, 0);
+}
+
+/* From the first byte that is not 0 to the last. */
+static struct range nonzero_part(const uint8_t *bytes, struct range range)
+{
+    static const uint8_t zeros[256];
+    while (range_size(range) >= sizeof zeros && !memcmp(bytes + range.start, zeros, sizeof zeros))
+        range.start += sizeof zeros;
+    while (!range_is_empty(range) && !bytes[range.start])
+        range.start++;
+    while (range_size(range) >= sizeof zeros &&
+           !memcmp(bytes + range.end - sizeof zeros, zeros, sizeof zeros))
+        range.end -= sizeof zeros;
+    while (!range_is_empty(range) && !bytes[range.end - 1])
+        range.end--;
+    return range;
+}
+
+/* What is no longer blank was written with no sync. */
+static void take_new(struct object *buffer, struct range range)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    struct range written = memory->starts_blank && looks_at_buffers(probe_settings()->buffers)
+                               ? nonzero_part(memory->host, range)
+                               : (struct range){range.end, range.end};
+    take(buffer, (struct range){range.start, written.start}, DATA_FIRST_USE);
+    take(buffer, written, DATA_SCAN);
+    take(buffer, (struct range){written.end, range.end}, DATA_FIRST_USE);
+}
+
+static void take_owed(struct object *buffer, struct range rest)
+{
+    for (struct span part; spans_next(&buffer->buffer.memory->states, &rest, &part);)
+        if (state_in(part) == CONTENT_OWED)
+            take(buffer, part.range, DATA_LATE);
+}
+
+static void take_missing(struct object *buffer, struct range rest)
+{
+    take_owed(buffer, rest);
+    for (struct span part; spans_next(&buffer->buffer.memory->states, &rest, &part);) {
+        if (state_in(part) == CONTENT_NEW)
+            take_new(buffer, part.range);
+        else if (state_in(part) == CONTENT_OUT_OF_DATE)
+            take(buffer, part.range, DATA_FIRST_USE);
+    }
 }
 
 void contents_take_for_use(struct object *object, struct range range)
 {
     struct buffer *buffer = &object->buffer;
     struct memory *memory = buffer->memory;
-    if (!keeps_data() || (!memory->shadow && buffer->taken_at == memory->owed_count + 1))
+    size_t owed_count = memory->owed_count;
+    bool is_within = range.start >= buffer->reach.start && range.end <= buffer->reach.end;
+    if (!contents_are_kept() || (is_within && buffer->taken_at == owed_count + 1))
         return;
     contents_restore(object, range);
-    if (examine_free_parts(object, range, EVENT_WRITE, true) &&
-        range_size(range_overlap(range, buffer->range)) == range_size(buffer->range))
-        buffer->taken_at = memory->owed_count + 1;
+    if (memory->host && each_free_part(object, range, take_missing) && is_within &&
+        range_size(range) == range_size(buffer->reach))
+        buffer->taken_at = owed_count + 1;
+}
+
+/* With only a digest of a block, all of it has to count as the host's. */
+static void state_lost_results(const struct memory *memory, struct range piece)
+{
+    if (shadow_block_of(&memory->shadow, piece)->results)
+        probe_gap("the host changed parts of more results than the probe keeps copies of; within "
+                  "64 KiB of each change, a replay is given the recorded results as input");
+}
+
+bool contents_take_writes(struct object *buffer, struct range piece)
+{
+    struct memory *memory = buffer->buffer.memory;
+    struct shadow *shadow = &memory->shadow;
+    bool is_whole = range_size(piece) == range_size(shadow_extent(shadow, piece));
+    bool is_exact = shadow_is_exact(shadow, piece);
+    if (shadow_equals(shadow, memory->host, piece)) {
+        if (!is_exact && !is_whole) /* its neighbours must not count as its own changes */
+            update_shadow(memory, piece, NULL);
+        return false;
+    }
+    if (!is_exact) {
+        state_lost_results(memory, piece);
+        take(buffer, piece, is_whole ? DATA_SCAN | DATA_IS_COARSE : DATA_FIRST_USE);
+        return is_whole;
+    }
+    for (struct range change; shadow_next_change(shadow, memory->host, &piece, &change);) {
+        /* Taking a change turns a block of zeros into a digest, if there is no room for a copy. */
+        change.end = shadow_block_of(shadow, change)->copy ? change.end : piece.end;
+        take(buffer, change, DATA_SCAN);
+        piece.start = change.end;
+    }
+    return true;
 }
 
 void contents_scan_for_writes(struct object *buffer, struct range range)
 {
-    if (buffer->buffer.memory->shadow)
-        examine_free_parts(buffer, range, EVENT_WRITE, false);
-}
-
-void contents_scan_after_run(struct object *buffer)
-{
-    if (buffer->buffer.memory->shadow)
-        examine_free_parts(buffer, buffer->buffer.range,
-                           buffer->buffer.is_shared ? EVENT_READBACK : EVENT_WRITE, false);
+    struct memory *memory = buffer->buffer.memory;
+    struct handle held;
+    if (!contents_are_kept() || !looks_at_buffers(probe_settings()->buffers) ||
+        !is_shared(memory) || !buffer_hold(buffer, range, &held))
+        return;
+    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);)
+        if (!pieces.is_exposed)
+            contents_take_writes(buffer, pieces.piece);
+    xrt->edge->release(held);
 }
 
 /* Threads that share weights often upload them again, unchanged, while another's run has them. */
-static bool is_already_stored(const struct buffer *buffer, struct range range)
+static bool is_already_stored(const struct memory *memory, struct range rest)
 {
-    const struct memory *memory = buffer->memory;
-    if (memory->shadow)
-        return first_change(memory, range) == range.end;
-    return range.start == buffer->last_upload.start && range.end == buffer->last_upload.end &&
-           digest_of(memory->host + range.start, range_size(range)) == buffer->last_upload_digest;
+    for (struct span part; spans_next(&memory->states, &rest, &part);) {
+        if (state_in(part) != CONTENT_STORED)
+            return false;
+        for (struct range piece; next_block_piece(&part.range, &piece);)
+            if (!shadow_equals(&memory->shadow, memory->host, piece))
+                return false;
+    }
+    return true;
 }
 
 static void owe(struct object *buffer, struct range range)
 {
     set_state(buffer->buffer.memory, range, CONTENT_OWED);
-    log_event(event_for(buffer, EVENT_UNOBSERVED, range, 0), NULL, 0);
+    contents_expose(buffer->buffer.memory, range);
+    log_event(buffer_event(buffer, EVENT_UNOBSERVED, range, 0), NULL, 0);
 }
 
-void contents_take_upload(struct object *object, struct range rest)
+static void log_flushed(struct object *buffer, struct range range)
 {
-    struct buffer *buffer = &object->buffer;
-    if (!keeps_data() || !buffer->memory->host)
-        return;
-    bool is_busy;
-    for (struct range piece; memory_next_piece(buffer->memory, &rest, &piece, &is_busy);) {
-        if (!is_busy)
-            remember_upload(buffer, piece, take(object, EVENT_WRITE, piece, DATA_SYNC));
-        else if (!is_already_stored(buffer, piece))
-            owe(object, piece);
+    log_data(buffer_event(buffer, EVENT_WRITE, range, DATA_SYNC | DATA_IS_RESULT),
+             buffer->buffer.memory->host + range.start);
+}
+
+static void take_flushed_results(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    if (shadow_equals(&memory->shadow, memory->host, rest)) {
+        log_flushed(buffer, rest);
+    } else if (!shadow_block_of(&memory->shadow, rest)->copy) {
+        if (!shadow_is_exact(&memory->shadow, rest))
+            state_lost_results(memory, rest);
+        take(buffer, rest, DATA_SYNC);
+    } else {
+        uint64_t done = rest.start;
+        for (struct range change; shadow_next_change(&memory->shadow, memory->host, &rest, &change);
+             done = change.end) {
+            log_flushed(buffer, (struct range){done, change.start});
+            take(buffer, change, DATA_SYNC);
+        }
+        log_flushed(buffer, (struct range){done, rest.end});
     }
 }
 
-void contents_take_download(struct object *object, struct range rest)
+/* Results that are flushed unread will be again, and each time need a look first. */
+static void take_free_upload(struct object *buffer, struct range range)
 {
-    struct memory *memory = object->buffer.memory;
-    if (!keeps_data() || !memory->host)
+    struct memory *memory = buffer->buffer.memory;
+    for (struct pieces pieces = {memory, .rest = range};
+         memory->is_written && pieces_next(&pieces);) {
+        enum results results = shadow_block_of(&memory->shadow, pieces.piece)->results;
+        if (is_shared(memory) && (pieces.is_exposed || results == RESULTS_UNREAD))
+            memory_watch(memory, pieces.piece);
+        if (pieces.is_exposed || !results)
+            continue;
+        take(buffer, (struct range){range.start, pieces.piece.start}, DATA_SYNC);
+        take_flushed_results(buffer, pieces.piece);
+        range.start = pieces.piece.end;
+    }
+    take(buffer, range, DATA_SYNC);
+}
+
+void contents_take_upload(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    if (!contents_are_kept() || !memory->host)
+        return;
+    memory->device_changes++;
+    bool is_busy;
+    for (struct range piece; memory_next_piece(memory, &rest, &piece, &is_busy);) {
+        if (!is_busy)
+            take_free_upload(buffer, piece);
+        else if (!is_already_stored(memory, piece))
+            owe(buffer, piece);
+    }
+}
+
+/* The host's bytes have become the device's, as they will in a replay. */
+static void keep_results(struct memory *memory, struct range range, enum results results)
+{
+    for (struct range rest = range, piece; next_block_piece(&rest, &piece);) {
+        bool is_new = !shadow_equals(&memory->shadow, memory->host, piece);
+        if (is_new || shadow_block_of(&memory->shadow, piece)->results)
+            contents_keep_results(memory, piece, results, NULL);
+        memory->is_written |= is_new;
+    }
+    contents_settle(memory, range);
+}
+
+void contents_take_download(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    if (!contents_are_kept() || !memory->host)
         return;
     bool is_busy;
     for (struct range piece; memory_next_piece(memory, &rest, &piece, &is_busy);) {
-        if (!is_busy || !object->buffer.is_shared)
-            update_shadow(memory, piece);
-        log_data(event_for(object, EVENT_READBACK, piece, is_busy ? DATA_RACING : DATA_SYNC),
+        if (!is_busy && is_shared(memory))
+            take_owed(buffer, piece);
+        log_data(buffer_event(buffer, EVENT_READBACK, piece, is_busy ? DATA_RACING : DATA_SYNC),
                  memory->host + piece.start);
+        if (!is_busy && memory->was_bound)
+            keep_results(memory, piece, RESULTS_READ_BACK);
+        else if (!is_shared(memory))
+            mark_out_of_date(memory, piece, false);
     }
+    memory->starts_blank &= memory->device != NULL;
 }
 
 static bool comes_from_busy_buffer(const uint8_t *data, uint64_t size)
@@ -334,7 +464,7 @@ static bool comes_from_busy_buffer(const uint8_t *data, uint64_t size)
 
 static bool omit_data(struct event event)
 {
-    if (keeps_data())
+    if (contents_are_kept())
         return false;
     event.mode = DATA_CALL | DATA_IS_OMITTED;
     log_event(event, NULL, 0);
@@ -352,8 +482,11 @@ void contents_take_written(struct object *buffer, struct event event, const uint
         return;
     }
     event.mode = DATA_CALL;
-    remember_upload(&buffer->buffer, range, log_data(event, data));
-    contents_accept(buffer, range);
+    log_data(event, data);
+    keep_input(buffer->buffer.memory, range, NULL);
+    if (memory_is_busy(buffer->buffer.memory, range))
+        contents_expose(buffer->buffer.memory, range);
+    addresses_find_pointers(buffer, range, DATA_CALL);
 }
 
 void contents_take_read(struct object *buffer, struct event event, const uint8_t *data)
@@ -371,27 +504,43 @@ void contents_take_read(struct object *buffer, struct event event, const uint8_t
     }
 }
 
-void contents_accept(struct object *buffer, struct range range)
+void contents_accept_copy(struct object *buffer, struct range range, bool may_hold_results)
 {
-    if (!keeps_data())
+    struct memory *memory = buffer->buffer.memory;
+    if (!contents_are_kept())
         return;
-    update_shadow(buffer->buffer.memory, range);
-    set_state(buffer->buffer.memory, range, CONTENT_STORED);
+    memory->device_changes++;
+    memory->was_bound |= may_hold_results;
+    if (memory->host && may_hold_results) {
+        keep_results(memory, range, RESULTS_UNREAD);
+        set_state(memory, range, CONTENT_STORED);
+    } else {
+        keep_input(memory, range, NULL);
+    }
 }
 
-/* What equals the host's own copy was an input, or has been read back. */
+/* Where there is one memory, the shadow tells what runs have left in it. */
+static bool holds_unread_results(const struct memory *memory, const uint8_t *device,
+                                 struct range range)
+{
+    if (!is_shared(memory))
+        return !memory->host || memcmp(memory->host + range.start, device, range_size(range)) != 0;
+    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);)
+        if (shadow_block_of(&memory->shadow, pieces.piece)->results ||
+            !shadow_equals(&memory->shadow, memory->host, pieces.piece))
+            return true;
+    return false;
+}
+
 static void take_final(struct object *buffer, struct range rest)
 {
-    const uint8_t *host = buffer->buffer.memory->host;
-    if (host && buffer->buffer.is_shared && is_already_stored(&buffer->buffer, rest))
-        return;
+    contents_scan_for_writes(buffer, rest);
     uint8_t *room = room_for_pieces(rest);
     for (struct range piece = {0, rest.start}; room && piece.end < rest.end;) {
         piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
-        if (device_bytes_read(buffer, piece, room) &&
-            (!host || buffer->buffer.is_shared ||
-             memcmp(host + piece.start, room, range_size(piece)) != 0))
-            log_data(event_for(buffer, EVENT_READBACK, piece, DATA_FINAL), room);
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (device && holds_unread_results(buffer->buffer.memory, device, piece))
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
     }
     free(room);
 }
@@ -399,7 +548,8 @@ static void take_final(struct object *buffer, struct range rest)
 void contents_take_final(void)
 {
     size_t position = 0;
-    for (struct object *object; keeps_data() && (object = idmap_next(&registry.by_id, &position));)
+    for (struct object *object;
+         contents_are_kept() && (object = idmap_next(&registry.by_id, &position));)
         if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
-            each_free_part(object, object->buffer.range, take_final);
+            each_free_part(object, object->buffer.reach, take_final);
 }

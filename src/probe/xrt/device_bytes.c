@@ -1,6 +1,14 @@
 #include "probe/xrt/device_bytes.h"
 
+#include "base/machine.h"
+
+#if USES_X86_64
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 enum {
+    CACHE_LINE_SIZE = 64,
     INFO_COPY_ENGINE = 4, /* xrt::info::device::m2m */
 };
 
@@ -33,29 +41,58 @@ static bool read_through_scratch(const struct memory *memory, struct handle sour
     return is_read;
 }
 
-static bool read_held(const struct buffer *buffer, struct handle held, struct range range,
-                      uint8_t *out)
+#if USES_X86_64
+/* This takes a tenth of the time of the plain flush that XRT's sync makes. */
+__attribute__((target("clflushopt"))) static bool evict_quickly(const uint8_t *start, uint64_t size)
 {
-    const struct memory *memory = buffer->memory;
-    struct range within = range_at(range.start - buffer->range.start, range_size(range));
-    if (!memory->host)
-        return ask(XRT_BUFFER_READ,
-                   WORDS((word)&held, (word)out, range_size(within), within.start));
-    if (!buffer->is_shared)
-        return read_through_scratch(memory, held, within, out);
-    /* Such a buffer has one copy, and a sync only makes the processor's cache agree with it. */
-    return ask(XRT_BUFFER_SYNC,
-               WORDS((word)&held, SYNC_FROM_DEVICE, range_size(within), within.start)) &&
-           memcpy(out, memory->host + range.start, range_size(range));
+    static unsigned features;
+    unsigned unused;
+    if (!features)
+        __get_cpuid_count(7, 0, &unused, &features, &unused, &unused);
+    if (!(features & bit_CLFLUSHOPT))
+        return false;
+    for (uintptr_t line = (uintptr_t)start / CACHE_LINE_SIZE * CACHE_LINE_SIZE;
+         line < (uintptr_t)start + size; line += CACHE_LINE_SIZE)
+        _mm_clflushopt((void *)line);
+    _mm_mfence();
+    return true;
+}
+#endif
+
+/* XRT takes ranges from the start of a buffer, so a sub-buffer's outermost parent serves. */
+static struct handle hold_base(const struct object *buffer, struct range *range)
+{
+    const struct object *base = object_by_id(buffer->buffer.base) ?: buffer;
+    *range = range_at(range->start - base->buffer.range.start, range_size(*range));
+    return xrt->edge->hold(base->watched);
 }
 
-bool device_bytes_read(const struct object *object, struct range range, uint8_t *out)
+void device_bytes_evict(const struct object *buffer, struct range range)
 {
-    const struct memory *memory = object->buffer.memory;
-    if (xrt->read_software_device && memory->host)
-        return xrt->read_software_device(memory->host + range.start, range_size(range), out);
-    struct handle held = xrt->edge->hold(object->watched);
-    bool is_read = held.impl && read_held(&object->buffer, held, range, out);
+    if (!needs_eviction(buffer->buffer.memory) || range_is_empty(range))
+        return;
+#if USES_X86_64
+    if (evict_quickly(buffer->buffer.memory->host + range.start, range_size(range)))
+        return;
+#endif
+    struct handle held = hold_base(buffer, &range);
+    if (held.impl)
+        ask(XRT_BUFFER_SYNC, WORDS((word)&held, SYNC_FROM_DEVICE, range_size(range), range.start));
     xrt->edge->release(held);
-    return is_read;
+}
+
+const uint8_t *device_bytes_read(const struct object *buffer, struct range range, uint8_t *room)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    if (memory->device) {
+        device_bytes_evict(buffer, range);
+        return memory->device + range.start;
+    }
+    struct handle held = hold_base(buffer, &range);
+    bool is_read =
+        held.impl && (memory->host ? read_through_scratch(memory, held, range, room)
+                                   : ask(XRT_BUFFER_READ, WORDS((word)&held, (word)room,
+                                                                range_size(range), range.start)));
+    xrt->edge->release(held);
+    return is_read ? room : NULL;
 }

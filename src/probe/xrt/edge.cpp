@@ -192,7 +192,7 @@ bool list_parameters(xrt_function *get_args, handle kernel, edge_sink *sink, voi
                    if (argument->index != position++)
                        return false;
                    parameter found = {argument->name.c_str(), argument->host_type.c_str(),
-                                      argument->size, argument->type};
+                                      argument->size, argument->type, 0};
                    sink(context, &found, sizeof found);
                }
                return true;

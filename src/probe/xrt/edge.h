@@ -20,8 +20,14 @@ enum parameter_type {
 struct parameter {
     const char *name, *host_type;
     size_t size;
-    int type; /* a parameter_type, or one that a program cannot set */
+    int type;       /* a parameter_type, or one that a program cannot set */
+    uint64_t group; /* 1 + the memory group that the kernel wants for it; 0 if it does not say */
 };
+
+static inline bool is_buffer_parameter(const struct parameter *parameter)
+{
+    return parameter->type == PARAMETER_GLOBAL || parameter->type == PARAMETER_CONSTANT;
+}
 
 typedef void edge_sink(void *context, const void *data, size_t size);
 

@@ -3,26 +3,19 @@
 
 #include "probe/core.h"
 #include "probe/cycles.h"
+#include "probe/xrt/addresses.h"
+#include "probe/xrt/bindings.h"
 #include "probe/xrt/contents.h"
 #include "probe/xrt/log.h"
+#include "probe/xrt/looks.h"
 #include "probe/xrt/memory.h"
 #include "probe/xrt/observers.h"
+#include "probe/xrt/packets.h"
 #include "probe/xrt/runs.h"
 #include "probe/xrt/window.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum {
-    HEALTH_SIZE = 512,
-};
-
-struct outcome {
-    uint32_t state;
-    size_t failed_run;
-    bool has_health;
-    uint8_t health[HEALTH_SIZE];
-};
 
 static struct object *find_work(struct handle handle)
 {
@@ -30,67 +23,48 @@ static struct object *find_work(struct handle handle)
     return run ? run : object_find(handle, EVENT_RUNLIST);
 }
 
-/* A run counts as a list of itself. */
-static struct ids runs_of(struct object *work)
+static void leave_queue(struct object *object)
 {
-    return work->kind == EVENT_RUN ? (struct ids){&work->id, 1, 1} : work->work.members;
+    struct work *work = &object->work;
+    if (!work->earlier && registry.earliest != object)
+        return;
+    *(work->earlier ? &work->earlier->work.later : &registry.earliest) = work->later;
+    *(work->later ? &work->later->work.earlier : &registry.latest) = work->earlier;
+    work->earlier = work->later = NULL;
 }
 
-static void land(struct flight *flight)
+static void join_queue(struct object *object)
 {
-    for (size_t i = 0; i < flight->buffers.count; i++) {
-        struct object *buffer = object_by_id(flight->buffers.items[i]);
+    leave_queue(object);
+    object->work.earlier = registry.latest;
+    *(registry.latest ? &registry.latest->work.later : &registry.earliest) = object;
+    registry.latest = object;
+}
+
+static void land(struct flight *flight, bool has_completed)
+{
+    for (size_t i = 0; i < flight->binding_count; i++) {
+        struct object *buffer = object_by_id(flight->bindings[i].buffer);
         if (buffer)
             buffer_leave_flight(buffer);
     }
+    if (has_completed)
+        looks_after(flight);
+    else
+        looks_abandon(flight);
     flight->number = 0;
-    flight->buffers.count = 0;
+    flight->binding_count = 0;
 }
 
 void work_free(struct object *work)
 {
-    land(&work->work.flight);
-    land(&work->work.displaced);
-    idmap_remove(&registry.in_flight, work->id);
-    free(work->work.flight.buffers.items);
-    free(work->work.displaced.buffers.items);
+    land(&work->work.flight, false);
+    land(&work->work.displaced, false);
+    leave_queue(work);
+    free(work->work.flight.bindings);
+    free(work->work.displaced.bindings);
     free(work->work.members.items);
-}
-
-/* Reads the command packets, which disturbs nothing. On a timeout the driver leaves the context's
- * health in the packet of the run that failed. */
-static void peek(struct object *work, struct outcome *outcome)
-{
-    struct ids runs = runs_of(work);
-    outcome->state = STATE_COMPLETED;
-    for (size_t i = 0; i < runs.count; i++) {
-        const struct object *run = object_by_id(runs.items[i]);
-        struct handle held = run ? xrt->edge->hold(run->watched) : (struct handle){0};
-        const uint32_t *packet = held.impl ? (uint32_t *)xrt_ask(XRT_RUN_PACKET, held) : NULL;
-        uint32_t state = packet ? packet_state(packet) : STATE_UNFINISHED;
-        outcome->has_health = state == STATE_TIMED_OUT;
-        if (outcome->has_health)
-            memcpy(outcome->health, packet + 1, HEALTH_SIZE);
-        xrt->edge->release(held);
-        if (state != STATE_COMPLETED)
-            outcome->state = state_is_final(state) ? state : STATE_UNFINISHED;
-        if (state_is_final(state) && state != STATE_COMPLETED) {
-            outcome->failed_run = i;
-            return;
-        }
-    }
-}
-
-static void finish(struct object *work)
-{
-    struct ids buffers = work->work.flight.buffers;
-    land(&work->work.flight);
-    idmap_remove(&registry.in_flight, work->id);
-    for (size_t i = 0; probe_settings()->buffers == BUFFERS_SCAN && i < buffers.count; i++) {
-        struct object *buffer = object_by_id(buffers.items[i]);
-        if (buffer)
-            contents_scan_after_run(buffer);
-    }
+    free(work->work.strays.items);
 }
 
 /* Records a wait that showed the frame in flight to be in `state`. */
@@ -100,7 +74,7 @@ static void log_wait(struct object *work, struct event event, uint32_t state)
     outcome.failed_run = 0;
     outcome.has_health = false;
     if (state_is_final(state) && state != STATE_COMPLETED)
-        peek(work, &outcome);
+        packets_peek(work, &outcome);
     event.value = state_is_final(state) ? state : STATE_UNFINISHED;
     event.offset = outcome.failed_run;
     event.other = work->work.polls;
@@ -108,14 +82,16 @@ static void log_wait(struct object *work, struct event event, uint32_t state)
     work->work.awaits_program = event.mode == WAIT_NOTICED;
     log_event(event, outcome.has_health ? outcome.health : NULL,
               outcome.has_health ? HEALTH_SIZE : 0);
-    if (state_is_final(state))
-        finish(work);
+    if (!state_is_final(state))
+        return;
+    leave_queue(work);
+    land(&work->work.flight, state == STATE_COMPLETED);
 }
 
 static uint32_t peek_at_state(struct object *work)
 {
     struct outcome outcome;
-    peek(work, &outcome);
+    packets_peek(work, &outcome);
     return outcome.state;
 }
 
@@ -129,104 +105,103 @@ static void notice_if_finished(struct object *work)
                  state);
 }
 
+/* A context runs its frames in order, so the program may now take earlier ones for finished and
+ * write to their buffers. In shared memory their results have to be seen before that. */
+static void notice_earlier(const struct object *work)
+{
+    for (struct object *other = registry.earliest, *next; other && other != work; other = next) {
+        next = other->work.later;
+        if (other->work.flight.has_shared_memory && !other->work.waiters)
+            notice_if_finished(other);
+    }
+}
+
 static bool is_bound_to(const struct flight *flight, const struct memory *memory,
                         struct range range)
 {
-    for (size_t i = 0; i < flight->buffers.count; i++) {
-        const struct object *buffer = object_by_id(flight->buffers.items[i]);
+    for (size_t i = 0; i < flight->binding_count; i++) {
+        const struct object *buffer = object_by_id(flight->bindings[i].buffer);
         if (buffer && buffer->buffer.memory == memory &&
-            !range_is_empty(range_overlap(buffer->buffer.range, range)))
+            !range_is_empty(range_overlap(buffer->buffer.reach, range)))
             return true;
     }
     return false;
 }
 
-/* With no memory, looks at all the frames. */
-static void notice_among(const struct memory *memory, struct range range)
+/* With no memory, looks at all the frames. Unless `wants_all`, one that has not finished ends the
+ * search, which keeps a long queue on the same weights cheap. */
+static void notice_among(const struct memory *memory, struct range range, bool wants_all)
 {
-    struct ids suspects = {0};
-    size_t position = 0;
-    for (const struct object *work; (work = idmap_next(&registry.in_flight, &position));)
-        if (!memory || is_bound_to(&work->work.flight, memory, range))
-            ids_set(&suspects, suspects.count, work->id);
-    for (size_t i = 0; i < suspects.count; i++) {
-        struct object *work = object_by_id(suspects.items[i]);
-        if (xrt->edge->has_died(work->watched))
+    for (struct object *work = registry.earliest, *next; work; work = next) {
+        next = work->work.later;
+        if (memory && !is_bound_to(&work->work.flight, memory, range))
+            continue;
+        if (xrt->edge->has_died(work->watched)) {
             object_bury(work);
-        else
-            notice_if_finished(work);
+            continue;
+        }
+        notice_if_finished(work);
+        if (work->work.flight.number && !wants_all)
+            return;
     }
-    free(suspects.items);
 }
 
 void frames_notice_finished(const struct memory *memory, struct range range)
 {
     if (probe_settings()->buffers != BUFFERS_NONE && memory_is_busy(memory, range))
-        notice_among(memory, range);
+        notice_among(memory, range, true);
 }
 
 bool frames_have_landed(bool gives_up)
 {
-    notice_among(NULL, (struct range){0});
+    notice_among(NULL, (struct range){0}, true);
     bool have_landed = true;
-    size_t position = 0;
-    for (struct object *work; (work = idmap_next(&registry.in_flight, &position));)
+    for (struct object *work = registry.earliest; work; work = work->work.later)
         have_landed &= work->work.flight.is_straggler |= gives_up;
     return have_landed;
 }
 
 void frames_state_stragglers(void)
 {
-    size_t position = 0;
-    for (const struct object *work; (work = idmap_next(&registry.in_flight, &position));)
+    for (const struct object *work = registry.earliest; work; work = work->work.later)
         probe_gap("frame %" PRIu64
                   " was still in flight when later ones were to be recorded without it; "
                   "what it had in its buffers is missing for those",
                   work->work.flight.number - 1);
 }
 
-static void board(struct flight *flight, uint64_t id)
+static void board(const struct bound_buffer *binding)
 {
-    struct object *buffer = object_by_id(id);
-    if (!buffer || !ids_set(&flight->buffers, flight->buffers.count, id))
-        return;
+    struct object *buffer = object_by_id(binding->buffer);
     buffer_enter_flight(buffer);
     buffer->buffer.was_bound = window_is_open();
+    buffer->buffer.memory->was_bound = true;
 }
 
 void frame_bind_late(const struct object *run, struct object *scratchpad)
 {
-    size_t position = 0;
-    for (struct object *work; (work = idmap_next(&registry.in_flight, &position));)
+    for (struct object *work = registry.earliest; work; work = work->work.later) {
+        struct flight *flight = &work->work.flight;
         for (size_t i = 0; i < runs_of(work).count; i++)
-            if (runs_of(work).items[i] == run->id)
-                board(&work->work.flight, scratchpad->id);
+            if (runs_of(work).items[i] == run->id &&
+                bindings_add(flight, scratchpad->id, run->work.kernel, MAX_ARGUMENTS))
+                board(&flight->bindings[flight->binding_count - 1]);
+    }
 }
 
-static void take_input(struct flight *flight, uint64_t id)
+static void take_inputs(struct flight *flight, struct event *start)
 {
-    (void)flight;
-    struct object *buffer = object_by_id(id);
-    if (!buffer)
-        return;
-    if (buffer->buffer.memory->shadow)
-        frames_notice_finished(buffer->buffer.memory, buffer->buffer.range);
-    contents_take_for_use(buffer, buffer->buffer.range);
-}
-
-static void visit_buffers(struct object *work, void (*visit)(struct flight *flight, uint64_t id))
-{
-    struct ids runs = runs_of(work);
-    for (size_t i = 0; i < runs.count; i++) {
-        const struct object *run = object_by_id(runs.items[i]);
-        if (!run)
+    for (size_t i = 0; i < flight->binding_count; i++) {
+        if (flight->bindings[i].is_repeat)
             continue;
-        for (size_t argument = 0; argument < run->work.members.count; argument++)
-            visit(&work->work.flight, run->work.members.items[argument]);
-        visit(&work->work.flight, run->work.scratchpad);
-        if (run->work.gave_packet)
-            probe_gap("a run was started after xrt::run::get_ert_packet; changes that the program "
-                      "made to the packet are not recorded");
+        struct object *buffer = object_by_id(flight->bindings[i].buffer);
+        if (memory_is_busy(buffer->buffer.memory, buffer->buffer.reach) &&
+            looks_at_buffers(probe_settings()->buffers))
+            notice_among(buffer->buffer.memory, buffer->buffer.reach, false);
+        contents_take_for_use(buffer, buffer->buffer.reach);
+        look_before(&flight->bindings[i], buffer, start);
+        if (buffer->buffer.memory->pointers.root)
+            bindings_follow_pointers(flight, i);
     }
 }
 
@@ -249,25 +224,30 @@ static void before_start(struct call *call)
     if (!work)
         return;
     notice_if_finished(work);
-    if (window_is_open())
-        visit_buffers(work, take_input);
+    addresses_resolve_strays(call, work);
 
     /* XRT refuses to start what is still running, and the earlier frame then goes on. */
-    land(&work->work.displaced);
+    struct flight *next = &work->work.displaced;
+    land(next, false);
+    next->number = call->flight = ++registry.frame_count;
+    next->is_submitted = next->is_straggler = false;
+    struct event start = {.kind = EVENT_START, .object = work->id, .value = call->flight - 1};
+    static uint8_t tail[MOST_INSTRUCTIONS_ENTRIES * INSTRUCTIONS_ENTRY_SIZE];
+    size_t tail_size = 0;
+    bindings_list(next, work);
+    if (contents_are_kept()) {
+        take_inputs(next, &start);
+        tail_size = bindings_name_instructions(work, tail);
+    }
+    for (size_t i = 0; i < next->binding_count; i++)
+        board(&next->bindings[i]);
     swap_flights(&work->work);
-    work->work.flight.number = call->flight = ++registry.frame_count;
-    work->work.flight.is_submitted = work->work.flight.is_straggler = false;
     work->work.callbacks_due += work->work.has_callback;
-    visit_buffers(work, board);
-    log_require(idmap_put(&registry.in_flight, work->id, work));
+    join_queue(work);
 
     starting = (struct run_place){window_is_open() ? call->flight : 0, 0};
-    call->start = log_clock();
-    log_event((struct event){.kind = EVENT_START,
-                             .time = call->start,
-                             .object = work->id,
-                             .value = call->flight - 1},
-              NULL, 0);
+    start.time = call->start = log_clock();
+    log_event(start, tail, tail_size);
 }
 
 static void after_start(struct call *call)
@@ -277,7 +257,7 @@ static void after_start(struct call *call)
     if (!work || work->work.flight.number != call->flight)
         return;
     work->work.flight.is_submitted = true;
-    land(&work->work.displaced);
+    land(&work->work.displaced, false);
 }
 
 static void start_failed(struct call *call, const char *text)
@@ -288,11 +268,11 @@ static void start_failed(struct call *call, const char *text)
         log_failure(call, FAILURE_OF_CALL, 0, text);
         return;
     }
-    land(&work->work.flight);
+    land(&work->work.flight, false);
     swap_flights(&work->work);
     work->work.callbacks_due -= work->work.has_callback;
     if (!work->work.flight.number)
-        idmap_remove(&registry.in_flight, work->id);
+        leave_queue(work);
     log_failure(call, FAILURE_OF_START, work->id, text);
 }
 
@@ -300,9 +280,10 @@ const struct observer starts = {before_start, after_start, .failed = start_faile
 
 static void before_wait(struct call *call)
 {
-    const struct object *work = find_work(call->self);
+    struct object *work = find_work(call->self);
     if (!work)
         return;
+    work->work.waiters++;
     call->flight = work->work.flight.number;
     call->was_submitted = work->work.flight.is_submitted;
     call->may_call_back = work->work.has_callback;
@@ -318,6 +299,7 @@ static void conclude_wait(struct call *call, struct object *work, uint32_t state
     struct event event = event_of(call, EVENT_WAIT, work->id);
     event.mode = call->hook->mode;
     event.size = call->timeout;
+    work->work.waiters -= work->work.waiters > 0;
     if (!flight->number) {
         event.value = state_is_final(state) ? state : STATE_UNFINISHED;
         if (!is_poll || work->work.awaits_program)
@@ -328,6 +310,8 @@ static void conclude_wait(struct call *call, struct object *work, uint32_t state
     if (flight->number != call->flight || !call->was_submitted)
         state =
             flight->is_submitted && state_is_final(state) ? peek_at_state(work) : STATE_UNFINISHED;
+    if (state_is_final(state) && looks_at_buffers(probe_settings()->buffers))
+        notice_earlier(work);
     if (is_poll && !state_is_final(state))
         work->work.polls++;
     else

@@ -13,6 +13,7 @@ const struct xrt_library *xrt;
 static _Atomic bool cannot_load;
 
 static const char *const helper_symbols[XRT_HELPER_COUNT] = {
+    [XRT_BUFFER_ADDRESS] = "_ZNK3xrt2bo7addressEv",
     [XRT_BUFFER_COPY] = BO_PREFIX "4copyERKS0_mmm",
     [XRT_BUFFER_NEW] = BO_PREFIX "C1EPvmNS0_5flagsEj",
     [XRT_BUFFER_READ] = BO_PREFIX "4readEPvmm",
@@ -22,6 +23,7 @@ static const char *const helper_symbols[XRT_HELPER_COUNT] = {
     [XRT_BUFFER_SIZE] = "_ZNK3xrt2bo4sizeEv",
     [XRT_DEVICE_INFO] = "_ZNK3xrt6device12get_info_stdENS_4info6deviceERKNS_6detail3abiE",
     [XRT_DEVICE_LEGACY_HANDLE] = "_ZNK3xrt6devicecvPvEv",
+    [XRT_KERNEL_GROUP] = "_ZNK3xrt6kernel8group_idEi",
     [XRT_KERNEL_PARAMETERS] = "_ZN8xrt_core10kernel_int8get_argsERKN3xrt6kernelE",
     [XRT_RUN_ADD_CALLBACK] = "_ZN3xrt3run12add_callbackE13ert_cmd_stateSt8functionIFvPKvS1_PvEES5_",
     [XRT_RUN_PACKET] = "_ZNK3xrt3run14get_ert_packetEv",
@@ -90,7 +92,7 @@ static bool load(struct error *error)
     if (!library)
         return fail(error, "out of memory");
     library->edge = load_edge(error);
-    library->read_software_device = dlsym(RTLD_DEFAULT, "weft_device_read");
+    library->read_software_device = dlsym(RTLD_DEFAULT, DEVICE_READER_NAME);
     for (size_t i = 0; i < XRT_HELPER_COUNT; i++)
         library->helpers[i] = xrt_find(helper_symbols[i]);
     read_version(library);

@@ -7,6 +7,7 @@
 
 /* XRT functions that the probe calls for its own questions. Any may be NULL. */
 enum xrt_helper {
+    XRT_BUFFER_ADDRESS,
     XRT_BUFFER_COPY,
     XRT_BUFFER_FROM_HANDLE,
     XRT_BUFFER_MAP,
@@ -16,6 +17,7 @@ enum xrt_helper {
     XRT_BUFFER_SYNC,
     XRT_DEVICE_INFO,
     XRT_DEVICE_LEGACY_HANDLE,
+    XRT_KERNEL_GROUP,
     XRT_KERNEL_PARAMETERS,
     XRT_RUN_ADD_CALLBACK,
     XRT_RUN_PACKET,
@@ -29,7 +31,7 @@ struct xrt_library {
     xrt_function *helpers[XRT_HELPER_COUNT];
     char version[32];
     struct capture_request request;
-    bool (*read_software_device)(const void *host, size_t size, void *out); /* NULL on any other */
+    device_reader *read_software_device; /* NULL on any other */
 };
 
 /* Set once xrt_load has succeeded. */

@@ -69,6 +69,10 @@ static bool begin(struct spool *spool, struct error *error)
         (xrt->request.last && !blob_writer_begin(&state.images, spool, error)) ||
         !blob_writer_begin(&state.blobs, spool, error))
         return false;
+    log_setting("");
+    for (struct cursor texts = cursor_over(xrt->request.settings, sizeof xrt->request.settings);
+         texts.left > 0 && *texts.at;)
+        log_setting(cursor_text(&texts));
     state.events = spool_add_lane(spool, CHUNK_ACCEL_EVENTS, EVENT_WIDTH, EVENTS_LANE_SIZE, error);
     if (xrt->request.last)
         spool->header->ring.first_lane = state.blobs.lane->index;
@@ -184,19 +188,21 @@ void log_event_with(struct event event, struct bytes *tail)
 }
 
 /* Storing blocks drains only earlier lanes, so the staged event stays where it is. */
-static uint64_t log_blob(struct event event, const void *data)
+bool log_blocks(struct event event, const uint8_t *data, uint64_t *digests)
 {
     uint8_t *reference = stage(&event, blob_reference_bound(event.size));
     if (!reference)
-        return 0;
+        return false;
     size_t size;
     struct error error;
     if (!blob_write(&state.blobs, data, event.size, reference, &size, &error)) {
         probe_stop(&error);
-        return 0;
+        return false;
     }
+    if (digests)
+        blob_digests(cursor_over(reference, size), event.size / BLOCK_SIZE, digests);
     lane_commit(state.events, size);
-    return checksum_of(reference, size);
+    return true;
 }
 
 bool log_image(struct event event, const void *data)
@@ -214,41 +220,34 @@ bool log_image(struct event event, const void *data)
     return true;
 }
 
-static uint64_t add_to_digest(uint64_t digest, uint64_t piece)
+void log_data(struct event event, const uint8_t *data)
 {
-    return digest * 0x9e3779b97f4a7c15ULL + piece;
-}
-
-uint64_t log_data(struct event event, const uint8_t *data)
-{
-    uint64_t digest = 0;
     for (uint64_t left = event.size; left > 0; left -= event.size) {
         event.size = min_u64(left, BYTES_PER_EVENT);
-        digest = add_to_digest(digest, log_blob(event, data));
+        log_blocks(event, data, NULL);
         data += event.size;
         event.offset += event.size;
         event.duration = 0;
     }
-    return digest;
 }
 
-uint64_t digest_of(const uint8_t *data, uint64_t size)
+void log_failure_event(const struct call *call, struct event event, const char *text)
 {
-    uint64_t digest = 0;
-    uint8_t reference[blob_reference_bound(BYTES_PER_EVENT)];
-    for (uint64_t done = 0; done < size; done += BYTES_PER_EVENT) {
-        uint8_t *end =
-            blob_refer(data + done, min_u64(size - done, BYTES_PER_EVENT), reference, NULL, NULL);
-        digest = add_to_digest(digest, checksum_of(reference, (size_t)(end - reference)));
-    }
-    return digest;
+    struct bytes tail = {0};
+    bytes_format(&tail, "%s%c%.*s%c", call->hook->name, 0, MAX_FAILURE_TEXT, text, 0);
+    log_event_with(event, &tail);
 }
 
 void log_failure(const struct call *call, enum failure_mode mode, uint64_t object, const char *text)
 {
     struct event event = event_of(call, EVENT_FAILURE, object);
     event.mode = mode;
-    struct bytes tail = {0};
-    bytes_format(&tail, "%s%c%.*s%c", call->hook->name, 0, MAX_FAILURE_TEXT, text, 0);
-    log_event_with(event, &tail);
+    log_failure_event(call, event, text);
+}
+
+void log_setting(const char *text)
+{
+    struct error error;
+    if (!probe_has_stopped() && !note_text(state.spool, NOTE_XRT_SETTING, text, &error))
+        probe_stop(&error);
 }

@@ -26,13 +26,17 @@ void log_event(struct event event, const void *tail, size_t tail_size);
 void log_event_with(struct event event, struct bytes *tail);
 /* One event that holds `event.size` bytes; false if that is too many. */
 bool log_image(struct event event, const void *data);
-/* As many events as `event.size` bytes need. Returns a digest of the bytes. */
-uint64_t log_data(struct event event, const uint8_t *data);
-/* The digest that log_data would return. */
-uint64_t digest_of(const uint8_t *data, uint64_t size);
+/* As many events as `event.size` bytes need. */
+void log_data(struct event event, const uint8_t *data);
+/* One event, of at most BYTES_PER_EVENT. Gives the digest of each whole block, if it can. */
+bool log_blocks(struct event event, const uint8_t *data, uint64_t *digests);
 
 void log_failure(const struct call *call, enum failure_mode mode, uint64_t object,
                  const char *text);
+/* The same, from an event with more fields set. */
+void log_failure_event(const struct call *call, struct event event, const char *text);
+/* "Section.key=value" */
+void log_setting(const char *text);
 
 /* States all that exists, so that the recording can begin with this frame. A ring turns. */
 void log_begin_again(uint64_t frame);

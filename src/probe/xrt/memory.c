@@ -1,5 +1,6 @@
 #include "probe/xrt/memory.h"
 
+#include "probe/xrt/addresses.h"
 #include "probe/xrt/log.h"
 
 #include <stdlib.h>
@@ -14,7 +15,12 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
         free(memory);
         return NULL;
     }
-    *memory = (struct memory){.id = id, .size = size, .host = host, .states.value_size = 1};
+    *memory = (struct memory){.id = id,
+                              .size = size,
+                              .host = host,
+                              .states.value_size = 1,
+                              .exposed.value_size = 1,
+                              .pointers.value_size = sizeof(uint64_t)};
     registry.memory_bytes += size;
     if (host)
         log_require(spans_set(&registry.host_ranges, range_at((uintptr_t)host, size), &id));
@@ -30,8 +36,7 @@ struct memory *memory_at(const void *host)
     return idmap_get(&registry.memories, *(const uint64_t *)found.value);
 }
 
-/* Later objects may have taken over parts of the range. */
-static void forget_range(struct spans *ranges, struct range rest, uint64_t id)
+void forget_range(struct spans *ranges, struct range rest, uint64_t id)
 {
     for (struct span piece; spans_next(ranges, &rest, &piece);)
         if (piece.value && *(const uint64_t *)piece.value == id)
@@ -50,17 +55,20 @@ static void memory_bury(struct memory *memory)
     if (memory->host)
         forget_range(&registry.host_ranges, range_at((uintptr_t)memory->host, memory->size),
                      memory->id);
-    if (memory->shadow)
-        munmap(memory->shadow, memory->size);
+    shadow_free(&memory->shadow);
+    shadow_free(&memory->device_shadow);
     idmap_remove(&registry.memories, memory->id);
     spans_free(&memory->states);
+    spans_free(&memory->exposed);
+    spans_free(&memory->pointers);
     free(memory);
 }
 
 void buffer_view(struct object *buffer, struct memory *memory, struct range range)
 {
     buffer->buffer.memory = memory;
-    buffer->buffer.range = range;
+    buffer->buffer.range = buffer->buffer.reach = range;
+    buffer->buffer.base = buffer->id;
     memory->view_count++;
 }
 
@@ -79,8 +87,7 @@ void buffer_bury(struct object *object)
     if (buffer->busy_count)
         unlink_busy(buffer);
     if (buffer->gave_address)
-        forget_range(&registry.device_ranges, range_at(buffer->address, range_size(buffer->range)),
-                     object->id);
+        addresses_forget(object);
     if (object->id != buffer->memory->id)
         log_death(object->id);
     if (--buffer->memory->view_count == 0)
@@ -94,22 +101,35 @@ struct range buffer_range(const struct object *buffer, uint64_t offset, uint64_t
     return range_at(start, min_u64(size, limit - start));
 }
 
-/* The driver pins user memory, so a program may unmap it and still run on it. */
-static bool is_mapped(const uint8_t *start, uint64_t size)
+bool is_mapped(const void *start, uint64_t size)
 {
     uintptr_t slack = (uintptr_t)start % (uintptr_t)getpagesize();
-    return syscall(SYS_msync, start - slack, size + slack, MS_ASYNC) == 0;
+    return syscall(SYS_msync, (uintptr_t)start - slack, size + slack, MS_ASYNC) == 0;
 }
 
+/* The driver pins user memory, so a program may unmap it and still run on it. */
 bool buffer_hold(const struct object *buffer, struct range range, struct handle *held)
 {
     const struct memory *memory = buffer->buffer.memory;
-    const struct object *keeper = memory->is_user_memory ? buffer : object_by_id(memory->id);
+    const struct object *keeper =
+        memory->is_user_memory || buffer->id == memory->id ? buffer : object_by_id(memory->id);
     if (!keeper || !memory->host ||
         (memory->is_user_memory && !is_mapped(memory->host + range.start, range_size(range))))
         return false;
     *held = xrt->edge->hold(keeper->watched);
     return held->impl;
+}
+
+struct event buffer_event(const struct object *buffer, enum event_kind kind, struct range range,
+                          uint64_t mode)
+{
+    if (range.start < buffer->buffer.range.start)
+        buffer = object_by_id(buffer->buffer.base) ?: buffer;
+    return (struct event){.kind = kind,
+                          .object = buffer->id,
+                          .offset = range.start - buffer->buffer.range.start,
+                          .size = range_size(range),
+                          .mode = mode};
 }
 
 void buffer_enter_flight(struct object *object)
@@ -133,7 +153,7 @@ void buffer_leave_flight(struct object *object)
 bool memory_is_busy(const struct memory *memory, struct range range)
 {
     for (const struct object *view = memory->busy_views; view; view = view->buffer.next_busy)
-        if (!range_is_empty(range_overlap(view->buffer.range, range)))
+        if (!range_is_empty(range_overlap(view->buffer.reach, range)))
             return true;
     return false;
 }
@@ -145,7 +165,7 @@ bool memory_next_piece(const struct memory *memory, struct range *rest, struct r
         return false;
     uint64_t busy_until = rest->start, free_until = rest->end;
     for (const struct object *view = memory->busy_views; view; view = view->buffer.next_busy) {
-        struct range busy = range_overlap(view->buffer.range, *rest);
+        struct range busy = range_overlap(view->buffer.reach, *rest);
         if (range_is_empty(busy))
             continue;
         if (busy.start == rest->start)

@@ -9,6 +9,11 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size);
 /* The memory that holds this host address, or NULL. Its buffers may have died unnoticed. */
 struct memory *memory_at(const void *host);
 
+/* Whether the process has memory there. */
+bool is_mapped(const void *start, uint64_t size);
+/* Takes an id out of a map of ids, where later ones may have taken over parts of its range. */
+void forget_range(struct spans *ranges, struct range range, uint64_t id);
+
 void buffer_view(struct object *buffer, struct memory *memory, struct range range);
 void buffer_bury(struct object *buffer);
 
@@ -18,6 +23,10 @@ struct range buffer_range(const struct object *buffer, uint64_t offset, uint64_t
 
 /* Keeps the range mapped until xrt->edge->release(*held). False if it no longer is. */
 bool buffer_hold(const struct object *buffer, struct range range, struct handle *held);
+
+/* An event about the range, which may lie anywhere that the buffer reaches. */
+struct event buffer_event(const struct object *buffer, enum event_kind kind, struct range range,
+                          uint64_t mode);
 
 /* Counts the unfinished runs that the buffer is bound to. */
 void buffer_enter_flight(struct object *buffer);

@@ -1,15 +1,20 @@
 #include "probe/xrt/objects.h"
 
 #include "probe/core.h"
+#include "probe/xrt/addresses.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
+#include "probe/xrt/turns.h"
 
 #include <stdlib.h>
 
 enum {
     /* Each new object pays for a look at this many living ones. */
     LOOKS_PER_CREATION = 8,
+    /* And a new buffer for a look at this many of the newest holders, and more if it is large. */
+    LOOKS_PER_BUFFER = 1024,
+    BYTES_PER_LOOK = 256,
 };
 
 struct registry registry;
@@ -18,8 +23,9 @@ void objects_forget_all(void)
 {
     registry = (struct registry){
         .host_ranges.value_size = sizeof(uint64_t),
-        .device_ranges.value_size = sizeof(uint64_t),
     };
+    addresses_forget_all();
+    turns_begin();
 }
 
 static void forget_address(const void *impl, const struct object *object)
@@ -28,8 +34,21 @@ static void forget_address(const void *impl, const struct object *object)
         idmap_remove(&registry.by_impl, (uintptr_t)impl);
 }
 
+void object_link(struct object *object, struct object **list)
+{
+    object->link = list;
+    object->older = *list;
+    if (object->older)
+        object->older->link = &object->older;
+    *list = object;
+}
+
 void object_bury(struct object *object)
 {
+    if (object->link)
+        *object->link = object->older;
+    if (object->older)
+        object->older->link = object->link;
     if (object->kind == EVENT_BUFFER)
         buffer_bury(object);
     else
@@ -52,20 +71,42 @@ static int newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-void objects_bury_dead(void)
+static bool note_if_dead(const struct object *object, struct ids *dead)
 {
-    struct ids dead = {0};
-    size_t position = 0;
-    for (const struct object *object; (object = idmap_next(&registry.by_id, &position));)
-        if (xrt->edge->has_died(object->watched))
-            ids_set(&dead, dead.count, object->id);
-    /* As destructors would run: what was made from an object goes before it. */
+    return xrt->edge->has_died(object->watched) && ids_set(dead, dead->count, object->id);
+}
+
+/* As destructors would run: what was made from an object goes before it. */
+static void bury_each(struct ids dead)
+{
     if (dead.count > 1)
         qsort(dead.items, dead.count, sizeof *dead.items, newest_first);
     for (size_t i = 0; i < dead.count; i++)
         object_bury(object_by_id(dead.items[i]));
     free(dead.items);
+}
+
+void objects_bury_dead(void)
+{
+    struct ids dead = {0};
+    size_t position = 0;
+    for (const struct object *object; (object = idmap_next(&registry.by_id, &position));)
+        note_if_dead(object, &dead);
+    bury_each(dead);
     registry.creation_debt = 0;
+}
+
+/* A sub-buffer keeps its parent alive, so those of a living holder need no look. */
+void objects_make_room(uint64_t size)
+{
+    struct ids dead = {0};
+    uint64_t looks = LOOKS_PER_BUFFER + size / BYTES_PER_LOOK;
+    for (struct object *holder = registry.holders; holder && looks-- > 0; holder = holder->older)
+        if (note_if_dead(holder, &dead) && holder->kind == EVENT_BUFFER &&
+            holder->id == holder->buffer.memory->id)
+            for (struct object *sub = holder->buffer.memory->sub_buffers; sub; sub = sub->older)
+                note_if_dead(sub, &dead);
+    bury_each(dead);
 }
 
 struct object *object_add(enum event_kind kind, struct handle handle, size_t weight)
@@ -87,6 +128,8 @@ struct object *object_add(enum event_kind kind, struct handle handle, size_t wei
         return NULL;
     }
     object->watched = xrt->edge->watch(handle);
+    if (kind == EVENT_RUN || kind == EVENT_RUNLIST)
+        object_link(object, &registry.holders);
     return log_require(idmap_put(&registry.by_impl, (uintptr_t)handle.impl, object)) ? object
                                                                                      : NULL;
 }

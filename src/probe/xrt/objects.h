@@ -6,34 +6,62 @@
 #include "base/idmap.h"
 #include "base/spans.h"
 #include "probe/xrt/hook.h"
+#include "probe/xrt/shadow.h"
 
 /* Host memory that one or more buffers are views of. It has the id of the buffer or the user memory
  * that brought it, and in the recording that object lives as long as any view. */
 struct memory {
     uint64_t id, size;
-    uint8_t *host; /* NULL if the host has no mapping */
+    uint8_t *host;         /* NULL if the host has no mapping */
+    const uint8_t *device; /* where the device's bytes can be read; NULL on a card */
     bool is_user_memory;
     bool is_earlier; /* than the recording */
+    struct object *sub_buffers;
     size_t view_count;
     struct object *busy_views; /* those bound to an unfinished run */
-    struct spans states;       /* an enum content_state for each byte that has one */
-    size_t owed_count;         /* how often bytes became owed */
-    uint8_t *shadow;           /* when scanning: the bytes as last seen */
     void *copier;              /* as its device's */
     uint32_t group;
+    bool is_cacheable;
+
+    /* contents.c */
+    struct spans states;  /* an enum content_state for each byte that has one */
+    struct spans exposed; /* a run has had these shared bytes since the probe saw them */
+    size_t owed_count;    /* how often bytes became owed */
+    uint64_t host_changes, device_changes; /* each grows whenever that side may have changed */
+    struct shadow shadow;                  /* of the host's bytes */
+    bool starts_blank, was_bound;
+    /* looks.c */
+    struct shadow device_shadow; /* where those are not the same */
+    struct range watched;        /* looked at in every frame */
+    bool is_on_trial;            /* watched only until a run is seen to write it */
+    bool is_written;             /* a run has been seen to change it */
+    bool owes_digest;            /* a run that may write it ended while another had it */
+    /* addresses.c */
+    struct spans pointers; /* the ids of the buffers whose addresses it holds */
 };
+
+static inline bool is_shared(const struct memory *memory)
+{
+    return memory->host && memory->device == memory->host;
+}
 
 struct buffer {
     struct memory *memory;
     struct range range; /* within the memory */
-    bool is_shared, gave_address;
+    struct range reach; /* what a kernel gets, which XRT has wrong for some sub-buffers */
+    uint64_t base;      /* the id of the outermost buffer that it lies in, or its own */
+    bool gave_address;
     bool was_bound; /* to a recorded frame */
     uint64_t address;
     size_t taken_at; /* 1 + the memory's owed_count when all of this view had been taken */
     size_t busy_count;
     struct object *next_busy, **busy_link;
-    struct range last_upload;
-    uint64_t last_upload_digest;
+    uint64_t listed_in;             /* 1 + the latest frame that has it among its bindings */
+    uint64_t checksum, checksum_at; /* of instructions; and 1 + the memory's host_changes then */
+    /* looks.c and turns.c */
+    uint64_t device_seen_at; /* 1 + the memory's device_changes when its shadow was whole */
+    uint64_t turn_time, turn_position, quiet_looks;
+    bool wants_digest, has_changed;
 };
 
 /* Ids of objects, some of which may have died. */
@@ -42,20 +70,32 @@ struct ids {
     size_t count, capacity;
 };
 
+/* A buffer as one run of a frame has it. */
+struct bound_buffer {
+    uint64_t buffer, kernel;
+    uint32_t argument;
+    bool is_repeat;        /* an earlier binding of the frame has the same buffer */
+    struct range looks[2]; /* what is looked at around the frame */
+};
+
 /* A frame that has been started and not seen to finish. */
 struct flight {
     uint64_t number; /* the frame's + 1; 0 if there is none */
     bool is_submitted;
     bool is_straggler; /* it has been waited for in vain */
-    struct ids buffers;
+    bool has_shared_memory;
+    struct bound_buffer *bindings;
+    size_t binding_count, capacity;
 };
 
 /* A run or a runlist. */
 struct work {
     uint64_t kernel, scratchpad;
     struct ids members; /* a run's buffers by argument, 0 for a scalar; a runlist's runs */
+    struct ids strays;  /* by argument, addresses that are in no buffer as far as is known */
     struct flight flight, displaced;
-    uint64_t polls, callbacks_due;
+    struct object *earlier, *later; /* in flight, by their starts */
+    uint64_t polls, callbacks_due, waiters;
     bool has_callback, gave_packet;
     bool awaits_program; /* we have seen it finish, but XRT needs the program to see that too */
 };
@@ -64,15 +104,22 @@ struct kernel {
     struct parameter *parameters;
     size_t parameter_count;
     bool knows_parameters;
+    size_t instructions;     /* 1 + the parameter that is named for them, or 0 */
+    uint64_t written, looks; /* a bit for each argument that was seen to change, in so many looks */
 };
 
 struct object {
     uint64_t id;
     enum event_kind kind;
     struct handle watched;
-    void *copier; /* of a device or its context: its xclDeviceHandle, if it has a copy engine */
+    /* Among the registry's holders; or, for a sub-buffer, among those of its memory. */
+    struct object *older, **link;
+    /* Of a device or its context: */
+    void *copier; /* its xclDeviceHandle, if it has a copy engine */
+    bool is_card;
     union {
         void *legacy_handle; /* of a device */
+        bool has_xclbin;     /* of a context */
         struct kernel kernel;
         struct buffer buffer;
         struct work work;
@@ -80,12 +127,14 @@ struct object {
 };
 
 struct registry {
-    uint64_t last_id, frame_count, creation_debt, memory_bytes;
+    uint64_t last_id, frame_count, creation_debt, memory_bytes, shadow_bytes;
+    bool has_cacheable_memory;
     struct idmap by_id, by_impl;
-    struct idmap in_flight;                  /* runs and runlists by id */
-    struct idmap memories;                   /* by id */
-    struct idmap xclbins;                    /* a set of UUIDs */
-    struct spans host_ranges, device_ranges; /* the ids of memories; of buffers */
+    struct object *holders;           /* of device memory, the newest first */
+    struct object *earliest, *latest; /* of the runs and runlists in flight */
+    struct idmap memories;            /* by id */
+    struct idmap xclbins;             /* a set of UUIDs */
+    struct spans host_ranges;         /* the ids of memories */
 };
 
 extern struct registry registry;
@@ -96,6 +145,10 @@ void objects_forget_all(void);
  * up: 1 for most objects, SIZE_MAX if they must all be found first. NULL when out of memory. */
 struct object *object_add(enum event_kind kind, struct handle handle, size_t weight);
 void objects_bury_dead(void);
+/* Before a buffer of this size is recorded: finds the dead that have made room for it. */
+void objects_make_room(uint64_t size);
+/* Puts the object first in the list of holders, or of a memory's sub-buffers. */
+void object_link(struct object *object, struct object **list);
 /* Records the object's death and frees it. */
 void object_bury(struct object *object);
 

@@ -1,5 +1,6 @@
 #include "probe/xrt/request.h"
 
+#include "accel/xrt_settings.h"
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -17,7 +18,22 @@
 
 struct xrt_settings {
     char frames[32], folder[PATH_MAX / 2];
+    char *texts;
+    size_t room;
 };
+
+/* Capture is weft's own business, and is not among them. */
+static void keep_setting(struct xrt_settings *settings, const char *section, const char *key,
+                         const char *value)
+{
+    int size = snprintf(settings->texts, settings->room, "%s%s%s=%s", section, *section ? "." : "",
+                        key, value);
+    bool is_kept = size > 0 && (size_t)size + 1 < settings->room &&
+                   strncasecmp(settings->texts, "Runtime.capture_", 16) != 0;
+    settings->texts += is_kept ? size + 1 : 0;
+    settings->room -= is_kept ? (size_t)size + 1 : 0;
+    *settings->texts = 0;
+}
 
 static bool take_file(char path[PATH_MAX], const char *folder, const char *name)
 {
@@ -45,6 +61,7 @@ static bool take_setting(void *context, const char *section, const char *key, co
     (void)error;
     struct xrt_settings *settings = context;
     section += strspn(section, " \t");
+    keep_setting(settings, section, key, value);
     if (strncasecmp(section, "Runtime", 7) != 0 || section[7 + strspn(section + 7, " \t")])
         return true;
     if (strcasecmp(key, "capture_frames") == 0)
@@ -60,24 +77,34 @@ static void read_ini(const char *path, struct xrt_settings *settings)
     struct bytes text = {0};
     struct error error;
     if (file_read(path, LARGEST_INI, &text, &error) && saved_text_clean(&text, &error) &&
-        strcasestr((char *)text.data, "capture_") &&
-        !ini_read_text((char *)text.data, take_setting, settings, &error))
+        !ini_read_text((char *)text.data, take_setting, settings, &error) &&
+        strcasestr((char *)text.data, "capture_"))
         probe_say("%s: %s", path, error.text);
     bytes_free(&text);
 }
 
-/* False if they do not say. */
-static bool read_xrt_settings(uint64_t *count, char folder[PATH_MAX])
+/* A variable of the same name overrides a key, so those come last. */
+static void read_xrt_settings(struct xrt_settings *ini, char path[PATH_MAX])
 {
-    struct xrt_settings ini = {0};
-    char path[PATH_MAX], here[PATH_MAX / 2 - 1] = "";
+    io_set_muted(true);
     if (find_ini(path))
-        read_ini(path, &ini);
+        read_ini(path, ini);
+    io_set_muted(false);
+    for (const char *const *key = xrt_run_settings; *key; key++)
+        if (*environment_value(*key))
+            keep_setting(ini, "", *key, environment_value(*key));
+}
+
+/* False if they do not say. */
+static bool read_capture(const struct xrt_settings *ini, const char *path, uint64_t *count,
+                         char folder[PATH_MAX])
+{
+    char here[PATH_MAX / 2 - 1] = "";
     const char *frames = environment_value("Runtime.capture_frames"),
                *name = environment_value("Runtime.capture_output_dir");
     const char *source = *frames ? "Runtime.capture_frames" : path;
-    frames = *frames ? frames : ini.frames;
-    name = *name ? name : ini.folder;
+    frames = *frames ? frames : ini->frames;
+    name = *name ? name : ini->folder;
     if (!parse_count(frames, count)) {
         if (*frames)
             probe_say("%s: capture_frames takes a whole number, not \"%s\"; it is ignored", source,
@@ -113,12 +140,13 @@ void request_read(struct capture_request *request)
     const struct settings *settings = probe_settings();
     uint64_t count = 0;
     *request = (struct capture_request){settings->frames, .last = settings->last};
+    struct xrt_settings ini = {.texts = request->settings, sizeof request->settings};
+    char path[PATH_MAX];
+    read_xrt_settings(&ini, path);
     if (settings->ignores_xrt_settings)
         return;
-    io_set_muted(true);
-    if (read_xrt_settings(&count, request->folder) && !settings->chooses_frames)
+    if (read_capture(&ini, path, &count, request->folder) && !settings->chooses_frames)
         request->frames.end = count;
-    io_set_muted(false);
     if (count)
         silence_xrt();
 }

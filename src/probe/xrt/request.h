@@ -6,9 +6,10 @@
 #include <limits.h>
 
 struct capture_request {
-    struct range frames;   /* empty for none */
-    uint64_t last;         /* 0 unless only the last frames are kept */
-    char folder[PATH_MAX]; /* for a replay.json; empty if none is wanted */
+    struct range frames;     /* empty for none */
+    uint64_t last;           /* 0 unless only the last frames are kept */
+    char folder[PATH_MAX];   /* for a replay.json; empty if none is wanted */
+    char settings[16 << 10]; /* XRT's: texts of "Section.key=value", and then an empty one */
 };
 
 /* Also turns XRT's own capture off, where weft takes its place. */

@@ -3,8 +3,10 @@
 
 #include "base/cursor.h"
 #include "probe/core.h"
+#include "probe/xrt/addresses.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
+#include "probe/xrt/packets.h"
 
 enum {
     MAX_SCALAR_SIZE = 4096, /* XRT's whole command is no larger */
@@ -56,14 +58,28 @@ const struct parameter *run_parameter(const struct object *run, size_t index)
 
 static bool bind(const struct call *call, struct object *run, uint64_t buffer)
 {
+    if (call->number < run->work.strays.count)
+        run->work.strays.items[call->number] = 0;
     if (call->number < MAX_ARGUMENTS)
         return ids_set(&run->work.members, call->number, buffer);
     probe_gap("arguments after the first %d are not recorded", MAX_ARGUMENTS);
     return false;
 }
 
+/* 1 + the memory group that the kernel wants for the call's argument; or 0. */
+static uint64_t wanted_group(const struct call *call, const struct object *run)
+{
+    const struct parameter *parameter = run ? run_parameter(run, call->number) : NULL;
+    return parameter ? parameter->group : 0;
+}
+
+static bool is_in_other_bank(const struct object *buffer, uint64_t wanted)
+{
+    return buffer && wanted && ((wanted - 1) ^ buffer->buffer.memory->group) & BANK_MASK;
+}
+
 void run_set_buffer(const struct call *call, struct object *run, const struct object *buffer,
-                    uint64_t offset, enum argument_mode mode)
+                    uint64_t offset, uint64_t window, uint64_t mode)
 {
     if (!bind(call, run, id_of(buffer)) || !buffer)
         return;
@@ -71,59 +87,54 @@ void run_set_buffer(const struct call *call, struct object *run, const struct ob
     event.other = buffer->id;
     event.value = call->number;
     event.offset = offset;
+    event.size = wanted_group(call, run);
     event.mode = mode;
-    log_event(event, NULL, 0);
+    log_event(event, &window, window ? sizeof window : 0);
 }
 
+/* An argument can be connected to more banks than the one that the kernel names. Where it is not,
+ * XRT gives the kernel a copy of the buffer, or fails for want of a way to make one. */
 static void after_setting_buffer(struct call *call)
 {
     struct object *run = run_used(call, call->self);
-    if (run)
-        run_set_buffer(call, run, object_used(call, call->other, EVENT_BUFFER), 0,
-                       call->hook->mode);
+    if (!run)
+        return;
+    const struct object *buffer = object_used(call, call->other, EVENT_BUFFER);
+    bool is_unreachable =
+        is_in_other_bank(buffer, wanted_group(call, run)) &&
+        !packet_holds_address(call->self, xrt_ask(XRT_BUFFER_ADDRESS, call->other));
+    run_set_buffer(call, run, buffer, 0, 0,
+                   call->hook->mode | (is_unreachable ? ARGUMENT_IS_UNREACHABLE : 0));
 }
 
-const struct observer sets_buffer = {.after = after_setting_buffer};
-
-static struct object *buffer_at_address(uint64_t address)
+static void setting_buffer_failed(struct call *call, const char *text)
 {
-    struct range rest = range_at(address, 1);
-    struct span found;
-    struct object *buffer = NULL;
-    if (spans_next(&registry.device_ranges, &rest, &found) && found.value)
-        buffer = object_by_id(*(const uint64_t *)found.value);
-    return buffer && !xrt->edge->has_died(buffer->watched) ? buffer : NULL;
+    const struct object *run = object_find(call->self, EVENT_RUN);
+    const struct object *buffer = object_find(call->other, EVENT_BUFFER);
+    struct event event = event_of(call, EVENT_FAILURE, 0);
+    if (is_in_other_bank(buffer, wanted_group(call, run))) {
+        event.mode = FAILURE_OF_BANK;
+        event.other = id_of(buffer);
+        event.offset = id_of(run);
+        event.value = call->number;
+        event.size = wanted_group(call, run);
+    }
+    log_failure_event(call, event, text);
 }
 
-/* A replay's buffers have other addresses, so an address is recorded as the buffer that it is in.
- * Memory banks can start at 0, so a true scalar counts as one only if it is too large for a size.
- */
-static bool set_address(const struct call *call, struct object *run)
-{
-    struct cursor value = cursor_over(call->data, call->size);
-    uint64_t address = cursor_uint(&value, 8);
-    const struct parameter *parameter = run_parameter(run, call->number);
-    bool takes_buffer =
-        parameter && (parameter->type == PARAMETER_GLOBAL || parameter->type == PARAMETER_CONSTANT);
-    if (call->size != 8 || (!takes_buffer && address <= UINT32_MAX))
-        return false;
-    const struct object *buffer = buffer_at_address(address);
-    if (buffer)
-        run_set_buffer(call, run, buffer, address - buffer->buffer.address,
-                       call->hook->mode | ARGUMENT_IS_ADDRESS);
-    else if (takes_buffer && address > UINT32_MAX)
-        probe_gap("a kernel was given a device address that is in none of the recorded buffers");
-    return buffer;
-}
+const struct observer sets_buffer = {.after = after_setting_buffer, setting_buffer_failed};
 
 static void after_setting_scalar(struct call *call)
 {
     struct object *run = run_used(call, call->self);
-    if (!run || set_address(call, run) || !bind(call, run, 0))
-        return;
-    struct event event = event_of(call, EVENT_SET_SCALAR, run->id);
+    struct event event = event_of(call, EVENT_SET_SCALAR, id_of(run));
     event.value = call->number;
     event.mode = call->hook->mode;
+    if (!run || addresses_bind_scalar(call, run, &event.mode) || !bind(call, run, 0))
+        return;
+    struct cursor value = cursor_over(call->data, call->size);
+    if (event.mode & ARGUMENT_IS_STRAY_ADDRESS)
+        ids_set(&run->work.strays, call->number, cursor_uint(&value, sizeof(uint64_t)));
     log_event(event, call->data, min_u64(call->size, MAX_SCALAR_SIZE));
 }
 

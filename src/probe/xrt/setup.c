@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#define XILINX_VENDOR "0x10ee"
+
 enum {
     INFO_BDF = 0, /* xrt::info::device */
     INFO_NAME = 5,
@@ -39,14 +41,16 @@ static void read_attribute(const char *address, const char *name, char *text, in
         fclose(file);
 }
 
-static void describe_device(struct handle device, struct bytes *tail)
+static void describe_device(struct object *object, struct handle device, struct bytes *tail)
 {
-    char name[128], address[32], driver[128], firmware[128];
+    char name[128], address[32], driver[128], firmware[128], vendor[16];
     xrt->edge->device_text(xrt->helpers[XRT_DEVICE_INFO], device, INFO_NAME, name, sizeof name);
     xrt->edge->device_text(xrt->helpers[XRT_DEVICE_INFO], device, INFO_BDF, address,
                            sizeof address);
     read_attribute(address, "driver/module/version", driver, sizeof driver);
     read_attribute(address, "fw_version", firmware, sizeof firmware);
+    read_attribute(address, "vendor", vendor, sizeof vendor);
+    object->is_card = strcmp(vendor, XILINX_VENDOR) == 0;
     /* A driver that comes with the kernel has no version of its own. */
     struct utsname system;
     if (!driver[0] && address[0] && uname(&system) == 0)
@@ -76,7 +80,9 @@ static void after_opening_device(struct call *call)
     event.mode = (xrt->read_software_device ? DEVICE_IS_SOFTWARE : 0) |
                  (call->text || call->owner.impl ? DEVICE_BY_ADDRESS : 0);
     struct bytes tail = {0};
-    describe_device(call->made, &tail);
+    io_set_muted(true);
+    describe_device(device, call->made, &tail);
+    io_set_muted(false);
     log_event_with(event, &tail);
 }
 
@@ -110,13 +116,6 @@ static void state_missing_image(const struct call *call)
               LARGEST_IMAGE >> 20);
 }
 
-static uint64_t key_of_uuid(const uint8_t *uuid)
-{
-    struct cursor bytes = cursor_over(uuid, UUID_SIZE);
-    uint64_t first = cursor_uint(&bytes, 8);
-    return first * 31 + cursor_uint(&bytes, 8);
-}
-
 /* Up to XRT 2.13 an xrt::xclbin starts with a table of virtual functions, so `other` is no handle
  * and must not be watched; but it is as much of the object as XRT reads here. */
 static const uint8_t *xclbin_in_memory(const struct call *call)
@@ -145,11 +144,12 @@ static void after_loading_xclbin(struct call *call)
         image = file.data;
         event.size = file.size;
     }
-    if (!event.object || event.size < XCLBIN_UUID_OFFSET + UUID_SIZE || !log_image(event, image))
+    bool has_uuid = image && event.size >= XCLBIN_UUID_OFFSET + UUID_SIZE;
+    event.value = has_uuid ? key_of_uuid(image + XCLBIN_UUID_OFFSET) : 0;
+    if (!event.object || !has_uuid || !log_image(event, image))
         state_missing_image(call);
     else
-        log_require(
-            idmap_put(&registry.xclbins, key_of_uuid(image + XCLBIN_UUID_OFFSET), &registry));
+        log_require(idmap_put(&registry.xclbins, event.value, &registry));
     bytes_free(&file);
 }
 
@@ -195,8 +195,11 @@ static void after_making_context(struct call *call)
     struct object *context = object_add(EVENT_CONTEXT, call->made, SIZE_MAX);
     struct event event = event_of(call, EVENT_CONTEXT, id_of(context));
     event.other = owner_id(call);
-    if (context && event.other)
+    if (context && event.other) {
         context->copier = object_by_id(event.other)->copier;
+        context->is_card = object_by_id(event.other)->is_card;
+        context->has_xclbin = call->uuid;
+    }
     event.value = call->other.impl ? id_of(object_used(call, call->other, EVENT_ELF)) : 0;
     event.size = call->access;
     event.mode = (call->uuid ? CONTEXT_HAS_UUID : 0) | (call->other.impl ? CONTEXT_HAS_ELF : 0) |
@@ -210,7 +213,14 @@ static void after_making_context(struct call *call)
     log_event_with(event, &tail);
 }
 
-const struct observer makes_context = {.after = after_making_context};
+/* How many others are alive is the likeliest cause. */
+static void making_context_failed(struct call *call, const char *text)
+{
+    objects_bury_dead();
+    log_failure(call, FAILURE_OF_CALL, 0, text);
+}
+
+const struct observer makes_context = {.after = after_making_context, making_context_failed};
 
 static void after_adding_config(struct call *call)
 {
@@ -235,16 +245,29 @@ static void after_updating_qos(struct call *call)
 
 const struct observer updates_qos = {.after = after_updating_qos};
 
-static void learn_parameters(struct kernel *kernel, struct handle handle)
+static void learn_parameters(struct kernel *kernel, struct handle handle, bool has_xclbin)
 {
     struct bytes found = {0};
     if (xrt->edge->list_parameters(xrt->helpers[XRT_KERNEL_PARAMETERS], handle, append_to,
                                    &found) &&
         !found.failed)
         *kernel = (struct kernel){(struct parameter *)found.data,
-                                  found.size / sizeof(struct parameter), true};
+                                  found.size / sizeof(struct parameter), .knows_parameters = true};
     else
         bytes_free(&found);
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        struct parameter *parameter = &kernel->parameters[i];
+        word group;
+        if (!is_buffer_parameter(parameter))
+            continue;
+        if (!kernel->instructions && names_instructions(parameter->name))
+            kernel->instructions = i + 1;
+        /* Without an xclbin there are no groups, and XRT would crash if asked. */
+        if (has_xclbin &&
+            xrt->edge->try_call(xrt->helpers[XRT_KERNEL_GROUP], WORDS((word)&handle, i), &group) &&
+            (group & BANK_MASK) != BANK_MASK)
+            parameter->group = (uint64_t)(uint32_t)group + 1;
+    }
 }
 
 static void after_making_kernel(struct call *call)
@@ -253,7 +276,8 @@ static void after_making_kernel(struct call *call)
     struct object *object = object_add(EVENT_KERNEL, call->made, KERNEL_WEIGHT);
     if (!object)
         return;
-    learn_parameters(&object->kernel, call->made);
+    const struct object *context = object_find(call->owner, EVENT_CONTEXT);
+    learn_parameters(&object->kernel, call->made, call->uuid || (context && context->has_xclbin));
 
     struct event event = event_of(call, EVENT_KERNEL, object->id);
     event.other = owner_id(call);

@@ -112,7 +112,7 @@ static bool make_room(struct standing *standing)
 bool standing_add(struct standing *standing, const struct event *event, const void *tail,
                   size_t tail_size)
 {
-    if (event->kind > EVENT_LIST_RESET && event->kind != EVENT_ADDRESS)
+    if ((event->kind > EVENT_LIST_RESET && event->kind != EVENT_ADDRESS) || is_pointer(event))
         return true;
     if (standing->count == standing->capacity && !make_room(standing))
         return false;

@@ -101,6 +101,7 @@ static void before_copying(struct call *call)
     struct range range = buffer_range(source, call->source_offset, call->size);
     frames_notice_finished(source->buffer.memory, range);
     contents_take_for_use(source, range);
+    contents_scan_for_writes(source, range);
 }
 
 static void after_copying(struct call *call)
@@ -115,8 +116,10 @@ static void after_copying(struct call *call)
     event.value = call->source_offset;
     log_event(event, NULL, 0);
     /* Without a copy engine, XRT goes through both mappings. */
-    contents_accept(source, buffer_range(source, call->source_offset, call->size));
-    contents_accept(target, buffer_range(target, call->offset, call->size));
+    bool may_hold_results = source->buffer.memory->was_bound;
+    contents_accept_copy(source, buffer_range(source, call->source_offset, call->size),
+                         may_hold_results);
+    contents_accept_copy(target, buffer_range(target, call->offset, call->size), may_hold_results);
 }
 
 const struct observer copies = {before_copying, after_copying, .only_moves_bytes = true};

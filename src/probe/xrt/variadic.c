@@ -64,8 +64,8 @@ static void after_setting(struct call *call)
         probe_gap("%s was called for a kernel whose arguments are unknown", call->hook->name);
     else if (parameter->type == PARAMETER_SCALAR)
         set_scalar(call, parameter);
-    else if (parameter->type == PARAMETER_GLOBAL || parameter->type == PARAMETER_CONSTANT)
-        run_set_buffer(call, run, object_used(call, buffer, EVENT_BUFFER), 0,
+    else if (is_buffer_parameter(parameter))
+        run_set_buffer(call, run, object_used(call, buffer, EVENT_BUFFER), 0, 0,
                        call->hook->mode | ARGUMENT_IS_ADDRESS);
 }
 

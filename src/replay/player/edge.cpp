@@ -58,3 +58,23 @@ word edge_config(bool has_texts)
 {
     return has_texts ? reinterpret_cast<word>(&texts) : reinterpret_cast<word>(&numbers);
 }
+
+void edge_set_setting(xrt_function *set, const char *key, const char *value)
+{
+    const std::string name = key, text = value;
+    const word arguments[CALL_WORDS] = {reinterpret_cast<word>(&name),
+                                        reinterpret_cast<word>(&text)};
+    word unused;
+    edge_call(set, arguments, &unused);
+}
+
+const char *edge_get_setting(xrt_function *get, const char *key)
+{
+    using getter = std::string(const char *, const std::string &);
+    try {
+        string_argument = reinterpret_cast<getter *>(reinterpret_cast<void *>(get))(key, "");
+    } catch (const std::exception &) {
+        string_argument.clear();
+    }
+    return string_argument.c_str();
+}

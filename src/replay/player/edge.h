@@ -21,6 +21,11 @@ void edge_config_add(const char *key, const char *value);
 /* A std::map of what was added, to strings or to numbers. */
 word edge_config(bool has_texts);
 
+/* Call xrt_core::config::detail's `set` and `get_string_value`. Where they throw, nothing happens.
+ */
+void edge_set_setting(xrt_function *set, const char *key, const char *value);
+const char *edge_get_setting(xrt_function *get, const char *key);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,7 +1,6 @@
 /* Starts frames and waits for them, each in the way that the program did. */
 #include "replay/player/actions.h"
 
-#include "accel/survey.h"
 #include "base/clock.h"
 
 #include <sched.h>
@@ -64,7 +63,7 @@ static void note_state(const struct player *player, struct twin *twin, uint64_t 
         find_failure(player, twin);
     else
         give_sample(player->board,
-                    (struct sample){twin->label_key, clock_now() - twin->started_at});
+                    (struct sample){twin->frame_key, clock_now() - twin->started_at});
 }
 
 /* A limit of 0 is none. A wait that throws has shown how the frame ended. */
@@ -178,9 +177,15 @@ bool start_frame(struct player *player, const struct step *step, struct error *e
         twin_settle(player, twin);
         player_announce(player, "starting", step->frame);
     }
+    if (!was_refused && !prepare_arguments(player, step, error))
+        return false;
     /* A refused start leaves the frame before it in flight, so the twin changes only afterwards. */
-    struct twin next = {twin->id, twin->handle, .is_list = twin->is_list,
-                        .frame = step->frame->number, .label_key = label_key(step->frame->label)};
+    struct twin next = {twin->id,
+                        twin->handle,
+                        .has_replacements = twin->has_replacements,
+                        twin->is_list,
+                        .frame = step->frame->number,
+                        .frame_key = frame_key(step->frame)};
     enum xrt_call start = twin->is_list ? RUNLIST_EXECUTE : RUN_START;
     player->board->counts.frames++;
     next.started_at = clock_now();

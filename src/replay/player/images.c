@@ -7,7 +7,7 @@
 
 static size_t find_replacement(const struct directions *directions, const struct step *step)
 {
-    uint64_t key = checksum_of(step->tail.at, step->tail.left);
+    uint64_t key = image_key(step->tail);
     size_t i = 0;
     while (i < directions->replacement_count && directions->replacements[i].key != key)
         i++;

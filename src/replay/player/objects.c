@@ -142,40 +142,41 @@ bool make_user_memory(struct player *player, const struct step *step, struct err
     return true;
 }
 
-struct allocation {
-    enum xrt_call constructor;
-    word owner, host, flags, group;
-};
-
-/* An imported buffer's owner is gone, so an ordinary one takes its place. */
-static bool plan_allocation(struct player *player, const struct step *step,
-                            struct allocation *allocation, struct error *error)
+/* Over `host`, unless that is NULL. An imported buffer's owner is gone, so an ordinary one takes
+ * its place. */
+static bool allocate(struct player *player, const struct allocation *recorded, uint8_t *host,
+                     uint64_t size, word buffer, struct error *error)
 {
-    const struct object *owner = model_object(&player->walk.model, step->event.value);
-    if (!owner || owner->kind == EVENT_RUN)
+    const struct object *owner = model_object(&player->walk.model, recorded->owner);
+    if (!owner || (owner->kind != EVENT_DEVICE && owner->kind != EVENT_CONTEXT))
         return is_recorded(0, error);
-    enum buffer_mode form = step->event.mode & BUFFER_FORM_MASK;
-    struct cursor tail = step->tail;
-    allocation->owner = handle_of(player, owner->id);
-    allocation->flags = form == BUFFER_IMPORTED ? HOST_ONLY_FLAG : cursor_uint(&tail, 8);
-    allocation->group = form == BUFFER_IMPORTED ? 0 : cursor_uint(&tail, 4);
-    if (step->other) {
-        uint8_t *host = twin_of(player, memory_of(step))->host;
-        allocation->host = (word)host + step->object->range.start;
-        if (!host || (form == BUFFER_EXTENDED && owner->kind == EVENT_CONTEXT))
-            return fail(error, "it cannot lie over that memory");
-    }
-    if (form == BUFFER_EXTENDED && owner->kind == EVENT_CONTEXT)
-        allocation->constructor =
-            allocation->flags ? EXT_BO_OF_CONTEXT_WITH_ACCESS : EXT_BO_OF_CONTEXT;
-    else if (form == BUFFER_EXTENDED)
-        allocation->constructor = allocation->flags ? EXT_BO_WITH_ACCESS : EXT_BO_OF_DEVICE;
+    bool is_imported = recorded->form == BUFFER_IMPORTED,
+         is_extended = recorded->form == BUFFER_EXTENDED;
+    word handle = handle_of(player, owner->id), group = is_imported ? 0 : recorded->group;
+    word flags = is_imported ? HOST_ONLY_FLAG : recorded->flags;
+    enum xrt_call constructor;
+    if (is_extended && owner->kind == EVENT_CONTEXT)
+        constructor = flags ? EXT_BO_OF_CONTEXT_WITH_ACCESS : EXT_BO_OF_CONTEXT;
+    else if (is_extended)
+        constructor = flags ? EXT_BO_WITH_ACCESS : EXT_BO_OF_DEVICE;
     else if (owner->kind == EVENT_CONTEXT)
-        allocation->constructor = BO_OF_CONTEXT;
+        constructor = BO_OF_CONTEXT;
     else
-        allocation->constructor = xrt_has(BO_OF_DEVICE) ? BO_OF_DEVICE : BO_OF_LEGACY_HANDLE;
-    return allocation->constructor != BO_OF_LEGACY_HANDLE ||
-           xrt_call(DEVICE_LEGACY_HANDLE, WORDS(allocation->owner), &allocation->owner, error);
+        constructor = xrt_has(BO_OF_DEVICE) ? BO_OF_DEVICE : BO_OF_LEGACY_HANDLE;
+    if (host && constructor >= EXT_BO_OF_CONTEXT)
+        return fail(error, "it cannot lie over that memory");
+    if (constructor == BO_OF_LEGACY_HANDLE &&
+        !xrt_call(DEVICE_LEGACY_HANDLE, WORDS(handle), &handle, error))
+        return false;
+    return host ? xrt_call(constructor + 1, WORDS(buffer, handle, (word)host, size, flags, group),
+                           NULL, error)
+                : xrt_call(constructor, WORDS(buffer, handle, size, flags, group), NULL, error);
+}
+
+bool make_buffer_like(struct player *player, const struct object *recorded, uint64_t size,
+                      struct handle *buffer, struct error *error)
+{
+    return allocate(player, &recorded->allocation, NULL, size, (word)buffer, error);
 }
 
 static bool construct_buffer(struct player *player, const struct step *step, word buffer,
@@ -192,15 +193,11 @@ static bool construct_buffer(struct player *player, const struct step *step, wor
         return is_recorded(owner && owner->kind == EVENT_RUN, error) &&
                xrt_call(RUN_SCRATCHPAD, WORDS(buffer, handle_of(player, event->value)), NULL,
                         error);
-    struct allocation plan = {0};
-    if (!plan_allocation(player, step, &plan, error))
-        return false;
-    if (plan.host)
-        return xrt_call(plan.constructor + 1,
-                        WORDS(buffer, plan.owner, plan.host, event->size, plan.flags, plan.group),
-                        NULL, error);
-    return xrt_call(plan.constructor,
-                    WORDS(buffer, plan.owner, event->size, plan.flags, plan.group), NULL, error);
+    uint8_t *host = step->other ? twin_of(player, memory_of(step))->host : NULL;
+    if (step->other && !host)
+        return fail(error, "it cannot lie over that memory");
+    return allocate(player, &step->object->allocation,
+                    host ? host + step->object->range.start : NULL, event->size, buffer, error);
 }
 
 /* The recording's writes are trusted to fit only as far as the size that it states. */
@@ -240,39 +237,10 @@ bool make_runlist(struct player *player, const struct step *step, struct error *
                     NULL, error);
 }
 
-static bool pass_bytes(struct player *player, const struct event *event, const void *bytes,
-                       size_t size, struct error *error)
-{
-    /* XRT reads a scalar in whole, aligned words. */
-    uint64_t *words = xcalloc(size / sizeof *words + 1, sizeof *words);
-    if (size)
-        memcpy(words, bytes, size);
-    bool ok = xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_SCALAR : RUN_SET_SCALAR,
-                       WORDS(handle_of(player, event->object), event->value, (word)words, size),
-                       NULL, error);
-    free(words);
-    return ok;
-}
-
-bool set_scalar(struct player *player, const struct step *step, struct error *error)
-{
-    return pass_bytes(player, &step->event, step->tail.at, step->tail.left, error);
-}
-
-bool set_buffer(struct player *player, const struct step *step, struct error *error)
-{
-    const struct event *event = &step->event;
-    word buffer = handle_of(player, event->other), address;
-    if (!(event->mode & ARGUMENT_IS_ADDRESS))
-        return xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_BUFFER : RUN_SET_BUFFER,
-                        WORDS(handle_of(player, event->object), event->value, buffer), NULL, error);
-    return xrt_call(BO_ADDRESS, WORDS(buffer), &address, error) &&
-           pass_bytes(player, event, &(uint64_t){address + event->offset}, sizeof(uint64_t), error);
-}
-
 void twin_release(struct player *player, struct twin *twin)
 {
     edge_release(twin->handle);
+    edge_release(twin->replacement);
     /* The addresses stay taken: XRT may keep a buffer over them for a run that dies later. */
     if (twin->user_size)
         madvise(twin->host, twin->user_size, MADV_DONTNEED);

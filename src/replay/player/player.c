@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 static const struct {
@@ -29,6 +30,7 @@ static const struct {
     [EVENT_SYNC] = {sync_buffer, "syncing a buffer"},
     [EVENT_READBACK] = {read_data, "reading a buffer back"},
     [EVENT_COPY] = {copy_buffer, "copying a buffer"},
+    [EVENT_ADDRESS] = {relocate_pointer, "filling a buffer"},
     [EVENT_START] = {start_frame, "starting"},
     [EVENT_WAIT] = {wait_for_frame, "waiting for"},
 };
@@ -38,6 +40,8 @@ void player_open(struct player *player, struct board *board, struct recording *r
 {
     *player = (struct player){board, process, .blobs = blob_reader_open(recording),
                               .variation.writers.value_size = sizeof(uint64_t)};
+    player->read_software_device = dlsym(RTLD_DEFAULT, DEVICE_READER_NAME);
+    settings_apply(process->stream);
     verifier_open(&player->verifier, board, recording, process);
     walk_open(&player->walk, recording, process);
 }
@@ -82,7 +86,9 @@ bool player_act(struct player *player)
         player_announce(player, is_idle_wait ? "waiting" : actions[step->event.kind].activity,
                         step->frame);
     bool ok = (!perform || perform(player, step, &error)) && variation_follow(player, step, &error);
-    verifier_follow(&player->verifier, step);
+    if (ok && step->event.kind == EVENT_DEVICE)
+        settings_compare(player->process->stream, player->board);
+    verifier_follow(&player->verifier, step, &player->walk.model);
     return conclude(player, ok, &error);
 }
 

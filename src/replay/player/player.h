@@ -15,10 +15,14 @@ struct twin {
     uint64_t filled;    /* how much of that has been written to */
     uint64_t user_size; /* of user memory */
     struct bytes image; /* of an ELF */
+    /* Of a buffer: what is bound in its place, and the size of the file in that. */
+    struct handle replacement;
+    uint64_t replacement_size;
+    bool has_replacements; /* of a run, in some frame so far */
 
     /* Of a run or a runlist, about its latest frame: */
     bool is_list, needs_wait, is_unjudged;
-    uint64_t frame, started_at, state, failed_run, label_key;
+    uint64_t frame, started_at, state, failed_run, frame_key;
     char failure[256];
 };
 
@@ -35,6 +39,7 @@ struct player {
         uint8_t recorded[UUID_SIZE], replaced[UUID_SIZE];
     } uuids[MOST_REPLACEMENTS];
     struct bytes buffer;
+    device_reader *read_software_device; /* NULL on any other */
 };
 
 void player_open(struct player *player, struct board *board, struct recording *recording,

@@ -58,10 +58,33 @@ static bool fill_mapping(struct player *player, const struct step *step, struct 
     return true;
 }
 
+/* No sync follows these: it came before the bytes were known, or before the recording. */
+static bool needs_own_sync(const struct event *event)
+{
+    return cause_of(event) == DATA_LATE || cause_of(event) == DATA_RESTORED;
+}
+
+/* Only in shared memory are the host's bytes those that the frames have left. */
+static bool judge_write(struct player *player, const struct step *step, struct error *error)
+{
+    if (!(step->object->buffer_mode & BUFFER_IS_SHARED))
+        return true;
+    uint8_t *bytes = mapping_of(player, step->object, step->event.offset, error);
+    if (bytes && (step->event.mode & (DATA_IS_RESULT | DATA_MAY_BE_RESULT)))
+        return verifier_compare_shared(&player->verifier, step, bytes, player->blobs, error);
+    if (bytes && cause_of(&step->event) == DATA_SCAN)
+        verifier_check_for_late_write(&player->verifier, step, bytes, player->blobs);
+    return bytes;
+}
+
 bool write_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
     if (!has_blob(event))
+        return true;
+    if (!judge_write(player, step, error))
+        return false;
+    if (is_flushed_result(event))
         return true;
     if (is_call(step)) {
         uint8_t *bytes = own_buffer(player, event->size);
@@ -71,11 +94,27 @@ bool write_data(struct player *player, const struct step *step, struct error *er
                    WORDS(handle_of(player, event->object), (word)bytes, event->size, event->offset),
                    NULL, error);
     }
-    /* No sync follows these: it came before the bytes were known, or before the recording. */
-    bool needs_sync = (cause_of(event) == DATA_LATE || cause_of(event) == DATA_RESTORED) &&
-                      step->object->kind == EVENT_BUFFER;
+    bool needs_sync = needs_own_sync(event) && step->object->kind == EVENT_BUFFER;
     return fill_mapping(player, step, error) &&
            (!needs_sync || sync_range(player, event, SYNC_TO_DEVICE, error));
+}
+
+bool relocate_pointer(struct player *player, const struct step *step, struct error *error)
+{
+    const struct event *event = &step->event;
+    if (!is_pointer(event))
+        return true;
+    word address;
+    uint8_t *place = mapping_of(player, step->other, event->offset, error);
+    if (!place || !xrt_call(BO_ADDRESS, WORDS(handle_of(player, event->object)), &address, error))
+        return false;
+    put_uint(place, address + event->value, POINTER_SIZE);
+    player->board->counts.relocated_addresses++;
+    return !needs_own_sync(event) ||
+           sync_range(
+               player,
+               &(struct event){.object = event->other, .offset = event->offset, POINTER_SIZE},
+               SYNC_TO_DEVICE, error);
 }
 
 bool sync_buffer(struct player *player, const struct step *step, struct error *error)
@@ -100,18 +139,47 @@ const uint8_t *fetch_from_device(struct player *player, const struct object *buf
 {
     if (buffer->buffer_mode & BUFFER_IS_UNMAPPED)
         return call_read(player, buffer->id, offset, size, error);
-    if (buffer->kind == EVENT_BUFFER &&
-        !sync_range(player, &(struct event){.object = buffer->id, .offset = offset, size},
+    uint8_t *host = mapping_of(player, buffer, offset, error);
+    if (!host)
+        return NULL;
+    const uint8_t *device =
+        player->read_software_device ? player->read_software_device(host, size) : NULL;
+    if (device || buffer->kind != EVENT_BUFFER)
+        return device ?: host;
+    uint8_t *room = buffer->buffer_mode & BUFFER_IS_SHARED ? NULL : own_buffer(player, 2 * size);
+    if (room)
+        memcpy(room + size, host, size);
+    if (!sync_range(player, &(struct event){.object = buffer->id, .offset = offset, size},
                     SYNC_FROM_DEVICE, error))
         return NULL;
-    return mapping_of(player, buffer, offset, error);
+    if (!room || memcmp(room + size, host, size) == 0)
+        return host;
+    memcpy(room, host, size);
+    memcpy(host, room + size, size);
+    return room;
+}
+
+static bool compare_digest(struct player *player, const struct step *step, struct error *error)
+{
+    const uint8_t *bytes =
+        fetch_from_device(player, step->object, step->event.offset, step->event.size, error);
+    if (bytes)
+        verifier_compare_digest(&player->verifier, step, bytes);
+    return bytes;
 }
 
 bool read_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
+    if (is_digest(event))
+        return compare_digest(player, step, error);
     if (!shows_results(step) && !(is_call(step) && has_blob(event)))
         return true;
+    if (cause_of(event) == DATA_SCAN) {
+        uint8_t *mapping = mapping_of(player, step->object, event->offset, error);
+        return mapping &&
+               verifier_compare_shared(&player->verifier, step, mapping, player->blobs, error);
+    }
     const uint8_t *bytes =
         is_recorders_own(event)
             ? fetch_from_device(player, step->object, event->offset, event->size, error)

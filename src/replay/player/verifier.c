@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* The bytes of one result that differ. It has no padding. */
+/* The bytes of one result that differ. */
 struct mismatch {
     struct claim claim, rival;
     uint64_t first, count; /* the first is a position in the memory */
@@ -18,7 +18,8 @@ static const struct range everywhere = {0, UINT64_MAX};
 void verifier_open(struct verifier *verifier, struct board *board, struct recording *recording,
                    const struct accel_process *process)
 {
-    *verifier = (struct verifier){.board = board, .suspicions.value_size = sizeof(struct mismatch)};
+    *verifier = (struct verifier){board, .awaiting_bytes.value_size = sizeof(uint64_t),
+                                  .first_unchecked = UINT64_MAX};
     provenance_open(&verifier->provenance, recording, process);
 }
 
@@ -28,12 +29,15 @@ static void count_once(struct frame_set *set, uint64_t frame, uint64_t *count)
     frame_set_add(set, frame);
 }
 
-/* A frame that ended in another way explains its own bytes, so that comes first. */
+/* A frame that ended in another way explains its own bytes, so that comes first. Bytes say more
+ * than a digest. */
 static bool is_earlier(const struct difference *a, const struct difference *b)
 {
-    const uint64_t left[] = {a->place.frame, a->kind == DIFFERENCE_OF_BYTES, a->place.run,
+    const uint64_t left[] = {a->place.frame,    a->kind != DIFFERENCE_OF_STATE,
+                             a->place.run,      a->kind,
                              a->place.argument, a->place.byte};
-    const uint64_t right[] = {b->place.frame, b->kind == DIFFERENCE_OF_BYTES, b->place.run,
+    const uint64_t right[] = {b->place.frame,    b->kind != DIFFERENCE_OF_STATE,
+                              b->place.run,      b->kind,
                               b->place.argument, b->place.byte};
     size_t i = 0;
     while (i + 1 < COUNT_OF(left) && left[i] == right[i])
@@ -47,8 +51,16 @@ void verifier_report(struct verifier *verifier, const struct difference *differe
     count_once(&verifier->differing, difference->place.frame, &board->counts.differing_frames);
     if (board->first_difference.kind && !is_earlier(difference, &board->first_difference))
         return;
+    const struct difference before = board->first_difference;
     board->first_difference = *difference;
+    if (before.has_rival && !difference->has_rival &&
+        before.place.frame == difference->place.frame) {
+        board->first_difference.has_rival = true; /* the digest knew more of that than the bytes */
+        board->first_difference.rival = before.rival;
+    }
     board->first_difference.iteration = verifier->iteration;
+    board->first_difference.has_unchecked_inputs =
+        verifier->first_unchecked <= difference->place.frame;
 }
 
 static struct place place_in(const struct claim *claim, uint64_t position)
@@ -112,9 +124,9 @@ static void add_element(struct mismatch *mismatch, const struct number_type *typ
 }
 
 /* Both arrays start at `origin` in the memory. */
-static void compare_result(struct verifier *verifier, const struct step *step,
-                           const struct result *result, const uint8_t *expected,
-                           const uint8_t *actual, uint64_t origin)
+static struct mismatch compare_result(struct verifier *verifier, const struct result *result,
+                                      const uint8_t *expected, const uint8_t *actual,
+                                      uint64_t origin)
 {
     struct mismatch mismatch = {result->claim, result->rival, .count = 0};
     const struct number_type *type = typing_find(&verifier->board->directions.typing,
@@ -132,35 +144,93 @@ static void compare_result(struct verifier *verifier, const struct step *step,
                         actual + (at - origin), at);
         at += is_whole ? type->size - 1 : 0;
     }
-    if (mismatch.count > 0 && cause_of(&step->event) != DATA_SCAN) {
-        confirm(verifier, &mismatch);
-    } else if (mismatch.count > 0) {
-        memory_map_set(&verifier->suspicions, memory_of(step), range_at(mismatch.first, 1),
-                       &mismatch);
-        require_memory(idmap_put(&verifier->suspect_memories, memory_of(step),
-                                 (void *)(uintptr_t)memory_of(step)));
-    }
+    return mismatch;
 }
 
-/* Equal hashes spare reading the recorded bytes. */
-static bool compare_block(struct verifier *verifier, const struct step *step,
-                          const struct block *block, struct range range, const uint8_t *actual,
+static void doubt(struct verifier *verifier, const struct claim *claim, uint64_t position)
+{
+    struct board *board = verifier->board;
+    if (board->counts.doubtful_frames == 0 || claim->frame < board->first_doubt.frame)
+        board->first_doubt = place_in(claim, position);
+    count_once(&verifier->doubtful, claim->frame, &board->counts.doubtful_frames);
+}
+
+/* One block of a step's bytes, which is unpacked only if the hashes differ. */
+struct comparison {
+    const struct step *step;
+    struct block block;
+    struct range range;
+    const uint8_t *expected, *actual;
+    uint8_t *shared; /* `actual` again, if the host may have been the writer */
+};
+
+/* The frame left these bytes right, so the fault is a later one's, which has been named. */
+static bool is_cleared(const struct verifier *verifier, const struct result *result)
+{
+    const struct board *board = verifier->board;
+    return result->was_digested && board->first_difference.kind &&
+           !board->directions.tolerance.is_given &&
+           !frame_set_has(&verifier->differing, result->claim.frame);
+}
+
+static void judge_result(struct verifier *verifier, const struct comparison *work,
+                         const struct result *result)
+{
+    const struct event *event = &work->step->event;
+    struct replay_counts *counts = &verifier->board->counts;
+    struct mismatch mismatch = {0};
+    if (work->expected != work->actual)
+        mismatch =
+            compare_result(verifier, result, work->expected, work->actual, work->range.start);
+    bool is_hosts =
+        work->shared && !provenance_gives_results(&verifier->provenance, &result->claim);
+    if (mismatch.count > 0 && (is_hosts || (event->mode & DATA_MAY_BE_RESULT))) {
+        uint64_t skip = result->range.start - work->range.start;
+        doubt(verifier, &result->claim, mismatch.first);
+        memcpy(work->shared + skip, work->expected + skip, range_size(result->range));
+    } else if (mismatch.count > 0 && is_cleared(verifier, result)) {
+        counts->differing_bytes += mismatch.count;
+    } else if (mismatch.count > 0) {
+        confirm(verifier, &mismatch);
+    }
+    if (event->kind == EVENT_READBACK)
+        count_once(&verifier->compared, result->claim.frame, &counts->compared_frames);
+    if (!(event->mode & DATA_MAY_BE_RESULT))
+        counts->compared_bytes += range_size(result->range);
+}
+
+static bool compare_block(struct verifier *verifier, struct comparison work,
                           struct blob_reader *blobs, struct error *error)
 {
-    struct replay_counts *counts = &verifier->board->counts;
-    const uint8_t *expected = NULL;
-    struct range rest = range;
+    struct range rest = work.range;
     for (struct result result;
-         provenance_next_result(&verifier->provenance, step, &rest, &result);) {
-        if (!expected && block->form == BLOCK_HASHED &&
-            hash_equals(hash_of(actual, block->size), block->hash))
-            expected = actual;
-        if (!expected && !(expected = block_read(blobs, block, error)))
+         provenance_next_result(&verifier->provenance, work.step, &rest, &result);) {
+        if ((work.step->event.mode & DATA_MAY_BE_RESULT) &&
+            !provenance_may_have_made(&verifier->provenance, &result.claim))
+            continue;
+        if (!work.expected && work.block.form == BLOCK_HASHED &&
+            hash_equals(hash_of(work.actual, work.block.size), work.block.hash))
+            work.expected = work.actual;
+        if (!work.expected && !(work.expected = block_read(blobs, &work.block, error)))
             return false;
-        if (expected != actual)
-            compare_result(verifier, step, &result, expected, actual, range.start);
-        count_once(&verifier->compared, result.claim.frame, &counts->compared_frames);
-        counts->compared_bytes += range_size(result.range);
+        judge_result(verifier, &work, &result);
+    }
+    return true;
+}
+
+static bool compare_blocks(struct verifier *verifier, struct comparison work,
+                           struct blob_reader *blobs, struct error *error)
+{
+    const struct step *step = work.step;
+    struct blob blob = {step->tail, step->event.size};
+    if (verifier->board->directions.tolerance.is_given && !(step->event.mode & DATA_MAY_BE_RESULT))
+        memory_map_set(&verifier->awaiting_bytes, memory_of(step), step->range, NULL);
+    for (work.range.end = step->range.start; blob_next(&blob, &work.block);) {
+        work.range = range_at(work.range.end, work.block.size);
+        if (!compare_block(verifier, work, blobs, error))
+            return false;
+        work.actual += work.block.size;
+        work.shared = work.shared ? work.shared + work.block.size : NULL;
     }
     return true;
 }
@@ -169,45 +239,134 @@ bool verifier_compare(struct verifier *verifier, const struct step *step, const 
                       struct blob_reader *blobs, struct error *error)
 {
     invariant(actual);
+    return compare_blocks(verifier, (struct comparison){step, .actual = actual}, blobs, error);
+}
+
+bool verifier_compare_shared(struct verifier *verifier, const struct step *step, uint8_t *actual,
+                             struct blob_reader *blobs, struct error *error)
+{
+    return compare_blocks(verifier, (struct comparison){step, .actual = actual, actual}, blobs,
+                          error);
+}
+
+/* The probe takes a change after the frame for the host's. If the replay's frame has made just
+ * those bytes, it was more likely the device's own write, arriving late. */
+void verifier_check_for_late_write(struct verifier *verifier, const struct step *step,
+                                   const uint8_t *actual, struct blob_reader *blobs)
+{
+    struct difference *first = &verifier->board->first_difference;
     struct blob blob = {step->tail, step->event.size};
-    uint64_t done = 0;
-    for (struct block block; blob_next(&blob, &block); done += block.size)
-        if (!compare_block(verifier, step, &block, range_at(step->range.start + done, block.size),
-                           actual + done, blobs, error))
-            return false;
+    struct range rest = step->range;
+    struct result result;
+    struct block block;
+    if (first->kind != DIFFERENCE_OF_DIGEST ||
+        !provenance_next_result(&verifier->provenance, step, &rest, &result) ||
+        result.claim.frame != first->place.frame || !blob_next(&blob, &block))
+        return;
+    const uint8_t *written = block_read(blobs, &block, &(struct error){0});
+    first->came_late |= written && memcmp(written, actual, block.size) == 0;
+}
+
+/* These bytes will never be compared. */
+static void give_up_on(struct verifier *verifier, const struct spans *awaiting, struct range rest)
+{
+    for (struct span piece; spans_next(awaiting, &rest, &piece);)
+        if (piece.value)
+            count_once(&verifier->unmeasured, *(const uint64_t *)piece.value,
+                       &verifier->board->counts.unmeasured_frames);
+}
+
+/* Of the runs that had parts of a digest's bytes, the earliest that gives results; and another. */
+static struct result find_culprit(struct verifier *verifier, const struct step *step)
+{
+    struct result culprit = {0};
+    bool gives_results = false;
+    struct range rest = step->range;
+    for (struct result result;
+         provenance_next_result(&verifier->provenance, step, &rest, &result);) {
+        bool gives = provenance_gives_results(&verifier->provenance, &result.claim);
+        struct claim other = culprit.claim;
+        if (!other.kernel || gives > gives_results) {
+            culprit = result;
+            gives_results = gives;
+        } else if (gives == gives_results && result.claim.frame != other.frame) {
+            culprit.claim = result.claim.frame < other.frame ? result.claim : other;
+            culprit.rival = result.claim.frame < other.frame ? other : result.claim;
+        }
+    }
+    return culprit;
+}
+
+/* Returns whether the frames have been judged. */
+static bool judge_digest(struct verifier *verifier, const struct step *step)
+{
+    const struct directions *directions = &verifier->board->directions;
+    struct result culprit = find_culprit(verifier, step);
+    const struct claim *claim = &culprit.claim;
+    if (!claim->kernel)
+        return false;
+    uint64_t start = max_u64(step->range.start, claim->origin);
+    if ((step->object->buffer_mode & BUFFER_IS_SHARED) && !(step->event.mode & DATA_IS_UNCHANGED) &&
+        !provenance_gives_results(&verifier->provenance, claim)) {
+        doubt(verifier, claim, start);
+        return false;
+    }
+    if (directions->tolerance.is_given &&
+        typing_find(&directions->typing, claim->kernel, claim->argument)) {
+        memory_map_set(&verifier->awaiting_bytes, memory_of(step), step->range, &claim->frame);
+        return false;
+    }
+    struct difference difference = {DIFFERENCE_OF_DIGEST, place_in(claim, start),
+                                    .has_rival = culprit.rival.kernel,
+                                    .size = step->range.end - start};
+    if (difference.has_rival)
+        difference.rival = place_in(&culprit.rival, max_u64(start, culprit.rival.origin));
+    verifier_report(verifier, &difference);
     return true;
 }
 
-static void resolve_suspicions(struct verifier *verifier, uint64_t memory, struct range range,
-                               bool are_differences)
+void verifier_compare_digest(struct verifier *verifier, const struct step *step,
+                             const uint8_t *actual)
 {
-    if (!idmap_get(&verifier->suspect_memories, memory))
+    struct replay_counts *counts = &verifier->board->counts;
+    struct cursor tail = step->tail;
+    if (verifier->board->directions.tolerance.is_given && !(step->event.mode & DATA_IS_UNCHANGED))
+        give_up_on(verifier, memory_map_of(&verifier->awaiting_bytes, memory_of(step)),
+                   step->range);
+    if (block_digest(actual, step->event.size) != cursor_uint(&tail, 8) &&
+        !judge_digest(verifier, step))
         return;
-    const struct spans *suspicions = memory_map_of(&verifier->suspicions, memory);
-    struct range rest = range;
-    for (struct span piece; spans_next(suspicions, &rest, &piece);) {
-        const struct mismatch *mismatch = piece.value;
-        if (mismatch && are_differences)
-            confirm(verifier, mismatch);
-        else if (mismatch)
-            count_once(&verifier->doubtful, mismatch->claim.frame,
-                       &verifier->board->counts.doubtful_frames);
+    struct range rest = step->range;
+    for (struct result result;
+         provenance_next_result(&verifier->provenance, step, &rest, &result);) {
+        if (!provenance_gives_results(&verifier->provenance, &result.claim))
+            continue;
+        count_once(&verifier->compared, result.claim.frame, &counts->compared_frames);
+        counts->digested_bytes += range_size(result.range);
     }
-    memory_map_set(&verifier->suspicions, memory, range, NULL);
 }
 
-void verifier_follow(struct verifier *verifier, const struct step *step)
+/* Without looks, nothing shows what the host wrote to shared memory with no sync. */
+static bool has_unchecked_input(const struct verifier *verifier, const struct step *start,
+                                const struct model *model)
+{
+    for (size_t i = 0; !verifier->provenance.has_looks && i < start->frame->binding_count; i++)
+        if (model_object(model, start->frame->bindings[i].memory)->is_shared)
+            return true;
+    return start->event.mode & START_HAS_UNCHECKED_INPUT;
+}
+
+void verifier_follow(struct verifier *verifier, const struct step *step, const struct model *model)
 {
     const struct event *event = &step->event;
-    if (event->kind == EVENT_SYNC)
-        resolve_suspicions(verifier, memory_of(step), step->range, event->mode != SYNC_TO_DEVICE);
-    for (size_t i = 0; event->kind == EVENT_START && i < step->frame->binding_count; i++)
-        resolve_suspicions(verifier, step->frame->bindings[i].memory,
-                           step->frame->bindings[i].range, true);
+    if (event->kind == EVENT_START && step->frame->binding_count > 0)
+        frame_set_add(&verifier->started, step->frame->number);
+    if (event->kind == EVENT_START && step->frame->number < verifier->first_unchecked &&
+        has_unchecked_input(verifier, step, model))
+        verifier->first_unchecked = step->frame->number;
     if (event->kind == EVENT_DESTROY) {
-        resolve_suspicions(verifier, event->object, everywhere, true);
-        memory_map_forget(&verifier->suspicions, event->object);
-        idmap_remove(&verifier->suspect_memories, event->object);
+        give_up_on(verifier, memory_map_of(&verifier->awaiting_bytes, event->object), everywhere);
+        memory_map_forget(&verifier->awaiting_bytes, event->object);
     }
     provenance_apply(&verifier->provenance, step);
 }
@@ -215,8 +374,16 @@ void verifier_follow(struct verifier *verifier, const struct step *step)
 void verifier_finish(struct verifier *verifier)
 {
     size_t position = 0;
-    for (void *memory; (memory = idmap_next(&verifier->suspect_memories, &position));)
-        resolve_suspicions(verifier, (uintptr_t)memory, everywhere, true);
+    for (const struct spans *awaiting;
+         (awaiting = idmap_next(&verifier->awaiting_bytes.memories, &position));)
+        give_up_on(verifier, awaiting, everywhere);
+    memory_map_free(&verifier->awaiting_bytes);
+
+    struct difference *first = &verifier->board->first_difference;
+    if (first->kind && frame_set_has(&verifier->started, first->place.frame))
+        first->unverified_before =
+            frame_set_count_missing(&verifier->started, &verifier->compared, first->place.frame,
+                                    &first->nearest_unverified);
 }
 
 void verifier_rewind(struct verifier *verifier)
@@ -228,9 +395,9 @@ void verifier_rewind(struct verifier *verifier)
 void verifier_close(struct verifier *verifier)
 {
     provenance_close(&verifier->provenance);
-    frame_set_free(&verifier->compared);
-    frame_set_free(&verifier->differing);
-    frame_set_free(&verifier->doubtful);
-    memory_map_free(&verifier->suspicions);
-    idmap_free(&verifier->suspect_memories);
+    struct frame_set *sets[] = {&verifier->started, &verifier->compared, &verifier->differing,
+                                &verifier->doubtful, &verifier->unmeasured};
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        frame_set_free(sets[i]);
+    memory_map_free(&verifier->awaiting_bytes);
 }

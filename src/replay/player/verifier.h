@@ -1,4 +1,10 @@
-/* Compares what a replay reads back with the recording, and keeps the earliest difference. */
+/* Compares a replay's results with the recording, and keeps the earliest difference.
+ *
+ * Bytes that the program read back are compared as they are, and other results by their digests.
+ * Two kinds of difference are no verdict. In shared memory the host may have written the bytes
+ * itself, while or after a run had them; such a frame is doubtful, and the replay goes on from the
+ * recorded bytes. And a digest cannot tell whether a difference is within a tolerance; unless the
+ * bytes are read back later, such a frame is unmeasured. */
 #pragma once
 
 #include "accel/frame_set.h"
@@ -10,20 +16,30 @@ struct verifier {
     struct board *board;
     uint64_t iteration;
     struct provenance provenance;
-    struct frame_set compared, differing, doubtful;
-    /* What a scan found changed may be the host's own write, made while a run had the buffer. Such
-     * a difference waits here, at its first byte, and is dropped if the host uploads that byte. */
-    struct memory_map suspicions;
-    struct idmap suspect_memories;
+    struct frame_set started, compared, differing, doubtful, unmeasured;
+    struct memory_map awaiting_bytes; /* the frames whose digests differ, under a tolerance */
+    uint64_t first_unchecked; /* the first frame with inputs that the probe may have missed */
 };
 
 void verifier_open(struct verifier *verifier, struct board *board, struct recording *recording,
                    const struct accel_process *process);
-/* For a step that shows results; `actual` holds the replay's bytes of its range. */
+
+/* In these, `actual` holds the replay's bytes of the step's range. */
+
+/* For a step that shows results. */
 bool verifier_compare(struct verifier *verifier, const struct step *step, const uint8_t *actual,
                       struct blob_reader *blobs, struct error *error);
+/* For bytes in shared memory that a run had, and that the host may have written. */
+bool verifier_compare_shared(struct verifier *verifier, const struct step *step, uint8_t *actual,
+                             struct blob_reader *blobs, struct error *error);
+/* Before a write that a look found in shared memory. */
+void verifier_check_for_late_write(struct verifier *verifier, const struct step *step,
+                                   const uint8_t *actual, struct blob_reader *blobs);
+void verifier_compare_digest(struct verifier *verifier, const struct step *step,
+                             const uint8_t *actual);
+
 /* Give it every step, once that has been acted out. */
-void verifier_follow(struct verifier *verifier, const struct step *step);
+void verifier_follow(struct verifier *verifier, const struct step *step, const struct model *model);
 void verifier_report(struct verifier *verifier, const struct difference *difference);
 void verifier_finish(struct verifier *verifier);
 /* For the next iteration. */

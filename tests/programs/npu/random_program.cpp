@@ -1,8 +1,9 @@
 // A random XRT program whose results depend only on its seed.
 //
-// usage: random_program FLOW run SEED THREADS STEPS
+// usage: random_program FLOW run SEED THREADS STEPS [no_syncs] [apart]
 // Each thread has buffers and runs of its own, and all share some that they only read. The host
 // leaves alone what an unfinished run is bound to; runs on one context follow each other in order.
+// With `apart`, frames that are in flight together share no memory that one of them writes.
 #include "session.h"
 
 #include <algorithm>
@@ -29,11 +30,15 @@ struct job {
     bool is_running = false;
 };
 
+struct habits {
+    bool syncs, keeps_frames_apart;
+};
+
 class actor
 {
 public:
-    actor(const session &s, const std::vector<buffer> &shared, unsigned seed)
-        : m_session(s), m_shared(shared), m_random(seed)
+    actor(const session &s, const std::vector<buffer> &shared, unsigned seed, habits ways)
+        : m_session(s), m_shared(shared), m_random(seed), m_ways(ways)
     {
     }
 
@@ -50,7 +55,8 @@ public:
         while (steps-- > 0)
             (this->*choices[below(std::size(choices))])();
         for (buffer &each : m_buffers)
-            at_rest(each).sync(FROM_DEVICE);
+            if (m_ways.syncs)
+                at_rest(each).sync(FROM_DEVICE);
         for (job &each : m_jobs)
             finish(each);
     }
@@ -173,7 +179,7 @@ private:
             bo.write(values.data(), size, offset);
         else
             std::copy(values.begin(), values.end(), bo.map<unsigned *>() + offset / sizeof(int));
-        if (below(4))
+        if (below(4) && m_ways.syncs)
             bo.sync(TO_DEVICE, size, offset);
     }
 
@@ -181,7 +187,8 @@ private:
     {
         xrt::bo &bo = at_rest(*any(m_buffers));
         auto [offset, size] = any_range(bo.size());
-        bo.sync(direction, size, offset);
+        if (m_ways.syncs)
+            bo.sync(direction, size, offset);
     }
 
     void upload()
@@ -202,10 +209,23 @@ private:
             at_rest(to).copy(at_rest(from), size, offset, 0);
     }
 
+    static bool writes_to(const job &writer, const job &other)
+    {
+        for (const auto &written : writer.arguments)
+            for (const auto &bound : other.arguments)
+                for (const buffer &each : bound)
+                    if (each.family == written[2].family)
+                        return true;
+        return false;
+    }
+
     void start()
     {
         job &work = *any(m_jobs);
         finish(work);
+        for (job &other : m_jobs)
+            if (m_ways.keeps_frames_apart && (writes_to(work, other) || writes_to(other, work)))
+                finish(other);
         work.list ? work.list.execute() : work.runs[0].start();
         work.is_running = true;
     }
@@ -232,6 +252,7 @@ private:
     const session &m_session;
     const std::vector<buffer> &m_shared;
     std::mt19937 m_random;
+    habits m_ways;
     int m_families = 0;
     std::list<buffer> m_buffers;
     std::list<job> m_jobs;
@@ -242,10 +263,14 @@ void run(session &s, const words &arguments)
     const std::vector<buffer> shared = {{nullptr, s.ramp(3), -1},
                                         {nullptr, s.ramp(7, 5 * PAGE), -2}};
     session other(s.flow);
+    auto has = [&](const char *word) {
+        return std::count(arguments.begin(), arguments.end(), word) > 0;
+    };
+    const habits ways = {!has("no_syncs"), has("apart")};
     std::vector<std::future<void>> threads(std::stoul(arguments.at(1)));
     for (size_t i = 0; i < threads.size(); i++)
         threads[i] = std::async(std::launch::async, [&, i] {
-            actor(i % 3 == 2 ? other : s, shared, std::stoul(arguments[0]) * 100 + i)
+            actor(i % 3 == 2 ? other : s, shared, std::stoul(arguments[0]) * 100 + i, ways)
                 .perform(std::stoi(arguments.at(2)));
         });
     for (auto &thread : threads)
