@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from format_support import ACCEL_EVENTS, EVENT_FIELDS, read_chunks, read_table
 from kernel_support import SPIN, VADD, binary_kernel, pack
 from support import PROGRAMS, WEFT, XRT, run, weft
 
@@ -17,9 +18,9 @@ MEMORIES = ["separate", "shared"]
 KERNELS = {"vadd": VADD, "vsub": binary_kernel("sub"), "ratio": binary_kernel("div"), "spin": SPIN}
 
 
-def case_command(*case, flow="xclbin", program="capture_cases"):
+def case_command(*case, flow="xclbin", program="capture_cases", kernels=None):
     """Packs the kernels, and gives the arguments of `weft` that run a case."""
-    pack(flow, **KERNELS, **({} if flow == "xclbin" else {"padded": PADDED}))
+    pack(flow, **(kernels or KERNELS), **({} if flow == "xclbin" else {"padded": PADDED}))
     return ["emulate", "--", PROGRAMS / program, flow, *case]
 
 
@@ -27,6 +28,7 @@ def record(
     *case,
     flow="xclbin",
     program="capture_cases",
+    kernels=None,
     buffers=None,
     memory="separate",
     window=(),
@@ -34,7 +36,7 @@ def record(
     **options,
 ):
     """Records a case in r.weft, and the device's commands in recorded.log."""
-    command = case_command(*case, flow=flow, program=program)
+    command = case_command(*case, flow=flow, program=program, kernels=kernels)
     recorder = [
         WEFT,
         "record",
@@ -49,6 +51,20 @@ def record(
     for image in ["k.xclbin", "k.elf", "m.elf"]:
         Path(image).unlink(missing_ok=True)
     return result
+
+
+def record_habit(*case, **options):
+    return record(*case, program="npu_habits", **options)
+
+
+def read_events(path="r.weft"):
+    """The accelerator's events as the file has them."""
+    chunks = [c for c in read_chunks(Path(path).read_bytes()) if c.kind == ACCEL_EVENTS]
+    return [
+        dict(zip(EVENT_FIELDS, fields, strict=True))
+        for chunk in sorted(chunks, key=lambda c: c.sequence)
+        for fields, _ in read_table(chunk.content)
+    ]
 
 
 def as_json(*arguments, **options):

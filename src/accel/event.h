@@ -165,6 +165,8 @@ enum data_mode {
     /* Of a digest, if the probe knows: */
     DATA_HAS_CHANGED = 1 << 12,
     DATA_IS_UNCHANGED = 1 << 13,
+    /* Of an omitted write, and only in a temporary recording: its tail is a file's path. */
+    DATA_IS_IN_FILE = 1 << 14,
 };
 
 static inline enum data_mode cause_of(const struct event *event)

@@ -33,6 +33,7 @@ const struct command emulate_command = {
                "\n"
                "  WEFT_DEVICE_LOG=FILE         append a line with checksums for each command\n"
                "  WEFT_DEVICE_WATCHDOG_MS=MS   time a command out after MS milliseconds\n"
+               "  WEFT_DEVICE_CONTEXTS=N       refuse more contexts than N, as an NPU does\n"
                "  WEFT_DEVICE_FAULT=FAULT      misbehave: skip, slow:MS, flip:N, hang:N or error:N",
     .example = "weft emulate -- ./filter filter.xclbin in.ppm out.pgm",
     .options = {[MEMORY] = {"memory", 0, "separate|shared", "shared is one memory, as the NPU has",

@@ -130,7 +130,8 @@ static int run_replay(const struct arguments *arguments)
     if (!option_result_format(arguments, REPLAY_FORMAT, &work.format, &error) ||
         !replay_read_options(arguments, &work.request, &error) ||
         !claim_recording(arguments->values[REPLAY_OUTPUT], work.output_path, &error) ||
-        !input_open(&input, arguments, arguments->operands, SURVEY_QUICK, &error))
+        !replay_open_input(&input, arguments, arguments->operands, arguments->values[REPLAY_CUT],
+                           &work.request, &error))
         return give_up(&error);
     int status = replay_input(arguments, &input, &work);
     for (size_t i = 0; i < work.count; i++)

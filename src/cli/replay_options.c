@@ -8,6 +8,7 @@
 #include "device/launch.h"
 #include "device/settings.h"
 #include "formats/xrt/replay_json.h"
+#include "input/files.h"
 #include "store/stream.h"
 
 #include <stdlib.h>
@@ -159,6 +160,19 @@ bool replay_read_replacements(const struct arguments *arguments, const struct in
         if (given->option >= REPLAY_XCLBIN && given->option <= REPLAY_IMAGE &&
             !read_replacement(given, inventory, directions, error))
             return false;
+    return true;
+}
+
+/* A cut takes the place of the imports, and its events may be a stranger's. */
+bool replay_open_input(struct input *input, const struct arguments *arguments, char **paths,
+                       bool is_cut, struct replay_request *request, struct error *error)
+{
+    if (!is_cut)
+        replay_json_leave_data_in_files();
+    if (!input_open(input, arguments, paths, SURVEY_QUICK, error))
+        return false;
+    if (!is_cut && input->imports)
+        request->options.imports = input_share_imports(input);
     return true;
 }
 

@@ -35,6 +35,9 @@ bool replay_read_options(const struct arguments *arguments, struct replay_reques
 /* Images are numbered as they are before any cut. */
 bool replay_read_replacements(const struct arguments *arguments, const struct inventory *inventory,
                               struct directions *directions, struct error *error);
+/* input_open, for a replay. */
+bool replay_open_input(struct input *input, const struct arguments *arguments, char **paths,
+                       bool is_cut, struct replay_request *request, struct error *error);
 /* Reads an option as a number of iterations. */
 bool option_iterations(const struct arguments *arguments, size_t option,
                        struct directions *directions, struct error *error);

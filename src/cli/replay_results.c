@@ -123,8 +123,8 @@ static void print_difference(const struct board *board)
                    count_text(first->unverified_before, "earlier frame").text,
                    first->nearest_unverified);
     if (first->has_unchecked_inputs)
-        print_line("", "or in no kernel: not all inputs up to there were checked for writes with "
-                       "no sync; record with --buffers scan to be sure");
+        print_line("", "or in no kernel: not all inputs up to there were checked, and one may have "
+                       "changed unseen");
     if (first->came_late)
         print_line("", "or in no kernel: when recorded, some of these bytes became the same as the "
                        "replay's only after the frame had been seen to finish");

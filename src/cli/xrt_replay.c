@@ -87,8 +87,8 @@ static int run_xrt_replay(const struct arguments *arguments)
         option_iterations(arguments, ITERATIONS, &request.options.directions, &error) &&
         (!arguments->values[REPORT] ||
          overwrite_claim(arguments->operands[0] ?: "-", FILE_REPLAY_REPORT, &error)) &&
-        input_open(&input, arguments, (char *[]){(char *)arguments->values[REPLAY], NULL},
-                   SURVEY_QUICK, &error);
+        replay_open_input(&input, arguments, (char *[]){(char *)arguments->values[REPLAY], NULL},
+                          false, &request, &error);
     bool ok = is_open && replay_quietly(arguments, &input, &request, start, &error);
     if (!ok)
         complain("%s", error.text);

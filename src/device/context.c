@@ -24,6 +24,8 @@ static uint32_t last_handle;
 
 int context_create(struct create_context_request *request, const struct settings *settings)
 {
+    if (settings->most_contexts && contexts.count >= settings->most_contexts)
+        return EINVAL;
     struct context *context = calloc(1, sizeof *context);
     if (!context || !idmap_put(&contexts, last_handle + 1, context)) {
         free(context);

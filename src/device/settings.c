@@ -44,6 +44,13 @@ static bool read_watchdog(struct settings *settings, struct error *error)
            fail(error, "WEFT_DEVICE_WATCHDOG_MS=%s is not a whole number of milliseconds", text);
 }
 
+static bool read_context_limit(struct settings *settings, struct error *error)
+{
+    const char *text = variable("WEFT_DEVICE_CONTEXTS");
+    return !text || parse_count(text, &settings->most_contexts) ||
+           fail(error, "WEFT_DEVICE_CONTEXTS=%s is not a whole number", text);
+}
+
 static bool read_memory_model(struct settings *settings, struct error *error)
 {
     const char *text = variable(VARIABLE_MEMORY);
@@ -89,7 +96,8 @@ bool settings_read(struct settings *settings, struct error *error)
     *settings = (struct settings){0};
     return read_fault(settings, error) && read_watchdog(settings, error) &&
            read_log_path(settings, error) && read_mesh(settings, error) &&
-           read_memory_model(settings, error) && check_sync_override(error);
+           read_memory_model(settings, error) && read_context_limit(settings, error) &&
+           check_sync_override(error);
 }
 
 enum fault settings_fault_for(const struct settings *settings, uint64_t command)

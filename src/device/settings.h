@@ -29,6 +29,7 @@ enum fault {
 struct settings {
     char log_path[PATH_MAX]; /* absolute, or empty for no log */
     uint64_t watchdog_ms;    /* 0 for none */
+    uint64_t most_contexts;  /* 0 for no limit */
     enum fault fault;
     uint64_t fault_number; /* the command that is hit; milliseconds for FAULT_SLOW */
     enum memory_model memory;

@@ -77,6 +77,7 @@ struct board {
     /* For the child: */
     char library[PATH_MAX];
     uint64_t stream, first_frame;
+    bool reads_files; /* those that the events name, which only weft's own import may do */
     struct directions directions;
 
     /* From the child: */

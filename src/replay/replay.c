@@ -187,7 +187,10 @@ bool replay_run(struct replay *replay, const struct recording *recording,
     uint64_t start = clock_now();
     struct command_line line = make_command_line(&options->runtime, program, fd, recording);
     for (size_t i = 0; i < survey->process_count && replay->end == REPLAY_COMPLETE; i++) {
-        replay->board->stream = survey->processes[i].stream->id;
+        const struct stream *stream = survey->processes[i].stream;
+        replay->board->stream = stream->id;
+        replay->board->reads_files =
+            strcmp(recording->paths[stream->chunks[0].file], options->imports.text) == 0;
         replay->board->first_frame = survey->processes[i].first_frame;
         if (survey->processes[i].frame_count > 0)
             run_child(replay, line.words, options->timeout,

@@ -9,7 +9,8 @@
 struct replay_options {
     struct runtime runtime;
     struct directions directions;
-    uint64_t timeout; /* for any one call */
+    uint64_t timeout;          /* for any one call */
+    struct short_text imports; /* the path of the recording that weft has made of XRT's captures */
 };
 
 enum replay_end {

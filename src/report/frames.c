@@ -55,8 +55,10 @@ static void write_frame(const struct frame_row *row, void *context)
     json_begin_object(NULL);
     json_count("frame", row->frame);
     json_count("run", row->run);
-    json_text("kernel", row->kernel ?: "");
-    json_text("design", design_text(work->inventory, &row->design).text);
+    struct short_text design = design_text(work->inventory, &row->design);
+    char *kernel = xformat(*design.text ? "%s (%s)" : "%s%s", row->kernel ?: "", design.text);
+    json_text("kernel", kernel);
+    free(kernel);
     json_count("process", stream_number(stream, NOTE_PID));
     json_count_if("start_ns", row->start, start);
     json_count_if("duration_ns", row->has_duration, row->duration);

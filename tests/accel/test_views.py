@@ -71,7 +71,7 @@ def test_a_contexts_configuration_is_kept():
 
 
 def test_a_scan_names_writes_with_no_sync():
-    record("no_sync")
+    record("no_sync", buffers="synced")
     assert findings() == {}
     record("no_sync", buffers="scan")
     assert findings() == {

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xxhash
-from capture_support import PADDED
+from capture_support import MEMORIES, PADDED
 from kernel_support import FLOWS, SPIN, VADD, binary_kernel, call, device_case, ints, pack, zeros
 from numpy.testing import assert_array_equal
+from support import PROGRAMS, weft
 
 KERNELS = {"spin": SPIN, "vadd": VADD, "ratio": binary_kernel("div")}
 AFFINE = """digraph { node [datatype=float]; x [type=input]; y [type=output]; gain [type=param]
@@ -15,6 +16,7 @@ AFFINE = """digraph { node [datatype=float]; x [type=input]; y [type=output]; ga
     x -> scaled; gain -> scaled; offset -> real; scaled -> sum; real -> sum; sum -> y }"""
 
 every_flow = pytest.mark.parametrize("flow", FLOWS)
+both_memories = pytest.mark.parametrize("memory", MEMORIES)
 
 
 def check_case(flow, case, kernels=KERNELS, **options):
@@ -25,29 +27,48 @@ def check_case(flow, case, kernels=KERNELS, **options):
 
 
 @every_flow
+@pytest.mark.parametrize("case", ["memories_are_separate", "user_memory", "forked_child"])
+def test_memories_are_separate_by_default(flow, case):
+    assert check_case(flow, case) == ""
+
+
+def test_shared_memory_needs_no_sync():
+    pack(vadd=VADD)
+    command = [PROGRAMS / "npu_habits", "xclbin", "skips_sync", 4096, 1, 0]
+    assert weft("emulate", "--memory", "Shared", "--", *command).stdout == "1002\npassed\n"
+    assert "separate or shared" in weft("emulate", "--memory", "one", "true", status=2).stderr
+
+
+def test_only_a_runlists_chain_gets_a_state():
+    pack(vadd=VADD)
+    assert weft("emulate", PROGRAMS / "npu_habits", "xclbin", "list_states", 3).stdout == (
+        "1 1 1 passed\n"
+    )
+
+
+@both_memories
+@every_flow
 @pytest.mark.parametrize(
     "case",
     [
-        "memories_are_separate",
         "counts_belong_to_their_run",
-        "user_memory",
         "long_runlist",
         "threads_and_contexts",
         "hang_holds_up_only_its_context",
         "objects_die_while_in_use",
-        "forked_child",
         "reopened_device",
     ],
 )
-def test_in_every_flow(flow, case):
-    assert check_case(flow, case) == ""
+def test_in_every_flow(flow, case, memory):
+    assert check_case(flow, case, env={"WEFT_DEVICE_MEMORY": memory}) == ""
 
 
 @pytest.mark.parametrize(
     "case", ["aliased_memory", "result_needs_its_wait", "heap_grows_and_is_reused", "huge_buffer"]
 )
-def test_in_one_flow(case):
-    assert check_case("xclbin", case) == ""
+@both_memories
+def test_in_one_flow(case, memory):
+    assert check_case("xclbin", case, env={"WEFT_DEVICE_MEMORY": memory}) == ""
 
 
 @every_flow

@@ -77,6 +77,7 @@ def test_the_demo_records_replays_and_filters_its_scene():
         Path("build", folder).symlink_to(BUILD / folder)
     shown = run(PROJECT / "examples/demo.sh", "build").stdout
     assert "\n$ weft replay demo.weft\n" in shown
+    assert "24 of 24 frames could be verified" in shown
     edges = read_image("build/demo/edges.pgm")
     assert_array_equal(edges, edges_of(read_image("build/demo/cloth.ppm")))
     assert edges.max() == 255

@@ -1,47 +1,51 @@
 """Programs recorded on the software device replay as they ran."""
 
 import signal
+from pathlib import Path
 
 import pytest
-from capture_support import assert_replays, findings, frames, info, record, replay
+from capture_support import MEMORIES, assert_replays, findings, frames, info, record, replay
 from kernel_support import FLOWS
 from support import weft
 
+NEED_TWO_MEMORIES = ["memories_are_separate", "user_memory"]
 SLOW = {"WEFT_DEVICE_FAULT": "slow:300"}
 
-# The flow, the case, how many frames can be verified, and the earliest of them.
+# The flow and the case; then how many frames can be verified and the earliest that shows a kernel
+# which does nothing, with looks and without.
 CASES = [
-    ("xclbin", "plain", 1, 2),
-    ("module", "plain", 1, 2),
-    ("elf", "plain", 1, 2),
-    ("xclbin", "list", 1, 2),
-    ("module", "list", 1, 2),
-    ("elf", "list", 1, 2),
-    ("xclbin", "each_read", 3, 0),
-    ("xclbin", "rebinding", 2, 1),
-    ("elf", "rebinding", 2, 1),
-    ("xclbin", "changing_scalar", 1, 2),
-    ("xclbin", "foreign_wait", 1, 2),
-    ("xclbin", "no_sync", 1, 2),
-    ("xclbin", "changing_list", 1, 2),
-    ("xclbin", "every_wait", 4, 0),
-    ("xclbin", "implied_wait", 1, 0),
-    ("xclbin", "stays_on_device", 1, 4),
-    ("xclbin", "write_and_read_calls", 1, 0),
-    ("xclbin", "by_address", 1, 0),
-    ("xclbin", "forks", 1, 5),
-    ("xclbin", "configured", 1, 2),
-    ("elf", "configured", 1, 2),
-    ("elf", "every_elf_source", 3, 0),
+    ("xclbin", "plain", (3, 0), (1, 2)),
+    ("module", "plain", (3, 0), (1, 2)),
+    ("elf", "plain", (3, 0), (1, 2)),
+    ("xclbin", "list", (3, 0), (1, 2)),
+    ("module", "list", (3, 0), (1, 2)),
+    ("elf", "list", (3, 0), (1, 2)),
+    ("xclbin", "each_read", (3, 0), (3, 0)),
+    ("xclbin", "rebinding", (3, 0), (2, 1)),
+    ("elf", "rebinding", (3, 0), (2, 1)),
+    ("xclbin", "changing_scalar", (3, 0), (1, 2)),
+    ("xclbin", "foreign_wait", (3, 0), (1, 2)),
+    ("xclbin", "changing_list", (2, 1), (1, 2)),
+    ("xclbin", "every_wait", (4, 0), (4, 0)),
+    ("xclbin", "implied_wait", (2, 0), (1, 0)),
+    ("xclbin", "stays_on_device", (5, 0), (1, 4)),
+    ("xclbin", "write_and_read_calls", (1, 0), (1, 0)),
+    ("xclbin", "by_address", (1, 0), (1, 0)),
+    ("xclbin", "forks", (6, 0), (1, 5)),
+    ("xclbin", "configured", (3, 0), (1, 2)),
+    ("elf", "configured", (3, 0), (1, 2)),
+    ("elf", "every_elf_source", (3, 0), (3, 0)),
 ]
+WAYS = [("auto", "separate"), ("auto", "shared"), ("scan", "shared"), ("synced", "separate")]
 
 
-@pytest.mark.parametrize("buffers", ["synced", "scan"])
-@pytest.mark.parametrize(("flow", "case", "verifiable", "earliest"), CASES)
+@pytest.mark.parametrize(("buffers", "memory"), WAYS)
+@pytest.mark.parametrize(("flow", "case", "with_looks", "without"), CASES)
 def test_a_replay_matches_and_a_device_that_does_nothing_is_caught(
-    flow, case, verifiable, earliest, buffers
+    flow, case, with_looks, without, buffers, memory
 ):
-    record(case, flow=flow, buffers=buffers)
+    verifiable, earliest = without if buffers == "synced" else with_looks
+    record(case, flow=flow, buffers=buffers, memory=memory)
     result = assert_replays()
     assert (result["result"], result["verified_frames"]) == ("match", verifiable)
     assert result["gaps"] == result["damage"] == []
@@ -49,6 +53,11 @@ def test_a_replay_matches_and_a_device_that_does_nothing_is_caught(
     difference = replay(fault="skip", status=1)["first_difference"]
     assert (difference["frame"], difference["kernel"]) == (earliest, "vadd")
     assert difference["argument"] == (5 if flow == "module" else 2)
+
+
+def test_a_write_with_no_sync_stays_unsynced():
+    record("no_sync")
+    assert assert_replays()["result"] == "match"
 
 
 @pytest.mark.parametrize("flow", FLOWS)
@@ -66,20 +75,22 @@ def test_a_replay_matches_and_a_device_that_does_nothing_is_caught(
     ],
 )
 def test_every_way_of_making_and_moving_a_buffer(flow, case):
-    record(case, flow=flow, program="device_cases")
+    memory = "shared" if flow == "module" and case not in NEED_TWO_MEMORIES else "separate"
+    record(case, flow=flow, program="device_cases", memory=memory)
     assert assert_replays(in_order=case != "threads_and_contexts")["result"] == "match"
     assert replay(fault="skip", status=1)["result"] == "differ"
 
 
+@pytest.mark.parametrize("memory", MEMORIES)
 @pytest.mark.parametrize("flow", ["module", "elf"])
-def test_the_scratchpad_and_its_alias(flow):
-    record("scratchpad", flow=flow, program="device_cases")
+def test_the_scratchpad_and_its_alias(flow, memory):
+    record("scratchpad", flow=flow, program="device_cases", memory=memory)
     assert assert_replays()["verified_frames"] == 3
 
 
 def test_threads_keep_their_frames():
     record("threads")
-    assert assert_replays(in_order=False)["verified_frames"] == 2
+    assert assert_replays(in_order=False)["verified_frames"] == 6
     replay("-o", "again.weft")
 
     def pattern(path):
@@ -102,8 +113,11 @@ def test_a_recorded_replay_replays():
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT])
-def test_a_program_that_dies_replays_with_nothing_to_verify(number):
+def test_a_program_that_dies_replays(number):
     record("dies", int(number), status=-number)
+    assert assert_replays()["verified_frames"] == 3
+    Path("recorded.log").unlink()
+    record("dies", int(number), buffers="synced", status=-number)
     assert assert_replays()["result"] == "unverified"
     assert "nothing could be verified" in weft("replay", "r.weft").stdout
 
@@ -175,11 +189,14 @@ def test_a_frame_that_never_finished_is_waited_for():
 def test_bytes_read_during_a_run_are_no_result():
     record("reads_early", env=SLOW)
     assert "racing-read" in findings()
-    assert replay()["result"] == "unverified"
+    result = replay()
+    assert (result["result"], result["compared_bytes"]) == ("match", 0)
 
 
 def test_input_is_not_taken_from_a_buffer_that_a_run_has():
     record("uploads_early", env=SLOW)
+    assert replay(status=1)["first_difference"]["unchecked_inputs"]
+    record("uploads_early", buffers="synced", env=SLOW)
     assert "4.00 KiB of input was not recorded" in info()["gaps"][0]
     result = replay()
     assert (result["result"], result["gaps"]) == ("match", info()["gaps"])

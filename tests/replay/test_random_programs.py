@@ -6,20 +6,44 @@ from pathlib import Path
 
 import pytest
 import xxhash
-from capture_support import assert_replays, device_log, frames, info, record, replay
+from capture_support import MEMORIES, assert_replays, device_log, frames, info, record, replay
 from kernel_support import FLOWS
 from support import scaled, weft
+
+
+def way_of(seed):
+    """Without looks, a write with no sync is missed, which matters only in shared memory."""
+    buffers = ["scan", "auto", "auto", "synced", "auto"][seed % 5]
+    return {"buffers": buffers, "memory": MEMORIES[seed // 5 % 2 and buffers != "synced"]}
 
 
 @pytest.mark.parametrize("seed", range(scaled(36)))
 def test_the_replay_matches(seed):
     flow, threads = list(FLOWS)[seed % 3], 1 + seed % 4
-    buffers = "scan" if seed % 5 == 0 else "synced"
-    record("run", seed, threads, 250, flow=flow, program="random_program", buffers=buffers)
+    record("run", seed, threads, 250, flow=flow, program="random_program", **way_of(seed))
     assert info()["gaps"] == []
     result = assert_replays(in_order=threads == 1)
     assert result["result"] == "match"
     assert replay(fault="skip", status=1)["result"] == "differ"
+
+
+@pytest.mark.parametrize("window", [[], ["--frames", "6-25"], ["--last", 7]], ids=str)
+@pytest.mark.parametrize("habits", [[], ["no_syncs"]], ids=str)
+@pytest.mark.parametrize("memory", MEMORIES)
+@pytest.mark.parametrize("round_", range(scaled(2)))
+def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window):
+    """A list's last run is faulted, since a later one could overwrite the fault of another."""
+    chance = random.Random(f"{round_}{memory}{habits}{window}")
+    seed, threads, flow = chance.randrange(10000), chance.choice([1, 3]), chance.choice([*FLOWS])
+    case = ["run", seed, threads, 200, "apart", *habits]
+    record(*case, flow=flow, program="random_program", memory=memory, window=window)
+    result = replay()
+    assert (result["result"], result["verified_frames"]) == ("match", result["frames"])
+    last_commands = {row["frame"]: command for command, row in enumerate(frames())}
+    for frame in chance.sample(sorted(last_commands), 3):
+        result = replay(fault=f"flip:{last_commands[frame]}", status=1)
+        assert result["first_difference"]["frame"] == frame
+        assert replay("--frames", frame)["result"] == "match"
 
 
 def assert_window_replays(*arguments, **options):
@@ -32,11 +56,7 @@ def assert_window_replays(*arguments, **options):
 @pytest.mark.parametrize("seed", range(200, 200 + scaled(16)))
 def test_a_random_window_replays_alone(seed):
     flow, threads, chance = list(FLOWS)[seed % 3], 1 + seed % 2, random.Random(seed)
-    case = {
-        "flow": flow,
-        "program": "random_program",
-        "buffers": "scan" if seed % 5 == 0 else "synced",
-    }
+    case = {"flow": flow, "program": "random_program", **way_of(seed)}
     record("run", seed, threads, 200, **case)
     rows, log = frames(), device_log("recorded.log")
     count, verified = rows[-1]["frame"] + 1, 0

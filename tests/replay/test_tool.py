@@ -47,7 +47,7 @@ def test_iterations_start_from_nothing_and_give_percentiles():
 
 
 def test_a_result_that_varies_is_found_though_the_program_never_read_it():
-    record("plain")
+    record("plain", buffers="synced")
     result = replay("--iterations", 4, fault="flip:7", status=1)
     first = result["first_variation"]
     assert (result["result"], result["varying_frames"]) == ("vary", 1)

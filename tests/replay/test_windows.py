@@ -13,15 +13,21 @@ def numbers(path="r.weft"):
     return sorted({row["frame"] for row in frames(path)})
 
 
-@pytest.mark.parametrize("buffers", ["synced", "scan"])
+@pytest.mark.parametrize(
+    ("buffers", "memory"), [("synced", "separate"), ("auto", "separate"), ("auto", "shared")]
+)
 @pytest.mark.parametrize("flow", FLOWS)
-def test_a_recorded_window_starts_from_what_earlier_frames_computed(flow, buffers):
-    record("accumulates", 50, flow=flow, buffers=buffers, window=["--frames", "20-22"])
+def test_a_recorded_window_starts_from_what_earlier_frames_computed(flow, buffers, memory):
+    record(
+        "accumulates", 50, flow=flow, buffers=buffers, memory=memory, window=["--frames", "20-22"]
+    )
     assert numbers() == [20, 21, 22]
     assert "all frames but 20 to 22" in info()["left_out"]
     assert replay()["result"] == "match"
     assert device_log("replayed.log") == device_log("recorded.log")[20:23]
-    assert replay(fault="skip", status=1)["first_difference"]["frame"] == 22
+    assert replay(fault="skip", status=1)["first_difference"]["frame"] == (
+        22 if buffers == "synced" else 20
+    )
 
 
 def test_a_window_that_never_opens():
@@ -49,9 +55,15 @@ def test_a_cut_keeps_the_frames_that_produced_its_inputs(case, window, kept):
     weft("check", "cut.weft")
 
 
-def test_a_cut_of_a_long_run_is_small_and_says_what_it_assumed():
+def test_a_default_cut_does_not_take_an_output_to_be_replaced():
+    record("accumulates", 50)
+    result = replay("--frames", 49)
+    assert (result["result"], result["replayed_frames"], result["gaps"]) == ("match", 50, [])
+
+
+def test_a_short_cut_of_a_long_run_is_small_and_says_what_it_assumed():
     record("plain", 2000)
-    weft("convert", "r.weft", "--frames", "1999", "-o", "cut.weft")
+    weft("convert", "r.weft", "--frames", "1999", "--prelude", "short", "-o", "cut.weft")
     assert numbers("cut.weft") == [1999]
     assert Path("cut.weft").stat().st_size < Path("r.weft").stat().st_size / 10
     assert "--prelude chain" in str(info("cut.weft")["gaps"])

@@ -44,7 +44,11 @@ def test_a_reader_written_from_the_docs_finds_the_programs_data():
         dict(zip(EVENT_FIELDS, f, strict=True), tail=t) for f, t in rows_of(chunks, ACCEL_EVENTS)
     ]
     assert [event["value"] for event in events if event["kind"] == START] == [0, 1, 2]
-    results = [read_blob(chunks, e["tail"], e["size"]) for e in events if e["kind"] == READBACK]
+    results = [
+        read_blob(chunks, e["tail"], e["size"])
+        for e in events
+        if e["kind"] == READBACK and not e["mode"] & 256
+    ]
     assert results == [
         (np.arange(1024, dtype=np.int32) * step).tobytes() for step in (101, 102, 103)
     ]

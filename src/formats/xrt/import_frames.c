@@ -32,21 +32,25 @@ static void wait_for(struct framing *work, struct resource *started)
     started->flight = 0;
 }
 
-static bool fill_buffer(struct framing *work, yajl_val item, struct error *error)
+static bool name_file(struct framing *work, const struct resource *buffer, const char *name,
+                      struct error *error)
 {
-    struct resource *buffer = importer_find(work->importer, "bo", item, error);
-    const char *name = json_string_at(item, "fnm");
-    uint64_t key = importer_key("file", name);
-    struct blob blob;
-    if (!buffer)
+    char path[PATH_MAX];
+    if (!importer_locate_data(work->importer, name, buffer->size, path, error))
         return false;
-    if (buffer->filled_in == work->count + 1)
-        return buffer->filling == key ||
-               fail(error, "it gives bo \"%s\" two files", json_string_at(item, "bo"));
-    buffer->filled_in = work->count + 1;
-    buffer->filling = key;
+    importer_add(work->importer,
+                 (struct event){EVENT_WRITE, .object = buffer->id, .size = buffer->size,
+                                DATA_RESTORED | DATA_IS_OMITTED | DATA_IS_IN_FILE},
+                 cursor_over(path, strlen(path) + 1));
+    return true;
+}
+
+static bool store_file(struct framing *work, const struct resource *buffer, const char *name,
+                       struct error *error)
+{
+    struct blob blob;
     if (!importer_store_data(work->importer, name, buffer->size, &blob, error))
-        return fail_in(error, "bo \"%s\"", json_string_at(item, "bo"));
+        return false;
     while (blob.size > 0) {
         const struct blob piece = blob;
         for (struct block block;
@@ -59,6 +63,23 @@ static bool fill_buffer(struct framing *work, yajl_val item, struct error *error
                      cursor_over(piece.reference.at, piece.reference.left - blob.reference.left));
     }
     return true;
+}
+
+static bool fill_buffer(struct framing *work, yajl_val item, struct error *error)
+{
+    struct resource *buffer = importer_find(work->importer, "bo", item, error);
+    const char *name = json_string_at(item, "fnm");
+    uint64_t key = importer_key("file", name);
+    if (!buffer)
+        return false;
+    if (buffer->filled_in == work->count + 1)
+        return buffer->filling == key ||
+               fail(error, "it gives bo \"%s\" two files", json_string_at(item, "bo"));
+    buffer->filled_in = work->count + 1;
+    buffer->filling = key;
+    return (importer_leaves_in_file(buffer->size) ? name_file : store_file)(work, buffer, name,
+                                                                            error) ||
+           fail_in(error, "bo \"%s\"", json_string_at(item, "bo"));
 }
 
 /* Frames of the same runs share a list. */

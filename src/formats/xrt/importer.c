@@ -18,7 +18,20 @@
 
 enum {
     PIECE_SIZE = 16 << 20,
+    LEAST_LEFT_IN_FILE = 1 << 20,
 };
+
+static bool leaves_data_in_files;
+
+void replay_json_leave_data_in_files(void)
+{
+    leaves_data_in_files = true;
+}
+
+bool importer_leaves_in_file(uint64_t size)
+{
+    return leaves_data_in_files && size >= LEAST_LEFT_IN_FILE;
+}
 
 uint64_t importer_key(const char *kind, const char *name)
 {
@@ -68,10 +81,10 @@ void importer_become(struct importer *work, const char *name)
 }
 
 /* A capture comes from a stranger, and must not make a recording of the reader's own files. */
-static int open_artifact(const struct importer *work, const char *name, uint64_t *size,
-                         struct error *error)
+static int open_artifact(const struct importer *work, const char *name, char real[PATH_MAX],
+                         uint64_t *size, struct error *error)
 {
-    char joined[PATH_MAX], real[PATH_MAX];
+    char joined[PATH_MAX];
     size_t length = strlen(work->folder);
     struct stat status;
     int fd = -1;
@@ -137,7 +150,7 @@ static bool store_file(struct importer *work, int fd, bool is_image, struct blob
 bool importer_store_image(struct importer *work, const char *name, struct blob *blob,
                           struct error *error)
 {
-    int fd = open_artifact(work, name, &blob->size, error);
+    int fd = open_artifact(work, name, (char[PATH_MAX]){0}, &blob->size, error);
     if (fd < 0)
         return false;
     if (blob->size > 0 && blob->size <= LARGEST_IMAGE)
@@ -149,6 +162,28 @@ bool importer_store_image(struct importer *work, const char *name, struct blob *
                       : fail(error, "file \"%s\" is empty", name);
 }
 
+static int open_data(const struct importer *work, const char *name, uint64_t size,
+                     char path[PATH_MAX], struct error *error)
+{
+    uint64_t file_size = 0;
+    int fd = open_artifact(work, name, path, &file_size, error);
+    if (fd < 0 || file_size == size)
+        return fd;
+    close(fd);
+    error_set(error, "file \"%s\" has %s, and its buffer has %" PRIu64, name,
+              count_text(file_size, "byte").text, size);
+    return -1;
+}
+
+bool importer_locate_data(const struct importer *work, const char *name, uint64_t size,
+                          char path[PATH_MAX], struct error *error)
+{
+    int fd = open_data(work, name, size, path, error);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
 bool importer_store_data(struct importer *work, const char *name, uint64_t size, struct blob *blob,
                          struct error *error)
 {
@@ -158,14 +193,10 @@ bool importer_store_data(struct importer *work, const char *name, uint64_t size,
         *blob = *known;
         return true;
     }
-    int fd = open_artifact(work, name, &blob->size, error);
+    int fd = open_data(work, name, size, (char[PATH_MAX]){0}, error);
     if (fd < 0)
         return false;
-    if (blob->size != size) {
-        close(fd);
-        return fail(error, "file \"%s\" has %s, and its buffer has %" PRIu64, name,
-                    count_text(blob->size, "byte").text, size);
-    }
+    blob->size = size;
     if (!store_file(work, fd, false, blob))
         return fail_errno(error, "cannot read file \"%s\"", name);
     if (size > BLOCK_SIZE) { /* small ones are many, and quick to read again */

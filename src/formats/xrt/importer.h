@@ -53,3 +53,7 @@ bool importer_store_image(struct importer *work, const char *name, struct blob *
                           struct error *error);
 bool importer_store_data(struct importer *work, const char *name, uint64_t size, struct blob *blob,
                          struct error *error);
+/* Whether data of this size is to stay in its file; and that file's whole path, once checked. */
+bool importer_leaves_in_file(uint64_t size);
+bool importer_locate_data(const struct importer *work, const char *name, uint64_t size,
+                          char path[PATH_MAX], struct error *error);

@@ -14,6 +14,10 @@ bool replay_json_recognises(const char *path, int fd);
  * beside `path`. */
 bool replay_json_import(const char *path, const char *folder, FILE *recording, struct error *error);
 
+/* From now on, large data files are checked and named, but not read. Only a replay can use such a
+ * recording, and it saves more time than the replay takes. */
+void replay_json_leave_data_in_files(void);
+
 struct replay_json_export {
     struct recording *recording;
     const struct accel_survey *survey;

@@ -27,31 +27,36 @@ static enum content_state state_in(struct span part)
     return part.value ? *(const uint8_t *)part.value : CONTENT_NEW;
 }
 
-/* Most calls change nothing, which is quicker to see than to do. 0 clears. */
-static void set_spans(struct spans *spans, struct range range, uint8_t value)
+/* Gives the range a value, or clears it with 0. Returns whether all the memory has that value. */
+static bool set_spans(const struct memory *memory, struct spans *spans, struct range range,
+                      uint8_t value)
 {
-    struct range rest = range;
+    log_require(spans_set(spans, range, value ? &value : NULL));
+    struct range rest = {0, memory->size};
     struct span first;
-    if (spans_next(spans, &rest, &first) && !(state_in(first) == value && range_is_empty(rest)))
-        log_require(spans_set(spans, range, value ? &value : NULL));
+    return spans_next(spans, &rest, &first) && state_in(first) == value && range_is_empty(rest);
 }
 
 static void set_state(struct memory *memory, struct range range, enum content_state state)
 {
-    set_spans(&memory->states, range, state);
+    if (state != CONTENT_STORED || !memory->is_all_stored)
+        memory->is_all_stored =
+            set_spans(memory, &memory->states, range, state) && state == CONTENT_STORED;
     memory->owed_count += state != CONTENT_STORED;
 }
 
 void contents_expose(struct memory *memory, struct range range)
 {
-    if (is_shared(memory))
-        set_spans(&memory->exposed, range, true);
+    if (is_shared(memory) && !memory->is_all_exposed)
+        memory->is_all_exposed = set_spans(memory, &memory->exposed, range, true);
 }
 
 void contents_settle(struct memory *memory, struct range range)
 {
-    if (memory->exposed.root)
-        set_spans(&memory->exposed, range, false);
+    if (!memory->exposed.root || range_is_empty(range))
+        return;
+    set_spans(memory, &memory->exposed, range, false);
+    memory->is_all_exposed = false;
 }
 
 void memory_watch(struct memory *memory, struct range range)
@@ -66,10 +71,19 @@ bool pieces_next(struct pieces *pieces)
 {
     const struct memory *memory = pieces->memory;
     struct span part;
+    if (memory->is_all_stored && !memory->busy_views &&
+        (!memory->exposed.root || memory->is_all_exposed) && range_is_empty(pieces->free) &&
+        range_is_empty(pieces->stored)) {
+        pieces->is_exposed = memory->is_all_exposed;
+        return next_block_piece(&pieces->rest, &pieces->piece);
+    }
     while (!next_block_piece(&pieces->stored, &pieces->piece)) {
         bool is_busy = false;
         if (spans_next(&memory->states, &pieces->free, &part))
-            pieces->stored = state_in(part) == CONTENT_STORED ? part.range : (struct range){0};
+            pieces->stored = state_in(part) == CONTENT_STORED ||
+                                     (pieces->is_of_device && state_in(part) == CONTENT_OUT_OF_DATE)
+                                 ? part.range
+                                 : (struct range){0};
         else if (!memory_next_piece(memory, &pieces->rest, &pieces->free, &is_busy))
             return false;
         if (is_busy)

@@ -43,7 +43,9 @@ void contents_take_final(void);
 /* Goes through the bytes that are stored and that no run is bound to, a block's piece at a time. */
 struct pieces {
     const struct memory *memory;
-    struct range rest, free, stored, piece; /* set the first two */
+    struct range rest;
+    bool is_of_device; /* then the host's copy may be out of date; set the fields up to here */
+    struct range free, stored, piece;
     bool is_exposed;
 };
 

@@ -276,7 +276,8 @@ static void start_failed(struct call *call, const char *text)
     log_failure(call, FAILURE_OF_START, work->id, text);
 }
 
-const struct observer starts = {before_start, after_start, .failed = start_failed};
+const struct observer starts = {before_start, after_start, .failed = start_failed,
+                                .is_untimed = true};
 
 static void before_wait(struct call *call)
 {

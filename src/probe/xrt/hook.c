@@ -67,6 +67,7 @@ static void call_observe(struct call *call, void (*part)(struct call *call))
 {
     if (!part || !log_enter())
         return;
+    log_set_time(call->end);
     part(call);
     probe_leave();
 }
@@ -97,7 +98,7 @@ void call_conclude(struct call *call)
         call->made.impl = (void *)call->result;
     else if (call->made_at)
         call->made = *call->made_at;
-    call->end = log_clock();
+    call->end = call->hook->observer->is_untimed ? 0 : log_clock();
     call_observe(call, call->hook->observer->after);
 }
 

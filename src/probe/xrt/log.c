@@ -25,6 +25,7 @@ static struct {
     struct lane *events;
     struct standing standing;
     pid_t has_frames_in;
+    uint64_t now; /* for events with no time of their own, until the probe is left; or 0 */
 } state;
 
 static __thread struct {
@@ -85,6 +86,7 @@ bool log_enter(void)
     if (!spool)
         return false;
     struct error error;
+    state.now = 0;
     if (spool->header->stream == state.stream || begin(spool, &error))
         return true;
     probe_stop(&error);
@@ -95,6 +97,11 @@ bool log_enter(void)
 void log_lack_of_memory(void)
 {
     probe_stop(&(struct error){"out of memory"});
+}
+
+void log_set_time(uint64_t time)
+{
+    state.now = time;
 }
 
 uint64_t log_clock(void)
@@ -124,7 +131,7 @@ static uint8_t *stage(struct event *event, size_t tail_size)
     }
     event->thread = thread_id();
     if (!event->time)
-        event->time = clock_now();
+        event->time = state.now ?: clock_now();
     return mempcpy(row->fields, event, sizeof *event);
 }
 

@@ -17,6 +17,9 @@ bool log_enter(void);
 /* The time; or 0 outside the window, where it would go unused. */
 uint64_t log_clock(void);
 
+/* Until the probe is left, events with no time get this one, which spares reading the clock. */
+void log_set_time(uint64_t time);
+
 /* An event with the times of `call`. */
 struct event event_of(const struct call *call, enum event_kind kind, uint64_t object);
 

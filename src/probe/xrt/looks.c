@@ -75,7 +75,7 @@ static void look_at_device(struct buffer *buffer, struct range rest)
         return;
     if (range_size(rest) == range_size(buffer->reach) && !memory_is_busy(memory, rest))
         buffer->device_seen_at = memory->device_changes + 1;
-    for (struct pieces pieces = {memory, .rest = rest}; pieces_next(&pieces);)
+    for (struct pieces pieces = {memory, rest, .is_of_device = true}; pieces_next(&pieces);)
         shadow_update(&memory->device_shadow, memory->device, pieces.piece, NULL);
 }
 
@@ -176,7 +176,7 @@ static void look_after(struct object *object, struct range range)
     struct buffer *buffer = &object->buffer;
     struct memory *memory = buffer->memory;
     struct handle held;
-    if (range_is_empty(range) || !(is_shared(memory) || memory->device_shadow.blocks))
+    if (!is_shared(memory) && !memory->device_shadow.blocks)
         return;
     if (!buffer_hold(object, range, &held)) {
         expose(memory, range);
@@ -184,7 +184,8 @@ static void look_after(struct object *object, struct range range)
     }
     uint64_t time = turn_start(range);
     bool wants_digest = buffer->wants_digest || memory->owes_digest || !is_small(range);
-    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);) {
+    for (struct pieces pieces = {memory, range, .is_of_device = !is_shared(memory)};
+         pieces_next(&pieces);) {
         device_bytes_evict(object, pieces.piece);
         buffer->has_changed |=
             look_at_result(object, pieces.piece, pieces.is_exposed, wants_digest);
@@ -228,8 +229,9 @@ void looks_after(const struct flight *flight)
     for (const struct bound_buffer *binding = first; binding != end; binding++) {
         if (!(buffer = object_by_id(binding->buffer)))
             continue;
-        look_after(buffer, binding->looks[0]);
-        look_after(buffer, binding->looks[1]);
+        for (size_t i = 0; i < 2; i++)
+            if (!range_is_empty(binding->looks[i]))
+                look_after(buffer, binding->looks[i]);
         if ((kernel = object_by_id(binding->kernel))) {
             kernel->kernel.written |= buffer->buffer.has_changed ? bit_of(binding) : 0;
             kernel->kernel.looks++;

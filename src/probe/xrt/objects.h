@@ -29,6 +29,7 @@ struct memory {
     size_t owed_count;    /* how often bytes became owed */
     uint64_t host_changes, device_changes; /* each grows whenever that side may have changed */
     struct shadow shadow;                  /* of the host's bytes */
+    bool is_all_stored, is_all_exposed;    /* which spare most searches of those two */
     bool starts_blank, was_bound;
     /* looks.c */
     struct shadow device_shadow; /* where those are not the same */

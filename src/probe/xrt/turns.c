@@ -8,6 +8,7 @@ enum {
     /* For planning: the looks before and after a frame together, on a slow machine. */
     BYTES_PER_NS = 2,
     SMALLEST_SLICE = 1 << 20,
+    FRAMES_PER_CLOCK = 8, /* for small looks, which cost little more than the clock does */
     LONGEST_WAIT = 200 * NS_PER_MS,
 };
 
@@ -23,9 +24,10 @@ void turns_begin(void)
     budget.frame = 0;
 }
 
-static int64_t credit_now(void)
+/* Reads the clock if that many frames have started since it last did. */
+static int64_t credit_after(uint64_t frames)
 {
-    if (budget.frame != registry.frame_count) {
+    if (registry.frame_count - budget.frame >= frames) {
         uint64_t now = clock_now();
         budget.credit += (int64_t)((now - budget.time) / TIME_PER_CREDIT);
         budget.credit = budget.credit < MOST_CREDIT ? budget.credit : MOST_CREDIT;
@@ -39,7 +41,7 @@ static int64_t credit_now(void)
  * get what those leave, and a slice now and then even if they leave nothing. */
 struct range turn_of(struct buffer *buffer)
 {
-    int64_t credit = credit_now();
+    int64_t credit = credit_after(1);
     if (credit <= 0)
         return (struct range){0};
     uint64_t size = range_size(buffer->reach);
@@ -59,7 +61,7 @@ struct range turn_of(struct buffer *buffer)
 
 bool turns_allow(struct range range)
 {
-    bool has_time = credit_now() > MOST_CREDIT / 2;
+    bool has_time = credit_after(FRAMES_PER_CLOCK) > MOST_CREDIT / 2;
     budget.credit -= has_time ? (int64_t)(range_size(range) / BYTES_PER_NS) : 0;
     return has_time;
 }

@@ -72,17 +72,28 @@ static bool make_replacement(struct player *player, const struct object *recorde
     return ok;
 }
 
-/* The argument after the instructions, if it says how many there are: "ninstr" or "nistruct". */
-static const struct bytes *count_of_instructions(const struct object *run, uint32_t argument)
+/* If the argument is the instructions: the one that says how many there are, as mlir-aie and Vitis
+ * AI call it. NULL if there is none. */
+static const struct argument *count_of_instructions(const struct object *run, uint32_t argument)
 {
     const struct kernel *kernel = run->kernel;
-    uint32_t next = argument + 1;
-    bool is_count = next < kernel->parameter_count && next < run->argument_count &&
-                    names_instructions(kernel->parameters[argument].name) &&
-                    kernel->parameters[next].name[0] == 'n' &&
-                    strstr(kernel->parameters[next].name, "str");
-    const struct bytes *count = is_count ? &run->arguments[next].scalar : NULL;
-    return count && count->size - 1 < sizeof(uint64_t) ? count : NULL;
+    size_t known = min_u64(kernel->parameter_count, run->argument_count);
+    if (argument >= known || !names_instructions(kernel->parameters[argument].name))
+        return NULL;
+    for (size_t i = 0; i < known; i++) {
+        const char *name = kernel->parameters[i].name;
+        if ((strncmp(name, "ninstr", 6) == 0 || strcmp(name, "nistruct") == 0) &&
+            run->arguments[i].scalar.size - 1 < sizeof(uint64_t))
+            return &run->arguments[i];
+    }
+    return NULL;
+}
+
+static bool pass_count(struct player *player, const struct object *run,
+                       const struct argument *count, const void *bytes, struct error *error)
+{
+    struct event event = {.object = run->id, .value = (uint64_t)(count - run->arguments)};
+    return pass_bytes(player, &event, bytes, count->scalar.size, error);
 }
 
 /* Programs count them in words or in bytes, and the recorded buffer tells which. */
@@ -108,11 +119,11 @@ static bool replace(struct player *player, const struct object *run, uint32_t in
     if ((!twin->replacement.impl && !make_replacement(player, recorded, path, error)) ||
         !pass_buffer(player, &event, (word)&twin->replacement, argument->window, error))
         return false;
-    const struct bytes *count = count_of_instructions(run, index);
+    const struct argument *count = count_of_instructions(run, index);
     uint64_t scaled =
-        count ? scale_count(count, range_size(recorded->range), twin->replacement_size) : 0;
-    event.value++;
-    return !count || pass_bytes(player, &event, &scaled, count->size, error);
+        count ? scale_count(&count->scalar, range_size(recorded->range), twin->replacement_size)
+              : 0;
+    return !count || pass_count(player, run, count, &scaled, error);
 }
 
 static const struct buffer_replacement *find_replacement(const struct directions *directions,
@@ -138,9 +149,9 @@ static bool prepare_argument(struct player *player, const struct object *run, ui
     twin->has_replacements |= replacement != NULL;
     if (replacement)
         return replace(player, run, index, replacement->path, error);
-    const struct bytes *count = twin->has_replacements ? count_of_instructions(run, index) : NULL;
-    return !count || pass_bytes(player, &(struct event){.object = run->id, .value = index + 1},
-                                count->data, count->size, error);
+    const struct argument *count =
+        twin->has_replacements ? count_of_instructions(run, index) : NULL;
+    return !count || pass_count(player, run, count, count->scalar.data, error);
 }
 
 bool prepare_arguments(struct player *player, const struct step *step, struct error *error)

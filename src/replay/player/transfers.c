@@ -3,6 +3,11 @@
 
 #include "accel/rules.h"
 #include "base/alloc.h"
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
 
 static uint8_t *mapping_of(const struct player *player, const struct object *buffer,
                            uint64_t offset, struct error *error)
@@ -77,9 +82,51 @@ static bool judge_write(struct player *player, const struct step *step, struct e
     return bytes;
 }
 
+/* A part of a file, on its way into a mapping. */
+struct file_part {
+    int fd;
+    uint8_t *mapping;
+    struct range range;
+    bool is_read;
+};
+
+static void *read_part(void *context)
+{
+    struct file_part *part = context;
+    part->is_read = read_exactly(part->fd, part->mapping + part->range.start,
+                                 range_size(part->range), part->range.start);
+    return NULL;
+}
+
+/* Copying is nearly all of such a replay's time, so a second thread takes half. */
+static bool fill_from_file(struct player *player, const struct step *step, struct error *error)
+{
+    struct cursor tail = step->tail;
+    const char *path = cursor_text(&tail);
+    uint8_t *mapping = mapping_of(player, step->object, step->event.offset, error);
+    int fd = mapping ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return mapping && fail_errno(error, "cannot open %s", path);
+    uint64_t size = step->event.size, half = size / 2 / BLOCK_SIZE * BLOCK_SIZE;
+    struct file_part parts[] = {{fd, mapping, .range = {0, half}},
+                                {fd, mapping, .range = {half, size}}};
+    pthread_t helper;
+    bool has_helper = pthread_create(&helper, NULL, read_part, &parts[1]) == 0;
+    read_part(&parts[0]);
+    if (has_helper)
+        pthread_join(helper, NULL);
+    else
+        read_part(&parts[1]);
+    close(fd);
+    return (parts[0].is_read && parts[1].is_read) || fail(error, "cannot read all of %s", path);
+}
+
 bool write_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
+    if ((event->mode & DATA_IS_IN_FILE) && player->board->reads_files)
+        return fill_from_file(player, step, error) &&
+               sync_range(player, event, SYNC_TO_DEVICE, error);
     if (!has_blob(event))
         return true;
     if (!judge_write(player, step, error))

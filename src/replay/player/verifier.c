@@ -364,6 +364,8 @@ void verifier_follow(struct verifier *verifier, const struct step *step, const s
     if (event->kind == EVENT_START && step->frame->number < verifier->first_unchecked &&
         has_unchecked_input(verifier, step, model))
         verifier->first_unchecked = step->frame->number;
+    if (event->kind == EVENT_UNOBSERVED) /* any frame that is still to be judged may have read it */
+        verifier->first_unchecked = 0;
     if (event->kind == EVENT_DESTROY) {
         give_up_on(verifier, memory_map_of(&verifier->awaiting_bytes, event->object), everywhere);
         memory_map_forget(&verifier->awaiting_bytes, event->object);

@@ -40,6 +40,12 @@ void call(session &s, const words &arguments)
     }
 }
 
+bool has_one_memory()
+{
+    const char *model = std::getenv("WEFT_DEVICE_MEMORY");
+    return model && std::strcmp(model, "shared") == 0;
+}
+
 void memories_are_separate(session &s, const words &)
 {
     xrt::bo a = s.ramp(1), b = s.ramp(2), c = s.ramp(0);
@@ -100,7 +106,8 @@ void sub_buffers_and_copies(session &s, const words &)
     xrt::bo first(whole, BYTES, 0), second(whole, BYTES, BYTES);
     complete(s.prepare("vadd", first, first, second, N));
     copy.copy(second);
-    std::memset(copy.map(), 0, BYTES);
+    if (!has_one_memory())
+        std::memset(copy.map(), 0, BYTES);
     EXPECT(holds_ramp(copy, 2));
     whole.sync(FROM_DEVICE);
     EXPECT(whole.map<int *>()[2 * N - 1] == 2 * (N - 1) &&
@@ -114,7 +121,7 @@ void scratchpad(session &s, const words &)
     xrt::bo pad = run.get_ctrl_scratchpad_bo();
     pad.map<int *>()[1] = 5;
     complete(run);
-    EXPECT(holds_ramp(c, 0));
+    EXPECT(holds_ramp(c, has_one_memory() ? 5 : 0));
     pad.sync(TO_DEVICE);
     complete(run);
     EXPECT(holds_ramp(c, 5));
