@@ -4,6 +4,7 @@ import random
 import re
 import resource
 import shutil
+import statistics
 from array import array
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from measure import (
     WEFT,
     Command,
     best_of,
+    cpu_seconds,
     least_cpu,
     measure,
     print_table,
@@ -36,6 +38,12 @@ SCALES = {
     "A million frames": ["at_scale", "1000000", "1", "1"],
     "A 5 GB buffer, 3 frames": ["large_buffer", "4769", "3"],
     "Eight threads, 20,000 frames each": ["at_scale", "20000", "1", "8"],
+}
+
+MODES = ["none", "synced", "auto"]
+SHORT_FRAMES = {
+    "One thread, 100,000 frames": ["at_scale", "100000", "1", "1"],
+    "Eight threads, 10,000 frames each": ["at_scale", "10000", "1", "8"],
 }
 
 
@@ -123,6 +131,17 @@ def upload_rates(name: str, content: bytes) -> list[str]:
     return [name, *rates, f"{size_of('r.weft') / len(content):.0%}"]
 
 
+def paired_ratio(alone: Command, recorded: Command) -> float:
+    """The median of some pairs' CPU times, which a busy machine changes alike."""
+    return statistics.median(cpu_seconds(recorded) / cpu_seconds(alone) for _ in range(5))
+
+
+def compare_modes(name: str, case: list[str]) -> list[str]:
+    program = [WEFT, "emulate", "--", *CASES, *case]
+    recorders = [[*RECORD[:-1], "--buffers", mode, "--"] for mode in MODES]
+    return [name, *(f"{paired_ratio(program, [*each, *program]):.2f}" for each in recorders)]
+
+
 def run_at_scale(name: str, case: list[str]) -> list[str]:
     program = [WEFT, "emulate", "--", *CASES, *case]
     alone = measure(program)
@@ -163,6 +182,10 @@ def main() -> None:
     heads = ["64 MiB of", "New", "Unchanged", "Stored"]
     print_table(
         "Uploads, by added CPU", [heads, *(upload_rates(*item) for item in contents().items())]
+    )
+    print_table(
+        "The shortest frames: CPU time recorded, over that alone",
+        [["`--buffers`", *MODES], *(compare_modes(*item) for item in SHORT_FRAMES.items())],
     )
     heads = ["", "Alone", "`weft record`", "`weft replay`", "Size"]
     print_table(

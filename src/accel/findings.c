@@ -221,8 +221,9 @@ void accel_state_gaps(const struct accel_survey *survey, const struct recording 
                      size_text(log->unobserved_bytes).text, unobserved->subject, unobserved->frame);
     if (unchecked->count)
         messages_add(gaps,
-                     "in %s, first frame %" PRIu64 ", up to %s of buffers were not checked for "
-                     "writes with no sync; --buffers scan checks them all",
+                     "in %s, first frame %" PRIu64
+                     ", up to %s of buffers were not checked, for writes with no sync or for "
+                     "results; --buffers scan checks them all",
                      count_text(unchecked->count, "frame").text, unchecked->frame,
                      size_text(log->unchecked_bytes).text);
     if (stale->count)

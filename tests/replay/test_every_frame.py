@@ -55,6 +55,12 @@ def test_a_flush_that_nothing_looked_at_is_not_called_a_match():
     assert "1 frame cannot be judged" in text and "Match" not in text
 
 
+@pytest.mark.parametrize("buffers", ["auto", "synced"])
+def test_clearing_an_unread_result_is_no_cause_for_doubt(buffers):
+    record_habit("flushes_result", 4096, "clears", memory="shared", buffers=buffers)
+    assert assert_replays()["result"] == "match"
+
+
 def test_a_write_during_a_frame_does_not_blame_the_kernel():
     record_habit("writes_ahead", memory="shared", env={"WEFT_DEVICE_FAULT": "slow:20"})
     result = assert_replays(status=2)

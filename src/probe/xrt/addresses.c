@@ -236,10 +236,12 @@ void addresses_find_pointers(struct object *buffer, struct range range, uint64_t
     if (memory->pointers.root)
         log_require(spans_set(&memory->pointers, range, NULL));
     /* The host may have changed only some bytes of one. */
+    uint64_t end = min_u64(range.end + POINTER_SIZE - 1, memory->size);
+    if (memory->is_user_memory && !is_mapped(memory->host, memory->size))
+        return;
     uint64_t lowest = min_u64(range.start, buffer->buffer.range.start);
     uint64_t at = max_u64(range_size((struct range){POINTER_SIZE - 1, range.start}), lowest);
-    for (at += -at % sizeof(uint32_t); at < range.end && at + POINTER_SIZE <= memory->size;
-         at += sizeof(uint32_t)) {
+    for (at += -at % sizeof(uint32_t); at + POINTER_SIZE <= end; at += sizeof(uint32_t)) {
         uint64_t stored;
         memcpy(&stored, memory->host + at, sizeof stored);
         if (is_near_buffers(stored & ADDRESS_MASK) && take_pointer(buffer, at, stored, cause))

@@ -59,14 +59,6 @@ void contents_settle(struct memory *memory, struct range range)
     memory->is_all_exposed = false;
 }
 
-void memory_watch(struct memory *memory, struct range range)
-{
-    struct range *watched = &memory->watched;
-    *watched = range_is_empty(*watched) ? range
-                                        : (struct range){min_u64(watched->start, range.start),
-                                                         max_u64(watched->end, range.end)};
-}
-
 bool pieces_next(struct pieces *pieces)
 {
     const struct memory *memory = pieces->memory;
@@ -139,19 +131,32 @@ static void keep_input(struct memory *memory, struct range range, const uint64_t
     contents_settle(memory, range);
 }
 
+/* Cuts one event's worth off `*rest`. */
+static bool next_event_piece(struct range *rest, struct range *piece)
+{
+    *piece = range_at(rest->start, min_u64(range_size(*rest), BYTES_PER_EVENT));
+    rest->start = piece->end;
+    return !range_is_empty(*piece);
+}
+
+/* Logs the host's bytes. Returns the digests of the shadow's blocks, if those come with it. */
+static const uint64_t *log_piece(const struct object *buffer, enum event_kind kind,
+                                 struct range piece, uint64_t mode, uint64_t *room)
+{
+    bool is_logged = log_blocks(buffer_event(buffer, kind, piece, mode),
+                                buffer->buffer.memory->host + piece.start, room);
+    return is_logged && piece.start % BLOCK_SIZE == 0 ? room : NULL;
+}
+
 static void take(struct object *buffer, struct range rest, uint64_t mode)
 {
     struct memory *memory = buffer->buffer.memory;
     for (struct span part; spans_next(&memory->exposed, &rest, &part);) {
         uint64_t doubt = part.value ? DATA_MAY_BE_RESULT : 0;
-        for (struct range left = part.range; !range_is_empty(left);) {
-            struct range piece = range_at(left.start, min_u64(range_size(left), BYTES_PER_EVENT));
-            uint64_t digests[BYTES_PER_EVENT / BLOCK_SIZE];
-            bool is_logged = log_blocks(buffer_event(buffer, EVENT_WRITE, piece, mode | doubt),
-                                        memory->host + piece.start, digests);
-            keep_input(memory, piece, is_logged && piece.start % BLOCK_SIZE == 0 ? digests : NULL);
+        for (struct range piece; next_event_piece(&part.range, &piece);) {
+            uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
+            keep_input(memory, piece, log_piece(buffer, EVENT_WRITE, piece, mode | doubt, room));
             addresses_find_pointers(buffer, piece, mode);
-            left.start = piece.end;
         }
     }
 }
@@ -171,8 +176,8 @@ static void take_user_memory(struct memory *memory, struct range range)
 void contents_take_initial(struct memory *memory)
 {
     if (memory->host && probe_settings()->buffers != BUFFERS_NONE &&
-        log_require(shadow_make(&memory->shadow, memory->size)) && contents_are_kept() &&
-        memory->is_user_memory)
+        log_require(shadow_make(&memory->shadow, memory->size, memory->is_user_memory)) &&
+        contents_are_kept() && memory->is_user_memory)
         take_user_memory(memory, (struct range){0, memory->size});
 }
 
@@ -213,8 +218,7 @@ static void restore(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
     uint8_t *room = room_for_pieces(rest);
-    for (struct range piece = {0, rest.start}; log_require(room) && piece.end < rest.end;) {
-        piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
+    for (struct range left = rest, piece; log_require(room) && next_event_piece(&left, &piece);) {
         const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
         const uint8_t *device = device_bytes_read(buffer, piece, room);
         if (!device)
@@ -406,16 +410,20 @@ static void take_flushed_results(struct object *buffer, struct range rest)
     }
 }
 
-/* Results that are flushed unread will be again, and each time need a look first. */
+/* Results that are flushed unread will be again, and each time need a look first. Zeros are no
+ * result, but a program clearing its output. */
 static void take_free_upload(struct object *buffer, struct range range)
 {
     struct memory *memory = buffer->buffer.memory;
     for (struct pieces pieces = {memory, .rest = range};
          memory->is_written && pieces_next(&pieces);) {
         enum results results = shadow_block_of(&memory->shadow, pieces.piece)->results;
+        if ((!pieces.is_exposed && !results) ||
+            range_is_empty(nonzero_part(memory->host, pieces.piece)))
+            continue;
         if (is_shared(memory) && (pieces.is_exposed || results == RESULTS_UNREAD))
             memory_watch(memory, pieces.piece);
-        if (pieces.is_exposed || !results)
+        if (pieces.is_exposed)
             continue;
         take(buffer, (struct range){range.start, pieces.piece.start}, DATA_SYNC);
         take_flushed_results(buffer, pieces.piece);
@@ -439,16 +447,37 @@ void contents_take_upload(struct object *buffer, struct range rest)
     }
 }
 
-/* The host's bytes have become the device's, as they will in a replay. */
-static void keep_results(struct memory *memory, struct range range, enum results results)
+/* The host's bytes have become the device's, as they will in a replay. `digests` is optional. */
+static void keep_results(struct memory *memory, struct range range, enum results results,
+                         const uint64_t *digests)
 {
     for (struct range rest = range, piece; next_block_piece(&rest, &piece);) {
-        bool is_new = !shadow_equals(&memory->shadow, memory->host, piece);
-        if (is_new || shadow_block_of(&memory->shadow, piece)->results)
-            contents_keep_results(memory, piece, results, NULL);
+        const struct shadow_block *block = shadow_block_of(&memory->shadow, piece);
+        const uint64_t *digest = digests && range_size(piece) == BLOCK_SIZE ? digests++ : NULL;
+        bool is_new = digest && !block->copy ? *digest != block->digest
+                                             : !shadow_equals(&memory->shadow, memory->host, piece);
+        if (is_new || (block->results && !block->copy))
+            contents_keep_results(memory, piece, results, digest);
+        else if (block->results)
+            shadow_block_of(&memory->shadow, piece)->results = results;
         memory->is_written |= is_new;
     }
     contents_settle(memory, range);
+}
+
+static void take_free_download(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    if (is_shared(memory) && !memory->is_all_stored)
+        take_owed(buffer, rest);
+    for (struct range piece; next_event_piece(&rest, &piece);) {
+        uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
+        const uint64_t *digests = log_piece(buffer, EVENT_READBACK, piece, DATA_SYNC, room);
+        if (memory->was_bound)
+            keep_results(memory, piece, RESULTS_READ_BACK, digests);
+        else if (!is_shared(memory))
+            mark_out_of_date(memory, piece, false);
+    }
 }
 
 void contents_take_download(struct object *buffer, struct range rest)
@@ -458,16 +487,15 @@ void contents_take_download(struct object *buffer, struct range rest)
         return;
     bool is_busy;
     for (struct range piece; memory_next_piece(memory, &rest, &piece, &is_busy);) {
-        if (!is_busy && is_shared(memory))
-            take_owed(buffer, piece);
-        log_data(buffer_event(buffer, EVENT_READBACK, piece, is_busy ? DATA_RACING : DATA_SYNC),
+        if (!is_busy) {
+            take_free_download(buffer, piece);
+            continue;
+        }
+        log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_RACING),
                  memory->host + piece.start);
-        if (!is_busy && memory->was_bound)
-            keep_results(memory, piece, RESULTS_READ_BACK);
-        else if (!is_shared(memory))
+        if (!is_shared(memory))
             mark_out_of_date(memory, piece, false);
     }
-    memory->starts_blank &= memory->device != NULL;
 }
 
 static bool comes_from_busy_buffer(const uint8_t *data, uint64_t size)
@@ -526,7 +554,7 @@ void contents_accept_copy(struct object *buffer, struct range range, bool may_ho
     memory->device_changes++;
     memory->was_bound |= may_hold_results;
     if (memory->host && may_hold_results) {
-        keep_results(memory, range, RESULTS_UNREAD);
+        keep_results(memory, range, RESULTS_UNREAD, NULL);
         set_state(memory, range, CONTENT_STORED);
     } else {
         keep_input(memory, range, NULL);
@@ -550,8 +578,7 @@ static void take_final(struct object *buffer, struct range rest)
 {
     contents_scan_for_writes(buffer, rest);
     uint8_t *room = room_for_pieces(rest);
-    for (struct range piece = {0, rest.start}; room && piece.end < rest.end;) {
-        piece = range_at(piece.end, min_u64(rest.end - piece.end, BYTES_PER_EVENT));
+    for (struct range piece; room && next_event_piece(&rest, &piece);) {
         const uint8_t *device = device_bytes_read(buffer, piece, room);
         if (device && holds_unread_results(buffer->buffer.memory, device, piece))
             log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);

@@ -60,5 +60,3 @@ bool contents_take_writes(struct object *buffer, struct range piece);
 /* Takes a piece into the shadow as a run's results. `digest` is optional. */
 void contents_keep_results(struct memory *memory, struct range piece, enum results results,
                            const uint64_t *digest);
-/* From now on, the range is looked at in every frame. */
-void memory_watch(struct memory *memory, struct range range);

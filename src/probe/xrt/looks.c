@@ -20,15 +20,17 @@ static void expose(struct memory *memory, struct range range)
     memory->device_changes++;
 }
 
+/* They do not overlap, and the second is empty unless the first is not all. */
 static void choose_looks(struct buffer *buffer, struct range looks[2])
 {
-    struct range watched = range_overlap(buffer->memory->watched, buffer->reach);
-    looks[0] = is_small(buffer->reach) || probe_settings()->buffers == BUFFERS_SCAN ||
-                       range_size(watched) == range_size(buffer->reach)
-                   ? buffer->reach
-                   : turn_of(buffer);
+    looks[0] = buffer->reach;
+    if (is_small(buffer->reach) || probe_settings()->buffers == BUFFERS_SCAN)
+        return;
+    struct range watched = memory_watched_part(buffer->memory, buffer->reach);
+    if (range_size(watched) < range_size(buffer->reach))
+        looks[0] = turn_of(buffer);
     if (range_is_empty(range_overlap(looks[0], watched)))
-        looks[1] = range_is_empty(watched) ? (struct range){0} : watched;
+        looks[1] = watched;
     else
         looks[0] = (struct range){min_u64(looks[0].start, watched.start),
                                   max_u64(looks[0].end, watched.end)};
@@ -58,7 +60,7 @@ static void look_for_writes(struct object *buffer, struct range range, struct ev
             }
         } else if (contents_take_writes(buffer, pieces.piece)) {
             memory->is_on_trial =
-                pieces.is_exposed && (memory->is_on_trial || range_is_empty(memory->watched));
+                pieces.is_exposed && (memory->is_on_trial || !memory->watched.root);
             memory_watch(memory, buffer->buffer.reach);
         }
     }
@@ -71,7 +73,7 @@ static void look_at_device(struct buffer *buffer, struct range rest)
     if (!memory->device || is_shared(memory) ||
         buffer->device_seen_at == memory->device_changes + 1 ||
         !log_require(memory->device_shadow.blocks ||
-                     shadow_make(&memory->device_shadow, memory->size)))
+                     shadow_make(&memory->device_shadow, memory->size, false)))
         return;
     if (range_size(rest) == range_size(buffer->reach) && !memory_is_busy(memory, rest))
         buffer->device_seen_at = memory->device_changes + 1;
@@ -83,7 +85,7 @@ static void look_at_device(struct buffer *buffer, struct range rest)
 static bool can_spare_second_look(struct buffer *buffer)
 {
     return needs_eviction(buffer->memory) && is_small(buffer->reach) &&
-           buffer->quiet_looks >= LOOKS_TO_LEARN && range_is_empty(buffer->memory->watched) &&
+           buffer->quiet_looks >= LOOKS_TO_LEARN && !buffer->memory->watched.root &&
            probe_settings()->buffers != BUFFERS_SCAN && !turns_allow(buffer->reach);
 }
 
@@ -166,7 +168,7 @@ static bool look_at_result(struct object *buffer, struct range piece, bool is_ex
     contents_keep_results(memory, piece, RESULTS_UNREAD, &digest);
     memory->is_written = true;
     if (memory->is_on_trial)
-        memory->watched = (struct range){0};
+        log_require(spans_set(&memory->watched, (struct range){0, memory->size}, NULL));
     memory->is_on_trial = false;
     return true;
 }

@@ -20,6 +20,7 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
                               .host = host,
                               .states.value_size = 1,
                               .exposed.value_size = 1,
+                              .watched.value_size = 1,
                               .pointers.value_size = sizeof(uint64_t)};
     registry.memory_bytes += size;
     if (host)
@@ -60,6 +61,7 @@ static void memory_bury(struct memory *memory)
     idmap_remove(&registry.memories, memory->id);
     spans_free(&memory->states);
     spans_free(&memory->exposed);
+    spans_free(&memory->watched);
     spans_free(&memory->pointers);
     free(memory);
 }
@@ -130,6 +132,20 @@ struct event buffer_event(const struct object *buffer, enum event_kind kind, str
                           .offset = range.start - buffer->buffer.range.start,
                           .size = range_size(range),
                           .mode = mode};
+}
+
+void memory_watch(struct memory *memory, struct range range)
+{
+    log_require(spans_set(&memory->watched, range, &(bool){true}));
+}
+
+struct range memory_watched_part(const struct memory *memory, struct range rest)
+{
+    struct range part = {0};
+    for (struct span piece; memory->watched.root && spans_next(&memory->watched, &rest, &piece);)
+        if (piece.value)
+            part = (struct range){part.end ? part.start : piece.range.start, piece.range.end};
+    return part;
 }
 
 void buffer_enter_flight(struct object *object)

@@ -28,6 +28,11 @@ bool buffer_hold(const struct object *buffer, struct range range, struct handle 
 struct event buffer_event(const struct object *buffer, enum event_kind kind, struct range range,
                           uint64_t mode);
 
+/* From now on, the range is looked at in every frame. */
+void memory_watch(struct memory *memory, struct range range);
+/* From the first watched byte in the range to the last; or empty, at 0. */
+struct range memory_watched_part(const struct memory *memory, struct range range);
+
 /* Counts the unfinished runs that the buffer is bound to. */
 void buffer_enter_flight(struct object *buffer);
 void buffer_leave_flight(struct object *buffer);

@@ -33,7 +33,7 @@ struct memory {
     bool starts_blank, was_bound;
     /* looks.c */
     struct shadow device_shadow; /* where those are not the same */
-    struct range watched;        /* looked at in every frame */
+    struct spans watched;        /* looked at in every frame */
     bool is_on_trial;            /* watched only until a run is seen to write it */
     bool is_written;             /* a run has been seen to change it */
     bool owes_digest;            /* a run that may write it ended while another had it */

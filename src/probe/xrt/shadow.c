@@ -1,7 +1,7 @@
 #include "probe/xrt/shadow.h"
 
 #include "probe/core.h"
-#include "probe/xrt/objects.h"
+#include "probe/xrt/memory.h"
 
 #include <stdlib.h>
 
@@ -17,9 +17,10 @@ enum {
 
 static uint8_t zeros[BLOCK_SIZE];
 
-bool shadow_make(struct shadow *shadow, uint64_t size)
+bool shadow_make(struct shadow *shadow, uint64_t size, bool is_users)
 {
-    *shadow = (struct shadow){calloc(size / BLOCK_SIZE + 1, sizeof *shadow->blocks), size};
+    *shadow =
+        (struct shadow){calloc(size / BLOCK_SIZE + 1, sizeof *shadow->blocks), size, is_users};
     return shadow->blocks;
 }
 
@@ -55,14 +56,22 @@ bool shadow_is_exact(const struct shadow *shadow, struct range piece)
     return known_bytes(shadow, piece);
 }
 
+static bool can_read_beside(const struct shadow *shadow, const uint8_t *bytes, struct range piece)
+{
+    struct range whole = shadow_extent(shadow, piece);
+    return !shadow->is_users || range_size(piece) == range_size(whole) ||
+           is_mapped(bytes + whole.start, range_size(whole));
+}
+
 bool shadow_equals(const struct shadow *shadow, const uint8_t *bytes, struct range piece)
 {
     const uint8_t *known = known_bytes(shadow, piece);
     if (known)
         return memcmp(known, bytes + piece.start, range_size(piece)) == 0;
     struct range whole = shadow_extent(shadow, piece);
-    return block_digest(bytes + whole.start, range_size(whole)) ==
-           shadow_block_of(shadow, piece)->digest;
+    return can_read_beside(shadow, bytes, piece) &&
+           block_digest(bytes + whole.start, range_size(whole)) ==
+               shadow_block_of(shadow, piece)->digest;
 }
 
 bool shadow_next_change(const struct shadow *shadow, const uint8_t *bytes, struct range *rest,
@@ -113,9 +122,13 @@ bool shadow_update(struct shadow *shadow, const uint8_t *bytes, struct range pie
         return true;
     if (!block->copy) {
         uint64_t earlier = block->digest;
-        if (deserves_copy(shadow, block, is_whole) && (block->copy = calloc(1, range_size(whole))))
+        bool is_readable = can_read_beside(shadow, bytes, piece);
+        if ((!is_readable || deserves_copy(shadow, block, is_whole)) &&
+            (block->copy = calloc(1, range_size(whole))))
             registry.shadow_bytes += range_size(whole);
-        if (!block->copy || (earlier && !is_whole)) {
+        if (!is_readable) {
+            is_rest_known = false;
+        } else if (!block->copy || (earlier && !is_whole)) {
             block->digest =
                 is_whole && digest ? *digest : block_digest(bytes + whole.start, range_size(whole));
             is_rest_known = is_whole || block->digest == earlier;

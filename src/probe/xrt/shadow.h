@@ -22,10 +22,11 @@ struct shadow_block {
 struct shadow {
     struct shadow_block *blocks;
     uint64_t size;
+    bool is_users; /* the program may unmap what lies beside a piece */
 };
 
 /* It starts as zeros. False when out of memory. */
-bool shadow_make(struct shadow *shadow, uint64_t size);
+bool shadow_make(struct shadow *shadow, uint64_t size, bool is_users);
 void shadow_free(struct shadow *shadow);
 
 /* Cuts the part of one block off `*rest`. */

@@ -182,9 +182,8 @@ static void judge_result(struct verifier *verifier, const struct comparison *wor
     if (work->expected != work->actual)
         mismatch =
             compare_result(verifier, result, work->expected, work->actual, work->range.start);
-    bool is_hosts =
-        work->shared && !provenance_gives_results(&verifier->provenance, &result->claim);
-    if (mismatch.count > 0 && (is_hosts || (event->mode & DATA_MAY_BE_RESULT))) {
+    bool is_hosts = !provenance_gives_results(&verifier->provenance, &result->claim);
+    if (mismatch.count > 0 && work->shared && (is_hosts || (event->mode & DATA_MAY_BE_RESULT))) {
         uint64_t skip = result->range.start - work->range.start;
         doubt(verifier, &result->claim, mismatch.first);
         memcpy(work->shared + skip, work->expected + skip, range_size(result->range));
@@ -202,6 +201,9 @@ static void judge_result(struct verifier *verifier, const struct comparison *wor
 static bool compare_block(struct verifier *verifier, struct comparison work,
                           struct blob_reader *blobs, struct error *error)
 {
+    /* Zeros are a program clearing its output. The frame stays unverified. */
+    if ((work.step->event.mode & DATA_MAY_BE_RESULT) && work.block.form == BLOCK_ZEROS)
+        return true;
     struct range rest = work.range;
     for (struct result result;
          provenance_next_result(&verifier->provenance, work.step, &rest, &result);) {

@@ -26,7 +26,7 @@ int first_of(xrt::bo &buffer)
     return buffer.map<int *>()[0];
 }
 
-// BYTES [edits] [reads]: the result of one kernel is flushed, and is the input of another.
+// BYTES [reads] [edits] [clears]: the result of one kernel is flushed, and is the input of another.
 void flushes_result(session &s, const words &arguments)
 {
     auto has = [&](const char *word) {
@@ -40,9 +40,11 @@ void flushes_result(session &s, const words &arguments)
         middle.sync(FROM_DEVICE);
     if (has("edits"))
         middle.map<int *>()[100] = 77;
+    if (has("clears"))
+        std::memset(middle.map(), 0, bytes);
     middle.sync(TO_DEVICE);
     complete(s.prepare("vsub", middle, b, out));
-    EXPECT(first_of(out) == 1);
+    EXPECT(first_of(out) == (has("clears") ? -2 : 1));
 }
 
 // BYTES FRAMES FIRST: from that frame on, a word in the middle of the input changes with no sync.
