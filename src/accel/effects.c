@@ -25,6 +25,15 @@ static bool is_in_window(const struct listing *work, uint64_t frame)
     return frame >= work->frames.start && frame < work->frames.end;
 }
 
+/* A look at a part of a large buffer says nothing of the rest. */
+static bool is_only_read(const struct listing *work, const struct step *start,
+                         const struct binding *binding)
+{
+    bool was_all_checked = start->event.size == 0;
+    return !work->has_looks || (was_all_checked && role_of(&work->provenance.roles, binding->kernel,
+                                                           binding->argument) == USE_ONLY_READ);
+}
+
 static void add_start(struct listing *work, const struct step *step)
 {
     const struct frame *frame = step->frame, *displaced = step->object->displaced;
@@ -35,14 +44,13 @@ static void add_start(struct listing *work, const struct step *step)
         if (work->is_past)
             memory_map_set(&work->spoiled, binding->memory, binding->range, &(bool){true});
         else
-            add(work, (struct effect){
-                          .memory = binding->memory,
-                          binding->range,
-                          binding->run,
-                          EFFECT_BINDING,
-                          .may_write = provenance_may_write(&work->provenance, frame, i),
-                          !work->has_looks || role_of(&work->provenance.roles, binding->kernel,
-                                                      binding->argument) == USE_ONLY_READ});
+            add(work,
+                (struct effect){.memory = binding->memory,
+                                binding->range,
+                                binding->run,
+                                EFFECT_BINDING,
+                                .may_write = provenance_may_write(&work->provenance, frame, i),
+                                is_only_read(work, step, binding)});
     }
     if (work->is_past)
         return;

@@ -125,6 +125,11 @@ static void print_difference(const struct board *board)
     if (first->has_unchecked_inputs)
         print_line("", "or in no kernel: not all inputs up to there were checked, and one may have "
                        "changed unseen");
+    if (board->has_untouched && first->kind != DIFFERENCE_OF_STATE)
+        print_line("",
+                   "or in no kernel: the replay left %s untouched; if the kernel only reads that, "
+                   "the program wrote there with no sync while a run had it",
+                   place_text(&board->untouched).text);
     if (first->came_late)
         print_line("", "or in no kernel: when recorded, some of these bytes became the same as the "
                        "replay's only after the frame had been seen to finish");
@@ -292,9 +297,21 @@ static void print_times_json(const struct inventory *inventory, const struct fra
     json_end_object();
 }
 
-static void print_difference_json(const struct inventory *inventory,
-                                  const struct difference *difference)
+static void print_place_if(const struct inventory *inventory, const char *key, bool is_known,
+                           const struct place *place)
 {
+    if (!is_known) {
+        json_text(key, NULL);
+        return;
+    }
+    json_begin_object(key);
+    print_place(inventory, place, true, true);
+    json_end_object();
+}
+
+static void print_difference_json(const struct inventory *inventory, const struct board *board)
+{
+    const struct difference *difference = &board->first_difference;
     bool is_of_bytes = difference->kind == DIFFERENCE_OF_BYTES;
     bool is_of_state = difference->kind == DIFFERENCE_OF_STATE;
     json_begin_object("first_difference");
@@ -313,13 +330,8 @@ static void print_difference_json(const struct inventory *inventory,
     json_text("recorded_state", is_of_state ? ending_name(difference->recorded) : NULL);
     json_text("replayed_state", is_of_state ? ending_name(difference->replayed) : NULL);
     json_text("error", difference->error[0] ? difference->error : NULL);
-    if (difference->has_rival) {
-        json_begin_object("alternative");
-        print_place(inventory, &difference->rival, true, true);
-        json_end_object();
-    } else {
-        json_text("alternative", NULL);
-    }
+    print_place_if(inventory, "alternative", difference->has_rival, &difference->rival);
+    print_place_if(inventory, "untouched", board->has_untouched && !is_of_state, &board->untouched);
     json_end_object();
 }
 
@@ -364,7 +376,7 @@ static void print_json(const struct input *input, const struct replay *replay)
     print_settings_json(board);
     print_variation_json(inventory, board);
     if (board->first_difference.kind)
-        print_difference_json(inventory, &board->first_difference);
+        print_difference_json(inventory, board);
     else
         json_text("first_difference", NULL);
     json_begin_array("kernels");

@@ -22,8 +22,8 @@ static struct spans by_host_address = {.value_size = sizeof(struct buffer *)};
 static uint32_t last_handle;
 static bool is_shared;
 /* Outside the heap an address is never used twice, so a stale one is an error and not a hit. They
- * are as high as the NPU's, which no count or index resembles. */
-static uint64_t next_address = 0x3a5cULL << 32;
+ * are as high and as odd as the NPU's, so that no pair of counts or indices resembles one. */
+static uint64_t next_address = 0x3a5c9e370000;
 
 /* XRT maps the heap's pieces in a row, and finds a buffer in it by its device address. */
 static struct {

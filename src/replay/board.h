@@ -95,6 +95,10 @@ struct board {
     } settings[MOST_SETTINGS]; /* that were applied, in which case the two are equal; or differ */
     size_t setting_count;
     struct place first_doubt;
+    /* The first bytes that changed during a recorded frame, and that the replay left as they were.
+     */
+    struct place untouched;
+    bool has_untouched;
     struct difference first_difference;
     struct difference first_variation; /* of its place, only the argument */
 

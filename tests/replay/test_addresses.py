@@ -88,7 +88,15 @@ def test_addresses_inside_a_buffer_are_relocated(reference, window):
     assert (first["frame"], first["parameter"]) == (1, "indirect")
 
 
-def test_addresses_inside_a_buffer_are_found():
-    record_habit("address_table", 0x80000000)
+def test_counting_data_holds_no_address():
+    record_habit("counting_data")
+    assert replay()["relocated_addresses"] == 0
+
+
+@pytest.mark.parametrize(
+    ("window", "offset"), [(0x80000000, 64), (0x40000000, 64), (0x12345000, 0), (-4096 << 8, 0)]
+)
+def test_addresses_inside_a_buffer_are_found(window, offset):
+    record_habit("address_table", window % 2**64, offset)
     assert info()["gaps"] == []
     assert "Relocated  8 device addresses" in weft("replay", "r.weft").stdout

@@ -22,7 +22,8 @@ both_memories = pytest.mark.parametrize("memory", MEMORIES)
 WRITE, IS_RESULT = 18, 1 << 9
 TALLY = """digraph { a [type=input]; i [type=index]; get [opcode=load, array=state]
     sum [opcode=add]; put [opcode=store, array=state]; c [type=output]
-    i -> get; get -> sum; a -> sum; i -> put [operand=0]; sum -> put [operand=1]; sum -> c }"""
+    first [type=const, value=FIRST]; at [opcode=add]; first -> at; i -> at
+    at -> get; get -> sum; a -> sum; at -> put [operand=0]; sum -> put [operand=1]; sum -> c }"""
 
 
 @pytest.mark.parametrize("size", [4096, 3 << 20])
@@ -65,6 +66,14 @@ def test_a_write_during_a_frame_does_not_blame_the_kernel():
     record_habit("writes_ahead", memory="shared", env={"WEFT_DEVICE_FAULT": "slow:20"})
     result = assert_replays(status=2)
     assert (result["result"], result["doubtful_frames"]) == ("inconclusive", 1)
+
+
+def test_an_unsynced_write_to_what_a_run_has_is_offered_as_the_cause():
+    record_habit("writes_in_flight", memory="shared", env={"WEFT_DEVICE_FAULT": "slow:10"})
+    assert replay(status=1)["first_difference"]["untouched"]["parameter"] == "b"
+    assert "argument 1 (b) untouched" in weft("replay", "r.weft", status=1).stdout
+    record("stays_on_device", memory="shared")
+    assert replay(fault="flip:0", status=1)["first_difference"]["untouched"] is None
 
 
 @both_memories
@@ -155,8 +164,11 @@ def test_noticing_a_failed_list_leaves_the_program_its_exception():
 
 
 @both_memories
-def test_a_default_cut_keeps_state_that_was_never_read(memory):
-    record_habit("hidden_state", kernels={"tally": TALLY}, memory=memory)
+@pytest.mark.parametrize("size", [4096, 96 << 20])
+def test_a_default_cut_keeps_state_that_was_never_read(memory, size):
+    """No look gets as far as the end of the larger state, which is all that changes."""
+    tally = TALLY.replace("FIRST", str((size - 4096) // 4))
+    record_habit("hidden_state", size, kernels={"tally": tally}, memory=memory)
     assert replay("--frames", 5)["result"] == "match"
     assert device_log("replayed.log") == device_log("recorded.log")
 

@@ -7,10 +7,13 @@
 
 #define AIE_WINDOW 0x80000000ULL        /* where the NPU's array sees the host's memory */
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* a DMA descriptor has other fields above these bits */
+#define LOWEST_TELLING (1ULL << 40)     /* a number near such an address is hardly data */
+#define FARTHEST_WINDOW (1ULL << 33)    /* of those that are inferred from stored addresses */
 
 enum {
     LOWEST_ADDRESS = 1 << 26, /* the NPU's heap; anything less may as well be a count */
     MOST_WINDOWS = 8,
+    MOST_STORED_STRAYS = 32,
     ROUND_WINDOW_BITS = 24,
     MOST_DEAD_RANGES = 1 << 12,
     LARGEST_SEARCHED = 16 << 20, /* instructions and tables are not larger; weights are */
@@ -42,8 +45,7 @@ static struct range addresses_of(const struct object *buffer)
     return range_at(buffer->buffer.address, range_size(buffer->buffer.range));
 }
 
-/* Where buffers share an address, the program most likely means the one that it asked about last.
- */
+/* Where buffers share an address, the program most likely means the one it asked about last. */
 void addresses_add(struct object *buffer, uint64_t address)
 {
     buffer->buffer.address = address;
@@ -228,6 +230,27 @@ static bool take_pointer(struct object *holder, uint64_t position, uint64_t stor
     return log_require(spans_set(&holder->buffer.memory->pointers, place, &target.buffer->id));
 }
 
+static bool is_within_some_window(uint64_t value)
+{
+    return value >= LOWEST_TELLING && value + FARTHEST_WINDOW > known.hull.start &&
+           value < known.hull.end + FARTHEST_WINDOW;
+}
+
+/* Takes the addresses that a known window explains, and lists the numbers that a new one might. A
+ * full list is of no use. */
+static void search(struct object *buffer, struct range range, uint64_t cause, struct ids *strays)
+{
+    for (uint64_t at = range.start; at + POINTER_SIZE <= range.end; at += sizeof(uint32_t)) {
+        uint64_t stored;
+        memcpy(&stored, buffer->buffer.memory->host + at, sizeof stored);
+        uint64_t value = stored & ADDRESS_MASK;
+        if (is_near_buffers(value) && take_pointer(buffer, at, stored, cause))
+            at += sizeof(uint32_t);
+        else if (is_within_some_window(value) && strays->count < strays->capacity)
+            strays->items[strays->count++] = value;
+    }
+}
+
 void addresses_find_pointers(struct object *buffer, struct range range, uint64_t cause)
 {
     struct memory *memory = buffer->buffer.memory;
@@ -235,16 +258,19 @@ void addresses_find_pointers(struct object *buffer, struct range range, uint64_t
         return;
     if (memory->pointers.root)
         log_require(spans_set(&memory->pointers, range, NULL));
-    /* The host may have changed only some bytes of one. */
-    uint64_t end = min_u64(range.end + POINTER_SIZE - 1, memory->size);
     if (memory->is_user_memory && !is_mapped(memory->host, memory->size))
         return;
+    /* The host may have changed only some bytes of one. */
     uint64_t lowest = min_u64(range.start, buffer->buffer.range.start);
-    uint64_t at = max_u64(range_size((struct range){POINTER_SIZE - 1, range.start}), lowest);
-    for (at += -at % sizeof(uint32_t); at + POINTER_SIZE <= end; at += sizeof(uint32_t)) {
-        uint64_t stored;
-        memcpy(&stored, memory->host + at, sizeof stored);
-        if (is_near_buffers(stored & ADDRESS_MASK) && take_pointer(buffer, at, stored, cause))
-            at += sizeof(uint32_t);
+    range.start = max_u64(range_size((struct range){POINTER_SIZE - 1, range.start}), lowest);
+    range.start += -range.start % sizeof(uint32_t);
+    range.end = min_u64(range.end + POINTER_SIZE - 1, memory->size);
+
+    struct ids strays = {(uint64_t[MOST_STORED_STRAYS]){0}, .capacity = MOST_STORED_STRAYS};
+    uint64_t window = 0;
+    search(buffer, range, cause, &strays);
+    if (strays.count < strays.capacity && infer_window(&strays, &window)) {
+        prefer_window(window);
+        search(buffer, range, cause, &(struct ids){0});
     }
 }

@@ -2,141 +2,15 @@
 
 #include "probe/core.h"
 #include "probe/xrt/addresses.h"
-#include "probe/xrt/device_bytes.h"
+#include "probe/xrt/ledger.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
 #include "probe/xrt/window.h"
-
-#include <stdlib.h>
-
-enum content_state {
-    CONTENT_NEW = 0,     /* never stored */
-    CONTENT_STORED,      /* and in the shadow */
-    CONTENT_OWED,        /* synced while a run had them, and still to be taken */
-    CONTENT_EARLIER,     /* from before the recording began */
-    CONTENT_OUT_OF_DATE, /* they may have changed in a way that the shadow no longer shows */
-};
+#include "probe/xrt/window_contents.h"
 
 bool contents_are_kept(void)
 {
     return probe_settings()->buffers != BUFFERS_NONE && window_is_open() && !probe_has_stopped();
-}
-
-static enum content_state state_in(struct span part)
-{
-    return part.value ? *(const uint8_t *)part.value : CONTENT_NEW;
-}
-
-/* Gives the range a value, or clears it with 0. Returns whether all the memory has that value. */
-static bool set_spans(const struct memory *memory, struct spans *spans, struct range range,
-                      uint8_t value)
-{
-    log_require(spans_set(spans, range, value ? &value : NULL));
-    struct range rest = {0, memory->size};
-    struct span first;
-    return spans_next(spans, &rest, &first) && state_in(first) == value && range_is_empty(rest);
-}
-
-static void set_state(struct memory *memory, struct range range, enum content_state state)
-{
-    if (state != CONTENT_STORED || !memory->is_all_stored)
-        memory->is_all_stored =
-            set_spans(memory, &memory->states, range, state) && state == CONTENT_STORED;
-    memory->owed_count += state != CONTENT_STORED;
-}
-
-void contents_expose(struct memory *memory, struct range range)
-{
-    if (is_shared(memory) && !memory->is_all_exposed)
-        memory->is_all_exposed = set_spans(memory, &memory->exposed, range, true);
-}
-
-void contents_settle(struct memory *memory, struct range range)
-{
-    if (!memory->exposed.root || range_is_empty(range))
-        return;
-    set_spans(memory, &memory->exposed, range, false);
-    memory->is_all_exposed = false;
-}
-
-bool pieces_next(struct pieces *pieces)
-{
-    const struct memory *memory = pieces->memory;
-    struct span part;
-    if (memory->is_all_stored && !memory->busy_views &&
-        (!memory->exposed.root || memory->is_all_exposed) && range_is_empty(pieces->free) &&
-        range_is_empty(pieces->stored)) {
-        pieces->is_exposed = memory->is_all_exposed;
-        return next_block_piece(&pieces->rest, &pieces->piece);
-    }
-    while (!next_block_piece(&pieces->stored, &pieces->piece)) {
-        bool is_busy = false;
-        if (spans_next(&memory->states, &pieces->free, &part))
-            pieces->stored = state_in(part) == CONTENT_STORED ||
-                                     (pieces->is_of_device && state_in(part) == CONTENT_OUT_OF_DATE)
-                                 ? part.range
-                                 : (struct range){0};
-        else if (!memory_next_piece(memory, &pieces->rest, &pieces->free, &is_busy))
-            return false;
-        if (is_busy)
-            pieces->free = (struct range){0};
-    }
-    pieces->is_exposed = false;
-    if (memory->exposed.root && spans_next(&memory->exposed, &pieces->piece, &part)) {
-        pieces->is_exposed = part.value;
-        pieces->piece = part.range;
-        pieces->stored.start = part.range.end;
-    }
-    return true;
-}
-
-static void mark_out_of_date(struct memory *memory, struct range rest, bool holds_results)
-{
-    for (struct span part; spans_next(&memory->states, &rest, &part);) {
-        if (state_in(part) != CONTENT_STORED)
-            continue;
-        set_state(memory, part.range, CONTENT_OUT_OF_DATE);
-        if (holds_results)
-            contents_expose(memory, part.range);
-    }
-}
-
-static void update_shadow(struct memory *memory, struct range piece, const uint64_t *digest)
-{
-    memory->host_changes++;
-    if (shadow_update(&memory->shadow, memory->host, piece, digest))
-        return;
-    struct range block = shadow_extent(&memory->shadow, piece);
-    bool holds_results = shadow_block_of(&memory->shadow, piece)->results;
-    mark_out_of_date(memory, (struct range){block.start, piece.start}, holds_results);
-    mark_out_of_date(memory, (struct range){piece.end, block.end}, holds_results);
-}
-
-void contents_keep_results(struct memory *memory, struct range piece, enum results results,
-                           const uint64_t *digest)
-{
-    shadow_block_of(&memory->shadow, piece)->results = results;
-    update_shadow(memory, piece, digest);
-}
-
-/* A replay will have these bytes as the host has them. `digests` are of the whole blocks. */
-static void keep_input(struct memory *memory, struct range range, const uint64_t *digests)
-{
-    for (struct range rest = range, piece; memory->host && next_block_piece(&rest, &piece);) {
-        if (range_size(piece) == range_size(shadow_extent(&memory->shadow, piece)))
-            shadow_block_of(&memory->shadow, piece)->results = RESULTS_NONE;
-        update_shadow(memory, piece, digests && range_size(piece) == BLOCK_SIZE ? digests++ : NULL);
-    }
-    set_state(memory, range, CONTENT_STORED);
-    contents_settle(memory, range);
-}
-
-/* Cuts one event's worth off `*rest`. */
-static bool next_event_piece(struct range *rest, struct range *piece)
-{
-    *piece = range_at(rest->start, min_u64(range_size(*rest), BYTES_PER_EVENT));
-    rest->start = piece->end;
-    return !range_is_empty(*piece);
 }
 
 /* Logs the host's bytes. Returns the digests of the shadow's blocks, if those come with it. */
@@ -148,14 +22,15 @@ static const uint64_t *log_piece(const struct object *buffer, enum event_kind ki
     return is_logged && piece.start % BLOCK_SIZE == 0 ? room : NULL;
 }
 
-static void take(struct object *buffer, struct range rest, uint64_t mode)
+void contents_take(struct object *buffer, struct range rest, uint64_t mode)
 {
     struct memory *memory = buffer->buffer.memory;
     for (struct span part; spans_next(&memory->exposed, &rest, &part);) {
         uint64_t doubt = part.value ? DATA_MAY_BE_RESULT : 0;
         for (struct range piece; next_event_piece(&part.range, &piece);) {
             uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
-            keep_input(memory, piece, log_piece(buffer, EVENT_WRITE, piece, mode | doubt, room));
+            ledger_keep_input(memory, piece,
+                              log_piece(buffer, EVENT_WRITE, piece, mode | doubt, room));
             addresses_find_pointers(buffer, piece, mode);
         }
     }
@@ -168,7 +43,7 @@ static void take_user_memory(struct memory *memory, struct range range)
                             .offset = range.start,
                             .size = range_size(range)},
              memory->host + range.start);
-    keep_input(memory, range, NULL);
+    ledger_keep_input(memory, range, NULL);
     memory->device_changes++;
 }
 
@@ -188,74 +63,6 @@ void contents_take_aliased(struct memory *memory, struct range rest)
          contents_are_kept() && memory_next_piece(memory, &rest, &piece, &is_busy);)
         if (!is_busy)
             take_user_memory(memory, piece);
-}
-
-/* Calls `act` on the parts of the range that no run is bound to, while they stay mapped. Returns
- * whether that was all of it. */
-static bool each_free_part(struct object *buffer, struct range rest,
-                           void (*act)(struct object *buffer, struct range range))
-{
-    struct handle held = {0};
-    if (buffer->buffer.memory->host && !buffer_hold(buffer, rest, &held))
-        return false;
-    bool is_busy, is_complete = true;
-    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);) {
-        if (!is_busy)
-            act(buffer, piece);
-        is_complete &= !is_busy;
-    }
-    xrt->edge->release(held);
-    return is_complete;
-}
-
-static uint8_t *room_for_pieces(struct range range)
-{
-    return malloc(range_size(range) < BYTES_PER_EVENT ? range_size(range) + 1 : BYTES_PER_EVENT);
-}
-
-/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
-static void restore(struct object *buffer, struct range rest)
-{
-    struct memory *memory = buffer->buffer.memory;
-    uint8_t *room = room_for_pieces(rest);
-    for (struct range left = rest, piece; log_require(room) && next_event_piece(&left, &piece);) {
-        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
-        const uint8_t *device = device_bytes_read(buffer, piece, room);
-        if (!device)
-            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
-                      "missing unless the program had read it back");
-        contents_settle(memory, piece);
-        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
-            take(buffer, piece, DATA_RESTORED);
-            continue;
-        }
-        if (device)
-            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
-        if (host)
-            take(buffer, piece, DATA_FIRST_USE);
-    }
-    free(room);
-    set_state(memory, rest, CONTENT_STORED);
-}
-
-void contents_restore(struct object *buffer, struct range rest)
-{
-    const struct memory *memory = buffer->buffer.memory;
-    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
-        if (state_in(part) == CONTENT_EARLIER)
-            each_free_part(buffer, part.range, restore);
-}
-
-void contents_forget_all(void)
-{
-    size_t position = 0;
-    for (struct memory *memory;
-         contents_are_kept() && (memory = idmap_next(&registry.memories, &position));) {
-        set_state(memory, (struct range){0, memory->size}, CONTENT_EARLIER);
-        contents_settle(memory, (struct range){0, memory->size});
-        memory->is_earlier = true;
-        memory->device_changes++;
-    }
 }
 
 /* From the first byte that is not 0 to the last. */
@@ -281,16 +88,16 @@ static void take_new(struct object *buffer, struct range range)
     struct range written = memory->starts_blank && looks_at_buffers(probe_settings()->buffers)
                                ? nonzero_part(memory->host, range)
                                : (struct range){range.end, range.end};
-    take(buffer, (struct range){range.start, written.start}, DATA_FIRST_USE);
-    take(buffer, written, DATA_SCAN);
-    take(buffer, (struct range){written.end, range.end}, DATA_FIRST_USE);
+    contents_take(buffer, (struct range){range.start, written.start}, DATA_FIRST_USE);
+    contents_take(buffer, written, DATA_SCAN);
+    contents_take(buffer, (struct range){written.end, range.end}, DATA_FIRST_USE);
 }
 
 static void take_owed(struct object *buffer, struct range rest)
 {
     for (struct span part; spans_next(&buffer->buffer.memory->states, &rest, &part);)
         if (state_in(part) == CONTENT_OWED)
-            take(buffer, part.range, DATA_LATE);
+            contents_take(buffer, part.range, DATA_LATE);
 }
 
 static void take_missing(struct object *buffer, struct range rest)
@@ -300,7 +107,7 @@ static void take_missing(struct object *buffer, struct range rest)
         if (state_in(part) == CONTENT_NEW)
             take_new(buffer, part.range);
         else if (state_in(part) == CONTENT_OUT_OF_DATE)
-            take(buffer, part.range, DATA_FIRST_USE);
+            contents_take(buffer, part.range, DATA_FIRST_USE);
     }
 }
 
@@ -312,8 +119,8 @@ void contents_take_for_use(struct object *object, struct range range)
     bool is_within = range.start >= buffer->reach.start && range.end <= buffer->reach.end;
     if (!contents_are_kept() || (is_within && buffer->taken_at == owed_count + 1))
         return;
-    contents_restore(object, range);
-    if (memory->host && each_free_part(object, range, take_missing) && is_within &&
+    window_contents_restore(object, range);
+    if (memory->host && buffer_each_free_part(object, range, take_missing) && is_within &&
         range_size(range) == range_size(buffer->reach))
         buffer->taken_at = owed_count + 1;
 }
@@ -334,18 +141,18 @@ bool contents_take_writes(struct object *buffer, struct range piece)
     bool is_exact = shadow_is_exact(shadow, piece);
     if (shadow_equals(shadow, memory->host, piece)) {
         if (!is_exact && !is_whole) /* its neighbours must not count as its own changes */
-            update_shadow(memory, piece, NULL);
+            ledger_update_shadow(memory, piece, NULL);
         return false;
     }
     if (!is_exact) {
         state_lost_results(memory, piece);
-        take(buffer, piece, is_whole ? DATA_SCAN | DATA_IS_COARSE : DATA_FIRST_USE);
+        contents_take(buffer, piece, is_whole ? DATA_SCAN | DATA_IS_COARSE : DATA_FIRST_USE);
         return is_whole;
     }
     for (struct range change; shadow_next_change(shadow, memory->host, &piece, &change);) {
         /* Taking a change turns a block of zeros into a digest, if there is no room for a copy. */
         change.end = shadow_block_of(shadow, change)->copy ? change.end : piece.end;
-        take(buffer, change, DATA_SCAN);
+        contents_take(buffer, change, DATA_SCAN);
         piece.start = change.end;
     }
     return true;
@@ -379,8 +186,8 @@ static bool is_already_stored(const struct memory *memory, struct range rest)
 
 static void owe(struct object *buffer, struct range range)
 {
-    set_state(buffer->buffer.memory, range, CONTENT_OWED);
-    contents_expose(buffer->buffer.memory, range);
+    ledger_set(buffer->buffer.memory, range, CONTENT_OWED);
+    ledger_expose(buffer->buffer.memory, range);
     log_event(buffer_event(buffer, EVENT_UNOBSERVED, range, 0), NULL, 0);
 }
 
@@ -398,13 +205,13 @@ static void take_flushed_results(struct object *buffer, struct range rest)
     } else if (!shadow_block_of(&memory->shadow, rest)->copy) {
         if (!shadow_is_exact(&memory->shadow, rest))
             state_lost_results(memory, rest);
-        take(buffer, rest, DATA_SYNC);
+        contents_take(buffer, rest, DATA_SYNC);
     } else {
         uint64_t done = rest.start;
         for (struct range change; shadow_next_change(&memory->shadow, memory->host, &rest, &change);
              done = change.end) {
             log_flushed(buffer, (struct range){done, change.start});
-            take(buffer, change, DATA_SYNC);
+            contents_take(buffer, change, DATA_SYNC);
         }
         log_flushed(buffer, (struct range){done, rest.end});
     }
@@ -425,11 +232,11 @@ static void take_free_upload(struct object *buffer, struct range range)
             memory_watch(memory, pieces.piece);
         if (pieces.is_exposed)
             continue;
-        take(buffer, (struct range){range.start, pieces.piece.start}, DATA_SYNC);
+        contents_take(buffer, (struct range){range.start, pieces.piece.start}, DATA_SYNC);
         take_flushed_results(buffer, pieces.piece);
         range.start = pieces.piece.end;
     }
-    take(buffer, range, DATA_SYNC);
+    contents_take(buffer, range, DATA_SYNC);
 }
 
 void contents_take_upload(struct object *buffer, struct range rest)
@@ -447,24 +254,6 @@ void contents_take_upload(struct object *buffer, struct range rest)
     }
 }
 
-/* The host's bytes have become the device's, as they will in a replay. `digests` is optional. */
-static void keep_results(struct memory *memory, struct range range, enum results results,
-                         const uint64_t *digests)
-{
-    for (struct range rest = range, piece; next_block_piece(&rest, &piece);) {
-        const struct shadow_block *block = shadow_block_of(&memory->shadow, piece);
-        const uint64_t *digest = digests && range_size(piece) == BLOCK_SIZE ? digests++ : NULL;
-        bool is_new = digest && !block->copy ? *digest != block->digest
-                                             : !shadow_equals(&memory->shadow, memory->host, piece);
-        if (is_new || (block->results && !block->copy))
-            contents_keep_results(memory, piece, results, digest);
-        else if (block->results)
-            shadow_block_of(&memory->shadow, piece)->results = results;
-        memory->is_written |= is_new;
-    }
-    contents_settle(memory, range);
-}
-
 static void take_free_download(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
@@ -474,9 +263,9 @@ static void take_free_download(struct object *buffer, struct range rest)
         uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
         const uint64_t *digests = log_piece(buffer, EVENT_READBACK, piece, DATA_SYNC, room);
         if (memory->was_bound)
-            keep_results(memory, piece, RESULTS_READ_BACK, digests);
+            ledger_keep_results(memory, piece, RESULTS_READ_BACK, digests);
         else if (!is_shared(memory))
-            mark_out_of_date(memory, piece, false);
+            ledger_mark_out_of_date(memory, piece, false);
     }
 }
 
@@ -494,7 +283,7 @@ void contents_take_download(struct object *buffer, struct range rest)
         log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_RACING),
                  memory->host + piece.start);
         if (!is_shared(memory))
-            mark_out_of_date(memory, piece, false);
+            ledger_mark_out_of_date(memory, piece, false);
     }
 }
 
@@ -518,16 +307,16 @@ void contents_take_written(struct object *buffer, struct event event, const uint
     struct range range = buffer_range(buffer, event.offset, event.size);
     if (omit_data(event))
         return;
-    contents_restore(buffer, range);
+    window_contents_restore(buffer, range);
     if (comes_from_busy_buffer(data, event.size)) {
         owe(buffer, range);
         return;
     }
     event.mode = DATA_CALL;
     log_data(event, data);
-    keep_input(buffer->buffer.memory, range, NULL);
+    ledger_keep_input(buffer->buffer.memory, range, NULL);
     if (memory_is_busy(buffer->buffer.memory, range))
-        contents_expose(buffer->buffer.memory, range);
+        ledger_expose(buffer->buffer.memory, range);
     addresses_find_pointers(buffer, range, DATA_CALL);
 }
 
@@ -554,43 +343,9 @@ void contents_accept_copy(struct object *buffer, struct range range, bool may_ho
     memory->device_changes++;
     memory->was_bound |= may_hold_results;
     if (memory->host && may_hold_results) {
-        keep_results(memory, range, RESULTS_UNREAD, NULL);
-        set_state(memory, range, CONTENT_STORED);
+        ledger_keep_results(memory, range, RESULTS_UNREAD, NULL);
+        ledger_set(memory, range, CONTENT_STORED);
     } else {
-        keep_input(memory, range, NULL);
+        ledger_keep_input(memory, range, NULL);
     }
-}
-
-/* Where there is one memory, the shadow tells what runs have left in it. */
-static bool holds_unread_results(const struct memory *memory, const uint8_t *device,
-                                 struct range range)
-{
-    if (!is_shared(memory))
-        return !memory->host || memcmp(memory->host + range.start, device, range_size(range)) != 0;
-    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);)
-        if (shadow_block_of(&memory->shadow, pieces.piece)->results ||
-            !shadow_equals(&memory->shadow, memory->host, pieces.piece))
-            return true;
-    return false;
-}
-
-static void take_final(struct object *buffer, struct range rest)
-{
-    contents_scan_for_writes(buffer, rest);
-    uint8_t *room = room_for_pieces(rest);
-    for (struct range piece; room && next_event_piece(&rest, &piece);) {
-        const uint8_t *device = device_bytes_read(buffer, piece, room);
-        if (device && holds_unread_results(buffer->buffer.memory, device, piece))
-            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
-    }
-    free(room);
-}
-
-void contents_take_final(void)
-{
-    size_t position = 0;
-    for (struct object *object;
-         contents_are_kept() && (object = idmap_next(&registry.by_id, &position));)
-        if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
-            each_free_part(object, object->buffer.reach, take_final);
 }

@@ -31,32 +31,9 @@ void contents_take_read(struct object *buffer, struct event event, const uint8_t
 /* XRT itself changed the range in a copy, as it will in a replay. */
 void contents_accept_copy(struct object *buffer, struct range range, bool may_hold_results);
 
-/* The recording begins here, so no memory's bytes are in it. */
-void contents_forget_all(void);
-/* Stores what the device has in the parts of the range that date from before that. */
-void contents_restore(struct object *buffer, struct range range);
-/* The recording ends here: stores the results that the program has not read. */
-void contents_take_final(void);
+/* In these, the caller keeps the memory mapped. */
 
-/* For the looks around a frame. The caller keeps the memory mapped. */
-
-/* Goes through the bytes that are stored and that no run is bound to, a block's piece at a time. */
-struct pieces {
-    const struct memory *memory;
-    struct range rest;
-    bool is_of_device; /* then the host's copy may be out of date; set the fields up to here */
-    struct range free, stored, piece;
-    bool is_exposed;
-};
-
-bool pieces_next(struct pieces *pieces);
-
-/* A run is to have these bytes, and no look will follow. */
-void contents_expose(struct memory *memory, struct range range);
-/* The probe has seen them since, and whatever a run changed is in the shadow. */
-void contents_settle(struct memory *memory, struct range range);
+/* Stores the host's bytes as input, for the cause in `mode`. */
+void contents_take(struct object *buffer, struct range range, uint64_t mode);
 /* Stores what has changed in a piece as the host's writes, and returns whether anything has. */
 bool contents_take_writes(struct object *buffer, struct range piece);
-/* Takes a piece into the shadow as a run's results. `digest` is optional. */
-void contents_keep_results(struct memory *memory, struct range piece, enum results results,
-                           const uint64_t *digest);

@@ -5,6 +5,7 @@
 
 #include "accel/event.h"
 #include "base/bytes.h"
+#include "base/range.h"
 #include "probe/xrt/hook.h"
 
 enum {
@@ -54,4 +55,12 @@ static inline bool log_require(bool allocated)
     if (!allocated)
         log_lack_of_memory();
     return allocated;
+}
+
+/* Cuts one event's worth off `*rest`. */
+static inline bool next_event_piece(struct range *rest, struct range *piece)
+{
+    *piece = range_at(rest->start, min_u64(range_size(*rest), BYTES_PER_EVENT));
+    rest->start = piece->end;
+    return !range_is_empty(*piece);
 }

@@ -3,6 +3,7 @@
 #include "probe/core.h"
 #include "probe/xrt/contents.h"
 #include "probe/xrt/device_bytes.h"
+#include "probe/xrt/ledger.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
 #include "probe/xrt/turns.h"
@@ -16,7 +17,7 @@ static void expose(struct memory *memory, struct range range)
 {
     if (range_is_empty(range))
         return;
-    contents_expose(memory, range);
+    ledger_expose(memory, range);
     memory->device_changes++;
 }
 
@@ -36,14 +37,15 @@ static void choose_looks(struct buffer *buffer, struct range looks[2])
                                   max_u64(looks[0].end, watched.end)};
 }
 
-static void log_digest(const struct object *buffer, struct range piece, uint64_t digest,
-                       uint64_t verdict)
+/* `digests` are of the piece now and, if there are two, before the frame. */
+static void log_digests(const struct object *buffer, struct range piece, const uint64_t *digests,
+                        size_t count, uint64_t verdict)
 {
     /* A replay's addresses are others. */
     if (!buffer->buffer.memory->pointers.root)
         log_event(
             buffer_event(buffer, EVENT_READBACK, piece, DATA_DIGEST | DATA_IS_OMITTED | verdict),
-            &digest, sizeof digest);
+            digests, count * sizeof *digests);
 }
 
 /* Nothing tells who changed an exposed piece. In a memory that runs are known to write, taking the
@@ -111,7 +113,7 @@ void look_before(struct bound_buffer *binding, struct object *object, struct eve
     if (!memory->host)
         return;
     if (!looks_at_buffers(probe_settings()->buffers)) {
-        contents_expose(memory, buffer->reach);
+        ledger_expose(memory, buffer->reach);
         return;
     }
     if (buffer_hold(object, buffer->reach, &held)) {
@@ -156,7 +158,16 @@ static bool look_at_result(struct object *buffer, struct range piece, bool is_ex
     uint64_t digest = block_digest(memory->device + piece.start, range_size(piece));
     is_same |= !is_exact && is_whole && digest == shadow_block_of(shadow, piece)->digest;
     bool is_sure = !is_exposed && (is_exact || is_whole);
-    log_digest(buffer, piece, digest, is_same ? DATA_IS_UNCHANGED : is_sure ? DATA_HAS_CHANGED : 0);
+    /* The host may have changed its own input during the frame. A replay then leaves it as it was.
+     */
+    bool may_be_hosts = !is_same && is_sure && is_shared(memory) &&
+                        (!is_whole || !shadow_block_of(shadow, piece)->results);
+    log_digests(buffer, piece,
+                (uint64_t[]){digest, may_be_hosts ? shadow_digest(shadow, piece) : 0},
+                1 + may_be_hosts,
+                is_same   ? DATA_IS_UNCHANGED
+                : is_sure ? DATA_HAS_CHANGED
+                          : 0);
     if (is_same)
         return false;
     if (!is_shared(memory)) {
@@ -165,7 +176,7 @@ static bool look_at_result(struct object *buffer, struct range piece, bool is_ex
     }
     if (probe_settings()->buffers == BUFFERS_SCAN)
         log_changes(buffer, piece);
-    contents_keep_results(memory, piece, RESULTS_UNREAD, &digest);
+    ledger_keep_piece_of_results(memory, piece, RESULTS_UNREAD, &digest);
     memory->is_written = true;
     if (memory->is_on_trial)
         log_require(spans_set(&memory->watched, (struct range){0, memory->size}, NULL));
@@ -191,7 +202,7 @@ static void look_after(struct object *object, struct range range)
         device_bytes_evict(object, pieces.piece);
         buffer->has_changed |=
             look_at_result(object, pieces.piece, pieces.is_exposed, wants_digest);
-        contents_settle(memory, pieces.piece);
+        ledger_settle(memory, pieces.piece);
         /* The next frame may have no look, and the program must not then find our stale lines. */
         if (!is_small(buffer->reach))
             device_bytes_evict(object, pieces.piece);

@@ -193,3 +193,19 @@ bool memory_next_piece(const struct memory *memory, struct range *rest, struct r
     rest->start = piece->end;
     return true;
 }
+
+bool buffer_each_free_part(struct object *buffer, struct range rest,
+                           void (*act)(struct object *buffer, struct range range))
+{
+    struct handle held = {0};
+    if (buffer->buffer.memory->host && !buffer_hold(buffer, rest, &held))
+        return false;
+    bool is_busy, is_complete = true;
+    for (struct range piece; memory_next_piece(buffer->buffer.memory, &rest, &piece, &is_busy);) {
+        if (!is_busy)
+            act(buffer, piece);
+        is_complete &= !is_busy;
+    }
+    xrt->edge->release(held);
+    return is_complete;
+}

@@ -41,3 +41,7 @@ bool memory_is_busy(const struct memory *memory, struct range range);
 /* Cuts the first piece off `*rest` that is busy throughout, or not at all. */
 bool memory_next_piece(const struct memory *memory, struct range *rest, struct range *piece,
                        bool *is_busy);
+/* Calls `act` on the parts of the range that no run is bound to, while they stay mapped. Returns
+ * whether that was all of it. */
+bool buffer_each_free_part(struct object *buffer, struct range rest,
+                           void (*act)(struct object *buffer, struct range range));

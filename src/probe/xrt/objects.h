@@ -23,7 +23,7 @@ struct memory {
     uint32_t group;
     bool is_cacheable;
 
-    /* contents.c */
+    /* ledger.c and contents.c */
     struct spans states;  /* an enum content_state for each byte that has one */
     struct spans exposed; /* a run has had these shared bytes since the probe saw them */
     size_t owed_count;    /* how often bytes became owed */

@@ -7,8 +7,7 @@
 
 enum {
     LARGEST_COPIED_INPUT = 1 << 20,
-    /* All copies together. Results have more, since only a copy tells them from the host's bytes.
-     */
+    /* For all copies together. Only a copy tells results from the host's bytes beside them. */
     ROOM_FOR_INPUTS = 16 << 20,
     ROOM_FOR_RESULTS = 64 << 20,
     COMPARE_STEP = 256,
@@ -72,6 +71,12 @@ bool shadow_equals(const struct shadow *shadow, const uint8_t *bytes, struct ran
     return can_read_beside(shadow, bytes, piece) &&
            block_digest(bytes + whole.start, range_size(whole)) ==
                shadow_block_of(shadow, piece)->digest;
+}
+
+uint64_t shadow_digest(const struct shadow *shadow, struct range piece)
+{
+    const uint8_t *known = known_bytes(shadow, piece);
+    return known ? block_digest(known, range_size(piece)) : shadow_block_of(shadow, piece)->digest;
 }
 
 bool shadow_next_change(const struct shadow *shadow, const uint8_t *bytes, struct range *rest,

@@ -49,6 +49,8 @@ struct range shadow_extent(const struct shadow *shadow, struct range piece);
 bool shadow_is_exact(const struct shadow *shadow, struct range piece);
 /* Where it is not exact, a change anywhere in the block counts. */
 bool shadow_equals(const struct shadow *shadow, const uint8_t *bytes, struct range piece);
+/* The piece must be exact, or a whole block. */
+uint64_t shadow_digest(const struct shadow *shadow, struct range piece);
 /* Cuts `*rest` up to the end of its next change. The shadow must be exact there. */
 bool shadow_next_change(const struct shadow *shadow, const uint8_t *bytes, struct range *rest,
                         struct range *change);

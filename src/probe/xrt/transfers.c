@@ -7,6 +7,7 @@
 #include "probe/xrt/log.h"
 #include "probe/xrt/memory.h"
 #include "probe/xrt/observers.h"
+#include "probe/xrt/window_contents.h"
 
 void transfer_prepare_download(struct object *buffer, struct range range)
 {
@@ -110,7 +111,7 @@ static void after_copying(struct call *call)
     struct object *source = object_used(call, call->other, EVENT_BUFFER);
     if (!target || !source)
         return;
-    contents_restore(source, buffer_range(source, call->source_offset, call->size));
+    window_contents_restore(source, buffer_range(source, call->source_offset, call->size));
     struct event event = transfer_event(call, EVENT_COPY, target);
     event.other = source->id;
     event.value = call->source_offset;

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "probe/xrt/contents.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
+#include "probe/xrt/window_contents.h"
 #include "store/notes.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static void begin_here(void)
     objects_bury_dead();
     window.is_open = true;
     log_begin_again(registry.frame_count);
-    contents_forget_all();
+    window_contents_forget_all();
     frames_state_stragglers();
     window.turn_frame = registry.frame_count;
     window.turn_time = clock_now();
@@ -62,7 +62,7 @@ static void begin_here(void)
 
 static void end_here(void)
 {
-    contents_take_final();
+    window_contents_take_final();
     window.is_open = false;
     window.over_in = probe_epoch();
 }

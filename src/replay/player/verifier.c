@@ -300,7 +300,7 @@ static struct result find_culprit(struct verifier *verifier, const struct step *
 }
 
 /* Returns whether the frames have been judged. */
-static bool judge_digest(struct verifier *verifier, const struct step *step)
+static bool judge_digest(struct verifier *verifier, const struct step *step, bool is_untouched)
 {
     const struct directions *directions = &verifier->board->directions;
     struct result culprit = find_culprit(verifier, step);
@@ -312,6 +312,10 @@ static bool judge_digest(struct verifier *verifier, const struct step *step)
         !provenance_gives_results(&verifier->provenance, claim)) {
         doubt(verifier, claim, start);
         return false;
+    }
+    if (is_untouched && !verifier->board->has_untouched) {
+        verifier->board->untouched = place_in(claim, start);
+        verifier->board->has_untouched = true;
     }
     if (directions->tolerance.is_given &&
         typing_find(&directions->typing, claim->kernel, claim->argument)) {
@@ -335,8 +339,9 @@ void verifier_compare_digest(struct verifier *verifier, const struct step *step,
     if (verifier->board->directions.tolerance.is_given && !(step->event.mode & DATA_IS_UNCHANGED))
         give_up_on(verifier, memory_map_of(&verifier->awaiting_bytes, memory_of(step)),
                    step->range);
-    if (block_digest(actual, step->event.size) != cursor_uint(&tail, 8) &&
-        !judge_digest(verifier, step))
+    uint64_t digest = block_digest(actual, step->event.size), recorded = cursor_uint(&tail, 8);
+    bool is_untouched = tail.left > 0 && digest == cursor_uint(&tail, 8);
+    if (digest != recorded && !judge_digest(verifier, step, is_untouched))
         return;
     struct range rest = step->range;
     for (struct result result;

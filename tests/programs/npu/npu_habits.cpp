@@ -82,6 +82,21 @@ void writes_ahead(session &s, const words &)
     EXPECT(first_of(c) == 3);
 }
 
+// Some run always has the second input, which changes with no sync before frame 3.
+void writes_in_flight(session &s, const words &)
+{
+    xrt::bo a = filled(s, 1), b = filled(s, 2);
+    std::array c{filled(s, 0), filled(s, 0)};
+    std::array runs{s.prepare("vadd", a, b, c[0], N), s.prepare("vadd", a, b, c[1], N)};
+    runs[0].start();
+    for (int frame = 1; frame < 6; frame++) {
+        b.map<int *>()[5] = frame < 3 ? 2 : 77;
+        runs.at(frame % 2).start();
+        runs.at(1 - frame % 2).wait2();
+    }
+    runs[1].wait2();
+}
+
 // The first run is known to have finished, though nothing has waited for it.
 void reuses_after_implied_wait(session &s, const words &)
 {
@@ -138,10 +153,10 @@ void list_states(session &s, const words &arguments)
         std::printf("%d ", run.get_ert_packet()->state);
 }
 
-// The kernel adds to `state` too, which nothing ever reads back.
-void hidden_state(session &s, const words &)
+// BYTES: the kernel adds to `state` too, which nothing ever reads back.
+void hidden_state(session &s, const words &arguments)
 {
-    xrt::bo a = filled(s, 1), state = filled(s, 5), c = filled(s, 0);
+    xrt::bo a = filled(s, 1), state = filled(s, 5, std::stoul(arguments.at(0))), c = filled(s, 0);
     xrt::run run = s.prepare("tally", a, state, c);
     for (int frame = 1; frame <= 6; frame++) {
         complete(run);
@@ -159,14 +174,27 @@ void offset_addresses(session &s, const words &arguments)
     std::printf("%d\n", first_of(c));
 }
 
-// WINDOW: for a device whose kernel follows the addresses in its first argument.
+// Every 16-bit number stands beside its neighbour, and beside a zero.
+void counting_data(session &s, const words &)
+{
+    const int count = 1 << 16;
+    xrt::bo a = filled(s, 0, 3 * sizeof(int) * count), c = filled(s, 0);
+    xrt::run run = s.prepare("vadd", a.address(), a.address(), c.address(), N);
+    for (int i = 0; i < count; i++)
+        a.map<int *>()[i] = a.map<int *>()[count + 2 * i] = i;
+    a.sync(TO_DEVICE);
+    complete(run);
+}
+
+// WINDOW [OFFSET]: for a device whose kernel follows the addresses in its first argument.
 void address_table(session &s, const words &arguments)
 {
     uint64_t window = std::stoull(arguments.at(0), nullptr, 0);
+    uint64_t offset = arguments.size() > 1 ? std::stoul(arguments[1]) : 64;
     xrt::bo table = filled(s, 0), b = filled(s, 2), c = filled(s, 0);
     std::array inputs{filled(s, 10, 2 * BYTES), filled(s, 20, 2 * BYTES)};
     for (int frame = 0; frame < 4; frame++) {
-        const uint64_t entries[] = {inputs.at(frame % 2).address() + window + 64,
+        const uint64_t entries[] = {inputs.at(frame % 2).address() + window + offset,
                                     c.address() + window};
         std::memcpy(table.map<char *>() + 4, entries, sizeof entries);
         table.sync(TO_DEVICE);
@@ -289,6 +317,8 @@ int main(int argc, char **argv)
         {"skips_sync", skips_sync},
         {"never_syncs_input", never_syncs_input},
         {"writes_ahead", writes_ahead},
+        {"writes_in_flight", writes_in_flight},
+        {"counting_data", counting_data},
         {"reuses_after_implied_wait", reuses_after_implied_wait},
         {"pipelined_lists", pipelined_lists},
         {"list_states", list_states},

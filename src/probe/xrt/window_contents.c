@@ -1,0 +1,94 @@
+#include "probe/xrt/window_contents.h"
+
+#include "probe/core.h"
+#include "probe/xrt/contents.h"
+#include "probe/xrt/device_bytes.h"
+#include "probe/xrt/ledger.h"
+#include "probe/xrt/log.h"
+#include "probe/xrt/memory.h"
+
+#include <stdlib.h>
+
+static uint8_t *room_for_pieces(struct range range)
+{
+    return malloc(range_size(range) < BYTES_PER_EVENT ? range_size(range) + 1 : BYTES_PER_EVENT);
+}
+
+/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
+static void restore(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    uint8_t *room = room_for_pieces(rest);
+    for (struct range left = rest, piece; log_require(room) && next_event_piece(&left, &piece);) {
+        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (!device)
+            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
+                      "missing unless the program had read it back");
+        ledger_settle(memory, piece);
+        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
+            contents_take(buffer, piece, DATA_RESTORED);
+            continue;
+        }
+        if (device)
+            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
+        if (host)
+            contents_take(buffer, piece, DATA_FIRST_USE);
+    }
+    free(room);
+    ledger_set(memory, rest, CONTENT_STORED);
+}
+
+void window_contents_restore(struct object *buffer, struct range rest)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
+        if (state_in(part) == CONTENT_EARLIER)
+            buffer_each_free_part(buffer, part.range, restore);
+}
+
+void window_contents_forget_all(void)
+{
+    size_t position = 0;
+    for (struct memory *memory;
+         contents_are_kept() && (memory = idmap_next(&registry.memories, &position));) {
+        ledger_set(memory, (struct range){0, memory->size}, CONTENT_EARLIER);
+        ledger_settle(memory, (struct range){0, memory->size});
+        memory->is_earlier = true;
+        memory->device_changes++;
+    }
+}
+
+/* Where there is one memory, the shadow tells what runs have left in it. */
+static bool holds_unread_results(const struct memory *memory, const uint8_t *device,
+                                 struct range range)
+{
+    if (!is_shared(memory))
+        return !memory->host || memcmp(memory->host + range.start, device, range_size(range)) != 0;
+    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);)
+        if (shadow_block_of(&memory->shadow, pieces.piece)->results ||
+            !shadow_equals(&memory->shadow, memory->host, pieces.piece))
+            return true;
+    return false;
+}
+
+static void take_final(struct object *buffer, struct range rest)
+{
+    contents_scan_for_writes(buffer, rest);
+    uint8_t *room = room_for_pieces(rest);
+    for (struct range piece; room && next_event_piece(&rest, &piece);) {
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (device && holds_unread_results(buffer->buffer.memory, device, piece))
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
+    }
+    free(room);
+}
+
+void window_contents_take_final(void)
+{
+    size_t position = 0;
+    for (struct object *object;
+         contents_are_kept() && (object = idmap_next(&registry.by_id, &position));)
+        if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
+            buffer_each_free_part(object, object->buffer.reach, take_final);
+}
