@@ -161,7 +161,7 @@ static void pass_on_patterns(const struct arguments *arguments, size_t option)
 static int run_record(const struct arguments *arguments)
 {
     struct error error;
-    size_t buffers = BUFFERS_SYNCED;
+    size_t buffers = BUFFERS_AUTO;
     bool is_disabled;
     if (!site_load(&error) || !site_flag(VARIABLE_DISABLE, &is_disabled, &error)) {
         complain("%s; the command runs unrecorded", error.text);
@@ -207,13 +207,15 @@ const struct command record_command = {
         "\n"
         "The modes for XRT's buffers:\n"
         "  synced   store a buffer at its first use, then the ranges that are synced\n"
-        "  scan     also compare buffers around each frame, to catch writes with no sync\n"
+        "  auto     also catch writes with no sync and unread results, in 5% of the time\n"
+        "  scan     as auto, but for every byte of every frame, whatever that costs\n"
         "  none     keep only calls and times",
     .example = "weft record -o run.weft -- python3 infer.py",
     .options =
         {
             [OUTPUT] = {"output", 'o', "FILE", "by default, %c.weft", VARIABLE_OUTPUT},
-            [BUFFERS] = {"buffers", 0, "synced|scan|none", "by default, synced", VARIABLE_BUFFERS},
+            [BUFFERS] = {"buffers", 0, "auto|synced|scan|none", "by default, auto",
+                         VARIABLE_BUFFERS},
             [FRAMES] = {"frames", 0, "A-B|none", "only these frames of each process",
                         VARIABLE_FRAMES},
             [LAST] = {"last", 0, "N", "only its last N frames or more, in bounded space",

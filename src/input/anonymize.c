@@ -5,6 +5,7 @@
 #include "input/anonymize.h"
 
 #include "accel/event.h"
+#include "accel/xrt_settings.h"
 #include "base/alloc.h"
 #include "fabric/run.h"
 #include "formats/xrt/replay_json.h"
@@ -41,6 +42,7 @@ enum treatment {
     AS_MOUNT,
     AS_PATTERNS,
     AS_GAP,
+    AS_SETTING, /* only those that a replay applies, since the others can be paths */
 };
 
 static const struct known_note {
@@ -62,7 +64,7 @@ static const struct known_note {
     {NOTE_INCLUDE, AS_PATTERNS},  {NOTE_EXCLUDE, AS_PATTERNS},
     {NOTE_XRT_VERSION, AS_IT_IS}, {NOTE_BUFFERS, AS_IT_IS},
     {NOTE_WINDOW, AS_IT_IS},      {NOTE_ITERATIONS, AS_IT_IS},
-    {NOTE_JOB_FAMILY, AS_NUMBER},
+    {NOTE_JOB_FAMILY, AS_NUMBER}, {NOTE_XRT_SETTING, AS_SETTING},
 };
 
 static void append_alias(struct rewriting *work, enum treatment treatment, const char *text)
@@ -100,6 +102,9 @@ static void append_alias(struct rewriting *work, enum treatment treatment, const
         break;
     case AS_PATTERNS:
         bytes_format(tail, "some patterns");
+        break;
+    case AS_SETTING:
+        bytes_format(tail, "%s", xrt_setting_is_applied(text) ? text : "");
         break;
     case AS_GAP:
         bytes_format(tail, HIDDEN_GAP);

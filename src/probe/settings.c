@@ -48,7 +48,8 @@ static bool read_buffers_mode(struct settings *settings, struct error *error)
             return true;
         }
     }
-    return !*text || fail(error, VARIABLE_BUFFERS " takes synced, scan or none, not \"%s\"", text);
+    return !*text ||
+           fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"", text);
 }
 
 static bool read_window(struct settings *settings, struct error *error)

@@ -46,6 +46,20 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
         assert replay("--frames", frame)["result"] == "match"
 
 
+@pytest.mark.parametrize("seed", range(300, 300 + scaled(6)))
+def test_among_overlapping_frames_no_other_is_blamed_alone(seed):
+    """A later frame in flight can overwrite a result, fault and all, before anything sees it."""
+    record("run", seed, 1, 200, program="random_program", memory=MEMORIES[seed % 2])
+    last_commands = {row["frame"]: command for command, row in enumerate(frames())}
+    for frame in random.Random(seed).sample(sorted(last_commands), 4):
+        result = replay(fault=f"flip:{last_commands[frame]}", status=None)
+        first = result["first_difference"]
+        if not first:
+            assert result["verified_frames"] < result["frames"]
+        elif frame not in (first["frame"], (first["alternative"] or first)["frame"]):
+            assert frame < first["frame"] and first["unverified_earlier_frames"] > 0
+
+
 def assert_window_replays(*arguments, **options):
     """Every command of the window must be one that the program gave, with the same results."""
     result = replay(*arguments, **options)

@@ -40,6 +40,7 @@ export interface Traffic {
 
 export interface KernelTimes {
   kernel: string;
+  title: string;
   frames: number;
   total_ns: number | null;
   min_ns: number | null;

@@ -56,6 +56,14 @@ static uint64_t thread_id(void)
     return this_thread.id;
 }
 
+/* "Section.key=value" */
+static void log_setting(const char *text)
+{
+    struct error error;
+    if (!probe_has_stopped() && !note_text(state.spool, NOTE_XRT_SETTING, text, &error))
+        probe_stop(&error);
+}
+
 /* In a forked child the parent's state is dropped unfreed: another thread may have been amid it. */
 static bool begin(struct spool *spool, struct error *error)
 {
@@ -250,11 +258,4 @@ void log_failure(const struct call *call, enum failure_mode mode, uint64_t objec
     struct event event = event_of(call, EVENT_FAILURE, object);
     event.mode = mode;
     log_failure_event(call, event, text);
-}
-
-void log_setting(const char *text)
-{
-    struct error error;
-    if (!probe_has_stopped() && !note_text(state.spool, NOTE_XRT_SETTING, text, &error))
-        probe_stop(&error);
 }

@@ -39,8 +39,6 @@ void log_failure(const struct call *call, enum failure_mode mode, uint64_t objec
                  const char *text);
 /* The same, from an event with more fields set. */
 void log_failure_event(const struct call *call, struct event event, const char *text);
-/* "Section.key=value" */
-void log_setting(const char *text);
 
 /* States all that exists, so that the recording can begin with this frame. A ring turns. */
 void log_begin_again(uint64_t frame);

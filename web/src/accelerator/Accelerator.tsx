@@ -33,7 +33,7 @@ function Kernels({ kernels }: { kernels: KernelTimes[] }) {
       <Table
         rows={kernels}
         columns={[
-          text("Kernel", "kernel", true),
+          text("Kernel", "title", true),
           number("Frames", "frames"),
           number("Total", "total_ns", duration),
           number("Least", "min_ns", duration),
