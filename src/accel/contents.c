@@ -66,7 +66,7 @@ static void follow_transfer(struct contents *contents, const struct step *step)
     const struct event *event = &step->event;
     if (event->kind == EVENT_WRITE && has_blob(event))
         put_blob(&contents->host, step, step->range);
-    if (event->kind == EVENT_UNOBSERVED)
+    else if (event->kind == EVENT_WRITE || event->kind == EVENT_UNOBSERVED)
         memory_map_set(&contents->host, memory_of(step), step->range, NULL);
     if (reaches_device(step))
         copy_within(&contents->device, &contents->host, memory_of(step), step->range);
@@ -76,10 +76,20 @@ static void follow_transfer(struct contents *contents, const struct step *step)
         memory_map_set(&contents->doubts, memory_of(step), step->range, NULL);
 }
 
+/* What was stored for earlier frames must not pass for this one's. */
+static void forget_bytes(struct contents *contents)
+{
+    memory_map_free(&contents->host);
+    memory_map_free(&contents->device);
+    contents->has_contents = contents->is_scanned = false;
+}
+
 void contents_follow(struct contents *contents, const struct step *step)
 {
     const struct event *event = &step->event;
     follow_transfer(contents, step);
+    if (event->kind == EVENT_START && step->frame->number >= contents->end)
+        forget_bytes(contents);
     for (size_t i = 0; step->frame && i < step->frame->binding_count; i++) {
         const struct binding *binding = &step->frame->bindings[i];
         if (event->kind == EVENT_START)
@@ -106,7 +116,8 @@ void contents_follow(struct contents *contents, const struct step *step)
 void contents_open(struct contents *contents, struct recording *recording,
                    const struct accel_process *process)
 {
-    *contents = (struct contents){.is_scanned = buffers_mode_of(process->stream) == BUFFERS_SCAN,
+    *contents = (struct contents){.end = contents_end_of(process->stream),
+                                  .is_scanned = buffers_mode_of(process->stream) == BUFFERS_SCAN,
                                   .has_contents = buffers_mode_of(process->stream) != BUFFERS_NONE,
                                   .host.value_size = sizeof(struct content),
                                   .device.value_size = sizeof(struct content),

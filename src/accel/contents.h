@@ -23,6 +23,7 @@ struct contents {
     struct walk walk;
     struct provenance provenance; /* it asks only what is an output, and applies no steps */
     struct memory_map host, device, doubts;
+    uint64_t end; /* the first frame that may lack them */
     bool has_contents, is_scanned, is_software;
 };
 

@@ -9,6 +9,7 @@
 
 #define NOTE_BUFFERS "xrt.buffers"
 #define NOTE_WINDOW "xrt.window" /* completes "all frames but"; empty if there are none */
+#define NOTE_CONTENTS_END "xrt.contents_end" /* the first frame that may lack its bytes */
 #define NOTE_XRT_VERSION "xrt.version"
 #define NOTE_XRT_SETTING "xrt.setting" /* "Section.key=value"; an empty one comes first */
 

@@ -206,6 +206,11 @@ bool snapshot_take(struct snapshot *snapshot, struct recording *recording,
     bool ok = walk_through(&taker, error);
     if (ok && taker.memory && buffers_mode_of(process->stream) == BUFFERS_NONE)
         ok = fail(error, "buffer contents were not recorded (--buffers none)");
+    if (ok && taker.memory && request->frame >= taker.contents.end)
+        ok = fail(error,
+                  "buffer contents were not recorded from frame %" PRIu64
+                  " on, for lack of disk space",
+                  taker.contents.end);
     ok = ok && check_complete(&taker, error);
     snapshot->size = snapshot->scalar.size + range_size(snapshot->range);
 

@@ -21,6 +21,12 @@ enum buffers_mode buffers_mode_of(const struct stream *stream)
     return BUFFERS_SYNCED;
 }
 
+uint64_t contents_end_of(const struct stream *stream)
+{
+    return stream_note(stream, NOTE_CONTENTS_END) ? stream_number(stream, NOTE_CONTENTS_END)
+                                                  : UINT64_MAX;
+}
+
 void walk_open(struct walk *walk, struct recording *recording, const struct accel_process *process)
 {
     *walk = (struct walk){.model.first_frame = process->first_frame,

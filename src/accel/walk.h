@@ -25,6 +25,8 @@ struct walk {
 
 bool uses_accelerator(const struct stream *stream);
 enum buffers_mode buffers_mode_of(const struct stream *stream);
+/* The frame from which the probe stored no more of the buffers; or UINT64_MAX. */
+uint64_t contents_end_of(const struct stream *stream);
 
 void walk_open(struct walk *walk, struct recording *recording, const struct accel_process *process);
 /* Goes on past damage and broken rules, which it adds to the recording's damage. */

@@ -22,26 +22,16 @@ static bool claim_recording(const char *pattern, char path[PATH_MAX], struct err
     return overwrite_claim(path, FILE_RECORDING, error);
 }
 
-/* A job leaves a file of another kind alone and takes a free name, so --force empties that first.
- */
-static bool make_way(const char *path, struct error *error)
-{
-    struct output output;
-    return file_kind_replaces(FILE_RECORDING, file_kind_at(path))
-               ? overwrite_check(path, FILE_RECORDING, error)
-               : output_open(&output, path, FILE_RECORDING, 0600, error) &&
-                     output_commit(&output, error);
-}
-
 /* The replay is recorded in the way that its recording was. */
-static bool begin_recording(struct job *job, const char *pattern, const char *path,
+static bool begin_recording(struct job *job, const struct arguments *arguments, const char *path,
                             const struct input *input, struct error *error)
 {
     enum buffers_mode mode = buffers_mode_of(input->accel.processes[0].stream);
     require_memory(setenv(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES[mode], 1) == 0);
-    return make_way(path, error) &&
-           job_begin(job, pattern, (char *[]){"weft", "replay", input->paths[0], NULL},
-                     journal_settle, error);
+    require_memory(!option_called(arguments, "force") || setenv(VARIABLE_FORCE, "1", 1) == 0);
+    return overwrite_check(path, FILE_RECORDING, error) &&
+           job_begin(job, arguments->values[REPLAY_OUTPUT],
+                     (char *[]){"weft", "replay", input->paths[0], NULL}, journal_settle, error);
 }
 
 /* Returns whether the recording is whole. */
@@ -106,7 +96,7 @@ static int replay_input(const struct arguments *arguments, struct input *input,
                                   &work->request.options.directions, &error) ||
         !overwrite_check_claims(&error) || !input_cut(input, arguments, REPLAY_CUT, &error) ||
         !replay_prepare(&work->request, input, &error) ||
-        (output && !begin_recording(&job, output, work->output_path, input, &error))) {
+        (output && !begin_recording(&job, arguments, work->output_path, input, &error))) {
         input_warn_of_flaws(input);
         return give_up(&error);
     }

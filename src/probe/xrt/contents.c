@@ -10,7 +10,8 @@
 
 bool contents_are_kept(void)
 {
-    return probe_settings()->buffers != BUFFERS_NONE && window_is_open() && !probe_has_stopped();
+    return probe_settings()->buffers != BUFFERS_NONE && window_is_open() && !probe_has_stopped() &&
+           !log_is_short_of_space();
 }
 
 /* Logs the host's bytes. Returns the digests of the shadow's blocks, if those come with it. */
@@ -242,6 +243,9 @@ static void take_free_upload(struct object *buffer, struct range range)
 void contents_take_upload(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
+    /* Or else the bytes that were last stored would seem to be uploaded again. */
+    if (memory->host && log_is_short_of_space())
+        log_event(buffer_event(buffer, EVENT_WRITE, rest, DATA_SYNC | DATA_IS_OMITTED), NULL, 0);
     if (!contents_are_kept() || !memory->host)
         return;
     memory->device_changes++;

@@ -239,6 +239,7 @@ static void before_start(struct call *call)
         take_inputs(next, &start);
         tail_size = bindings_name_instructions(work, tail);
     }
+    start.mode |= log_is_short_of_space() ? START_HAS_UNCHECKED_INPUT : 0;
     for (size_t i = 0; i < next->binding_count; i++)
         board(&next->bindings[i]);
     swap_flights(&work->work);

@@ -8,7 +8,9 @@
 #include "probe/xrt/window.h"
 #include "store/blob_writer.h"
 #include "store/notes.h"
+#include "store/space.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -16,6 +18,7 @@ enum {
     EVENTS_LANE_SIZE = 256 << 10,
     MAX_TAIL_SIZE = EVENTS_LANE_SIZE - 4096,
     MAX_FAILURE_TEXT = 16 << 10,
+    BYTES_PER_SPACE_CHECK = 256 << 10, /* which is a system call */
 };
 
 static struct {
@@ -26,6 +29,8 @@ static struct {
     struct standing standing;
     pid_t has_frames_in;
     uint64_t now; /* for events with no time of their own, until the probe is left; or 0 */
+    uint64_t unchecked_bytes, next_space_check;
+    bool is_short_of_space;
 } state;
 
 static __thread struct {
@@ -202,9 +207,49 @@ void log_event_with(struct event event, struct bytes *tail)
     bytes_free(tail);
 }
 
+bool log_is_short_of_space(void)
+{
+    return state.is_short_of_space;
+}
+
+/* The latest frame may be just starting, and those in flight have yet to give their results. */
+static uint64_t first_unsettled_frame(void)
+{
+    uint64_t number = max_u64(registry.frame_count, 1);
+    for (const struct object *work = registry.earliest; work; work = work->work.later)
+        number = min_u64(number, work->work.flight.number ?: number);
+    return number - 1;
+}
+
+static void check_space(uint64_t size)
+{
+    struct spool_header *header = state.spool->header;
+    state.unchecked_bytes += size;
+    if (state.is_short_of_space || state.unchecked_bytes < BYTES_PER_SPACE_CHECK ||
+        !header->minds_space || probe_has_stopped())
+        return;
+    state.unchecked_bytes = 0;
+    if (!space_is_short(&header->destination, SHARE_OF_TRACES, &state.next_space_check))
+        return;
+    state.is_short_of_space = true;
+    struct error error;
+    uint64_t frame = first_unsettled_frame();
+    if (!note_number(state.spool, NOTE_CONTENTS_END, frame, &error))
+        probe_stop(&error);
+    probe_gap("from frame %" PRIu64 " on, the contents of XRT's buffers are missing: the recording "
+              "was nearing half of the disk's free space",
+              frame);
+}
+
 /* Storing blocks drains only earlier lanes, so the staged event stays where it is. */
 bool log_blocks(struct event event, const uint8_t *data, uint64_t *digests)
 {
+    check_space(event.size);
+    if (state.is_short_of_space) {
+        event.mode |= DATA_IS_OMITTED;
+        write_event(event, NULL, 0);
+        return false;
+    }
     uint8_t *reference = stage(&event, blob_reference_bound(event.size));
     if (!reference)
         return false;

@@ -32,6 +32,8 @@ void log_event_with(struct event event, struct bytes *tail);
 bool log_image(struct event event, const void *data);
 /* As many events as `event.size` bytes need. */
 void log_data(struct event event, const uint8_t *data);
+/* Whether the bytes of buffers are now left out, to spare the disk. Their events go on. */
+bool log_is_short_of_space(void);
 /* One event, of at most BYTES_PER_EVENT. Gives the digest of each whole block, if it can. */
 bool log_blocks(struct event event, const uint8_t *data, uint64_t *digests);
 
