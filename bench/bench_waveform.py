@@ -1,7 +1,6 @@
 """`weft sim` beside Verilator on one mapped fabric, and importing Verilator's waveform of it."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -63,16 +62,16 @@ def compare_importers(writer: str) -> None:
     contenders: dict[str, tuple[Command, str]] = {
         "`weft convert`": ([WEFT, "convert", "fabric.vcd", "-o", "out"], "fabric.vcd"),
         "the same, on a tenth of it": ([WEFT, "convert", "tenth.vcd", "-o", "out"], "tenth.vcd"),
+        "`weft info`, which also diagnoses": ([WEFT, "info", "fabric.vcd"], "fabric.vcd"),
         "`vcd2fst`": (["vcd2fst", "fabric.vcd", "out"], "fabric.vcd"),
     }
     rows = [["", "MB a second", "Peak memory", "Output"]]
     for name, (command, source) in contenders.items():
-        cost = best_of(3, [*command, "--to=weft"] if command[0] == WEFT else command)
+        cost = best_of(3, [*command, "--to=weft"] if "convert" in command else command)
         rate = size_of(source) / cost.seconds / 1e6
-        rows.append(
-            [name, f"{rate:.0f}", f"{cost.peak_bytes >> 20} MiB", f"{size_of('out') / 1e6:.3g} MB"]
-        )
-        os.remove("out")
+        size = f"{size_of('out') / 1e6:.3g} MB" if "out" in command else ""
+        rows.append([name, f"{rate:.0f}", f"{cost.peak_bytes >> 20} MiB", size])
+        Path("out").unlink(missing_ok=True)
     print_table(f"Reading {size_of('fabric.vcd') / 1e6:.0f} MB of VCD from {writer}", rows)
 
 

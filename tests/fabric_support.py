@@ -27,8 +27,8 @@ def simulate(kernel, *options, outputs=(), settings=None, path="r.weft", status=
     return result
 
 
-def summary(path="r.weft", **more):
-    return json.loads(weft("info", path, "--format", "json", **more).stdout)
+def summary(path="r.weft", *options, **more):
+    return json.loads(weft("info", path, *options, "--format", "json", **more).stdout)
 
 
 def kernel_summary(path="r.weft"):

@@ -137,7 +137,7 @@ static bool finish_declaring(struct weft_trace *trace)
     design_number_ports(&trace->design);
     return check(trace, design_finish(&trace->design, &trace->error) &&
                             sampler_open(&trace->sampler, trace->file.sink, &trace->design,
-                                         RUN_START("weft-trace"), &trace->error));
+                                         RUN_START(LIBRARY_PRODUCER), &trace->error));
 }
 
 void weft_trace_cycle(struct weft_trace *trace)

@@ -75,6 +75,7 @@ static int run_check(const struct arguments *arguments)
     struct checking checking = {&input, .events = accel_audit(&input.recording, &input.accel)};
     checking.events += fabric_audit(&input.fabric);
     input_survey_storage(&input, &(struct storage_visitor){audit_job, .context = &checking});
+    fabric_hangs(&input.fabric, &checking.violations);
     fabric_violations(&input.fabric, &checking.violations);
     (format == FORMAT_JSON ? print_json : print_text)(&checking);
     int status = checking.violations.count ? EXIT_ANSWER_IS_NO : EXIT_FINE;
@@ -86,7 +87,8 @@ const struct command check_command = {
     .name = "check",
     .usage = "FILE...",
     .summary = "Verifies the checksums and ordering rules of recordings and logs.\n"
-               "Exits with 1 if anything is damaged or missing, or a waveform breaks a handshake.",
+               "Exits with 1 if anything is damaged or missing, or a waveform hangs or breaks a "
+               "handshake.",
     .example = "weft check run.weft",
     .options = {[FORMAT] = RESULT_FORMAT_OPTION, WAVEFORM_OPTIONS},
     .required_operand = "FILE",

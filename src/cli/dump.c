@@ -55,9 +55,11 @@ static bool choose_filter(const struct arguments *arguments, struct dumping *dum
         bool applies =
             option >= INVOCATION ? dump->layer == LAYER_FABRIC
             : option == FILTER + 1
-                ? dump->layer == LAYER_FABRIC && dump != &invocations_dump
+                ? dump->layer == LAYER_FABRIC && dump != &invocations_dump && dump != &buses_dump &&
+                      dump != &transactions_dump
                 : dump == &cycles_dump ||
-                      (option == FILTER && (dump == &tokens_dump || dump == &violations_dump));
+                      (option == FILTER && (dump == &tokens_dump || dump == &violations_dump ||
+                                            dump == &transactions_dump));
         if (arguments->values[option] && !applies)
             return fail(&dumping->error, "dump: --%s is not for the table of %s",
                         arguments->command->options[option].name, dump->name);
@@ -163,6 +165,8 @@ const struct command dump_command = {
                "  channels    each channel's transfers, and its stalled and starved cycles\n"
                "  tokens      the values that crossed the channels\n"
                "  violations  where a waveform breaks the rules of a handshake\n"
+               "  buses       each bus's bandwidth, requests outstanding, and latencies\n"
+               "  transactions each request on a bus, with its answer\n"
                "\n"
                "As text, counters, totals, perf and ops are laid out as Darshan's parsers do.",
     .example = "weft dump files run.weft --sort bytes_read --limit 10",

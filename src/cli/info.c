@@ -3,7 +3,8 @@
 #include "io/phases.h"
 
 enum {
-    FORMAT
+    FORMAT,
+    WINDOW,
 };
 
 static void take_phase(const struct phase *phase, void *context)
@@ -26,9 +27,15 @@ static int run_info(const struct arguments *arguments)
     struct error error;
     enum format format;
     struct input input;
+    struct range window = ALL_CYCLES;
     if (!option_result_format(arguments, FORMAT, &format, &error) ||
+        !option_window(arguments, WINDOW, &window, &error) ||
         !input_open(&input, arguments, arguments->operands, SURVEY_FULL, &error))
         return give_up(&error);
+    if (arguments->values[WINDOW] && (!input_require_cycles(&input, &error) ||
+                                      !(fabric_survey_window(&input.fabric, window, &error) ||
+                                        fail_in(&error, "%s", input.paths[0]))))
+        return input_close(&input, give_up(&error));
     struct phase_summary phases = {0};
     input_survey_storage(
         &input, &(struct storage_visitor){take_job, .context = &phases, .needs_findings = true});
@@ -45,7 +52,9 @@ const struct command info_command = {
     .summary = "Sums recordings or logs up on one screen.\n"
                "What ran, where the time went, findings, and whatever the recording lacks.",
     .example = "weft info run.weft",
-    .options = {[FORMAT] = RESULT_FORMAT_OPTION, WAVEFORM_OPTIONS},
+    .options = {[FORMAT] = RESULT_FORMAT_OPTION,
+                [WINDOW] = {"window", 0, "A-B", "of the fabric, only these cycles", NULL},
+                WAVEFORM_OPTIONS},
     .required_operand = "FILE",
     .run = run_info,
 };

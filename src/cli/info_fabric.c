@@ -1,8 +1,10 @@
 #include "base/alloc.h"
 #include "cli/info.h"
 #include "fabric/bottleneck.h"
+#include "fabric/flow/flow.h"
 #include "fabric/lacks.h"
 #include "formats/json.h"
+#include "tables/dump.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 enum {
     DESIGNS_LISTED = 6,
     NODES_LISTED = 6,
+    BUSES_LISTED = 6,
 };
 
 static uint64_t count_kind(const struct design *design, bool (*is_of_kind)(const struct element *))
@@ -38,14 +41,14 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
     uint64_t cycles = mapped->sum.cycles;
     bool has_stalls = knows_element(mapped, e, COUNT_STALL_IN);
     struct short_text rooms[5];
-    snprintf(rooms[4].text, sizeof rooms[4].text, "%.2f", interval_of(counts));
+    snprintf(rooms[4].text, sizeof rooms[4].text, "%.2f", firing_interval(mapped, e));
     table_print_row(
         table, (struct cell[]){
                    share_cell(true, counts->of[COUNT_ACTIVE], cycles, &rooms[0]),
                    share_cell(has_stalls, counts->of[COUNT_STALL_IN], cycles, &rooms[1]),
                    share_cell(has_stalls, counts->of[COUNT_STALL_OUT], cycles, &rooms[2]),
                    share_cell(has_stalls, idle_cycles(&mapped->sum, counts), cycles, &rooms[3]),
-                   text_cell(interval_of(counts) > 0 ? rooms[4].text : NULL),
+                   text_cell(firing_interval(mapped, e) > 0 ? rooms[4].text : NULL),
                    text_cell(mapped->design.elements[e].name)});
 }
 
@@ -74,6 +77,38 @@ static void print_busiest(const struct mapped *mapped)
     free(is_shown);
 }
 
+static void print_bus(const struct mapped *mapped, uint32_t index, const char *heading)
+{
+    const struct bus_link *bus = &mapped->design.buses[index];
+    const struct bus_flow *use = &flow_of(mapped)->buses[index];
+    double cycles = (double)mapped->sum.cycles;
+    char unanswered[48] = "", latency[128] = "";
+    if (use->unanswered)
+        snprintf(unanswered, sizeof unanswered, ", %" PRIu64 " unanswered", use->unanswered);
+    if (use->latencies.count)
+        snprintf(latency, sizeof latency,
+                 "; latency p50 %" PRIu64 ", p90 %" PRIu64 ", p99 %" PRIu64 " cycles",
+                 quantiles_at(&use->latencies, 50), quantiles_at(&use->latencies, 90),
+                 quantiles_at(&use->latencies, 99));
+    print_line(heading, "%s (%s): %s%s; %.2f %s a cycle, %.1f%% of its peak", bus->name,
+               protocol_names[bus->protocol], count_text(use->requests, request_noun(bus)).text,
+               unanswered, (double)(bus->beat_bytes ? use->bytes : use->beats) / cycles,
+               bus->beat_bytes ? "bytes" : "beats", 100 * share_of_peak(mapped, index));
+    print_line("", "  %.1f outstanding, at most %" PRIu64 "%s", (double)use->open_cycles / cycles,
+               use->peak_open, latency);
+}
+
+static void print_buses(const struct mapped *mapped)
+{
+    const struct flow *flow = flow_of(mapped);
+    size_t count = 0;
+    for (uint32_t b = 0; flow && b < flow->bus_count; b++)
+        if (flow->buses[b].requests && count++ < BUSES_LISTED)
+            print_bus(mapped, b, count == 1 ? "Buses" : "");
+    if (count > BUSES_LISTED)
+        print_line("", "and %zu more; `weft dump buses` lists them", count - BUSES_LISTED);
+}
+
 static void print_mapped(const struct mapped *mapped, bool is_alone)
 {
     const struct design *design = &mapped->design;
@@ -97,8 +132,11 @@ static void print_mapped(const struct mapped *mapped, bool is_alone)
     print_line("", "%s in %s%s; %s", count_text(mapped->total_cycles, "cycle").text,
                count_text(mapped->run_count, "invocation").text, configuring,
                count_text(statistics_event_count(&mapped->sum), "event").text);
+    if (design->clock_count)
+        print_line("", "cycles are those of the quickest clock, %s", design->clocks[0]);
     if (is_alone)
         print_busiest(mapped);
+    print_buses(mapped);
     struct bottleneck bottleneck = bottleneck_find(mapped);
     print_line("Bottleneck", "%s", bottleneck.text);
     if (*bottleneck.advice)
@@ -109,6 +147,8 @@ static void print_mapped(const struct mapped *mapped, bool is_alone)
 void info_print_fabric_text(const struct fabric_survey *survey)
 {
     size_t count = 0;
+    if (survey->window.start > 0 || survey->window.end < UINT64_MAX)
+        print_line("Window", "only the cycles %s", window_text(survey->window).text);
     for (size_t i = 0; i < survey->mapped_count; i++)
         if (survey->mapped[i]->run_count && count++ < DESIGNS_LISTED)
             print_mapped(survey->mapped[i], survey->mapped_count == 1);
@@ -126,10 +166,28 @@ static void print_bottleneck_json(const struct mapped *mapped)
                           : mapped->design.elements[bottleneck.element].name);
     json_real_if("interval", bottleneck.interval > 0, bottleneck.interval);
     json_count("lost_cycles", bottleneck.lost_cycles);
+    json_real_if("speedup", bottleneck.speedup > 0, bottleneck.speedup);
     json_text("text", bottleneck.text);
     json_text("advice", *bottleneck.advice ? bottleneck.advice : NULL);
     json_end_object();
     bottleneck_free(&bottleneck);
+}
+
+static bool print_bus_json(const struct cell cells[], void *context)
+{
+    (void)context;
+    json_begin_object(NULL);
+    for (size_t i = 0; i < buses_dump.column_count; i++) {
+        const char *key = buses_dump.columns[i].name;
+        if (cells[i].kind == CELL_TEXT)
+            json_text(key, cells[i].text);
+        else if (cells[i].kind == CELL_REAL)
+            json_real_if(key, true, cells[i].real);
+        else
+            json_count_if(key, cells[i].kind == CELL_COUNT, cells[i].count);
+    }
+    json_end_object();
+    return true;
 }
 
 static void print_mapped_json(const struct mapped *mapped)
@@ -147,6 +205,9 @@ static void print_mapped_json(const struct mapped *mapped)
         json_count(cycle_kind_names[kind], mapped->sum.events[kind]);
     json_end_object();
     print_bottleneck_json(mapped);
+    json_begin_array("buses");
+    list_buses_of(mapped, &(struct row_sink){.take = print_bus_json});
+    json_end_array();
     json_end_object();
 }
 

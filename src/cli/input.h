@@ -9,7 +9,7 @@
 /* The last rows of a command that reads cycles. */
 // clang-format off
 #define WAVEFORM_OPTIONS                                                                           \
-    {"clock", 0, "SIGNAL", "of a waveform; !SIGNAL for its falling edge", NULL},                   \
+    {"clock", 0, "SIGNAL", "of a waveform; !SIGNAL for its falling edge; or none", NULL},          \
     {"reset", 0, "SIGNAL", "of a waveform; !SIGNAL if it is active low; or none", NULL},           \
     {"scope", 0, "MODULE", "only this part of a waveform", NULL},                                  \
     {"depth", 0, "N", "only so many levels of modules below that", NULL},                          \

@@ -1,7 +1,5 @@
 #include "fabric/block.h"
 
-#include "base/range.h"
-
 enum {
     LONGEST_BLOCK = 63 * 64, /* at a power of two, the columns would compete for cache sets */
     BLOCK_BYTES = 2 << 20,
@@ -14,6 +12,14 @@ bool block_create(struct cycle_block *block, const struct design *design, struct
     capacity = capacity < 64 ? max_u64(capacity, 1) : ((capacity / 64 - 1) | 1) * 64;
     *block = (struct cycle_block){design, .capacity = capacity};
     return HOLD(holdings, block->columns, width * capacity);
+}
+
+struct cycle_block block_within(const struct cycle_block *block, struct range window)
+{
+    struct range kept = range_overlap(range_at(block->first, block->length), window);
+    return (struct cycle_block){block->design, kept.start, range_size(kept), block->capacity,
+                                block->columns +
+                                    (range_is_empty(kept) ? 0 : kept.start - block->first)};
 }
 
 /* Adds `token` to the state in each cycle in which one of the channels moves one. */

@@ -2,12 +2,14 @@
  * states, spelt out. The values here are part of the file format. */
 #pragma once
 
+#include "base/range.h"
 #include "fabric/event.h"
 
 enum handshake {
     VALID = 1,
     READY = 2,
     TRANSFER = VALID | READY,
+    NO_EDGE = 4, /* alone: the channel's own clock did not rise in this cycle */
 };
 
 /* The two lowest bits of an element's state. The rest is the lane of a stall; or for a firing,
@@ -58,6 +60,9 @@ static inline uint8_t *block_states(const struct cycle_block *block, uint32_t el
 /* False for lack of memory. */
 bool block_create(struct cycle_block *block, const struct design *design,
                   struct holdings *holdings);
+
+/* The part of the block that lies in the window, which shares its columns. */
+struct cycle_block block_within(const struct cycle_block *block, struct range window);
 
 /* Fills in what the channels tell: all the states of an element that has none of its own, and with
  * `also_own`, the output stalls of the others. */

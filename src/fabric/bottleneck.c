@@ -1,10 +1,15 @@
-/* Starts at the busiest node and asks why it does not fire: because a channel is not taken, which
- * leads downstream, or because one is empty, which leads upstream. The walk ends at a node that
- * waits for no other, or closes a ring. A ring that only leads upstream is a loop of the kernel's.
- * One that also leads downstream has a short way whose buffers cannot cover the long one. */
+/* A sampled design is judged by its rates (flow/rates.c). The rest of this file is for a simulated
+ * kernel, whose nodes state what they wait for, and of which there may be only statistics.
+ *
+ * It starts at the busiest node and asks why it does not fire: because a channel is not taken,
+ * which leads downstream, or because one is empty, which leads upstream. The walk ends at a node
+ * that waits for no other, or closes a ring. A ring that only leads upstream is a loop of the
+ * kernel's. One that also leads downstream has a short way whose buffers cannot cover the long one.
+ */
 #include "fabric/bottleneck.h"
 
 #include "base/alloc.h"
+#include "fabric/flow/diagnosis.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,8 +20,8 @@ enum {
     NODES_NAMED = 8,
 };
 
-const char *const cause_names[CAUSES] = {"unknown", "none", "memory", "fifo",
-                                         "loop",    "node", "outside"};
+const char *const cause_names[CAUSES] = {"unknown", "none", "memory",  "fifo",
+                                         "loop",    "node", "outside", "clock"};
 
 static const struct wait no_wait = {NO_INDEX, false};
 
@@ -256,7 +261,11 @@ struct bottleneck bottleneck_find(const struct mapped *mapped)
     const struct counts *counts = busiest == NO_INDEX ? NULL : &sum->elements[busiest];
     found.interval = counts ? interval_of(counts) : 0;
     if (mapped->broken_count == mapped->run_count) {
-        found.text = xstrdup("not sought, since the kernel does not run through");
+        found.text = xformat("not sought, since the %s does not run through",
+                             mapped->is_sampled ? "design" : "kernel");
+    } else if (mapped->is_sampled) {
+        found.interval = 0;
+        diagnose_sampled(mapped, &found);
     } else if (mapped->lacks & (LACKS_STALLS | LACKS_HANDSHAKES | LACKS_SOME_EVENTS) || !counts ||
                found.interval == 0) {
         found.text = xformat("not known: %s", found.interval == 0

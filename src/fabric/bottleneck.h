@@ -1,4 +1,4 @@
-/* Finds what is at the root of a design's stalls, from its statistics alone. */
+/* Finds what sets a design's pace. */
 #pragma once
 
 #include "fabric/survey.h"
@@ -11,6 +11,7 @@ enum cause {
     CAUSE_LOOP,
     CAUSE_NODE,
     CAUSE_OUTSIDE,
+    CAUSE_CLOCK,
     CAUSES,
 };
 
@@ -20,7 +21,9 @@ struct bottleneck {
     enum cause cause;
     uint32_t element;     /* NO_INDEX if there is none to name */
     double interval;      /* of the busiest stream */
-    uint64_t lost_cycles; /* by which that is slower than one token a cycle */
+    uint64_t lost_cycles; /* that mending it would save */
+    double speedup;       /* and the throughput then, against now; 0 if that is not predicted */
+    uint64_t depth;       /* that the element needs, if it is a FIFO that is too shallow; else 0 */
     char *text, *advice;  /* the advice may be empty */
 };
 

@@ -11,6 +11,9 @@ const char *const element_kind_names[ELEMENT_KINDS] = {
     "add_tag",        "map_tag",         "del_tag",       "fifo",       "memory",
     "extmemory",      "temporal_pe",     "unknown"};
 
+const char *const protocol_names[PROTOCOLS] = {"", "AXI4", "AXI-Lite", "APB", "Wishbone", "Avalon"};
+const char *const bus_kind_names[BUS_KINDS] = {"read", "write", "both"};
+
 bool design_create(struct design *design, struct design_sizes room, struct error *error)
 {
     *design = (struct design){.kernel = "", .settings = ""};
@@ -34,7 +37,7 @@ struct channel *design_add_channel(struct design *design)
 {
     struct channel *channel = &design->channels[design->count.channels++];
     *channel =
-        (struct channel){NO_INDEX, 0, NO_INDEX, 0, NO_INDEX, NO_INDEX, "", NO_INDEX, "", false};
+        (struct channel){NO_INDEX, 0, NO_INDEX, 0, NO_INDEX, NO_INDEX, "", NO_INDEX, .edges = ""};
     return channel;
 }
 
@@ -71,6 +74,15 @@ static bool has_valid_indexes(const struct design *design)
                (c->feeder < count->channels && design->channels[c->feeder].to == c->from));
     for (uint32_t i = 0; i < count->nodes; i++)
         ok &= is_none_or_below(design->nodes[i].element, count->elements);
+    for (uint32_t i = 0; i < count->channels; i++)
+        ok &= design->channels[i].clock == 0 || design->channels[i].clock < design->clock_count;
+    for (uint32_t i = 0; i < design->bus_count; i++) {
+        const struct bus_link *bus = &design->buses[i];
+        ok &= bus->protocol < PROTOCOLS && bus->kind < BUS_KINDS &&
+              bus->channels[REQUEST] < count->channels &&
+              is_none_or_below(bus->channels[WRITE_DATA], count->channels) &&
+              is_none_or_below(bus->channels[RESPONSE], count->channels);
+    }
     uint64_t routed = 0;
     for (const struct graph_edge *e = design->edges; e < design->edges + count->edges; e++) {
         ok &= e->from < count->nodes && e->to < count->nodes && e->first_step == routed;
@@ -79,11 +91,6 @@ static bool has_valid_indexes(const struct design *design)
     for (uint32_t i = 0; i < count->steps; i++)
         ok &= design->steps[i] < count->channels;
     return ok && routed == count->steps;
-}
-
-static uint32_t end_of(const struct channel *channel, enum side side)
-{
-    return side == INPUTS ? channel->to : channel->from;
 }
 
 static uint32_t port_of(const struct channel *channel, enum side side)

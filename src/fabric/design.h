@@ -59,6 +59,49 @@ struct channel {
     uint32_t edge;
     const char *edges;
     bool is_name_derived;
+
+    /* What a waveform tells besides; else 0. */
+    uint32_t width;     /* of its data, in bits */
+    uint32_t clock;     /* among the design's */
+    uint32_t is_strobe; /* its valid is meant to wait for its ready, as a FIFO's `write` is */
+};
+
+enum protocol {
+    NO_PROTOCOL,
+    AXI4,
+    AXI_LITE,
+    APB,
+    WISHBONE,
+    AVALON,
+    PROTOCOLS,
+};
+
+extern const char *const protocol_names[PROTOCOLS];
+
+enum bus_role {
+    REQUEST,
+    WRITE_DATA,
+    RESPONSE,
+    BUS_ROLES,
+};
+
+enum bus_kind {
+    READS,
+    WRITES,
+    READS_AND_WRITES,
+    BUS_KINDS,
+};
+
+extern const char *const bus_kind_names[BUS_KINDS];
+
+/* A channel of requests, and those that go with it. Where reads and writes have channels of their
+ * own, they are two buses of one name. */
+struct bus_link {
+    uint32_t protocol, kind;
+    uint32_t has_ids, has_addresses;
+    uint32_t beat_bytes;          /* 0 if the data was not dumped */
+    uint32_t channels[BUS_ROLES]; /* NO_INDEX for one that it lacks */
+    const char *name;
 };
 
 struct graph_node {
@@ -85,6 +128,11 @@ struct design {
     struct graph_node *nodes;
     struct graph_edge *edges;
     uint32_t *steps; /* channels */
+
+    uint32_t bus_count, clock_count;
+    struct bus_link *buses;
+    const char *
+        *clocks; /* none unless there are several; the first is the one that counts cycles */
     struct holdings holdings;
 };
 
@@ -105,6 +153,26 @@ bool design_decode(struct cursor content, struct design *design, struct error *e
 /* The element's channel at that port, or NULL. */
 const struct channel *design_channel_at(const struct design *design, const struct element *element,
                                         enum side side, uint32_t port);
+
+/* No master asks so often without ever waiting for an answer, unless the port is only a copy of one
+ * that is in use, and its answers are tied off. */
+static inline bool is_unconnected(const struct design *design, const struct bus_link *bus,
+                                  uint64_t requests, uint64_t answers)
+{
+    return answers == 0 && requests > 256 && bus->channels[RESPONSE] != NO_INDEX &&
+           design->channels[bus->channels[RESPONSE]].from == NO_INDEX;
+}
+
+static inline const char *request_noun(const struct bus_link *bus)
+{
+    return bus->kind == READS_AND_WRITES ? "request" : bus_kind_names[bus->kind];
+}
+
+/* The element that takes from the channel, for INPUTS, or that gives to it. */
+static inline uint32_t end_of(const struct channel *channel, enum side side)
+{
+    return side == INPUTS ? channel->to : channel->from;
+}
 
 static inline bool is_switch(const struct element *element)
 {

@@ -18,6 +18,11 @@ static const struct part whole = PART(struct design, count.steps, kernel, 2),
                          edge = PART(struct graph_edge, step_count, from, 0),
                          step = {sizeof(uint32_t), 1, 0, 0};
 
+/* The appendix, which only a waveform's design has. */
+static const struct part appendix = {0, 2, 0, 0}, signalling = {0, 3, 0, 0},
+                         bus = PART(struct bus_link, channels[RESPONSE], name, 1),
+                         clock_name = {sizeof(char *), 0, 0, 1};
+
 /* With 1 added, NO_INDEX takes one byte. */
 static void put_parts(struct bytes *out, const struct part *part, const void *items, size_t count)
 {
@@ -39,6 +44,20 @@ static void take_parts(struct cursor *in, const struct part *part, void *items, 
     }
 }
 
+static void put_appendix(const struct design *design, struct bytes *out)
+{
+    bool is_needed = design->bus_count || design->clock_count;
+    for (uint32_t i = 0; i < design->count.channels; i++)
+        is_needed |= design->channels[i].width || design->channels[i].is_strobe;
+    if (!is_needed)
+        return;
+    put_parts(out, &appendix, &design->bus_count, 1);
+    for (uint32_t i = 0; i < design->count.channels; i++)
+        put_parts(out, &signalling, &design->channels[i].width, 1);
+    put_parts(out, &bus, design->buses, design->bus_count);
+    put_parts(out, &clock_name, design->clocks, design->clock_count);
+}
+
 void design_encode(const struct design *design, struct bytes *out)
 {
     put_parts(out, &whole, design, 1);
@@ -51,11 +70,27 @@ void design_encode(const struct design *design, struct bytes *out)
     put_parts(out, &node, design->nodes, design->count.nodes);
     put_parts(out, &edge, design->edges, design->count.edges);
     put_parts(out, &step, design->steps, design->count.steps);
+    put_appendix(design, out);
 }
 
 static uint64_t least_size(const struct part *part, uint32_t count)
 {
     return (part->number_count + part->text_count) * count;
+}
+
+static void take_appendix(struct cursor *in, struct design *design)
+{
+    take_parts(in, &appendix, &design->bus_count, 1);
+    if (least_size(&bus, design->bus_count) + design->clock_count > in->left ||
+        !HOLD(&design->holdings, design->buses, design->bus_count) ||
+        !HOLD(&design->holdings, design->clocks, design->clock_count)) {
+        in->failed = true;
+        return;
+    }
+    for (uint32_t i = 0; i < design->count.channels; i++)
+        take_parts(in, &signalling, &design->channels[i].width, 1);
+    take_parts(in, &bus, design->buses, design->bus_count);
+    take_parts(in, &clock_name, design->clocks, design->clock_count);
 }
 
 bool design_decode(struct cursor content, struct design *design, struct error *error)
@@ -78,5 +113,7 @@ bool design_decode(struct cursor content, struct design *design, struct error *e
     take_parts(&content, &node, design->nodes, count.nodes);
     take_parts(&content, &edge, design->edges, count.edges);
     take_parts(&content, &step, design->steps, count.steps);
+    if (content.left)
+        take_appendix(&content, design);
     return content.failed ? fail(error, "the design is cut short") : design_finish(design, error);
 }

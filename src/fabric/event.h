@@ -9,6 +9,7 @@ enum {
     CHUNK_FABRIC_BLOCK = 50,
     CHUNK_FABRIC_OUTCOME = 51,
     CHUNK_FABRIC_TOKENS = 52,
+    CHUNK_FABRIC_BEATS = 53,
 };
 
 enum cycle_kind {

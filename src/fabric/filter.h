@@ -11,6 +11,7 @@ struct filter {
     const char *nodes;       /* names, patterns or ids, between commas; "" for all */
 };
 
+#define ALL_CYCLES ((struct range){0, UINT64_MAX})
 #define NO_FILTER ((struct filter){0, UINT64_MAX, 1, 1, (1 << CYCLE_KINDS) - 1, ""})
 
 /* Each reads one of the user's texts: "A-B", "A-", "-B" or "A"; "N" or "K/N"; a list of kinds. */

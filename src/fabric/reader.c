@@ -132,17 +132,22 @@ bool cycle_reader_next(struct cycle_reader *reader)
     return true;
 }
 
-bool count_stored(struct recording *recording, const struct fabric_run *run,
+bool count_stored(struct recording *recording, const struct fabric_run *run, struct range window,
                   struct statistics *statistics)
 {
     struct cycle_reader reader;
     bool has_handshakes = false;
-    cycle_reader_open(&reader, recording, run, &NO_FILTER);
+    struct filter filter = NO_FILTER;
+    filter.first = window.start;
+    filter.last = window.end - 1;
+    cycle_reader_open(&reader, recording, run, &filter);
     while (cycle_reader_next_block(&reader)) {
         has_handshakes |= reader.block.length > 0;
-        statistics_count_block(statistics, &reader.block);
+        struct cycle_block part = block_within(&reader.block, window);
+        statistics_count_block(statistics, &part);
         for (; reader.is_waiting; take_listed(&reader))
-            statistics_count_event(statistics, &reader.waiting);
+            if (filter_keeps_cycle(&filter, reader.waiting.cycle))
+                statistics_count_event(statistics, &reader.waiting);
     }
     cycle_reader_close(&reader);
     return has_handshakes;

@@ -33,6 +33,6 @@ bool cycle_reader_next(struct cycle_reader *reader);
 bool cycle_reader_next_block(struct cycle_reader *reader);
 void cycle_reader_close(struct cycle_reader *reader);
 
-/* Counts what the invocation's blocks hold. Returns whether they have handshakes. */
-bool count_stored(struct recording *recording, const struct fabric_run *run,
+/* Counts what the invocation's blocks hold of the window. Returns whether they have handshakes. */
+bool count_stored(struct recording *recording, const struct fabric_run *run, struct range window,
                   struct statistics *statistics);

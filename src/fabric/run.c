@@ -112,6 +112,9 @@ void describe_ring(const struct design *design, const struct wait ring[], size_t
                          before);
         else
             bytes_format(text, "\"%s\" waits for a token from \"%s\"", target, source);
+        if (!channel->is_name_derived)
+            bytes_format(text, " (\"%s\" is %s)", channel->name,
+                         wait->is_full ? "stalled" : "starved");
     }
     if (named > WAITS_NAMED)
         bytes_format(text, "; and so on, %zu more times", named - WAITS_NAMED);

@@ -104,6 +104,17 @@ static inline uint64_t tick_of(const struct run_outcome *outcome, uint64_t cycle
 }
 
 #define DEADLOCK_PREFIX "deadlock: "
+#define HANG_PREFIX "nothing has moved since cycle "
+
+/* The producers that know nothing of a design but its handshakes. */
+#define WAVEFORM_PRODUCER "waveform"
+#define LIBRARY_PRODUCER "weft-trace"
+
+/* Whether sampled handshakes came to a halt with work open, though not in a ring. */
+static inline bool is_hang(const struct run_outcome *outcome)
+{
+    return strncmp(outcome->message, HANG_PREFIX, strlen(HANG_PREFIX)) == 0;
+}
 
 /* The ring as the kernel's nodes see it: who waits for whom. */
 void describe_ring(const struct design *design, const struct wait ring[], size_t length,

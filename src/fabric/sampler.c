@@ -2,20 +2,12 @@
 
 #include "base/range.h"
 
-#include <inttypes.h>
-
-/* Nothing says that a design will never move again. So it counts as stuck once it has been quiet
- * for twice as long as ever before, and for at least so many cycles. */
-enum {
-    QUIET_IN_RING = 16,
-    QUIET_WITH_NO_RING = 100,
-};
-
 bool sampler_open(struct sampler *sampler, struct trace_sink sink, const struct design *design,
                   struct run_start start, struct error *error)
 {
     *sampler = (struct sampler){sink, design, .start = start};
     HOLD(&sampler->holdings, sampler->previous, design->count.channels);
+    HOLD(&sampler->holdings, sampler->histories, design->count.channels);
     HOLD(&sampler->holdings, sampler->violations, MOST_VIOLATIONS_LISTED);
     return holdings_check(&sampler->holdings, error) &&
            trace_write_design(sink, design, &sampler->start.design, error);
@@ -28,6 +20,9 @@ static bool begin_run(struct sampler *sampler, uint64_t tick, struct error *erro
     sampler->cycle = sampler->quiet_since = sampler->longest_pause = 0;
     sampler->has_uneven_ticks = false;
     memset(sampler->previous, 0, sampler->design->count.channels * sizeof *sampler->previous);
+    for (uint32_t c = 0; c < sampler->design->count.channels; c++)
+        sampler->histories[c] = (struct channel_history){
+            .was_ready_in_reset = sampler->histories[c].was_ready_in_reset};
     trace_writer_free(&sampler->writer);
     sampler->is_running =
         trace_begin(&sampler->writer, sampler->sink, sampler->design, &sampler->start, error) &&
@@ -88,6 +83,23 @@ static uint8_t own_state(const struct element *element, const struct sample samp
                               : activity;
 }
 
+static void add_transfer(struct sampler *sampler, uint32_t channel, const struct sample *now)
+{
+    struct channel_history *history = &sampler->histories[channel];
+    history->latest_transfer = sampler->cycle;
+    history->joint_rises += sampler->previous[channel].handshake == 0 && sampler->cycle > 0;
+    if (now->has_data)
+        trace_add_token(&sampler->writer, sampler->cycle, channel, now->value);
+    if (!now->beat)
+        return;
+    struct beat beat = *now->beat;
+    beat.cycle = sampler->cycle;
+    beat.channel = channel;
+    history->beats_asked += beat.length;
+    history->bursts += beat.is_last;
+    trace_add_beat(&sampler->writer, &beat);
+}
+
 bool sampler_add_cycle(struct sampler *sampler, uint64_t tick, const struct sample samples[],
                        const uint8_t states[], struct error *error)
 {
@@ -99,14 +111,19 @@ bool sampler_add_cycle(struct sampler *sampler, uint64_t tick, const struct samp
     bool has_moved = false;
     for (uint32_t c = 0; c < sampler->design->count.channels; c++) {
         const struct sample *now = &samples[c];
+        block_handshakes(block, c)[block->length] = now->handshake;
+        if (now->handshake == NO_EDGE)
+            continue;
         if (now->is_handshake_unknown | now->is_data_unknown |
             (sampler->previous[c].handshake == VALID))
             check_protocol(sampler, c, now);
-        block_handshakes(block, c)[block->length] = now->handshake;
+        if (now->handshake == TRANSFER)
+            add_transfer(sampler, c, now);
+        sampler->histories[c].was_valid_at_start |= sampler->cycle == 0 && now->handshake & VALID;
+        sampler->histories[c].cycles[now->handshake]++;
+        sampler->histories[c].latest_edge = sampler->cycle;
         sampler->previous[c] = *now;
         has_moved |= now->handshake == TRANSFER;
-        if (now->handshake == TRANSFER && now->has_data)
-            trace_add_token(writer, sampler->cycle, c, now->value);
     }
     for (uint32_t e = 0; states && e < sampler->design->count.elements; e++) {
         block_states(block, e)[block->length] =
@@ -124,84 +141,25 @@ bool sampler_add_cycle(struct sampler *sampler, uint64_t tick, const struct samp
     return true;
 }
 
-/* The next channel, from `*port` on, that the element waits at: one that is not taken, or else one
- * that has nothing for it. */
-static struct wait next_wait(const struct sampler *sampler, const struct element *element,
-                             uint32_t *port)
+void sampler_note_reset(struct sampler *sampler, const struct sample samples[])
 {
-    bool is_blocked = false;
-    for (uint32_t i = 0; i < element->channel_count[OUTPUTS]; i++)
-        is_blocked |= sampler->previous[element->channels[OUTPUTS][i]].handshake == VALID;
-    enum side side = is_blocked ? OUTPUTS : INPUTS;
-    while (*port < element->channel_count[side]) {
-        uint32_t channel = element->channels[side][(*port)++];
-        if ((sampler->previous[channel].handshake & VALID) == is_blocked)
-            return (struct wait){channel, is_blocked};
-    }
-    return (struct wait){NO_INDEX, false};
+    for (uint32_t c = 0; c < sampler->design->count.channels; c++)
+        sampler->histories[c].was_ready_in_reset |= samples[c].handshake == READY;
 }
 
-/* Depth first, from the taker of each token that is stalled. */
-static void find_ring(struct sampler *sampler, struct holdings *holdings)
+/* Where a request is answered by being taken, one that is still offered has no answer. */
+static void end_channel(struct sampler *sampler, uint32_t channel)
 {
-    const struct design *design = sampler->design;
-    uint32_t *marks, *path, *ports; /* a mark is 1 + the place on the path, or NO_INDEX when done */
-    struct wait *waits;
-    HOLD(holdings, marks, design->count.elements), HOLD(holdings, path, design->count.elements);
-    HOLD(holdings, ports, design->count.elements), HOLD(holdings, waits, design->count.elements);
-    for (uint32_t c = 0; !holdings->failed && c < design->count.channels; c++) {
-        uint32_t start = design->channels[c].to, depth = 1;
-        if (sampler->previous[c].handshake != VALID || start == NO_INDEX || marks[start])
-            continue;
-        for (marks[path[0] = start] = 1; depth > 0;) {
-            uint32_t at = path[depth - 1];
-            struct wait wait = waits[depth - 1] =
-                next_wait(sampler, &design->elements[at], &ports[at]);
-            if (wait.channel == NO_INDEX) {
-                marks[path[--depth]] = NO_INDEX;
-                continue;
-            }
-            const struct channel *channel = &design->channels[wait.channel];
-            uint32_t next = wait.is_full ? channel->to : channel->from;
-            if (next == NO_INDEX || marks[next] == NO_INDEX)
-                continue;
-            if (marks[next]) {
-                sampler->outcome.ring = waits + marks[next] - 1;
-                sampler->outcome.ring_length = depth - marks[next] + 1;
-                return;
-            }
-            path[depth++] = next;
-            marks[next] = depth;
-        }
-    }
-}
-
-/* Gives the element to blame, if there is one. */
-static uint32_t judge_end(struct sampler *sampler, struct bytes *message, struct holdings *holdings)
-{
-    const struct design *design = sampler->design;
-    struct run_outcome *outcome = &sampler->outcome;
-    uint64_t quiet = sampler->cycle - sampler->quiet_since;
-    if (quiet < max_u64(2 * sampler->longest_pause, QUIET_IN_RING))
-        return NO_INDEX;
-    find_ring(sampler, holdings);
-    if (outcome->ring_length) {
-        outcome->ending = RUN_DEADLOCKED;
-        bytes_format(message, DEADLOCK_PREFIX "nothing has moved since cycle %" PRIu64 "; ",
-                     sampler->quiet_since);
-        describe_ring(design, outcome->ring, outcome->ring_length, message);
-        return design->channels[outcome->ring->channel].to;
-    }
-    for (uint32_t c = 0; quiet >= QUIET_WITH_NO_RING && c < design->count.channels; c++) {
-        if (sampler->previous[c].handshake != VALID)
-            continue;
-        outcome->ending = RUN_LEFT_TOKENS;
-        bytes_format(message,
-                     "nothing has moved since cycle %" PRIu64 ", and \"%s\" still offers a token",
-                     sampler->quiet_since, design->channels[c].name);
-        return design->channels[c].to;
-    }
-    return NO_INDEX;
+    const struct sample *last = &sampler->previous[channel];
+    sampler->histories[channel].handshake = last->handshake;
+    if (last->handshake != VALID || !last->beat || !last->beat->lead)
+        return;
+    struct beat beat = *last->beat;
+    beat.lead += sampler->cycle - 1 - sampler->histories[channel].latest_edge;
+    beat.cycle = sampler->cycle - 1;
+    beat.channel = channel;
+    beat.length = 0;
+    trace_add_beat(&sampler->writer, &beat);
 }
 
 bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char *message,
@@ -214,7 +172,12 @@ bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char
     struct holdings holdings = {0};
     struct bytes text = {0};
     outcome->ending = ending;
-    uint32_t culprit = ending == RUN_FAULTED ? NO_INDEX : judge_end(sampler, &text, &holdings);
+    for (uint32_t c = 0; c < sampler->design->count.channels; c++)
+        end_channel(sampler, c);
+    struct halt halt = {sampler->design, sampler->histories, sampler->cycle, sampler->quiet_since,
+                        sampler->longest_pause};
+    uint32_t culprit =
+        ending == RUN_FAULTED ? NO_INDEX : judge_ending(&halt, outcome, &text, &holdings);
     outcome->message = text.data && !text.failed ? (const char *)text.data : message;
     outcome->ticks_per_cycle *= !sampler->has_uneven_ticks;
     bool is_done = outcome->ending == RUN_COMPLETED;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/idmap.h"
+#include "fabric/flow/flow.h"
 #include "fabric/reader.h"
 
 #include <inttypes.h>
@@ -64,6 +65,8 @@ static void read_design(struct surveying *work, const struct chunk *chunk)
         return;
     }
     mapped->checksum = checksum;
+    mapped->survey = survey;
+    require_memory(HOLD(&survey->holdings, mapped->flow, 1));
     require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings) &&
                    idmap_put(&work->mapped_by_checksum, checksum, mapped));
     *APPEND(survey->mapped, survey->mapped_count) = mapped;
@@ -99,7 +102,7 @@ static void read_runs(struct surveying *work, const struct stream *stream, enum 
             read_design(work, chunk);
         if (pass == DESIGNS ||
             (pass == STARTS ? kind != CHUNK_FABRIC_START
-                            : kind < CHUNK_FABRIC_BLOCK || kind > CHUNK_FABRIC_TOKENS))
+                            : kind < CHUNK_FABRIC_BLOCK || kind > CHUNK_FABRIC_BEATS))
             continue;
         struct cursor plain = plain_part(work, chunk);
         uint64_t key = cursor_varint(&plain) + stream->id;
@@ -110,6 +113,8 @@ static void read_runs(struct surveying *work, const struct stream *stream, enum 
             run->outcome_chunk = chunk;
         } else if (run && kind == CHUNK_FABRIC_TOKENS) {
             *APPEND(run->token_chunks, run->token_chunk_count) = chunk;
+        } else if (run && kind == CHUNK_FABRIC_BEATS) {
+            *APPEND(run->beat_chunks, run->beat_chunk_count) = chunk;
         } else if (run) {
             struct block_place *place = APPEND(run->blocks, run->block_count);
             place->chunk = chunk;
@@ -142,13 +147,23 @@ static void read_outcome(struct recording *recording, const struct fabric_run *r
     *outcome = NO_OUTCOME;
     outcome->lacks = filter_keeps_all(&run->start.filter) ? 0 : LACKS_SOME_EVENTS;
     require_memory(statistics_create(statistics, design, holdings));
-    outcome->lacks |= count_stored(recording, run, statistics) ? 0 : LACKS_HANDSHAKES;
+    outcome->lacks |= count_stored(recording, run, ALL_CYCLES, statistics) ? 0 : LACKS_HANDSHAKES;
 }
 
 void fabric_run_statistics(struct recording *recording, const struct fabric_run *run,
                            struct statistics *statistics, struct holdings *holdings)
 {
     read_outcome(recording, run, &(struct run_outcome){0}, statistics, holdings, holdings);
+}
+
+static void add_to_sums(const struct fabric_run *run, const struct statistics *statistics)
+{
+    struct mapped *mapped = run->mapped;
+    statistics_add(&mapped->sum, statistics);
+    mapped->run_count++;
+    mapped->broken_count += run->outcome.ending == RUN_DEADLOCKED ||
+                            run->outcome.ending == RUN_FAULTED || is_hang(&run->outcome);
+    mapped->lacks |= run->outcome.lacks;
 }
 
 static void add_run(struct fabric_survey *survey, struct fabric_run *run)
@@ -159,13 +174,12 @@ static void add_run(struct fabric_survey *survey, struct fabric_run *run)
     run->cycles = statistics.cycles;
     run->event_count = statistics_event_count(&statistics);
     struct mapped *mapped = run->mapped;
-    statistics_add(&mapped->sum, &statistics);
-    mapped->run_count++;
-    mapped->broken_count +=
-        run->outcome.ending == RUN_DEADLOCKED || run->outcome.ending == RUN_FAULTED;
+    add_to_sums(run, &statistics);
     mapped->total_cycles += total_cycles(&run->start, run->cycles);
     mapped->config_cycles += run->start.config_cycles;
-    mapped->lacks |= run->outcome.lacks;
+    mapped->is_sampled =
+        mapped->design.count.channels > 0 && (strcmp(run->start.producer, WAVEFORM_PRODUCER) == 0 ||
+                                              strcmp(run->start.producer, LIBRARY_PRODUCER) == 0);
     holdings_free(&holdings);
 }
 
@@ -198,7 +212,7 @@ const struct fabric_run *fabric_run_of(const struct fabric_survey *survey,
 
 void fabric_survey(struct fabric_survey *survey, struct recording *recording)
 {
-    *survey = (struct fabric_survey){.recording = recording};
+    *survey = (struct fabric_survey){.recording = recording, .window = ALL_CYCLES};
     struct surveying work = {.survey = survey};
     for (enum pass pass = DESIGNS; pass <= THE_REST; pass++)
         for (size_t i = 0; i < recording->stream_count; i++)
@@ -219,15 +233,23 @@ static void free_run(struct fabric_run *run)
 {
     free(run->blocks);
     free(run->token_chunks);
+    free(run->beat_chunks);
+}
+
+static void clear_sums(struct fabric_survey *survey)
+{
+    for (size_t i = 0; i < survey->mapped_count; i++) {
+        struct mapped *mapped = survey->mapped[i];
+        flow_free(mapped->flow);
+        *mapped = (struct mapped){mapped->design, mapped->checksum,
+                                  .is_sampled = mapped->is_sampled, survey, mapped->flow};
+        require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings));
+    }
 }
 
 void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t number)
 {
-    for (size_t i = 0; i < survey->mapped_count; i++) {
-        struct mapped *mapped = survey->mapped[i];
-        *mapped = (struct mapped){mapped->design, .checksum = mapped->checksum};
-        require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings));
-    }
+    clear_sums(survey);
     size_t count = survey->run_count;
     survey->run_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -239,12 +261,88 @@ void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t 
     }
 }
 
+static void keep_violations(struct run_outcome *outcome, struct range window)
+{
+    size_t count = outcome->violations_listed;
+    outcome->violations_listed = 0;
+    memset(outcome->violation_counts, 0, sizeof outcome->violation_counts);
+    for (size_t i = 0; i < count; i++) {
+        struct violation violation = outcome->violations[i];
+        if (violation.cycle < window.start || violation.cycle >= window.end)
+            continue;
+        outcome->violations[outcome->violations_listed++] = violation;
+        outcome->violation_counts[violation.kind]++;
+    }
+}
+
+static void add_window(struct fabric_survey *survey, struct fabric_run *run)
+{
+    struct mapped *mapped = run->mapped;
+    struct range window = range_overlap(survey->window, (struct range){0, run->cycles});
+    keep_violations(&run->outcome, window);
+    if (window.end < run->cycles || range_is_empty(window)) {
+        run->outcome.ending = RUN_COMPLETED;
+        run->outcome.message = "";
+    }
+    if (range_is_empty(window))
+        return;
+    struct holdings holdings = {0};
+    struct statistics statistics;
+    require_memory(statistics_create(&statistics, &mapped->design, &holdings));
+    count_stored(survey->recording, run, window, &statistics);
+    statistics.cycles = range_size(window);
+    add_to_sums(run, &statistics);
+    mapped->total_cycles += statistics.cycles;
+    holdings_free(&holdings);
+}
+
+bool fabric_survey_window(struct fabric_survey *survey, struct range window, struct error *error)
+{
+    uint64_t longest = 0;
+    for (size_t i = 0; i < survey->run_count; i++) {
+        const struct fabric_run *run = survey->runs[i];
+        struct filter stored = run->start.filter;
+        longest = max_u64(longest, run->cycles);
+        if (stored.first <= window.start && stored.last >= min_u64(window.end, run->cycles) - 1)
+            stored.first = 0, stored.last = UINT64_MAX;
+        if (!filter_keeps_all(&stored))
+            return fail(error, "not all the events of that window were stored");
+    }
+    if (window.start >= longest)
+        return fail(error, "the window starts after the last of its %s",
+                    count_text(longest, "cycle").text);
+    survey->window = window;
+    clear_sums(survey);
+    for (size_t i = 0; i < survey->run_count; i++)
+        add_window(survey, survey->runs[i]);
+    return true;
+}
+
+/* A node that is known by its handshakes alone is active both when it takes a token and when it
+ * gives it. That is one firing, so its busiest channel tells. */
+double firing_interval(const struct mapped *mapped, uint32_t index)
+{
+    const struct element *element = &mapped->design.elements[index];
+    const struct counts *busiest = NULL;
+    for (enum side side = INPUTS; mapped->is_sampled && !element->has_own_states && side < SIDES;
+         side++) {
+        for (uint32_t i = 0; i < element->channel_count[side]; i++) {
+            const struct counts *counts = &mapped->sum.channels[element->channels[side][i]];
+            if (!busiest || counts->of[COUNT_ACTIVE] > busiest->of[COUNT_ACTIVE])
+                busiest = counts;
+        }
+    }
+    return interval_of(busiest ?: &mapped->sum.elements[index]);
+}
+
 void fabric_survey_free(struct fabric_survey *survey)
 {
     for (size_t i = 0; i < survey->run_count; i++)
         free_run(survey->runs[i]);
-    for (size_t i = 0; i < survey->mapped_count; i++)
+    for (size_t i = 0; i < survey->mapped_count; i++) {
+        flow_free(survey->mapped[i]->flow);
         design_free(&survey->mapped[i]->design);
+    }
     free(survey->runs);
     free(survey->mapped);
     holdings_free(&survey->holdings);

@@ -12,6 +12,9 @@ struct mapped {
     uint64_t run_count, total_cycles, config_cycles;
     uint64_t broken_count; /* of invocations that deadlocked or failed, and did not just stop */
     uint64_t lacks;        /* in any of its invocations */
+    bool is_sampled;       /* nothing is known of it but handshakes */
+    const struct fabric_survey *survey;
+    struct flow *flow; /* see flow_of */
 };
 
 struct block_place {
@@ -30,8 +33,8 @@ struct fabric_run {
     uint64_t frame; /* counted through the whole recording, by whoever knows of frames */
 
     struct block_place *blocks;
-    const struct chunk **token_chunks;
-    size_t block_count, token_chunk_count;
+    const struct chunk **token_chunks, **beat_chunks;
+    size_t block_count, token_chunk_count, beat_chunk_count;
     const struct chunk *outcome_chunk; /* NULL if that is missing */
 };
 
@@ -40,6 +43,7 @@ struct fabric_survey {
     struct mapped **mapped;
     struct fabric_run **runs;
     size_t mapped_count, run_count;
+    struct range window; /* the cycles of each invocation that the sums are of */
     struct holdings holdings;
 };
 
@@ -48,6 +52,12 @@ void fabric_survey_free(struct fabric_survey *survey);
 /* Leaves in the survey and its sums only the invocation with this number, or those of this frame.
  */
 void fabric_survey_narrow(struct fabric_survey *survey, bool by_frame, uint64_t number);
+/* Leaves in the sums and the outcomes only these cycles. Fails if that leaves none, or if they were
+ * not all stored. */
+bool fabric_survey_window(struct fabric_survey *survey, struct range window, struct error *error);
+
+/* The mean cycles from one firing to the next; 0 if there was no second. */
+double firing_interval(const struct mapped *mapped, uint32_t element);
 
 /* `frame` counts within the stream. NULL if that run has no cycles. */
 const struct fabric_run *fabric_run_of(const struct fabric_survey *survey,

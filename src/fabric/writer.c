@@ -129,16 +129,22 @@ void trace_add_token(struct trace_writer *writer, uint64_t cycle, uint32_t chann
     writer->token_values[channel] = value;
 }
 
-static bool store_tokens(struct trace_writer *writer, struct error *error)
+void trace_add_beat(struct trace_writer *writer, const struct beat *beat)
 {
-    if (writer->tokens.size == 0 && !writer->tokens.failed)
+    beat_encode(beat, &writer->beat_cycle, &writer->beats);
+}
+
+/* Empties the list. */
+static bool store_list(struct trace_writer *writer, uint16_t kind, struct bytes *list,
+                       struct error *error)
+{
+    if (list->size == 0 && !list->failed)
         return true;
     size_t plain_size = start_content(writer);
-    bytes_append(&writer->content, writer->tokens.data, writer->tokens.size);
-    writer->content.failed |= writer->tokens.failed;
-    writer->tokens.size = writer->token_cycle = 0;
-    memset(writer->token_values, 0, writer->block.design->count.channels * sizeof(uint64_t));
-    return write_content(writer->sink, CHUNK_FABRIC_TOKENS, &writer->content, plain_size, error);
+    bytes_append(&writer->content, list->data, list->size);
+    writer->content.failed |= list->failed;
+    list->size = 0;
+    return write_content(writer->sink, kind, &writer->content, plain_size, error);
 }
 
 bool trace_flush(struct trace_writer *writer, struct error *error)
@@ -152,7 +158,10 @@ bool trace_flush(struct trace_writer *writer, struct error *error)
     bool ok = (block->length == 0 && writer->listed.size == 0) || store_block(writer, error);
     block->first = next;
     block->length = writer->listed.size = writer->previous_cycle = writer->highest_cycle = 0;
-    return ok && store_tokens(writer, error);
+    writer->token_cycle = writer->beat_cycle = 0;
+    memset(writer->token_values, 0, block->design->count.channels * sizeof(uint64_t));
+    return ok && store_list(writer, CHUNK_FABRIC_TOKENS, &writer->tokens, error) &&
+           store_list(writer, CHUNK_FABRIC_BEATS, &writer->beats, error);
 }
 
 bool trace_list(struct trace_writer *writer, const struct cycle_event *event, struct error *error)
@@ -184,6 +193,7 @@ void trace_writer_free(struct trace_writer *writer)
 {
     bytes_free(&writer->listed);
     bytes_free(&writer->tokens);
+    bytes_free(&writer->beats);
     bytes_free(&writer->content);
     holdings_free(&writer->holdings);
 }

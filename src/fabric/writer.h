@@ -2,6 +2,7 @@
  * listed. It counts everything and stores what the filter keeps. It survives a lack of memory. */
 #pragma once
 
+#include "fabric/beat.h"
 #include "fabric/run.h"
 
 /* Where the chunks go. The first `plain_size` bytes of the content are not to be compressed. */
@@ -23,6 +24,8 @@ struct trace_writer {
     uint64_t previous_cycle, lowest_cycle, highest_cycle; /* of the listed events */
     struct bytes tokens;
     uint64_t token_cycle, *token_values; /* the latest in that list */
+    struct bytes beats;
+    uint64_t beat_cycle;
     struct holdings holdings;
 };
 
@@ -37,6 +40,8 @@ bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const stru
 bool trace_list(struct trace_writer *writer, const struct cycle_event *event, struct error *error);
 /* The value of a transfer in the block. They come by cycle, and within one by channel. */
 void trace_add_token(struct trace_writer *writer, uint64_t cycle, uint32_t channel, uint64_t value);
+/* What a transfer on a bus says. They come by cycle. */
+void trace_add_beat(struct trace_writer *writer, const struct beat *beat);
 /* Stores the block and empties it; due when it is full. */
 bool trace_flush(struct trace_writer *writer, struct error *error);
 bool trace_end(struct trace_writer *writer, const struct run_outcome *outcome, struct error *error);

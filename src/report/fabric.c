@@ -39,7 +39,7 @@ static void write_element(const struct mapped *mapped, uint32_t e)
     json_count_if("stall_out", has_stalls, counts->of[COUNT_STALL_OUT]);
     json_count_if("idle", has_stalls, idle_cycles(&mapped->sum, counts));
     json_real_if("utilization", true, utilization_of(&mapped->sum, counts));
-    json_real_if("interval", interval_of(counts) > 0, interval_of(counts));
+    json_real_if("interval", firing_interval(mapped, e) > 0, firing_interval(mapped, e));
     json_end_object();
 }
 

@@ -1,5 +1,7 @@
 /* The tables of cycle traces. Nodes and channels are added up over a design's invocations. */
 #include "base/alloc.h"
+#include "fabric/bottleneck.h"
+#include "fabric/flow/flow.h"
 #include "fabric/lacks.h"
 #include "fabric/reader.h"
 #include "fabric/tokens.h"
@@ -83,7 +85,7 @@ static const struct column node_columns[] = {
     {"tokens_out", true},   {"config_writes", true}, {"utilization", true},    {"interval", true},
     {"stall_memory", true}, {"occupancy", true},     {"peak_occupancy", true}, {"depth", true},
     {"latency", true},      {"row", true},           {"column", true},         {"operation", false},
-    {"kernel", false},
+    {"kernel", false},      {"needed_depth", true},
 };
 
 static struct cell element_cell(const struct mapped *mapped, uint32_t element,
@@ -93,8 +95,12 @@ static struct cell element_cell(const struct mapped *mapped, uint32_t element,
                          mapped->sum.elements[element].of[field]);
 }
 
-static void list_node(struct row_sink *rows, const struct mapped *mapped, uint32_t e)
+static void list_node(struct row_sink *rows, const struct mapped *mapped, uint32_t e,
+                      const struct bottleneck *bottleneck)
 {
+    const struct flow *flow = flow_of(mapped);
+    const struct occupancy *held = flow ? flow->occupancies[e] : NULL;
+    double interval = firing_interval(mapped, e);
     const struct element *element = &mapped->design.elements[e];
     const struct counts *counts = &mapped->sum.elements[e];
     const struct cell cells[COUNT_OF(node_columns)] = {
@@ -109,25 +115,39 @@ static void list_node(struct row_sink *rows, const struct mapped *mapped, uint32
         element_cell(mapped, e, COUNT_TOKENS_OUT),
         element_cell(mapped, e, COUNT_CONFIG_WRITES),
         real_cell(utilization_of(&mapped->sum, counts)),
-        real_cell_if(interval_of(counts) > 0, interval_of(counts)),
+        real_cell_if(interval > 0, interval),
         element_cell(mapped, e, COUNT_MEMORY_STALLS),
-        real_cell_if(knows_element(mapped, e, COUNT_OCCUPANCY), occupancy_of(&mapped->sum, counts)),
-        element_cell(mapped, e, COUNT_PEAK_OCCUPANCY),
+        held ? real_cell(held->sum / (double)mapped->sum.cycles)
+             : real_cell_if(knows_element(mapped, e, COUNT_OCCUPANCY),
+                            occupancy_of(&mapped->sum, counts)),
+        held ? count_cell(whole_tokens(held->peak)) : element_cell(mapped, e, COUNT_PEAK_OCCUPANCY),
         index_cell(element->depth),
         index_cell(element->latency),
         index_cell(element->row),
         index_cell(element->column),
         text_cell(element->operation),
         text_cell(mapped->design.kernel),
+        bottleneck->element == e && bottleneck->depth
+            ? count_cell(bottleneck->depth)
+            : count_cell_if(held, held ? whole_tokens(held->needed) : 0),
     };
     give_row(rows, cells);
+}
+
+static void list_nodes(struct row_sink *rows, const struct mapped *mapped, const bool is_kept[])
+{
+    struct bottleneck bottleneck = bottleneck_find(mapped);
+    for (uint32_t e = 0; e < mapped->design.count.elements; e++)
+        if (is_kept[e])
+            list_node(rows, mapped, e, &bottleneck);
+    bottleneck_free(&bottleneck);
 }
 
 static const struct column channel_columns[] = {
     {"channel", true}, {"name", false},    {"transfers", true}, {"stalled", true},
     {"starved", true}, {"interval", true}, {"from", true},      {"to", true},
     {"edge", false},   {"kernel", false},  {"from_port", true}, {"to_port", true},
-    {"feeder", true},  {"capacity", true},
+    {"feeder", true},  {"capacity", true}, {"width", true},     {"clock", false},
 };
 
 static struct cell channel_cell(const struct mapped *mapped, uint32_t channel,
@@ -157,6 +177,8 @@ static void list_channel(struct row_sink *rows, const struct mapped *mapped, uin
         count_cell_if(channel->to != NO_INDEX, channel->to_port),
         index_cell(channel->feeder),
         index_cell(channel->capacity),
+        count_cell_if(channel->width, channel->width),
+        text_cell(design->clock_count ? design->clocks[channel->clock] : NULL),
     };
     give_row(rows, cells);
 }
@@ -182,10 +204,8 @@ static void list_parts(struct dumping *dumping)
         const struct mapped *mapped = survey->mapped[i];
         const struct design_sizes *count = &mapped->design.count;
         bool *is_kept = choose_parts(&dumping->filter, &mapped->design);
-        for (uint32_t e = 0;
-             mapped->run_count && dumping->dump == &nodes_dump && e < count->elements; e++)
-            if (is_kept[e])
-                list_node(&dumping->rows, mapped, e);
+        if (mapped->run_count && dumping->dump == &nodes_dump)
+            list_nodes(&dumping->rows, mapped, is_kept);
         for (uint32_t c = 0;
              mapped->run_count && dumping->dump == &channels_dump && c < count->channels; c++)
             if (is_kept[count->elements + c])

@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -164,14 +165,79 @@ TWO_CLOCKS = {
 }
 
 
-def test_several_clocks_are_listed_and_each_has_its_own_channels():
+def test_each_of_several_clocks_has_its_own_channels():
     write_vcd(TWO_CLOCKS)
-    assert "it has 2 clocks; choose one with --clock: tb.clk, tb.slow_clk" in refusal()
+    assert channel_counts() == {"tb.quick.in": COUNTS, "tb.slow.in": counts_of("11110", "10101")}
+    assert [row["clock"] for row in table("channels", path="w.vcd")] == ["tb.clk", "tb.slow_clk"]
+    weft("report", "w.vcd", "-o", "page.html")
+    weft("convert", "w.vcd", "-o", "out.vcd")
+    assert [counts[0] for counts in channel_counts(path="out.vcd").values()] == [3, 2]
     assert channel_counts("--clock", "tb.clk") == {"tb.quick.in": COUNTS}
     assert channel_counts("--clock", "SLOW_CLK") == {"tb.slow.in": counts_of("11110", "10101")}
     assert (
         "another clock, and are left out: tb.slow.in" in weft("info", "w.vcd", "--clock=clk").stdout
     )
+
+
+def test_a_port_s_clock_is_told_by_its_side_and_each_clock_may_have_a_reset():
+    signals = {"tb.wr_rst": "1000000000", "tb.rd_rst": "1100000000"}
+    signals |= {"tb.q.wr_clk": "=tb.clk", "tb.q.rd_clk": "0101010101"}
+    signals |= {f"tb.q.{port}_{name}": "1" for port in ("in", "out") for name in ("valid", "ready")}
+    write_vcd(signals)
+    assert channel_counts() == {"tb.q.in": (8, 0, 0), "tb.q.out": (4, 0, 0)}
+
+
+def capture(changes, declarations=""):
+    header = (
+        f"{declarations}$var reg 1 v a_valid $end $var reg 1 r a_ready $end $enddefinitions $end"
+    )
+    Path("w.vcd").write_text(f"{header} {changes}\n")
+
+
+@pytest.mark.parametrize(
+    ("changes", "declarations", "counts"),
+    [
+        ("#0 1v 1r #1 #2 0r #3 #4 1r #5", "", (4, 2, 0)),
+        ("#100 1v 1r #120 0r #130 0v 1r #160", "", (2, 1, 4)),
+        ("#0 1v 1r #5 #10 0r #15 #20", "$var integer 32 t smt_step $end ", (1, 1, 0)),
+    ],
+)
+def test_with_no_clock_each_step_of_time_is_a_cycle(changes, declarations, counts):
+    capture(changes, declarations)
+    assert channel_counts() == channel_counts("--clock=none") == {"a": counts}
+    assert "was taken for a cycle" in summary("w.vcd")["gaps"][0]
+
+
+def test_times_that_are_no_steps_are_refused():
+    capture("#0 1v 1r #40 0r #43 1r")
+    assert "say --clock none" in refusal()
+    capture("#0 1v 1r #1 0r #99999999")
+    assert "nothing changes for more than the limit of 131072 steps after time 1" in refusal()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda text: re.sub(r"^([01])(.)$", r"b0b\1 \2", text, flags=re.M),
+        lambda text: re.sub(r"^#(\d*)(\d)$", r"#0\1.\2", text, flags=re.M),
+        lambda text: text.replace("$enddefinitions", "$dumpvars"),
+    ],
+    ids=["PyMTL3's values", "Migen's times", "Migen's header"],
+)
+def test_dialects(write):
+    Path("w.vcd").write_text(write(vcd_text(SIMPLE)))
+    assert channel_counts() == {"tb.a": COUNTS}
+
+
+def test_a_flaw_before_the_clock_ticks_is_named():
+    text = vcd_text(SIMPLE).replace("#5\n", "#five\n")
+    Path("w.vcd").write_text(text)
+    assert f'line {text.splitlines().index("#five") + 1}: "#five" is no time' in refusal()
+
+
+def test_ghw_is_named_with_the_way_out():
+    Path("w.ghw").write_bytes(b"GHDLwave\n\x10\0\1\1\4\1\0STR\0")
+    assert "GHW, which weft does not read. Simulate with --vcd=FILE" in refusal(path="w.ghw")
 
 
 def test_no_clock_lists_what_changes_most():

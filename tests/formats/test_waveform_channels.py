@@ -45,6 +45,8 @@ def packed(*lanes):
         ("o_valid", "i_ready", "o_data", "out", False),
         ("valid_in", "ready_out", "data_in", "in", True),
         ("recv_val", "recv_rdy", "recv_msg", "recv", True),
+        ("recv_en", "recv_rdy", "recv_msg", "recv", True),
+        ("deq_rdy", "deq_en", "deq_msg", "deq", False),
         ("out_ap_vld", "out_ap_ack", "out", "out", False),
         ("in_valid[2]", "in_ready[2]", "in_data[2]", "in_2", True),
         ("pixels_write", "pixels_full_n", "pixels_din", "pixels", False),
@@ -58,6 +60,23 @@ def test_conventions(valid, ready, data, name, is_input):
     assert channel_counts() == {f"tb.u.{name}": COUNTS}
     assert connections() == {f"tb.u.{name}": (None, "tb.u") if is_input else ("tb.u", None)}
     assert token_values() == MOVED
+
+
+def test_bluespec_s_methods():
+    signals = {"EN_put": VALID, "RDY_put": READY, "RDY_get": OTHER_VALID, "EN_get": OTHER_READY}
+    write_vcd({f"tb.q.{name}": row for name, row in signals.items()})
+    assert channel_counts() == {"tb.q.put": COUNTS, "tb.q.get": counts_of(OTHER_VALID, OTHER_READY)}
+    assert connections() == {"tb.q.put": (None, "tb.q"), "tb.q.get": ("tb.q", None)}
+
+
+def test_an_interface_that_is_dumped_as_a_module_is_no_node():
+    write_vcd({"tb.u.recv.en": VALID, "tb.u.recv.rdy": READY})
+    assert connections() == {"tb.u.recv": (None, "tb.u")}
+
+
+def test_a_side_band_that_is_not_connected_is_no_violation():
+    write_vcd({"tb.a_tvalid": "11", "tb.a_tready": "11", "tb.a_tdata": DATA, "tb.a_tuser": "zz"})
+    weft("check", "w.vcd")
 
 
 def test_a_fifo_with_full_and_empty():
@@ -165,6 +184,20 @@ def test_the_innermost_modules_are_the_nodes():
         "tb.dut.first.in": (None, "tb.dut.first"),
         "tb.dut.first.out": ("tb.dut.first", None),
     }
+
+
+def test_a_wire_that_ends_within_a_module_leads_to_its_logic():
+    write_vcd(
+        {name: row for name, row in NESTED.items() if "mid" not in name and "mid" not in row}
+        | {"tb.dut.first.out_valid": OTHER_VALID, "tb.dut.first.out_ready": OTHER_READY}
+    )
+    assert connections()["tb.dut.first.out"] == ("tb.dut.first", "tb.dut")
+
+
+def test_signals_within_a_module_that_are_named_like_a_port_are_none():
+    inner = {"tb.dut.first.next_s_valid": "0010110010", "tb.dut.first.next_s_ready": "1"}
+    write_vcd(NESTED | inner)
+    assert connections()["tb.dut.first.next_s"] == (None, "tb.dut.first.next_s")
 
 
 def test_a_guessed_direction_is_spoken_of():

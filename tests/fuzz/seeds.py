@@ -203,6 +203,12 @@ def waveform():
         "tb.b.bus.tvalid": [2, *"1x3z123010".replace("3", "1").replace("2", "0")],
     }
     signals |= {"tb.b.bus.tready": [2, *[3] * 10], "tb.fifo.wr_en": VALID, "tb.fifo.full": READY}
+    bus = {"arvalid": VALID, "arready": READY, "arid": data, "arlen": [2, 1], "araddr": data}
+    bus |= {"rvalid": READY, "rready": VALID, "rid": data, "rlast": VALID, "rdata": data}
+    bus |= {"awvalid": VALID, "awready": "1", "wvalid": READY, "wready": "1", "wdata": data}
+    bus |= {"wstrb": VALID, "bvalid": VALID, "bready": READY, "clk": "0101010101"}
+    bus |= {"cyc": "1", "stb": VALID, "ack": READY, "psel": "1", "penable": VALID}
+    signals |= {f"tb.c.m_{name}": row for name, row in bus.items()}
     channels = "clock = tb.clk\ndiscover = yes\n[c]\nvalid = tb.fifo.wr_en\nready = !tb.fifo.full\n"
     yield joined(
         vcd_text(signals), channels + "data = tb.a.out_data[7:4]\nfrom = a\nto = outside\n"

@@ -56,7 +56,7 @@ static bool add_data(struct map_reading *work, const char *list, struct handshak
             bytes_append(&fields, &field, sizeof field);
     }
     require_memory(!fields.failed);
-    taps->field_count = fields.size / sizeof(struct field);
+    taps->main_count = taps->field_count = fields.size / sizeof(struct field);
     taps->data = fields.size ? pool_copy(&work->hierarchy->pool, fields.data, fields.size) : NULL;
     bytes_free(&fields);
     return is_read;

@@ -8,6 +8,14 @@
 struct wire {
     const char *name, *ends[SIDES];
     struct handshake_taps taps;
+
+    /* What wiring.c finds. */
+    uint32_t net;   /* 1 + the first of its ports; 0 if it is the user's */
+    uint32_t clock; /* among the wiring's */
+    bool is_side_guessed, is_clock_known;
+    const struct bus_port *bus; /* what to sample, if it is part of one */
+    uint32_t beat_bytes;
+    bool is_answer; /* it is a request, and its being taken answers it */
 };
 
 struct channel_map {

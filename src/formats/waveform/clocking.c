@@ -1,15 +1,20 @@
 #include "formats/waveform/clocking.h"
 
 #include "base/alloc.h"
+#include "formats/waveform/bus_ports.h"
 #include "formats/waveform/names.h"
 
 #include <stdlib.h>
 
-#define CLOCK_WORDS "clk clock aclk pclk hclk sclk wclk rclk sysclk ck"
+#define CLOCK_WORDS "clk clock aclk pclk hclk sclk wclk rclk wrclk rdclk sysclk ck"
 #define HIGH_RESET_WORDS "rst reset areset arst srst sreset"
 #define LOW_RESET_WORDS "rstn resetn aresetn arstn srstn presetn hresetn nrst nreset rstb"
 #define NEITHER_WORDS                                                                              \
     "en enable ce cnt count counter sel gate req ack done busy valid ready locked value"
+
+enum {
+    YOSYS_STEP = 10, /* its traces also have a time in the middle of each */
+};
 
 struct clock_link {
     const struct variable *variable;
@@ -19,6 +24,7 @@ struct clock_link {
 struct choosing {
     struct hierarchy *hierarchy;
     const struct habits *habits;
+    const struct ports *ports;
     bool *is_involved; /* of each scope */
 };
 
@@ -27,12 +33,17 @@ static struct tap tap_for(const struct variable *variable)
     return (struct tap){variable->signal, 0, false};
 }
 
+bool is_named_like_clock(const char *name)
+{
+    return has_word(name, CLOCK_WORDS) &&
+           !has_word(name, NEITHER_WORDS " " HIGH_RESET_WORDS " " LOW_RESET_WORDS);
+}
+
 static bool is_clock(const struct hierarchy *hierarchy, const struct habits *habits,
                      const struct variable *variable)
 {
     return width_of(hierarchy, variable) == 1 && habits->signals[variable->signal].changes > 0 &&
-           has_word(variable->name, CLOCK_WORDS) &&
-           !has_word(variable->name, NEITHER_WORDS " " HIGH_RESET_WORDS " " LOW_RESET_WORDS);
+           is_named_like_clock(variable->name);
 }
 
 static bool is_reset(const struct hierarchy *hierarchy, const struct habits *habits,
@@ -60,8 +71,8 @@ static const char *name_for(struct hierarchy *hierarchy, const struct variable *
 }
 
 struct candidates {
-    const struct variable *first;
-    struct name_list names; /* one of each behaviour */
+    const struct variable **items; /* one of each behaviour */
+    struct name_list names;
 };
 
 /* Outer scopes come first. Of resets only the outermost count, since the rest are made from them.
@@ -75,8 +86,8 @@ static struct candidates find_candidates(const struct choosing *work, bool for_c
          v && v < hierarchy->variables + hierarchy->variable_count; v++) {
         if (!work->is_involved[v->scope] ||
             !(for_clock ? is_clock : is_reset)(hierarchy, work->habits, v) ||
-            (!for_clock && found.first &&
-             hierarchy->scopes[v->scope].depth > hierarchy->scopes[found.first->scope].depth))
+            (!for_clock && found.items &&
+             hierarchy->scopes[v->scope].depth > hierarchy->scopes[(*found.items)->scope].depth))
             continue;
         bool is_inverted = !for_clock && is_low_active(v);
         uint64_t habit =
@@ -84,7 +95,8 @@ static struct candidates find_candidates(const struct choosing *work, bool for_c
         if (habit == 0 || idmap_get(&seen, habit))
             continue;
         require_memory(idmap_put(&seen, habit, &found));
-        found.first = found.first ?: v;
+        size_t count = found.names.count;
+        *APPEND(found.items, count) = v;
         name_list_add(&found.names, name_for(hierarchy, v, is_inverted));
     }
     idmap_free(&seen);
@@ -109,37 +121,97 @@ static const char *busiest_bits(const struct choosing *work)
     return name_list_finish(&list, hierarchy);
 }
 
-static bool choose_clock(const struct choosing *work, const char *given, struct clocking *clocking,
-                         struct error *error)
+/* Whether a bit that is no handshake's changes at most moments, as a clock of another name does. */
+static bool has_unnamed_clock(const struct choosing *work)
 {
-    if ((clocking->clock_name = given))
-        return find_tap(work->hierarchy, given, &clocking->clock, error) ||
-               fail_in(error, "the clock");
-    struct candidates found = find_candidates(work, true);
-    clocking->clock_name = name_list_finish(&found.names, work->hierarchy);
-    if (!found.first)
-        return fail(error,
-                    "no signal is named like a clock and ticks; choose one with --clock. "
-                    "Those that change most are: %s",
-                    busiest_bits(work));
-    clocking->clock = tap_for(found.first);
-    return found.names.count == 1 || fail(error, "it has %zu clocks; choose one with --clock: %s",
-                                          found.names.count, clocking->clock_name);
+    const struct hierarchy *hierarchy = work->hierarchy;
+    bool *is_handshake = xcalloc(hierarchy->signal_count, sizeof(bool)), has_one = false;
+    for (size_t i = 0; i < work->ports->count; i++) {
+        const struct handshake_taps *taps = &work->ports->items[i].taps;
+        is_handshake[taps->valid.signal] = is_handshake[taps->ready.signal] = true;
+        is_handshake[taps->gate.signal] = true;
+    }
+    for (size_t s = 0; s < hierarchy->signal_count; s++) {
+        uint64_t changes = work->habits->signals[s].changes;
+        has_one |= hierarchy->signals[s].width == 1 && !is_handshake[s] && changes > 2 &&
+                   4 * changes >= 3 * work->habits->moments;
+    }
+    free(is_handshake);
+    return has_one;
 }
 
-static bool choose_reset(const struct choosing *work, const char *given, struct clocking *clocking,
+static void add_clock(const struct choosing *work, struct clocking *clocking, struct tap tap,
+                      const char *name)
+{
+    *APPEND(clocking->clocks, clocking->clock_count) = (struct clock){
+        tap, name, habit_of(work->habits, tap) >> 1, work->habits->signals[tap.signal].changes};
+}
+
+/* A logic analyser and a formal tool write one sample for each step of time, and no clock. */
+static bool choose_steps(const struct choosing *work, bool is_given, struct clocking *clocking,
                          struct error *error)
 {
-    clocking->reset = (struct tap){ALWAYS_HIGH, 0, true};
+    const struct habits *habits = work->habits;
+    if (habits->is_flawed && !is_given)
+        return fail(error, "%s, before any clock ticks", habits->flaw.text);
+    if (!is_given && (habits->step != habits->least_step || has_unnamed_clock(work)))
+        return fail(
+            error,
+            "no signal is named like a clock and ticks; if each step of time is a cycle, say "
+            "--clock none, or else choose one with --clock. Those that change most are: %s",
+            busiest_bits(work));
+    clocking->ends_with_mark = variable_called(work->hierarchy, ROOT, "smt_step");
+    clocking->step = clocking->ends_with_mark ? YOSYS_STEP : habits->step ?: 1;
+    add_clock(work, clocking, (struct tap){NO_SIGNAL, 0, false}, "none");
+    return true;
+}
+
+static int by_speed(const void *left, const void *right)
+{
+    const struct clock *a = left, *b = right;
+    return a->changes != b->changes ? (a->changes < b->changes ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+static bool choose_clocks(const struct choosing *work, const char *given, struct clocking *clocking,
+                          struct error *error)
+{
+    struct tap tap;
+    if (given && strcasecmp(given, "none") == 0)
+        return choose_steps(work, true, clocking, error);
+    if (given) {
+        if (!find_tap(work->hierarchy, given, &tap, error))
+            return fail_in(error, "the clock");
+        add_clock(work, clocking, tap, given);
+        return true;
+    }
+    struct candidates found = find_candidates(work, true);
+    for (size_t i = 0; found.items && i < found.names.count; i++)
+        add_clock(work, clocking, tap_for(found.items[i]),
+                  name_for(work->hierarchy, found.items[i], false));
+    name_list_finish(&found.names, work->hierarchy);
+    free(found.items);
+    if (clocking->clock_count == 0)
+        return choose_steps(work, false, clocking, error);
+    qsort(clocking->clocks, clocking->clock_count, sizeof *clocking->clocks, by_speed);
+    return true;
+}
+
+/* Each of several clocks may have a reset of its own. The design runs once all are released. */
+static bool choose_resets(const struct choosing *work, const char *given, struct clocking *clocking,
+                          struct error *error)
+{
     if ((clocking->reset_name = given))
         return strcasecmp(given, "none") == 0 ||
-               find_tap(work->hierarchy, given, &clocking->reset, error) ||
+               find_tap(work->hierarchy, given, APPEND(clocking->resets, clocking->reset_count),
+                        error) ||
                fail_in(error, "the reset");
     struct candidates found = find_candidates(work, false);
     clocking->reset_name = name_list_finish(&found.names, work->hierarchy);
-    if (found.first)
-        clocking->reset = (struct tap){found.first->signal, 0, is_low_active(found.first)};
-    return found.names.count <= 1 ||
+    for (size_t i = 0; found.items && i < found.names.count; i++)
+        *APPEND(clocking->resets, clocking->reset_count) =
+            (struct tap){found.items[i]->signal, 0, is_low_active(found.items[i])};
+    free(found.items);
+    return found.names.count <= 1 || clocking->clock_count > 1 ||
            fail(error, "it has %zu resets; choose one, or none, with --reset: %s",
                 found.names.count, clocking->reset_name);
 }
@@ -148,13 +220,13 @@ static bool choose_reset(const struct choosing *work, const char *given, struct 
 static void list_clocks(struct clocking *clocking, struct hierarchy *hierarchy,
                         const struct habits *habits)
 {
-    clocking->clocks =
+    clocking->links =
         pool_take(&hierarchy->pool, hierarchy->scope_count * sizeof(struct clock_link *));
     for (const struct variable *v = hierarchy->variables;
          v && v < hierarchy->variables + hierarchy->variable_count; v++)
         if (is_clock(hierarchy, habits, v))
-            clocking->clocks[v->scope] =
-                pool_copy(&hierarchy->pool, &(struct clock_link){v, clocking->clocks[v->scope]},
+            clocking->links[v->scope] =
+                pool_copy(&hierarchy->pool, &(struct clock_link){v, clocking->links[v->scope]},
                           sizeof(struct clock_link));
 }
 
@@ -162,32 +234,75 @@ bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
                      const struct habits *habits, const struct ports *ports,
                      const struct waveform_options *options, struct error *error)
 {
-    struct choosing work = {hierarchy, habits, xcalloc(hierarchy->scope_count, sizeof(bool))};
+    struct choosing work = {hierarchy, habits, ports,
+                            xcalloc(hierarchy->scope_count, sizeof(bool))};
     memset(work.is_involved, ports->count == 0, hierarchy->scope_count);
     for (size_t i = 0; i < ports->count; i++)
         for (uint32_t s = ports->items[i].scope; !work.is_involved[s];
              s = hierarchy->scopes[s].parent)
             work.is_involved[s] = true;
-    bool is_chosen = choose_clock(&work, options->clock, clocking, error) &&
-                     choose_reset(&work, options->reset, clocking, error);
+    bool is_chosen = choose_clocks(&work, options->clock, clocking, error) &&
+                     choose_resets(&work, options->reset, clocking, error);
     free(work.is_involved);
     list_clocks(clocking, hierarchy, habits);
     return is_chosen;
 }
 
+void clocking_free(struct clocking *clocking)
+{
+    free(clocking->clocks);
+    free(clocking->resets);
+}
+
+/* Of a module's several clocks, a port runs on the one whose name starts most like its own, as
+ * s_clk for s_axis; or else on one that is named for its side, as wr_clk for an input. At least 1.
+ */
+static size_t likeness_of(const struct port *port, const struct variable *clock)
+{
+    static const char *const words[SIDES] = {"wr w write s src in input enq push wclk wrclk",
+                                             "rd r read m dst out output deq pop rclk rdclk"};
+    size_t length = 0;
+    while (port->name[length] && strncasecmp(port->name + length, clock->name + length, 1) == 0)
+        length++;
+    if (length && (memchr(port->name, '_', length) || !port->name[length]))
+        return 2 + length;
+    bool is_answer = port->bus && port->bus->role == RESPONSE;
+    return 1 + (port->side != SIDES && has_word(clock->name, words[port->side ^ is_answer]));
+}
+
+size_t clock_of_port(const struct clocking *clocking, const struct habits *habits,
+                     const struct port *port, bool is_end, size_t *sureness)
+{
+    size_t best = 0;
+    bool has_several = false, is_tied = false;
+    *sureness = 0;
+    for (const struct clock_link *link = clocking->links[port->module]; link; link = link->next) {
+        uint64_t habit = habit_of(habits, tap_for(link->variable)) >> 1;
+        size_t clock = 0, likeness = likeness_of(port, link->variable);
+        while (clock + 1 < clocking->clock_count && clocking->clocks[clock].habit != habit)
+            clock++;
+        has_several |= *sureness && clock != best;
+        is_tied =
+            likeness == *sureness ? is_tied || clock != best : is_tied && likeness < *sureness;
+        best = likeness > *sureness ? clock : best;
+        *sureness = max_u64(*sureness, likeness);
+    }
+    if (*sureness && !has_several && is_end)
+        *sureness = SIZE_MAX;
+    else if (is_tied)
+        *sureness = 0;
+    return best;
+}
+
 bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
                      const struct port *port)
 {
-    /* Of several, it runs on the one whose name starts most like its own: s_clk for s_axis. */
     size_t likeness[2] = {0};
-    for (const struct clock_link *link = clocking->clocks[port->module]; link; link = link->next) {
-        const struct variable *v = link->variable;
-        size_t length = 0, *best = &likeness[habit_of(habits, tap_for(v)) >> 1 !=
-                                             habit_of(habits, clocking->clock) >> 1];
-        while (port->name[length] && strncasecmp(port->name + length, v->name + length, 1) == 0)
-            length++;
-        length = 1 + (memchr(port->name, '_', length) || !port->name[length] ? length : 0);
-        *best = length > *best ? length : *best;
+    for (const struct clock_link *link = clocking->links[port->module]; link && !clocking->step;
+         link = link->next) {
+        size_t *best =
+            &likeness[habit_of(habits, tap_for(link->variable)) >> 1 != clocking->clocks->habit];
+        *best = max_u64(*best, likeness_of(port, link->variable));
     }
     return likeness[true] > likeness[false];
 }

@@ -1,15 +1,27 @@
-/* Chooses the clock and the reset. */
+/* Chooses the clocks and the resets. */
 #pragma once
 
 #include "formats/waveform/habits.h"
 #include "formats/waveform/waveform.h"
 
-struct clocking {
-    struct tap clock;
-    struct tap reset;                    /* high while in reset */
-    const char *clock_name, *reset_name; /* as a user would give them */
-    const struct clock_link **clocks;    /* of each scope */
+struct clock {
+    struct tap tap;   /* NO_SIGNAL for a capture that has none */
+    const char *name; /* as a user would give it */
+    uint64_t habit;
+    uint32_t changes;
 };
+
+struct clocking {
+    struct clock *clocks; /* several only if none was chosen; then the quickest is the first */
+    struct tap *resets;   /* each is high while in reset */
+    size_t clock_count, reset_count;
+    const char *reset_name;
+    uint64_t step;                   /* with no clock: the ticks of a cycle */
+    bool ends_with_mark;             /* and its last time is only where the last step ends */
+    const struct clock_link **links; /* the clocks of each scope */
+};
+
+bool is_named_like_clock(const char *name);
 
 /* Among the signals of the modules that have ports, and of those around them. An error lists the
  * candidates. */
@@ -17,6 +29,13 @@ bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
                      const struct habits *habits, const struct ports *ports,
                      const struct waveform_options *options, struct error *error);
 
-/* Whether the port's module runs it on another clock. */
+void clocking_free(struct clocking *clocking);
+
+/* Which of several clocks the port runs on, and how sure that is: 0 if nothing tells. `is_end` if
+ * the wire goes no further into the port's module. */
+size_t clock_of_port(const struct clocking *clocking, const struct habits *habits,
+                     const struct port *port, bool is_end, size_t *sureness);
+
+/* With one clock: whether the port's module runs it on another clock. */
 bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
                      const struct port *port);

@@ -232,6 +232,10 @@ static void write_cycle(struct exporting *work, uint64_t cycle)
     set_bit(work, CONFIGURING, true, is_configuring);
     for (uint32_t c = 0; c < work->design->count.channels; c++) {
         uint8_t handshake = is_in_block ? block_handshakes(block, c)[cycle - block->first] : 0;
+        /* The file has one clock, so a slower one's stalled token stays between its edges. */
+        const char *shown = work->shown + signal_of_channel(c);
+        if (handshake & NO_EDGE)
+            handshake = shown[0] == '1' && shown[1] == '0' ? VALID : 0;
         for (unsigned i = 0; work->is_channel_shown[c] && i < 2; i++)
             set_bit(work, signal_of_channel(c) + i, is_known && (is_in_block || is_configuring),
                     handshake >> i & 1);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
+#include "base/range.h"
 #include "formats/waveform/vcd_scan.h"
 
 #include <stdlib.h>
@@ -38,6 +39,20 @@ static void note_change(struct habit *habit, const struct signal *signal, uint64
     }
 }
 
+static void note_step(struct habits *habits, uint64_t step)
+{
+    habits->moments++;
+    if (step == 0)
+        return;
+    habits->least_step = min_u64(habits->least_step ?: step, step);
+    for (uint64_t rest = habits->step; rest;) {
+        uint64_t remainder = step % rest;
+        step = rest;
+        rest = remainder;
+    }
+    habits->step = step;
+}
+
 void habits_observe(struct habits *habits, struct vcd_text *text, struct hierarchy *hierarchy,
                     const struct ports *ports)
 {
@@ -57,10 +72,15 @@ void habits_observe(struct habits *habits, struct vcd_text *text, struct hierarc
     }
     /* The last moment may have been seen only in part. */
     for (bool is_first = true; vcd_scan_next(&scan) && !scan.has_ended;
-         is_first &= scan.changed_count == 0)
+         is_first &= scan.changed_count == 0) {
+        if (!is_first || scan.changed_count)
+            note_step(habits, scan.next_time - scan.time);
         for (size_t i = 0; i < scan.changed_count; i++)
             note_change(&habits->signals[scan.changed[i]], &hierarchy->signals[scan.changed[i]],
                         scan.time, is_first);
+    }
+    habits->is_flawed = text->is_flawed;
+    habits->flaw = text->flaw;
     vcd_scan_end(&scan);
     vcd_text_rewind(text);
 }

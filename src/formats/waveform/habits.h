@@ -11,6 +11,10 @@ struct habits {
             *of_bits; /* for each, of the times at which it changed; its first value is bit 0 */
         uint32_t changes;
     } * signals;
+    uint64_t moments;
+    uint64_t step, least_step; /* from one moment to the next: what divides all, and the shortest */
+    bool is_flawed;            /* the text ended in: */
+    struct error flaw;
     struct pool pool;
 };
 

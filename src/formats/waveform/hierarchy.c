@@ -196,7 +196,8 @@ bool hierarchy_read(struct hierarchy *hierarchy, struct vcd_text *text, struct e
     bool is_complete = false;
     for (struct word word; !is_complete && vcd_text_word(text, &word);) {
         bool is_last = is_word(word, "$enddefinitions");
-        is_complete = declare(&work, word) && is_last;
+        /* Migen goes straight on to the values. */
+        is_complete = is_word(word, "$dumpvars") || (declare(&work, word) && is_last);
     }
     idmap_free(&work.scopes_by_name);
     if (hierarchy->variable_count)

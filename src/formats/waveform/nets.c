@@ -116,3 +116,54 @@ uint32_t *nets_find(const struct hierarchy *hierarchy, const struct habits *habi
     idmap_free(&work.by_clue);
     return work.firsts;
 }
+
+static uint64_t sight_key(uint32_t module, uint64_t signal_or_habit)
+{
+    return checksum_of((uint64_t[]){module, signal_or_habit}, 2 * sizeof(uint64_t));
+}
+
+/* Notes each module's signals that may be part of a handshake, by id and by habit. */
+static void note_signals(const struct hierarchy *hierarchy, const struct habits *habits,
+                         struct idmap *seen)
+{
+    for (size_t v = 0; v < hierarchy->variable_count; v++) {
+        const struct variable *variable = &hierarchy->variables[v];
+        uint32_t module = hierarchy->scopes[variable->scope].module;
+        uint64_t habit = habit_of(habits, (struct tap){variable->signal, 0, false});
+        if (habits->signals[variable->signal].of_bits)
+            require_memory(idmap_put(seen, sight_key(module, variable->signal), seen) &&
+                           (habit <= 1 || idmap_put(seen, sight_key(module, habit), seen)));
+    }
+}
+
+/* A port reaches nothing if the module around has neither of its signals, while its own module has
+ * a true port on that side. */
+enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habits *habits,
+                            const struct ports *ports, const uint32_t firsts[])
+{
+    enum reach *reaches = xcalloc(ports->count, sizeof *reaches);
+    bool *leaves = xcalloc(ports->count, sizeof(bool));
+    uint8_t *joined_sides = xcalloc(hierarchy->scope_count, 1); /* of each module, a bit for each */
+    struct idmap seen = {0};
+    note_signals(hierarchy, habits, &seen);
+    for (size_t i = 0; i < ports->count; i++)
+        leaves[firsts[i]] |= ports->items[i].module != ports->items[firsts[i]].module;
+    for (size_t i = 0; i < ports->count; i++)
+        joined_sides[ports->items[i].module] |= leaves[firsts[i]] << ports->items[i].side;
+    for (size_t i = 0; i < ports->count; i++) {
+        const struct port *port = &ports->items[i];
+        if (leaves[firsts[i]] || port->side == SIDES || !joined_sides[port->module])
+            continue;
+        uint32_t around = hierarchy->scopes[hierarchy->scopes[port->module].parent].module;
+        uint64_t habit = habit_of(habits, port->taps.valid);
+        bool is_seen = habit <= 1 || idmap_get(&seen, sight_key(around, habit)) ||
+                       idmap_get(&seen, sight_key(around, port->taps.valid.signal)) ||
+                       idmap_get(&seen, sight_key(around, port->taps.ready.signal));
+        reaches[i] = !is_seen && joined_sides[port->module] >> port->side & 1 ? REACHES_NOTHING
+                                                                              : REACHES_PARENT;
+    }
+    idmap_free(&seen);
+    free(leaves);
+    free(joined_sides);
+    return reaches;
+}

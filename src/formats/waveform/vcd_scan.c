@@ -97,23 +97,36 @@ static inline bool change(struct vcd_scan *scan, struct word value, struct word 
     scan->changed[scan->changed_count] = *index;
     scan->changed_count += !signal->has_changed;
     signal->has_changed = true;
-    return set_value(signal, value) || reject_word(scan, value, "no value");
+    /* PyMTL3 writes Python's 0b before the digits. */
+    return set_value(signal, value) ||
+           (strncmp(value.text, "0b", 2) == 0 && value.size > 2 &&
+            set_value(signal, (struct word){value.text + 2, value.size - 2})) ||
+           reject_word(scan, value, "no value");
 }
 
-/* Returns whether the moment goes on. */
+/* Returns whether the moment goes on. Migen's times have a fraction, which only orders them. */
 static inline bool read_time(struct vcd_scan *scan, struct word word)
 {
     uint64_t time = 0;
-    bool is_valid = word.size > 1;
-    for (size_t i = 1; i < word.size; i++) {
+    double fraction = 0, unit = 1;
+    bool is_valid = word.size > 1 && word.text[1] != '.';
+    size_t i = 1;
+    for (; i < word.size && word.text[i] != '.'; i++) {
         uint8_t digit = (uint8_t)(word.text[i] - '0');
         is_valid &= digit <= 9 && !__builtin_mul_overflow(time, 10, &time) &&
                     !__builtin_add_overflow(time, digit, &time);
     }
-    if (!is_valid || time < scan->time)
+    while (++i < word.size) {
+        uint8_t digit = (uint8_t)(word.text[i] - '0');
+        is_valid &= digit <= 9;
+        fraction += digit * (unit /= 10);
+    }
+    if (!is_valid || time < scan->time || (time == scan->time && fraction < scan->fraction))
         reject_word(scan, word, is_valid ? "earlier than the time before it" : "no time");
+    bool goes_on = time == scan->time && fraction <= scan->fraction;
     scan->next_time = time;
-    return scan->text->is_flawed || time == scan->time;
+    scan->fraction = fraction;
+    return scan->text->is_flawed || goes_on;
 }
 
 static void obey(struct vcd_scan *scan, struct word keyword)

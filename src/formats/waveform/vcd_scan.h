@@ -24,6 +24,7 @@ struct vcd_scan {
     size_t changed_count;
 
     uint64_t next_time;
+    double fraction; /* of the latest time that was read */
     bool has_ended;
     struct pool values;
 };

@@ -24,6 +24,7 @@ enum {
     FST_WRAPPED = 254,
 };
 
+#define GHW_MAGIC "GHDLwave\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Its first block is a header of 329 bytes, or the whole of it in gzip after two lengths. */
@@ -56,8 +57,9 @@ bool waveform_recognises(const char *path)
     gzFile file = fd < 0 ? NULL : gzdopen(fd, "r");
     char start[256] = "";
     bool is_waveform =
-        file &&
-        (is_fst(fd) || (gzread(file, start, sizeof start - 1) > 0 && starts_like_vcd(start)));
+        file && (is_fst(fd) ||
+                 (gzread(file, start, sizeof start - 1) > 0 &&
+                  (starts_like_vcd(start) || strncmp(start, GHW_MAGIC, strlen(GHW_MAGIC)) == 0)));
     gzclose(file);
     return is_waveform;
 }
@@ -106,7 +108,11 @@ bool vcd_text_open(struct vcd_text *text, const char *path, struct error *error)
     require_memory((text->file = gzdopen(fd, "r")));
     if (vcd_text_refill(text) && strncmp(text->at, BYTE_ORDER_MARK, 3) == 0)
         text->at += 3;
-    return true;
+    return strncmp(text->at, GHW_MAGIC, strlen(GHW_MAGIC)) != 0 ||
+           fail(error,
+                "it is in GHDL's own format, GHW, which weft does not read. Simulate with "
+                "--vcd=FILE or --fst=FILE in place of --wave. Those leave out records, so give "
+                "a record's valid, ready and data signals of their own");
 }
 
 static bool has_converter_failed(struct vcd_text *text)

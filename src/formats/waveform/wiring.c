@@ -1,11 +1,16 @@
 #include "formats/waveform/wiring.h"
 
 #include "base/alloc.h"
+#include "formats/waveform/buses.h"
 #include "formats/waveform/names.h"
 #include "formats/waveform/nets.h"
 #include "store/hash.h"
 
 #include <stdlib.h>
+
+enum {
+    NEIGHBOURS = 16, /* a wire that is tied off may have very many ports */
+};
 
 /* The ports of one wire, outer scopes first. */
 struct net {
@@ -17,8 +22,9 @@ struct connecting {
     struct wiring *wiring;
     const struct wiring_facts *facts;
     struct idmap mapped_by_valid;
-    uint32_t *marks; /* of each module: the latest net that has a port below it */
-    struct name_list other_clocks, guessed_sides, guessed_pairs;
+    uint32_t *marks;     /* of each module: the latest net that has a port below it */
+    enum reach *reaches; /* of each port */
+    struct name_list other_clocks, guessed_sides, guessed_pairs, guessed_clocks;
 };
 
 static const struct scope *scope_at(const struct connecting *work, uint32_t scope)
@@ -61,16 +67,30 @@ static enum side side_at(const struct connecting *work, struct net net, const st
     return side;
 }
 
+/* A module that has the wire both as an input and as an output may only be passing it on. Its ports
+ * are next to each other in the list. */
+static bool has_other_side(const struct port *ends[], size_t count, size_t index)
+{
+    const struct port *end = ends[index];
+    bool has = false;
+    for (size_t i = index > NEIGHBOURS ? index - NEIGHBOURS : 0;
+         i < min_u64(count, index + NEIGHBOURS); i++)
+        has |= ends[i]->module == end->module && end->side != SIDES && ends[i]->side == !end->side;
+    return has;
+}
+
 /* Of ends that their names leave open, one whose valid is a register drives it. */
 static bool place_ends(const struct connecting *work, struct net net,
                        const struct port *placed[SIDES])
 {
     const struct port **ends = xcalloc(net.count, sizeof(void *));
     size_t count = find_ends(work, net, ends);
-    for (size_t i = 0; i < count; i++) {
-        enum side side = side_at(work, net, ends[i]);
-        if (side != SIDES && !placed[side])
-            placed[side] = ends[i];
+    for (int passes_through = 0; passes_through <= 1; passes_through++) {
+        for (size_t i = 0; i < count; i++) {
+            enum side side = side_at(work, net, ends[i]);
+            if (side != SIDES && !placed[side] && has_other_side(ends, count, i) == passes_through)
+                placed[side] = ends[i];
+        }
     }
     for (size_t i = 0; net.count > 1 && i < count; i++)
         if (!placed[OUTPUTS] && ends[i] != placed[INPUTS] && ends[i]->is_valid_a_register)
@@ -107,6 +127,23 @@ static void add_twins(struct wiring *wiring, struct net net, const struct port *
             *APPEND(wiring->twins, wiring->twin_count) = (struct twin){net.ports[i], original};
 }
 
+static void choose_clock(const struct connecting *work, struct net net,
+                         const struct port *placed[SIDES], struct wire *wire)
+{
+    size_t most = 0;
+    for (size_t i = 0; work->facts->clocking->clock_count > 1 && i < net.count; i++) {
+        const struct port *port = net.ports[i];
+        size_t sureness,
+            clock = clock_of_port(work->facts->clocking, work->facts->habits, port,
+                                  port == placed[INPUTS] || port == placed[OUTPUTS], &sureness);
+        if (sureness > 0 && sureness >= most) {
+            most = sureness;
+            wire->clock = (uint32_t)clock;
+            wire->is_clock_known = true;
+        }
+    }
+}
+
 static void add_net(struct connecting *work, struct net net)
 {
     const struct wiring_facts *facts = work->facts;
@@ -119,24 +156,35 @@ static void add_net(struct connecting *work, struct net net)
     for (size_t i = 0; i < net.count; i++) {
         const struct port *port = net.ports[i];
         mapped = mapped ?: idmap_get(&work->mapped_by_valid, tap_key(port->taps.valid));
-        is_on_other_clock |= has_other_clock(facts->clocking, facts->habits, port);
+        is_on_other_clock |= facts->clocking->clock_count == 1 &&
+                             has_other_clock(facts->clocking, facts->habits, port);
         is_pairing_guessed &= port->is_pairing_guessed;
         found.taps.may_withdraw |= port->taps.may_withdraw;
         if (found.taps.field_count == 0) {
             found.taps.data = port->taps.data;
             found.taps.field_count = port->taps.field_count;
+            found.taps.main_count = port->taps.main_count;
+            found.taps.masked = port->taps.masked;
+            memcpy(found.taps.masks, port->taps.masks, sizeof found.taps.masks);
         }
     }
-    bool is_side_guessed = place_ends(work, net, placed);
-    name_ends(work, outer, placed, mapped ? &wiring->wires[mapped - facts->map->wires] : &found);
+    struct wire *wire = mapped ? &wiring->wires[mapped - facts->map->wires] : &found;
+    found.net = (uint32_t)(net.ports[0] - facts->ports->items) + 1;
+    enum reach reach =
+        is_outermost(work, outer->module) ? REACHES_ANYWHERE : work->reaches[found.net - 1];
+    found.is_side_guessed = reach != REACHES_NOTHING && place_ends(work, net, placed);
+    uint32_t around = scope_at(work, scope_at(work, outer->module)->parent)->module;
+    if (reach == REACHES_PARENT && !is_outermost(work, around) &&
+        !placed[INPUTS] != !placed[OUTPUTS])
+        found.ends[placed[INPUTS] ? OUTPUTS : INPUTS] = node_for(work, around);
+    name_ends(work, outer, placed, wire);
+    choose_clock(work, net, placed, wire);
     if (mapped || !facts->map->discovers)
         return;
     if (is_on_other_clock) {
         name_list_add(&work->other_clocks, found.name);
         return;
     }
-    if (is_side_guessed)
-        name_list_add(&work->guessed_sides, found.name);
     if (is_pairing_guessed)
         name_list_add(&work->guessed_pairs, found.name);
     add_twins(wiring, net, outer);
@@ -157,10 +205,9 @@ static int by_net(const void *left, const void *right, void *context)
     return one != other ? (one > other) - (one < other) : (a > b) - (a < b);
 }
 
-static void add_nets(struct connecting *work)
+static void add_nets(struct connecting *work, const uint32_t firsts[])
 {
     const struct ports *ports = work->facts->ports;
-    uint32_t *firsts = nets_find(work->facts->hierarchy, work->facts->habits, ports);
     const struct port **order = xcalloc(ports->count, sizeof(void *));
     for (size_t i = 0; i < ports->count; i++)
         order[i] = &ports->items[i];
@@ -172,7 +219,58 @@ static void add_nets(struct connecting *work)
         add_net(work, (struct net){order + start, end - start});
     }
     free(order);
-    free(firsts);
+}
+
+/* A wire whose ends have no clock runs on that of another wire of theirs. Returns whether any more
+ * are known. */
+static bool spread_clocks(struct wiring *wiring, struct idmap *by_node)
+{
+    bool has_spread = false;
+    for (struct wire *wire = wiring->wires; wire < wiring->wires + wiring->wire_count; wire++) {
+        for (enum side side = INPUTS; side < SIDES; side++) {
+            if (!wire->ends[side] || !*wire->ends[side])
+                continue;
+            uint64_t node = checksum_of(wire->ends[side], strlen(wire->ends[side]));
+            const struct wire *other = idmap_get(by_node, node);
+            has_spread |= wire->is_clock_known == !other;
+            if (wire->is_clock_known && !other)
+                require_memory(idmap_put(by_node, node, wire));
+            wire->clock = !wire->is_clock_known && other ? other->clock : wire->clock;
+            wire->is_clock_known |= other != NULL;
+        }
+    }
+    return has_spread;
+}
+
+/* Leaves out the clocks that no wire runs on. */
+static void settle_clocks(struct connecting *work)
+{
+    const struct clocking *clocking = work->facts->clocking;
+    struct wiring *wiring = work->wiring;
+    struct idmap by_node = {0};
+    bool is_any_known = false;
+    uint32_t *places = xcalloc(clocking->clock_count, sizeof *places);
+    while (clocking->clock_count > 1 && spread_clocks(wiring, &by_node))
+        continue;
+    for (size_t i = 0; i < wiring->wire_count; i++) {
+        places[wiring->wires[i].clock] = true;
+        is_any_known |= wiring->wires[i].is_clock_known;
+    }
+    for (size_t i = 0; i < clocking->clock_count; i++) {
+        if (!places[i])
+            continue;
+        places[i] = (uint32_t)wiring->clock_count;
+        *APPEND(wiring->clocks, wiring->clock_count) = &clocking->clocks[i];
+    }
+    for (size_t i = 0; i < wiring->wire_count; i++) {
+        struct wire *wire = &wiring->wires[i];
+        wire->clock = places[wire->clock];
+        if (!wire->is_clock_known &&
+            (is_any_known ? wiring->clock_count : clocking->clock_count) > 1)
+            name_list_add(&work->guessed_clocks, wire->name);
+    }
+    idmap_free(&by_node);
+    free(places);
 }
 
 static void state_gap(struct connecting *work, struct name_list *list, const char *text)
@@ -197,9 +295,20 @@ void wiring_find(struct wiring *wiring, const struct wiring_facts *facts)
         *APPEND(wiring->wires, wiring->wire_count) = *wire;
         require_memory(idmap_put(&work.mapped_by_valid, tap_key(wire->taps.valid), wire));
     }
-    add_nets(&work);
+    uint32_t *firsts = nets_find(facts->hierarchy, facts->habits, facts->ports);
+    work.reaches = nets_find_reach(facts->hierarchy, facts->habits, facts->ports, firsts);
+    add_nets(&work, firsts);
+    free(work.reaches);
     if (wiring->wire_count)
         qsort(wiring->wires, wiring->wire_count, sizeof *wiring->wires, by_name);
+    buses_find(wiring, facts, firsts);
+    free(firsts);
+    settle_clocks(&work);
+    for (size_t i = 0; i < wiring->wire_count; i++)
+        if (wiring->wires[i].is_side_guessed)
+            name_list_add(&work.guessed_sides, wiring->wires[i].name);
+    state_gap(&work, &work.guessed_clocks,
+              "nothing tells the clock of these channels, so the quickest was taken; see --clock");
     state_gap(&work, &work.other_clocks, "these channels run on another clock, and are left out");
     state_gap(&work, &work.guessed_sides,
               "the direction of these channels is a guess, which --channels can correct");
@@ -213,6 +322,8 @@ void wiring_free(struct wiring *wiring)
 {
     free(wiring->wires);
     free(wiring->twins);
+    free(wiring->buses);
+    free(wiring->clocks);
     bytes_free(&wiring->gaps);
 }
 
@@ -239,12 +350,21 @@ bool wiring_build_design(const struct wiring *wiring, struct design *design, str
     for (const struct wire *wire = wiring->wires; wire < wiring->wires + count; wire++) {
         struct channel *channel = design_add_channel(design);
         channel->name = wire->name;
+        channel->clock = wire->clock;
+        channel->is_strobe = wire->taps.may_withdraw;
+        for (size_t i = 0; i < wire->taps.main_count; i++)
+            channel->width += wire->taps.data[i].width;
         channel->from = element_called(design, &elements, wire->ends[OUTPUTS]);
         channel->to = element_called(design, &elements, wire->ends[INPUTS]);
         if (channel->from == NO_INDEX && channel->to == NO_INDEX)
             channel->to = element_called(design, &elements, wire->name);
     }
     idmap_free(&elements);
+    design->buses = wiring->buses;
+    design->bus_count = (uint32_t)wiring->bus_count;
+    if (wiring->clock_count > 1 && HOLD(&design->holdings, design->clocks, wiring->clock_count))
+        for (; design->clock_count < wiring->clock_count; design->clock_count++)
+            design->clocks[design->clock_count] = wiring->clocks[design->clock_count]->name;
     design_number_ports(design);
     return design_finish(design, error);
 }

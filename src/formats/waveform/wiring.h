@@ -13,7 +13,10 @@ struct twin {
 struct wiring {
     struct wire *wires; /* by name */
     struct twin *twins;
-    size_t wire_count, twin_count;
+    struct bus_link *buses;
+    size_t wire_count, twin_count, bus_count;
+    const struct clock **clocks; /* those that wires run on */
+    size_t clock_count;
     struct bytes gaps; /* lines on what was left out or guessed */
 };
 

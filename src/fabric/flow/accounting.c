@@ -1,0 +1,143 @@
+/* A stage that moves no token is waiting for another stage, or else the time is its own. The one
+ * with the most time of its own sets the pace, which is what rates.c works from. */
+#include "fabric/flow/measuring.h"
+
+/* What a stage does in one cycle. */
+struct conduct {
+    bool moves[SIDES], waits;
+    bool is_offered, lacks_data, is_doubtful;
+    bool is_owing;
+    uint32_t owed_bus; /* on which it is a master with data to give or take; else NO_INDEX */
+};
+
+/* A stage waits for an input that it needs, or for any if it has nothing else to go on with. A
+ * master has, unless an answer is due. An arbiter that stays ready for the input that it served
+ * last is in the middle of a packet. */
+static void look_at_inputs(struct measuring *work, const struct stage *stage, size_t t, bool counts,
+                           struct conduct *conduct)
+{
+    struct flow *flow = work->flow;
+    uint32_t *latest = &work->stages[stage - flow->stages.items].served, served = *latest - 1;
+    uint32_t empty = 0, others = 0;
+    for (uint32_t i = 0; i < stage->count[INPUTS]; i++) {
+        uint32_t channel = stage->channels[INPUTS][i], bus = flow->stages.ends[channel].bus;
+        uint8_t duty = duties_of(&work->duties, channel)[t], handshake = duty & TRANSFER;
+        bool is_answer = stage->is_master && has_role(&flow->stages, channel, RESPONSE),
+             is_empty = handshake == READY || (handshake == 0 && stage->count[INPUTS] > 1);
+        conduct->moves[INPUTS] |= handshake == TRANSFER;
+        *latest = handshake == TRANSFER && bus == NO_INDEX ? channel + 1 : *latest;
+        conduct->is_offered |= handshake & VALID;
+        conduct->is_doubtful |= duty & DOUBTFUL;
+        if (is_answer && !(handshake & VALID)) {
+            is_empty = duty & DUE;
+            conduct->waits |= is_empty;
+            conduct->lacks_data |= is_empty && work->mapped->design.buses[bus].kind != WRITES;
+        } else {
+            conduct->waits |=
+                is_empty &&
+                (stage->takes_all[INPUTS] || (duty & DUE && stage->is_slave) ||
+                 (handshake == READY && (flow->channels[channel].is_needed || channel == served)));
+            conduct->owed_bus = is_answer ? bus : conduct->owed_bus;
+            *(is_empty ? &empty : &others) += 1;
+        }
+        work->channels[channel].waited[INPUTS] += is_empty && counts;
+    }
+    conduct->lacks_data |= empty > 0;
+    conduct->waits |= empty > 0 && others == 0;
+}
+
+/* A fork whose outputs only ever move together may offer to none until all are ready. A master's
+ * next request may well be stalled while it owes data for the last: that is no excuse. */
+static void look_at_outputs(struct measuring *work, uint32_t index, size_t t, bool counts,
+                            struct conduct *conduct)
+{
+    const struct stages *stages = &work->flow->stages;
+    const struct stage *stage = &stages->items[index];
+    bool is_lazy = stage->takes_all[OUTPUTS] && !work->has_parted[index] && conduct->is_offered,
+         is_blocked = false;
+    for (uint32_t i = 0; stage->is_master && i < stage->count[OUTPUTS]; i++) {
+        uint32_t channel = stage->channels[OUTPUTS][i];
+        if (duties_of(&work->duties, channel)[t] & DUE && has_role(stages, channel, WRITE_DATA))
+            conduct->owed_bus = stages->ends[channel].bus;
+    }
+    conduct->is_owing |= conduct->owed_bus != NO_INDEX && !conduct->lacks_data;
+    for (uint32_t i = 0; i < stage->count[OUTPUTS]; i++) {
+        uint32_t channel = stage->channels[OUTPUTS][i];
+        uint8_t duty = duties_of(&work->duties, channel)[t], handshake = duty & TRANSFER;
+        bool is_stalled = handshake == VALID || (handshake == 0 && is_lazy);
+        conduct->moves[OUTPUTS] |= handshake == TRANSFER;
+        conduct->is_owing |= stage->is_slave && duty & LATE;
+        conduct->waits |= is_stalled;
+        is_blocked |= is_stalled && !(has_role(stages, channel, REQUEST) &&
+                                      stages->ends[channel].bus == conduct->owed_bus);
+        work->channels[channel].waited[OUTPUTS] += is_stalled && counts;
+    }
+    conduct->is_owing =
+        !is_blocked && (conduct->is_owing || (conduct->moves[OUTPUTS] && !stage->is_master));
+}
+
+static void settle(struct measuring *work, struct stage *stage, struct pending *pending)
+{
+    for (enum side side = INPUTS; side < SIDES; side++) {
+        for (uint32_t i = 0; i < stage->count[side]; i++) {
+            uint32_t channel = stage->channels[side][i];
+            work->flow->channels[channel].waited[side] += work->channels[channel].waited[side];
+            work->channels[channel].waited[side] = 0;
+        }
+    }
+    stage->span += pending->span;
+    stage->own[INPUTS] += pending->own[INPUTS];
+    stage->own[OUTPUTS] += pending->own[OUTPUTS];
+    stage->doubtful += pending->doubtful;
+    stage->owing += pending->owing;
+    *pending = (struct pending){0};
+}
+
+static bool has_work_within(struct stage_meter *meter, const struct stage *stage,
+                            const struct cycle_block *block, size_t t)
+{
+    double *held = &meter->occupancy.held;
+    bool has_work = *held >= 1;
+    for (enum side side = INPUTS; side < SIDES; side++)
+        for (uint32_t i = 0; i < stage->count[side]; i++)
+            if (block_handshakes(block, stage->channels[side][i])[t] == TRANSFER)
+                *held += side == INPUTS ? stage->weight[side] : -stage->weight[side];
+    return has_work;
+}
+
+static void account_stage(struct measuring *work, const struct cycle_block *block, uint32_t index)
+{
+    struct stage *stage = &work->flow->stages.items[index];
+    struct stage_meter *meter = &work->stages[index];
+    struct pending *pending = &meter->pending;
+    bool has_backlog = stage->occupancy.is_known && stage->occupancy.has_backlog;
+    for (size_t t = 0; t < block->length; t++) {
+        bool counts = is_in_window(work, block->first + t);
+        struct conduct conduct = {
+            .is_owing = has_backlog && has_work_within(meter, stage, block, t), NO_INDEX};
+        look_at_inputs(work, stage, t, counts && meter->has_begun, &conduct);
+        look_at_outputs(work, index, t, counts && meter->has_begun, &conduct);
+        bool moves = conduct.moves[INPUTS] || conduct.moves[OUTPUTS];
+        meter->has_begun |= moves || conduct.is_offered;
+        if (counts && meter->has_begun) {
+            pending->span++;
+            pending->owing += conduct.is_owing;
+            pending->doubtful += conduct.is_doubtful && !conduct.waits && !conduct.moves[INPUTS];
+            for (enum side side = INPUTS; side < SIDES; side++) {
+                /* One of several channels may move while the stage waits at another. */
+                stage->moved[side] +=
+                    conduct.moves[side] && (stage->count[side] == 1 || !conduct.waits);
+                pending->own[side] += !conduct.moves[side] && !conduct.waits;
+            }
+        }
+        if (moves)
+            settle(work, stage, pending);
+    }
+}
+
+void account_block(struct measuring *work, const struct cycle_block *block)
+{
+    duties_assign(&work->duties, block, &work->transactions);
+    for (uint32_t s = 0; s < work->flow->stages.count; s++)
+        account_stage(work, block, s);
+}

@@ -1,0 +1,6 @@
+/* Puts the verdict on a sampled design into words, with advice that fits what is there. */
+#pragma once
+
+#include "fabric/bottleneck.h"
+
+void diagnose_sampled(const struct mapped *mapped, struct bottleneck *found);

@@ -1,0 +1,93 @@
+/* With valid alone the taker holds a channel up, and with ready alone the giver. With neither, both
+ * may be busy, or one signal may only be waiting for the other. Which it is shows in how the
+ * stretch ends, and in whether that signal is ever seen alone. */
+#include "fabric/flow/duties.h"
+
+void duties_stretch(const struct duties *duties, const struct cycle_block *block)
+{
+    for (uint32_t c = 0; c < block->design->count.channels; c++) {
+        const uint8_t *handshakes = block_handshakes(block, c);
+        uint8_t *column = duties_of(duties, c), sampled = 0;
+        for (size_t t = block->length; t-- > 0 && (sampled = handshakes[t]) & NO_EDGE;)
+            continue;
+        for (size_t t = block->length; t-- > 0;) {
+            sampled = handshakes[t] & NO_EDGE ? sampled : handshakes[t];
+            column[t] = sampled & TRANSFER;
+        }
+    }
+}
+
+/* For a stretch with neither signal, by the handshake that ends it. */
+static uint8_t duty_before(const struct manner *manner, uint8_t next)
+{
+    if (manner->is_ready_an_answer)
+        return READY;
+    if (next == TRANSFER && manner->may_follow_ready && !manner->stalled && manner->joint_rises)
+        return VALID;
+    if (manner->starved)
+        return 0;
+    return next == TRANSFER || !manner->taken_at_once ? READY : DOUBTFUL;
+}
+
+static void assign_channel(const struct duties *duties, const struct cycle_block *block,
+                           uint32_t channel)
+{
+    const struct manner *manner = &duties->manners[channel];
+    const uint8_t *handshakes = block_handshakes(block, channel);
+    uint8_t *column = duties_of(duties, channel), next = TRANSFER;
+    const uint8_t before[] = {0, duty_before(manner, VALID), duty_before(manner, READY),
+                              duty_before(manner, TRANSFER)};
+    bool is_setup = false, is_next_valid = false;
+    for (size_t t = block->length; t-- > 0;) {
+        uint8_t sampled = column[t];
+        if (manner->has_setup_cycle && !(handshakes[t] & NO_EDGE)) {
+            is_setup = is_next_valid && !(sampled & VALID);
+            is_next_valid = sampled & VALID;
+        }
+        next = sampled ?: next;
+        column[t] = is_setup ? TRANSFER : sampled ?: before[next];
+    }
+    bool was_ready = duties->was_ready[channel];
+    for (size_t t = 0; t < block->length; t++) {
+        was_ready = handshakes[t] == READY || (was_ready && column[t] != TRANSFER);
+        if (was_ready && column[t] != READY)
+            column[t] = column[t] == VALID ? VALID | DOUBTFUL : READY;
+    }
+    duties->was_ready[channel] = was_ready;
+}
+
+static void assign_bus(const struct duties *duties, const struct cycle_block *block, size_t t,
+                       uint32_t index, const struct bus_state *state)
+{
+    const uint32_t *channels = block->design->buses[index].channels;
+    const struct bus_manner *manner = &duties->bus_manners[index];
+    uint8_t *request = duties_of(duties, channels[REQUEST]) + t;
+    if (channels[WRITE_DATA] != NO_INDEX) {
+        uint8_t *data = duties_of(duties, channels[WRITE_DATA]) + t;
+        *data |= state->unfilled ? DUE : 0;
+        *request |= !state->open_count && *data & VALID ? DUE : 0;
+    }
+    if (channels[RESPONSE] == NO_INDEX || !state->oldest || state->oldest == state->unfilled)
+        return;
+    uint8_t *response = duties_of(duties, channels[RESPONSE]) + t;
+    bool is_late = manner->peak_open == 1 ||
+                   block->first + t - state->oldest->due_since >= manner->least_delay;
+    *response |= DUE | (is_late ? LATE : 0);
+    /* A master that may ask no more is as good as stalled. Where it may have several requests open,
+     * that is its own limit's doing, unless the slave is slower than it can be. */
+    if (state->open_count >= manner->peak_open && is_late && !((*response | *request) & VALID))
+        *request = VALID;
+}
+
+void duties_assign(const struct duties *duties, const struct cycle_block *block,
+                   struct transaction_reader *transactions)
+{
+    const struct design *design = block->design;
+    for (uint32_t c = 0; c < design->count.channels; c++)
+        assign_channel(duties, block, c);
+    for (size_t t = 0; design->bus_count && t < block->length; t++) {
+        transaction_reader_advance(transactions, block->first + t);
+        for (uint32_t b = 0; b < design->bus_count; b++)
+            assign_bus(duties, block, t, b, &transactions->buses[b]);
+    }
+}

@@ -1,0 +1,9 @@
+/* The faults that show in how the tokens of a sampled design flow. */
+#pragma once
+
+#include "base/findings.h"
+#include "fabric/survey.h"
+
+void find_unanswered_requests(const struct mapped *mapped, struct findings *findings);
+/* Inputs that starve, queues that grow, and tokens that vanish. */
+void find_flow_faults(const struct mapped *mapped, struct findings *findings);

@@ -1,0 +1,46 @@
+/* What the two passes behind flow_of share. */
+#pragma once
+
+#include "fabric/flow/duties.h"
+#include "fabric/flow/occupancy.h"
+
+/* These begin again with each invocation. */
+struct channel_meter {
+    uint8_t previous;
+    uint64_t latest_transfer, waiting_since; /* 1 + the cycle */
+    uint64_t waited[SIDES];                  /* pending, as a stage's time is */
+};
+
+struct stage_meter {
+    struct occupancy_meter occupancy;
+    uint64_t taken_since_offer;
+    bool has_begun;
+    uint32_t served; /* 1 + the input that it took from last */
+    /* Time counts only once a transfer follows it: after its last, a stage has simply finished. */
+    struct pending {
+        uint64_t span, own[SIDES], doubtful, owing;
+    } pending;
+};
+
+struct measuring {
+    const struct mapped *mapped;
+    struct flow *flow;
+    struct range window;
+    struct duties duties;
+    uint64_t *bypassed; /* of each channel: cycles in which it starved while a sibling moved */
+    bool *has_parted;   /* of each stage: some of its outputs have moved without the rest */
+
+    const struct fabric_run *run;
+    struct channel_meter *channels;
+    struct stage_meter *stages;
+    uint64_t *longest_latency; /* of each bus */
+    struct transaction_reader transactions;
+};
+
+static inline bool is_in_window(const struct measuring *work, uint64_t cycle)
+{
+    return cycle >= work->window.start && cycle < work->window.end;
+}
+
+/* The second pass, over one block. */
+void account_block(struct measuring *work, const struct cycle_block *block);
