@@ -1,4 +1,4 @@
-"""Makes designs from rtl/parts.v with one planted cause, or none, and tries weft's diagnosis on them.
+"""Makes designs from rtl/parts.v with one planted cause, or none, and tries the diagnosis on them.
 
 The oracle is a second simulation, with whatever weft blames mended as it advises. The testbench
 counts the cycles of both.

@@ -252,7 +252,7 @@ static void measure(const struct mapped *mapped, const struct statistics *whole)
     stages_find(&flow->stages, whole, &flow->holdings);
     HOLD(&flow->holdings, flow->channels, design->count.channels);
     HOLD(&flow->holdings, flow->buses, design->bus_count);
-    HOLD(&flow->holdings, flow->occupancies, design->count.elements);
+    flow->occupancies = hold(&flow->holdings, design->count.elements, sizeof(void *));
     HOLD(&flow->holdings, work.duties.manners, design->count.channels);
     HOLD(&flow->holdings, work.duties.bus_manners, design->bus_count);
     HOLD(&flow->holdings, work.bypassed, design->count.channels);
