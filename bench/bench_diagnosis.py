@@ -5,11 +5,12 @@ import json
 from measure import PROJECT, measure, print_table, scratch_folder
 
 DESIGNS = 500
+FIRST_SEED = 700_000  # far from those that the tests use
 
 with scratch_folder():
     script = PROJECT / "tests/design_support.py"
     trials = json.loads(
-        measure(["/usr/bin/python3", "-B", script, DESIGNS], keeps_output=True).output
+        measure(["/usr/bin/python3", "-B", script, FIRST_SEED, DESIGNS], keeps_output=True).output
     )
     rows = [["", "Healthy", "With no finding", "With a cause", "Blamed rightly", "Within 10%"]]
     for family in [*dict.fromkeys(trial["family"] for trial in trials), "all"]:

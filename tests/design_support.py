@@ -3,7 +3,7 @@
 The oracle is a second simulation, with whatever weft blames mended as it advises. The testbench
 counts the cycles of both.
 
-usage: design_support.py COUNT   prints so many trials as JSON, for the benchmarks."""
+usage: design_support.py FIRST_SEED COUNT   prints so many trials as JSON, for the benchmarks."""
 
 import json
 import random
@@ -310,4 +310,5 @@ def trial(seed):
 
 
 if __name__ == "__main__":
-    print(json.dumps([asdict(trial(seed)) for seed in range(int(sys.argv[1]))]))
+    first, count = map(int, sys.argv[1:])
+    print(json.dumps([asdict(trial(seed)) for seed in range(first, first + count)]))

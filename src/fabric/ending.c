@@ -79,6 +79,38 @@ static void mark_unwanted(const struct ring_search *search)
     }
 }
 
+/* A valid that was high from the start, and never taken, is tied off if others have moved. */
+static bool offers_work(const struct halt *halt, const struct channel_history *history)
+{
+    return history->handshake == VALID &&
+           (halt->quiet_since == 0 ||
+            history->cycles[0] + history->cycles[READY] + history->cycles[TRANSFER] > 0);
+}
+
+/* A sink that takes no more holds up all that lies before it, which may then look like a ring: a
+ * DMA engine and its memory each refuse the other's token. Marks those nodes as done. */
+static void rule_out_jams(const struct halt *halt, uint32_t marks[], uint32_t stack[])
+{
+    const struct design *design = halt->design;
+    size_t count = 0;
+    for (const struct channel *c = design->channels; c < design->channels + design->count.channels;
+         c++) {
+        const struct element *taker = c->to == NO_INDEX ? NULL : &design->elements[c->to];
+        bool is_sink = !taker || taker->channel_count[INPUTS] + taker->channel_count[OUTPUTS] == 1;
+        if (is_sink && c->from != NO_INDEX && !marks[c->from] &&
+            offers_work(halt, &halt->histories[c - design->channels]))
+            marks[stack[count++] = c->from] = NO_INDEX;
+    }
+    while (count > 0) {
+        const struct element *jammed = &design->elements[stack[--count]];
+        for (uint32_t i = 0; i < jammed->channel_count[INPUTS]; i++) {
+            uint32_t channel = jammed->channels[INPUTS][i], giver = design->channels[channel].from;
+            if (giver != NO_INDEX && !marks[giver] && halt->histories[channel].handshake == VALID)
+                marks[stack[count++] = giver] = NO_INDEX;
+        }
+    }
+}
+
 /* Depth first, from the taker of each token that is stalled. */
 static void find_ring(const struct halt *halt, struct run_outcome *outcome,
                       struct holdings *holdings)
@@ -89,9 +121,12 @@ static void find_ring(const struct halt *halt, struct run_outcome *outcome,
     struct wait *waits;
     HOLD(holdings, marks, design->count.elements), HOLD(holdings, path, design->count.elements);
     HOLD(holdings, ports, design->count.elements), HOLD(holdings, waits, design->count.elements);
-    if (HOLD(holdings, search.is_unwanted, design->count.channels))
-        mark_unwanted(&search);
-    for (uint32_t c = 0; !holdings->failed && c < design->count.channels; c++) {
+    HOLD(holdings, search.is_unwanted, design->count.channels);
+    if (holdings->failed)
+        return;
+    mark_unwanted(&search);
+    rule_out_jams(halt, marks, path);
+    for (uint32_t c = 0; c < design->count.channels; c++) {
         uint32_t start = design->channels[c].to, depth = 1;
         if (halt->histories[c].handshake != VALID || start == NO_INDEX || marks[start])
             continue;
@@ -116,14 +151,6 @@ static void find_ring(const struct halt *halt, struct run_outcome *outcome,
             marks[next] = depth;
         }
     }
-}
-
-/* A valid that was high from the start, and never taken, is tied off if others have moved. */
-static bool offers_work(const struct halt *halt, const struct channel_history *history)
-{
-    return history->handshake == VALID &&
-           (halt->quiet_since == 0 ||
-            history->cycles[0] + history->cycles[READY] + history->cycles[TRANSFER] > 0);
 }
 
 /* Valid was never high alone, though ready was; and it kept in step with ready, either always or
@@ -196,11 +223,14 @@ static void add_open_requests(struct open_work *open, const struct bus_link *bus
     uint32_t request = bus->channels[REQUEST], owed = bus->channels[role];
     if (!is_owed(halt, bus, role) || !add_work(open, halt->design->channels[owed].from))
         return;
-    bytes_format(open->text, "\"%s\" has had %s and %s (", bus->name,
-                 count_text(transfers_on(halt, request), "request").text,
-                 count_text(halt->histories[owed].bursts ?: transfers_on(halt, owed),
-                            role == RESPONSE ? "answer" : "data burst")
-                     .text);
+    uint64_t requests = transfers_on(halt, request), beats = halt->histories[request].beats_asked;
+    bytes_format(open->text, "\"%s\" has had %s and ", bus->name,
+                 count_text(requests, "request").text);
+    if (role == WRITE_DATA || (bus->kind == READS && beats > requests))
+        bytes_format(open->text, "%" PRIu64 " of their %s (", transfers_on(halt, owed),
+                     count_text(beats, "beat").text);
+    else
+        bytes_format(open->text, "%s (", count_text(transfers_on(halt, owed), "answer").text);
     describe_latest(open, request);
     bytes_format(open->text, ", ");
     describe_latest(open, owed);

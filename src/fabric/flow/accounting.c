@@ -12,7 +12,8 @@ struct conduct {
 
 /* A stage waits for an input that it needs, or for any if it has nothing else to go on with. A
  * master has, unless an answer is due. An arbiter that stays ready for the input that it served
- * last is in the middle of a packet. */
+ * last is in the middle of a packet. What passes a bus on often passes its ready on too, so there a
+ * low ready says nothing while no token is offered. */
 static void look_at_inputs(struct measuring *work, const struct stage *stage, size_t t, bool counts,
                            struct conduct *conduct)
 {
@@ -23,7 +24,10 @@ static void look_at_inputs(struct measuring *work, const struct stage *stage, si
         uint32_t channel = stage->channels[INPUTS][i], bus = flow->stages.ends[channel].bus;
         uint8_t duty = duties_of(&work->duties, channel)[t], handshake = duty & TRANSFER;
         bool is_answer = stage->is_master && has_role(&flow->stages, channel, RESPONSE),
-             is_empty = handshake == READY || (handshake == 0 && stage->count[INPUTS] > 1);
+             is_passed_on = bus != NO_INDEX && !stage->is_master && !stage->is_slave,
+             is_empty = handshake == READY ||
+                        (handshake == 0 && (stage->count[INPUTS] > 1 || is_passed_on));
+        conduct->waits |= duty & BEHIND && stage->has_only_requests;
         conduct->moves[INPUTS] |= handshake == TRANSFER;
         *latest = handshake == TRANSFER && bus == NO_INDEX ? channel + 1 : *latest;
         conduct->is_offered |= handshake & VALID;
@@ -72,8 +76,9 @@ static void look_at_outputs(struct measuring *work, uint32_t index, size_t t, bo
                                       stages->ends[channel].bus == conduct->owed_bus);
         work->channels[channel].waited[OUTPUTS] += is_stalled && counts;
     }
-    conduct->is_owing =
-        !is_blocked && (conduct->is_owing || (conduct->moves[OUTPUTS] && !stage->is_master));
+    bool gives = conduct->moves[OUTPUTS] && !stage->is_master &&
+                 (stage->count[OUTPUTS] == 1 || !conduct->waits);
+    conduct->is_owing = !is_blocked && (conduct->is_owing || gives);
 }
 
 static void settle(struct measuring *work, struct stage *stage, struct pending *pending)

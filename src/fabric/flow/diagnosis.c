@@ -130,8 +130,10 @@ static void blame_slave(struct wording *work, const struct stage *stage, double 
                  " cycles, and it moves a beat every %.1f",
                  stage_name(work, work->verdict.stage), work->mapped->design.buses[bus].name,
                  median_latency(work, bus), interval);
+    bool could_overlap = work->mapped->design.buses[bus].channels[RESPONSE] != NO_INDEX &&
+                         work->flow->buses[bus].peak_open <= 1;
     bytes_format(&work->advice, "Make it answer sooner%s.",
-                 work->flow->buses[bus].peak_open > 1 ? "" : ", or let requests overlap");
+                 could_overlap ? ", or let requests overlap" : "");
 }
 
 /* Whether the first tokens that it gives are those that it took, as a FIFO's are. */

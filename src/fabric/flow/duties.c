@@ -62,6 +62,10 @@ static void assign_bus(const struct duties *duties, const struct cycle_block *bl
     const uint32_t *channels = block->design->buses[index].channels;
     const struct bus_manner *manner = &duties->bus_manners[index];
     uint8_t *request = duties_of(duties, channels[REQUEST]) + t;
+    const struct open_request *burst = state->unfilled ?: state->oldest;
+    if ((*request & TRANSFER) == VALID && burst && burst->so_far.beats > 0 &&
+        burst->so_far.beats < burst->length)
+        *request |= BEHIND;
     if (channels[WRITE_DATA] != NO_INDEX) {
         uint8_t *data = duties_of(duties, channels[WRITE_DATA]) + t;
         *data |= state->unfilled ? DUE : 0;

@@ -9,8 +9,9 @@ enum {
     /* The taker might not need this cycle if it were kept fed: it had been ready for the token, or
      * its ready waits for valid. */
     DOUBTFUL = 4,
-    DUE = 8,   /* a bus's request calls for a token here */
-    LATE = 16, /* and it takes longer than it ever needed to, or the next request awaits it */
+    DUE = 8,     /* a bus's request calls for a token here */
+    LATE = 16,   /* and it takes longer than it ever needed to, or the next request awaits it */
+    BEHIND = 32, /* a request is stalled while an earlier burst is under way */
 };
 
 /* How a channel's valid and ready depend on each other. */

@@ -133,14 +133,15 @@ static void find_growing_queues(const struct mapped *mapped, const struct flow *
 }
 
 /* It has an output, and takes far more after its last offer than it ever needed for one. A bus's
- * slave need not give what it takes. */
+ * slave need not give what it takes, nor need an output that moved before any input did. */
 static uint64_t vanished_in(const struct design *design, const struct flow *flow,
                             const struct stage *stage)
 {
     const struct element *element =
         stage->element == NO_INDEX ? NULL : &design->elements[stage->element];
     bool has_output = false;
-    if (!element || stage->is_unseen ||
+    bool gave_unfed = stage->count[OUTPUTS] && stage->most_between == 0;
+    if (!element || stage->is_unseen || gave_unfed ||
         stage->after_last < max_u64(MANY_TOKENS, 4 * stage->most_between))
         return 0;
     for (uint32_t i = 0; i < stage->count[INPUTS]; i++)

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "fabric/flow/measuring.h"
+#include "fabric/flow/rates.h"
 #include "fabric/reader.h"
 
 enum {
@@ -43,6 +44,27 @@ static void learn_channel(struct measuring *work, const struct cycle_block *bloc
     }
 }
 
+/* A DMA engine has few commands and much data, yet does nothing until its next command comes. */
+static void learn_rest(struct measuring *work, const struct cycle_block *block, uint32_t index,
+                       size_t t, struct occupancy_cycle cycle)
+{
+    const struct stage *stage = &work->flow->stages.items[index];
+    struct stage_meter *meter = &work->stages[index];
+    for (uint32_t i = 0; meter->rest && cycle.tokens[INPUTS] == 1 && i < stage->count[INPUTS];
+         i++) {
+        const uint8_t *handshakes = block_handshakes(block, stage->channels[INPUTS][i]);
+        if (handshakes[t] != TRANSFER || (t > 0 && handshakes[t - 1] == VALID))
+            continue;
+        meter->waker = stage->channels[INPUTS][i];
+        meter->ended_rest = meter->rest;
+    }
+    if (cycle.tokens[OUTPUTS]) {
+        work->awaited[meter->waker] += meter->ended_rest;
+        meter->ended_rest = 0;
+    }
+    meter->rest = cycle.counts && cycle.is_empty && !cycle.tokens[INPUTS] ? meter->rest + 1 : 0;
+}
+
 static void learn_stage(struct measuring *work, const struct cycle_block *block, uint32_t index)
 {
     struct stage *stage = &work->flow->stages.items[index];
@@ -62,6 +84,8 @@ static void learn_stage(struct measuring *work, const struct cycle_block *block,
         work->has_parted[index] |= cycle.tokens[OUTPUTS] % max_u64(stage->count[OUTPUTS], 1) != 0;
         cycle.is_empty = !(seen[OUTPUTS] & (1 << VALID | 1 << TRANSFER));
         cycle.is_full = seen[INPUTS] == 1 << VALID && seen[OUTPUTS] & 1 << VALID;
+        if (stage->count[INPUTS] > 1)
+            learn_rest(work, block, index, t, cycle);
         uint64_t *taken = &work->stages[index].taken_since_offer;
         *taken += cycle.counts ? cycle.tokens[INPUTS] : 0;
         if (!cycle.is_empty) {
@@ -221,12 +245,26 @@ static void set_manners(struct measuring *work, const struct statistics *whole)
             stage->count[INPUTS] && stage->count[OUTPUTS] && !stage->is_master && !stage->is_slave;
 }
 
+/* Whether its taker spends much time at rest for want of its tokens, each of which starts many. */
+static bool is_trigger(const struct measuring *work, uint32_t channel)
+{
+    const struct mapped *mapped = work->mapped;
+    if (work->awaited[channel] == 0 || 5 * work->awaited[channel] < mapped->sum.cycles)
+        return false;
+    const struct stages *stages = &work->flow->stages;
+    const struct stage *taker = &stages->items[stages->ends[channel].stages[INPUTS]];
+    uint64_t tokens = mapped->sum.channels[channel].of[COUNT_ACTIVE];
+    return taker->is_master ||
+           4 * tokens < mapped->sum.channels[busiest_channel(mapped, taker)].of[COUNT_ACTIVE];
+}
+
 static void conclude_learning(struct measuring *work, const struct statistics *whole)
 {
     struct flow *flow = work->flow;
     for (uint32_t c = 0; c < whole->design->count.channels; c++)
-        flow->channels[c].is_needed = flow->stages.ends[c].bus == NO_INDEX &&
-                                      20 * work->bypassed[c] < whole->channels[c].of[COUNT_ACTIVE];
+        flow->channels[c].is_needed =
+            flow->stages.ends[c].bus == NO_INDEX &&
+            (20 * work->bypassed[c] < whole->channels[c].of[COUNT_ACTIVE] || is_trigger(work, c));
     for (uint32_t b = 0; b < flow->bus_count; b++) {
         struct bus_flow *use = &flow->buses[b];
         quantiles_finish(&use->latencies);
@@ -256,6 +294,7 @@ static void measure(const struct mapped *mapped, const struct statistics *whole)
     HOLD(&flow->holdings, work.duties.manners, design->count.channels);
     HOLD(&flow->holdings, work.duties.bus_manners, design->bus_count);
     HOLD(&flow->holdings, work.bypassed, design->count.channels);
+    HOLD(&flow->holdings, work.awaited, design->count.channels);
     HOLD(&flow->holdings, work.has_parted, flow->stages.count);
     require_memory(!flow->holdings.failed);
     flow->bus_count = design->bus_count;

@@ -11,7 +11,7 @@ struct channel_flow {
     uint64_t moved;         /* cycles with a transfer; on a slow clock, one takes several */
     uint64_t waited[SIDES]; /* by its taker for a token, and by its giver for room */
     uint64_t least_gap;     /* from one transfer to the next; 0 if there was no second */
-    bool is_needed;         /* its taker takes from no other while it lacks a token from this */
+    bool is_needed;         /* its taker cannot go on for long while it lacks a token from this */
     /* If an invocation ends with a token stalled on it, the longest such wait; and the longest of
      * those that ended. */
     uint64_t final_wait, longest_wait;

@@ -14,6 +14,9 @@ struct channel_meter {
 struct stage_meter {
     struct occupancy_meter occupancy;
     uint64_t taken_since_offer;
+    uint64_t rest;       /* the cycles for which it has neither moved a token nor offered one */
+    uint64_t ended_rest; /* its latest such stretch, until an output shows that work came of it */
+    uint32_t waker;      /* the input that ended that */
     bool has_begun;
     uint32_t served; /* 1 + the input that it took from last */
     /* Time counts only once a transfer follows it: after its last, a stage has simply finished. */
@@ -28,6 +31,7 @@ struct measuring {
     struct range window;
     struct duties duties;
     uint64_t *bypassed; /* of each channel: cycles in which it starved while a sibling moved */
+    uint64_t *awaited;  /* and those in which its taker rested, until a token on it brought work */
     bool *has_parted;   /* of each stage: some of its outputs have moved without the rest */
 
     const struct fabric_run *run;

@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SAME_PACE 0.95 /* of the busiest stage's time, from which another is its peer */
-#define MINOR 0.25     /* of a stage's busiest input, below which another is a side channel */
+#define SAME_PACE 0.95  /* of the busiest stage's time, from which another is its peer */
+#define EXPLAINING 0.75 /* of the span, for which a stage is busy if it explains the pace */
+#define MINOR 0.25      /* of a stage's busiest input, below which another is a side channel */
 
 enum {
     FEWEST_TOKENS = 4, /* that show a rate */
@@ -159,13 +160,18 @@ static void discount_side_channels(struct judging *work, const struct stage *sta
     }
 }
 
+static bool is_marked(const struct judging *work, uint32_t stage)
+{
+    return work->marks[stage] == work->mark;
+}
+
 double time_once_mended(const struct judging *work, struct verdict *verdict)
 {
     double most = 0;
     verdict->next = NO_INDEX;
     for (uint32_t i = 0; i < work->member_count; i++) {
         uint32_t s = work->members[i];
-        double time = work->marks[s] == work->mark ? moving_at(work, s) : least_busy_at(work, s);
+        double time = is_marked(work, s) ? moving_at(work, s) : least_busy_at(work, s);
         if (time > most) {
             most = time;
             verdict->next = (1 - 2 * NEGLIGIBLE) * time > moving_at(work, s) ? s : NO_INDEX;
@@ -180,19 +186,34 @@ void add_peer(struct verdict *verdict, uint32_t stage)
         verdict->peers[verdict->peer_count - 1] = stage;
 }
 
+/* Whoever mends a block mends all the ways through it. */
+static void mark_block(struct judging *work, uint32_t stage)
+{
+    const struct element *elements = work->mapped->design.elements;
+    uint32_t index = work->stages[stage].element;
+    work->marks[stage] = work->mark;
+    for (enum side side = INPUTS; index != NO_INDEX && side < SIDES; side++) {
+        for (uint32_t i = 0; i < elements[index].channel_count[side]; i++) {
+            uint32_t way = work->flow->stages.ends[elements[index].channels[side][i]].stages[side];
+            if (way != NO_INDEX)
+                work->marks[way] = work->mark;
+        }
+    }
+}
+
 static void judge_stage(struct judging *work, uint32_t busiest, struct verdict *verdict)
 {
-    double excess = excess_at(work, busiest);
+    double excess = excess_at(work, busiest),
+           pace = fmax(busy_at(work, busiest), EXPLAINING * work->span);
     *verdict = (struct verdict){LIMIT_STAGE, busiest, .span = work->span};
-    work->marks[busiest] = ++work->mark;
+    work->mark++;
+    mark_block(work, busiest);
     for (uint32_t i = 0; i < work->member_count; i++) {
         uint32_t s = work->members[i];
-        if (s != busiest && busy_at(work, s) >= SAME_PACE * work->span &&
-            excess_at(work, s) > NEGLIGIBLE * work->span) {
-            work->marks[s] = work->mark;
-            if (work->stages[s].element == NO_INDEX ||
-                work->stages[s].element != work->stages[busiest].element)
-                add_peer(verdict, s);
+        if (s != busiest && busy_at(work, s) >= SAME_PACE * pace &&
+            excess_at(work, s) > NEGLIGIBLE * work->span && !is_marked(work, s)) {
+            mark_block(work, s);
+            add_peer(verdict, s);
         }
     }
     verdict->saved = fmin(excess, work->span - time_once_mended(work, verdict));
@@ -247,12 +268,17 @@ static double traffic_of(const struct stage *stage)
     return (double)max_u64(stage->moved[INPUTS], stage->moved[OUTPUTS]);
 }
 
-/* Whether it is an end of a channel that reaches no module, and so has a node of its own name. */
+/* Whether it is an end of a channel or a bus that reaches no module, and so has a node of its own
+ * name. */
 static bool is_loose(const struct mapped *mapped, const struct stage *stage)
 {
-    const struct channel *channel = &mapped->design.channels[busiest_channel(mapped, stage)];
+    const struct design *design = &mapped->design;
+    uint32_t index = busiest_channel(mapped, stage), bus = mapped->flow->stages.ends[index].bus;
+    const struct channel *channel =
+        &design->channels[bus == NO_INDEX ? index : design->buses[bus].channels[REQUEST]];
     return channel->from == NO_INDEX && channel->to != NO_INDEX &&
-           strcmp(mapped->design.elements[channel->to].name, channel->name) == 0;
+           strcmp(design->elements[channel->to].name,
+                  bus == NO_INDEX ? channel->name : design->buses[bus].name) == 0;
 }
 
 /* Judges each group of stages, but for loose channels and those with few tokens. `order` has the
@@ -289,6 +315,13 @@ static bool judge_groups(struct judging *work, uint32_t order[], bool with_unsee
     return best >= 0;
 }
 
+static bool explains_pace(const struct flow *flow, const struct verdict *verdict)
+{
+    if (verdict->limit == LIMIT_STAGE)
+        return busy_time(&flow->stages.items[verdict->stage]) >= EXPLAINING * verdict->span;
+    return verdict->limit != NO_LIMIT || is_saturated(flow, verdict);
+}
+
 bool rates_judge(const struct mapped *mapped, const struct flow *flow, struct verdict *verdict)
 {
     const struct stages *stages = &flow->stages;
@@ -307,7 +340,7 @@ bool rates_judge(const struct mapped *mapped, const struct flow *flow, struct ve
     /* Logic that is not seen mostly passes on the waits of others. It is to blame if nothing else
      * explains why the design is slow. */
     bool is_judged = judge_groups(&work, order, false, verdict);
-    if (is_judged && verdict->limit == NO_LIMIT && !is_saturated(flow, verdict))
+    if (is_judged && !explains_pace(flow, verdict))
         judge_groups(&work, order, true, verdict);
     holdings_free(&holdings);
     return is_judged;

@@ -98,31 +98,47 @@ static void add_outside(struct stages *stages, const struct statistics *whole)
     }
 }
 
-/* A channel of a module within a node cannot lead outside. It leads to that node's own logic. */
-static void find_unseen(struct stages *stages, const struct design *design)
+/* For each node, the nearest that it lies within, or NO_INDEX. The caller frees them. */
+static uint32_t *find_parents(const struct design *design)
 {
     struct idmap by_name = {0};
+    uint32_t *parents = xcalloc(design->count.elements, sizeof *parents);
     for (struct element *e = design->elements; e < design->elements + design->count.elements; e++)
         require_memory(idmap_put(&by_name, checksum_of(e->name, strlen(e->name)), e));
+    for (uint32_t e = 0; e < design->count.elements; e++) {
+        const char *name = design->elements[e].name;
+        parents[e] = NO_INDEX;
+        for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+            const struct element *outer =
+                idmap_get(&by_name, checksum_of(name, (size_t)(dot - name)));
+            parents[e] = outer ? (uint32_t)(outer - design->elements) : parents[e];
+        }
+    }
+    idmap_free(&by_name);
+    return parents;
+}
+
+/* A channel of a module within a node cannot lead outside. It leads to that node's own logic. Where
+ * such logic seems only to give, or only to take, its other side is signals that are no handshake.
+ */
+static void find_unseen(struct stages *stages, const struct design *design)
+{
+    uint32_t *parents = find_parents(design);
     for (uint32_t c = 0; c < design->count.channels; c++) {
         for (enum side side = INPUTS; side < SIDES; side++) {
             uint32_t stage = stages->ends[c].stages[side],
                      inner = end_of(&design->channels[c], !side);
-            if (stage == NO_INDEX || inner == NO_INDEX ||
-                end_of(&design->channels[c], side) != NO_INDEX)
+            if (stage == NO_INDEX || inner == NO_INDEX || parents[inner] == NO_INDEX)
                 continue;
-            const char *name = design->elements[inner].name;
-            for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-                const struct element *outer =
-                    idmap_get(&by_name, checksum_of(name, (size_t)(dot - name)));
-                if (!outer)
-                    continue;
-                stages->items[stage].element = (uint32_t)(outer - design->elements);
-                stages->items[stage].is_unseen = true;
+            struct stage *around = &stages->items[stage];
+            if (around->element == NO_INDEX) {
+                around->element = parents[inner];
+                around->is_unseen = true;
             }
+            around->is_unseen |= around->element == parents[inner] && around->count[!side] == 0;
         }
     }
-    idmap_free(&by_name);
+    free(parents);
 }
 
 static uint32_t group_of(struct stages *stages, uint32_t stage)
@@ -158,6 +174,22 @@ static void connect_stages(struct stages *stages, uint32_t channel_count, struct
         stages->items[s].group = group_of(stages, s);
 }
 
+/* Whether requests seem to start or to end at the stage, though their answers pass it by. */
+static bool loses_requests(const struct stages *stages, const struct design *design,
+                           const struct stage *stage)
+{
+    enum side side = stage->count[INPUTS] ? INPUTS : OUTPUTS;
+    for (uint32_t i = 0; stage->count[!side] == 0 && i < stage->count[side]; i++) {
+        uint32_t channel = stage->channels[side][i];
+        if (!has_role(stages, channel, REQUEST))
+            continue;
+        uint32_t answers = design->buses[stages->ends[channel].bus].channels[RESPONSE];
+        if (answers != NO_INDEX && stages->ends[answers].stages[!side] != NO_INDEX)
+            return true;
+    }
+    return false;
+}
+
 /* What a stage does shows in how many tokens its channels carry, and how wide they are. */
 static void classify(struct stage *stage, const struct stages *stages,
                      const struct statistics *whole)
@@ -176,6 +208,10 @@ static void classify(struct stage *stage, const struct stages *stages,
                 has[role][side] |= has_role(stages, channel, role);
         }
     }
+    stage->is_unseen |= loses_requests(stages, whole->design, stage);
+    stage->has_only_requests = has[REQUEST][INPUTS] && !has[WRITE_DATA][INPUTS] &&
+                               !has[RESPONSE][OUTPUTS] && stage->count[OUTPUTS] > 0 &&
+                               total[OUTPUTS] <= total[INPUTS] * stage->count[OUTPUTS];
     stage->is_master = has[REQUEST][OUTPUTS] && (has[RESPONSE][INPUTS] || !has[REQUEST][INPUTS]);
     stage->is_slave = has[REQUEST][INPUTS] && !has[REQUEST][OUTPUTS];
     for (enum side side = INPUTS; side < SIDES; side++) {
@@ -201,8 +237,8 @@ void stages_find(struct stages *stages, const struct statistics *whole, struct h
     for (uint32_t e = 0; e < design->count.elements; e++)
         divide_node(stages, whole, e);
     add_outside(stages, whole);
-    find_unseen(stages, design);
     connect_stages(stages, design->count.channels, holdings);
+    find_unseen(stages, design);
     for (uint32_t s = 0; s < stages->count; s++)
         classify(&stages->items[s], stages, whole);
 }

@@ -26,8 +26,9 @@ struct stage {
     uint32_t group;        /* the same for stages that channels connect */
     bool takes_all[SIDES]; /* a join, or a fork: a token on each input, or each output */
     bool is_master, is_slave;
-    bool is_unseen; /* it is the end of a channel that is lost from sight within that element */
-    double weight[SIDES]; /* of one token, in the occupancy */
+    bool is_unseen; /* it is that element's own logic, where its tokens are lost from sight */
+    bool has_only_requests; /* it takes a bus's requests, and none of their data moves through it */
+    double weight[SIDES];   /* of one token, in the occupancy */
 
     /* The rest is measured by flow.c. These are cycles. */
     uint64_t span;         /* from its first work to its last transfer */

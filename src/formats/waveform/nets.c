@@ -3,6 +3,7 @@
 #include "formats/waveform/nets.h"
 
 #include "base/alloc.h"
+#include "base/range.h"
 #include "store/hash.h"
 
 #include <ctype.h>
@@ -16,6 +17,10 @@ enum clue {
     BY_DATA,
     BY_HABIT,
     CLUES,
+};
+
+enum {
+    LANES_NOTED = 256, /* of a vector of valids or readies */
 };
 
 struct joining {
@@ -129,15 +134,18 @@ static void note_signals(const struct hierarchy *hierarchy, const struct habits 
     for (size_t v = 0; v < hierarchy->variable_count; v++) {
         const struct variable *variable = &hierarchy->variables[v];
         uint32_t module = hierarchy->scopes[variable->scope].module;
-        uint64_t habit = habit_of(habits, (struct tap){variable->signal, 0, false});
-        if (habits->signals[variable->signal].of_bits)
-            require_memory(idmap_put(seen, sight_key(module, variable->signal), seen) &&
-                           (habit <= 1 || idmap_put(seen, sight_key(module, habit), seen)));
+        if (!habits->signals[variable->signal].of_bits)
+            continue;
+        require_memory(idmap_put(seen, sight_key(module, variable->signal), seen));
+        for (uint32_t bit = 0; bit < min_u64(width_of(hierarchy, variable), LANES_NOTED); bit++) {
+            uint64_t habit = habit_of(habits, (struct tap){variable->signal, bit, false});
+            require_memory(habit <= 1 || idmap_put(seen, sight_key(module, habit), seen));
+        }
     }
 }
 
 /* A port reaches nothing if the module around has neither of its signals, while its own module has
- * a true port on that side. */
+ * a true port on that side, or on any if its name gives it none. */
 enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habits *habits,
                             const struct ports *ports, const uint32_t firsts[])
 {
@@ -152,15 +160,19 @@ enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habi
         joined_sides[ports->items[i].module] |= leaves[firsts[i]] << ports->items[i].side;
     for (size_t i = 0; i < ports->count; i++) {
         const struct port *port = &ports->items[i];
-        if (leaves[firsts[i]] || port->side == SIDES || !joined_sides[port->module])
+        if (leaves[firsts[i]] || !joined_sides[port->module])
             continue;
         uint32_t around = hierarchy->scopes[hierarchy->scopes[port->module].parent].module;
         uint64_t habit = habit_of(habits, port->taps.valid);
         bool is_seen = habit <= 1 || idmap_get(&seen, sight_key(around, habit)) ||
                        idmap_get(&seen, sight_key(around, port->taps.valid.signal)) ||
                        idmap_get(&seen, sight_key(around, port->taps.ready.signal));
-        reaches[i] = !is_seen && joined_sides[port->module] >> port->side & 1 ? REACHES_NOTHING
-                                                                              : REACHES_PARENT;
+        if (port->side == SIDES)
+            reaches[i] = is_seen ? REACHES_ANYWHERE : REACHES_NOTHING;
+        else if (is_seen || !(joined_sides[port->module] >> port->side & 1))
+            reaches[i] = REACHES_PARENT;
+        else
+            reaches[i] = REACHES_NOTHING;
     }
     idmap_free(&seen);
     free(leaves);

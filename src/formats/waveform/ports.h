@@ -14,6 +14,7 @@ struct handshake_taps {
     struct field *data;
     size_t field_count;
     bool may_withdraw;
+    bool is_internal;  /* no other module relies on it, so it need not hold a stalled token */
     size_t main_count; /* of the fields, those before the side bands such as tuser */
     struct field masked, masks[MASKS]; /* the data, and which of its bytes count */
     struct tap gate;                   /* valid counts only while this is high */

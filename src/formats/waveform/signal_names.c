@@ -40,7 +40,7 @@ bool split_name(const struct variable *valid, const char *keyword, struct parts 
 
 int bare_stem(const struct parts *parts)
 {
-    static const char *const fillers[] = {"_ap_", "_t", "_", "."};
+    static const char *const fillers[] = {"_ap_", "_t", "_", ".", "["};
     for (size_t i = 0; i < COUNT_OF(fillers); i++)
         if (ends_with(parts->valid->folded + parts->lead, parts->stem, fillers[i]))
             return parts->stem - (int)strlen(fillers[i]);

@@ -146,9 +146,9 @@ void sample_wire(const struct hierarchy *hierarchy, const struct wire *wire, enu
                 : wire->is_answer && valid == LOW && ready == UNKNOWN ? LOW
                                                                       : ready;
     }
-    *sample =
-        (struct sample){0, (valid == HIGH) * VALID | (ready == HIGH) * READY, taps->field_count > 0,
-                        valid == UNKNOWN || ready == UNKNOWN, .may_withdraw = taps->may_withdraw};
+    *sample = (struct sample){0, (valid == HIGH) * VALID | (ready == HIGH) * READY,
+                              taps->field_count > 0, valid == UNKNOWN || ready == UNKNOWN,
+                              .may_withdraw = taps->may_withdraw || taps->is_internal};
     if (valid == HIGH && sample->has_data)
         sample_data(at, taps, sample);
     if (valid == HIGH && wire->bus && (ready == HIGH || wire->is_answer)) {

@@ -105,7 +105,21 @@ static bool place_ends(const struct connecting *work, struct net net,
     return is_guessed;
 }
 
-static void name_ends(const struct connecting *work, const struct port *outer,
+/* A module that is only wires for one channel of a bus, as a register slice may be, is not where
+ * that ends. The logic around it is. */
+static uint32_t module_at(const struct connecting *work, struct net net, const struct port *end)
+{
+    uint32_t around = scope_at(work, scope_at(work, end->module)->parent)->module;
+    for (size_t i = 0; end->bus && end->side != SIDES && i < net.count; i++) {
+        const struct port *port = net.ports[i];
+        if (port->module == end->module && port->bus && port->side == !end->side &&
+            !is_outermost(work, around))
+            return around;
+    }
+    return end->module;
+}
+
+static void name_ends(const struct connecting *work, struct net net, const struct port *outer,
                       const struct port *placed[SIDES], struct wire *wire)
 {
     for (enum side side = INPUTS; side < SIDES; side++) {
@@ -114,7 +128,7 @@ static void name_ends(const struct connecting *work, const struct port *outer,
                            placed[!side]->module != outer->module && outer->side != !side &&
                            !is_outermost(work, outer->module);
         if (!wire->ends[side])
-            wire->ends[side] = placed[side]  ? node_for(work, placed[side]->module)
+            wire->ends[side] = placed[side]  ? node_for(work, module_at(work, net, placed[side]))
                                : is_at_outer ? node_for(work, outer->module)
                                              : "";
     }
@@ -172,12 +186,13 @@ static void add_net(struct connecting *work, struct net net)
     found.net = (uint32_t)(net.ports[0] - facts->ports->items) + 1;
     enum reach reach =
         is_outermost(work, outer->module) ? REACHES_ANYWHERE : work->reaches[found.net - 1];
+    found.taps.is_internal = reach == REACHES_NOTHING;
     found.is_side_guessed = reach != REACHES_NOTHING && place_ends(work, net, placed);
     uint32_t around = scope_at(work, scope_at(work, outer->module)->parent)->module;
     if (reach == REACHES_PARENT && !is_outermost(work, around) &&
         !placed[INPUTS] != !placed[OUTPUTS])
         found.ends[placed[INPUTS] ? OUTPUTS : INPUTS] = node_for(work, around);
-    name_ends(work, outer, placed, wire);
+    name_ends(work, net, outer, placed, wire);
     choose_clock(work, net, placed, wire);
     if (mapped || !facts->map->discovers)
         return;
