@@ -131,8 +131,7 @@ struct design {
 
     uint32_t bus_count, clock_count;
     struct bus_link *buses;
-    const char *
-        *clocks; /* none unless there are several; the first is the one that counts cycles */
+    const char **clocks; /* none unless there are several; the first counts the cycles */
     struct holdings holdings;
 };
 

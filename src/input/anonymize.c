@@ -274,6 +274,7 @@ static const struct known_chunk {
     {.kind = CHUNK_FABRIC_BLOCK},
     {.kind = CHUNK_FABRIC_OUTCOME},
     {.kind = CHUNK_FABRIC_TOKENS},
+    {.kind = CHUNK_FABRIC_BEATS},
 };
 
 static void rewrite_table(struct rewriting *work, const struct known_chunk *known,

@@ -190,3 +190,18 @@ def test_masked_bytes_may_change_or_be_unknown(channel, mask, width):
 
     assert violations((5, "0"), (5, "1"), (5, "x")) == []
     assert violations((5, "0"), (7, "0"), (7, "0")) == ["data_changed"]
+
+
+def test_transactions_survive_anonymizing():
+    in_module(
+        "s_",
+        arvalid=[1, 1, 0, 0, 0],
+        arready=[1, 1, 1, 1, 1],
+        araddr=[8, 16, 0, 0, 0],
+        rvalid=[1, 0, 0, 1, 0],
+        rready=[1, 1, 1, 1, 1],
+    )
+    weft("convert", "w.vcd", "-o", "w.weft")
+    weft("convert", "w.weft", "-o", "hidden.weft", "--anonymize")
+    rows = table("transactions", path="hidden.weft")
+    assert [(row["address"], row["latency"]) for row in rows] == [("0x10", 2)]
