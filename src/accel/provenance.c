@@ -90,6 +90,19 @@ static void add_claim(const struct provenance *provenance, struct history *histo
     *least_likely = *claim;
 }
 
+static void note_overwritten(struct provenance *provenance, const struct history *history,
+                             const struct claim *claim)
+{
+    /* A look that finds an input unchanged leaves no event, so there a likely output is too little. */
+    enum role_rank output = provenance->has_looks ? USE_OUTPUT : USE_LIKELY_OUTPUT;
+    if (provenance->is_learning || rank_of(provenance, claim) < output)
+        return;
+    for (const struct claim *older = history->claims;
+         older < history->claims + MAX_CLAIMS && older->kernel; older++)
+        if (older->frame != claim->frame && rank_of(provenance, older) >= output)
+            frame_set_add(&provenance->overwritten, older->frame);
+}
+
 static void claim_binding(struct provenance *provenance, uint64_t frame,
                           const struct binding *binding)
 {
@@ -105,6 +118,7 @@ static void claim_binding(struct provenance *provenance, uint64_t frame,
         struct history history = piece.value ? *(const struct history *)piece.value : no_claims;
         if (history.is_address)
             continue;
+        note_overwritten(provenance, &history, &claim);
         add_claim(provenance, &history, &claim);
         memory_map_set(&provenance->bytes, binding->memory, piece.range, &history);
     }
@@ -366,4 +380,5 @@ void provenance_close(struct provenance *provenance)
     idmap_free(&provenance->shared);
     roles_free(&provenance->roles);
     frame_set_free(&provenance->refused_frames);
+    frame_set_free(&provenance->overwritten);
 }

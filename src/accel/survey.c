@@ -230,6 +230,7 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
     }
     count_flight_time(surveyor, NULL);
     process->frame_count = walk->model.frame_count;
+    frame_set_subtract(&verifiable, &provenance.overwritten);
     survey->verifiable_frames += verifiable.count;
     walk_close(walk);
     ledger_close(&ledger);

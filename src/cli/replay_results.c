@@ -155,7 +155,7 @@ static void print_coverage(const struct input *input, const struct replay *repla
                    count_text(frames, "frame").text,
                    replay->end == REPLAY_COMPLETE &&
                            counts->compared_frames + counts->unmeasured_frames < frames
-                       ? "; the results of the others were neither read back nor hashed"
+                       ? "; the others have results that were neither read back nor hashed"
                        : "");
     if (counts->doubtful_frames)
         print_line("",

@@ -81,7 +81,7 @@ def test_children_are_followed_even_with_no_environment():
 def test_frames_before_and_after_an_exec_are_kept():
     record("then_exec", PROGRAMS / "capture_cases", "xclbin", "each_read")
     assert [row["frame"] for row in frames()] == list(range(6))
-    assert assert_replays()["verified_frames"] == 4
+    assert assert_replays()["verified_frames"] == 6
     assert "; 1 process\n" in weft("info", "r.weft").stdout
 
 

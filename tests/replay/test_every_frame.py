@@ -155,6 +155,14 @@ def test_pipelined_runlists_in_a_window(memory, window, runs):
     assert device_log("replayed.log") == device_log("recorded.log")[first:][: len(frames())]
 
 
+@both_memories
+def test_a_frame_with_one_result_unseen_is_not_verified(memory):
+    record_habit("replaces_half_unseen", memory=memory, env={"WEFT_DEVICE_FAULT": "slow:100"})
+    assert replay()["verified_frames"] == 1
+    assert "a replay can verify 1" in weft("info", "r.weft").stdout
+    assert replay(fault="flip:0", status=1)["first_difference"]["frame"] == 0
+
+
 def test_noticing_a_failed_list_leaves_the_program_its_exception():
     env = {"WEFT_DEVICE_FAULT": "hang:26", "WEFT_DEVICE_WATCHDOG_MS": 10}
     assert record_habit("list_states", 30, env=env).stdout.startswith("thrown 8\n")

@@ -387,6 +387,8 @@ void verifier_finish(struct verifier *verifier)
          (awaiting = idmap_next(&verifier->awaiting_bytes.memories, &position));)
         give_up_on(verifier, awaiting, everywhere);
     memory_map_free(&verifier->awaiting_bytes);
+    verifier->board->counts.compared_frames -=
+        frame_set_subtract(&verifier->compared, &verifier->provenance.overwritten);
 
     struct difference *first = &verifier->board->first_difference;
     if (first->kind && frame_set_has(&verifier->started, first->place.frame))

@@ -133,6 +133,21 @@ void pipelined_lists(session &s, const words &arguments)
     }
 }
 
+// The second frame replaces one of the first's two results while both are in flight.
+void replaces_half_unseen(session &s, const words &)
+{
+    xrt::bo a = filled(s, 1), kept = filled(s, 0), replaced = filled(s, 0);
+    xrt::runlist list(s.context);
+    list.add(s.prepare("vadd", a, a, kept, N));
+    list.add(s.prepare("vadd", a, a, replaced, N));
+    xrt::run later = s.prepare("vadd", a, kept, replaced, N);
+    list.execute();
+    later.start();
+    list.wait();
+    later.wait2();
+    EXPECT(first_of(kept) == 2 && first_of(replaced) == 3);
+}
+
 // RUNS: tells what the list's wait throws, and the states in its runs' packets.
 void list_states(session &s, const words &arguments)
 {
@@ -321,6 +336,7 @@ int main(int argc, char **argv)
         {"counting_data", counting_data},
         {"reuses_after_implied_wait", reuses_after_implied_wait},
         {"pipelined_lists", pipelined_lists},
+        {"replaces_half_unseen", replaces_half_unseen},
         {"list_states", list_states},
         {"hidden_state", hidden_state},
         {"offset_addresses", offset_addresses},
