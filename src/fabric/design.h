@@ -64,6 +64,7 @@ struct channel {
     uint32_t width;     /* of its data, in bits */
     uint32_t clock;     /* among the design's */
     uint32_t is_strobe; /* its valid is meant to wait for its ready, as a FIFO's `write` is */
+    uint32_t is_direction_guessed;
 };
 
 enum protocol {

@@ -19,7 +19,7 @@ static const struct part whole = PART(struct design, count.steps, kernel, 2),
                          step = {sizeof(uint32_t), 1, 0, 0};
 
 /* The appendix, which only a waveform's design has. */
-static const struct part appendix = {0, 2, 0, 0}, signalling = {0, 3, 0, 0},
+static const struct part appendix = {0, 2, 0, 0}, signalling = {0, 4, 0, 0},
                          bus = PART(struct bus_link, channels[RESPONSE], name, 1),
                          clock_name = {sizeof(char *), 0, 0, 1};
 
@@ -48,7 +48,8 @@ static void put_appendix(const struct design *design, struct bytes *out)
 {
     bool is_needed = design->bus_count || design->clock_count;
     for (uint32_t i = 0; i < design->count.channels; i++)
-        is_needed |= design->channels[i].width || design->channels[i].is_strobe;
+        is_needed |= design->channels[i].width || design->channels[i].is_strobe ||
+ design->channels[i].is_direction_guessed;
     if (!is_needed)
         return;
     put_parts(out, &appendix, &design->bus_count, 1);

@@ -116,3 +116,10 @@ def test_a_block_that_drops_tokens_does_not_hold_them():
     signals = link("a", held("1"), held("1"), None, "u") | link("b", "0100" * 100, held("1"), "u")
     assert findings(signals) == {}
     assert nodes("w.vcd")["tb.u"]["peak_occupancy"] is None
+
+
+def test_no_tokens_vanish_on_a_guessed_direction():
+    signals = link("a", held("1"), held("1"), None, "u")
+    signals |= {"tb.u.go_valid": held("0"), "tb.u.go_ready": held("1")}
+    signals |= {"tb.v.go_valid": "=tb.u.go_valid", "tb.v.go_ready": "=tb.u.go_ready"}
+    assert findings(signals) == {}

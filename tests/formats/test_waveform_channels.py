@@ -200,6 +200,14 @@ def test_signals_within_a_module_that_are_named_like_a_port_are_none():
     assert connections()["tb.dut.first.next_s"] == (None, "tb.dut.first.next_s")
 
 
+def test_a_testbench_that_was_not_dumped_says_nothing_of_the_ports_in_it():
+    signals = {"tb.dut.out_valid": VALID, "tb.dut.out_ready": READY}
+    signals |= {"tb.dut.u_out_valid": OTHER_VALID, "tb.dut.u_out_ready": OTHER_READY}
+    signals |= {"tb.dut.u.out_valid": "=tb.dut.u_out_valid"}
+    write_vcd(signals | {"tb.dut.u.out_ready": "=tb.dut.u_out_ready"}, clock="tb.dut.clk")
+    assert connections()["tb.dut.out"] == ("tb.dut", None)
+
+
 def test_a_guessed_direction_is_spoken_of():
     signals = {"tb.p.x_valid": VALID, "tb.p.x_ready": READY}
     write_vcd(signals | {"tb.q.y_valid": "=tb.p.x_valid", "tb.q.y_ready": "=tb.p.x_ready"})

@@ -145,11 +145,12 @@ static uint64_t vanished_in(const struct design *design, const struct flow *flow
         stage->after_last < max_u64(MANY_TOKENS, 4 * stage->most_between))
         return 0;
     for (uint32_t i = 0; i < stage->count[INPUTS]; i++)
-        if (flow->stages.ends[stage->channels[INPUTS][i]].bus != NO_INDEX)
+        if (flow->stages.ends[stage->channels[INPUTS][i]].bus != NO_INDEX ||
+            design->channels[stage->channels[INPUTS][i]].is_direction_guessed)
             return 0;
     for (uint32_t i = 0; i < element->channel_count[OUTPUTS]; i++) {
         uint32_t channel = element->channels[OUTPUTS][i];
-        if (flow->channels[channel].final_wait)
+        if (flow->channels[channel].final_wait || design->channels[channel].is_direction_guessed)
             return 0;
         has_output |= flow->stages.ends[channel].bus == NO_INDEX;
     }

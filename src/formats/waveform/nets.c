@@ -144,7 +144,7 @@ static void note_signals(const struct hierarchy *hierarchy, const struct habits 
     }
 }
 
-/* A port reaches nothing if the module around has neither of its signals, while its own module has
+/* A port reaches nothing if the module around has signals but neither of its own, while its own module has
  * a true port on that side, or on any if its name gives it none. */
 enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habits *habits,
                             const struct ports *ports, const uint32_t firsts[])
@@ -154,15 +154,18 @@ enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habi
     uint8_t *joined_sides = xcalloc(hierarchy->scope_count, 1); /* of each module, a bit for each */
     struct idmap seen = {0};
     note_signals(hierarchy, habits, &seen);
+    bool *is_dumped = xcalloc(hierarchy->scope_count, sizeof(bool)); /* of each module */
+    for (size_t v = 0; v < hierarchy->variable_count; v++)
+        is_dumped[hierarchy->scopes[hierarchy->variables[v].scope].module] = true;
     for (size_t i = 0; i < ports->count; i++)
         leaves[firsts[i]] |= ports->items[i].module != ports->items[firsts[i]].module;
     for (size_t i = 0; i < ports->count; i++)
         joined_sides[ports->items[i].module] |= leaves[firsts[i]] << ports->items[i].side;
     for (size_t i = 0; i < ports->count; i++) {
         const struct port *port = &ports->items[i];
-        if (leaves[firsts[i]] || !joined_sides[port->module])
-            continue;
         uint32_t around = hierarchy->scopes[hierarchy->scopes[port->module].parent].module;
+        if (leaves[firsts[i]] || !joined_sides[port->module] || !is_dumped[around])
+            continue;
         uint64_t habit = habit_of(habits, port->taps.valid);
         bool is_seen = habit <= 1 || idmap_get(&seen, sight_key(around, habit)) ||
                        idmap_get(&seen, sight_key(around, port->taps.valid.signal)) ||
@@ -175,6 +178,7 @@ enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habi
             reaches[i] = REACHES_NOTHING;
     }
     idmap_free(&seen);
+    free(is_dumped);
     free(leaves);
     free(joined_sides);
     return reaches;

@@ -367,6 +367,7 @@ bool wiring_build_design(const struct wiring *wiring, struct design *design, str
         channel->name = wire->name;
         channel->clock = wire->clock;
         channel->is_strobe = wire->taps.may_withdraw;
+        channel->is_direction_guessed = wire->is_side_guessed;
         for (size_t i = 0; i < wire->taps.main_count; i++)
             channel->width += wire->taps.data[i].width;
         channel->from = element_called(design, &elements, wire->ends[OUTPUTS]);
