@@ -93,7 +93,8 @@ static void add_claim(const struct provenance *provenance, struct history *histo
 static void note_overwritten(struct provenance *provenance, const struct history *history,
                              const struct claim *claim)
 {
-    /* A look that finds an input unchanged leaves no event, so there a likely output is too little. */
+    /* A look that finds an input unchanged leaves no event, so there a likely output is too little.
+     */
     enum role_rank output = provenance->has_looks ? USE_OUTPUT : USE_LIKELY_OUTPUT;
     if (provenance->is_learning || rank_of(provenance, claim) < output)
         return;

@@ -49,7 +49,7 @@ static void put_appendix(const struct design *design, struct bytes *out)
     bool is_needed = design->bus_count || design->clock_count;
     for (uint32_t i = 0; i < design->count.channels; i++)
         is_needed |= design->channels[i].width || design->channels[i].is_strobe ||
- design->channels[i].is_direction_guessed;
+                     design->channels[i].is_direction_guessed;
     if (!is_needed)
         return;
     put_parts(out, &appendix, &design->bus_count, 1);

@@ -13,7 +13,10 @@ def test_each_command_has_help_with_an_example_and_refuses_unknown_options(comma
     ("arguments", "message"),
     [
         (["frobnicate"], 'unknown command "frobnicate"'),
-        (["record", "--buffers", "all", "--", "true"], 'takes auto, synced, scan or none, not "all"'),
+        (
+            ["record", "--buffers", "all", "--", "true"],
+            'takes auto, synced, scan or none, not "all"',
+        ),
         (["info", "r.weft", "--format", "csv"], 'takes text or json, not "csv"'),
         (["dump", "chairs", "r.weft"], 'there is no table "chairs"'),
         (["dump", "frames"], "missing FILE"),

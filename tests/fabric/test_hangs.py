@@ -123,3 +123,8 @@ def test_no_tokens_vanish_on_a_guessed_direction():
     signals |= {"tb.u.go_valid": held("0"), "tb.u.go_ready": held("1")}
     signals |= {"tb.v.go_valid": "=tb.u.go_valid", "tb.v.go_ready": "=tb.u.go_ready"}
     assert findings(signals) == {}
+
+
+def test_the_interval_of_few_tokens():
+    signals = link("a", held(("1" + "0" * 39) * 10), held("1"), "p", "u")
+    assert '"tb.a" only every 40.0 cycles' in findings(signals)["bottleneck"]

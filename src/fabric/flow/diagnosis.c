@@ -183,12 +183,19 @@ static bool blame_room(struct wording *work, const struct stage *stage, double i
     return true;
 }
 
+/* Its own time may be spent on each token, or only between two. With few tokens that matters, and
+ * the interval that was seen decides. */
+static double own_interval(const struct stage *stage, const struct counts *channel)
+{
+    double tokens = fmax((double)channel->of[COUNT_ACTIVE], 1), time = busy_time(stage);
+    return fmax(time / tokens, fmin(interval_of(channel), time / fmax(tokens - 1, 1)));
+}
+
 static void blame_stage(struct wording *work)
 {
     const struct stage *stage = stage_at(work, work->verdict.stage);
     uint32_t channel = busiest_channel(work->mapped, stage);
-    uint64_t tokens = work->mapped->sum.channels[channel].of[COUNT_ACTIVE];
-    double interval = busy_time(stage) / (double)max_u64(tokens, 1);
+    double interval = own_interval(stage, &work->mapped->sum.channels[channel]);
     if (stage->element == NO_INDEX) {
         blame_outside(work, stage, channel);
     } else if (stage->is_slave) {

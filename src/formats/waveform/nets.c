@@ -144,8 +144,8 @@ static void note_signals(const struct hierarchy *hierarchy, const struct habits 
     }
 }
 
-/* A port reaches nothing if the module around has signals but neither of its own, while its own module has
- * a true port on that side, or on any if its name gives it none. */
+/* A port reaches nothing if the module around has signals but neither of its own, while its own
+ * module has a true port on that side, or on any if its name gives it none. */
 enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habits *habits,
                             const struct ports *ports, const uint32_t firsts[])
 {
