@@ -11,6 +11,7 @@ enum {
 struct history {
     struct claim claims[MAX_CLAIMS]; /* the latest for each kernel and argument */
     struct claim settled;            /* the likeliest of those that came before the last digest */
+    uint64_t overtaken;              /* 1 + the first frame that a later one joined in flight */
     uint64_t is_address;             /* which is another in a replay, and so is nobody's result */
 };
 
@@ -96,12 +97,30 @@ static void note_overwritten(struct provenance *provenance, const struct history
     /* A look that finds an input unchanged leaves no event, so there a likely output is too little.
      */
     enum role_rank output = provenance->has_looks ? USE_OUTPUT : USE_LIKELY_OUTPUT;
-    if (provenance->is_learning || rank_of(provenance, claim) < output)
+    if (rank_of(provenance, claim) < output)
         return;
     for (const struct claim *older = history->claims;
          older < history->claims + MAX_CLAIMS && older->kernel; older++)
         if (older->frame != claim->frame && rank_of(provenance, older) >= output)
             frame_set_add(&provenance->overwritten, older->frame);
+}
+
+/* Arguments that always share a buffer never show which of them is the output. So here any that may
+ * be one counts, and the next digest tells whether the bytes changed. */
+static uint64_t first_overtaken(const struct provenance *provenance, const struct history *history,
+                                const struct claim *claim)
+{
+    uint64_t first = 0;
+    for (const struct claim *older = history->claims;
+         older < history->claims + MAX_CLAIMS && older->kernel; older++) {
+        if (frame_set_has(&provenance->finished, older->frame))
+            continue;
+        first = first ?: history->overtaken;
+        if (!first && older->frame != claim->frame && provenance_may_have_made(provenance, older) &&
+            provenance_may_have_made(provenance, claim))
+            first = 1 + older->frame;
+    }
+    return first;
 }
 
 static void claim_binding(struct provenance *provenance, uint64_t frame,
@@ -119,7 +138,10 @@ static void claim_binding(struct provenance *provenance, uint64_t frame,
         struct history history = piece.value ? *(const struct history *)piece.value : no_claims;
         if (history.is_address)
             continue;
-        note_overwritten(provenance, &history, &claim);
+        if (!provenance->is_learning) {
+            note_overwritten(provenance, &history, &claim);
+            history.overtaken = first_overtaken(provenance, &history, &claim);
+        }
         add_claim(provenance, &history, &claim);
         memory_map_set(&provenance->bytes, binding->memory, piece.range, &history);
     }
@@ -244,6 +266,8 @@ static void apply_digest(struct provenance *provenance, const struct step *step)
     for (struct span piece; spans_next(spans, &rest, &piece);) {
         const struct history *history = piece.value;
         struct result result;
+        if (history && history->overtaken && !(step->event.mode & DATA_IS_UNCHANGED))
+            frame_set_add(&provenance->overwritten, history->overtaken - 1);
         if (history && history->claims[0].kernel &&
             judge(provenance, history, step->event.mode & DATA_IS_UNCHANGED, &result))
             memory_map_set(&provenance->bytes, memory_of(step), piece.range,
@@ -304,6 +328,8 @@ static void apply_frame(struct provenance *provenance, const struct step *step)
         frame_set_add(&provenance->refused_frames, frame->number);
     if (!provenance->is_learning && frame_set_has(&provenance->refused_frames, frame->number))
         return;
+    if (!provenance->is_learning && step->event.kind != EVENT_START && frame->state)
+        frame_set_add(&provenance->finished, frame->number);
     bool has_failed = frame->is_refused || (frame->state && frame->state != STATE_COMPLETED);
     for (size_t i = 0; i < frame->binding_count; i++) {
         if (step->event.kind == EVENT_START)
@@ -381,5 +407,6 @@ void provenance_close(struct provenance *provenance)
     idmap_free(&provenance->shared);
     roles_free(&provenance->roles);
     frame_set_free(&provenance->refused_frames);
+    frame_set_free(&provenance->finished);
     frame_set_free(&provenance->overwritten);
 }

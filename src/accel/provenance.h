@@ -28,8 +28,9 @@ struct provenance {
     struct roles roles;
     struct idmap last_contents;
     struct frame_set refused_frames; /* a start comes before the event that tells of this */
-    struct frame_set overwritten;    /* a later frame replaced a result of theirs unseen */
-    struct idmap shared;             /* the ids of such memories, in a recording with looks */
+    struct frame_set finished;
+    struct frame_set overwritten; /* a later frame replaced a result of theirs unseen */
+    struct idmap shared;          /* the ids of such memories, in a recording with looks */
     bool has_looks, is_learning;
 };
 

@@ -46,7 +46,7 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
         assert replay("--frames", frame)["result"] == "match"
 
 
-@pytest.mark.parametrize("seed", range(300, 300 + scaled(6)))
+@pytest.mark.parametrize("seed", [403, *range(300, 300 + scaled(6))])
 def test_among_overlapping_frames_no_other_is_blamed_alone(seed):
     """A later frame in flight can overwrite a result, fault and all, before anything sees it."""
     record("run", seed, 1, 200, program="random_program", memory=MEMORIES[seed % 2])

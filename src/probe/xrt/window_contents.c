@@ -59,26 +59,32 @@ void window_contents_forget_all(void)
     }
 }
 
-/* Where there is one memory, the shadow tells what runs have left in it. */
-static bool holds_unread_results(const struct memory *memory, const uint8_t *device,
-                                 struct range range)
+/* Another thread may be writing its next input, so the bytes are copied first and judged after.
+ * What has changed since a look is the host's, and the look's digest stands for the result. */
+static void take_final_shared(struct object *buffer, struct range range, uint8_t *room)
 {
-    if (!is_shared(memory))
-        return !memory->host || memcmp(memory->host + range.start, device, range_size(range)) != 0;
-    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);)
-        if (shadow_block_of(&memory->shadow, pieces.piece)->results ||
-            !shadow_equals(&memory->shadow, memory->host, pieces.piece))
-            return true;
-    return false;
+    const struct memory *memory = buffer->buffer.memory;
+    bool has_looks = looks_at_buffers(probe_settings()->buffers);
+    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);) {
+        struct range piece = pieces.piece;
+        memcpy(room, memory->host + piece.start, range_size(piece));
+        bool has_results = shadow_block_of(&memory->shadow, piece)->results,
+             is_same = shadow_equals(&memory->shadow, memory->host, piece);
+        if (is_same ? has_results : pieces.is_exposed || !has_looks)
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), room);
+    }
 }
 
 static void take_final(struct object *buffer, struct range rest)
 {
-    contents_scan_for_writes(buffer, rest);
+    const struct memory *memory = buffer->buffer.memory;
     uint8_t *room = room_for_pieces(rest);
     for (struct range piece; room && next_event_piece(&rest, &piece);) {
         const uint8_t *device = device_bytes_read(buffer, piece, room);
-        if (device && holds_unread_results(buffer->buffer.memory, device, piece))
+        if (device && is_shared(memory))
+            take_final_shared(buffer, piece, room);
+        else if (device && (!memory->host ||
+                            memcmp(memory->host + piece.start, device, range_size(piece)) != 0))
             log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
     }
     free(room);
