@@ -128,7 +128,8 @@ static uint64_t first_difference(struct incident_finder *finder, const struct co
                                  const struct content *later, struct range range)
 {
     static uint8_t kept[BLOCK_SIZE];
-    if (memcmp(earlier, later, sizeof *later) == 0)
+    if (earlier->origin == later->origin && earlier->block.form == BLOCK_HASHED &&
+        later->block.form == BLOCK_HASHED && hash_equals(earlier->block.hash, later->block.hash))
         return range.end;
     finder->blobs = finder->blobs ?: blob_reader_open(finder->walk->recording);
     const uint8_t *bytes = block_read(finder->blobs, &earlier->block, &(struct error){0});

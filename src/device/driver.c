@@ -83,7 +83,7 @@ int driver_open(int flags)
 /* Past libc, or a recorder would count each request as a storage call of the program's. */
 bool driver_owns(int descriptor)
 {
-    struct stat status;
+    struct stat status = {0};
     return was_opened && descriptor >= 0 && KERNEL(fstat, descriptor, (uintptr_t)&status) == 0 &&
            status.st_mode == DEVICE_MODE && status.st_nlink == 0 && status.st_size == 0;
 }

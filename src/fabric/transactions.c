@@ -52,7 +52,7 @@ void transaction_reader_open(struct transaction_reader *reader, struct recording
                              void (*take)(const struct transaction *, void *), void *context)
 {
     const struct design *design = &run->mapped->design;
-    struct bus_member *member;
+    struct bus_member *member = NULL;
     *reader = (struct transaction_reader){.recording = recording, run, take, context};
     require_memory(
         HOLD(&reader->holdings, reader->buses, design->bus_count) &&

@@ -45,7 +45,7 @@ EXPORT void weft_probe_saw_request(const void *caller)
 /* A GPU's node takes such requests too. One that is no device at all is some stand-in's. */
 static bool is_accelerator(int descriptor)
 {
-    struct stat status;
+    struct stat status = {0};
     return KERNEL(fstat, descriptor, (uintptr_t)&status) == 0 &&
            (!S_ISCHR(status.st_mode) || major(status.st_rdev) == ACCEL_MAJOR);
 }
