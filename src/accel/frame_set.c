@@ -51,19 +51,13 @@ uint64_t frame_set_count_missing(const struct frame_set *set, const struct frame
     return count;
 }
 
-uint64_t frame_set_subtract(struct frame_set *set, const struct frame_set *others)
+void frame_set_remove(struct frame_set *set, uint64_t frame)
 {
-    uint64_t count = 0;
-    size_t position = 0;
-    for (struct page *page; (page = idmap_next(&set->pages, &position));) {
-        const struct page *other = idmap_get(&others->pages, page->first / FRAMES_PER_PAGE);
-        for (size_t i = 0; other && i < sizeof page->bits; i++) {
-            count += (uint64_t)__builtin_popcount(page->bits[i] & other->bits[i]);
-            page->bits[i] &= (uint8_t)~other->bits[i];
-        }
-    }
-    set->count -= count;
-    return count;
+    if (!frame_set_has(set, frame))
+        return;
+    struct page *page = idmap_get(&set->pages, frame / FRAMES_PER_PAGE);
+    page->bits[frame % FRAMES_PER_PAGE / 8] ^= 1 << frame % 8;
+    set->count--;
 }
 
 void frame_set_free(struct frame_set *set)

@@ -91,6 +91,18 @@ static void add_claim(const struct provenance *provenance, struct history *histo
     *least_likely = *claim;
 }
 
+void provenance_verify(struct provenance *provenance, uint64_t frame)
+{
+    if (!frame_set_has(&provenance->overwritten, frame))
+        frame_set_add(&provenance->verified, frame);
+}
+
+static void add_overwritten(struct provenance *provenance, uint64_t frame)
+{
+    frame_set_add(&provenance->overwritten, frame);
+    frame_set_remove(&provenance->verified, frame);
+}
+
 static void note_overwritten(struct provenance *provenance, const struct history *history,
                              const struct claim *claim)
 {
@@ -102,7 +114,7 @@ static void note_overwritten(struct provenance *provenance, const struct history
     for (const struct claim *older = history->claims;
          older < history->claims + MAX_CLAIMS && older->kernel; older++)
         if (older->frame != claim->frame && rank_of(provenance, older) >= output)
-            frame_set_add(&provenance->overwritten, older->frame);
+            add_overwritten(provenance, older->frame);
 }
 
 /* Arguments that always share a buffer never show which of them is the output. So here any that may
@@ -267,7 +279,7 @@ static void apply_digest(struct provenance *provenance, const struct step *step)
         const struct history *history = piece.value;
         struct result result;
         if (history && history->overtaken && !(step->event.mode & DATA_IS_UNCHANGED))
-            frame_set_add(&provenance->overwritten, history->overtaken - 1);
+            add_overwritten(provenance, history->overtaken - 1);
         if (history && history->claims[0].kernel &&
             judge(provenance, history, step->event.mode & DATA_IS_UNCHANGED, &result))
             memory_map_set(&provenance->bytes, memory_of(step), piece.range,
@@ -409,4 +421,5 @@ void provenance_close(struct provenance *provenance)
     frame_set_free(&provenance->refused_frames);
     frame_set_free(&provenance->finished);
     frame_set_free(&provenance->overwritten);
+    frame_set_free(&provenance->verified);
 }

@@ -30,6 +30,7 @@ struct provenance {
     struct frame_set refused_frames; /* a start comes before the event that tells of this */
     struct frame_set finished;
     struct frame_set overwritten; /* a later frame replaced a result of theirs unseen */
+    struct frame_set verified;    /* a result of theirs was seen, and none overwritten */
     struct idmap shared;          /* the ids of such memories, in a recording with looks */
     bool has_looks, is_learning;
 };
@@ -48,6 +49,9 @@ bool shows_results(const struct step *step);
  */
 bool provenance_next_result(struct provenance *provenance, const struct step *step,
                             struct range *rest, struct result *result);
+
+/* Tells that a result of the frame has been seen. */
+void provenance_verify(struct provenance *provenance, uint64_t frame);
 
 /* Whether the bytes are the claim's work, so that they verify its frame. */
 bool provenance_gives_results(const struct provenance *provenance, const struct claim *claim);

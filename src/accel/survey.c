@@ -184,15 +184,14 @@ static void count_flight_time(struct surveyor *surveyor, const struct step *step
         activity_add(&surveyor->survey->activity, &surveyor->busy_until, &stretch);
 }
 
-static void collect_verifiable(struct provenance *provenance, const struct step *step,
-                               struct frame_set *frames)
+static void collect_verifiable(struct provenance *provenance, const struct step *step)
 {
     bool is_seen = shows_results(step) || is_digest(&step->event);
     struct range rest = is_seen ? step->range : (struct range){0};
     for (struct result result;
          !range_is_empty(rest) && provenance_next_result(provenance, step, &rest, &result);)
         if (!is_digest(&step->event) || provenance_gives_results(provenance, &result.claim))
-            frame_set_add(frames, result.claim.frame);
+            provenance_verify(provenance, result.claim.frame);
     provenance_apply(provenance, step);
 }
 
@@ -202,7 +201,6 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
     struct accel_survey *survey = surveyor->survey;
     struct walk *walk = &surveyor->walk;
     struct provenance provenance = {0};
-    struct frame_set verifiable = {0};
     struct buffer_ledger ledger = {count_unchanged, survey,
                                    .lacks_contents =
                                        buffers_mode_of(process->stream) == BUFFERS_NONE};
@@ -224,17 +222,15 @@ static void survey_process(struct surveyor *surveyor, struct recording *recordin
             ledger_apply(&ledger, &walk->model, &step);
         /* A replay stops where events are lost. */
         if (depth == SURVEY_FULL && !walk->model.has_lost_events)
-            collect_verifiable(&provenance, &step, &verifiable);
+            collect_verifiable(&provenance, &step);
         if (walk->event_count % 65536 == 0)
             progress_show("reading frames", walk->next_chunk, process->stream->chunk_count);
     }
     count_flight_time(surveyor, NULL);
     process->frame_count = walk->model.frame_count;
-    frame_set_subtract(&verifiable, &provenance.overwritten);
-    survey->verifiable_frames += verifiable.count;
+    survey->verifiable_frames += provenance.verified.count;
     walk_close(walk);
     ledger_close(&ledger);
-    frame_set_free(&verifiable);
     provenance_close(&provenance);
     incident_finder_close(&finder);
     idmap_free(&surveyor->threads);

@@ -158,8 +158,9 @@ def test_pipelined_runlists_in_a_window(memory, window, runs):
 @both_memories
 def test_a_frame_with_one_result_unseen_is_not_verified(memory):
     record_habit("replaces_half_unseen", memory=memory, env={"WEFT_DEVICE_FAULT": "slow:100"})
-    assert replay()["verified_frames"] == 1
-    assert "a replay can verify 1" in weft("info", "r.weft").stdout
+    assert replay()["verified_frames"] == 2
+    assert "a replay can verify 2" in weft("info", "r.weft").stdout
+    assert replay("--timeout", "1", fault="hang:3", status=1)["verified_frames"] == 1
     assert replay(fault="flip:0", status=1)["first_difference"]["frame"] == 0
 
 

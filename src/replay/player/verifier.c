@@ -193,7 +193,7 @@ static void judge_result(struct verifier *verifier, const struct comparison *wor
         confirm(verifier, &mismatch);
     }
     if (event->kind == EVENT_READBACK)
-        count_once(&verifier->compared, result->claim.frame, &counts->compared_frames);
+        provenance_verify(&verifier->provenance, result->claim.frame);
     if (!(event->mode & DATA_MAY_BE_RESULT))
         counts->compared_bytes += range_size(result->range);
 }
@@ -348,7 +348,7 @@ void verifier_compare_digest(struct verifier *verifier, const struct step *step,
          provenance_next_result(&verifier->provenance, step, &rest, &result);) {
         if (!provenance_gives_results(&verifier->provenance, &result.claim))
             continue;
-        count_once(&verifier->compared, result.claim.frame, &counts->compared_frames);
+        provenance_verify(&verifier->provenance, result.claim.frame);
         counts->digested_bytes += range_size(result.range);
     }
 }
@@ -378,6 +378,7 @@ void verifier_follow(struct verifier *verifier, const struct step *step, const s
         memory_map_forget(&verifier->awaiting_bytes, event->object);
     }
     provenance_apply(&verifier->provenance, step);
+    verifier->board->counts.compared_frames = verifier->provenance.verified.count;
 }
 
 void verifier_finish(struct verifier *verifier)
@@ -387,14 +388,12 @@ void verifier_finish(struct verifier *verifier)
          (awaiting = idmap_next(&verifier->awaiting_bytes.memories, &position));)
         give_up_on(verifier, awaiting, everywhere);
     memory_map_free(&verifier->awaiting_bytes);
-    verifier->board->counts.compared_frames -=
-        frame_set_subtract(&verifier->compared, &verifier->provenance.overwritten);
 
     struct difference *first = &verifier->board->first_difference;
     if (first->kind && frame_set_has(&verifier->started, first->place.frame))
         first->unverified_before =
-            frame_set_count_missing(&verifier->started, &verifier->compared, first->place.frame,
-                                    &first->nearest_unverified);
+            frame_set_count_missing(&verifier->started, &verifier->provenance.verified,
+                                    first->place.frame, &first->nearest_unverified);
 }
 
 void verifier_rewind(struct verifier *verifier)
@@ -406,8 +405,8 @@ void verifier_rewind(struct verifier *verifier)
 void verifier_close(struct verifier *verifier)
 {
     provenance_close(&verifier->provenance);
-    struct frame_set *sets[] = {&verifier->started, &verifier->compared, &verifier->differing,
-                                &verifier->doubtful, &verifier->unmeasured};
+    struct frame_set *sets[] = {&verifier->started, &verifier->differing, &verifier->doubtful,
+                                &verifier->unmeasured};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         frame_set_free(sets[i]);
     memory_map_free(&verifier->awaiting_bytes);

@@ -16,7 +16,7 @@ struct verifier {
     struct board *board;
     uint64_t iteration;
     struct provenance provenance;
-    struct frame_set started, compared, differing, doubtful, unmeasured;
+    struct frame_set started, differing, doubtful, unmeasured;
     struct memory_map awaiting_bytes; /* the frames whose digests differ, under a tolerance */
     uint64_t first_unchecked; /* the first frame with inputs that the probe may have missed */
 };
