@@ -1,13 +1,14 @@
 """In each, the program behaves as it does unrecorded, and the recording is true or says why not."""
 
 import os
+import re
 import resource
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from capture_support import info, on_small_disk
+from capture_support import case_command, info, on_small_disk, replay
 from storage_support import (
     HARD_CASES,
     IO_LOAD,
@@ -133,6 +134,23 @@ def test_by_default_the_trace_leaves_half_of_the_disk(ranks):
     assert result.stderr == "" and 1 << 19 < size < 1 << 20
     assert counters("data0")["POSIX_READS"] == 900000 * len(starts)
     assert any("nearing half of the disk's free space" in gap for gap in info()["gaps"])
+
+
+@pytest.mark.parametrize("memory", ["separate", "shared"])
+def test_buffers_do_not_fill_the_disk_and_earlier_frames_replay(memory):
+    *_, program, flow = case_command(program="npu_habits")
+    result = on_small_disk(
+        "16m",
+        f"""{WEFT} emulate --memory {memory} -- {WEFT} record -o disk/r.weft -- \\
+        {program} {flow} noisy_inputs {1 << 18} 100; cp disk/r.weft .""",
+    )
+    assert result.stdout == "passed\n" and 4 << 20 < size("r.weft") < 8 << 20
+    assert info()["accelerator"]["frames"] == 100
+    kept = size("r.weft") >> 18
+    named = re.match(r"from frame (\d+) on, the contents of XRT's buffers", info()["gaps"][0])
+    assert int(named[1]) in (kept - 1, kept), "the last one may lack its readback"
+    replayed = replay()
+    assert (replayed["verified_frames"], replayed["differing_frames"]) == (kept, 0)
 
 
 def test_names_do_not_fill_the_disk_either():

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <random>
 #include <thread>
 
 namespace
@@ -59,6 +60,21 @@ void skips_sync(session &s, const words &arguments)
         complete(run);
         c.sync(FROM_DEVICE);
         std::printf("%d\n", c.map<int *>()[N / 2]);
+    }
+}
+
+// BYTES FRAMES: each frame has a new input that cannot be compressed.
+void noisy_inputs(session &s, const words &arguments)
+{
+    size_t bytes = std::stoul(arguments.at(0));
+    xrt::bo a = filled(s, 1, bytes), b = filled(s, 0), c = filled(s, 0);
+    xrt::run run = s.prepare("vadd", a, b, c, N);
+    std::mt19937 noise(bytes);
+    for (int frame = 0; frame < std::stoi(arguments.at(1)); frame++) {
+        std::generate_n(a.map<uint32_t *>(), bytes / sizeof(uint32_t), std::ref(noise));
+        a.sync(TO_DEVICE);
+        complete(run);
+        EXPECT(first_of(c) == a.map<int *>()[0]);
     }
 }
 
@@ -146,6 +162,7 @@ void replaces_half_unseen(session &s, const words &)
     list.wait();
     later.wait2();
     EXPECT(first_of(kept) == 2 && first_of(replaced) == 3);
+    complete(later);
 }
 
 // RUNS: tells what the list's wait throws, and the states in its runs' packets.
@@ -330,6 +347,7 @@ int main(int argc, char **argv)
     const cases all = {
         {"flushes_result", flushes_result},
         {"skips_sync", skips_sync},
+        {"noisy_inputs", noisy_inputs},
         {"never_syncs_input", never_syncs_input},
         {"writes_ahead", writes_ahead},
         {"writes_in_flight", writes_in_flight},
