@@ -113,8 +113,8 @@ static void suffer(int number)
     sigemptyset(&only);
     sigaddset(&only, number);
     signal(number, SIG_DFL);
+    raise(number); /* while it is blocked, or one that is pending would stop us a second time */
     sigprocmask(SIG_UNBLOCK, &only, &before);
-    raise(number);
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 

@@ -6,6 +6,7 @@ import pty
 import select
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,21 @@ def test_a_program_reads_the_terminal_stops_goes_on_and_is_interrupted(shell, wr
     shell.type("a2\n", then="b2")
     shell.type("\x03", then="ready> ")
     shell.type("echo status $?\n", then="status 130")
+
+
+def test_each_stop_of_the_group_is_one_stop():
+    """With the lowest priority, weft finds its child stopped before it has taken its own signal."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*RECORDED, "cat"], process_group=0, **pipes) as job:
+        for _ in range(20):
+            job.stdin.write(b"a")
+            assert job.stdout.read(1) == b"a"
+            os.setpriority(os.PRIO_PROCESS, job.pid, 19)
+            os.killpg(job.pid, signal.SIGTSTP)
+            assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+            os.killpg(job.pid, signal.SIGCONT)
+            time.sleep(0.02)
+            assert os.waitpid(job.pid, os.WUNTRACED | os.WNOHANG) == (0, 0)
 
 
 def test_a_shell_that_suspends_itself_comes_back(shell):
