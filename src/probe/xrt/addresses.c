@@ -121,6 +121,13 @@ static struct target target_of_mapping(uint64_t value)
     return is_same ? (struct target){buffer, value - (word)memory->host, 0} : (struct target){0};
 }
 
+/* An address in a window that is yet to be inferred may happen to be one of the process's too. */
+static uint64_t stray_mode(uint64_t value)
+{
+    bool is_pointer = value > UINT32_MAX && is_mapped((const void *)value, 1);
+    return ARGUMENT_IS_STRAY_ADDRESS | (is_pointer ? ARGUMENT_IS_HOST_POINTER : 0);
+}
+
 /* Memory banks can start at 0, so a true scalar is an address only if it is too large for a size.
  */
 bool addresses_bind_scalar(const struct call *call, struct object *run, uint64_t *mode)
@@ -138,11 +145,10 @@ bool addresses_bind_scalar(const struct call *call, struct object *run, uint64_t
     target = target.buffer ? target : target_of_mapping(value);
     if (target.buffer)
         bind_target(call, run, target, *mode);
-    else if (memory_at((const void *)value) ||
-             (takes_buffer && value > UINT32_MAX && is_mapped((const void *)value, 1)))
+    else if (memory_at((const void *)value))
         *mode |= ARGUMENT_IS_HOST_POINTER;
     else if (takes_buffer && value >= LOWEST_ADDRESS)
-        *mode |= ARGUMENT_IS_STRAY_ADDRESS;
+        *mode |= stray_mode(value);
     return target.buffer;
 }
 

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <xrt/detail/ert.h>
 
 #include <algorithm>
@@ -201,6 +202,9 @@ void offset_addresses(session &s, const words &arguments)
 {
     uint64_t window = std::stoull(arguments.at(0), nullptr, 0);
     xrt::bo a = filled(s, 1), b = filled(s, 2, 3 * BYTES), c = filled(s, 0);
+    // Any of the process's memory may lie at such an address.
+    void *decoy = reinterpret_cast<void *>(a.address() + window);
+    (void)mmap(decoy, BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     finish(s.prepare("vadd", a.address() + window, b.address() + window + 64, c.address() + window,
                      N));
     std::printf("%d\n", first_of(c));
