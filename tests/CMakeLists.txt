@@ -9,6 +9,10 @@ endif()
 
 if(WEFT_SANITIZE_THREADS)
     target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_threads.c)
+    foreach(library weft-probe weft-device)
+        target_sources(${library} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_packets.c)
+        target_link_options(${library} PRIVATE -Wl,--wrap=packet_finish,--wrap=looks_after)
+    endforeach()
 endif()
 
 add_subdirectory(daos)
@@ -34,7 +38,10 @@ endforeach()
 
 # What the probe's own tests need, for the builds that run only those.
 add_custom_target(probe-tests DEPENDS weft weft-keeper weft-probe weft-xrt-edge weft-device weft-replayer
-                  stdio_cases_fortified failing_allocator)
+                  stdio_cases_fortified failing_allocator dfs)
+if(TARGET cases-plugin-mpich)
+    add_dependencies(probe-tests cases-plugin-mpich)
+endif()
 
 # tests/programs/npu/NAME.cpp is an ordinary XRT program for the NPU.
 if(TARGET xrt_npu)

@@ -63,21 +63,33 @@ __asm__(".pushsection .text\n"
         "    .cfi_endproc\n"
         ".popsection\n");
 #else
+/* musl has none of these, and must still be able to load the probe. */
+#pragma weak getcontext
+#pragma weak makecontext
+#pragma weak setcontext
+
 /* It lies at the top of the new stack, since the old one may have no room for it. */
 static __thread struct excursion {
     ucontext_t there, back;
     void (*work)(void *context);
     void *context;
+    volatile bool is_done;
 } * excursion;
 
 static void do_work(void)
 {
     excursion->work(excursion->context);
+    excursion->is_done = true;
 }
 
 static void call_on_stack(void *context, void (*work)(void *context), char *top)
 {
+    if (!makecontext) {
+        work(context);
+        return;
+    }
     excursion = (struct excursion *)top - 1;
+    excursion->is_done = false;
     excursion->work = work;
     excursion->context = context;
     getcontext(&excursion->there);
@@ -85,7 +97,10 @@ static void call_on_stack(void *context, void (*work)(void *context), char *top)
         (stack_t){.ss_sp = top - ROOM_SIZE, .ss_size = ROOM_SIZE - sizeof *excursion};
     excursion->there.uc_link = &excursion->back;
     makecontext(&excursion->there, do_work, 0);
-    swapcontext(&excursion->back, &excursion->there);
+    /* swapcontext would make a program's AddressSanitizer print a warning. */
+    getcontext(&excursion->back);
+    if (!excursion->is_done)
+        setcontext(&excursion->there);
 }
 #endif
 
