@@ -18,7 +18,8 @@ static const struct range everywhere = {0, UINT64_MAX};
 void verifier_open(struct verifier *verifier, struct board *board, struct recording *recording,
                    const struct accel_process *process)
 {
-    *verifier = (struct verifier){board, .awaiting_bytes.value_size = sizeof(uint64_t),
+    *verifier = (struct verifier){board, .compared_earlier = board->counts.compared_frames,
+                                  .awaiting_bytes.value_size = sizeof(uint64_t),
                                   .first_unchecked = UINT64_MAX};
     provenance_open(&verifier->provenance, recording, process);
 }
@@ -378,7 +379,8 @@ void verifier_follow(struct verifier *verifier, const struct step *step, const s
         memory_map_forget(&verifier->awaiting_bytes, event->object);
     }
     provenance_apply(&verifier->provenance, step);
-    verifier->board->counts.compared_frames = verifier->provenance.verified.count;
+    verifier->board->counts.compared_frames =
+        verifier->compared_earlier + verifier->provenance.verified.count;
 }
 
 void verifier_finish(struct verifier *verifier)

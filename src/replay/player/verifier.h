@@ -15,6 +15,7 @@
 struct verifier {
     struct board *board;
     uint64_t iteration;
+    uint64_t compared_earlier; /* frames of the processes before this one */
     struct provenance provenance;
     struct frame_set started, differing, doubtful, unmeasured;
     struct memory_map awaiting_bytes; /* the frames whose digests differ, under a tolerance */
