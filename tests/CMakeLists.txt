@@ -10,8 +10,9 @@ endif()
 if(WEFT_SANITIZE_THREADS)
     target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_threads.c)
     foreach(library weft-probe weft-device)
-        target_sources(${library} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_packets.c)
-        target_link_options(${library} PRIVATE -Wl,--wrap=packet_finish,--wrap=looks_after)
+        target_sources(${library} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_buffers.c)
+        target_link_options(${library} PRIVATE
+                            -Wl,--wrap=packet_finish,--wrap=looks_after,--wrap=window_contents_take_final)
     endforeach()
 endif()
 
