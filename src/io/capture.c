@@ -110,7 +110,8 @@ static bool take_heat(struct reading *reading, enum io_api api, struct cursor pa
     struct heat heat;
     if (!heat_unpack(&heat, packed))
         return false;
-    heat_add(&reading->heats[api], &heat, (uint64_t)reading->stream->shift);
+    heat_add(&reading->heats[api], &heat, (uint64_t)reading->stream->shift,
+             reading->job->end_date - reading->job->start_date);
     return true;
 }
 

@@ -69,15 +69,17 @@ void heat_fold(struct heat *heat, enum io_api api, const struct op ops[], size_t
     }
 }
 
-void heat_add(struct heat *heat, const struct heat *other, uint64_t shift)
+void heat_add(struct heat *heat, const struct heat *other, uint64_t shift, uint64_t end)
 {
     while (heat->doublings < other->doublings)
         double_width(heat);
     for (size_t bin = 0; bin < other->used; bin++) {
-        uint64_t middle = other->origin + shift + bin * heat_width(other) + heat_width(other) / 2;
-        heat_cover(heat, middle);
+        uint64_t start = other->origin + shift + bin * heat_width(other);
+        uint64_t time = min_u64(since_origin(heat, start + heat_width(other) / 2),
+                                max_u64(since_origin(heat, start), since_origin(heat, end)));
+        heat_cover(heat, heat->origin + time);
         for (size_t way = 0; way < DIRECTIONS; way++)
-            heat->bins[since_origin(heat, middle) / heat_width(heat)][way] += other->bins[bin][way];
+            heat->bins[time / heat_width(heat)][way] += other->bins[bin][way];
     }
 }
 

@@ -27,8 +27,9 @@ bool heat_is_blank(const struct heat *heat);
 void heat_cover(struct heat *heat, uint64_t time);
 /* Takes the transfers under `api`. */
 void heat_fold(struct heat *heat, enum io_api api, const struct op ops[], size_t count);
-/* Adds another map, whose times it moves by `shift`. Each of its bins goes where its middle is. */
-void heat_add(struct heat *heat, const struct heat *other, uint64_t shift);
+/* Adds another map, whose times it moves by `shift`. Each of its bins goes where its middle is, but
+ * not past `end`, the job's end as far as that is known: all of a job's maps have the same bins. */
+void heat_add(struct heat *heat, const struct heat *other, uint64_t shift, uint64_t end);
 
 uint8_t *heat_pack(const struct heat *heat, uint8_t *out);
 bool heat_unpack(struct heat *heat, struct cursor packed);

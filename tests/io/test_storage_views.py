@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from capture_support import as_json, frames, info
 from capture_support import record as record_xrt
-from format_support import read_chunks
+from format_support import read_chunks, read_table, read_varint, varint, write_table
 from storage_support import HARD_CASES, IO_CASES, IO_LOAD, counters, moved, record, table, transfers
 from support import PROJECT, SHARED, needs_shared, run, weft
 
@@ -179,6 +179,25 @@ def test_heat_maps_put_each_processes_bytes_at_their_time():
             sum(own[f"HEATMAP_READ_BIN_{i}"] for i in range(edges[0], edges[1] + 1)) >= op["length"]
         )
     assert sum(row["value"] for row in heat if "READ" in row["counter"]) == 1300
+
+
+def test_no_bin_of_a_heat_map_lies_past_the_jobs_end():
+    """A rank's bins start with its own recorder, so the middle of its last may lie there."""
+
+    def moved_on(fields, tail):
+        if fields[:2] != [0, 0]:
+            return fields, tail
+        origin = read_varint(tail, 0)[0] + 55_000_000
+        return fields, b"".join(map(varint, [origin, 0, 1, 1000, 0]))
+
+    record("sh", "-c", "sleep 0.055; read -r line <in || true")
+    chunks = list(read_chunks(Path("r.weft").read_bytes()))
+    for chunk in (chunk for chunk in chunks if chunk.kind == TALLIES):
+        chunk.content = write_table([moved_on(list(f), t) for f, t in read_table(chunk.content)])
+    Path("r.weft").write_bytes(b"".join(chunk.encode() for chunk in chunks))
+    bins = [row["value"] for row in table("counters") if "HEATMAP_READ" in row["counter"]]
+    end = max(row["start_ns"] + row["duration_ns"] for row in table("processes"))
+    assert sum(bins) == 1000 and len(bins) == end // 10**8 + 1
 
 
 def test_record_ids_are_darshans():
