@@ -49,9 +49,12 @@ def test_each_copy_of_busy_threads_is_true_to_one_moment(way):
         process.terminate()
     counts = []
     for copy in copies:
-        weft("check", copy)
-        assert any("later calls of 1 process" in gap for gap in info(copy)["gaps"])
-        counts.append(sum(written(path=copy).values()))
+        # The file that grows may have been copied amid a write.
+        damage = info(copy, status=None)["damage"]
+        assert len(damage) <= 1 and all("cut short" in text for text in damage)
+        assert weft("check", copy, status=None).stdout.count("Damage") == len(damage)
+        assert any("later calls of 1 process" in gap for gap in info(copy, status=None)["gaps"])
+        counts.append(sum(written(path=copy, status=None).values()))
     wait_until(lambda: recordings() == ["r.weft"])
     assert counts == sorted(counts) and counts[-1] <= sum(written().values())
     assert sum(written().values()) > 0
