@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from capture_support import info
+from format_support import HEADER
 from job_support import PROBE, RECORDER, recordings, the_job, written
 from process_support import children_of, spools, start, wait_until
 from storage_support import table
@@ -30,11 +31,26 @@ def start_saving(way, *command, **env):
     )
 
 
+def whole_chunks(data):
+    """Leaves out a last chunk that was still being written."""
+    end = 0
+    while end + HEADER.size <= len(data):
+        *_, plain, stored, _, _ = HEADER.unpack_from(data, end)
+        size = HEADER.size + 8 + plain + stored + 8
+        if end + size > len(data):
+            break
+        end += size
+    return data[:end]
+
+
 def saved_now(name):
     """The spools' copy comes first, since the other file only grows."""
     Path(name).mkdir()
-    for path in [*saved(), *Path().glob("r.weft.d/saved-" + "?" * 16 + ".weft")]:
+    for path in saved():
         shutil.copy(path, name)
+    for path in Path().glob("r.weft.d/saved-" + "?" * 16 + ".weft"):
+        if data := whole_chunks(path.read_bytes()):
+            Path(name, path.name).write_bytes(data)
     return name
 
 
@@ -49,12 +65,9 @@ def test_each_copy_of_busy_threads_is_true_to_one_moment(way):
         process.terminate()
     counts = []
     for copy in copies:
-        # The file that grows may have been copied amid a write.
-        damage = info(copy, status=None)["damage"]
-        assert len(damage) <= 1 and all("cut short" in text for text in damage)
-        assert weft("check", copy, status=None).stdout.count("Damage") == len(damage)
-        assert any("later calls of 1 process" in gap for gap in info(copy, status=None)["gaps"])
-        counts.append(sum(written(path=copy, status=None).values()))
+        weft("check", copy)
+        assert any("later calls of 1 process" in gap for gap in info(copy)["gaps"])
+        counts.append(sum(written(path=copy).values()))
     wait_until(lambda: recordings() == ["r.weft"])
     assert counts == sorted(counts) and counts[-1] <= sum(written().values())
     assert sum(written().values()) > 0
