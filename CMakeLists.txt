@@ -58,10 +58,12 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/folders.cmake)
 include(cmake/xrt.cmake)
 
 include_directories(src include)
-foreach(folder base store io accel fabric sim timeline formats input tables api device probe replay report cli)
+foreach(folder arch base store launch storage accel fabric sim timeline formats input tables api
+        device probe replay report cli)
     add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(examples)

@@ -40,12 +40,12 @@ test-threads: deps
 
 test-portable: deps
 	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
-	@tests/run.sh build/portable probe store replay/test_cases.py
+	@tests/run.sh build/portable --ignore probe/daos probe store replay/test_cases.py
 
 test-cluster:
 	@$(MAKE) deps DEPS="build test cluster"
 	@$(MAKE) all
-	@tests/run.sh build -n 4 cluster
+	@tests/run.sh build -n 4 launch/cluster
 
 bench: deps
 	@$(MAKE) all

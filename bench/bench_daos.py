@@ -11,7 +11,7 @@ from measure import (
     size_of,
 )
 
-LOAD = BUILD / "tests/daos/load"
+LOAD = BUILD / "tests/probe/daos/load"
 CALLS = 1_000_000
 # A DFS read is two recorded calls: its own, and the array's beneath it.
 MODES = {

@@ -8,7 +8,7 @@ DESIGNS = 500
 FIRST_SEED = 700_000  # far from those that the tests use
 
 with scratch_folder():
-    script = PROJECT / "tests/design_support.py"
+    script = PROJECT / "tests/support/design_support.py"
     trials = json.loads(
         measure(["/usr/bin/python3", "-B", script, FIRST_SEED, DESIGNS], keeps_output=True).output
     )

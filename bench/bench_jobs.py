@@ -6,7 +6,7 @@ import sys
 
 from measure import BUILD, PROJECT, WEFT, best_of, measure, print_table, scratch_folder, size_of
 
-CASES = BUILD / "tests/jobs/cases-mpich"
+CASES = BUILD / "tests/launch/cases-mpich"
 SETTINGS = {"TIME_FINALIZE": "1", "UCX_TLS": "self,sm", "HYDRA_IFACE": "lo"}
 ROUNDS = 7
 
@@ -39,7 +39,14 @@ def measure_reading() -> None:
     rows = [["Ranks", "Size", "`weft info`", "Peak memory"]]
     for ranks in 10_000, 100_000:
         measure(
-            [sys.executable, "-B", PROJECT / "tests/multiply_ranks.py", "one.weft", ranks, "n.weft"]
+            [
+                sys.executable,
+                "-B",
+                PROJECT / "tests/support/multiply_ranks.py",
+                "one.weft",
+                ranks,
+                "n.weft",
+            ]
         )
         cost = best_of(5, [WEFT, "info", "n.weft"])
         size, peak = size_of("n.weft") / 1e6, cost.peak_bytes / 2**20

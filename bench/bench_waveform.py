@@ -22,12 +22,18 @@ TESTS = PROJECT / "tests"
 
 def build_model(folder: str, *options: str) -> None:
     words = ["verilator", "--binary", "-O3", "-Wno-fatal", "-Wno-lint", "-j", "0", "--Mdir", folder]
-    words += ["-MAKEFLAGS", "OPT_FAST=-O2", *options, "fabric.v", str(TESTS / "rtl/elements.v")]
+    words += [
+        "-MAKEFLAGS",
+        "OPT_FAST=-O2",
+        *options,
+        "fabric.v",
+        str(TESTS / "fabric/rtl/elements.v"),
+    ]
     subprocess.run(words, check=True, capture_output=True)
 
 
 def write_fabric(tokens: int) -> None:
-    measure(["/usr/bin/python3", "-B", TESTS / "rtl_support.py", "fir", tokens])
+    measure(["/usr/bin/python3", "-B", TESTS / "support/rtl_support.py", "fir", tokens])
 
 
 def transfers_in(*arguments: str) -> int:
@@ -82,6 +88,6 @@ with scratch_folder():
     compare_simulators()
     compare_importers("Verilator")
     write_fabric(TOKENS // 10)
-    measure(["iverilog", "-g2012", "-o", "fabric", "fabric.v", TESTS / "rtl/elements.v"])
+    measure(["iverilog", "-g2012", "-o", "fabric", "fabric.v", TESTS / "fabric/rtl/elements.v"])
     measure(["vvp", "-n", "fabric", "+trace"])
     compare_importers("Icarus")

@@ -1,6 +1,6 @@
 if(WEFT_SANITIZE)
-    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_options.c)
-    add_library(sanitizer-first SHARED sanitizer_first.c)
+    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers/options.c)
+    add_library(sanitizer-first SHARED sanitizers/first.c)
     target_link_options(sanitizer-first PRIVATE -Wl,-z,initfirst)
     target_link_libraries(weft-probe PRIVATE -Wl,--no-as-needed sanitizer-first -Wl,--as-needed)
     # There the sanitizer does not see a vfork or a longjmp, and would leave the stack poisoned.
@@ -8,16 +8,16 @@ if(WEFT_SANITIZE)
 endif()
 
 if(WEFT_SANITIZE_THREADS)
-    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_threads.c)
+    target_sources(weft-probe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers/threads.c)
     foreach(library weft-probe weft-device)
-        target_sources(${library} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_buffers.c)
+        target_sources(${library} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers/buffers.c)
         target_link_options(${library} PRIVATE
                             -Wl,--wrap=packet_finish,--wrap=looks_after,--wrap=window_contents_take_final)
     endforeach()
 endif()
 
-add_subdirectory(daos)
-add_subdirectory(jobs)
+add_subdirectory(probe/daos)
+add_subdirectory(launch)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)

@@ -31,5 +31,7 @@ def pytest_configure():
     # A sanitized library is preloaded before the sanitizer's runtime, also into plain programs.
     os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     # Its symbolizer would open files through the probe, amid a report. addr2line reads the offsets.
-    os.environ["TSAN_OPTIONS"] = f"symbolize=0:atexit_sleep_ms=0:suppressions={TESTS}/races.supp"
-    os.environ["LSAN_OPTIONS"] = f"suppressions={TESTS}/leaks.supp:print_suppressions=0"
+    os.environ["TSAN_OPTIONS"] = (
+        f"symbolize=0:atexit_sleep_ms=0:suppressions={TESTS}/sanitizers/races.supp"
+    )
+    os.environ["LSAN_OPTIONS"] = f"suppressions={TESTS}/sanitizers/leaks.supp:print_suppressions=0"

@@ -1,3 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(accel STATIC ${sources})
-target_link_libraries(accel PUBLIC store)
+add_folders(accel record model analysis cut)
+target_link_libraries(accel PUBLIC launch)

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/range.h"
-#include "sim/image.h"
+#include "sim/kernel/image.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/range.h"
-#include "fabric/live_trace.h"
-#include "sim/simulate.h"
+#include "fabric/trace/live_trace.h"
+#include "sim/run/simulate.h"
 
 #include <weft/fabric.h>
 

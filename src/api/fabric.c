@@ -1,6 +1,6 @@
 /* The device's registers and interrupt, and the log of its bus. */
 #include "api/bus_device.h"
-#include "base/overwrite.h"
+#include "base/app/files/overwrite.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

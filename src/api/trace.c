@@ -1,7 +1,7 @@
+#include "base/app/visible.h"
 #include "base/limits.h"
-#include "base/text.h"
-#include "fabric/live_trace.h"
-#include "fabric/sampler.h"
+#include "fabric/trace/live_trace.h"
+#include "fabric/trace/sampler.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "tables/dump.h"
 
 #include <pthread.h>

@@ -1,2 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(base STATIC ${sources})
+add_folders(base_safe . containers os text)
+target_link_libraries(base_safe PUBLIC arch_safe)
+
+add_folders(base app app/child app/files)
+target_link_libraries(base PUBLIC base_safe)

@@ -2,9 +2,9 @@
  * cause in the caller's `struct error`; callers add context on the way up. Allocates nothing. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/macros.h"
 
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#include <stdbool.h>
 
 struct error {
     char text[1024];

@@ -1,14 +1,12 @@
-# One file per command: a new one needs only its row in commands.c.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX /main.c$)
-add_library(cli STATIC ${sources})
+# One file or folder per command: a new one needs only its row in commands.c.
+add_folders(cli . common convert diff help info replay sim)
 target_link_libraries(cli PUBLIC tables replay report perfetto device_launch)
-add_executable(weft main.c)
+add_executable(weft programs/weft.c)
 target_link_libraries(weft PRIVATE cli)
 install(TARGETS weft DESTINATION bin)
 
-add_executable(weft-keeper keeper/main.c)
-target_link_libraries(weft-keeper PRIVATE io)
+add_executable(weft-keeper programs/keeper.c)
+target_link_libraries(weft-keeper PRIVATE storage)
 set_target_properties(weft-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 install(TARGETS weft-keeper DESTINATION lib/weft)
 

@@ -1,9 +1,9 @@
-#include "accel/audit.h"
-#include "cli/input.h"
-#include "fabric/audit.h"
-#include "fabric/findings.h"
+#include "accel/analysis/audit.h"
+#include "cli/common/input.h"
+#include "fabric/analysis/audit.h"
+#include "fabric/analysis/findings.h"
 #include "formats/json.h"
-#include "io/audit.h"
+#include "storage/read/audit.h"
 
 enum {
     FORMAT

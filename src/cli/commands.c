@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "cli/manual.h"
+#include "cli/help/manual.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Every command, and the other tools' names that weft answers to. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 /* Each ends with NULL. */
 extern const struct command *const commands[], *const drop_ins[];

@@ -1,7 +1,7 @@
 #include "tables/dump.h"
-#include "cli/cycle_options.h"
-#include "cli/darshan_text.h"
-#include "cli/input.h"
+#include "cli/common/cycle_options.h"
+#include "cli/common/input.h"
+#include "cli/convert/darshan_text.h"
 
 enum {
     FORMAT,

@@ -1,6 +1,6 @@
-#include "base/alloc.h"
-#include "base/child.h"
-#include "cli/cycle_options.h"
+#include "base/app/alloc.h"
+#include "base/app/child/child.h"
+#include "cli/common/cycle_options.h"
 #include "device/launch.h"
 #include "device/settings.h"
 

@@ -1,6 +1,6 @@
-#include "accel/snapshot.h"
-#include "base/file.h"
-#include "cli/input.h"
+#include "accel/analysis/snapshot.h"
+#include "base/app/files/file.h"
+#include "cli/common/input.h"
 #include "formats/npy/npy.h"
 
 #include <fnmatch.h>

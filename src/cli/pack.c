@@ -1,11 +1,11 @@
-#include "base/alloc.h"
-#include "base/file.h"
-#include "cli/command.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "cli/common/command.h"
 #include "formats/aie_elf/aie_elf.h"
 #include "formats/xclbin/xclbin.h"
-#include "sim/dot.h"
-#include "sim/image.h"
-#include "sim/registers.h"
+#include "sim/kernel/dot.h"
+#include "sim/kernel/image.h"
+#include "sim/kernel/registers.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,9 +1,11 @@
-#include "base/alloc.h"
-#include "cli/input.h"
+#include "base/app/alloc.h"
+#include "cli/common/input.h"
 #include "formats/json.h"
-#include "io/journal.h"
-#include "store/site.h"
-#include "store/sweep.h"
+#include "launch/process/site.h"
+#include "launch/process/spool_folder.h"
+#include "launch/supervise/sweep.h"
+#include "storage/record/journal.h"
+#include "store/write/append.h"
 
 #include <stdlib.h>
 #include <unistd.h>

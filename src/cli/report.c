@@ -1,7 +1,7 @@
 #include "report/report.h"
-#include "base/file.h"
-#include "cli/cycle_options.h"
-#include "cli/info.h"
+#include "base/app/files/file.h"
+#include "cli/common/cycle_options.h"
+#include "cli/info/info.h"
 #include "formats/json.h"
 #include "report/page.h"
 

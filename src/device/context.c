@@ -1,7 +1,7 @@
 #include "device/context.h"
 
-#include "base/clock.h"
-#include "base/idmap.h"
+#include "base/containers/idmap.h"
+#include "base/os/clock.h"
 #include "device/lock.h"
 #include "device/submission.h"
 

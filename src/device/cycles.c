@@ -1,9 +1,9 @@
 #include "device/cycles.h"
 
 #include "device/log.h"
-#include "sim/image.h"
-#include "sim/simulate.h"
-#include "store/hash.h"
+#include "sim/kernel/image.h"
+#include "sim/run/simulate.h"
+#include "store/format/hash.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

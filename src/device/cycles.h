@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fabric/probe_link.h"
-#include "sim/evaluate.h"
-#include "sim/mesh.h"
+#include "sim/kernel/evaluate.h"
+#include "sim/map/mesh.h"
 
 /* On the thread that submits the run. */
 struct run_place cycles_next_place(void);

@@ -1,6 +1,6 @@
 #include "device/driver.h"
 
-#include "base/rawio.h"
+#include "base/os/rawio.h"
 #include "device/context.h"
 #include "device/lock.h"
 #include "device/log.h"

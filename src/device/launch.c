@@ -1,6 +1,6 @@
 #include "device/launch.h"
 
-#include "base/install.h"
+#include "base/app/files/install.h"
 #include "device/settings.h"
 
 bool device_enable(struct error *error)

@@ -1,6 +1,6 @@
 #include "device/lock.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 #include "device/log.h"
 
-#include "base/bytes.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "base/app/files/file.h"
+#include "base/app/visible.h"
+#include "base/containers/bytes.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/packet.h"
-#include "sim/evaluate.h"
+#include "sim/kernel/evaluate.h"
 
 /* To standard error. */
 void log_complaint(const struct error *error);

@@ -1,7 +1,7 @@
 #include "device/memory.h"
 
-#include "base/idmap.h"
-#include "base/spans.h"
+#include "base/containers/idmap.h"
+#include "base/containers/spans.h"
 #include "device/lock.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "sim/registers.h"
+#include "sim/kernel/registers.h"
 
 enum packet_state {
     STATE_NEW = 1,

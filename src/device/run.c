@@ -1,10 +1,10 @@
 #include "device/run.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/range.h"
 #include "device/log.h"
 #include "formats/aie_elf/control_code.h"
-#include "sim/image.h"
+#include "sim/kernel/image.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #include "device/cycles.h"
 #include "device/memory.h"
 #include "device/settings.h"
-#include "sim/evaluate.h"
+#include "sim/kernel/evaluate.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 /* The WEFT_DEVICE_* variables, which docs/software-device.md describes. */
 #pragma once
 
-#include "sim/mesh.h"
+#include "sim/map/mesh.h"
 
 #include <limits.h>
 #include <stdint.h>

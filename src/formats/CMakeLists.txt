@@ -1,5 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c aie_elf/*.c data/*.c loom/*.c npy/*.c xclbin/*.c)
-add_library(formats STATIC ${sources})
+add_folders(formats . aie_elf data loom npy xclbin)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH PkgConfig::YAJL)
@@ -7,9 +6,8 @@ target_link_libraries(formats PUBLIC sim PRIVATE PkgConfig::XXHASH PkgConfig::YA
 # Apart from the rest, which the software device links, because it needs more libraries.
 find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
-file(GLOB darshan_sources CONFIGURE_DEPENDS darshan/*.c)
-add_library(darshan STATIC ${darshan_sources})
-target_link_libraries(darshan PUBLIC io PRIVATE ZLIB::ZLIB BZip2::BZip2)
+add_folders(darshan darshan)
+target_link_libraries(darshan PUBLIC storage PRIVATE ZLIB::ZLIB BZip2::BZip2)
 # Optional: it inflates about three times as fast as zlib.
 pkg_check_modules(ISAL IMPORTED_TARGET libisal)
 if(ISAL_FOUND)
@@ -17,13 +15,11 @@ if(ISAL_FOUND)
     target_compile_definitions(darshan PRIVATE HAVE_ISAL)
 endif()
 
-add_library(perfetto STATIC perfetto/perfetto.c perfetto/cycles.c)
+add_folders(perfetto perfetto)
 target_link_libraries(perfetto PUBLIC timeline formats)
 
-file(GLOB waveform_sources CONFIGURE_DEPENDS waveform/*.c)
-add_library(waveform STATIC ${waveform_sources})
+add_folders(waveform waveform)
 target_link_libraries(waveform PUBLIC formats PRIVATE ZLIB::ZLIB)
 
-file(GLOB xrt_sources CONFIGURE_DEPENDS xrt/*.c)
-add_library(replay_json STATIC ${xrt_sources})
+add_folders(replay_json xrt)
 target_link_libraries(replay_json PUBLIC accel formats PRIVATE PkgConfig::YAJL)

@@ -1,7 +1,7 @@
 /* A fabric's description, in INI form. */
 #pragma once
 
-#include "sim/mesh.h"
+#include "sim/map/mesh.h"
 
 /* Changes what the file sets. Errors name the file and the line. */
 bool fabric_file_read(const char *path, struct mesh *mesh, struct error *error);

@@ -1,8 +1,8 @@
 #include "formats/ini_file.h"
 
-#include "base/file.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/saved_text.h"
+#include "base/text/saved_text.h"
 
 bool ini_read_file(const char *path, ini_taker *take, void *context, struct error *error)
 {

@@ -1,8 +1,8 @@
 #include "formats/json.h"
 
-#include "base/alloc.h"
-#include "base/digits.h"
-#include "base/text.h"
+#include "base/app/alloc.h"
+#include "base/app/visible.h"
+#include "base/text/digits.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* One JSON document at a time, streamed. `key` is NULL in an array and at the top. */
 #pragma once
 
-#include "base/messages.h"
+#include "base/app/messages.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "formats/json_lists.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
 #include "base/range.h"
 

@@ -2,7 +2,7 @@
  * The rest is read whole, and those an item at a time. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/containers/bytes.h"
 #include "formats/json_tree.h"
 
 struct json_lists {

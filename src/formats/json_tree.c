@@ -1,9 +1,9 @@
 #include "formats/json_tree.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <inttypes.h>
 #include <string.h>

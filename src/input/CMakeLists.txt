@@ -1,2 +1,2 @@
-add_library(input STATIC anonymize.c commands.c files.c input.c)
+add_folders(input .)
 target_link_libraries(input PUBLIC darshan waveform replay_json)

@@ -4,16 +4,17 @@
  * is as whole as the original was. */
 #include "input/anonymize.h"
 
-#include "accel/event.h"
-#include "accel/xrt_settings.h"
-#include "base/alloc.h"
-#include "fabric/run.h"
+#include "accel/record/event.h"
+#include "accel/record/xrt_settings.h"
+#include "base/app/alloc.h"
+#include "fabric/trace/run.h"
 #include "formats/xrt/replay_json.h"
-#include "io/journal.h"
-#include "io/lustre_attribute.h"
-#include "io/record_id.h"
-#include "store/notes.h"
-#include "store/stream.h"
+#include "launch/process/origin.h"
+#include "storage/record/journal.h"
+#include "storage/record/lustre_attribute.h"
+#include "storage/record/record_id.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "input/commands.h"
 
-#include "base/secrets.h"
-#include "store/notes.h"
-#include "store/table.h"
+#include "base/text/secrets.h"
+#include "store/format/note_keys.h"
+#include "store/format/table.h"
 
 static char *masked_copy(struct masker *masker, const char *argument, struct pool *pool)
 {

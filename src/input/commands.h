@@ -2,8 +2,8 @@
  * secrets are masked as they are read, so that nothing made from them has any. */
 #pragma once
 
-#include "io/job.h"
-#include "store/chunk_file.h"
+#include "storage/counters/job.h"
+#include "store/read/chunk_file.h"
 
 void mask_recorded_commands(struct recording *recording);
 void mask_logged_command(struct io_job *job);

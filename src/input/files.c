@@ -1,12 +1,13 @@
 #include "input/files.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "fabric/trace_file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "fabric/trace/trace_file.h"
 #include "formats/darshan/darshan.h"
 #include "formats/loom/loom.h"
 #include "formats/waveform/waveform.h"
 #include "formats/xrt/replay_json.h"
+#include "launch/read/open.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * logs. */
 #pragma once
 
-#include "input/input.h"
+#include "input/state.h"
 
 bool input_open_files(struct input *input, const struct input_options *options, char *const paths[],
                       enum scan_depth depth, struct error *error);

@@ -1,18 +1,19 @@
 #include "input/input.h"
 
-#include "accel/cut.h"
-#include "accel/findings.h"
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/progress.h"
-#include "fabric/findings.h"
-#include "fabric/lacks.h"
+#include "accel/analysis/findings.h"
+#include "accel/cut/cut.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "base/app/progress.h"
+#include "fabric/analysis/findings.h"
+#include "fabric/analysis/lacks.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "input/commands.h"
 #include "input/files.h"
-#include "io/capture.h"
-#include "store/gaps.h"
+#include "launch/read/gaps.h"
+#include "launch/read/open.h"
+#include "storage/read/capture.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

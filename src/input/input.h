@@ -1,37 +1,9 @@
 /* What every reader starts from: its files, of any format, added up, with all that they lack. */
 #pragma once
 
-#include "accel/needs.h"
-#include "accel/survey.h"
-#include "base/findings.h"
-#include "fabric/survey.h"
-#include "formats/waveform/waveform.h"
-#include "io/findings.h"
-
-struct input {
-    char **paths; /* of all its files */
-    size_t path_count;
-    struct recording recording; /* those that are recordings */
-    struct input_log {
-        const char *path;
-        const struct stream *carrier; /* if it is within a recording */
-    } * logs;
-    size_t log_count;
-    uint64_t size;
-    FILE *imports; /* other tools' traces and captures, or a cut, as a recording */
-
-    struct fabric_survey fabric;
-    struct accel_survey accel;
-    struct io_survey storage; /* once input_survey_storage has run */
-    struct io_findings storage_findings;
-    struct messages gaps, left_out;
-};
-
-/* Zeroed is fine. */
-struct input_options {
-    struct waveform_options waveform;
-    const char *artifacts; /* the folder of the data files of XRT's captures */
-};
+#include "accel/cut/needs.h"
+#include "base/app/findings.h"
+#include "input/state.h"
 
 /* A folder stands for the files below it that are named as a format's are. On failure there is
  * nothing to free. It fails too if one of the files has been claimed as an output. */

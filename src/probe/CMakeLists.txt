@@ -1,11 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c loader/*.c io/*.c daos/*.c mpi/*.c xrt/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
 # XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     message(NOTICE "weft: leaving out the recording and replay of XRT, which need x86-64")
     list(FILTER sources EXCLUDE REGEX "/xrt/(symbols|variadic).c$")
 endif()
 add_library(weft-probe MODULE ${sources})
-target_link_libraries(weft-probe PRIVATE io Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(weft-probe PRIVATE storage_safe launch_safe base Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code)
 target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize

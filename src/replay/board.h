@@ -2,9 +2,9 @@
  * whatever it had found is there after a hang or a crash. */
 #pragma once
 
-#include "accel/describe.h"
-#include "accel/typing.h"
-#include "base/tolerance.h"
+#include "accel/model/describe.h"
+#include "accel/model/typing.h"
+#include "base/app/tolerance.h"
 #include "replay/replacements.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "replay/replacements.h"
 
-#include "base/text.h"
-#include "store/hash.h"
+#include "base/text/text.h"
+#include "store/format/hash.h"
 
 bool replacement_fits(const struct buffer_replacement *replacement, const struct object *run,
                       uint32_t argument)

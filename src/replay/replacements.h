@@ -1,7 +1,7 @@
 /* Files that the user gives in place of arguments' bytes. */
 #pragma once
 
-#include "accel/walk.h"
+#include "accel/model/walk.h"
 
 #include <limits.h>
 

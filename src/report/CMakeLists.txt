@@ -1,5 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(report STATIC ${sources})
+add_folders(report .)
 find_package(ZLIB REQUIRED)
 target_link_libraries(report PUBLIC timeline formats PRIVATE ZLIB::ZLIB)
 

@@ -1,8 +1,8 @@
 #include "report/fabric.h"
 
-#include "base/alloc.h"
-#include "fabric/bottleneck.h"
-#include "fabric/lacks.h"
+#include "base/app/alloc.h"
+#include "fabric/analysis/bottleneck.h"
+#include "fabric/analysis/lacks.h"
 #include "formats/json.h"
 
 #include <stdlib.h>

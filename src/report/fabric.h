@@ -1,7 +1,7 @@
 /* The page's designs, their statistics, and the cycles that it plays back. */
 #pragma once
 
-#include "fabric/survey.h"
+#include "fabric/analysis/survey.h"
 
 void fabric_write(const struct fabric_survey *survey, const struct filter *filter);
 

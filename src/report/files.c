@@ -1,11 +1,11 @@
 #include "report/files.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/random.h"
 #include "formats/json.h"
-#include "io/counter_rows.h"
-#include "io/objects.h"
-#include "store/hash.h"
+#include "storage/counters/counter_rows.h"
+#include "storage/counters/objects.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The page's table of files, and samples of the busiest ones' reads and writes. */
 #pragma once
 
-#include "base/leaders.h"
+#include "base/app/leaders.h"
 #include "timeline/intervals.h"
 
 struct file_table {

@@ -1,10 +1,11 @@
 #include "report/frames.h"
 
-#include "accel/frame_rows.h"
-#include "base/alloc.h"
-#include "base/leaders.h"
+#include "accel/analysis/frame_rows.h"
+#include "base/app/alloc.h"
+#include "base/app/leaders.h"
 #include "formats/json.h"
-#include "store/notes.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 
 #include <stdlib.h>
 

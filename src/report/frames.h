@@ -1,8 +1,8 @@
 /* The page's tables of frames and buffers. */
 #pragma once
 
-#include "accel/survey.h"
-#include "fabric/survey.h"
+#include "accel/analysis/survey.h"
+#include "fabric/analysis/survey.h"
 #include "timeline/axis.h"
 
 /* Of the frames in the window: the first ones, and beyond those, ones that went wrong. */

@@ -1,9 +1,9 @@
 #include "report/heat.h"
 
-#include "base/alloc.h"
-#include "base/clock.h"
+#include "base/app/alloc.h"
+#include "base/os/clock.h"
 #include "formats/json.h"
-#include "io/heat_map.h"
+#include "storage/counters/heat_map.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "report/modules.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/json.h"
-#include "io/usage.h"
-#include "store/hash.h"
+#include "storage/counters/usage.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

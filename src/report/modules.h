@@ -1,7 +1,7 @@
 /* What the page shows of each storage module, and of where its files lie. Zeroed is empty. */
 #pragma once
 
-#include "io/module_sums.h"
+#include "storage/counters/module_sums.h"
 
 struct module_views {
     struct module_sums of[MODULE_COUNT];

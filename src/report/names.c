@@ -1,8 +1,8 @@
 #include "report/names.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/json.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Texts that many rows refer to by number. 0 is no text. Zeroed is empty. */
 #pragma once
 
-#include "base/idmap.h"
-#include "base/pool.h"
+#include "base/app/pool.h"
+#include "base/containers/idmap.h"
 
 struct names {
     struct idmap by_text;

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/json.h"
 
 #include <stdint.h>

@@ -1,11 +1,11 @@
 /* Most cycles repeat an earlier one, so each is written as the number of its pattern of events. */
-#include "base/alloc.h"
-#include "base/idmap.h"
+#include "base/app/alloc.h"
+#include "base/containers/idmap.h"
 #include "base/range.h"
-#include "fabric/reader.h"
+#include "fabric/read/reader.h"
 #include "formats/json.h"
 #include "report/fabric.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * survey, which gives the files and the axis, and once for the rest. */
 #pragma once
 
-#include "fabric/survey.h"
+#include "fabric/analysis/survey.h"
 #include "report/files.h"
 #include "report/heat.h"
 #include "report/modules.h"

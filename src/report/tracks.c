@@ -1,9 +1,9 @@
 #include "report/tracks.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/json.h"
-#include "io/objects.h"
-#include "store/hash.h"
+#include "storage/counters/objects.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

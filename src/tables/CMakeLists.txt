@@ -1,3 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(tables STATIC ${sources})
+add_folders(tables .)
 target_link_libraries(tables PUBLIC input)

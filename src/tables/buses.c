@@ -1,7 +1,8 @@
 /* The tables of a waveform's buses. */
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "fabric/flow/flow.h"
-#include "fabric/transactions.h"
+#include "fabric/flow/measure.h"
+#include "fabric/read/transactions.h"
 #include "tables/dump.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The tables of Darshan's counters, and of what is derived from them. */
-#include "base/alloc.h"
-#include "io/counter_rows.h"
-#include "io/totals.h"
+#include "base/app/alloc.h"
+#include "storage/counters/counter_rows.h"
+#include "storage/counters/totals.h"
 #include "tables/dump.h"
 
 static const struct column counter_columns[] = {

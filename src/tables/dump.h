@@ -1,7 +1,7 @@
 /* The tables of `weft dump` and of libweft. Each streams its rows out of an input. */
 #pragma once
 
-#include "accel/typing.h"
+#include "accel/model/typing.h"
 #include "input/input.h"
 #include "tables/cell.h"
 

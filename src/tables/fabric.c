@@ -1,10 +1,11 @@
 /* The tables of cycle traces. Nodes and channels are added up over a design's invocations. */
-#include "base/alloc.h"
-#include "fabric/bottleneck.h"
+#include "base/app/alloc.h"
+#include "fabric/analysis/bottleneck.h"
+#include "fabric/analysis/lacks.h"
 #include "fabric/flow/flow.h"
-#include "fabric/lacks.h"
-#include "fabric/reader.h"
-#include "fabric/tokens.h"
+#include "fabric/flow/measure.h"
+#include "fabric/read/reader.h"
+#include "fabric/read/tokens.h"
 #include "tables/dump.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* The tables of the accelerator's frames and buffers. */
-#include "accel/buffer_rows.h"
-#include "accel/frame_rows.h"
-#include "base/alloc.h"
-#include "store/notes.h"
-#include "store/stream.h"
+#include "accel/analysis/buffer_rows.h"
+#include "accel/analysis/frame_rows.h"
+#include "base/app/alloc.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 #include "tables/dump.h"
 
 #include <inttypes.h>

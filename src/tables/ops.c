@@ -1,6 +1,6 @@
-#include "io/ops.h"
-#include "base/alloc.h"
-#include "io/objects.h"
+#include "storage/read/ops.h"
+#include "base/app/alloc.h"
+#include "storage/counters/objects.h"
 #include "tables/dump.h"
 
 #include <inttypes.h>

@@ -1,8 +1,10 @@
 /* The tables of processes, and of the phases that they marked. */
-#include "base/alloc.h"
-#include "io/capture.h"
-#include "io/phases.h"
-#include "store/notes.h"
+#include "base/app/alloc.h"
+#include "launch/read/outcome.h"
+#include "storage/read/capture.h"
+#include "storage/read/phases.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 #include "tables/dump.h"
 
 #include <stdlib.h>

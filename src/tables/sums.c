@@ -1,6 +1,6 @@
 /* The tables that add storage up by file, folder, container and job. */
-#include "base/alloc.h"
-#include "io/file_groups.h"
+#include "base/app/alloc.h"
+#include "storage/read/file_groups.h"
 #include "tables/dump.h"
 
 #include <stdlib.h>

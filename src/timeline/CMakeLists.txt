@@ -1,3 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(timeline STATIC ${sources})
-target_link_libraries(timeline PUBLIC io accel)
+add_folders(timeline .)
+target_link_libraries(timeline PUBLIC storage accel)

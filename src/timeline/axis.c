@@ -1,7 +1,8 @@
 #include "timeline/axis.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/range.h"
+#include "store/read/recording.h"
 
 #include <stdlib.h>
 

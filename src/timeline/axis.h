@@ -1,7 +1,8 @@
 /* One time axis for a set of jobs, and one numbering of their ranks. */
 #pragma once
 
-#include "io/survey.h"
+#include "storage/read/survey.h"
+#include "store/read/recording.h"
 
 struct axis {
     /* Jobs that ran far apart would be specks on one calendar, so each then starts at 0. */

@@ -1,8 +1,10 @@
 #include "timeline/intervals.h"
 
-#include "io/capture.h"
-#include "io/phases.h"
-#include "store/notes.h"
+#include "launch/read/outcome.h"
+#include "storage/read/capture.h"
+#include "storage/read/phases.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* All that took time, on any layer, in one form. Memory does not grow with it. */
 #pragma once
 
-#include "accel/survey.h"
-#include "io/ops.h"
+#include "accel/analysis/survey.h"
+#include "storage/read/ops.h"
 #include "timeline/axis.h"
 
 enum interval_kind {

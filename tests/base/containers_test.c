@@ -1,5 +1,5 @@
-#include "base/idmap.h"
-#include "base/spans.h"
+#include "base/containers/idmap.h"
+#include "base/containers/spans.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 
 #include <cmocka.h>
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "base/leaders.h"
-#include "base/quantiles.h"
+#include "base/app/leaders.h"
+#include "base/app/quantiles.h"
 #include "base/random.h"
 
 #include <cmocka.h>

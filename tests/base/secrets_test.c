@@ -2,9 +2,9 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/random.h"
-#include "base/secrets.h"
+#include "base/text/secrets.h"
 
 #include <cmocka.h>
 #include <stdlib.h>

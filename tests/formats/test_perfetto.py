@@ -42,7 +42,7 @@ def test_every_operation_is_a_slice():
 
 
 def test_calls_that_overlap_get_lanes():
-    daos = PROGRAMS / "daos"
+    daos = PROGRAMS / "probe/daos"
     command = [daos / "workloads", "async", "label"]
     weft("record", "-o", "r.weft", "--", *command, env={"LD_LIBRARY_PATH": daos})
     assert len(slices(export(), "read", "write", "metadata")) == len(table("ops"))

@@ -1,8 +1,9 @@
 #include "forms.h"
+#include "launch/process/naming.h"
 
 #include "base/range.h"
-#include "store/chunk_file.h"
-#include "store/spool.h"
+#include "store/read/chunk_file.h"
+#include "store/write/spool.h"
 
 #include <stdlib.h>
 #include <unistd.h>

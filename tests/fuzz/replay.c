@@ -1,7 +1,7 @@
 /* usage: fuzzer INPUT...   Stands in for libFuzzer, and says which input it is at. */
 #include "forms.h"
 
-#include "base/file.h"
+#include "base/app/files/file.h"
 
 int main(int argc, char **argv)
 {

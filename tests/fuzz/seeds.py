@@ -15,8 +15,8 @@ from capture_support import case_command, record
 from darshan_support import LAYOUTS, VERSIONS, numbered, write_job, write_log
 from fabric_support import EXAMPLES, simulate
 from format_support import read_chunks
-from jobs.test_lustre import composite, plain
 from kernel_support import VADD
+from launch.test_lustre import composite, plain
 from storage_support import HARD_CASES, IO_CASES
 from support import BUILD, PROGRAMS, PROJECT, TESTS, run, weft
 from waveform_support import READY, VALID, vcd_text
@@ -64,8 +64,10 @@ def recording():
         yield as_parts("r.weft")
     weft("record", "-o", "r.weft", "--", HARD_CASES, "marks_phases")
     yield as_parts("r.weft")
-    workload = [PROGRAMS / "daos/workloads", "async", "c"]
-    weft("record", "-o", "r.weft", "--", *workload, env={"LD_LIBRARY_PATH": PROGRAMS / "daos"})
+    workload = [PROGRAMS / "probe/daos/workloads", "async", "c"]
+    weft(
+        "record", "-o", "r.weft", "--", *workload, env={"LD_LIBRARY_PATH": PROGRAMS / "probe/daos"}
+    )
     yield as_parts("r.weft")
     record("at_scale", 5, 2, 1, flow="elf", window=["--last", 2])
     yield as_parts("r.weft")

@@ -1,21 +1,22 @@
 /* A target for each parser; FUZZ_TARGET chooses. An input's first byte picks one of the target's
  * steps, and the rest is its files, which go in the current folder. With no target, the program
  * lists them all, with their numbers of steps. */
+#include "base/app/visible.h"
 #include "forms.h"
 
-#include "base/alloc.h"
-#include "base/saved_text.h"
-#include "base/text.h"
+#include "base/app/alloc.h"
+#include "base/text/saved_text.h"
+#include "base/text/text.h"
 #include "cli/commands.h"
-#include "fabric/filter.h"
+#include "fabric/trace/filter.h"
 #include "formats/aie_elf/control_code.h"
 #include "formats/data/data_file.h"
 #include "formats/fabric_file.h"
-#include "io/lustre_attribute.h"
-#include "sim/dot_graph.h"
-#include "sim/image.h"
-#include "sim/simulate.h"
-#include "store/site.h"
+#include "launch/process/site.h"
+#include "sim/kernel/dot_graph.h"
+#include "sim/kernel/image.h"
+#include "sim/run/simulate.h"
+#include "storage/record/lustre_attribute.h"
 
 #include <stdlib.h>
 

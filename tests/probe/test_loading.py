@@ -12,7 +12,7 @@ FOREIGN = TESTS / "programs/foreign"
 LIBRARIES = {
     "mpich": ("MPI_Init", "libmpich.so.12"),
     "openmpi": ("PMPI_File_open", "libmpi.so.40"),
-    "daos": ("dfs_mount", PROGRAMS / "daos/libdfs.so"),
+    "daos": ("dfs_mount", PROGRAMS / "probe/daos/libdfs.so"),
     "xrt": ("xrtDeviceOpen", "libxrt_coreutil.so.2"),
 }
 plain_probe = pytest.mark.skipif(SANITIZED, reason="this probe brings a sanitizer and glibc along")

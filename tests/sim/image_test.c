@@ -1,7 +1,7 @@
 /* A kernel's image comes out of a recording, so the device must survive any bytes in it. */
-#include "base/alloc.h"
-#include "sim/evaluate.h"
-#include "sim/image.h"
+#include "base/app/alloc.h"
+#include "sim/kernel/evaluate.h"
+#include "sim/kernel/image.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

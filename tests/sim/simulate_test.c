@@ -1,7 +1,7 @@
 /* Random kernels on random fabrics, against the evaluator. */
 #include "base/random.h"
-#include "sim/simulate.h"
-#include "store/hash.h"
+#include "sim/run/simulate.h"
+#include "store/format/hash.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,10 @@
 #include "fabric/flow/diagnosis.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
+#include "base/text/text.h"
+#include "fabric/flow/measure.h"
 #include "fabric/flow/rates.h"
-#include "fabric/tokens.h"
+#include "fabric/read/tokens.h"
 
 #include <inttypes.h>
 #include <math.h>

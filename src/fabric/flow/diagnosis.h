@@ -1,6 +1,7 @@
 /* Puts the verdict on a sampled design into words, with advice that fits what is there. */
 #pragma once
 
-#include "fabric/bottleneck.h"
+#include "fabric/flow/cause.h"
+#include "fabric/read/invocations.h"
 
 void diagnose_sampled(const struct mapped *mapped, struct bottleneck *found);

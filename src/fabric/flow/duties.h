@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fabric/flow/flow.h"
-#include "fabric/transactions.h"
+#include "fabric/read/transactions.h"
 
 /* Beside VALID, for "the giver has done its part", and READY, for the taker. */
 enum {

@@ -1,8 +1,9 @@
 /* Each rule gives one finding for a design: it describes the worst case, and counts them all. */
 #include "fabric/flow/faults.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "fabric/flow/flow.h"
+#include "fabric/flow/measure.h"
 
 #include <inttypes.h>
 
@@ -36,7 +37,7 @@ static struct short_text others_text(const struct worst *worst, const char *noun
     return text;
 }
 
-static uint64_t transfers_on(const struct mapped *mapped, uint32_t channel)
+static uint64_t tokens_on(const struct mapped *mapped, uint32_t channel)
 {
     return mapped->sum.channels[channel].of[COUNT_ACTIVE];
 }
@@ -80,8 +81,8 @@ static uint64_t starvation_of(const struct mapped *mapped, const struct flow *fl
     /* One that has had as many from another input is a join at its end. */
     for (uint32_t i = 0; element && i < element->channel_count[INPUTS]; i++)
         if (!flow->channels[element->channels[INPUTS][i]].final_wait &&
-            transfers_on(mapped, channel) &&
-            transfers_on(mapped, element->channels[INPUTS][i]) == transfers_on(mapped, channel))
+            tokens_on(mapped, channel) &&
+            tokens_on(mapped, element->channels[INPUTS][i]) == transfers_on(mapped, channel))
             return 0;
     return of->final_wait;
 }

@@ -2,9 +2,9 @@
  * its blocks are, and how its buses are used. */
 #pragma once
 
-#include "base/quantiles.h"
+#include "base/app/quantiles.h"
 #include "fabric/flow/stages.h"
-#include "fabric/survey.h"
+#include "fabric/read/invocations.h"
 
 struct channel_flow {
     uint64_t edges;         /* of its own clock */
@@ -34,11 +34,16 @@ struct flow {
     struct holdings holdings;
 };
 
-/* Reads the design's cycles when it is first called. NULL unless the design is sampled and all of
- * those were stored. */
-const struct flow *flow_of(const struct mapped *mapped);
 /* Leaves it zeroed. */
 void flow_free(struct flow *flow);
 
 /* The share of what the bus could carry, at one full beat in each cycle of its clock. */
 double share_of_peak(const struct mapped *mapped, uint32_t bus);
+
+static inline double transfers_on(const struct mapped *mapped, uint32_t channel)
+{
+    return (double)mapped->sum.channels[channel].of[COUNT_ACTIVE];
+}
+
+/* The one of its channels that carries the most tokens. */
+uint32_t busiest_channel(const struct mapped *mapped, const struct stage *stage);

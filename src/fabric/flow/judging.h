@@ -1,7 +1,7 @@
 /* What the files behind rates_judge share. */
 #pragma once
 
-#include "fabric/flow/rates.h"
+#include "fabric/flow/verdict.h"
 
 #define SATURATED 0.9   /* of its span, for which such a stage is busy */
 #define NEGLIGIBLE 0.05 /* of the span, up to which a saving is none */
@@ -18,11 +18,6 @@ struct judging {
     struct wait *path;
     uint32_t *visits; /* of each channel, empty and full: 1 + the place in the path */
 };
-
-static inline double transfers_on(const struct mapped *mapped, uint32_t channel)
-{
-    return (double)mapped->sum.channels[channel].of[COUNT_ACTIVE];
-}
 
 /* The busy time of a stage that is kept fed. One that is ready at random then needs only its first
  * chance at each token. */

@@ -1,9 +1,10 @@
 /* Each stage needs some time for its tokens even if it never waits: its busy time. The design can
  * be no quicker than its busiest stage. So mending that stage saves its own cycles, but only until
  * the next busiest sets the pace. */
+#include "fabric/flow/rates.h"
 #include "fabric/flow/judging.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,17 +16,6 @@
 enum {
     FEWEST_TOKENS = 4, /* that show a rate */
 };
-
-uint32_t busiest_channel(const struct mapped *mapped, const struct stage *stage)
-{
-    uint32_t busiest = NO_INDEX;
-    for (enum side side = INPUTS; side < SIDES; side++)
-        for (uint32_t i = 0; i < stage->count[side]; i++)
-            if (busiest == NO_INDEX ||
-                transfers_on(mapped, stage->channels[side][i]) > transfers_on(mapped, busiest))
-                busiest = stage->channels[side][i];
-    return busiest;
-}
 
 /* A full FIFO is a cycle late in taking, and an empty one in giving, yet neither is slow. A stage
  * that is slow is so on both sides. */

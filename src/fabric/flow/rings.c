@@ -2,6 +2,7 @@
  * time around the ring, with the tokens that fit in it, that sets the pace. Following the longest
  * waits leads into that ring. Opening it saves all but the busiest stage's time. */
 #include "fabric/flow/judging.h"
+#include "fabric/flow/rates.h"
 
 #include <math.h>
 

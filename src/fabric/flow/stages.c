@@ -1,8 +1,8 @@
 #include "fabric/flow/stages.h"
 
-#include "base/alloc.h"
-#include "base/idmap.h"
-#include "store/hash.h"
+#include "base/app/alloc.h"
+#include "base/containers/idmap.h"
+#include "store/format/hash.h"
 
 #include <math.h>
 #include <stdlib.h>

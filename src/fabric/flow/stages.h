@@ -2,7 +2,7 @@
  * channel, or one of the ways that lead through a node from a bus to another bus. */
 #pragma once
 
-#include "fabric/counts.h"
+#include "fabric/trace/counts.h"
 
 /* The tokens within a stage, in sets of one from each input of a join. */
 struct occupancy {

@@ -3,7 +3,7 @@
 #include "formats/aie_elf/control_code.h"
 #include "formats/aie_elf/elf_file.h"
 #include "formats/uuid.h"
-#include "sim/image.h"
+#include "sim/kernel/image.h"
 
 #include <stdio.h>
 

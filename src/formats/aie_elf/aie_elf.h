@@ -2,8 +2,8 @@
  * patches a run's arguments into it. Each fills the empty `file`; check its `failed`. */
 #pragma once
 
-#include "base/bytes.h"
-#include "sim/kernel.h"
+#include "base/containers/bytes.h"
+#include "sim/kernel/kernel.h"
 
 /* A self-contained ELF of at most MAX_KERNELS kernels. */
 void aie_elf_write(const struct kernel *kernels, unsigned count, struct bytes *file);

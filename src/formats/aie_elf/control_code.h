@@ -2,8 +2,8 @@
  * has one, the block write, with which the code fills a kernel's registers. */
 #pragma once
 
-#include "base/bytes.h"
-#include "sim/registers.h"
+#include "base/containers/bytes.h"
+#include "sim/kernel/registers.h"
 
 /* Adds a write of one register to `code`, which starts empty. Returns the offset of the value. */
 uint32_t control_code_add_write(struct bytes *code, unsigned offset, uint64_t value);

@@ -1,8 +1,8 @@
 /* Puts a 32-bit little-endian ELF file together from sections. */
 #pragma once
 
-#include "base/bytes.h"
-#include "sim/registers.h"
+#include "base/containers/bytes.h"
+#include "sim/kernel/registers.h"
 
 #include <elf.h>
 

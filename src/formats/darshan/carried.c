@@ -1,10 +1,10 @@
 #include "formats/darshan/carried.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "io/op.h"
-#include "store/hash.h"
-#include "store/notes.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "storage/record/op.h"
+#include "store/format/hash.h"
+#include "store/format/note_keys.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
  * role "log", whose chunks are the log's bytes. */
 #pragma once
 
-#include "store/chunk_file.h"
+#include "store/read/chunk_file.h"
 
 /* `fd` is a regular file. */
 bool darshan_carry(struct chunk_file *out, int fd, const char *path, struct error *error);

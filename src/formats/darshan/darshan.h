@@ -1,7 +1,7 @@
 /* Darshan's logs, of formats 3.00 to 3.41. */
 #pragma once
 
-#include "io/alias.h"
+#include "storage/transform/alias.h"
 
 /* By its first bytes; true also for a format that cannot be read, so that it is refused by name. */
 bool darshan_recognises(int fd);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/darshan/log.h"
-#include "io/ops.h"
+#include "storage/read/ops.h"
 
 enum {
     DXT_MODULES = 2,

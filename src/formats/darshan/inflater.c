@@ -1,6 +1,6 @@
 #include "formats/darshan/inflater.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 
 #include <bzlib.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "formats/darshan/layout.h"
 
-#include "base/alloc.h"
-#include "base/text.h"
-#include "io/apmpi.h"
-#include "io/heat_map.h"
-#include "io/lustre.h"
+#include "base/app/alloc.h"
+#include "base/text/text.h"
+#include "storage/counters/apmpi.h"
+#include "storage/counters/heat_map.h"
+#include "storage/counters/lustre.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/darshan/region.h"
-#include "io/records.h"
+#include "storage/counters/records.h"
 
 /* NULL for a module or version that weft does not know. */
 const struct layout *layout_for(unsigned module, unsigned version);

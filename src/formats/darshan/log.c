@@ -1,6 +1,6 @@
 #include "formats/darshan/log.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/inflater.h"
 

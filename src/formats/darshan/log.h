@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/range.h"
-#include "io/job.h"
+#include "storage/counters/job.h"
 
 #include <endian.h>
 

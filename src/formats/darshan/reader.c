@@ -1,6 +1,6 @@
-#include "base/alloc.h"
-#include "base/clock.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
+#include "base/os/clock.h"
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/dxt.h"
 #include "formats/darshan/layout.h"

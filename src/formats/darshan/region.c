@@ -1,8 +1,8 @@
 #include "formats/darshan/region.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

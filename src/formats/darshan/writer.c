@@ -1,7 +1,7 @@
 /* The header comes first and says where the regions are, so those wait in a temporary file each. */
-#include "base/alloc.h"
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "base/os/clock.h"
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/dxt.h"
 #include "formats/darshan/layout.h"

@@ -1,11 +1,11 @@
 #include "formats/data/data_file.h"
 
-#include "base/alloc.h"
-#include "base/digits.h"
-#include "base/file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
 #include "base/range.h"
-#include "base/saved_text.h"
+#include "base/text/digits.h"
+#include "base/text/saved_text.h"
 #include "formats/npy/npy.h"
 
 #include <errno.h>

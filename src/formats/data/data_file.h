@@ -2,7 +2,7 @@
  * functions stream, and their errors name the file. */
 #pragma once
 
-#include "sim/datatype.h"
+#include "sim/kernel/datatype.h"
 
 #include <stdio.h>
 

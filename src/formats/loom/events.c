@@ -1,8 +1,8 @@
 #include "formats/loom/events.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/json_tree.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Streams the rows of a LOOM trace of either form. */
 #pragma once
 
-#include "fabric/event.h"
+#include "fabric/trace/event.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,9 @@
-#include "base/alloc.h"
-#include "base/digits.h"
-#include "fabric/lacks.h"
-#include "fabric/reader.h"
+#include "base/app/alloc.h"
+#include "base/app/visible.h"
+#include "base/text/digits.h"
+#include "fabric/analysis/lacks.h"
+#include "fabric/read/outcome.h"
+#include "fabric/read/reader.h"
 #include "formats/loom/events.h"
 #include "formats/loom/loom.h"
 

@@ -1,6 +1,9 @@
 /* The statistics of LOOM's gem5 device, for an invocation that ran on weft's. Both files list the
  * same figures, under somewhat different names. */
-#include "base/alloc.h"
+#include "base/app/alloc.h"
+#include "base/app/visible.h"
+#include "base/text/text.h"
+#include "fabric/read/outcome.h"
 #include "formats/json.h"
 #include "formats/loom/loom.h"
 #include "formats/loom/stat.h"

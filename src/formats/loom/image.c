@@ -1,5 +1,5 @@
 /* LOOM's runtime image, in its two forms: the hardware's modules, ports and channels. */
-#include "base/file.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
 #include "formats/json_tree.h"
 #include "formats/loom/parts.h"

@@ -1,4 +1,4 @@
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
 #include "formats/loom/events.h"
 #include "formats/loom/loom.h"

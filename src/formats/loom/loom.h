@@ -1,8 +1,8 @@
 /* LOOM's cycle traces: JSON from its simulator and its gem5 device, and its older binary form. */
 #pragma once
 
-#include "fabric/survey.h"
-#include "fabric/writer.h"
+#include "fabric/read/invocations.h"
+#include "fabric/trace/writer.h"
 
 bool loom_recognises(int fd);
 /* For a file that goes with a trace, such as X.sim.stat or X.map.json, the path of that trace,

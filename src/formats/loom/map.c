@@ -1,9 +1,9 @@
 /* LOOM's map.json: where the kernel's nodes lie, and which way its edges go. It knows hardware
  * ports only by the names of their owners. */
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/json_tree.h"
 #include "formats/loom/parts.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>

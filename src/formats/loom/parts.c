@@ -1,6 +1,6 @@
 #include "formats/loom/parts.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 
 #include <inttypes.h>
 #include <stdio.h>

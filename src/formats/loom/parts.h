@@ -2,9 +2,9 @@
  * that names them. */
 #pragma once
 
-#include "base/idmap.h"
-#include "base/pool.h"
-#include "fabric/design.h"
+#include "base/app/pool.h"
+#include "base/containers/idmap.h"
+#include "fabric/trace/design.h"
 
 struct loom_port {
     uint32_t element, number;

@@ -1,9 +1,10 @@
 #include "formats/loom/stat.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/saved_text.h"
+#include "base/text/saved_text.h"
+#include "base/text/text.h"
 #include "formats/json_tree.h"
 
 #include <strings.h>

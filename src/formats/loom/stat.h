@@ -2,7 +2,7 @@
  * counters for nodes do not count cycles. */
 #pragma once
 
-#include "fabric/run.h"
+#include "fabric/trace/run.h"
 
 /* Fills in the configuration and the facts, the ending and its message, and the cycles in all. */
 bool read_stat(const char *path, struct run_start *start, struct run_outcome *outcome,

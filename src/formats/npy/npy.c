@@ -1,6 +1,6 @@
 #include "formats/npy/npy.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

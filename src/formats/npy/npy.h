@@ -1,8 +1,8 @@
 /* NumPy's .npy file. Arrays are written with one dimension, and read row by row. */
 #pragma once
 
+#include "base/app/number_type.h"
 #include "base/error.h"
-#include "base/number_type.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A process for each kernel, and in it a track for each node, with a slice for each stretch of
  * cycles in one state. */
-#include "base/alloc.h"
-#include "fabric/reader.h"
+#include "base/app/alloc.h"
+#include "fabric/read/reader.h"
 #include "formats/json.h"
 #include "formats/perfetto/perfetto.h"
 

@@ -1,10 +1,10 @@
 #include "formats/perfetto/perfetto.h"
 
-#include "base/alloc.h"
-#include "base/digits.h"
+#include "base/app/alloc.h"
+#include "base/text/digits.h"
 #include "formats/json.h"
-#include "io/objects.h"
-#include "store/hash.h"
+#include "storage/counters/objects.h"
+#include "store/format/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Writes a trace for Perfetto, in the JSON of Chrome's trace events, as its parts come. */
 #pragma once
 
-#include "fabric/survey.h"
+#include "fabric/analysis/survey.h"
 #include "timeline/intervals.h"
 
 struct perfetto {

@@ -1,7 +1,7 @@
 #include "formats/waveform/bus_ports.h"
 
-#include "base/alloc.h"
-#include "store/hash.h"
+#include "base/app/alloc.h"
+#include "store/format/hash.h"
 
 #include <ctype.h>
 #include <stdlib.h>

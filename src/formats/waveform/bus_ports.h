@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "formats/waveform/ports.h"
+#include "formats/waveform/port.h"
 #include "formats/waveform/signal_names.h"
 
 enum bus_field {

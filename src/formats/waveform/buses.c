@@ -2,7 +2,7 @@
  * fields from the first module that has it. */
 #include "formats/waveform/buses.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/bus_ports.h"
 #include "formats/waveform/names.h"
 

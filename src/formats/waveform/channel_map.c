@@ -1,9 +1,10 @@
 #include "formats/waveform/channel_map.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
+#include "base/text/text.h"
 #include "formats/ini_file.h"
 #include "formats/waveform/names.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

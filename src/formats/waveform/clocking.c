@@ -1,6 +1,6 @@
 #include "formats/waveform/clocking.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/bus_ports.h"
 #include "formats/waveform/names.h"
 

@@ -1,11 +1,11 @@
 /* Writes an invocation as VCD. Cycle N lasts from N ns to the clock's rise at N + 1. */
-#include "base/alloc.h"
-#include "base/digits.h"
-#include "base/idmap.h"
-#include "fabric/reader.h"
-#include "fabric/tokens.h"
+#include "base/app/alloc.h"
+#include "base/containers/idmap.h"
+#include "base/text/digits.h"
+#include "fabric/read/reader.h"
+#include "fabric/read/tokens.h"
 #include "formats/waveform/waveform.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "formats/waveform/habits.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/random.h"
 #include "base/range.h"
 #include "formats/waveform/vcd_scan.h"

@@ -1,10 +1,10 @@
 #include "formats/waveform/hierarchy.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
 #include "base/range.h"
-#include "base/text.h"
-#include "store/hash.h"
+#include "base/text/text.h"
+#include "store/format/hash.h"
 
 #include <ctype.h>
 #include <stdlib.h>

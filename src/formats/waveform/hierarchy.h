@@ -1,9 +1,9 @@
 /* What a VCD declares: scopes, the variables in them, and the signals that those are names of. */
 #pragma once
 
-#include "base/idmap.h"
-#include "base/pool.h"
-#include "fabric/design.h"
+#include "base/app/pool.h"
+#include "base/containers/idmap.h"
+#include "fabric/trace/design.h"
 #include "formats/waveform/vcd_text.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* Finds a waveform's design among its declarations, and has its cycles sampled. */
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
+#include "base/text/text.h"
 #include "formats/waveform/interfaces.h"
 #include "formats/waveform/names.h"
 #include "formats/waveform/sampling.h"

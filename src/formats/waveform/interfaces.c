@@ -2,7 +2,7 @@
  * the same holds for the scopes in it that have handshakes, which are its modports. */
 #include "formats/waveform/interfaces.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/clocking.h"
 #include "formats/waveform/names.h"
 

@@ -1,6 +1,6 @@
 #include "formats/waveform/names.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 
 #include <ctype.h>
 #include <stdlib.h>

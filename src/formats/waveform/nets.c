@@ -2,9 +2,9 @@
  * behaved alike, if its name or its data leave no doubt which. */
 #include "formats/waveform/nets.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/range.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <ctype.h>
 #include <stdlib.h>

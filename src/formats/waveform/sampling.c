@@ -4,7 +4,7 @@
  * clock did not rise in it has NO_EDGE. */
 #include "formats/waveform/sampling.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/bus_ports.h"
 #include "formats/waveform/names.h"
 #include "formats/waveform/values.h"

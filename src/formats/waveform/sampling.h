@@ -1,7 +1,7 @@
 /* Goes through a waveform's changes, and makes cycles and invocations of them. */
 #pragma once
 
-#include "fabric/sampler.h"
+#include "fabric/trace/sampler.h"
 #include "formats/waveform/vcd_scan.h"
 #include "formats/waveform/wiring.h"
 

@@ -1,6 +1,6 @@
 #include "formats/waveform/signal_names.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/names.h"
 
 #include <stdio.h>

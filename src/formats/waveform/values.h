@@ -1,7 +1,7 @@
 /* Reads what a wire's signals say at one moment. */
 #pragma once
 
-#include "fabric/sampler.h"
+#include "fabric/trace/sampler.h"
 #include "formats/waveform/channel_map.h"
 #include "formats/waveform/vcd_scan.h"
 

@@ -1,6 +1,6 @@
 #include "formats/waveform/vcd_scan.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "base/range.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "formats/waveform/vcd_text.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
+#include "base/app/progress.h"
 #include "base/limits.h"
-#include "base/progress.h"
 #include "formats/waveform/waveform.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* Waveforms of RTL simulators, as cycle traces; and cycle traces as VCD. */
 #pragma once
 
-#include "fabric/survey.h"
-#include "fabric/writer.h"
+#include "fabric/read/invocations.h"
+#include "fabric/trace/writer.h"
 
 /* What the user says of a design. Each is NULL if it is to be found. */
 struct waveform_options {

@@ -1,10 +1,10 @@
 #include "formats/waveform/wiring.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/waveform/buses.h"
 #include "formats/waveform/names.h"
 #include "formats/waveform/nets.h"
-#include "store/hash.h"
+#include "store/format/hash.h"
 
 #include <stdlib.h>
 

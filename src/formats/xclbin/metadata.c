@@ -1,6 +1,6 @@
 #include "formats/xclbin/metadata.h"
 
-#include "sim/registers.h"
+#include "sim/kernel/registers.h"
 
 static const struct xclbin_argument leading_arguments[MODULE_LEADING_ARGUMENTS] = {
     {{"opcode"}, "uint64_t", 0x00, 8, .is_buffer = false},

@@ -2,7 +2,8 @@
  * sections must agree with. */
 #pragma once
 
-#include "formats/xclbin/xclbin.h"
+#include "base/containers/bytes.h"
+#include "formats/xclbin/contents.h"
 
 enum {
     UNIT_ADDRESS_RANGE = 0x1000,

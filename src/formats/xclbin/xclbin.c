@@ -1,9 +1,9 @@
 #include "formats/xclbin/xclbin.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/uuid.h"
 #include "formats/xclbin/metadata.h"
-#include "sim/image.h"
+#include "sim/kernel/image.h"
 
 #include <stdio.h>
 

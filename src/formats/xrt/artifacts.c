@@ -1,7 +1,7 @@
 #include "formats/xrt/artifacts.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

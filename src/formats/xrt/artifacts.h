@@ -2,8 +2,8 @@
  * files of an earlier export in the folder stay as they were. */
 #pragma once
 
-#include "accel/contents.h"
-#include "base/text.h"
+#include "accel/analysis/contents.h"
+#include "base/text/text.h"
 
 /* Set the first two fields. */
 struct artifacts {

@@ -1,13 +1,13 @@
 /* The frames of an export. The format gives a run its arguments once and for all, and a buffer only
  * whole. So each set of arguments gets a run of its own, and each part of a memory that is ever an
  * argument, a view, gets a buffer. */
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/progress.h"
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "base/app/progress.h"
 #include "formats/json.h"
 #include "formats/xrt/exporter.h"
-#include "store/notes.h"
-#include "store/stream.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* The images, contexts and kernels of an export. A run may outlive what it was made from. */
-#include "accel/xrt_abi.h"
-#include "base/alloc.h"
+#include "accel/record/xrt_abi.h"
+#include "base/app/alloc.h"
+#include "base/app/visible.h"
 #include "formats/json.h"
 #include "formats/xrt/exporter.h"
 

@@ -1,7 +1,7 @@
 /* What writing a capture's setup and writing its frames share. */
 #pragma once
 
-#include "base/pool.h"
+#include "base/app/pool.h"
 #include "formats/xrt/artifacts.h"
 #include "formats/xrt/replay_json.h"
 

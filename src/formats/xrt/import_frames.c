@@ -1,5 +1,5 @@
 /* A capture's frames, in the order of the file, which is that of their starts. */
-#include "base/alloc.h"
+#include "base/app/alloc.h"
 #include "formats/xrt/importer.h"
 
 #include <stdlib.h>

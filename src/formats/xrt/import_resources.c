@@ -1,9 +1,9 @@
 /* A capture's resources, as the events that make them in the way that xrt-replay does. */
-#include "accel/xrt_abi.h"
-#include "base/alloc.h"
+#include "accel/record/xrt_abi.h"
+#include "base/app/alloc.h"
 #include "base/limits.h"
 #include "formats/xrt/importer.h"
-#include "sim/image.h"
+#include "sim/kernel/image.h"
 
 enum {
     SHARED_ACCESS = 1,

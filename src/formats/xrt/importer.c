@@ -1,11 +1,12 @@
 #include "formats/xrt/importer.h"
 
-#include "base/alloc.h"
+#include "base/app/alloc.h"
+#include "base/app/files/overwrite.h"
 #include "base/limits.h"
-#include "base/overwrite.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 #include "formats/xrt/replay_json.h"
-#include "store/notes.h"
+#include "store/format/note_keys.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* What reading a capture's resources and reading its frames share. */
 #pragma once
 
-#include "accel/event_file.h"
-#include "base/pool.h"
+#include "accel/model/event_file.h"
+#include "base/app/pool.h"
 #include "formats/json_lists.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The captures of XRT's own tools: a replay.json, and a file for each image and buffer content. */
 #pragma once
 
-#include "accel/survey.h"
+#include "accel/analysis/survey.h"
 
 #include <stdio.h>
 

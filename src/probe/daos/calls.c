@@ -1,9 +1,10 @@
 #include "probe/daos/calls.h"
 
 #include "base/range.h"
-#include "probe/io/nesting.h"
-#include "probe/io/ticks.h"
-#include "probe/io/writer.h"
+#include "probe/core/core.h"
+#include "probe/storage/nesting.h"
+#include "probe/storage/ticks.h"
+#include "probe/storage/writer.h"
 
 #include <link.h>
 

@@ -4,9 +4,9 @@
  * carries over a structure that is passed by value there. In its expression `a` is those words. */
 #pragma once
 
-#include "io/daos_calls.h"
 #include "probe/daos/identity.h"
 #include "probe/loader/binding.h"
+#include "storage/record/daos_calls.h"
 
 enum {
     DAOS_CALL_WORDS = 12,

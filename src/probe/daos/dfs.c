@@ -3,7 +3,7 @@
 #include "probe/daos/calls.h"
 #include "probe/daos/dfs_names.h"
 #include "probe/daos/objects.h"
-#include "probe/io/writer.h"
+#include "probe/storage/writer.h"
 
 static struct daos_work work_of(enum op_kind kind, unsigned variant)
 {

@@ -1,9 +1,10 @@
 #include "probe/daos/dfs_names.h"
 
-#include "io/record_id.h"
-#include "probe/arena.h"
-#include "probe/handles.h"
-#include "probe/shield.h"
+#include "probe/core/arena.h"
+#include "probe/core/core.h"
+#include "probe/core/handles.h"
+#include "probe/core/shield.h"
+#include "storage/record/record_id.h"
 
 struct occupant {
     struct trie_node node; /* its key is the record id that the path alone would have */

@@ -1,9 +1,10 @@
 #include "probe/daos/identity.h"
 
-#include "io/record_id.h"
-#include "probe/handles.h"
+#include "probe/core/handles.h"
+#include "storage/record/record_id.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct handle_map containers_by_handle;
 static struct trie containers;

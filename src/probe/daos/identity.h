@@ -2,9 +2,9 @@
  * client's own memory, so there is never a call to a server. */
 #pragma once
 
+#include "probe/core/libc_call.h"
 #include "probe/daos/abi.h"
-#include "probe/io/files.h"
-#include "probe/libc_call.h"
+#include "probe/storage/files.h"
 
 /* The UUIDs of the pool and the container; zeros where they could not be had. */
 struct container {

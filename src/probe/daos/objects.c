@@ -1,8 +1,10 @@
 /* The object, array and KV APIs. */
 #include "probe/daos/objects.h"
 
+#include "probe/core/handles.h"
 #include "probe/daos/calls.h"
-#include "probe/handles.h"
+
+#include <string.h>
 
 __thread struct io_file *latest_array;
 static struct handle_map objects;

@@ -1,7 +1,7 @@
 /* What the DFS wrappers need of the object, array and KV wrappers. */
 #pragma once
 
-#include "probe/io/files.h"
+#include "probe/storage/files.h"
 
 /* The array that this thread opened last. It tells which file a call that has only a path was on.
  */

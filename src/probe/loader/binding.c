@@ -1,6 +1,7 @@
 #include "probe/loader/binding.h"
 
 #include "base/range.h"
+#include "probe/core/core.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
 

@@ -7,7 +7,7 @@
  * handed out. Which name is found from where remains the loader's decision alone. */
 #pragma once
 
-#include "probe/libc_call.h"
+#include "probe/core/libc_call.h"
 
 #include <link.h>
 

@@ -1,6 +1,6 @@
 #include "probe/loader/object.h"
 
-#include "base/rawio.h"
+#include "base/os/rawio.h"
 
 #include <string.h>
 #include <sys/mman.h>

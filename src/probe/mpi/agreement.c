@@ -1,10 +1,10 @@
 #include "probe/mpi/agreement.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
+#include "base/os/rawio.h"
 #include "base/range.h"
-#include "base/rawio.h"
-#include "store/hash.h"
-#include "store/sweep.h"
+#include "launch/process/spool_folder.h"
+#include "store/format/hash.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -16,8 +16,8 @@
  * after that finds the sum short. */
 #pragma once
 
-#include "store/destination.h"
-#include "store/launch.h"
+#include "launch/process/launch.h"
+#include "store/write/destination.h"
 
 struct agreement {
     const struct launch *launch;

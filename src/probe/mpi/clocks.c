@@ -1,7 +1,7 @@
 #include "probe/mpi/clocks.h"
 
-#include "store/hash.h"
-#include "store/notes.h"
+#include "launch/process/origin.h"
+#include "store/format/hash.h"
 
 enum {
     ROUND_TRIPS = 8,

@@ -1,8 +1,10 @@
 /* MPI-IO. As in Darshan, a transfer's size is what was asked for. */
-#include "io/mpiio_calls.h"
-#include "probe/handles.h"
-#include "probe/io/posix.h"
+#include "probe/core/core.h"
+#include "probe/core/handles.h"
 #include "probe/mpi/requests.h"
+#include "probe/posix/posix.h"
+#include "probe/storage/paths.h"
+#include "storage/record/mpiio_calls.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

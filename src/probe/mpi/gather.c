@@ -1,12 +1,13 @@
 #include "probe/mpi/gather.h"
 
+#include "base/os/rawio.h"
 #include "base/range.h"
-#include "base/rawio.h"
-#include "io/reduction.h"
-#include "probe/shield.h"
-#include "store/notes.h"
-#include "store/placement.h"
-#include "store/stage.h"
+#include "launch/process/origin.h"
+#include "probe/core/core.h"
+#include "probe/core/shield.h"
+#include "storage/record/reduction.h"
+#include "store/write/placement.h"
+#include "store/write/stage.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,6 +1,7 @@
 #include "probe/mpi/library.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 struct mpi_library mpi;
 __thread bool is_within_mpi;

@@ -1,7 +1,8 @@
 #include "probe/mpi/requests.h"
 
-#include "base/idmap.h"
-#include "probe/io/posix.h"
+#include "base/containers/idmap.h"
+#include "probe/core/core.h"
+#include "probe/posix/posix.h"
 
 #include <pthread.h>
 #include <stdlib.h>

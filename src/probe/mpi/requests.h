@@ -2,8 +2,8 @@
  * are complete. */
 #pragma once
 
-#include "probe/io/files.h"
 #include "probe/mpi/library.h"
+#include "probe/storage/files.h"
 
 /* `handle` is a request, or for a split transfer its file. */
 void requests_add(word handle, struct io_file *file, const struct op *op);

@@ -1,14 +1,15 @@
 /* From MPI_Init to MPI_Finalize. The calls that MPI makes to start and stop are not the program's,
  * and are left out. */
+#include "launch/process/origin.h"
+#include "probe/core/core.h"
+#include "probe/core/shield.h"
 #include "probe/daos/calls.h"
-#include "probe/io/async.h"
-#include "probe/io/writer.h"
 #include "probe/mpi/agreement.h"
 #include "probe/mpi/clocks.h"
 #include "probe/mpi/gather.h"
 #include "probe/mpi/requests.h"
-#include "probe/shield.h"
-#include "store/notes.h"
+#include "probe/posix/async.h"
+#include "probe/storage/writer.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

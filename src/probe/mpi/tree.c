@@ -2,6 +2,8 @@
 
 #include "base/range.h"
 
+#include <string.h>
+
 #define HAS_FAILED UINT64_MAX
 
 /* The first piece starts with the size, and for most messages is the only one. */

@@ -5,7 +5,7 @@
  * `failed` set is sent as that fact, and one that there is no memory for is received as such. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/containers/bytes.h"
 #include "probe/mpi/library.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* All that the probe needs done to C++ objects. */
 #pragma once
 
-#include "accel/xrt_abi.h"
+#include "accel/record/xrt_abi.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "probe/xrt/hook.h"
 
-#include "probe/core.h"
+#include "probe/core/core.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
 

@@ -1,6 +1,6 @@
 #include "probe/xrt/library.h"
 
-#include "probe/core.h"
+#include "probe/core/core.h"
 #include "probe/loader/binding.h"
 
 #include <dlfcn.h>

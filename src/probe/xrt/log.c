@@ -1,14 +1,14 @@
 #include "probe/xrt/log.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/range.h"
-#include "probe/core.h"
+#include "probe/core/core.h"
 #include "probe/xrt/objects.h"
 #include "probe/xrt/standing.h"
 #include "probe/xrt/window.h"
-#include "store/blob_writer.h"
-#include "store/notes.h"
-#include "store/space.h"
+#include "store/write/blob_writer.h"
+#include "store/write/notes.h"
+#include "store/write/space.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -179,7 +179,7 @@ static void turn_ring(void)
         probe_stop(&error);
         return;
     }
-    ring_turn(state.spool->header);
+    ring_turn(&state.spool->header->ring, &state.spool->header->destination);
     blob_writer_forget(&state.blobs);
 }
 

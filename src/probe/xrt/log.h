@@ -3,8 +3,8 @@
  * they write nothing either. */
 #pragma once
 
-#include "accel/event.h"
-#include "base/bytes.h"
+#include "accel/record/event.h"
+#include "base/containers/bytes.h"
 #include "base/range.h"
 #include "probe/xrt/hook.h"
 

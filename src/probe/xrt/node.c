@@ -1,6 +1,7 @@
 /* A program can drive an accelerator's node by ioctl, with no XRT. That is stated as a gap. */
-#include "base/rawio.h"
-#include "probe/libc_call.h"
+#include "base/os/rawio.h"
+#include "probe/core/core.h"
+#include "probe/core/libc_call.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "probe/xrt/objects.h"
 
-#include "probe/core.h"
-#include "probe/xrt/addresses.h"
+#include "probe/core/core.h"
+#include "probe/xrt/buffers/addresses.h"
+#include "probe/xrt/buffers/memory.h"
+#include "probe/xrt/buffers/turns.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
-#include "probe/xrt/memory.h"
-#include "probe/xrt/turns.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,11 @@
  * export no destructors, so each is watched through a weak reference, which shows its death. */
 #pragma once
 
-#include "accel/event.h"
-#include "base/idmap.h"
-#include "base/spans.h"
+#include "accel/record/event.h"
+#include "base/containers/idmap.h"
+#include "base/containers/spans.h"
+#include "probe/xrt/buffers/shadow.h"
 #include "probe/xrt/hook.h"
-#include "probe/xrt/shadow.h"
 
 /* Host memory that one or more buffers are views of. It has the id of the buffer or the user memory
  * that brought it, and in the recording that object lives as long as any view. */

@@ -4,7 +4,7 @@
  * their packets' buffers, and the chains. Nothing is followed until all three sizes are right. */
 #include "probe/xrt/packets.h"
 
-#include "probe/xrt/memory.h"
+#include "probe/xrt/buffers/memory.h"
 
 enum {
     RUNS_PER_CHAIN = 24,

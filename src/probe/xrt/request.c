@@ -1,17 +1,17 @@
 #include "probe/xrt/request.h"
 
-#include "accel/xrt_settings.h"
-#include "base/environment.h"
-#include "base/file.h"
+#include "accel/record/xrt_settings.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/rawio.h"
-#include "base/saved_text.h"
-#include "base/text.h"
-#include "probe/core.h"
-#include "probe/io/writer.h"
+#include "base/os/environment.h"
+#include "base/os/rawio.h"
+#include "base/text/saved_text.h"
+#include "base/text/text.h"
+#include "launch/process/ini_text.h"
+#include "probe/core/core.h"
+#include "probe/storage/writer.h"
 #include "probe/xrt/library.h"
 #include "probe/xrt/log.h"
-#include "store/ini_text.h"
 
 #include <strings.h>
 #include <sys/wait.h>

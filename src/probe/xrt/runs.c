@@ -2,8 +2,8 @@
 #include "probe/xrt/runs.h"
 
 #include "base/cursor.h"
-#include "probe/core.h"
-#include "probe/xrt/addresses.h"
+#include "probe/core/core.h"
+#include "probe/xrt/buffers/addresses.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
 #include "probe/xrt/packets.h"

@@ -1,9 +1,9 @@
 /* What a program sets up before it can run anything: devices, images, contexts and kernels. */
-#include "base/file.h"
+#include "base/app/files/file.h"
 #include "base/limits.h"
-#include "probe/core.h"
-#include "probe/io/writer.h"
-#include "probe/xrt/device_bytes.h"
+#include "probe/core/core.h"
+#include "probe/storage/writer.h"
+#include "probe/xrt/buffers/device_bytes.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/objects.h"
 #include "probe/xrt/observers.h"

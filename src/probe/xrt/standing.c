@@ -1,6 +1,6 @@
 #include "probe/xrt/standing.h"
 
-#include "base/idmap.h"
+#include "base/containers/idmap.h"
 
 #include <stdlib.h>
 #include <string.h>

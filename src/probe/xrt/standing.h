@@ -2,7 +2,7 @@
  * recording begin at any frame. Memory grows with those objects, not with the events. */
 #pragma once
 
-#include "accel/event.h"
+#include "accel/record/event.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* Every XRT function that the probe stands in for, one row each, of any XRT version. A row gives
  * the linker name, a name for messages, the observer with its mode, and the arguments' roles. */
-#include "accel/event.h"
-#include "probe/core.h"
+#include "accel/record/event.h"
+#include "probe/core/core.h"
 #include "probe/xrt/observers.h"
 
 #define DEFINE_STUB(stub, linker_name, shown_name, returns, observed_by, variant, ...)             \

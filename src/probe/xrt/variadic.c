@@ -1,5 +1,5 @@
 /* The C API's variadic functions. Only the kernel's description says what their arguments are. */
-#include "probe/core.h"
+#include "probe/core/core.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
 #include "probe/xrt/runs.h"

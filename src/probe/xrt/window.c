@@ -1,11 +1,11 @@
 #include "probe/xrt/window.h"
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "probe/xrt/buffers/window_contents.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
-#include "probe/xrt/window_contents.h"
-#include "store/notes.h"
+#include "store/write/notes.h"
 
 #include <inttypes.h>
 

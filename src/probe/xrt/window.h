@@ -2,7 +2,7 @@
  * are only followed, and after it XRT's calls pass straight through. */
 #pragma once
 
-#include "probe/core.h"
+#include "probe/core/core.h"
 
 extern struct window {
     atomic_bool is_open;

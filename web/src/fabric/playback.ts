@@ -2,7 +2,7 @@
  * as doing anything. */
 import type { Design, PlaybackData } from "../data";
 
-/** In the order of src/fabric/event.h. */
+/** In the order of src/fabric/trace/event.h. */
 const KINDS = [
   "node_fire",
   "node_stall_in",

@@ -1,0 +1,5 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT WEFT_PORTABLE)
+    add_folders(arch_safe x86_64)
+else()
+    add_folders(arch_safe portable)
+endif()

@@ -1,0 +1,137 @@
+#include "base/app/child/witness.h"
+
+#include "base/os/clock.h"
+#include "base/os/process.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    GRACE_MS = 50, /* for a sender that goes through the processes one by one */
+    ANSWER_MS = 2000,
+    WATCH_MS = 100,
+};
+
+#define TITLE "(witness)"
+
+struct question {
+    int signal;    /* 0 for an order to watch, which gets no answer */
+    pid_t process; /* that sent the signal, or is to be watched */
+    bool is_seen;
+};
+
+/* pkill must choose the witness when it chooses the child, and not when it looks for weft. So of
+ * this process's name and command line only the child's command stays. */
+static void disguise(char *const command[])
+{
+    char *start = program_invocation_name;
+    prctl(PR_SET_NAME, TITLE);
+    if (command[0] > start + sizeof TITLE && environ[0] && command[0] < environ[0])
+        memcpy(memset(start, ' ', (size_t)(command[0] - start) - 1), TITLE, sizeof TITLE - 1);
+}
+
+/* timeout(1) signals its child and then its group, and a terminal's end brings several SIGHUPs. A
+ * program gets those as one, since they come before it has woken. So what follows a signal that was
+ * seen so closely counts as seen too, unless it is of the kind that queues. */
+static bool has_received(int number, pid_t sender)
+{
+    static uint64_t merges_until[NSIG];
+    bool may_merge = number < SIGRTMIN && clock_now() < merges_until[number];
+    sigset_t only;
+    siginfo_t signal;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    while (sigtimedwait(&only, &signal, &(struct timespec){.tv_nsec = GRACE_MS * NS_PER_MS}) > 0) {
+        if (signal.si_pid == sender) {
+            merges_until[number] = clock_now() + GRACE_MS * NS_PER_MS;
+            return true;
+        }
+    }
+    return may_merge;
+}
+
+static void watch_until_next_order(int socket, pid_t process)
+{
+    for (pid_t parent = getppid(); poll(&(struct pollfd){socket, POLLIN, 0}, 1, WATCH_MS) == 0;)
+        if (!process_is_stopped(process))
+            kill(parent, SIGCONT);
+}
+
+static void answer_questions(int socket)
+{
+    for (struct question question; read(socket, &question, sizeof question) == sizeof question;) {
+        if (question.signal) {
+            question.is_seen = has_received(question.signal, question.process);
+            send(socket, &question, sizeof question, MSG_NOSIGNAL);
+        } else if (question.process) {
+            watch_until_next_order(socket, question.process);
+        }
+    }
+}
+
+void witness_start(struct witness *witness, char *const command[])
+{
+    int ends[2];
+    *witness = (struct witness){0};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    pid_t pid = fork();
+    if (pid == 0) {
+        sigset_t all;
+        sigfillset(&all);
+        sigprocmask(SIG_SETMASK, &all, NULL);
+        disguise(command);
+        dup2(ends[1], STDIN_FILENO);
+        closefrom(STDIN_FILENO + 1);
+        answer_questions(STDIN_FILENO);
+        _exit(0);
+    }
+    close(ends[1]);
+    if (pid > 0)
+        *witness = (struct witness){pid, ends[0], false};
+    else
+        close(ends[0]);
+}
+
+void witness_follow(struct witness *witness, pid_t child)
+{
+    if (witness->pid && !witness->has_left_group && getpgid(child) != getpgrp())
+        witness->has_left_group = setpgid(witness->pid, witness->pid) == 0;
+}
+
+bool witness_has_seen(struct witness *witness, pid_t child, const siginfo_t *signal)
+{
+    /* With none, all that can be told is that a terminal signals its whole foreground group. */
+    if (!witness->pid)
+        return signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM;
+    struct question question = {signal->si_signo, signal->si_pid, false};
+    if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
+        poll(&(struct pollfd){witness->socket, POLLIN, 0}, 1, ANSWER_MS) <= 0 ||
+        read(witness->socket, &question, sizeof question) != sizeof question) {
+        witness_dismiss(witness);
+        return false;
+    }
+    return question.is_seen && (witness->has_left_group || getpgid(child) == getpgrp());
+}
+
+bool witness_watch(const struct witness *witness, pid_t child)
+{
+    static struct question order;
+    order.process = child;
+    return witness->pid && send(witness->socket, &order, sizeof order, MSG_NOSIGNAL) > 0;
+}
+
+void witness_dismiss(struct witness *witness)
+{
+    if (!witness->pid)
+        return;
+    close(witness->socket);
+    kill(witness->pid, SIGCONT);
+    waitpid(witness->pid, NULL, 0);
+    witness->pid = 0;
+}

@@ -1,0 +1,111 @@
+#include "base/app/files/file_kind.h"
+
+#include "base/app/alloc.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    XCLBIN_PLATFORM_OFFSET = 352,
+};
+
+struct head {
+    char bytes[4096]; /* with zeros after those of the file */
+};
+
+static bool has_at(const struct head *head, size_t offset, const char *mark, size_t size)
+{
+    return memcmp(head->bytes + offset, mark, size) == 0;
+}
+
+/* Its magic number follows the version, in either byte order. */
+static bool is_darshan_log(const struct head *head)
+{
+    return has_at(head, 8, "\x37\x35\x64\0\0\0\0\0", 8) ||
+           has_at(head, 8, "\0\0\0\0\0\x64\x35\x37", 8);
+}
+
+/* Other tools' xclbins and ELFs may have taken hours to build, and do not count. A module has no
+ * image, but a symbol for the count, where theirs have only numbers. */
+static bool is_package(const struct head *head)
+{
+    static const char image[] = "weft kernel", symbol[] = "\0count";
+    return has_at(head, 0, image, sizeof image) ||
+           (has_at(head, 0, "xclbin2", 8) && has_at(head, XCLBIN_PLATFORM_OFFSET, "weft", 5)) ||
+           (has_at(head, 0, ELFMAG, SELFMAG) &&
+            head->bytes[offsetof(Elf32_Ehdr, e_machine)] == EM_M32 &&
+            (memmem(head->bytes, sizeof head->bytes, image, sizeof image) ||
+             memmem(head->bytes, sizeof head->bytes, symbol, sizeof symbol)));
+}
+
+/* The patterns are fnmatch's, and hold for what every release has written. */
+static const struct {
+    const char *name, *patterns[4];
+    bool (*recognises)(const struct head *head);
+} kinds[] = {
+    [FILE_DATA] = {.name = "plain data"},
+    [FILE_RECORDING] = {"a recording", .patterns = {"\x89WEFT\r\n\x1a*"}},
+    [FILE_DARSHAN_LOG] = {"a Darshan log", .recognises = is_darshan_log},
+    [FILE_PAGE] = {"a page of weft's", .patterns = {"<!doctype html>*<title>weft report</title>*"}},
+    [FILE_PERFETTO] = {"an export for Perfetto",
+                       .patterns = {"{\"displayTimeUnit\":\"ns\",\"traceEvents\":\\[]}*",
+                                    "{\"displayTimeUnit\":\"ns\",\"traceEvents\":\\[{\"ph\":\"M\","
+                                    "\"pid\":*"}},
+    [FILE_VCD] = {"a VCD that weft exported", .patterns = {"$version weft *"}},
+    [FILE_LOOM_TRACE] = {"a LOOM trace", .patterns = {"{\n  \"version\": 1,\n  \"trace_kind\": "
+                                                      "\"loom_cycle_trace\",*"}},
+    [FILE_LOOM_STATISTICS] = {"a file of LOOM's statistics",
+                              .patterns = {"success: *\ntermination: *",
+                                           "{\"success\":*,\"termination\":*,\"error_message\":*"}},
+    [FILE_CAPTURE] = {"a capture that weft exported",
+                      .patterns = {"{\"version\": \"1.0\",\n\"resources\": {\n\"*"}},
+    [FILE_CAPTURE_DATA] = {.name = "the data that belongs under that name"},
+    [FILE_REPLAY_REPORT] = {"a report of xrt-replay's",
+                            .patterns = {"{*\"cpu\":*\"elapsed_us\":*\"iterations\":*"}},
+    [FILE_BUS_LOG] = {"a log of the fabric's bus",
+                      .patterns = {"+([0-9]) @(clock|@(read|write)+( +([0-9a-f])))\n*"}},
+    [FILE_DEVICE_LOG] = {"a log of the software device",
+                         .patterns = {"+([[:alnum:]_]) @(timeout|error|aborted)\n*",
+                                      "+([[:alnum:]_]) *([!\n])count=[0-9]*"}},
+    [FILE_PACKAGE] = {"a file that `weft pack` made", .recognises = is_package},
+};
+
+static enum file_kind kind_of(const struct head *head)
+{
+    for (enum file_kind kind = FILE_DATA; kind < COUNT_OF(kinds); kind++) {
+        if (kinds[kind].recognises && kinds[kind].recognises(head))
+            return kind;
+        for (const char *const *pattern = kinds[kind].patterns; *pattern; pattern++)
+            if (fnmatch(*pattern, head->bytes, FNM_EXTMATCH) == 0)
+                return kind;
+    }
+    return FILE_DATA;
+}
+
+enum file_kind file_kind_at(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return FILE_EMPTY;
+    struct head head = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return FILE_UNREADABLE;
+    bool is_read = read(fd, head.bytes, sizeof head.bytes - 1) >= 0;
+    close(fd);
+    return is_read ? kind_of(&head) : FILE_UNREADABLE;
+}
+
+const char *file_kind_name(enum file_kind kind)
+{
+    return kinds[kind].name;
+}
+
+bool file_kind_replaces(enum file_kind kind, enum file_kind found)
+{
+    return found == FILE_EMPTY || found == kind || (kind == FILE_DATA && found == FILE_PACKAGE);
+}

@@ -1,0 +1,49 @@
+#include "base/os/process.h"
+
+#include "base/os/rawio.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STATUS_SIZE = 128,
+};
+
+size_t process_read(pid_t pid, const char *part, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, part);
+    int fd = raw_open(path, O_RDONLY);
+    ssize_t got = fd < 0 ? 0 : raw_read_at(fd, text, size - 1, 0);
+    if (fd >= 0)
+        raw_close(fd);
+    text[got > 0 ? got : 0] = 0;
+    return got > 0 ? (size_t)got : 0;
+}
+
+/* After the name come a letter for the state, and the parent. */
+static const char *read_state(pid_t pid, char text[STATUS_SIZE])
+{
+    process_read(pid, "stat", text, STATUS_SIZE);
+    const char *after_name = strrchr(text, ')');
+    return after_name && strlen(after_name) > 4 ? after_name + 2 : "X 0";
+}
+
+pid_t process_parent(pid_t pid)
+{
+    char text[STATUS_SIZE];
+    return (pid_t)strtol(read_state(pid, text) + 1, NULL, 10);
+}
+
+bool process_is_running(pid_t pid)
+{
+    char text[STATUS_SIZE];
+    return !strchr("XZ", *read_state(pid, text));
+}
+
+bool process_is_stopped(pid_t pid)
+{
+    char text[STATUS_SIZE];
+    return *read_state(pid, text) == 'T';
+}

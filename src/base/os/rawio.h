@@ -1,0 +1,59 @@
+/* File calls made straight to the kernel, for code inside the user's process: other preloaded
+ * libraries do not see them, and they are no cancellation points. Failures set errno. */
+#pragma once
+
+#include "arch/arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static inline long with_errno(long answer)
+{
+    if (answer >= 0)
+        return answer;
+    errno = (int)-answer;
+    return -1;
+}
+
+/* KERNEL(lseek, fd, 0, SEEK_CUR); RAW(…) does the same, and fails as libc would. */
+#define KERNEL(name, ...) kernel_call(SYS_##name, (const uintptr_t[6]){__VA_ARGS__})
+#define RAW(...) with_errno(KERNEL(__VA_ARGS__))
+
+/* Around a call of the program's that may close or replace a descriptor that it does not have:
+ * waits until no thread has one from raw_open, and keeps them from getting one. */
+void raw_exclude_opening(void);
+void raw_allow_opening(void);
+/* In the child of a fork. */
+void raw_forget_other_threads(void);
+
+/* Close-on-exec; a new file is private to its owner. */
+int raw_open(const char *path, int flags);
+/* Leaves errno alone unless it fails. */
+bool raw_close(int fd);
+void raw_unlink(const char *path);
+ssize_t raw_read_at(int fd, void *data, size_t size, uint64_t offset);
+/* Of `path` itself, even if it is a link; or of `fd`, if `path` is empty. */
+bool raw_stat(int fd, const char *path, struct stat *status);
+/* Whether two paths lead to one file. Leaves errno alone. */
+bool raw_is_same_file(const char *path, const char *other);
+/* Zeroed private memory, or with a descriptor, a part of its file. NULL on failure. */
+void *raw_map(int fd, uint64_t offset, size_t size);
+
+/* In a signal set as the kernel takes it. */
+static inline uint64_t signal_bit(int signal)
+{
+    return 1ULL << (signal - 1);
+}
+
+/* These fail where a file-size limit or a closed pipe would kill the process. */
+bool raw_write_unsignalled(int fd, const void *data, size_t size);
+bool raw_reserve(int fd, uint64_t offset, uint64_t size);
+bool raw_extend(int fd, uint64_t size);
+/* Whether this process may make a file that large. */
+bool raw_is_within_size_limit(uint64_t size);

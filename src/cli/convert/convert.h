@@ -1,0 +1,35 @@
+/* The parts of `weft convert`. Each writes the input to `stream`, and names in `losses` what the
+ * format cannot hold. */
+#pragma once
+
+#include "cli/common/cycle_options.h"
+#include "cli/common/input.h"
+#include "storage/transform/alias.h"
+
+enum {
+    TO,
+    OUTPUT,
+    ANONYMIZE,
+    KEY,
+    PROCESS,
+    CUT,
+    FILTER = CUT + CUT_OPTION_COUNT,
+    INVOCATION = FILTER + FILTER_OPTION_COUNT,
+};
+
+struct conversion {
+    const struct arguments *arguments;
+    struct input input;
+    char *path;
+    FILE *stream;
+    struct aliases *aliases; /* NULL unless names are to be replaced */
+    struct messages losses;
+    struct error error;
+};
+
+bool convert_to_darshan(struct conversion *work);
+bool convert_to_weft(struct conversion *work);
+bool convert_to_loom(struct conversion *work);
+bool convert_to_vcd(struct conversion *work);
+bool convert_to_baseline(struct conversion *work);
+bool convert_to_perfetto(struct conversion *work);

@@ -1,9 +1,0 @@
-/* What `weft replay` prints. */
-#pragma once
-
-#include "cli/input.h"
-#include "replay/replay.h"
-
-/* Returns the exit status that the results call for. */
-int print_replay_results(const struct input *input, const struct replay *replay,
-                         enum format format);

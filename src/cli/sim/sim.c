@@ -1,0 +1,212 @@
+#include "base/app/alloc.h"
+#include "base/app/files/file.h"
+#include "base/app/progress.h"
+#include "base/app/visible.h"
+#include "base/text/text.h"
+#include "cli/common/cycle_options.h"
+#include "cli/common/format_option.h"
+#include "cli/sim/data.h"
+#include "fabric/trace/trace_file.h"
+#include "formats/json.h"
+#include "sim/kernel/dot.h"
+#include "sim/run/simulate.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    COUNT = ASSIGNMENTS,
+    RECORDING,
+    MAX_CYCLES,
+    TOKENS,
+    MESH,
+    FILTER = MESH + MESH_OPTION_COUNT,
+    FORMAT = FILTER + FILTER_OPTION_COUNT,
+};
+
+enum {
+    DEFAULT_CYCLE_LIMIT = 1000000000,
+};
+
+struct trial {
+    const struct arguments *arguments;
+    struct kernel kernel;
+    struct kernel_data data;
+    struct mapping mapping;
+    struct simulation simulation;
+    char *path;
+    enum format format;
+};
+
+static volatile sig_atomic_t signal_received;
+
+static void note_signal(int signal)
+{
+    signal_received = signal;
+}
+
+static bool should_stop(void *context)
+{
+    const struct invocation *invocation = context;
+    progress_show("simulating", invocation->bindings->reach,
+                  invocation->bindings->first ? invocation->count : 0);
+    return signal_received;
+}
+
+static bool prepare(struct trial *trial, struct error *error)
+{
+    const struct arguments *arguments = trial->arguments;
+    struct simulation *simulation = &trial->simulation;
+    struct mesh mesh;
+    uint64_t count;
+    *simulation = (struct simulation){&trial->kernel,
+                                      &trial->mapping,
+                                      &trial->data.invocation,
+                                      .start = RUN_START("weft"),
+                                      DEFAULT_CYCLE_LIMIT,
+                                      data_slide,
+                                      .keeps_tokens = arguments->values[TOKENS]};
+    if (arguments->operand_count > 1)
+        return fail(error, "sim: it takes one kernel, so \"%s\" is too much",
+                    arguments->operands[1]);
+    if (!option_result_format(arguments, FORMAT, &trial->format, error) ||
+        !option_filter(arguments, FILTER, &simulation->start.filter, error) ||
+        !option_count(arguments, MAX_CYCLES, &simulation->cycle_limit, error) ||
+        !option_count(arguments, COUNT, &count, error) ||
+        !option_mesh(arguments, MESH, &mesh, error) ||
+        !dot_read(arguments->operands[0], &trial->kernel, error))
+        return false;
+    trial->path = arguments->values[RECORDING] ? xstrdup(arguments->values[RECORDING])
+                                               : xformat("%s.weft", trial->kernel.name);
+    trial->data.kernel = &trial->kernel;
+    for (const struct given_option *given = arguments->given;
+         given < arguments->given + arguments->given_count; given++)
+        if (given->option < ASSIGNMENTS &&
+            !data_assign(&trial->data, given->option, given->value, error))
+            return false;
+    return data_claim_files(&trial->data, error) &&
+           overwrite_claim(trial->path, FILE_RECORDING, error) &&
+           (map_kernel(&trial->kernel, &mesh, &trial->mapping, error) ||
+            fail_in(error, "%s", arguments->operands[0])) &&
+           data_load(&trial->data, arguments->values[COUNT] ? &count : NULL, error);
+}
+
+/* An interrupted run still ends its trace. */
+static bool record(struct trial *trial, struct error *error)
+{
+    struct simulation *simulation = &trial->simulation;
+    struct output output;
+    struct trace_file trace;
+    if (!output_open_recording(&output, trial->path, error))
+        return false;
+    const struct sigaction once = {.sa_handler = note_signal,
+                                   .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    simulation->invocation->should_stop = should_stop;
+    simulation->invocation->context = simulation->invocation;
+    trace_file_begin(&trace, output.stream, trial->arguments->words);
+    simulation->sink = trace.sink;
+    bool ok =
+        trace_write_design(trace.sink, &trial->mapping.design, &simulation->start.design, error) &&
+        simulate(simulation, error);
+    trace_file_end(&trace);
+    progress_clear();
+    if (ok)
+        return output_commit(&output, error);
+    output_discard(&output);
+    return fail_in(error, "%s", trial->path);
+}
+
+static void print_result(const struct trial *trial)
+{
+    const struct simulation *simulation = &trial->simulation;
+    const struct mesh *mesh = &trial->mapping.mesh;
+    if (trial->format == FORMAT_TEXT) {
+        printf("%s: %s after %s on a %" PRIu32 " x %" PRIu32 " mesh; %s, recorded in ",
+               trial->kernel.name, run_ending_names[simulation->ending],
+               count_text(simulation->cycles, "cycle").text, mesh->rows, mesh->columns,
+               count_text(simulation->event_count, "event").text);
+        print_visible(stdout, trial->path);
+        putchar('\n');
+        return;
+    }
+    json_begin_object(NULL);
+    json_text("kernel", trial->kernel.name);
+    json_text("ending", run_ending_names[simulation->ending]);
+    json_text("message", simulation->ending == RUN_COMPLETED ? NULL : simulation->why.text);
+    json_count("cycles", simulation->cycles);
+    json_count("config_cycles", simulation->start.config_cycles);
+    json_count("events", simulation->event_count);
+    json_count("nodes", trial->mapping.design.count.elements);
+    json_text("settings", trial->mapping.design.settings);
+    json_text("recording", trial->path);
+    json_end_object();
+}
+
+static bool writes_to_standard_output(const struct trial *trial)
+{
+    bool does = strcmp(trial->path, "-") == 0;
+    for (unsigned i = 0; i < trial->kernel.argument_count; i++)
+        does |= strcmp(trial->data.sources[i].given[GIVE_OUTPUT] ?: "", "-") == 0;
+    return does;
+}
+
+static int run_trial(struct trial *trial)
+{
+    struct error error;
+    if (!prepare(trial, &error) || !record(trial, &error))
+        return give_up(&error);
+    const struct simulation *simulation = &trial->simulation;
+    if (simulation->ending == RUN_COMPLETED && !data_save(&trial->data, &error))
+        return give_up(&error);
+    if (!writes_to_standard_output(trial))
+        print_result(trial);
+    if (simulation->ending == RUN_COMPLETED)
+        return EXIT_FINE;
+    complain("%s: cycle %" PRIu64 ": %s", trial->arguments->operands[0], simulation->cycles - 1,
+             simulation->why.text);
+    if (signal_received)
+        raise(signal_received);
+    return EXIT_ANSWER_IS_NO;
+}
+
+static int run_sim(const struct arguments *arguments)
+{
+    struct trial trial = {.arguments = arguments};
+    int status = run_trial(&trial);
+    design_free(&trial.mapping.design);
+    data_free(&trial.data);
+    kernel_free(&trial.kernel);
+    free(trial.path);
+    return status;
+}
+
+const struct command sim_command = {
+    .name = "sim",
+    .usage = "KERNEL.dot --input NAME=FILE... --output NAME=FILE... [--fabric F] -o F.weft",
+    .summary = "Maps a kernel on a fabric and simulates it, cycle by cycle.\n"
+               "Data is .txt with a number on each line, .npy, or raw. The filters limit which\n"
+               "events are stored; the statistics count them all. Exits with 1 if the kernel\n"
+               "deadlocks, fails, leaves tokens over or reaches the limit, and still records it.",
+    .example = "weft sim vadd.dot --input a=a.txt --input b=b.txt --output c=c.txt -o vadd.weft",
+    .options =
+        {
+            [GIVE_INPUT] = {"input", 0, "NAME=FILE", "an input, or an array's first contents",
+                            NULL},
+            [GIVE_OUTPUT] = {"output", 0, "NAME=FILE", "where an output or an array goes", NULL},
+            [GIVE_PARAM] = {"param", 0, "NAME=NUMBER", "a parameter's value", NULL},
+            [GIVE_SIZE] = {"size", 0, "NAME=N", "an array's elements; by default, the count", NULL},
+            [COUNT] = {"count", 0, "N", "by default, the length of the inputs", NULL},
+            [RECORDING] = {"recording", 'o', "FILE", "by default, KERNEL.weft", NULL},
+            [MAX_CYCLES] = {"max-cycles", 0, "N", "by default, a billion", NULL},
+            [TOKENS] = {"tokens", 0, NULL, "keep the value of every transfer too", NULL},
+            [MESH] = MESH_OPTIONS,
+            [FILTER] = FILTER_OPTIONS,
+            [FORMAT] = RESULT_FORMAT_OPTION,
+            FORCE_OPTION,
+        },
+    .required_operand = "KERNEL.dot",
+    .run = run_sim,
+};

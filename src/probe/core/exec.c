@@ -1,0 +1,192 @@
+/* Follows the program into the programs that it starts, even with an environment of their own.
+ * These wrappers run in the children of vfork, so they use only the stack. */
+#include "base/os/program.h"
+#include "probe/core/core.h"
+#include "probe/core/fork.h"
+#include "probe/core/inheritance.h"
+#include "probe/core/shield.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum launcher {
+    EXECVE,
+    EXECVPE,
+    FEXECVE,
+    EXECVEAT,
+    SPAWN,
+    SPAWNP,
+    LAUNCHER_COUNT,
+};
+
+struct start {
+    enum launcher launcher;
+    const char *path;
+    char *const *arguments;
+    int fd, flags;
+    pid_t *pid;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+static void *real[LAUNCHER_COUNT];
+
+__attribute__((constructor)) static void find_launchers(void)
+{
+    static const char *const names[LAUNCHER_COUNT] = {"execve",   "execvpe",     "fexecve",
+                                                      "execveat", "posix_spawn", "posix_spawnp"};
+    for (size_t i = 0; i < LAUNCHER_COUNT; i++)
+        real[i] = dlsym(RTLD_NEXT, names[i]);
+}
+
+static int call_real(const struct start *start, char *const environment[])
+{
+    void *function = real[start->launcher];
+    switch (start->launcher) {
+    case FEXECVE:
+        return ((__typeof__(&fexecve))function)(start->fd, start->arguments, environment);
+    case EXECVEAT:
+        return ((int (*)(int, const char *, char *const *, char *const *, int))function)(
+            start->fd, start->path, start->arguments, environment, start->flags);
+    case SPAWN:
+    case SPAWNP:
+        return ((__typeof__(&posix_spawn))function)(start->pid, start->path, start->actions,
+                                                    start->attributes, start->arguments,
+                                                    environment);
+    default:
+        return ((__typeof__(&execve))function)(start->path, start->arguments, environment);
+    }
+}
+
+static int launch_with(const struct start *start, char *const environment[])
+{
+    if (start->launcher >= SPAWN)
+        return call_real(start, environment);
+    probe_note_ending(ENDING_EXEC, 0);
+    int result = call_real(start, environment);
+    probe_note_ending(ENDING_UNSEEN, 0);
+    return result;
+}
+
+static void inspect_program(void *context)
+{
+    const struct start *start = context;
+    char path[PATH_MAX + 32];
+    bool is_searched = start->launcher == EXECVPE || start->launcher == SPAWNP;
+    bool has_fd = start->launcher == FEXECVE ||
+                  (start->launcher == EXECVEAT && start->fd != AT_FDCWD && *start->path != '/');
+    if (has_fd)
+        snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", start->fd,
+                 start->path && *start->path ? "/" : "", start->path ? start->path : "");
+    struct error gap;
+    if (!program_is_observable(has_fd ? path : start->path, is_searched, &gap))
+        probe_state_gap(gap.text);
+}
+
+static int launch_recorded(const struct start *start, char *const environment[])
+{
+    if (!real[EXECVE])
+        find_launchers();
+    if (start->launcher >= SPAWN)
+        note_sharing();
+    if (!probe_settings() || (!start->path && start->launcher != FEXECVE))
+        return call_real(start, environment);
+    run_shielded(inspect_program, (void *)start);
+    char *entries[inheritance_size(environment)];
+    inheritance_fill(entries, environment);
+    return launch_with(start, entries);
+}
+
+EXPORT int execve(const char *path, char *const argv[], char *const envp[])
+{
+    return launch_recorded(&(struct start){EXECVE, path, .arguments = argv}, envp);
+}
+
+EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+    return launch_recorded(&(struct start){EXECVPE, file, .arguments = argv}, envp);
+}
+
+EXPORT int execv(const char *path, char *const argv[])
+{
+    return launch_recorded(&(struct start){EXECVE, path, .arguments = argv}, environ);
+}
+
+EXPORT int execvp(const char *file, char *const argv[])
+{
+    return launch_recorded(&(struct start){EXECVPE, file, .arguments = argv}, environ);
+}
+
+EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
+{
+    return launch_recorded(&(struct start){FEXECVE, .arguments = argv, .fd = fd}, envp);
+}
+
+EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+    return launch_recorded(&(struct start){EXECVEAT, path, argv, fd, .flags = flags}, envp);
+}
+
+EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+    return launch_recorded(&(struct start){SPAWN, path, argv, 0, 0, pid, actions, attributes},
+                           envp);
+}
+
+EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+    return launch_recorded(&(struct start){SPAWNP, file, argv, 0, 0, pid, actions, attributes},
+                           envp);
+}
+
+static int launch_listed(enum launcher launcher, const char *path, const char *first, va_list *rest,
+                         bool lists_environment)
+{
+    size_t count = 0;
+    va_list counting;
+    va_copy(counting, *rest);
+    for (const char *argument = first; argument; argument = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+
+    char *arguments[count + 1];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(*rest, char *);
+    return launch_recorded(&(struct start){launcher, path, .arguments = arguments},
+                           lists_environment ? va_arg(*rest, char *const *) : environ);
+}
+
+EXPORT int execl(const char *path, const char *arg, ...)
+{
+    va_list rest;
+    va_start(rest, arg);
+    int result = launch_listed(EXECVE, path, arg, &rest, false);
+    va_end(rest);
+    return result;
+}
+
+EXPORT int execlp(const char *file, const char *arg, ...)
+{
+    va_list rest;
+    va_start(rest, arg);
+    int result = launch_listed(EXECVPE, file, arg, &rest, false);
+    va_end(rest);
+    return result;
+}
+
+EXPORT int execle(const char *path, const char *arg, ...)
+{
+    va_list rest;
+    va_start(rest, arg);
+    int result = launch_listed(EXECVE, path, arg, &rest, true);
+    va_end(rest);
+    return result;
+}

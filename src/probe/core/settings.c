@@ -1,0 +1,235 @@
+#include "probe/core/settings.h"
+
+#include "base/os/environment.h"
+#include "base/text/text.h"
+#include "launch/process/keeper_start.h"
+#include "launch/process/naming.h"
+#include "launch/process/origin.h"
+#include "launch/process/output_name.h"
+#include "launch/process/site.h"
+#include "launch/process/variables.h"
+#include "probe/core/arena.h"
+#include "probe/core/warnings.h"
+#include "probe/loader/libc.h"
+#include "store/format/hash.h"
+#include "store/write/placement.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    OUTPUT,
+    RUN,
+    STDERR,
+    LEAD,
+    INCLUDE,
+    EXCLUDE
+};
+
+static const char *const inherited_names[INHERITED_VARIABLES] = {
+    VARIABLE_OUTPUT,    VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEAD,
+    VARIABLE_INCLUDE,   VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,     VARIABLE_SPOOL,
+    VARIABLE_JOB,       VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
+    VARIABLE_SKIP,      VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
+    VARIABLE_FRAMES,    VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
+    VARIABLE_SAVE_EVERY};
+
+static bool read_buffers_mode(struct settings *settings, struct error *error)
+{
+    const char *text = site_value(VARIABLE_BUFFERS);
+    for (int mode = 0; BUFFERS_MODE_NAMES[mode]; mode++) {
+        if (strcasecmp(text, BUFFERS_MODE_NAMES[mode]) == 0) {
+            settings->buffers = mode;
+            return true;
+        }
+    }
+    return !*text ||
+           fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"", text);
+}
+
+static bool read_window(struct settings *settings, struct error *error)
+{
+    const char *frames = site_value(VARIABLE_FRAMES), *last = site_value(VARIABLE_LAST);
+    settings->frames.end = strcasecmp(frames, "none") == 0 ? 0 : UINT64_MAX;
+    settings->chooses_frames = *frames || *last;
+    if (*frames && settings->frames.end && !parse_window(frames, &settings->frames))
+        return fail(error, VARIABLE_FRAMES " takes A-B or none, not \"%s\"", frames);
+    if (*last && (!parse_count(last, &settings->last) || !settings->last || *frames))
+        return fail(error, VARIABLE_LAST " takes a number from 1 up, and no " VARIABLE_FRAMES
+                                         " beside it");
+    return site_flag(VARIABLE_XRT_CAPTURE, &settings->ignores_xrt_settings, error);
+}
+
+static bool read_trace_limits(struct settings *settings, struct error *error)
+{
+    const char *size = site_value(VARIABLE_BUDGET);
+    if (!site_flag(VARIABLE_COUNTERS_ONLY, &settings->counts_only, error))
+        return false;
+    settings->counts_only |= settings->last && !*size; /* the file must not grow without end */
+    return !*size || parse_size(size, &settings->budget) ||
+           fail(error, VARIABLE_BUDGET " takes a size such as 500M, not \"%s\"", size);
+}
+
+/* The value is copied, because some programs write their title over their environment. NULL for
+ * lack of memory. */
+static const char *pass_on(struct settings *settings, size_t which, const char *value)
+{
+    const char *name = inherited_names[which];
+    char *entry = arena_take(strlen(name) + strlen(value) + 2), **own = environment_entry(name);
+    if (!entry)
+        return NULL;
+    char *copy = memcpy(stpcpy(stpcpy(entry, name), "="), value, strlen(value) + 1);
+    settings->inherited[which] = entry;
+    /* A child must mean the same file, run and leader, even one that `system` starts. */
+    if (own && which <= LEAD)
+        *own = entry;
+    return copy;
+}
+
+/* A pattern stays one, so that each program of a script gets a name of its own. */
+static bool pass_on_output(struct settings *settings, const char *pattern)
+{
+    static char text[2 * PATH_MAX], folder[PATH_MAX];
+    if (!pattern)
+        output_name_escape(settings->destination.path, text, sizeof text);
+    else if (*pattern == '/' || !getcwd(folder, sizeof folder))
+        text[0] = 0;
+    else
+        output_name_escape(strncat(folder, "/", sizeof folder - strlen(folder) - 1), text,
+                           sizeof text);
+    strncat(text, pattern ? pattern : "", sizeof text - strlen(text) - 1);
+    return pass_on(settings, OUTPUT, text);
+}
+
+static bool pass_on_numbers(struct settings *settings, size_t which, const uint64_t numbers[2])
+{
+    char text[2 * VARIABLE_NUMBER_SIZE + 1];
+    variable_write(text, numbers, 2);
+    return pass_on(settings, which, text);
+}
+
+static uint64_t hash_of_path(const struct destination *destination)
+{
+    return checksum_of(destination->path, strlen(destination->path));
+}
+
+void settings_pass_on_lead(struct settings *settings, const char *lead)
+{
+    pass_on_numbers(settings, STDERR, warnings_stderr());
+    pass_on_output(settings, NULL);
+    pass_on(settings, LEAD, lead);
+}
+
+static bool prepare_inheritance(struct settings *settings, struct error *error)
+{
+    const char *values[INHERITED_VARIABLES], *output = site_value(VARIABLE_OUTPUT);
+    for (size_t i = LEAD; i < INHERITED_VARIABLES; i++) {
+        const char *own = environment_value(inherited_names[i]);
+        values[i] = *own ? pass_on(settings, i, own) : site_value(inherited_names[i]);
+        if (!values[i])
+            return fail(error, "out of memory");
+    }
+    settings->include = values[INCLUDE];
+    settings->exclude = values[EXCLUDE];
+    bool is_left_to_children = !*output && (settings->is_skipped || settings->waits_for_mpi);
+    bool is_resolved = !*output || (*settings->notice.text && !strchr(output, '%'));
+    bool passes_run = settings->run && !settings->is_skipped && !settings->waits_for_mpi;
+    return ((is_left_to_children || pass_on_output(settings, is_resolved ? NULL : output)) &&
+            pass_on_numbers(settings, STDERR, warnings_stderr()) &&
+            (!passes_run ||
+             pass_on_numbers(settings, RUN,
+                             (uint64_t[]){settings->run, hash_of_path(&settings->destination)}))) ||
+           fail(error, "out of memory");
+}
+
+/* Only the node that began a file appends to it, since appends from several can overwrite one
+ * another on a network file system. */
+static void join_run(struct settings *settings)
+{
+    struct destination *destination = &settings->destination;
+    uint64_t inherited[2];
+    struct occupant occupant = occupant_of(destination->path);
+    if ((occupant.kind == OCCUPANT_OTHER || occupant.kind == OCCUPANT_EMPTY) &&
+        placement_avoid(destination, NULL, true, &settings->notice))
+        occupant = occupant_of(destination->path);
+    destination->is_aside = is_from_other_node(&occupant);
+    destination->place.site = node_key();
+    settings->begins_run =
+        !variable_read(VARIABLE_RUN, inherited, 2) || inherited[1] != hash_of_path(destination);
+    settings->run = settings->begins_run ? random_id() : inherited[0];
+    if (!settings->begins_run)
+        settings->notice.text[0] = 0;
+}
+
+static void join_rank(struct settings *settings)
+{
+    struct destination *destination = &settings->destination;
+    settings->leader = lead_follow(destination, &settings->launch);
+    settings->job_date = settings->leader ? destination->place.date : 0;
+    if (!settings->leader)
+        warnings_adopt_stderr();
+}
+
+static bool find_destination(struct settings *settings, struct error *error)
+{
+    struct destination *destination = &settings->destination;
+    const char *output = site_value(VARIABLE_OUTPUT);
+    uint64_t job[JOB_FIELDS];
+    bool has_job = variable_read(VARIABLE_JOB, job, JOB_FIELDS);
+    if (!destination_init(destination, *output ? output : "%c.weft", program_invocation_name,
+                          job[JOB_OWNER], error))
+        return false;
+    destination->claim = (uint32_t)job[JOB_CLAIM];
+    destination->holder =
+        (struct holder){(int32_t)job[JOB_HOLDER_PID], (int32_t)job[JOB_HOLDER_FD]};
+    settings->job_date = job[JOB_DATE];
+    /* A step of one task, or what came to another node by ssh, has nobody there to sweep for it. */
+    if (!settings->launch.key && has_job &&
+        (job[JOB_NODE] != node_key() || (!job[JOB_OWNER] && job[JOB_STEP] != launch_step_key())))
+        settings->launch = (struct launch){launch_step_key(), .size = 1, .local_size = 1};
+    if (settings->launch.key) {
+        join_rank(settings);
+        return true;
+    }
+    /* Beside its ranks a launcher starts helpers, such as ssh. */
+    settings->waits_for_mpi |= has_job && !job[JOB_OWNER];
+    if (!job[JOB_OWNER])
+        join_run(settings);
+    return true;
+}
+
+bool settings_read(struct settings *settings, struct error *error)
+{
+    bool is_disabled;
+    launch_read(&settings->launch);
+    warnings_inherit_stderr();
+    error->text[0] = 0;
+    if ((parse_flag(environment_value(VARIABLE_DISABLE), &is_disabled) && is_disabled) ||
+        !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled)
+        return false;
+    if (!libc_is_glibc())
+        return *environment_value(VARIABLE_JOB)
+                   ? false /* the recording says so */
+                   : fail(error, "%s is not linked with glibc", program_invocation_name);
+    Dl_info self;
+    if (!dladdr((void *)settings_read, &self))
+        return fail(error, "the probe cannot find its own file");
+    settings->library = self.dli_fname;
+    settings->user = geteuid();
+    char script[16] = ""; /* the kernel names a process after its script, not the interpreter */
+    prctl(PR_GET_NAME, script);
+    settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
+                           site_skips(program_invocation_name) || site_skips(script);
+    return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
+           site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
+           site_flag(VARIABLE_FORCE, &(bool){0}, error) &&
+           keeper_read_interval(&(uint64_t){0}, error) && find_destination(settings, error) &&
+           read_buffers_mode(settings, error) && read_window(settings, error) &&
+           read_trace_limits(settings, error) && prepare_inheritance(settings, error);
+}

@@ -1,0 +1,38 @@
+/* What the environment asks of the probe, read once as the process starts. */
+#pragma once
+
+#include "accel/record/event.h"
+#include "base/range.h"
+#include "launch/process/lead.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+enum {
+    INHERITED_VARIABLES = 21,
+};
+
+struct settings {
+    struct destination destination;
+    enum buffers_mode buffers;
+    struct range frames;
+    uint64_t last;
+    bool chooses_frames, ignores_xrt_settings;
+    bool counts_only;
+    uint64_t budget, job_date; /* 0 for none */
+    const char *include, *exclude;
+    struct launch launch;
+    pid_t leader; /* of the rank; 0 while it has none */
+    uint64_t run; /* with preloading alone, what the processes of one job share */
+    bool begins_run, is_skipped, waits_for_mpi, stays_apart;
+    struct error notice; /* for this process to give, if it comes to record */
+    uid_t user;
+    const char *library; /* the probe's own path */
+    /* "NAME=VALUE" for each of our variables that children need; NULL where it is not set. */
+    char *inherited[INHERITED_VARIABLES];
+};
+
+/* Fails with no text if recording is turned off. */
+bool settings_read(struct settings *settings, struct error *error);
+/* Tells the processes that this one starts that it leads their rank. */
+void settings_pass_on_lead(struct settings *settings, const char *lead);

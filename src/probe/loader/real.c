@@ -1,0 +1,74 @@
+/* Finds the definitions that wrappers hide: see probe/core/libc_call.h. */
+#include "probe/core/libc_call.h"
+
+#include "probe/loader/binding.h"
+#include "probe/loader/libc.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+extern struct real __start_weft_reals[] __attribute__((visibility("hidden")));
+extern struct real __stop_weft_reals[] __attribute__((visibility("hidden")));
+
+static long unavailable(word first, ...)
+{
+    (void)first;
+    errno = ENOSYS;
+    return -1;
+}
+
+struct library_search {
+    size_t position;
+    const char *path;
+};
+
+static int take_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    struct library_search *search = context;
+    search->path = library->dlpi_name;
+    return search->position-- == 0;
+}
+
+/* RTLD_NEXT misses a library that a plug-in loaded. Its handle is kept, so that it stays. */
+static void *find_in_any_library(const char *name)
+{
+    Dl_info own, found;
+    dladdr((void *)real_find, &own);
+    for (size_t position = 1;; position++) {
+        struct library_search search = {position, NULL};
+        if (!dl_iterate_phdr(take_library, &search))
+            return NULL;
+        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        void *function = library ? binding_unwrap(dlsym(library, name)) : NULL;
+        if (function && dladdr(function, &found) && found.dli_fbase != own.dli_fbase)
+            return function;
+        if (library)
+            dlclose(library);
+    }
+}
+
+libc_function *real_find(struct real *real)
+{
+    /* dlsym passes over a function that glibc keeps only for old programs. */
+    static const char *const old_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4"};
+    int saved_errno = errno;
+    void *function = binding_unwrap(dlsym(RTLD_NEXT, real->name));
+    for (size_t i = 0;
+         !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
+        function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);
+    if (!function) {
+        function = find_in_any_library(real->name);
+        dlerror();
+    }
+    errno = saved_errno;
+    real->function = (libc_function *)function;
+    return function ? (libc_function *)function : unavailable;
+}
+
+__attribute__((constructor)) static void find_reals(void)
+{
+    for (struct real *real = __start_weft_reals; libc_is_glibc() && real < __stop_weft_reals;
+         real++)
+        real_function(real);
+}

@@ -1,0 +1,195 @@
+/* The calls that make and close descriptors. */
+#include "base/os/rawio.h"
+#include "probe/posix/posix.h"
+#include "probe/storage/layouts.h"
+#include "probe/storage/paths.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    TEMPORARY_FLAGS = O_RDWR | O_CREAT | O_EXCL,
+    CREAT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC,
+    MARKS_CLOSE_ON_EXEC = 1 << 2, /* CLOSE_RANGE_CLOEXEC, which older headers lack */
+};
+
+struct io_file *file_of_call(word folder, word path, const struct op *op)
+{
+    if (op->error == EFAULT || op->error == ENOSYS)
+        return &excluded_file;
+    const char *text = (const char *)path;
+    if (text && *text)
+        return file_at((int)folder, text);
+    return (int)folder == AT_FDCWD && !op->error ? file_at(AT_FDCWD, "")
+                                                 : descriptor_of((int)folder)->file;
+}
+
+/* Such a path says nothing of the file: /dev/stdout, /proc/self/fd/3. */
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           (strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fd/"));
+}
+
+struct io_file *file_opened(int fd, word folder, word path, int flags, const struct op *op)
+{
+    if (op->error)
+        return file_of_call(folder, path, op);
+    bool asks_kernel =
+        !path || (flags & O_TMPFILE) == O_TMPFILE || names_a_descriptor((const char *)path);
+    struct io_file *file = asks_kernel ? file_behind(fd) : file_of_call(folder, path, op);
+    file = file ? file : &excluded_file;
+    descriptor_opened(fd, file, flags);
+    return file;
+}
+
+long observe_open(const struct libc_call *call, word folder, word path, word flags, word mode)
+{
+    bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
+    struct op op = {
+        .kind = OP_OPEN, .offset = (uint32_t)flags, .length = creates ? (mode_t)mode : 0};
+    long fd = invoke_timed(call, &op);
+    io_log(file_opened((int)fd, folder, path, (int)flags, &op), &op);
+    return fd;
+}
+
+static long open_folder(const struct libc_call *call, word path)
+{
+    struct op op = op_begin(API_POSIX, OP_OPEN);
+    DIR *folder = (DIR *)invoke(call);
+    op_end(&op, !folder);
+    op.offset = O_RDONLY | O_DIRECTORY;
+    io_log(file_opened(folder ? dirfd(folder) : -1, AT_FDCWD, path, O_RDONLY, &op), &op);
+    return (long)folder;
+}
+
+long observe_close(const struct libc_call *call, word fd)
+{
+    struct io_file *file = descriptor_forget((int)fd);
+    struct op op = {.kind = OP_CLOSE};
+    /* A number that the program never used may be one that the recorder has at this moment. Closing
+     * can block, so this waits only for those that have one now. */
+    if (!file) {
+        raw_exclude_opening();
+        bool is_open = KERNEL(fcntl, (int)fd, F_GETFD) >= 0;
+        long result = is_open ? 0 : invoke_int(call);
+        raw_allow_opening();
+        return is_open ? invoke_int(call) : result;
+    }
+    if (!file->number)
+        return invoke_int(call);
+    if (file->has_growing_layout)
+        layout_examine(file, (int)fd, 0);
+    long result = invoke_timed(call, &op);
+    io_log(file, &op);
+    return result;
+}
+
+static void log_instant_close(struct io_file *file)
+{
+    struct op op = op_instant(API_POSIX, OP_CLOSE);
+    if (file)
+        io_log(file, &op);
+}
+
+static void forget_range(unsigned first, unsigned last)
+{
+    for (int fd = descriptor_next((int)first); fd >= 0 && (unsigned)fd <= last;
+         fd = descriptor_next(fd + 1))
+        log_instant_close(descriptor_forget(fd));
+}
+
+long observe_close_range(const struct libc_call *call, word first, word last, word flags)
+{
+    if (flags & MARKS_CLOSE_ON_EXEC)
+        return invoke_int(call);
+    forget_range((unsigned)first, (unsigned)last);
+    raw_exclude_opening();
+    long result = invoke_int(call);
+    raw_allow_opening();
+    return result;
+}
+
+long observe_dup(const struct libc_call *call, word fd, word target)
+{
+    struct io_file *file = descriptor_of((int)fd)->file;
+    struct op op = {.kind = OP_DUP};
+    bool replaces = (int)target >= 0;
+    if (replaces)
+        raw_exclude_opening();
+    long copy = invoke_timed(call, &op);
+    if (replaces)
+        raw_allow_opening();
+    if (copy >= 0 && copy != (int)fd) {
+        log_instant_close(descriptor_forget((int)copy));
+        descriptor_copied((int)fd, (int)copy);
+    }
+    io_log(file, &op);
+    return copy;
+}
+
+/* The flag belongs to all the copies of a descriptor. */
+static void refresh_appending(const struct io_file *file)
+{
+    for (int fd = descriptor_next(0); file->number && fd >= 0; fd = descriptor_next(fd + 1))
+        if (descriptor_of(fd)->file == file)
+            descriptor_of(fd)->appends = KERNEL(fcntl, fd, F_GETFL) & O_APPEND;
+}
+
+long observe_fcntl(const struct libc_call *call, word fd, word command, word argument)
+{
+    if ((int)command == F_DUPFD || (int)command == F_DUPFD_CLOEXEC)
+        return observe_dup(call, fd, -1);
+    long result = invoke_int(call);
+    const struct descriptor *descriptor = (int)command == F_SETFL ? descriptor_of((int)fd) : NULL;
+    if (descriptor && descriptor->appends != ((argument & O_APPEND) != 0))
+        refresh_appending(descriptor->file);
+    return result;
+}
+
+/* libc puts other files under the three standard descriptors, at least in a child. */
+static long replace_standard_descriptors(const struct libc_call *call)
+{
+    long result = invoke_int(call);
+    for (int fd = 0; result == 0 && fd <= STDERR_FILENO; fd++)
+        descriptor_forget(fd);
+    return result;
+}
+
+static long close_folder(const struct libc_call *call, word folder)
+{
+    return folder ? observe_close(call, dirfd((DIR *)folder)) : invoke_int(call);
+}
+
+// clang-format off
+WRAP_64(open,              observe_open(call, AT_FDCWD, a, b, c))
+WRAP_64(__open,            observe_open(call, AT_FDCWD, a, b, c))
+WRAP(__open_2,             observe_open(call, AT_FDCWD, a, b, 0))
+WRAP(__open64_2,           observe_open(call, AT_FDCWD, a, b, 0))
+WRAP_64(openat,            observe_open(call, a, b, c, d))
+WRAP(__openat_2,           observe_open(call, a, b, c, 0))
+WRAP(__openat64_2,         observe_open(call, a, b, c, 0))
+WRAP(open_by_handle_at,    observe_open(call, AT_FDCWD, 0, c, 0))
+WRAP_64(creat,             observe_open(call, AT_FDCWD, a, CREAT_FLAGS, b))
+WRAP_64(mkstemp,           observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS, 0600))
+WRAP_64(mkstemps,          observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS, 0600))
+WRAP_64(mkostemp,          observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS | b, 0600))
+WRAP_64(mkostemps,         observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS | c, 0600))
+WRAP(opendir,              open_folder(call, a))
+
+WRAP(dup,                  observe_dup(call, a, -1))
+WRAP(dup2,                 observe_dup(call, a, b))
+WRAP(dup3,                 observe_dup(call, a, b))
+WRAP_64(fcntl,             observe_fcntl(call, a, b, c))
+WRAP(daemon,               replace_standard_descriptors(call))
+WRAP_OPTIONAL(login_tty,   replace_standard_descriptors(call))
+WRAP_OPTIONAL(forkpty,     replace_standard_descriptors(call))
+
+WRAP(close,                observe_close(call, a))
+WRAP(__close,              observe_close(call, a))
+WRAP_OPTIONAL(mq_close,    observe_close(call, a))
+WRAP(closedir,             close_folder(call, a))
+WRAP_OPTIONAL(close_range, observe_close_range(call, a, b, c))
+WRAP_OPTIONAL(closefrom,   observe_close_range(call, (int)a < 0 ? 0 : a, -1, 0))
+// clang-format on

@@ -1,0 +1,92 @@
+/* The observers of POSIX calls. Each makes the call, records it and gives its result, so that
+ * libc's functions and `syscall` can share them. */
+#pragma once
+
+#include "probe/core/libc_call.h"
+#include "probe/storage/descriptors.h"
+#include "probe/storage/nesting.h"
+#include "probe/storage/ticks.h"
+#include "probe/storage/writer.h"
+
+static inline void op_start(struct op *op)
+{
+    nesting_enter(op->api);
+    op->start = ticks_now();
+}
+
+static inline struct op op_begin(enum io_api api, enum op_kind kind)
+{
+    struct op op = {.api = api, .kind = kind};
+    op_start(&op);
+    return op;
+}
+
+/* For what is logged without being timed. */
+static inline struct op op_instant(enum io_api api, enum op_kind kind)
+{
+    uint64_t now = ticks_now();
+    struct op op = {now, now, .api = api, .kind = kind};
+    nesting_adopt(&op, API_MPIIO);
+    return op;
+}
+
+static inline void op_end(struct op *op, bool has_failed)
+{
+    op->end = ticks_now();
+    op->error = has_failed ? (uint16_t)errno : 0;
+    nesting_leave(op);
+    nesting_adopt(op, API_MPIIO);
+}
+
+/* Makes a call that gives a negative int to fail, as `op`. */
+static inline long invoke_timed(const struct libc_call *call, struct op *op)
+{
+    op_start(op);
+    long result = invoke_int(call);
+    op_end(op, result < 0);
+    return result;
+}
+
+static inline uint16_t alignment_flags(const struct io_file *file, uint64_t offset, word address)
+{
+    uint32_t block = file->block_size;
+    bool is_off_block = block && (block & (block - 1) ? offset % block : offset & (block - 1));
+    return (is_off_block ? OP_IS_OFF_BLOCK : 0) | (address % MEMORY_ALIGNMENT ? OP_IS_OFF_WORD : 0);
+}
+
+/* Logs a read or write whose offset and length are set. */
+static inline void log_transfer(struct io_file *file, struct op *op, word address)
+{
+    op->flags |= alignment_flags(file, op->offset, address);
+    io_log(file, op);
+}
+
+/* The file that a finished call named. Only then is the path known to be readable. */
+struct io_file *file_of_call(word folder, word path, const struct op *op);
+/* The same for a call that opened `fd`, unless it failed; the descriptor is entered. */
+struct io_file *file_opened(int fd, word folder, word path, int flags, const struct op *op);
+
+long observe_open(const struct libc_call *call, word folder, word path, word flags, word mode);
+long observe_close(const struct libc_call *call, word fd);
+long observe_close_range(const struct libc_call *call, word first, word last, word flags);
+/* `target` is -1 where the kernel chooses. */
+long observe_dup(const struct libc_call *call, word fd, word target);
+long observe_fcntl(const struct libc_call *call, word fd, word command, word argument);
+
+long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, word buffer,
+                      word size, word offset);
+long observe_vector(const struct libc_call *call, enum op_kind kind, word fd, word vector,
+                    word count, word offset, word flags);
+/* Each offset is the address of one, or 0. */
+long observe_copy(const struct libc_call *call, word from, word from_offset, word to,
+                  word to_offset, word size);
+long observe_seek(const struct libc_call *call, word fd);
+long observe_mmap(const struct libc_call *call, word size, word flags, word fd, word offset);
+
+long observe_fd(const struct libc_call *call, enum op_kind kind, word fd, word offset, word length);
+/* An empty path stands for the descriptor itself. */
+long observe_path(const struct libc_call *call, enum op_kind kind, word folder, word path,
+                  word length);
+long observe_rename(const struct libc_call *call, word from_folder, word from, word to_folder,
+                    word to);
+long observe_ring(const struct libc_call *call);

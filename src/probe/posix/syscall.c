@@ -1,0 +1,87 @@
+/* Programs and libraries reach through `syscall` for what their libc once lacked. */
+#include "base/os/rawio.h"
+#include "probe/core/core.h"
+#include "probe/posix/async.h"
+#include "probe/posix/posix.h"
+
+#include <linux/openat2.h>
+
+static struct real real_syscall FOUND_EARLY = {.name = "syscall"};
+
+static long open_how(const struct libc_call *call, word folder, word path, word how)
+{
+    struct op op = {.kind = OP_OPEN};
+    long fd = invoke_timed(call, &op);
+    op.offset = fd < 0 ? 0 : ((const struct open_how *)how)->flags;
+    op.length = fd < 0 ? 0 : ((const struct open_how *)how)->mode;
+    io_log(file_opened((int)fd, folder, path, (int)op.offset, &op), &op);
+    return fd;
+}
+
+EXPORT long wrap_syscall(word number, word a, word b, word c, word d, word e,
+                         word f) __asm__("syscall");
+long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
+{
+    /* An allocator that is starting must not be led into dlsym, nor into the recorder. */
+    if (!real_syscall.function && !probe_epoch()) {
+        long answer = kernel_call((long)number, (const word[6]){a, b, c, d, e, f});
+        return (unsigned long)answer > -4096UL ? with_errno(answer) : answer;
+    }
+    const struct libc_call *call = &(struct libc_call){&real_syscall, {number, a, b, c, d, e, f}};
+    switch ((int)number) {
+    // clang-format off
+    case SYS_openat:          return observe_open(call, a, b, c, d);
+    case SYS_openat2:         return open_how(call, a, b, c);
+    case SYS_close:           return observe_close(call, a);
+    case SYS_close_range:     return observe_close_range(call, a, b, c);
+    case SYS_dup:             return observe_dup(call, a, -1);
+    case SYS_dup3:            return observe_dup(call, a, b);
+    case SYS_fcntl:           return observe_fcntl(call, a, b, c);
+    case SYS_read:            return observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET);
+    case SYS_write:           return observe_transfer(call, OP_WRITE, a, b, c, CURRENT_OFFSET);
+    case SYS_pread64:         return observe_transfer(call, OP_READ, a, b, c, d);
+    case SYS_pwrite64:        return observe_transfer(call, OP_WRITE, a, b, c, d);
+    case SYS_readv:           return observe_vector(call, OP_READ, a, b, c, CURRENT_OFFSET, 0);
+    case SYS_writev:          return observe_vector(call, OP_WRITE, a, b, c, CURRENT_OFFSET, 0);
+    case SYS_preadv:          return observe_vector(call, OP_READ, a, b, c, d, 0);
+    case SYS_pwritev:         return observe_vector(call, OP_WRITE, a, b, c, d, 0);
+    case SYS_preadv2:         return observe_vector(call, OP_READ, a, b, c, d, f);
+    case SYS_pwritev2:        return observe_vector(call, OP_WRITE, a, b, c, d, f);
+    case SYS_splice:
+    case SYS_copy_file_range: return observe_copy(call, a, b, c, d, e);
+    case SYS_sendfile:        return observe_copy(call, b, c, a, 0, d);
+    case SYS_lseek:           return observe_seek(call, a);
+    case SYS_mmap:            return observe_mmap(call, b, d, e, f);
+    case SYS_newfstatat:
+    case SYS_statx:           return observe_path(call, OP_STAT, a, b, 0);
+    case SYS_fstat:           return observe_fd(call, OP_STAT, a, 0, 0);
+    case SYS_fsync:           return observe_fd(call, OP_FSYNC, a, 0, 0);
+    case SYS_fdatasync:       return observe_fd(call, OP_FDSYNC, a, 0, 0);
+    case SYS_ftruncate:       return observe_fd(call, OP_TRUNCATE, a, 0, b);
+    case SYS_fallocate:       return observe_fd(call, OP_ALLOCATE, a, c, d);
+    case SYS_getdents64:      return observe_fd(call, OP_LIST, a, 0, 0);
+    case SYS_renameat:
+    case SYS_renameat2:       return observe_rename(call, a, b, c, d);
+    case SYS_unlinkat:        return observe_path(call, OP_REMOVE, a, b, 0);
+    case SYS_io_submit:       return observe_kernel_submit(call, b, c);
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:   return observe_kernel_events(call, d);
+    case SYS_io_uring_setup:  return observe_ring(call);
+#ifdef SYS_open /* newer machines have only the forms above */
+    case SYS_open:            return observe_open(call, AT_FDCWD, a, b, c);
+    case SYS_creat:           return observe_open(call, AT_FDCWD, a, O_WRONLY | O_CREAT | O_TRUNC, b);
+    case SYS_dup2:            return observe_dup(call, a, b);
+    case SYS_stat:
+    case SYS_lstat:           return observe_path(call, OP_STAT, AT_FDCWD, a, 0);
+    case SYS_getdents:        return observe_fd(call, OP_LIST, a, 0, 0);
+    case SYS_fork:
+#endif
+    // clang-format on
+    case SYS_clone:
+    case SYS_clone3:
+        note_sharing();
+        return invoke(call);
+    default:
+        return invoke(call);
+    }
+}

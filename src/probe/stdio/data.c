@@ -1,0 +1,216 @@
+/* The calls that read, write, flush or move a stream. */
+#include "probe/stdio/streams.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <sys/single_threaded.h>
+
+enum manner {
+    LOCKS = 0,
+    UNLOCKED = 1 << 0,
+    FOR_MACRO = 1 << 1, /* libc's help for an inlined getc or putc: no call of the program's own */
+    FAILS_IF_NONZERO = 1 << 2,
+};
+
+enum {
+    USER_LOCKS = 0x8000, /* the flag that __fsetlocking sets */
+};
+
+/* Unlike pthread_cleanup_push, these also serve a longjmp out of a signal handler. */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+                           void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int executes);
+
+static void unlock(void *stream)
+{
+    funlockfile(stream);
+}
+
+static long use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state *state,
+                       struct io_file *file, enum manner manner)
+{
+    const FILE *stream = (const FILE *)state->node.key;
+    bool had_error = stream->_flags & _IO_ERR_SEEN;
+    stream_enter(state, file, kind);
+    struct op op = op_begin(API_STDIO, kind);
+    long result = invoke(call);
+    op_end(&op, manner & FAILS_IF_NONZERO ? (int)result != 0
+                                          : !had_error && stream->_flags & _IO_ERR_SEEN);
+    op.error = op.error ? op.error : state->error;
+    op.flags = manner & FOR_MACRO ? OP_IS_INLINE : 0;
+    stream_leave(state, &op);
+    if (op.error && op.length) { /* it got that far first */
+        io_log(file, &(struct op){op.start, op.start, op.offset, op.length, .api = API_STDIO, kind,
+                                  op.flags});
+        op.length = 0;
+    }
+    io_log(file, &op);
+    return result;
+}
+
+static long use(const struct libc_call *call, enum op_kind kind, word address, enum manner manner)
+{
+    FILE *stream = (FILE *)address;
+    struct io_file *file;
+    struct stream_state *state = stream_follow(stream, &file);
+    if (!state)
+        return invoke(call);
+    if (manner & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS)
+        return use_locked(call, kind, state, file, manner);
+    struct _pthread_cleanup_buffer cleanup;
+    flockfile(stream);
+    _pthread_cleanup_push(&cleanup, unlock, stream);
+    long result = use_locked(call, kind, state, file, manner);
+    _pthread_cleanup_pop(&cleanup, true);
+    return result;
+}
+
+static long get(const struct libc_call *call, word stream, enum manner manner)
+{
+    return use(call, OP_READ, stream, manner);
+}
+
+static long put(const struct libc_call *call, word stream, enum manner manner)
+{
+    return use(call, OP_WRITE, stream, manner);
+}
+
+/* dprintf has no stream that the program could see, so it counts as a POSIX write. */
+static long print_to_fd(const struct libc_call *call, word fd)
+{
+    struct descriptor *descriptor = descriptor_of((int)fd);
+    struct io_file *file = descriptor->file;
+    struct movement movement;
+    struct op op = {.kind = OP_WRITE};
+    movement_begin(&movement, descriptor, file->number ? CURRENT_OFFSET : 0,
+                   file->number && descriptor->appends);
+    streams_set_ignored(true);
+    long result = invoke_timed(call, &op);
+    streams_set_ignored(false);
+    op.length = result < 0 ? 0 : (uint64_t)result;
+    movement_end(&movement, &op);
+    log_transfer(file, &op, 0);
+    return result;
+}
+
+#define IN ((word)stdin)
+#define OUT ((word)stdout)
+
+/* A variadic function with `count` fixed arguments becomes a call of `listed`, which takes a
+ * va_list after them: by its address, on x86-64 and AArch64 alike. */
+#define FIXED_1 word a
+#define FIXED_2 word a, word b
+#define FIXED_3 word a, word b, word c
+#define PASSED_1 a
+#define PASSED_2 a, b
+#define PASSED_3 a, b, c
+#define LAST_1 a
+#define LAST_2 b
+#define LAST_3 c
+#define DEFINE_FORMATTED(name, listed, count, placement, observation)                              \
+    DEFINE_WRAPPER(listed, #listed, placement, observation)                                        \
+    EXPORT long wrap_##name(FIXED_##count, ...) __asm__(#name);                                    \
+    long wrap_##name(FIXED_##count, ...)                                                           \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, LAST_##count);                                                              \
+        const struct libc_call *call =                                                             \
+            &(struct libc_call){&real_##listed, {PASSED_##count, (word)&rest}};                    \
+        long result = (observation);                                                               \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }
+#define WRAP_FORMATTED(name, listed, count, observation)                                           \
+    DEFINE_FORMATTED(name, listed, count, FOUND_EARLY, observation)
+#define WRAP_OPTIONAL_FORMATTED(name, listed, count, observation)                                  \
+    DEFINE_FORMATTED(name, listed, count, , observation)
+
+// clang-format off
+WRAP(fread,                 get(call, d, LOCKS))
+WRAP(fread_unlocked,        get(call, d, UNLOCKED))
+WRAP(__fread_chk,           get(call, e, LOCKS))
+WRAP(__fread_unlocked_chk,  get(call, e, UNLOCKED))
+WRAP(fgets,                 get(call, c, LOCKS))
+WRAP(fgets_unlocked,        get(call, c, UNLOCKED))
+WRAP(__fgets_chk,           get(call, d, LOCKS))
+WRAP(__fgets_unlocked_chk,  get(call, d, UNLOCKED))
+WRAP(gets,                  get(call, IN, LOCKS))
+WRAP(__gets_chk,            get(call, IN, LOCKS))
+WRAP(getline,               get(call, c, LOCKS))
+WRAP(getdelim,              get(call, d, LOCKS))
+WRAP(__getdelim,            get(call, d, LOCKS))
+WRAP(fgetc,                 get(call, a, LOCKS))
+WRAP(getc,                  get(call, a, LOCKS))
+WRAP(_IO_getc,              get(call, a, LOCKS))
+WRAP(getw,                  get(call, a, LOCKS))
+WRAP(getchar,               get(call, IN, LOCKS))
+WRAP(fgetc_unlocked,        get(call, a, UNLOCKED))
+WRAP(getc_unlocked,         get(call, a, UNLOCKED))
+WRAP(getchar_unlocked,      get(call, IN, UNLOCKED))
+WRAP(__uflow,               get(call, a, FOR_MACRO))
+WRAP(__underflow,           get(call, a, FOR_MACRO))
+WRAP(fgetwc,                get(call, a, LOCKS))
+WRAP(getwc,                 get(call, a, LOCKS))
+WRAP(getwchar,              get(call, IN, LOCKS))
+WRAP(fgetwc_unlocked,       get(call, a, UNLOCKED))
+WRAP(getwc_unlocked,        get(call, a, UNLOCKED))
+WRAP(getwchar_unlocked,     get(call, IN, UNLOCKED))
+WRAP(fgetws,                get(call, c, LOCKS))
+WRAP(fgetws_unlocked,       get(call, c, UNLOCKED))
+WRAP(__fgetws_chk,          get(call, d, LOCKS))
+WRAP(__fgetws_unlocked_chk, get(call, d, UNLOCKED))
+
+WRAP(fwrite,                put(call, d, LOCKS))
+WRAP(fwrite_unlocked,       put(call, d, UNLOCKED))
+WRAP(fputs,                 put(call, b, LOCKS))
+WRAP(fputs_unlocked,        put(call, b, UNLOCKED))
+WRAP(puts,                  put(call, OUT, LOCKS))
+WRAP(fputc,                 put(call, b, LOCKS))
+WRAP(putc,                  put(call, b, LOCKS))
+WRAP(_IO_putc,              put(call, b, LOCKS))
+WRAP(putw,                  put(call, b, LOCKS))
+WRAP(putchar,               put(call, OUT, LOCKS))
+WRAP(fputc_unlocked,        put(call, b, UNLOCKED))
+WRAP(putc_unlocked,         put(call, b, UNLOCKED))
+WRAP(putchar_unlocked,      put(call, OUT, UNLOCKED))
+WRAP(__overflow,            put(call, a, FOR_MACRO))
+WRAP(fputwc,                put(call, b, LOCKS))
+WRAP(putwc,                 put(call, b, LOCKS))
+WRAP(putwchar,              put(call, OUT, LOCKS))
+WRAP(fputwc_unlocked,       put(call, b, UNLOCKED))
+WRAP(putwc_unlocked,        put(call, b, UNLOCKED))
+WRAP(putwchar_unlocked,     put(call, OUT, UNLOCKED))
+WRAP(fputws,                put(call, b, LOCKS))
+WRAP(fputws_unlocked,       put(call, b, UNLOCKED))
+
+WRAP_FORMATTED(printf,           vprintf,           1, put(call, OUT, LOCKS))
+WRAP_FORMATTED(fprintf,          vfprintf,          2, put(call, a, LOCKS))
+WRAP_FORMATTED(dprintf,          vdprintf,          2, print_to_fd(call, a))
+WRAP_FORMATTED(wprintf,          vwprintf,          1, put(call, OUT, LOCKS))
+WRAP_FORMATTED(fwprintf,         vfwprintf,         2, put(call, a, LOCKS))
+WRAP_FORMATTED(__printf_chk,     __vprintf_chk,     2, put(call, OUT, LOCKS))
+WRAP_FORMATTED(__fprintf_chk,    __vfprintf_chk,    3, put(call, a, LOCKS))
+WRAP_FORMATTED(__dprintf_chk,    __vdprintf_chk,    3, print_to_fd(call, a))
+WRAP_FORMATTED(__wprintf_chk,    __vwprintf_chk,    2, put(call, OUT, LOCKS))
+WRAP_FORMATTED(__fwprintf_chk,   __vfwprintf_chk,   3, put(call, a, LOCKS))
+WRAP_FORMATTED(scanf,            vscanf,            1, get(call, IN, LOCKS))
+WRAP_FORMATTED(fscanf,           vfscanf,           2, get(call, a, LOCKS))
+WRAP_FORMATTED(wscanf,           vwscanf,           1, get(call, IN, LOCKS))
+WRAP_FORMATTED(fwscanf,          vfwscanf,          2, get(call, a, LOCKS))
+WRAP_FORMATTED(__isoc99_scanf,   __isoc99_vscanf,   1, get(call, IN, LOCKS))
+WRAP_FORMATTED(__isoc99_fscanf,  __isoc99_vfscanf,  2, get(call, a, LOCKS))
+WRAP_FORMATTED(__isoc99_wscanf,  __isoc99_vwscanf,  1, get(call, IN, LOCKS))
+WRAP_FORMATTED(__isoc99_fwscanf, __isoc99_vfwscanf, 2, get(call, a, LOCKS))
+WRAP_OPTIONAL_FORMATTED(__isoc23_scanf,   __isoc23_vscanf,   1, get(call, IN, LOCKS))
+WRAP_OPTIONAL_FORMATTED(__isoc23_fscanf,  __isoc23_vfscanf,  2, get(call, a, LOCKS))
+WRAP_OPTIONAL_FORMATTED(__isoc23_wscanf,  __isoc23_vwscanf,  1, get(call, IN, LOCKS))
+WRAP_OPTIONAL_FORMATTED(__isoc23_fwscanf, __isoc23_vfwscanf, 2, get(call, a, LOCKS))
+
+WRAP(fflush,                use(call, OP_FLUSH, a, FAILS_IF_NONZERO))
+WRAP(fflush_unlocked,       use(call, OP_FLUSH, a, FAILS_IF_NONZERO | UNLOCKED))
+WRAP(__fpurge,              use(call, OP_FLUSH, a, FOR_MACRO))
+WRAP(fseek,                 use(call, OP_SEEK, a, FAILS_IF_NONZERO))
+WRAP_64(fseeko,             use(call, OP_SEEK, a, FAILS_IF_NONZERO))
+WRAP_64(fsetpos,            use(call, OP_SEEK, a, FAILS_IF_NONZERO))
+WRAP(rewind,                use(call, OP_SEEK, a, LOCKS))
+// clang-format on

@@ -1,0 +1,120 @@
+/* The calls that open and close streams. */
+#include "probe/stdio/streams.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static bool mode_has(word mode, char letter)
+{
+    return mode && memchr((const char *)mode, letter, strcspn((const char *)mode, ","));
+}
+
+/* Given an "m", glibc reads the file through a mapping of its own, out of sight. */
+static void begin_following(FILE *stream, word mode)
+{
+    struct io_file *file;
+    stream_forget(stream);
+    struct stream_state *state = stream_follow(stream, &file);
+    if (!state)
+        return;
+    struct descriptor *descriptor = descriptor_of(stream->_fileno);
+    descriptor_share(descriptor);
+    descriptor->appends |= mode_has(mode, 'a');
+    state->is_mapped = mode_has(mode, 'm') && mode_has(mode, 'r') && !mode_has(mode, '+');
+    if (!state->is_mapped)
+        return;
+    struct op op = op_instant(API_POSIX, OP_MMAP);
+    op.length = descriptor_size(descriptor);
+    io_log(file, &op);
+}
+
+static long open_stream(const struct libc_call *call, word path, word mode)
+{
+    struct op op = op_begin(API_STDIO, OP_OPEN);
+    FILE *stream = (FILE *)invoke(call);
+    op_end(&op, !stream);
+    io_log(file_opened(stream ? stream->_fileno : -1, AT_FDCWD, path, 0, &op), &op);
+    if (stream)
+        begin_following(stream, mode);
+    return (long)stream;
+}
+
+static long adopt_descriptor(const struct libc_call *call, word fd, word mode)
+{
+    struct op op = op_begin(API_STDIO, OP_FDOPEN);
+    FILE *stream = (FILE *)invoke(call);
+    op_end(&op, !stream);
+    io_log(descriptor_of((int)fd)->file, &op);
+    if (stream)
+        begin_following(stream, mode);
+    return (long)stream;
+}
+
+/* Logs what macros have moved. The last flush then belongs to the close, except on a wide stream,
+ * whose bytes only that flush reveals. */
+static struct io_file *prepare_to_close(FILE *stream)
+{
+    struct io_file *file = &excluded_file;
+    struct stream_state *state = stream_follow(stream, &file);
+    if (state) {
+        stream_enter(state, file, OP_CLOSE);
+        state->is_in_call = stream->_mode <= 0;
+    }
+    return file;
+}
+
+/* No hook sees the end of a stream that is a pipe, or mapped. */
+static void forget_unless_hooked(FILE *stream, const struct io_file *file)
+{
+    if (stream && (!file->number || !stream_follow(stream, &(struct io_file *){NULL}))) {
+        stream_forget(stream);
+        if (stream->_fileno >= 0 && stream->_flags & STREAM_IS_ON_DESCRIPTOR)
+            descriptor_forget(stream->_fileno);
+    }
+}
+
+static long close_stream(const struct libc_call *call, word address)
+{
+    FILE *stream = (FILE *)address;
+    struct io_file *file = prepare_to_close(stream);
+    forget_unless_hooked(stream, file);
+    struct op op = {.api = API_STDIO, .kind = OP_CLOSE};
+    long result = invoke_timed(call, &op);
+    io_log(file, &op);
+    return result;
+}
+
+/* libc puts the new file under the old number, and closes nothing that a hook would see. */
+static long reopen_stream(const struct libc_call *call, word path, word mode, word address)
+{
+    FILE *stream = (FILE *)address;
+    int fd = stream->_fileno;
+    struct op op = op_instant(API_STDIO, OP_CLOSE);
+    io_log(prepare_to_close(stream), &op);
+    long result = open_stream(call, path, mode);
+    if (!result) {
+        stream_forget(stream);
+        descriptor_forget(fd);
+    }
+    return result;
+}
+
+static long give_descriptor(const struct libc_call *call)
+{
+    struct op op = {.kind = OP_FILENO};
+    long fd = invoke_timed(call, &op);
+    if (fd >= 0)
+        io_log(descriptor_of((int)fd)->file, &op);
+    return fd;
+}
+
+// clang-format off
+WRAP_64(fopen,        open_stream(call, a, b))
+WRAP_64(tmpfile,      open_stream(call, 0, 0))
+WRAP_64(freopen,      reopen_stream(call, a, b, c))
+WRAP(fdopen,          adopt_descriptor(call, a, b))
+WRAP(fileno,          give_descriptor(call))
+WRAP(fileno_unlocked, give_descriptor(call))
+WRAP(fclose,          close_stream(call, a))
+WRAP(pclose,          close_stream(call, a))
+// clang-format on

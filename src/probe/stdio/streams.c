@@ -1,0 +1,302 @@
+#include "probe/stdio/streams.h"
+
+#include "base/os/rawio.h"
+#include "base/range.h"
+#include "probe/core/core.h"
+
+#include <link.h>
+#include <sys/mman.h>
+
+/* These flags and functions have been part of glibc's ABI since 2.1. */
+enum {
+    IN_BACKUP = 0x100,
+    CURRENTLY_PUTTING = 0x800,
+    NOT_CANCELLABLE = 2, /* among the second flags */
+    JUMP_SLOTS = 21,
+};
+
+extern void *_IO_file_jumps[JUMP_SLOTS], *_IO_wfile_jumps[JUMP_SLOTS];
+ssize_t _IO_file_read(FILE *stream, void *buffer, ssize_t size);
+ssize_t _IO_file_write(FILE *stream, const void *buffer, ssize_t size);
+off64_t _IO_file_seek(FILE *stream, off64_t offset, int whence);
+int _IO_file_close(FILE *stream);
+
+static struct trie states;
+static __thread bool are_ignored;
+static bool are_hooked;
+
+static FILE *stream_of(const struct stream_state *state)
+{
+    return (FILE *)state->node.key;
+}
+
+static bool is_putting(const FILE *stream)
+{
+    return stream->_flags & CURRENTLY_PUTTING;
+}
+
+static uint64_t position_of(const struct stream_state *state)
+{
+    const FILE *stream = stream_of(state);
+    if (is_putting(stream))
+        return state->kernel_offset + (uint64_t)(stream->_IO_write_ptr - stream->_IO_read_end);
+    /* After an ungetc, the buffer waits behind the bytes that were pushed back. */
+    ptrdiff_t waiting =
+        stream->_flags & IN_BACKUP ? stream->_IO_save_end - stream->_IO_save_base : 0;
+    return state->kernel_offset - (uint64_t)(stream->_IO_read_end - stream->_IO_read_ptr + waiting);
+}
+
+static struct io_file *file_of(const FILE *stream)
+{
+    static const char *const names[] = {"<STDIN>", "<STDOUT>", "<STDERR>"};
+    static struct io_file *_Atomic standard[3];
+    int fd = stream->_flags & STREAM_IS_ON_DESCRIPTOR ? stream->_fileno : -1;
+    struct io_file *file = fd < 0 ? &excluded_file : descriptor_of(fd)->file;
+    if (file != &nameless_file || fd > STDERR_FILENO)
+        return file;
+    if (!standard[fd])
+        standard[fd] = file_named(names[fd]);
+    return standard[fd];
+}
+
+/* Bytes count once, even if they are pushed back and read again. */
+static void take_moved_bytes(struct stream_state *state, uint64_t position, struct op *op)
+{
+    int64_t moved = (int64_t)(position - state->reported);
+    op->length = moved > 0 ? (uint64_t)moved : 0;
+    op->offset = max_u64(position, op->length) - op->length;
+    op->flags |= state->is_raced ? OP_IS_APPROXIMATE : 0;
+    state->reported += op->length;
+}
+
+static void log_inline_bytes(struct stream_state *state, struct io_file *file)
+{
+    uint64_t position = position_of(state);
+    if ((int64_t)(position - state->reported) <= 0)
+        return;
+    struct op op = op_instant(API_STDIO, is_putting(stream_of(state)) ? OP_WRITE : OP_READ);
+    op.flags = OP_IS_INLINE;
+    take_moved_bytes(state, position, &op);
+    io_log(file, &op);
+}
+
+/* Others may have moved the descriptor's offset. Returns whether they have. */
+static bool resynchronise(struct stream_state *state, uint64_t kernel_offset)
+{
+    uint64_t shift = kernel_offset - state->kernel_offset;
+    state->kernel_offset += shift;
+    state->reported += shift;
+    return shift;
+}
+
+static struct stream_state *state_for(FILE *stream, struct io_file **file)
+{
+    *file = are_ignored ? &excluded_file : file_of(stream);
+    if (!(*file)->number)
+        return NULL;
+    struct stream_state *state = trie_get(&states, (word)stream, sizeof *state);
+    if (!state)
+        probe_lacks_memory();
+    return state && !state->is_mapped ? state : NULL;
+}
+
+static struct stream_state *enter_hook(FILE *stream, struct io_file **file)
+{
+    /* Looking up the locale files that libc opens for itself would slow every program's start. */
+    if (stream->_flags2 & NOT_CANCELLABLE && !descriptor_is_known(stream->_fileno))
+        return NULL;
+    struct stream_state *state = state_for(stream, file);
+    if (state)
+        descriptor_share(descriptor_of(stream->_fileno));
+    return state;
+}
+
+/* Outside a call of the program's, libc is flushing all streams, or reading for itself. */
+static void leave_hook(struct stream_state *state, struct io_file *file, struct op *op,
+                       ssize_t moved)
+{
+    struct descriptor *descriptor = descriptor_of(stream_of(state)->_fileno);
+    if (moved > 0) {
+        descriptor->offset += (uint64_t)moved;
+        state->kernel_offset += (uint64_t)moved;
+        bool has_shifted = resynchronise(state, descriptor_offset(descriptor));
+        state->is_raced |= has_shifted && op->kind == OP_WRITE && state->is_the_programs;
+    }
+    state->error = op->error ? op->error : state->error;
+    if (state->is_in_call)
+        return;
+    op->flags = OP_IS_INLINE;
+    take_moved_bytes(state, state->kernel_offset, op);
+    if (op->error && op->length)
+        io_log(file, &(struct op){op->start, op->start, op->offset, op->length, .api = API_STDIO,
+                                  op->kind, op->flags});
+    op->kind = op->kind == OP_WRITE && !op->length && !op->error ? OP_FLUSH : op->kind;
+    io_log(file, op);
+}
+
+static ssize_t hook_read(FILE *stream, void *buffer, ssize_t size)
+{
+    struct io_file *file;
+    struct stream_state *state = enter_hook(stream, &file);
+    if (!state)
+        return _IO_file_read(stream, buffer, size);
+    struct op op = op_begin(API_STDIO, OP_READ);
+    ssize_t moved = _IO_file_read(stream, buffer, size);
+    op_end(&op, moved < 0);
+    leave_hook(state, file, &op, moved);
+    return moved;
+}
+
+static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
+{
+    struct io_file *file;
+    struct stream_state *state = enter_hook(stream, &file);
+    if (!state)
+        return _IO_file_write(stream, buffer, size);
+    /* A forked child writes again what its parent had in the buffer. */
+    if (state->epoch && state->epoch != probe_epoch())
+        state->reported = state->kernel_offset;
+    struct op op = op_begin(API_STDIO, OP_WRITE);
+    ssize_t moved = _IO_file_write(stream, buffer, size);
+    op_end(&op, moved < size);
+    leave_hook(state, file, &op, moved);
+    state->epoch = 0;
+    return moved;
+}
+
+static off64_t hook_seek(FILE *stream, off64_t offset, int whence)
+{
+    struct io_file *file;
+    struct stream_state *state = enter_hook(stream, &file);
+    off64_t result = _IO_file_seek(stream, offset, whence);
+    if (state && result >= 0) {
+        state->kernel_offset += whence == SEEK_CUR ? (uint64_t)offset : 0;
+        resynchronise(state, (uint64_t)result);
+    }
+    return result;
+}
+
+static int hook_close(FILE *stream)
+{
+    stream_forget(stream);
+    descriptor_forget(stream->_fileno);
+    return _IO_file_close(stream);
+}
+
+static int find_read_only_data(struct dl_phdr_info *library, size_t size, void *address)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = library->dlpi_phdr;
+         part < library->dlpi_phdr + library->dlpi_phnum; part++)
+        if (part->p_type == PT_GNU_RELRO &&
+            (word)address - library->dlpi_addr - part->p_vaddr < part->p_memsz)
+            return 1;
+    return 0;
+}
+
+static bool hook_table(void *table[JUMP_SLOTS])
+{
+    void *const replacements[][2] = {{(void *)_IO_file_read, (void *)hook_read},
+                                     {(void *)_IO_file_write, (void *)hook_write},
+                                     {(void *)_IO_file_seek, (void *)hook_seek},
+                                     {(void *)_IO_file_close, (void *)hook_close}};
+    word start = (word)table & -(word)getpagesize(), size = (word)(table + JUMP_SLOTS) - start;
+    bool is_protected = dl_iterate_phdr(find_read_only_data, table);
+    if (KERNEL(mprotect, start, size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    size_t replaced = 0, count = sizeof replacements / sizeof *replacements;
+    for (size_t slot = 0; slot < JUMP_SLOTS; slot++) {
+        for (size_t i = 0; i < count; i++) {
+            replaced += table[slot] == replacements[i][0];
+            table[slot] = table[slot] == replacements[i][0] ? replacements[i][1] : table[slot];
+        }
+    }
+    if (is_protected)
+        KERNEL(mprotect, start, size, PROT_READ);
+    return replaced == count;
+}
+
+/* Another library's constructor may use a stream before ours has run. */
+__attribute__((constructor)) static void hook_streams(void)
+{
+    static atomic_bool has_tried;
+    if (has_tried || !probe_settings() || atomic_exchange(&has_tried, true))
+        return;
+    are_hooked = hook_table(_IO_file_jumps) && hook_table(_IO_wfile_jumps);
+    if (!are_hooked)
+        probe_state_gap("this libc's streams could not be followed, so stdio's bytes are missing");
+}
+
+struct stream_state *stream_follow(FILE *stream, struct io_file **file)
+{
+    if (!are_hooked)
+        hook_streams();
+    struct stream_state *state = are_hooked && stream ? state_for(stream, file) : NULL;
+    if (state && !state->is_the_programs) /* the stream is not locked yet */
+        state->is_the_programs = true;
+    return state;
+}
+
+void stream_forget(FILE *stream)
+{
+    struct stream_state *state = trie_find(&states, (word)stream);
+    if (state)
+        memset(&state->kernel_offset, 0,
+               sizeof *state - offsetof(struct stream_state, kernel_offset));
+}
+
+/* A write's offset is given before it reaches the kernel, so it is asked for as the buffer starts.
+ */
+static void start_buffer(struct stream_state *state)
+{
+    const struct descriptor *descriptor = descriptor_of(stream_of(state)->_fileno);
+    state->kernel_offset =
+        descriptor->appends ? descriptor_size(descriptor) : descriptor_offset(descriptor);
+    state->reported = descriptor->appends ? state->kernel_offset : position_of(state);
+}
+
+void stream_enter(struct stream_state *state, struct io_file *file, enum op_kind kind)
+{
+    const FILE *stream = stream_of(state);
+    log_inline_bytes(state, file);
+    if (kind == OP_WRITE && stream->_IO_write_ptr == stream->_IO_write_base && stream->_mode <= 0)
+        start_buffer(state);
+    state->error = 0;
+    state->is_in_call = true;
+}
+
+void stream_leave(struct stream_state *state, struct op *op)
+{
+    const FILE *stream = stream_of(state);
+    uint64_t position = position_of(state);
+    state->is_in_call = false;
+    op->offset = position;
+    if (op->kind < DIRECTIONS)
+        take_moved_bytes(state, position, op);
+    /* A seek skips bytes, and a failed write drops them. */
+    if (op->kind != OP_READ)
+        state->reported = position;
+    if (op->kind == OP_WRITE && !state->epoch && stream->_IO_write_ptr > stream->_IO_write_base)
+        state->epoch = probe_begin();
+}
+
+void streams_set_ignored(bool ignored)
+{
+    are_ignored = ignored;
+}
+
+static void settle_at_exit(void *item)
+{
+    struct stream_state *state = item;
+    if (state->is_the_programs && !state->is_mapped)
+        log_inline_bytes(state, file_of(stream_of(state)));
+    state->is_in_call = false;
+}
+
+void streams_flush_at_exit(void)
+{
+    if (!are_hooked)
+        return;
+    trie_each(&states, settle_at_exit);
+    fcloseall(); /* in glibc, the very function that exit calls: it closes nothing */
+}

@@ -1,0 +1,24 @@
+/* A file, or an object of DAOS, that this process has used. */
+#pragma once
+
+#include "probe/core/trie.h"
+#include "storage/record/op.h"
+
+#include <stdbool.h>
+
+/* What is known of a DAOS object. Whoever learns more has it announced again. */
+struct io_object {
+    uint64_t facts[OBJECT_FACTS];
+    const char *_Atomic path;
+};
+
+struct io_file {
+    struct trie_node node;         /* its key is the record id */
+    struct io_object *object;      /* in place of a name */
+    uint32_t number;               /* 0 for the two that are not recorded */
+    _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
+    uint32_t block_size;           /* 0 until it has been open */
+    bool has_no_offset;            /* a pipe or a terminal */
+    bool has_growing_layout;       /* on Lustre, one that writing adds to */
+    char name[];
+};

@@ -1,0 +1,7 @@
+/* Which file a path stands for. No locks; errno is left alone. */
+#pragma once
+
+#include "probe/storage/files.h"
+
+/* Makes `path` absolute as Darshan does: "//" and "/./" go, while ".." and links stay. */
+struct io_file *file_at(int folder, const char *path);

@@ -1,0 +1,100 @@
+#include "probe/xrt/buffers/window_contents.h"
+
+#include "probe/core/core.h"
+#include "probe/xrt/buffers/contents.h"
+#include "probe/xrt/buffers/device_bytes.h"
+#include "probe/xrt/buffers/ledger.h"
+#include "probe/xrt/buffers/memory.h"
+#include "probe/xrt/log.h"
+
+#include <stdlib.h>
+
+static uint8_t *room_for_pieces(struct range range)
+{
+    return malloc(range_size(range) < BYTES_PER_EVENT ? range_size(range) + 1 : BYTES_PER_EVENT);
+}
+
+/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
+static void restore(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    uint8_t *room = room_for_pieces(rest);
+    for (struct range left = rest, piece; log_require(room) && next_event_piece(&left, &piece);) {
+        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (!device)
+            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
+                      "missing unless the program had read it back");
+        ledger_settle(memory, piece);
+        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
+            contents_take(buffer, piece, DATA_RESTORED);
+            continue;
+        }
+        if (device)
+            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
+        if (host)
+            contents_take(buffer, piece, DATA_FIRST_USE);
+    }
+    free(room);
+    ledger_set(memory, rest, CONTENT_STORED);
+}
+
+void window_contents_restore(struct object *buffer, struct range rest)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
+        if (state_in(part) == CONTENT_EARLIER)
+            buffer_each_free_part(buffer, part.range, restore);
+}
+
+void window_contents_forget_all(void)
+{
+    size_t position = 0;
+    for (struct memory *memory;
+         contents_are_kept() && (memory = idmap_next(&registry.memories, &position));) {
+        ledger_set(memory, (struct range){0, memory->size}, CONTENT_EARLIER);
+        ledger_settle(memory, (struct range){0, memory->size});
+        memory->is_earlier = true;
+        memory->device_changes++;
+    }
+}
+
+/* Another thread may be writing its next input, so the bytes are copied first and judged after.
+ * What has changed since a look is the host's, and the look's digest stands for the result. */
+static void take_final_shared(struct object *buffer, struct range range, uint8_t *room)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    bool has_looks = looks_at_buffers(probe_settings()->buffers);
+    for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);) {
+        struct range piece = pieces.piece;
+        memcpy(room, memory->host + piece.start, range_size(piece));
+        bool has_results = shadow_block_of(&memory->shadow, piece)->results,
+             is_same = shadow_equals(&memory->shadow, memory->host, piece);
+        if (is_same ? has_results : pieces.is_exposed || !has_looks)
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), room);
+    }
+}
+
+static void take_final(struct object *buffer, struct range rest)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    uint8_t *room = room_for_pieces(rest);
+    for (struct range piece; room && next_event_piece(&rest, &piece);) {
+        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        if (device && is_shared(memory))
+            take_final_shared(buffer, piece, room);
+        else if (device && (!memory->host ||
+                            memcmp(memory->host + piece.start, device, range_size(piece)) != 0))
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
+    }
+    free(room);
+}
+
+void window_contents_take_final(void)
+{
+    size_t position = 0;
+    for (struct object *object;
+         contents_are_kept() && (object = idmap_next(&registry.by_id, &position));)
+        if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
+            buffer_each_free_part(object, object->buffer.reach, take_final);
+}

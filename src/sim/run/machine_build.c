@@ -1,0 +1,138 @@
+#include "sim/map/netlist.h"
+#include "sim/run/machine.h"
+
+#include <inttypes.h>
+
+static void make_queue(struct machine *machine, struct queue *queue, uint32_t capacity)
+{
+    uint32_t size = 1;
+    while (size < capacity)
+        size *= 2;
+    *queue = (struct queue){.capacity = capacity, .mask = size - 1};
+    queue->values =
+        size <= HOP_CAPACITY ? queue->own_values : hold(&machine->holdings, size, sizeof(uint32_t));
+}
+
+static void add_movers(struct machine *machine)
+{
+    const struct design *design = machine->design;
+    for (uint32_t c = design->count.channels; c-- > 0;) { /* they are numbered with the flow */
+        const struct element *target = &design->elements[design->channels[c].to];
+        if (!is_wiring(target))
+            continue;
+        struct mover *mover = &machine->movers[machine->mover_count++];
+        *mover =
+            (struct mover){&machine->queues[c], NULL, machine->outputs + machine->output_count, 0};
+        for (uint32_t i = 0; i < target->channel_count[OUTPUTS]; i++) {
+            uint32_t output = target->channels[OUTPUTS][i];
+            if (!is_switch(target) || design->channels[output].feeder == c)
+                mover->outputs[mover->output_count++] = &machine->queues[output];
+        }
+        mover->first_output = mover->outputs[0];
+        machine->output_count += mover->output_count;
+    }
+}
+
+static bool find_constant(const struct machine *machine, uint32_t values[], unsigned index,
+                          struct error *error)
+{
+    const struct node *node = &machine->kernel->nodes[index];
+    const uint32_t *operands[MAX_OPERANDS] = {values, values, values};
+    for (unsigned i = 0; i < node->operand_count; i++)
+        operands[i] = &values[node->operands[i].node];
+    enum role role = node->operation->role;
+    if (node->operation->divides && *operands[1] == 0)
+        return fail(error, "division by zero") || fail_at_node(error, node);
+    if (role == ROLE_COMPUTE)
+        node->operation->compute(&values[index], operands, 1);
+    else
+        values[index] = role == ROLE_CONST   ? node->value
+                        : role == ROLE_COUNT ? (uint32_t)machine->invocation->count
+                                             : machine->invocation->bindings[node->argument].scalar;
+    return true;
+}
+
+static struct queue *queue_at(const struct machine *machine, uint32_t element, enum side side,
+                              uint32_t port)
+{
+    const struct design *design = machine->design;
+    const struct channel *channel =
+        design_channel_at(design, &design->elements[element], side, port);
+    return channel ? &machine->queues[channel - design->channels] : NULL;
+}
+
+static void add_unit(struct machine *machine, const struct mesh *mesh, const struct node *node,
+                     const uint32_t constants[], const struct cycle_block *block)
+{
+    uint32_t element = machine->unit_count++;
+    struct unit *unit = &machine->units[element];
+    enum port_kind port = port_kind_of(node);
+    *unit = (struct unit){
+        node,
+        node->operation->role,
+        .is_steered = node->operation->role >= ROLE_CARRY,
+        .result_count = operation_result_count(node->operation) ?: 1,
+        .latency = port < PORT_KINDS && machine->bus.request ? UNANSWERED : latency_of(mesh, node),
+        .jitter = port < PORT_KINDS ? mesh->ports[port].jitter : 0,
+        .outstanding = port < PORT_KINDS ? mesh->ports[port].outstanding : UINT32_MAX,
+        .firing_limit =
+            node_is_counted(machine->kernel, node) ? machine->invocation->count : UINT64_MAX,
+        .binding = &machine->invocation->bindings[node->argument],
+        .states = block_states(block, element),
+    };
+    for (unsigned i = 0; i < node->operand_count; i++) {
+        unit->operands[i] = queue_at(machine, element, INPUTS, i);
+        unit->constants[i] = constants[node->operands[i].node];
+        unit->routed |= (unit->operands[i] != NULL) << i;
+    }
+    for (unsigned i = 0; i < unit->result_count; i++) {
+        struct result *result = &unit->results[i];
+        struct queue *routed = queue_at(machine, element, OUTPUTS, i);
+        result->is_dropped = !routed;
+        result->queue = routed ? routed : &machine->queues[machine->queue_count++];
+        invariant(result->queue);
+        if (result->is_dropped)
+            make_queue(machine, result->queue, capacity_of(mesh, node));
+        HOLD(&machine->holdings, result->arrivals, result->queue->mask + 1);
+    }
+}
+
+bool machine_build(struct machine *machine, const struct mapping *mapping,
+                   const struct cycle_block *block, struct error *error)
+{
+    const struct kernel *kernel = machine->kernel;
+    const struct design *design = machine->design = &mapping->design;
+    uint32_t *constants;
+    machine->random = mapping->mesh.seed;
+    machine->culprit = NO_INDEX;
+    HOLD(&machine->holdings, constants, kernel->node_count);
+    HOLD(&machine->holdings, machine->units, kernel->node_count);
+    HOLD(&machine->holdings, machine->movers, design->count.channels);
+    HOLD(&machine->holdings, machine->queues,
+         design->count.channels + MAX_RESULTS * kernel->node_count);
+    machine->outputs = hold(&machine->holdings, design->count.channels, sizeof(void *));
+    if (!holdings_check(&machine->holdings, error))
+        return false;
+    for (unsigned i = 0; i < kernel->node_count; i++)
+        if (kernel->nodes[kernel->order[i]].is_constant &&
+            !find_constant(machine, constants, kernel->order[i], error))
+            return false;
+    for (; machine->queue_count < design->count.channels; machine->queue_count++) {
+        struct queue *queue = &machine->queues[machine->queue_count];
+        make_queue(machine, queue, design->channels[machine->queue_count].capacity);
+        queue->handshakes = block_handshakes(block, machine->queue_count);
+    }
+    add_movers(machine);
+    for (const struct node *node = kernel->nodes; node < kernel->nodes + kernel->node_count;
+         node++) {
+        uint64_t count = machine->invocation->count;
+        uint64_t length = machine->invocation->bindings[node->argument].length;
+        if (node->operation->role == ROLE_INPUT && !machine->slide && count > length)
+            return fail(error, "the count is %" PRIu64 ", but its buffer has %" PRIu64 " elements",
+                        count, length) ||
+                   fail_at_node(error, node);
+        if (!node->is_constant)
+            add_unit(machine, &mapping->mesh, node, constants, block);
+    }
+    return holdings_check(&machine->holdings, error);
+}

@@ -1,0 +1,44 @@
+/* The ways of using a file that lose time, as a table of rules. */
+#pragma once
+
+#include "storage/counters/usage.h"
+
+/* A file's use, and what else a rule may ask about it. */
+struct suspect {
+    const struct file_usage *usage;
+    const struct io_job *job;
+    const union counter_value *layout; /* on Lustre, or NULL */
+    bool is_under_mpiio;
+    uint64_t mpiio_bytes[DIRECTIONS];
+    bool is_shared;  /* by several ranks of a parallel job */
+    double io_share; /* of the job's time */
+};
+
+/* A rule's verdict on one file. Zeroed is none. */
+struct charge {
+    uint64_t count;
+    double time;
+    enum {
+        OF_CALLS,   /* the time in the calls concerned, added over the ranks */
+        OF_MEAN,    /* likewise, where a slow rank does not add to the loss */
+        OF_SLOWEST, /* the time of one rank, for which the others wait */
+    } measure;
+};
+
+struct habit {
+    const char *id;
+    uint64_t modules; /* a bit for each id */
+    struct charge (*weigh)(const struct suspect *suspect, enum op_kind way);
+    enum op_kind way;
+    uint64_t least_count; /* in a job */
+    /* "NOUNs PREDICATE", and then the evidence from the worst file. The caller frees that. */
+    const char *noun, *predicate;
+    char *(*explain)(const struct suspect *suspect, enum op_kind way);
+    const char *advice;
+};
+
+enum {
+    HABIT_COUNT = 26,
+};
+
+extern const struct habit habits[HABIT_COUNT];

@@ -1,0 +1,408 @@
+#include "storage/read/capture.h"
+
+#include "base/app/alloc.h"
+#include "base/os/clock.h"
+#include "base/range.h"
+#include "launch/process/origin.h"
+#include "storage/counters/heat_map.h"
+#include "storage/counters/objects.h"
+#include "storage/counters/sums.h"
+#include "storage/read/refold.h"
+#include "storage/record/journal.h"
+#include "storage/record/pattern.h"
+#include "storage/record/record_id.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct reading {
+    struct io_job *job;
+    struct captured_stream *stream, *root; /* the latter has the shared tallies, if any has */
+    struct bytes content;
+    struct heat heats[API_COUNT]; /* of the current rank */
+    uint64_t untraced[TRACE_STATES];
+    bool has_marks;
+};
+
+static bool expect_name(struct reading *reading, const uint64_t *fields, struct cursor name)
+{
+    idmap_prefetch(&reading->job->files_by_id, record_id_of(name.at, name.left));
+    return name.left > 0 || fields[NAME_IN_ROOT];
+}
+
+static bool take_name(struct reading *reading, const uint64_t *fields, struct cursor name)
+{
+    if (name.left == 0) {
+        if (reading->root)
+            *capture_file_slot(reading->job, reading->stream, fields[NAME_FILE]) =
+                capture_file(reading->job, reading->root, fields[NAME_IN_ROOT]);
+        return true;
+    }
+    struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
+                                             (const char *)name.at, name.left);
+    file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
+    *capture_file_slot(reading->job, reading->stream, fields[NAME_FILE]) = file;
+    return true;
+}
+
+static bool take_object(struct reading *reading, const uint64_t *fields, struct cursor path)
+{
+    *capture_file_slot(reading->job, reading->stream, fields[OBJECT_FILE]) =
+        objects_add(reading->job, fields, path);
+    return true;
+}
+
+static bool take_summary(struct reading *reading, struct cursor packed)
+{
+    uint64_t count = cursor_varint(&packed), traced = cursor_varint(&packed),
+             state = cursor_varint(&packed);
+    if (packed.failed || traced > count || state >= TRACE_STATES)
+        return false;
+    reading->job->op_count += count;
+    reading->job->traced_count += traced;
+    reading->untraced[state] += count - traced;
+    return true;
+}
+
+static bool take_heat(struct reading *reading, enum io_api api, struct cursor packed)
+{
+    struct heat heat;
+    if (!heat_unpack(&heat, packed))
+        return false;
+    heat_add(&reading->heats[api], &heat, (uint64_t)reading->stream->shift,
+             reading->job->end_date - reading->job->start_date);
+    return true;
+}
+
+static void add_progress(uint64_t progress[PROGRESS_WIDTH], struct sums sums)
+{
+    progress[PROGRESS_CALLS] += sums.of[SUM_CALLS];
+    progress[PROGRESS_TIME] += sums.of[SUM_TIME];
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        progress[PROGRESS_BYTES + way] += sums.of[SUM_BYTES + way];
+}
+
+static bool take_share(struct reading *reading, struct cursor packed)
+{
+    struct sums sums =
+        sums_of_tally(&(struct entry){.data = (void *)packed.at, .size = (uint32_t)packed.left});
+    sums_add(&reading->stream->share, &sums);
+    add_progress(reading->stream->progress, sums);
+    return !sums.of[SUM_MALFORMED];
+}
+
+static struct entry *add_tally(struct io_job *job, enum io_api api)
+{
+    struct entries *entries = &job->entries[module_of_api(api)->id];
+    entries->are_tallies = true;
+    return APPEND(entries->items, entries->count);
+}
+
+static void extend_job(struct io_job *job, uint64_t end_date)
+{
+    job->end_date = max_u64(job->end_date, end_date);
+    job->run_time = (double)(job->end_date - job->start_date) / NS_PER_SECOND;
+}
+
+/* A stream that does not say when it ended lasted at least until its last call. */
+static void extend_to_last_call(struct reading *reading, struct cursor packed)
+{
+    const struct stream *stream = reading->stream->stream;
+    struct tally tally;
+    if (stream->ending.time || !stream->date || !tally_unpack(&tally, packed))
+        return;
+    for (size_t kind = 0; kind <= OP_CLOSE; kind++)
+        extend_job(reading->job,
+                   stream->date + range_size((struct range){stream->clock,
+                                                            tally.fields[TALLY_LAST_END + kind]}));
+}
+
+static bool take_tally(struct reading *reading, const uint64_t *fields, struct cursor packed)
+{
+    uint64_t api = fields[TALLY_ROW_API];
+    if (api == API_JOURNAL || api == API_SHARE)
+        return (api == API_JOURNAL ? take_summary : take_share)(reading, packed);
+    bool is_nested = api & TALLIED_AS_NESTED;
+    api &= ~(uint64_t)TALLIED_AS_NESTED;
+    if (api >= API_COUNT)
+        return true; /* a later version's */
+    if (fields[TALLY_ROW_FILE] == HEAT_FILE)
+        return take_heat(reading, api, packed);
+    struct io_job *job = reading->job;
+    struct captured_stream *stream = reading->stream;
+    struct job_file *file = capture_file(job, stream, fields[TALLY_ROW_FILE]);
+    /* After a kill amid the gathering, a stream may be here both as it was and reduced. */
+    if (file->reduced_apis >> api & 1 && stream->stream->ending.kind == ENDING_GATHERED)
+        return is_nested || take_share(reading, packed);
+    extend_to_last_call(reading, packed);
+    struct entry *entry = add_tally(job, api);
+    *entry = (struct entry){file,
+                            pool_copy(&job->pool, packed.at, packed.left),
+                            stream->shift,
+                            (uint32_t)packed.left,
+                            (int32_t)stream->rank,
+                            (uint32_t)stream->process,
+                            is_nested};
+    if (reading->has_marks && !is_nested)
+        add_progress(stream->progress, sums_of_tally(entry));
+    return true;
+}
+
+static bool take_shared(struct reading *reading, const uint64_t *fields, struct cursor packed)
+{
+    struct io_job *job = reading->job;
+    uint64_t api = fields[SHARED_API] & ~(uint64_t)TALLIED_AS_NESTED;
+    if (api >= API_COUNT)
+        return true;
+    struct job_file *file = capture_file(job, reading->stream, fields[SHARED_FILE]);
+    struct rank_comparison *ranks = pool_take(&job->pool, sizeof *ranks + packed.left);
+    memcpy(ranks, fields + SHARED_RANKS, sizeof *ranks);
+    file->reduced_apis |= 1 << api;
+    *add_tally(job, api) = (struct entry){file,
+                                          memcpy(ranks + 1, packed.at, packed.left),
+                                          (int64_t)(0 - job->start_date),
+                                          (uint32_t)packed.left,
+                                          SHARED_RANK,
+                                          .is_nested = fields[SHARED_API] & TALLIED_AS_NESTED};
+    return true;
+}
+
+static void take_refolded(void *context, uint32_t file, uint8_t api, struct cursor packed)
+{
+    take_tally(context, (const uint64_t[]){[TALLY_ROW_FILE] = file, [TALLY_ROW_API] = api}, packed);
+}
+
+static bool take_rows(struct reading *reading, size_t width,
+                      bool (*take)(struct reading *, const uint64_t *, struct cursor))
+{
+    struct table_reader table;
+    uint64_t fields[TABLE_MAX_WIDTH];
+    bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
+    for (struct cursor tail; table_next(&table, fields, width, &tail);)
+        ok = take(reading, fields, tail) && ok;
+    return ok && !table.failed;
+}
+
+static void read_chunks(struct reading *reading, uint16_t kind)
+{
+    const struct stream *stream = reading->stream->stream;
+    struct capture *capture = reading->job->capture;
+    for (const struct chunk *chunk = stream->chunks; chunk < stream->chunks + stream->chunk_count;
+         chunk++) {
+        if (chunk->header.kind != kind || !capture_load(capture, chunk, &reading->content))
+            continue;
+        bool ok = kind == CHUNK_IO_NAMES ? take_rows(reading, NAME_WIDTH, expect_name) &&
+                                               take_rows(reading, NAME_WIDTH, take_name)
+                  : kind == CHUNK_IO_SHARED  ? take_rows(reading, SHARED_WIDTH, take_shared)
+                  : kind == CHUNK_IO_OBJECTS ? take_rows(reading, OBJECT_WIDTH, take_object)
+                                             : take_rows(reading, TALLY_ROW_WIDTH, take_tally);
+        if (!ok)
+            capture_note_malformed(capture, chunk);
+    }
+}
+
+/* These come first, since the other ranks refer to them. */
+static void read_shared(struct reading *reading)
+{
+    struct capture *capture = reading->job->capture;
+    for (size_t i = 0; !reading->root && i < capture->stream_count && capture->streams[i].rank == 0;
+         i++)
+        for (size_t k = 0; k < capture->streams[i].stream->chunk_count; k++)
+            if (capture->streams[i].stream->chunks[k].header.kind == CHUNK_IO_SHARED)
+                reading->root = reading->stream = &capture->streams[i];
+    if (!reading->root)
+        return;
+    read_chunks(reading, CHUNK_IO_NAMES);
+    read_chunks(reading, CHUNK_IO_OBJECTS);
+    read_chunks(reading, CHUNK_IO_SHARED);
+}
+
+static void read_stream(struct reading *reading)
+{
+    const struct stream *stream = reading->stream->stream;
+    size_t trace_chunks = 0, tally_chunks = 0;
+    reading->has_marks = false;
+    for (size_t i = 0; i < stream->chunk_count; i++) {
+        uint16_t kind = stream->chunks[i].header.kind;
+        trace_chunks += kind == CHUNK_IO_TRACE;
+        tally_chunks += kind == CHUNK_IO_TALLIES;
+        reading->has_marks |= kind == CHUNK_IO_MARKS;
+    }
+    read_chunks(reading, CHUNK_IO_NAMES);
+    read_chunks(reading, CHUNK_IO_OBJECTS);
+    /* Tallies are written last, so they are what a cut file lacks. */
+    if (tally_chunks > 0 || trace_chunks == 0) {
+        read_chunks(reading, CHUNK_IO_TALLIES);
+        return;
+    }
+    uint64_t count = refold_trace(reading->job, reading->stream, take_refolded, reading);
+    reading->job->op_count += count;
+    reading->job->traced_count += count;
+    messages_add(&reading->job->gaps,
+                 "the counters of %s were lost, and made again from its trace, which does not show "
+                 "memory alignment",
+                 stream_name(stream).text);
+}
+
+static void end_rank(struct reading *reading)
+{
+    for (size_t api = 0; api < API_COUNT; api++) {
+        if (reading->heats[api].used == 0)
+            continue;
+        char name[32];
+        size_t length =
+            (size_t)(stpcpy(stpcpy(name, "heatmap:"), module_trace_name(module_of_api(api))) -
+                     name);
+        if (!heat_is_blank(&reading->heats[api]))
+            heat_map_add_packed(
+                reading->job,
+                io_job_file_with(reading->job, record_id_of(name, length), name, length),
+                reading->stream->rank, &reading->heats[api]);
+        reading->heats[api] = (struct heat){0};
+    }
+}
+
+/* Backwards, since a later mount hides an earlier one. */
+static void read_mounts(struct io_job *job, const struct stream *stream)
+{
+    for (size_t i = stream->note_count; i-- > 0;) {
+        const char *text = stream->notes[i].text, *tab = strchr(text, '\t');
+        if (tab && strcmp(stream->notes[i].key, NOTE_MOUNT) == 0)
+            io_job_add_mount(job, tab + 1, pool_copy(&job->pool, text, (size_t)(tab - text)));
+    }
+}
+
+/* PBS has ids such as 1234.server. */
+static void read_command(struct io_job *job, const struct stream *stream)
+{
+    char *command = stream_command(stream);
+    job->command = pool_copy(&job->pool, command, strlen(command));
+    free(command);
+    job->user = (int64_t)stream_number(stream, NOTE_UID);
+    job->id = strtoll(stream_note(stream, NOTE_JOB_ID) ?: "", NULL, 10)
+                  ?: (int64_t)stream_number(stream, NOTE_PID);
+}
+
+static void read_facts(struct io_job *job, const struct stream *stream)
+{
+    job->source = job->source ?: job->capture->recording->paths[stream->chunks[0].file];
+    job->start_date = job->start_date ?: stream->date;
+    if (!job->mount_count)
+        read_mounts(job, stream);
+    if (!*job->command && stream->date)
+        read_command(job, stream);
+    uint64_t duration;
+    extend_job(job, stream->date + (stream_duration(stream, &duration) ? duration : 0));
+    if (!stream->has_ending || stream->is_copy || stream->ending.failure[0])
+        job->incomplete |= 1 << MODULE_POSIX | 1 << MODULE_STDIO;
+}
+
+static void state_choices(struct reading *reading)
+{
+    static const char *const causes[] = {
+        [TRACE_ON] = "they are missing",
+        [TRACE_OVER_BUDGET] = "the recording had reached its budget",
+        [TRACE_UNWRITABLE] = "the recording could not be written",
+        [TRACE_SHORT_OF_SPACE] = "the recording was nearing half of the disk's free space",
+    };
+    struct io_job *job = reading->job;
+    for (size_t i = 0; i < job->capture->process_count; i++) {
+        const char *include = stream_note(job->capture->processes[i]->first, NOTE_INCLUDE);
+        const char *exclude = stream_note(job->capture->processes[i]->first, NOTE_EXCLUDE);
+        if (i == 0 || include || exclude)
+            messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
+                         exclude ? " or matching " : "", exclude ? exclude : "",
+                         include ? ", unless they match " : "", include ? include : "");
+    }
+    if (stream_note(job->capture->recording->jobs[job->capture->number].face, NOTE_MPI))
+        messages_add(&job->left_out, "the calls that MPI makes to start and to stop");
+    if (reading->untraced[TRACE_NOT_WANTED])
+        messages_add(&job->left_out, "the trace of operations (--counters-only)");
+    for (size_t state = 0; state < COUNT_OF(causes); state++)
+        if (causes[state] && reading->untraced[state])
+            messages_add(&job->gaps, "%" PRIu64 " of %s are counted but not traced: %s",
+                         reading->untraced[state],
+                         count_text(job->op_count, "storage operation").text, causes[state]);
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+    const struct captured_stream *a = left, *b = right;
+    return a->rank != b->rank         ? (a->rank > b->rank) - (a->rank < b->rank)
+           : a->process != b->process ? (a->process > b->process) - (a->process < b->process)
+                                      : (a->stream > b->stream) - (a->stream < b->stream);
+}
+
+static void gather_streams(struct io_job *job)
+{
+    struct capture *capture = job->capture;
+    const struct recording *recording = capture->recording;
+    const struct recorded_job *facts = &recording->jobs[capture->number];
+    job->rank_count = (int64_t)facts->rank_count;
+    job->is_parallel = facts->is_launch && facts->rank_count > 1;
+    if (facts->face->date)
+        read_command(job, facts->face);
+    for (const struct stream *stream = recording->streams;
+         stream < recording->streams + recording->stream_count; stream++) {
+        if (stream->job != capture->number)
+            continue;
+        read_facts(job, stream);
+        if (stream->is_job)
+            continue;
+        const struct process *process = &recording->processes[stream->process];
+        uint64_t shift = stream->date ? stream->date - job->start_date - stream->clock : 0;
+        *APPEND(capture->streams, capture->stream_count) = (struct captured_stream){
+            stream, (int64_t)process->rank, process->position, .shift = (int64_t)shift};
+        if (stream == process->first)
+            *APPEND(capture->processes, capture->process_count) = process;
+        require_memory(idmap_put(&capture->hosts, process->rank,
+                                 (char *)stream_note(stream, NOTE_HOST) ?: ""));
+    }
+    if (capture->stream_count > 0)
+        qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
+}
+
+static void close_capture(struct io_job *job)
+{
+    for (size_t i = 0; i < job->capture->stream_count; i++)
+        idmap_free(&job->capture->streams[i].file_pages);
+    free(job->capture->streams);
+    free(job->capture->processes);
+    idmap_free(&job->capture->hosts);
+    free(job->capture);
+}
+
+void capture_read(struct io_job *job, struct recording *recording, size_t number)
+{
+    struct capture *capture = xcalloc(1, sizeof *capture);
+    *capture = (struct capture){recording, .number = number};
+    *job = (struct io_job){.command = "",
+                           .damage = &recording->damage,
+                           .each_transfer = capture_each_transfer,
+                           .each_op = capture_each_op,
+                           .close = close_capture,
+                           .input = capture,
+                           .capture = capture};
+    gather_streams(job);
+
+    struct reading *reading = xcalloc(1, sizeof *reading);
+    reading->job = job;
+    read_shared(reading);
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        reading->stream = &capture->streams[i];
+        read_stream(reading);
+        if (i + 1 == capture->stream_count || reading->stream[1].rank != reading->stream->rank)
+            end_rank(reading);
+    }
+    capture_read_layouts(job);
+    if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
+        job->incomplete |= 1 << MODULE_DXT_POSIX;
+    objects_complete_paths(job);
+    state_choices(reading);
+    for (size_t api = 0; api < API_COUNT; api++)
+        io_job_group_by_file(job, &job->entries[module_of_api(api)->id]);
+    bytes_free(&reading->content);
+    free(reading);
+}

@@ -1,0 +1,16 @@
+/* Reads the storage layer of one of a recording's jobs, whose ranks are its processes unless
+ * it is a launch. */
+#pragma once
+
+#include "storage/read/captured.h"
+#include "storage/read/ops.h"
+
+/* Adds what is malformed to the recording's damage. */
+void capture_read(struct io_job *job, struct recording *recording, size_t number);
+
+void capture_read_layouts(struct io_job *job);
+
+/* These give the job's trace. */
+void capture_each_op(struct io_job *job, op_taker *take, void *context);
+bool capture_each_transfer(struct io_job *job, const struct transfer_observer *observer,
+                           struct error *error);

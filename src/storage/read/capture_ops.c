@@ -1,0 +1,117 @@
+/* Merges the traces of all journals by time. */
+#include "base/app/alloc.h"
+#include "base/range.h"
+#include "storage/read/capture.h"
+#include "storage/record/trace.h"
+#include "store/format/note_keys.h"
+#include "store/read/stream.h"
+
+#include <stdlib.h>
+
+/* A journal's place in its trace. It has no operations in memory until its stream has begun. */
+struct source {
+    uint64_t time;
+    struct captured_stream *stream;
+    const struct chunk *next_chunk, *end_chunk;
+    struct op *ops;
+    size_t position, count;
+    uint64_t pid;
+};
+
+struct merge {
+    struct io_job *job;
+    struct source *sources; /* a heap, with the earliest first */
+    size_t source_count;
+    struct bytes content;
+    struct trace_workspace workspace;
+    struct op decoded[TRACE_CHUNK_OPS];
+};
+
+static uint64_t job_time(const struct captured_stream *stream, uint64_t time)
+{
+    int64_t shifted = (int64_t)(time + (uint64_t)stream->shift);
+    return shifted > 0 ? (uint64_t)shifted : 0;
+}
+
+static void sift_down(struct merge *merge, size_t at)
+{
+    struct source *heap = merge->sources;
+    for (size_t child; (child = 2 * at + 1) < merge->source_count; at = child) {
+        child += child + 1 < merge->source_count && heap[child + 1].time < heap[child].time;
+        if (heap[at].time <= heap[child].time)
+            return;
+        struct source later = heap[at];
+        heap[at] = heap[child];
+        heap[child] = later;
+    }
+}
+
+static void add_sources(struct merge *merge, struct captured_stream *captured)
+{
+    const struct stream *stream = captured->stream;
+    const struct chunk *end = stream->chunks + stream->chunk_count;
+    for (const struct chunk *first = stream->chunks, *next = first; first < end; first = next) {
+        while (next < end && next->header.lane == first->header.lane)
+            next++;
+        if (first->header.kind == CHUNK_IO_TRACE)
+            *APPEND(merge->sources, merge->source_count) =
+                (struct source){job_time(captured, stream->clock), captured, first, next,
+                                .pid = stream_number(stream, NOTE_PID)};
+    }
+}
+
+static bool refill(struct merge *merge, struct source *source)
+{
+    struct capture *capture = merge->job->capture;
+    source->position = source->count = 0;
+    while (source->count == 0 && source->next_chunk < source->end_chunk) {
+        const struct chunk *chunk = source->next_chunk++;
+        if (!capture_load(capture, chunk, &merge->content))
+            continue;
+        source->count = trace_decode(cursor_over(merge->content.data, merge->content.size),
+                                     &merge->workspace, merge->decoded);
+        if (source->count == 0)
+            capture_note_malformed(capture, chunk);
+    }
+    if (source->count == 0)
+        return false;
+    source->ops = xrealloc(source->ops, source->count, sizeof *source->ops);
+    memcpy(source->ops, merge->decoded, source->count * sizeof *source->ops);
+    return true;
+}
+
+void capture_each_op(struct io_job *job, op_taker *take, void *context)
+{
+    struct merge *merge = xcalloc(1, sizeof *merge);
+    merge->job = job;
+    for (size_t i = 0; i < job->capture->stream_count; i++)
+        add_sources(merge, &job->capture->streams[i]);
+    for (size_t i = merge->source_count; i-- > 0;)
+        sift_down(merge, i);
+    while (merge->source_count > 0) {
+        struct source *source = merge->sources;
+        struct captured_stream *stream = source->stream;
+        const struct op *op = source->ops ? &source->ops[source->position++] : NULL;
+        if (op && op->api < API_COUNT) {
+            struct traced_op traced = {*op,
+                                       module_of_api(op->api),
+                                       capture_file(job, stream, op->file),
+                                       stream->rank,
+                                       source->pid,
+                                       op->thread};
+            traced.op.start = job_time(stream, op->start);
+            traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
+            take(&traced, context);
+        }
+        if ((source->ops && source->position < source->count) || refill(merge, source)) {
+            source->time = job_time(stream, source->ops[source->position].end);
+        } else {
+            free(source->ops);
+            *source = merge->sources[--merge->source_count];
+        }
+        sift_down(merge, 0);
+    }
+    free(merge->sources);
+    bytes_free(&merge->content);
+    free(merge);
+}

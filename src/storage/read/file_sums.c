@@ -1,0 +1,183 @@
+#include "storage/read/file_sums.h"
+
+#include "base/app/alloc.h"
+#include "base/range.h"
+#include "storage/counters/counter_rows.h"
+#include "storage/counters/objects.h"
+#include "storage/read/capture.h"
+#include "store/format/hash.h"
+
+#include <stdlib.h>
+
+struct held_file {
+    struct file_sums file;
+    uint64_t latest_job, ranks_in_job;
+    struct held_file *next;
+};
+
+struct summing {
+    struct file_summer *summer;
+    const struct io_job *job;
+    struct job_sums *sums;
+    bool *is_counted; /* for each of the job's files */
+};
+
+static uint64_t key_of(const char *text, uint64_t seed)
+{
+    return checksum_of((uint64_t[]){checksum_of(text, strlen(text)), seed}, 2 * sizeof seed);
+}
+
+static struct held_file *held_file_for(struct file_summer *summer, const struct file_sums *part)
+{
+    uint64_t key = key_of(part->name, key_of(part->container, part->module->id));
+    struct held_file *held = idmap_get(&summer->by_key, key);
+    if (held)
+        return held;
+    held = pool_take(&summer->pool, sizeof *held);
+    held->file = (struct file_sums){
+        part->module, pool_copy(&summer->pool, part->name, strlen(part->name)),
+        .container = pool_copy(&summer->pool, part->container, strlen(part->container))};
+    *(summer->first ? summer->last_link : &summer->first) = held;
+    summer->last_link = &held->next;
+    require_memory(idmap_put(&summer->by_key, key, held));
+    return held;
+}
+
+enum {
+    A_LIFE,
+    A_JOB,
+    A_RANK, /* of the job whose number is added */
+};
+
+static bool is_new(struct file_summer *summer, const struct held_file *held, uint64_t what,
+                   uint64_t which)
+{
+    uint64_t key = checksum_of((uint64_t[]){(uintptr_t)held, what, which}, 3 * sizeof what);
+    size_t count = summer->lives.count;
+    require_memory(idmap_put(&summer->lives, key, summer));
+    return summer->lives.count > count;
+}
+
+/* `rank` is SHARED_RANK for all of the job's. `id` is 0 for a path whose object is not known. */
+static void hold(struct summing *work, const struct file_sums *part, uint64_t id, int64_t rank)
+{
+    struct file_summer *summer = work->summer;
+    struct held_file *held = held_file_for(summer, part);
+    if (held->latest_job != summer->job_count) {
+        held->latest_job = summer->job_count;
+        held->ranks_in_job = 0;
+        held->file.job_count++;
+    }
+    /* Outside DAOS a path has one id, and a rank one record of it. */
+    bool has_lives = part->module->traits & HAS_CONTAINER;
+    held->file.life_count +=
+        has_lives ? id && is_new(summer, held, A_LIFE, id) : held->file.life_count == 0;
+    uint64_t ranks =
+        rank == SHARED_RANK ? (uint64_t)work->job->rank_count
+        : !has_lives || is_new(summer, held, A_RANK + summer->job_count, (uint64_t)rank)
+            ? part->rank_count
+            : 0;
+    ranks = min_u64(
+        ranks, range_size((struct range){held->ranks_in_job, (uint64_t)work->job->rank_count}));
+    held->ranks_in_job += ranks;
+    held->file.rank_count += ranks;
+    sums_add(&held->file.sums, &part->sums);
+}
+
+static void count_for_job(struct summing *work, const struct file_sums *part,
+                          const struct job_file *file)
+{
+    sums_add(&work->sums->by_module[part->module->id], &part->sums);
+    if (was_found(&part->sums) && !work->is_counted[file->position]) {
+        work->is_counted[file->position] = true;
+        work->sums->file_count +=
+            !(part->module->traits & HAS_CONTAINER) ||
+            is_new(work->summer, held_file_for(work->summer, part), A_JOB, work->summer->job_count);
+    }
+}
+
+static void add_record(const struct record *record, void *context)
+{
+    struct summing *work = context;
+    struct record_place place = {.name = record->file->name, .mount = ""};
+    if (record->module->traits & HAS_CONTAINER)
+        record_locate(work->job, record, &place);
+    struct short_text label;
+    struct file_sums part = {
+        record->module,
+        place.name && *place.name ? place.name : file_label(record->file, record->module, &label),
+        place.mount,
+        1,
+        1,
+        1,
+        sums_of_record(record)};
+    count_for_job(work, &part, record->file);
+    hold(work, &part, record->file->id, record->rank);
+}
+
+static void add_tallies(struct summing *work, const struct module *module)
+{
+    const struct entries *entries = &work->job->entries[module->id];
+    for (size_t i = 0; i < entries->count;) {
+        const struct job_file *file = entries->items[i].file;
+        struct short_text label;
+        char container[CONTAINER_TEXT_SIZE] = "";
+        struct file_sums part = {module, file_label(file, module, &label),
+                                 file->object ? container_text(file->object, container) : container,
+                                 .job_count = 1, .life_count = 1};
+        uint64_t life =
+            !file->object || file->object[OBJECT_HIGH] | file->object[OBJECT_LOW] ? file->id : 0;
+        for (size_t first = i; i < entries->count && entries->items[i].file == file; i++) {
+            const struct entry *entry = &entries->items[i];
+            struct sums sums = sums_of_tally(entry);
+            sums_add(&part.sums, &sums);
+            if (!entry->is_nested)
+                sums_add(&work->sums->total, &sums);
+            if (!entry->is_nested && entry->rank != SHARED_RANK)
+                sums_add(&work->sums->by_process[entry->process], &sums);
+            if (file->object && (i == first || entry->rank != entry[-1].rank))
+                hold(work, &(struct file_sums){module, part.name, part.container, .rank_count = 1},
+                     life, entry->rank);
+            part.rank_count = entries->items[first].rank == SHARED_RANK
+                                  ? (uint64_t)work->job->rank_count
+                                  : part.rank_count + (i == first || entry->rank != entry[-1].rank);
+        }
+        count_for_job(work, &part, file);
+        if (file->object)
+            sums_add(&held_file_for(work->summer, &part)->file.sums, &part.sums);
+        else if (work->summer->is_for_one_job)
+            work->summer->take(&part, work->summer->context);
+        else
+            hold(work, &part, file->id, 0);
+    }
+}
+
+void file_summer_add(struct file_summer *summer, const struct io_job *job, struct job_sums *sums)
+{
+    *sums = (struct job_sums){
+        .by_process =
+            job->capture ? xcalloc(job->capture->process_count, sizeof(struct sums)) : NULL};
+    for (size_t i = 0; job->capture && i < job->capture->stream_count; i++)
+        sums_add(&sums->by_process[job->capture->streams[i].process],
+                 &job->capture->streams[i].share);
+    struct summing work = {summer, job, sums, xcalloc(job->file_count, sizeof(bool))};
+    summer->job_count++;
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        if (sums->by_process && job->entries[module->id].are_tallies)
+            add_tallies(&work, module);
+        else if (module->traits & HAS_SUMS)
+            each_record(job, module, add_record, &work);
+    }
+    if (!job->capture)
+        sums->total = sums_over_modules(sums->by_module);
+    free(work.is_counted);
+}
+
+void file_summer_end(struct file_summer *summer)
+{
+    for (const struct held_file *held = summer->first; held; held = held->next)
+        summer->take(&held->file, summer->context);
+    idmap_free(&summer->by_key);
+    idmap_free(&summer->lives);
+    pool_free(&summer->pool);
+}

@@ -1,0 +1,43 @@
+/* Adds up what was done to each file under each module, over ranks and jobs. Files are told apart
+ * by their paths and containers, so one that was removed and made again is one file. */
+#pragma once
+
+#include "storage/counters/sums.h"
+
+struct file_sums {
+    const struct module *module;
+    const char *name, *container; /* the container is "" outside DAOS */
+    uint64_t job_count, rank_count;
+    uint64_t life_count; /* of its record ids */
+    struct sums sums;
+};
+
+typedef void file_taker(const struct file_sums *file, void *context);
+
+/* What one job did, besides. */
+struct job_sums {
+    struct sums by_module[MODULE_COUNT];
+    struct sums total, *by_process; /* in which no byte counts twice */
+    uint64_t file_count;            /* a name that was only looked for is no file */
+};
+
+struct file_summer {
+    bool is_for_one_job; /* so that most files can be passed on at once */
+    file_taker *take;
+    void *context;
+
+    uint64_t job_count;
+    struct idmap by_key, lives;
+    struct held_file *first, **last_link;
+    struct pool pool;
+};
+
+/* The caller frees `by_process`, which is set for recordings alone. */
+void file_summer_add(struct file_summer *summer, const struct io_job *job, struct job_sums *sums);
+/* Passes on the remaining files, and frees the rest. */
+void file_summer_end(struct file_summer *summer);
+
+static inline bool was_found(const struct sums *sums)
+{
+    return sums->of[SUM_FAILURES] == 0 || sums->of[SUM_FAILURES] < sums->of[SUM_CALLS];
+}

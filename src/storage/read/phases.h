@@ -1,0 +1,16 @@
+/* The phases that a program marked. */
+#pragma once
+
+#include "storage/counters/job.h"
+
+struct phase {
+    const char *name;
+    int64_t rank;
+    uint64_t pid, thread, depth, start, duration;
+    uint64_t progress[PROGRESS_WIDTH]; /* of its whole process meanwhile */
+    bool has_ended;                    /* otherwise it lasts until the process's or the job's end */
+};
+
+/* By process, and in the order in which they began. */
+void each_phase(struct io_job *job, void (*take)(const struct phase *phase, void *context),
+                void *context);

@@ -1,0 +1,275 @@
+#include "storage/read/survey.h"
+
+#include "base/app/alloc.h"
+#include "base/os/clock.h"
+#include "base/range.h"
+#include "storage/read/capture.h"
+#include "storage/record/record_id.h"
+#include "store/read/stream.h"
+
+#include <stdlib.h>
+
+static void rank_among_busiest(struct io_survey *survey, const struct file_sums *file)
+{
+    size_t place = survey->busiest_count;
+    while (place > 0 && survey->busiest[place - 1].sums.of[SUM_TIME] < file->sums.of[SUM_TIME])
+        place--;
+    if (place == BUSIEST_FILES)
+        return;
+    survey->busiest_count += survey->busiest_count < BUSIEST_FILES;
+    memmove(&survey->busiest[place + 1], &survey->busiest[place],
+            (survey->busiest_count - 1 - place) * sizeof *file);
+    survey->busiest[place] = *file;
+    survey->busiest[place].name = pool_copy(&survey->pool, file->name, strlen(file->name));
+    survey->busiest[place].container =
+        pool_copy(&survey->pool, file->container, strlen(file->container));
+}
+
+static void take_file(const struct file_sums *file, void *context)
+{
+    struct io_survey *survey = context;
+    survey->files_by_module[file->module->id] += was_found(&file->sums);
+    survey->unobserved.mapped_files += file->sums.of[SUM_MAPPINGS] > 0;
+    rank_among_busiest(survey, file);
+    if (file->module->traits & HAS_CONTAINER)
+        file_groups_add(&survey->containers, file, 0);
+    if (survey->take)
+        survey->take(file, survey->context);
+}
+
+static struct time_split split_time(uint64_t whole, uint64_t io, const struct usage *usage)
+{
+    uint64_t cpu = usage->user_time + range_size((struct range){io, usage->system_time});
+    return (struct time_split){true, whole, io, cpu, range_size((struct range){io + cpu, whole})};
+}
+
+bool process_duration(const struct process *process, uint64_t *duration)
+{
+    bool is_known = stream_duration(process->last, duration) && process->first->date;
+    *duration += range_size((struct range){process->first->date, process->last->date});
+    return is_known;
+}
+
+struct time_split process_time_split(const struct process *process, uint64_t io_time)
+{
+    uint64_t duration;
+    struct usage usage;
+    if (!process_duration(process, &duration) || !stream_usage(process->last, &usage))
+        return (struct time_split){.io = io_time};
+    return split_time(duration, io_time, &usage);
+}
+
+/* The job's own count has the killed processes too, but only those that were waited for. */
+static struct time_split job_time_split(const struct io_job *job, uint64_t io_time)
+{
+    const struct recording *recording = job->capture->recording;
+    struct usage sums[2] = {0}, usage;
+    bool is_known = false;
+    for (size_t i = 0; i < recording->stream_count; i++) {
+        const struct stream *stream = &recording->streams[i];
+        if (stream->job == job->capture->number &&
+            (stream->is_job || stream == recording->processes[stream->process].last) &&
+            stream_usage(stream, &usage)) {
+            sums[stream->is_job].user_time += usage.user_time;
+            sums[stream->is_job].system_time += usage.system_time;
+            is_known = true;
+        }
+    }
+    bool jobs_have_more =
+        sums[1].user_time + sums[1].system_time > sums[0].user_time + sums[0].system_time;
+    uint64_t whole =
+        (job->end_date - job->start_date) * (job->is_parallel ? (uint64_t)job->rank_count : 1);
+    return is_known ? split_time(whole, io_time, &sums[jobs_have_more])
+                    : (struct time_split){.io = io_time};
+}
+
+/* The ranks that used the ring, and the number of rings. */
+static uint64_t find_rings(const struct io_job *job, bool has_ring[])
+{
+    const struct job_file *ring =
+        idmap_get(&job->files_by_id, record_id_of(RING_NAME, strlen(RING_NAME)));
+    const struct entries *entries = &job->entries[MODULE_POSIX];
+    uint64_t count = 0;
+    for (size_t i = 0; ring && i < entries->count; i++) {
+        if (entries->items[i].file != ring)
+            continue;
+        has_ring[entries->items[i].process] = true;
+        count += sums_of_tally(&entries->items[i]).of[SUM_OPENS];
+    }
+    return count;
+}
+
+static struct unobserved size_unobserved(const struct io_job *job, const struct sums by_process[])
+{
+    const struct capture *capture = job->capture;
+    bool *has_ring = xcalloc(capture->process_count + 1, sizeof *has_ring);
+    struct unobserved unobserved = {.rings = find_rings(job, has_ring)};
+    uint64_t own_bytes = 0; /* the kernel counts the recording too */
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        const struct stream *stream = capture->streams[i].stream;
+        size_t process = capture->streams[i].process;
+        for (size_t k = 0; k < stream->chunk_count; k++)
+            own_bytes += chunk_size(&stream->chunks[k].header);
+        if (stream != capture->processes[process]->last)
+            continue;
+        const uint64_t *sums = by_process[process].of;
+        struct usage usage;
+        if ((has_ring[process] || sums[SUM_MAPPINGS]) && stream_usage(stream, &usage)) {
+            unobserved.is_sized = true;
+            unobserved.kernel_bytes[OP_READ] += usage.bytes_read;
+            unobserved.kernel_bytes[OP_WRITE] += usage.bytes_written;
+            unobserved.unexplained[OP_READ] +=
+                range_size((struct range){sums[SUM_BYTES + OP_READ], usage.bytes_read});
+            unobserved.unexplained[OP_WRITE] += range_size(
+                (struct range){sums[SUM_BYTES + OP_WRITE] + own_bytes, usage.bytes_written});
+        }
+        own_bytes = 0;
+    }
+    free(has_ring);
+    return unobserved;
+}
+
+static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
+                       const struct unobserved *unobserved)
+{
+    struct messages *gaps = &job->gaps;
+    if (total[SUM_MAPPINGS])
+        messages_add(gaps,
+                     "bytes that move through mmap cannot be observed: %s in %s; `weft dump files` "
+                     "names them",
+                     size_text(total[SUM_MAPPED_BYTES]).text,
+                     count_text(total[SUM_MAPPINGS], "mapping").text);
+    if (unobserved->rings)
+        messages_add(gaps, "bytes that move through io_uring cannot be observed: %s set up",
+                     count_text(unobserved->rings, "ring").text);
+    if (unobserved->is_sized)
+        messages_add(gaps,
+                     "for those processes the kernel counts %s read from storage and %s written, "
+                     "beyond their recorded calls; it does not count reads from its cache",
+                     size_text(unobserved->unexplained[OP_READ]).text,
+                     size_text(unobserved->unexplained[OP_WRITE]).text);
+    if (total[SUM_APPROXIMATE])
+        messages_add(
+            gaps,
+            "the offsets of %s are approximate: others were moving the same offset, or appending",
+            count_text(total[SUM_APPROXIMATE], "operation").text);
+    if (total[SUM_UNFINISHED])
+        messages_add(gaps, "%s never seen to complete, whose bytes are not counted",
+                     count_text(total[SUM_UNFINISHED], "asynchronous operation").text);
+    if (total[SUM_LATE])
+        messages_add(
+            gaps,
+            "the times of %s are upper bounds: DAOS notices a completion only when it is polled",
+            count_text(total[SUM_LATE], "asynchronous operation").text);
+    if (total[SUM_INLINE_BYTES])
+        messages_add(&job->left_out,
+                     "the calls of macros such as getc and putc; their bytes (%s) are counted",
+                     size_text(total[SUM_INLINE_BYTES]).text);
+    if (total[SUM_MALFORMED])
+        messages_add(job->damage, "%s: the counters of %s are malformed", job->source,
+                     count_text(total[SUM_MALFORMED], "file").text);
+}
+
+static void add_unobserved(struct io_survey *survey, struct io_job *job, const struct sums *total)
+{
+    struct unobserved more = size_unobserved(job, survey->latest.by_process),
+                      *sum = &survey->unobserved;
+    state_gaps(job, total->of, &more);
+    sum->rings += more.rings;
+    sum->is_sized |= more.is_sized;
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        sum->kernel_bytes[way] += more.kernel_bytes[way];
+        sum->unexplained[way] += more.unexplained[way];
+    }
+}
+
+static void add_time(struct time_split *sum, const struct io_job *job, struct job_summary *summary)
+{
+    struct time_split more = {.io = summary->total.of[SUM_TIME],
+                              .whole = summary->duration * (uint64_t)job->rank_count};
+    if (job->capture)
+        more = job_time_split(job, more.io);
+    summary->time = more;
+    *sum = (struct time_split){sum->is_known && more.is_known, sum->whole + more.whole,
+                               sum->io + more.io, sum->cpu + more.cpu, sum->waiting + more.waiting};
+}
+
+static const char *kept(struct io_survey *survey, const char *text)
+{
+    return text ? pool_copy(&survey->pool, text, strlen(text)) : NULL;
+}
+
+static const char *kept_metadata(struct io_survey *survey, const struct io_job *job)
+{
+    struct bytes lines = {0};
+    for (size_t i = 0; i < job->metadata_count; i++)
+        bytes_format(&lines, "%s%s=%s", i ? "\n" : "", job->metadata[i].key,
+                     job->metadata[i].value);
+    const char *text = kept(survey, (char *)lines.data);
+    bytes_free(&lines);
+    return text;
+}
+
+void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context)
+{
+    *survey = (struct io_survey){.time.is_known = job_count > 0,
+                                 .take = take,
+                                 .context = context,
+                                 .summer = {job_count == 1, take_file, .context = survey}};
+}
+
+void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
+{
+    free(survey->latest.by_process);
+    file_summer_add(&survey->summer, job, &survey->latest);
+    struct job_summary *summary = APPEND(survey->jobs, survey->job_count);
+    *summary = (struct job_summary){kept(survey, job->source),
+                                    kept(survey, job->command),
+                                    kept(survey, job->log_version),
+                                    job->user,
+                                    job->id,
+                                    job->rank_count,
+                                    job->start_date,
+                                    job->capture ? job->end_date - job->start_date
+                                                 : nanoseconds_in(job->run_time),
+                                    survey->latest.file_count,
+                                    0,
+                                    job->incomplete,
+                                    survey->latest.total,
+                                    .number = number,
+                                    .metadata = kept_metadata(survey, job)};
+    for (size_t id = 0; id < MODULE_COUNT; id++) {
+        summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
+        sums_add(&survey->by_module[id], &survey->latest.by_module[id]);
+    }
+    sums_add(&survey->total, &summary->total);
+    survey->modules |= summary->modules;
+    survey->file_count += summary->file_count;
+    survey->op_count += job->op_count;
+    survey->traced_count += job->traced_count;
+    add_time(&survey->time, job, summary);
+    if (job->capture)
+        add_unobserved(survey, job, &summary->total);
+}
+
+static int by_most_time(const void *a, const void *b)
+{
+    uint64_t first = (*(struct file_sums *const *)a)->sums.of[SUM_TIME],
+             second = (*(struct file_sums *const *)b)->sums.of[SUM_TIME];
+    return (first < second) - (first > second);
+}
+
+void io_survey_end(struct io_survey *survey)
+{
+    file_summer_end(&survey->summer);
+    if (survey->containers.count)
+        qsort(survey->containers.items, survey->containers.count, sizeof(void *), by_most_time);
+}
+
+void io_survey_free(struct io_survey *survey)
+{
+    free(survey->latest.by_process);
+    free(survey->jobs);
+    file_groups_free(&survey->containers);
+    pool_free(&survey->pool);
+}

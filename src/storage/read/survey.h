@@ -1,0 +1,65 @@
+/* What `weft info` says of the storage of a set of jobs, and what its numbers cannot show. */
+#pragma once
+
+#include "storage/read/file_groups.h"
+#include "store/read/recording.h"
+
+enum {
+    BUSIEST_FILES = 8,
+};
+
+/* The system's CPU time is taken to be part of the time in storage calls, as far as that goes. With
+ * several threads or processes at once, the parts may add up to more than the whole. */
+struct time_split {
+    bool is_known;
+    uint64_t whole, io, cpu, waiting;
+};
+
+/* Of the processes that map files or use io_uring. */
+struct unobserved {
+    uint64_t rings, mapped_files;
+    bool is_sized;                     /* some of them lived to ask the kernel */
+    uint64_t kernel_bytes[DIRECTIONS]; /* to and from storage devices */
+    uint64_t unexplained[DIRECTIONS];  /* by their recorded calls */
+};
+
+struct job_summary {
+    const char *source, *command, *log_version;
+    int64_t user, id, rank_count;
+    uint64_t start_date, duration, file_count;
+    uint64_t modules, incomplete; /* a bit for each id */
+    struct sums total;
+    size_t number;
+    struct time_split time;
+    const char *metadata; /* a log's, as lines of "key=value" */
+};
+
+struct io_survey {
+    struct job_summary *jobs;
+    size_t job_count;
+    struct job_sums latest; /* of the job that was added last */
+
+    struct sums total, by_module[MODULE_COUNT];
+    uint64_t modules, file_count, files_by_module[MODULE_COUNT];
+    uint64_t op_count, traced_count;
+    struct file_sums busiest[BUSIEST_FILES]; /* by time */
+    size_t busiest_count;
+    struct file_groups containers; /* of DAOS, by time */
+    struct time_split time;        /* for logs, `whole` is over all ranks, and only `io` is known */
+    struct unobserved unobserved;
+
+    file_taker *take; /* optional: also gets each file */
+    void *context;
+    struct file_summer summer;
+    struct pool pool;
+};
+
+void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context);
+/* Also adds to the job's gaps. */
+void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number);
+void io_survey_end(struct io_survey *survey);
+void io_survey_free(struct io_survey *survey);
+
+struct time_split process_time_split(const struct process *process, uint64_t io_time);
+/* From its first program's start to its last one's end. False if either is unknown. */
+bool process_duration(const struct process *process, uint64_t *duration);

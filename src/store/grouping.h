@@ -1,7 +1,0 @@
-/* Puts a recording's streams in order, on one calendar, and finds their processes, ranks and jobs.
- */
-#pragma once
-
-#include "store/recording.h"
-
-void group_streams(struct recording *recording);

@@ -1,0 +1,16 @@
+/* Adds notes to a stream: see store/format/note_keys.h. */
+#pragma once
+
+#include "store/format/note_keys.h"
+#include "store/write/spool.h"
+
+#include <sys/resource.h>
+
+bool notes_begin(struct spool *spool, struct error *error);
+bool note_text(struct spool *spool, const char *key, const char *text, struct error *error);
+bool note_number(struct spool *spool, const char *key, uint64_t number, struct error *error);
+
+/* What the kernel has counted so far for RUSAGE_SELF or RUSAGE_CHILDREN. */
+bool note_usage(struct spool *spool, int who, struct error *error);
+/* The file systems that can hold a user's files. */
+bool note_mounts(struct spool *spool, struct error *error);

@@ -1,0 +1,58 @@
+"""What all tests share: where things are, and how to run them."""
+
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent.parent
+PROJECT = TESTS.parent
+SHARED = PROJECT.parent / "shared"
+BUILD = Path(os.environ.get("WEFT_BUILD", PROJECT / "build"))
+WEFT = BUILD / "bin/weft"
+PROGRAMS = BUILD / "tests"
+XRT = BUILD / "xrt"
+OPTIONS = (BUILD / "CMakeCache.txt").read_text()
+SANITIZED = "WEFT_SANITIZE:BOOL=ON" in OPTIONS
+PORTABLE = "WEFT_PORTABLE:BOOL=ON" in OPTIONS
+
+# For other people's programs, which leak with or without weft.
+IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+# The builds that repeat the plain one's tests take a third of the long ones' work.
+THINNING = 3 if SANITIZED or PORTABLE else 1
+
+
+def sampled(files):
+    return files[::THINNING]
+
+
+def scaled(count):
+    """Also for seeds, where a stride would fall in step with the choices made from them."""
+    return math.ceil(count / THINNING)
+
+
+def run(*command, status=0, env=None, timeout=120, **options):
+    """Runs a command and checks its exit status (None for any); `env` adds to the environment."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        capture_output=True,
+        encoding="utf-8",
+        errors="backslashreplace",
+        timeout=timeout,
+        **options,
+    )
+    assert "Sanitizer" not in result.stderr, result.stderr
+    assert "runtime error:" not in result.stderr, result.stderr
+    assert status is None or result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def weft(*arguments, **options):
+    return run(WEFT, *arguments, **options)
