@@ -42,7 +42,7 @@ struct weft_trace *weft_trace_open(const char *path, const char *design)
     struct weft_trace *trace = calloc(1, sizeof *trace);
     if (!trace)
         return NULL;
-    trace->design.kernel = hold_text(&trace->design.holdings, "%s", design ? design : "");
+    trace->design.kernel = allocate_text(&trace->design.allocations, "%s", design ? design : "");
     trace->design.settings = "";
     check(trace, live_trace_open(&trace->file, path ? path : "", &trace->error));
     return trace;
@@ -76,7 +76,7 @@ int weft_trace_node(struct weft_trace *trace, const char *name)
         !make_room(trace, &trace->elements, sizeof(struct element), &trace->states, 1))
         return FAILED;
     struct element *element = design_add_element(&trace->design, ELEMENT_UNIT);
-    element->name = hold_text(&trace->design.holdings, "%s", name ? name : "");
+    element->name = allocate_text(&trace->design.allocations, "%s", name ? name : "");
     return (int)element->id;
 }
 
@@ -89,7 +89,7 @@ int weft_trace_channel(struct weft_trace *trace, const char *name, int from, int
                    sizeof(struct sample)))
         return FAILED;
     struct channel *channel = design_add_channel(&trace->design);
-    channel->name = hold_text(&trace->design.holdings, "%s", name ? name : "");
+    channel->name = allocate_text(&trace->design.allocations, "%s", name ? name : "");
     channel->from = (uint32_t)from;
     channel->to = (uint32_t)to;
     return (int)trace->design.count.channels - 1;

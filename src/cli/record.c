@@ -67,7 +67,7 @@ static int record(const char *path, char *const command[])
 {
     struct error error;
     struct job job;
-    bool has_begun = job_begin(&job, path, command, journal_settle, &error);
+    bool has_begun = job_begin(&job, path, command, journal_flush, &error);
     if (has_begun && *job.notice.text)
         complain("%s", job.notice.text);
     if (!has_begun) {

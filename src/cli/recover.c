@@ -98,7 +98,7 @@ static void print_json(const struct recoveries *all)
 static void sweep_path(struct recoveries *all, const char *path)
 {
     struct error error;
-    if (!sweep(path, &(struct sweeper){0, journal_settle, count_spool, .context = all}, &error)) {
+    if (!sweep(path, &(struct sweeper){0, journal_flush, count_spool, .context = all}, &error)) {
         complain("%s", error.text);
         all->has_failure = true;
     }

@@ -71,8 +71,8 @@ static int open_path(__typeof__(open) *next_open, int folder, const char *path, 
 {
     if (sysfs_is_device_file(path))
         return driver_open(flags);
-    char room[PATH_MAX];
-    const char *actual = sysfs_redirect(path, room);
+    char scratch[PATH_MAX];
+    const char *actual = sysfs_redirect(path, scratch);
     if (refuses_write(path, actual, flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)))
         return -1;
     return next_open ? next_open(actual, flags, mode) : NEXT(openat)(folder, actual, flags, mode);
@@ -98,33 +98,33 @@ EXPORT int openat(int folder, const char *path, int flags, ...)
 
 EXPORT FILE *fopen(const char *path, const char *mode)
 {
-    char room[PATH_MAX];
-    const char *actual = sysfs_redirect(path, room);
+    char scratch[PATH_MAX];
+    const char *actual = sysfs_redirect(path, scratch);
     return refuses_write(path, actual, strpbrk(mode, "wa+")) ? NULL : NEXT(fopen)(actual, mode);
 }
 
 EXPORT DIR *opendir(const char *path)
 {
-    char room[PATH_MAX];
-    return NEXT(opendir)(sysfs_redirect(path, room));
+    char scratch[PATH_MAX];
+    return NEXT(opendir)(sysfs_redirect(path, scratch));
 }
 
 EXPORT int stat(const char *path, struct stat *status)
 {
-    char room[PATH_MAX];
-    return NEXT(stat)(sysfs_redirect(path, room), status);
+    char scratch[PATH_MAX];
+    return NEXT(stat)(sysfs_redirect(path, scratch), status);
 }
 
 EXPORT int lstat(const char *path, struct stat *status)
 {
-    char room[PATH_MAX];
-    return NEXT(lstat)(sysfs_redirect(path, room), status);
+    char scratch[PATH_MAX];
+    return NEXT(lstat)(sysfs_redirect(path, scratch), status);
 }
 
 EXPORT char *realpath(const char *path, char *resolved)
 {
-    char room[PATH_MAX];
-    const char *actual = sysfs_redirect(path, room);
+    char scratch[PATH_MAX];
+    const char *actual = sysfs_redirect(path, scratch);
     /* Before glibc 2.36, dlsym gives the oldest realpath, which cannot allocate. */
     char *result = resolved ? NEXT(realpath)(actual, resolved) : canonicalize_file_name(actual);
     if (result && actual != path)

@@ -40,14 +40,14 @@ static bool is_redirected(const char *path)
     return false;
 }
 
-const char *sysfs_redirect(const char *path, char room[PATH_MAX])
+const char *sysfs_redirect(const char *path, char scratch[PATH_MAX])
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!path || path[0] != '/' || !is_redirected(path))
         return path;
     pthread_once(&once, find_library_folder);
-    int size = snprintf(room, PATH_MAX, "%s" TREE_NAME "%s", library_folder, path);
-    return size < PATH_MAX ? room : path;
+    int size = snprintf(scratch, PATH_MAX, "%s" TREE_NAME "%s", library_folder, path);
+    return size < PATH_MAX ? scratch : path;
 }
 
 void sysfs_hide_tree(char *path)

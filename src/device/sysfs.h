@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* Returns `path` itself, which may be NULL, or its place in the tree, written to `room`. */
-const char *sysfs_redirect(const char *path, char room[PATH_MAX]);
+/* Returns `path` itself, which may be NULL, or its place in the tree, written to `scratch`. */
+const char *sysfs_redirect(const char *path, char scratch[PATH_MAX]);
 /* Turns a resolved path in the tree back into the one that the program should see. */
 void sysfs_hide_tree(char *path);
 bool sysfs_is_device_file(const char *path);

@@ -225,15 +225,15 @@ static bool rewrite_trace(struct rewriting *work, struct cursor content, size_t 
 static bool rewrite_start(struct rewriting *work, struct cursor content, size_t plain_size)
 {
     struct run_start start = {0};
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     keep_row(work, cursor_split(&content, plain_size));
-    bool is_read = run_start_decode(&content, &start, &holdings);
+    bool is_read = run_start_decode(&content, &start, &allocations);
     if (is_read) {
         start.source =
             *start.source ? alias_of_path(work->aliases, start.source, strlen(start.source)) : "";
         run_start_encode(&start, &work->tail);
     }
-    holdings_free(&holdings);
+    allocations_free(&allocations);
     return is_read;
 }
 

@@ -6,7 +6,7 @@
 #include "base/app/files/file.h"
 #include "base/app/progress.h"
 #include "fabric/analysis/findings.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
 #include "input/commands.h"

@@ -29,7 +29,7 @@ static void find_matches(const struct buffer_replacement *replacement, const str
     for (uint32_t i = 0; run && i < run->argument_count; i++) {
         if (!replacement_fits(replacement, run, i))
             continue;
-        const struct kernel *kernel = run->kernel;
+        const struct accel_kernel *kernel = run->kernel;
         uint64_t key = (checksum_of(kernel->name, strlen(kernel->name)) +
                         checksum_of(&kernel->design, sizeof kernel->design)) |
                        1;

@@ -2,7 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "fabric/analysis/bottleneck.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "formats/json.h"
 
 #include <stdlib.h>

@@ -44,13 +44,13 @@ void file_table_begin(struct file_table *table, struct range window)
 void file_table_add(const struct file_sums *file, void *context)
 {
     struct file_table *table = context;
-    if (!leaders_want(&table->rows, file->sums.of[SUM_TIME]))
+    if (!top_k_wants(&table->rows, file->sums.of[SUM_TIME]))
         return;
     struct file_row *row = xcalloc(1, sizeof *row);
     row->file = *file;
     row->file.name = xstrdup(file->name);
     row->file.container = xstrdup(file->container);
-    leaders_add(&table->rows, file->sums.of[SUM_TIME], row);
+    top_k_add(&table->rows, file->sums.of[SUM_TIME], row);
 }
 
 static uint64_t key_of(const struct module *module, const char *name, const char *container)
@@ -61,7 +61,7 @@ static uint64_t key_of(const struct module *module, const char *name, const char
 
 void file_table_choose(struct file_table *table)
 {
-    leaders_sort(&table->rows);
+    top_k_sort(&table->rows);
     for (size_t i = 0; i < table->rows.count && table->plotted.count < MOST_PLOTS; i++) {
         struct file_row *row = table->rows.items[i].item;
         const struct file_sums *file = &row->file;
@@ -82,13 +82,13 @@ static struct file_row *row_of(struct file_table *table, const struct traced_op 
 {
     if (op->file != table->latest_file || op->module != table->latest_module) {
         struct short_text label;
-        char room[CONTAINER_TEXT_SIZE];
+        char scratch[CONTAINER_TEXT_SIZE];
         table->latest_file = op->file;
         table->latest_module = op->module;
         table->latest_row =
             idmap_get(&table->plotted,
                       key_of(op->module, file_label(op->file, op->module, &label),
-                             op->file->object ? container_text(op->file->object, room) : ""));
+                             op->file->object ? container_text(op->file->object, scratch) : ""));
     }
     return table->latest_row;
 }
@@ -151,6 +151,6 @@ void file_table_write(const struct file_table *table, const char *key)
 
 void file_table_free(struct file_table *table)
 {
-    leaders_free(&table->rows);
+    top_k_free(&table->rows);
     idmap_free(&table->plotted);
 }

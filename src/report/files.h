@@ -1,11 +1,11 @@
 /* The page's table of files, and samples of the busiest ones' reads and writes. */
 #pragma once
 
-#include "base/app/leaders.h"
+#include "base/app/top_k.h"
 #include "timeline/intervals.h"
 
 struct file_table {
-    struct leaders rows;
+    struct top_k rows;
     struct range window;
     size_t most_points; /* of each plot */
     uint64_t random;

@@ -2,7 +2,7 @@
 
 #include "accel/analysis/frame_rows.h"
 #include "base/app/alloc.h"
-#include "base/app/leaders.h"
+#include "base/app/top_k.h"
 #include "formats/json.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
@@ -23,7 +23,7 @@ struct listing {
     const struct inventory *inventory;
     const struct accel_process *process;
     uint64_t rows, listed;
-    struct leaders buffers;
+    struct top_k buffers;
 };
 
 struct listed_buffer {
@@ -76,11 +76,11 @@ static void offer_buffer(const struct buffer_row *row, void *context)
 {
     struct listing *work = context;
     uint64_t score = row->size + row->uploads.bytes + row->downloads.bytes;
-    if (!leaders_want(&work->buffers, score))
+    if (!top_k_wants(&work->buffers, score))
         return;
     struct listed_buffer *buffer = xcalloc(1, sizeof *buffer);
     *buffer = (struct listed_buffer){*row, stream_number(work->process->stream, NOTE_PID)};
-    leaders_add(&work->buffers, score, buffer);
+    top_k_add(&work->buffers, score, buffer);
 }
 
 static void write_buffer(const struct listed_buffer *buffer)
@@ -114,7 +114,7 @@ void frames_write(const struct accel_survey *survey, const struct fabric_survey 
     json_count("count", work.rows);
     json_end_object();
 
-    leaders_sort(&work.buffers);
+    top_k_sort(&work.buffers);
     json_begin_object("buffers");
     json_begin_array("rows");
     for (size_t i = 0; i < work.buffers.count; i++)
@@ -122,5 +122,5 @@ void frames_write(const struct accel_survey *survey, const struct fabric_survey 
     json_end_array();
     json_count("count", work.buffers.offered);
     json_end_object();
-    leaders_free(&work.buffers);
+    top_k_free(&work.buffers);
 }

@@ -127,10 +127,10 @@ static void coarsen(struct track *track, size_t limit)
         track->count = last + 1;
     }
     /* APPEND expects room up to the next power of two. */
-    size_t room = 1;
-    while (room < 2 * track->count + 16)
-        room *= 2;
-    track->marks = xrealloc(marks, room, sizeof *marks);
+    size_t space = 1;
+    while (space < 2 * track->count + 16)
+        space *= 2;
+    track->marks = xrealloc(marks, space, sizeof *marks);
 }
 
 static size_t marks_within(const struct tracks *tracks, size_t limit)
@@ -157,12 +157,12 @@ static uint32_t name_of_file(struct tracks *tracks, const struct interval *inter
     const struct traced_op *op = interval->op;
     if (op->file != tracks->latest_file || op->module != tracks->latest_module ||
         interval->job != tracks->latest_job) {
-        struct short_text room;
+        struct short_text space;
         tracks->latest_file = op->file;
         tracks->latest_module = op->module;
         tracks->latest_job = interval->job;
         tracks->latest_file_name =
-            names_add(&tracks->names, file_label(op->file, op->module, &room));
+            names_add(&tracks->names, file_label(op->file, op->module, &space));
     }
     return tracks->latest_file_name;
 }

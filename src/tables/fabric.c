@@ -1,7 +1,7 @@
 /* The tables of cycle traces. Nodes and channels are added up over a design's invocations. */
 #include "base/app/alloc.h"
 #include "fabric/analysis/bottleneck.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "fabric/flow/flow.h"
 #include "fabric/flow/measure.h"
 #include "fabric/read/reader.h"

@@ -25,7 +25,8 @@ static struct short_text flags_text(unsigned flags)
     return result;
 }
 
-static const char *detail_of(const struct io_job *job, const struct op *op, struct short_text *room)
+static const char *detail_of(const struct io_job *job, const struct op *op,
+                             struct short_text *scratch)
 {
     const struct job_file *source =
         op->kind == OP_RENAME_TO ? idmap_get(&job->files_by_id, op->offset) : NULL;
@@ -34,9 +35,9 @@ static const char *detail_of(const struct io_job *job, const struct op *op, stru
         return module->counters[op->variant - 1].name;
     if (op->kind != OP_OPEN || op->api != API_POSIX)
         return source ? source->name : NULL;
-    snprintf(room->text, sizeof room->text, "flags %#" PRIo64 " mode %#" PRIo64, op->offset,
+    snprintf(scratch->text, sizeof scratch->text, "flags %#" PRIo64 " mode %#" PRIo64, op->offset,
              op->length);
-    return room->text;
+    return scratch->text;
 }
 
 static void list_op(const struct traced_op *traced, void *context)

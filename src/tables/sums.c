@@ -84,16 +84,16 @@ static const struct column job_columns[] = {
     {"duration_ns", true}, {"processes", true},   {"files", true},   SUM_COLUMNS,
     {"modules", false},    {"incomplete", false}, {"source", false}, {"command", false}};
 
-static const char *modules_text(uint64_t modules, char room[256])
+static const char *modules_text(uint64_t modules, char scratch[256])
 {
-    char *end = stpcpy(room, "");
+    char *end = stpcpy(scratch, "");
     for (const struct module *module = NULL; (module = module_after(module));)
         if (modules >> module->id & 1)
-            end = stpcpy(stpcpy(end, end == room ? "" : " "), module->name);
+            end = stpcpy(stpcpy(end, end == scratch ? "" : " "), module->name);
     stpcpy(end, !(modules & (1 << MODULE_DXT_POSIX | 1 << MODULE_DXT_MPIIO)) ? ""
-                : end == room                                                ? "DXT"
+                : end == scratch                                             ? "DXT"
                                                                              : " DXT");
-    return room;
+    return scratch;
 }
 
 static void list_jobs(struct dumping *dumping)

@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "base/app/leaders.h"
 #include "base/app/quantiles.h"
+#include "base/app/top_k.h"
 #include "base/random.h"
 
 #include <cmocka.h>
@@ -45,17 +45,17 @@ static void the_leaders_are_the_top_of_the_sorted_scores(void **unused)
         LIMIT = 37
     };
     uint64_t state = 2, scores[COUNT];
-    struct leaders leaders = {LIMIT, .free_item = free};
+    struct top_k top_k = {LIMIT, .free_item = free};
     for (size_t i = 0; i < COUNT; i++)
-        if (leaders_want(&leaders, scores[i] = random_next(&state) % 1000))
-            leaders_add(&leaders, scores[i], malloc(1));
-    leaders_sort(&leaders);
+        if (top_k_wants(&top_k, scores[i] = random_next(&state) % 1000))
+            top_k_add(&top_k, scores[i], malloc(1));
+    top_k_sort(&top_k);
     qsort(scores, COUNT, sizeof *scores, ascending);
-    assert_int_equal(leaders.count, LIMIT);
-    assert_int_equal(leaders.offered, COUNT);
+    assert_int_equal(top_k.count, LIMIT);
+    assert_int_equal(top_k.offered, COUNT);
     for (size_t i = 0; i < LIMIT; i++)
-        assert_int_equal(leaders.items[i].score, scores[COUNT - 1 - i]);
-    leaders_free(&leaders);
+        assert_int_equal(top_k.items[i].score, scores[COUNT - 1 - i]);
+    top_k_free(&top_k);
 }
 
 int main(void)

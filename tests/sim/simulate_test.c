@@ -174,11 +174,11 @@ static bool keep_chunk(void *context, uint16_t kind, const uint8_t *content, siz
 static void check_tokens(const struct kernel *kernel, const struct design *design,
                          const struct run *run)
 {
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct statistics counted;
     struct cursor in = cursor_over(run->outcome.data, run->outcome.size);
-    assert_true(run_outcome_decode(&in, design, &(struct run_outcome){0}, &holdings));
-    assert_true(statistics_create(&counted, design, &holdings));
+    assert_true(run_outcome_decode(&in, design, &(struct run_outcome){0}, &allocations));
+    assert_true(statistics_create(&counted, design, &allocations));
     statistics_decode(&counted, &in);
     for (const struct graph_edge *edge = design->edges; edge < design->edges + design->count.edges;
          edge++) {
@@ -202,7 +202,7 @@ static void check_tokens(const struct kernel *kernel, const struct design *desig
         assert_true(of[COUNT_ACTIVE] + of[COUNT_STALL_IN] + of[COUNT_STALL_OUT] <= counted.cycles);
         assert_true(element->kind != ELEMENT_FIFO || of[COUNT_PEAK_OCCUPANCY] <= element->depth);
     }
-    holdings_free(&holdings);
+    allocations_free(&allocations);
 }
 
 static void map_and_simulate(const struct kernel *kernel, const struct mesh *mesh, struct run *run)

@@ -67,7 +67,7 @@ static void add_context(struct inventory *inventory, const struct step *step)
 static void look_for_namesakes(struct inventory *inventory, const struct model *model,
                                const struct step *start)
 {
-    const struct kernel *last = NULL;
+    const struct accel_kernel *last = NULL;
     for (size_t i = 0; i < start->frame->run_count && !inventory->has_namesakes; i++) {
         const struct object *run = model_run(model, start->object, i);
         if (!run || run->kernel == last)

@@ -17,7 +17,7 @@ struct history {
 
 static const struct history no_claims;
 
-bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
+bool provenance_is_output(const struct provenance *provenance, const struct accel_kernel *kernel,
                           uint32_t argument)
 {
     return role_of(&provenance->roles, kernel, argument) >= USE_LIKELY_OUTPUT;

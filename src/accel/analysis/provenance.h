@@ -10,7 +10,7 @@
 
 /* A run that may have written a byte. It has no padding, so that equal claims are equal bytes. */
 struct claim {
-    const struct kernel *kernel; /* NULL in an unused claim */
+    const struct accel_kernel *kernel; /* NULL in an unused claim */
     uint64_t frame;
     uint64_t origin; /* where byte 0 of the argument is in the memory */
     uint32_t run, argument;
@@ -57,7 +57,7 @@ void provenance_verify(struct provenance *provenance, uint64_t frame);
 bool provenance_gives_results(const struct provenance *provenance, const struct claim *claim);
 /* Of a step that may be the host's write or a run's result: whether a run may have made it. */
 bool provenance_may_have_made(const struct provenance *provenance, const struct claim *claim);
-bool provenance_is_output(const struct provenance *provenance, const struct kernel *kernel,
+bool provenance_is_output(const struct provenance *provenance, const struct accel_kernel *kernel,
                           uint32_t argument);
 
 /* Of one of the frame's bindings. Where none of a run's buffers is known for an output, any may be.

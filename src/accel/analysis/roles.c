@@ -10,19 +10,19 @@ struct role {
     uint64_t changes, synced_changes;
 };
 
-static uint64_t key_of(const struct kernel *kernel, uint32_t argument)
+static uint64_t key_of(const struct accel_kernel *kernel, uint32_t argument)
 {
     return kernel->index * (INDIRECT_ARGUMENT + 1) + argument;
 }
 
-static const struct role *find(const struct roles *roles, const struct kernel *kernel,
+static const struct role *find(const struct roles *roles, const struct accel_kernel *kernel,
                                uint32_t argument)
 {
     static const struct role unknown;
     return idmap_get(&roles->arguments, key_of(kernel, argument)) ?: &unknown;
 }
 
-static struct role *add(struct roles *roles, const struct kernel *kernel, uint32_t argument)
+static struct role *add(struct roles *roles, const struct accel_kernel *kernel, uint32_t argument)
 {
     struct role *role = idmap_get(&roles->arguments, key_of(kernel, argument));
     if (!role) {
@@ -33,13 +33,13 @@ static struct role *add(struct roles *roles, const struct kernel *kernel, uint32
     return role;
 }
 
-void roles_learn(struct roles *roles, const struct kernel *kernel, uint32_t argument,
+void roles_learn(struct roles *roles, const struct accel_kernel *kernel, uint32_t argument,
                  enum evidence evidence)
 {
     add(roles, kernel, argument)->evidence |= evidence;
 }
 
-void roles_count_change(struct roles *roles, const struct kernel *kernel, uint32_t argument,
+void roles_count_change(struct roles *roles, const struct accel_kernel *kernel, uint32_t argument,
                         uint64_t memory)
 {
     struct role *role = add(roles, kernel, argument);
@@ -82,17 +82,20 @@ void roles_free(struct roles *roles)
     idmap_free(&roles->writers);
 }
 
-enum role_rank role_of(const struct roles *roles, const struct kernel *kernel, uint32_t argument)
+enum role_rank role_of(const struct roles *roles, const struct accel_kernel *kernel,
+                       uint32_t argument)
 {
     return rank_of(find(roles, kernel, argument));
 }
 
-bool role_has_changed(const struct roles *roles, const struct kernel *kernel, uint32_t argument)
+bool role_has_changed(const struct roles *roles, const struct accel_kernel *kernel,
+                      uint32_t argument)
 {
     return find(roles, kernel, argument)->evidence & SEEN_CHANGED;
 }
 
-bool role_gives_results(const struct roles *roles, const struct kernel *kernel, uint32_t argument)
+bool role_gives_results(const struct roles *roles, const struct accel_kernel *kernel,
+                        uint32_t argument)
 {
     const struct role *role = find(roles, kernel, argument);
     return rank_of(role) >= USE_LIKELY_OUTPUT || role->changes > role->synced_changes ||

@@ -17,11 +17,11 @@ struct roles {
     struct idmap writers;   /* a set of the kernels that have a known output */
 };
 
-void roles_learn(struct roles *roles, const struct kernel *kernel, uint32_t argument,
+void roles_learn(struct roles *roles, const struct accel_kernel *kernel, uint32_t argument,
                  enum evidence evidence);
 /* A change in shared memory can also be the host's, made while the frame ran; the host then goes on
  * to sync it. These count the changes, and those that were followed by such a sync. */
-void roles_count_change(struct roles *roles, const struct kernel *kernel, uint32_t argument,
+void roles_count_change(struct roles *roles, const struct accel_kernel *kernel, uint32_t argument,
                         uint64_t memory);
 void roles_settle_change(struct roles *roles, uint64_t memory, bool is_synced);
 /* After the first pass. */
@@ -36,8 +36,11 @@ enum role_rank {
     USE_OUTPUT,
 };
 
-enum role_rank role_of(const struct roles *roles, const struct kernel *kernel, uint32_t argument);
+enum role_rank role_of(const struct roles *roles, const struct accel_kernel *kernel,
+                       uint32_t argument);
 /* Whether any look has seen its bytes change. */
-bool role_has_changed(const struct roles *roles, const struct kernel *kernel, uint32_t argument);
+bool role_has_changed(const struct roles *roles, const struct accel_kernel *kernel,
+                      uint32_t argument);
 /* Whether its bytes count as the kernel's work. With no known output, those of any argument do. */
-bool role_gives_results(const struct roles *roles, const struct kernel *kernel, uint32_t argument);
+bool role_gives_results(const struct roles *roles, const struct accel_kernel *kernel,
+                        uint32_t argument);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static const char *parameter_name(const struct kernel *kernel, size_t argument)
+static const char *parameter_name(const struct accel_kernel *kernel, size_t argument)
 {
     return argument < kernel->parameter_count ? kernel->parameters[argument].name : "";
 }
@@ -13,8 +13,8 @@ enum {
     BINDINGS_NAMED = 12,
 };
 
-struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
-                      uint64_t byte)
+struct place place_of(uint64_t frame, uint32_t run, const struct accel_kernel *kernel,
+                      uint32_t argument, uint64_t byte)
 {
     struct place place = {frame, byte, run, argument, .design = kernel->design};
     snprintf(place.kernel, sizeof place.kernel, "%s", kernel->name);
@@ -39,15 +39,15 @@ struct place_text place_text(const struct place *place)
 {
     struct place_text result = run_text(place);
     char *rest = strchr(result.text, 0);
-    size_t room = sizeof result.text - (size_t)(rest - result.text);
+    size_t space = sizeof result.text - (size_t)(rest - result.text);
     if (place->argument == SCRATCHPAD_ARGUMENT)
-        snprintf(rest, room, ", the scratchpad");
+        snprintf(rest, space, ", the scratchpad");
     else if (place->argument == INDIRECT_ARGUMENT)
-        snprintf(rest, room, ", a buffer that an argument points to");
+        snprintf(rest, space, ", a buffer that an argument points to");
     else if (place->parameter[0])
-        snprintf(rest, room, ", argument %u (%s)", place->argument, place->parameter);
+        snprintf(rest, space, ", argument %u (%s)", place->argument, place->parameter);
     else
-        snprintf(rest, room, ", argument %u", place->argument);
+        snprintf(rest, space, ", argument %u", place->argument);
     return result;
 }
 
@@ -138,7 +138,7 @@ static void separate(struct bytes *text)
 
 void describe_arguments(const struct object *run, struct bytes *text)
 {
-    const struct kernel *kernel = run->kernel;
+    const struct accel_kernel *kernel = run->kernel;
     for (size_t i = 0; i < run->argument_count; i++) {
         const struct argument *argument = &run->arguments[i];
         if (!argument->is_set)

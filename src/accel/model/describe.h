@@ -17,8 +17,8 @@ struct place {
     struct short_text design_name; /* empty, unless place_name_design has found a need */
 };
 
-struct place place_of(uint64_t frame, uint32_t run, const struct kernel *kernel, uint32_t argument,
-                      uint64_t byte);
+struct place place_of(uint64_t frame, uint32_t run, const struct accel_kernel *kernel,
+                      uint32_t argument, uint64_t byte);
 
 struct place_text {
     char text[4 * NAME_SIZE];

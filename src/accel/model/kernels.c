@@ -62,16 +62,16 @@ void kernels_follow_images(struct model *model, const struct step *step)
 }
 
 /* `texts` is the kernel's name, then each parameter's name and type. */
-static const struct kernel *describe_kernel(struct model *model, struct cursor texts,
-                                            struct kernel_design design)
+static const struct accel_kernel *describe_kernel(struct model *model, struct cursor texts,
+                                                  struct kernel_design design)
 {
     uint64_t key = checksum_of(texts.at, texts.left) + checksum_of(&design, sizeof design);
-    struct kernel *kernel = idmap_get(&model->kernels, key);
+    struct accel_kernel *kernel = idmap_get(&model->kernels, key);
     if (kernel)
         return kernel;
     kernel = xcalloc(1, sizeof *kernel);
-    *kernel = (struct kernel){model->kernels.count, design, .texts = xcalloc(texts.left + 1, 1),
-                              .original = kernel};
+    *kernel = (struct accel_kernel){model->kernels.count, design,
+                                    .texts = xcalloc(texts.left + 1, 1), .original = kernel};
     if (texts.left)
         texts.at = memcpy(kernel->texts, texts.at, texts.left);
     kernel->name = cursor_text(&texts);
@@ -84,7 +84,7 @@ static const struct kernel *describe_kernel(struct model *model, struct cursor t
     return kernel;
 }
 
-const struct kernel *kernel_of_step(struct model *model, const struct step *step)
+const struct accel_kernel *kernel_of_step(struct model *model, const struct step *step)
 {
     struct kernel_design design = {step->other && step->other->kind == EVENT_DEVICE
                                        ? xclbin_named(model, step->tail)
@@ -95,21 +95,21 @@ const struct kernel *kernel_of_step(struct model *model, const struct step *step
     return describe_kernel(model, texts, design);
 }
 
-const struct kernel *unknown_kernel(struct model *model)
+const struct accel_kernel *unknown_kernel(struct model *model)
 {
     static const char name[] = "(unknown)";
     return describe_kernel(model, cursor_over(name, sizeof name), (struct kernel_design){0});
 }
 
-const struct kernel *kernel_with_instructions(struct model *model, const struct kernel *kernel,
-                                              uint64_t checksum)
+const struct accel_kernel *
+kernel_with_instructions(struct model *model, const struct accel_kernel *kernel, uint64_t checksum)
 {
     if (kernel->design.instructions == checksum)
         return kernel;
     if (!checksum)
         return kernel->original;
     uint64_t key = checksum_of((uint64_t[]){kernel->index, checksum}, 2 * sizeof checksum);
-    struct kernel *variant = idmap_get(&model->kernels, key);
+    struct accel_kernel *variant = idmap_get(&model->kernels, key);
     if (variant || model->instruction_streams == MOST_INSTRUCTION_STREAMS)
         return variant ?: kernel->original;
     model->instruction_streams++;
@@ -123,7 +123,7 @@ const struct kernel *kernel_with_instructions(struct model *model, const struct 
 void kernels_free(struct model *model)
 {
     size_t position = 0;
-    for (struct kernel *kernel; (kernel = idmap_next(&model->kernels, &position));) {
+    for (struct accel_kernel *kernel; (kernel = idmap_next(&model->kernels, &position));) {
         if (!kernel->design.instructions) {
             free(kernel->parameters);
             free(kernel->texts);

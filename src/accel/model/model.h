@@ -28,7 +28,7 @@ struct designs {
 };
 
 /* What is known of a kernel. Kernels that are described alike and of one design share one. */
-struct kernel {
+struct accel_kernel {
     size_t index; /* within the process; the same whatever its instructions */
     struct kernel_design design;
     const char *name;
@@ -37,7 +37,7 @@ struct kernel {
     } * parameters;
     size_t parameter_count;
     char *texts;
-    const struct kernel *original; /* that owns all these, and has no instructions */
+    const struct accel_kernel *original; /* that owns all these, and has no instructions */
 };
 
 struct argument {
@@ -52,8 +52,8 @@ struct argument {
 struct object {
     uint64_t id;
     enum event_kind kind;
-    const struct kernel *kernel; /* of a kernel or a run */
-    uint64_t image;              /* the key of an ELF, or of a module's or a context's image */
+    const struct accel_kernel *kernel; /* of a kernel or a run */
+    uint64_t image; /* the key of an ELF, or of a module's or a context's image */
     bool has_several_images;
 
     /* A buffer is a range of a memory: of itself, or of an object that outlives it. */
@@ -82,7 +82,7 @@ struct object {
 
 /* A buffer as one run of a frame had it. */
 struct binding {
-    const struct kernel *kernel;
+    const struct accel_kernel *kernel;
     uint32_t run, argument;
     uint64_t memory;
     struct range range;

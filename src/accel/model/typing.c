@@ -17,8 +17,8 @@ bool typing_add(struct typing *typing, const char *text, struct error *error)
     return true;
 }
 
-const struct number_type *typing_find(const struct typing *typing, const struct kernel *kernel,
-                                      uint32_t argument)
+const struct number_type *typing_find(const struct typing *typing,
+                                      const struct accel_kernel *kernel, uint32_t argument)
 {
     const struct parameter *parameter =
         argument < kernel->parameter_count ? &kernel->parameters[argument] : NULL;

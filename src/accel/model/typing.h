@@ -19,5 +19,5 @@ struct typing {
 /* "float32" or "c=bfloat16" */
 bool typing_add(struct typing *typing, const char *text, struct error *error);
 /* NULL if neither the user nor the kernel says. */
-const struct number_type *typing_find(const struct typing *typing, const struct kernel *kernel,
-                                      uint32_t argument);
+const struct number_type *typing_find(const struct typing *typing,
+                                      const struct accel_kernel *kernel, uint32_t argument);

@@ -33,22 +33,22 @@ uint8_t *bytes_extend(struct bytes *bytes, size_t size)
 
 void bytes_append(struct bytes *bytes, const void *data, size_t size)
 {
-    uint8_t *room = bytes_extend(bytes, size);
-    if (room && size)
-        memcpy(room, data, size);
+    uint8_t *scratch = bytes_extend(bytes, size);
+    if (scratch && size)
+        memcpy(scratch, data, size);
 }
 
 void bytes_append_uint(struct bytes *bytes, uint64_t value, size_t size)
 {
-    uint8_t *room = bytes_extend(bytes, size);
-    if (room)
-        put_uint(room, value, size);
+    uint8_t *scratch = bytes_extend(bytes, size);
+    if (scratch)
+        put_uint(scratch, value, size);
 }
 
 void bytes_append_varint(struct bytes *bytes, uint64_t value)
 {
-    uint8_t room[VARINT_MAX_SIZE];
-    bytes_append(bytes, room, (size_t)(put_varint(room, value) - room));
+    uint8_t scratch[VARINT_MAX_SIZE];
+    bytes_append(bytes, scratch, (size_t)(put_varint(scratch, value) - scratch));
 }
 
 void bytes_append_text(struct bytes *bytes, const char *text)
@@ -63,11 +63,11 @@ void bytes_format(struct bytes *bytes, const char *format, ...)
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
 
-    char *room = (char *)bytes_extend(bytes, size);
-    if (!room)
+    char *scratch = (char *)bytes_extend(bytes, size);
+    if (!scratch)
         return;
     va_start(arguments, format);
-    vsnprintf(room, size, format, arguments);
+    vsnprintf(scratch, size, format, arguments);
     va_end(arguments);
     bytes->size--;
 }

@@ -175,8 +175,8 @@ static enum secrecy secrecy_of(const struct masker *masker, struct word name)
 
 static void put(struct scan *scan, const char *text, size_t length)
 {
-    size_t room = (size_t)(scan->out_end - scan->out);
-    scan->out = mempcpy(scan->out, text, length < room ? length : room);
+    size_t space = (size_t)(scan->out_end - scan->out);
+    scan->out = mempcpy(scan->out, text, length < space ? length : space);
 }
 
 /* Moves past the value, unless it turns out to be no secret. */

@@ -29,12 +29,12 @@ static bool compare_storage(struct comparison *work)
     return changes->are_counts_tolerated && changes->are_times_tolerated;
 }
 
-static struct change_row row_of(const struct counter_change *change, struct short_text *room)
+static struct change_row row_of(const struct counter_change *change, struct short_text *scratch)
 {
     bool has_prefix = strchr(change->name, '_');
-    snprintf(room->text, sizeof room->text, "%s%s%s", has_prefix ? "" : change->module->name,
+    snprintf(scratch->text, sizeof scratch->text, "%s%s%s", has_prefix ? "" : change->module->name,
              has_prefix ? "" : " ", change->name);
-    return (struct change_row){room->text, change->values,
+    return (struct change_row){scratch->text, change->values,
                                change->is_time ? duration_text : id_text,
                                change->is_time                   ? "ns"
                                : strstr(change->name, "_BYTES_") ? "bytes"
@@ -45,13 +45,13 @@ static struct change_row row_of(const struct counter_change *change, struct shor
 static void print_counters(const struct storage_changes *changes)
 {
     struct table table;
-    struct short_text room;
+    struct short_text scratch;
     size_t listed = 0;
     change_table_begin(&table);
     /* Those that fail come first. */
     for (unsigned round = 0; round < 2; round++) {
         for (size_t i = 0; i < changes->counter_count; i++) {
-            struct change_row row = row_of(&changes->counters[i], &room);
+            struct change_row row = row_of(&changes->counters[i], &scratch);
             if (row.is_tolerated == round && listed++ < COUNTERS_LISTED)
                 change_table_print_row(&table, &row);
         }
@@ -61,7 +61,7 @@ static void print_counters(const struct storage_changes *changes)
         print_line("", "and %zu more; --format json has them all", listed - COUNTERS_LISTED);
 }
 
-static void print_files(const struct leaders *files)
+static void print_files(const struct top_k *files)
 {
     static const struct column columns[] = {
         {"opens", true},      {"stats", true},         {"reads", true},   {"writes", true},
@@ -116,8 +116,8 @@ static void print_json(const struct comparison *work)
     json_flag("same", changes->is_same);
     json_begin_array("changes");
     for (size_t i = 0; i < changes->counter_count; i++) {
-        struct short_text room;
-        struct change_row row = row_of(&changes->counters[i], &room);
+        struct short_text scratch;
+        struct change_row row = row_of(&changes->counters[i], &scratch);
         change_begin_json(&row);
         json_text("module", changes->counters[i].module->name);
         json_end_object();

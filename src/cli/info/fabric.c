@@ -1,7 +1,7 @@
 #include "base/app/alloc.h"
 #include "cli/info/info.h"
 #include "fabric/analysis/bottleneck.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "fabric/flow/flow.h"
 #include "fabric/flow/measure.h"
 #include "formats/json.h"
@@ -29,11 +29,12 @@ static uint64_t busy_cycles(const struct counts *counts)
     return counts->of[COUNT_ACTIVE] + counts->of[COUNT_STALL_IN] + counts->of[COUNT_STALL_OUT];
 }
 
-static struct cell share_cell(bool is_known, uint64_t part, uint64_t whole, struct short_text *room)
+static struct cell share_cell(bool is_known, uint64_t part, uint64_t whole,
+                              struct short_text *scratch)
 {
-    snprintf(room->text, sizeof room->text, "%.1f%%",
+    snprintf(scratch->text, sizeof scratch->text, "%.1f%%",
              whole ? 100 * (double)part / (double)whole : 0);
-    return text_cell(is_known ? room->text : NULL);
+    return text_cell(is_known ? scratch->text : NULL);
 }
 
 static void print_node(struct table *table, const struct mapped *mapped, uint32_t e)

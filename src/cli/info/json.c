@@ -28,11 +28,11 @@ static void print_launch(const struct recording *recording, const struct job_sum
                                                   [RANK_ABORTED] = "aborted_ranks"};
     const struct recorded_job *job = &recording->jobs[summary->number];
     json_begin_object(NULL);
-    print_command(job->face);
+    print_command(job->main_stream);
     json_count_if("date_ns", summary->start_date, summary->start_date);
     json_count("duration_ns", summary->duration);
-    print_known("scheduler_id", stream_note(job->face, NOTE_JOB_ID));
-    print_known("mpi", stream_note(job->face, NOTE_MPI));
+    print_known("scheduler_id", stream_note(job->main_stream, NOTE_JOB_ID));
+    print_known("mpi", stream_note(job->main_stream, NOTE_MPI));
     json_count("ranks", job->rank_count);
     json_count("nodes", job->node_count);
     json_count_if("clock_error_ns", job->node_count == 1 || !job->lacks_clock_error,

@@ -40,8 +40,9 @@ static void print_command(const struct stream *stream)
 
 static void print_launch(const struct recorded_job *job, const struct job_summary *summary)
 {
-    char *command = stream_command(job->face);
-    const char *id = stream_note(job->face, NOTE_JOB_ID), *mpi = stream_note(job->face, NOTE_MPI);
+    char *command = stream_command(job->main_stream);
+    const char *id = stream_note(job->main_stream, NOTE_JOB_ID),
+               *mpi = stream_note(job->main_stream, NOTE_MPI);
     print_line("Command", "%s", known(command));
     print_line("", "%s%s%s; %s%s%s on %s for %s", date_text(summary->start_date).text,
                id ? "; job " : "", id ? id : "", count_text(job->rank_count, "rank").text,
@@ -78,7 +79,7 @@ static void print_jobs(const struct input *input)
         if (count < LISTED && recording->jobs[count].is_launch)
             print_launch(&recording->jobs[count], &input->storage.jobs[count]);
         else if (count < LISTED)
-            print_command(recording->jobs[count].face);
+            print_command(recording->jobs[count].main_stream);
     for (size_t i = 0; i < input->storage.job_count; i++)
         if (input->storage.jobs[i].log_version && count++ < LISTED)
             print_logged_job(&input->storage.jobs[i]);

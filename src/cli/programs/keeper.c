@@ -8,6 +8,6 @@ int main(int argc, char **argv)
     uint64_t orders[KEEPER_ORDERS];
     if (argc != 2 || !variable_parse(argv[1], orders, KEEPER_ORDERS))
         return 2;
-    keeper_run(orders, journal_settle);
+    keeper_run(orders, journal_flush);
     return 0;
 }

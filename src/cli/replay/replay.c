@@ -31,7 +31,7 @@ static bool begin_recording(struct job *job, const struct arguments *arguments, 
     require_memory(!option_called(arguments, "force") || setenv(VARIABLE_FORCE, "1", 1) == 0);
     return overwrite_check(path, FILE_RECORDING, error) &&
            job_begin(job, arguments->values[REPLAY_OUTPUT],
-                     (char *[]){"weft", "replay", input->paths[0], NULL}, journal_settle, error);
+                     (char *[]){"weft", "replay", input->paths[0], NULL}, journal_flush, error);
 }
 
 /* Returns whether the recording is whole. */

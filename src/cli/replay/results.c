@@ -15,25 +15,25 @@ static const char *ending_name(uint64_t state)
 }
 
 /* With a tolerance, only the comparison with the recording can tell how far results varied. */
-static bool is_varying(const struct board *board)
+static bool is_varying(const struct shared_state *shared)
 {
-    return board->first_variation.kind &&
-           !(board->directions.tolerance.is_given && board->counts.compared_frames);
+    return shared->first_variation.kind &&
+           !(shared->directions.tolerance.is_given && shared->counts.compared_frames);
 }
 
 /* "match" is never said of a replay that compared nothing, that stopped short, or that met bytes
  * which it could not judge. */
 static const char *verdict_of(const struct replay *replay)
 {
-    const struct replay_counts *counts = &replay->board->counts;
-    return replay->board->first_difference.kind ? "differ"
-           : replay->end == REPLAY_HUNG         ? "hang"
-           : replay->end != REPLAY_COMPLETE     ? "failed"
-           : is_varying(replay->board)          ? "vary"
-           : counts->compared_frames == 0       ? "unverified"
-           : counts->doubtful_frames            ? "inconclusive"
-           : counts->unmeasured_frames          ? "partial"
-                                                : "match";
+    const struct replay_counts *counts = &replay->shared->counts;
+    return replay->shared->first_difference.kind ? "differ"
+           : replay->end == REPLAY_HUNG          ? "hang"
+           : replay->end != REPLAY_COMPLETE      ? "failed"
+           : is_varying(replay->shared)          ? "vary"
+           : counts->compared_frames == 0        ? "unverified"
+           : counts->doubtful_frames             ? "inconclusive"
+           : counts->unmeasured_frames           ? "partial"
+                                                 : "match";
 }
 
 static bool has_verdict(const struct replay *replay, const char *verdict)
@@ -88,10 +88,10 @@ static struct short_text element_text(const char *type, long double value)
     return text;
 }
 
-static void print_difference(const struct board *board)
+static void print_difference(const struct shared_state *shared)
 {
-    const struct difference *first = &board->first_difference;
-    const struct replay_counts *counts = &board->counts;
+    const struct difference *first = &shared->first_difference;
+    const struct replay_counts *counts = &shared->counts;
     if (first->kind == DIFFERENCE_OF_STATE)
         print_line("Differs", "first at %s: recorded as %s, replayed as %s",
                    run_text(&first->place).text, ending_name(first->recorded),
@@ -110,9 +110,9 @@ static void print_difference(const struct board *board)
                    first->element, first->type,
                    element_text(first->type, first->recorded_value).text,
                    element_text(first->type, first->replayed_value).text);
-    else if (first->kind != DIFFERENCE_OF_STATE && board->directions.tolerance.is_given)
+    else if (first->kind != DIFFERENCE_OF_STATE && shared->directions.tolerance.is_given)
         print_line("", "the tolerance is only for whole elements of a known type; see --type");
-    if (board->directions.iterations > 1)
+    if (shared->directions.iterations > 1)
         print_line("", "first in iteration %" PRIu64, first->iteration);
     if (first->error[0])
         print_line("", "%s", first->error);
@@ -125,11 +125,11 @@ static void print_difference(const struct board *board)
     if (first->has_unchecked_inputs)
         print_line("", "or in no kernel: not all inputs up to there were checked, and one may have "
                        "changed unseen");
-    if (board->has_untouched && first->kind != DIFFERENCE_OF_STATE)
+    if (shared->has_untouched && first->kind != DIFFERENCE_OF_STATE)
         print_line("",
                    "or in no kernel: the replay left %s untouched; if the kernel only reads that, "
                    "the program wrote there with no sync while a run had it",
-                   place_text(&board->untouched).text);
+                   place_text(&shared->untouched).text);
     if (first->came_late)
         print_line("", "or in no kernel: when recorded, some of these bytes became the same as the "
                        "replay's only after the frame had been seen to finish");
@@ -143,7 +143,7 @@ static void print_difference(const struct board *board)
 
 static void print_coverage(const struct input *input, const struct replay *replay)
 {
-    const struct replay_counts *counts = &replay->board->counts;
+    const struct replay_counts *counts = &replay->shared->counts;
     uint64_t frames = input->accel.frames;
     if (counts->compared_frames == 0)
         print_line("Verified", "nothing could be verified: %s",
@@ -161,7 +161,7 @@ static void print_coverage(const struct input *input, const struct replay *repla
         print_line("",
                    "%s cannot be judged: bytes differ that the host may have written, first at %s",
                    count_text(counts->doubtful_frames, "frame").text,
-                   place_text(&replay->board->first_doubt).text);
+                   place_text(&replay->shared->first_doubt).text);
     if (counts->unmeasured_frames)
         print_line(
             "",
@@ -175,22 +175,22 @@ static void print_coverage(const struct input *input, const struct replay *repla
                    count_text(counts->finished_now, "frame").text);
 }
 
-static void print_variation(const struct board *board)
+static void print_variation(const struct shared_state *shared)
 {
-    const struct difference *first = &board->first_variation;
+    const struct difference *first = &shared->first_variation;
     if (first->kind)
         print_line("Varies", "first at %s, between iterations 0 and %" PRIu64 "; %s in all",
                    place_text(&first->place).text, first->iteration,
-                   count_text(board->counts.varying_frames, "frame").text);
+                   count_text(shared->counts.varying_frames, "frame").text);
     else
         print_line("Steady", "%s gave the same results each time",
-                   count_text(board->counts.watched_frames, "frame").text);
+                   count_text(shared->counts.watched_frames, "frame").text);
 }
 
-static void print_settings(const struct board *board)
+static void print_settings(const struct shared_state *shared)
 {
-    for (size_t i = 0; i < board->setting_count; i++) {
-        const struct setting_note *setting = &board->settings[i];
+    for (size_t i = 0; i < shared->setting_count; i++) {
+        const struct setting_note *setting = &shared->settings[i];
         const char *heading = i ? "" : "Settings";
         if (strcmp(setting->recorded, setting->replayed) == 0)
             print_line(heading, "%s is %s, as recorded", setting->key, setting->recorded);
@@ -203,7 +203,7 @@ static void print_settings(const struct board *board)
 
 static void print_verdict(const struct replay *replay)
 {
-    const struct replay_counts *counts = &replay->board->counts;
+    const struct replay_counts *counts = &replay->shared->counts;
     const char *relation = counts->tolerated_elements ? "within the tolerance of" : "equal to";
     if (has_verdict(replay, "inconclusive"))
         print_line("Unsure", "the rest is %s the recording, but that verifies too little",
@@ -224,27 +224,27 @@ static void print_verdict(const struct replay *replay)
 
 static void print_text(const struct input *input, const struct replay *replay)
 {
-    const struct board *board = replay->board;
-    uint64_t iterations = board->directions.iterations;
-    print_line("Replayed", "%" PRIu64 " of %s%s%s, through XRT %s", board->counts.frames,
+    const struct shared_state *shared = replay->shared;
+    uint64_t iterations = shared->directions.iterations;
+    print_line("Replayed", "%" PRIu64 " of %s%s%s, through XRT %s", shared->counts.frames,
                count_text(input->accel.frames * iterations, "frame").text,
                iterations > 1 ? " in " : "",
-               iterations > 1 ? count_text(iterations, "iteration").text : "", board->xrt_version);
+               iterations > 1 ? count_text(iterations, "iteration").text : "", shared->xrt_version);
     print_times(&input->accel, replay);
-    print_settings(board);
-    if (board->counts.relocated_addresses)
+    print_settings(shared);
+    if (shared->counts.relocated_addresses)
         print_line("Relocated", "%s inside buffers",
-                   count_text(board->counts.relocated_addresses, "device address").text);
+                   count_text(shared->counts.relocated_addresses, "device address").text);
     input_print_flaws(input, FORMAT_TEXT);
     print_coverage(input, replay);
-    if (board->first_difference.kind)
-        print_difference(board);
-    if (board->first_variation.kind || (iterations > 1 && replay->end == REPLAY_COMPLETE))
-        print_variation(board);
-    if (board->counts.tolerated_elements)
+    if (shared->first_difference.kind)
+        print_difference(shared);
+    if (shared->first_variation.kind || (iterations > 1 && replay->end == REPLAY_COMPLETE))
+        print_variation(shared);
+    if (shared->counts.tolerated_elements)
         print_line("Tolerated", "%s, off by at most %.9g",
-                   count_text(board->counts.tolerated_elements, "element").text,
-                   board->counts.largest_tolerated);
+                   count_text(shared->counts.tolerated_elements, "element").text,
+                   shared->counts.largest_tolerated);
     if (replay->end == REPLAY_HUNG)
         print_line("Hang", "%s", replay->cause.text);
     print_verdict(replay);
@@ -271,17 +271,18 @@ static void print_element(const char *key, const char *type, long double value)
         json_text(key, *type ? element_text(type, value).text : NULL);
 }
 
-static void print_variation_json(const struct inventory *inventory, const struct board *board)
+static void print_variation_json(const struct inventory *inventory,
+                                 const struct shared_state *shared)
 {
-    json_count("watched_frames", board->counts.watched_frames);
-    json_count("varying_frames", board->counts.varying_frames);
-    if (!board->first_variation.kind) {
+    json_count("watched_frames", shared->counts.watched_frames);
+    json_count("varying_frames", shared->counts.varying_frames);
+    if (!shared->first_variation.kind) {
         json_text("first_variation", NULL);
         return;
     }
     json_begin_object("first_variation");
-    print_place(inventory, &board->first_variation.place, true, false);
-    json_count("iteration", board->first_variation.iteration);
+    print_place(inventory, &shared->first_variation.place, true, false);
+    json_count("iteration", shared->first_variation.iteration);
     json_end_object();
 }
 
@@ -309,9 +310,10 @@ static void print_place_if(const struct inventory *inventory, const char *key, b
     json_end_object();
 }
 
-static void print_difference_json(const struct inventory *inventory, const struct board *board)
+static void print_difference_json(const struct inventory *inventory,
+                                  const struct shared_state *shared)
 {
-    const struct difference *difference = &board->first_difference;
+    const struct difference *difference = &shared->first_difference;
     bool is_of_bytes = difference->kind == DIFFERENCE_OF_BYTES;
     bool is_of_state = difference->kind == DIFFERENCE_OF_STATE;
     json_begin_object("first_difference");
@@ -331,15 +333,16 @@ static void print_difference_json(const struct inventory *inventory, const struc
     json_text("replayed_state", is_of_state ? ending_name(difference->replayed) : NULL);
     json_text("error", difference->error[0] ? difference->error : NULL);
     print_place_if(inventory, "alternative", difference->has_rival, &difference->rival);
-    print_place_if(inventory, "untouched", board->has_untouched && !is_of_state, &board->untouched);
+    print_place_if(inventory, "untouched", shared->has_untouched && !is_of_state,
+                   &shared->untouched);
     json_end_object();
 }
 
-static void print_settings_json(const struct board *board)
+static void print_settings_json(const struct shared_state *shared)
 {
     json_begin_array("settings");
-    for (const struct setting_note *setting = board->settings;
-         setting < board->settings + board->setting_count; setting++) {
+    for (const struct setting_note *setting = shared->settings;
+         setting < shared->settings + shared->setting_count; setting++) {
         json_begin_object(NULL);
         json_text("key", setting->key);
         json_text("recorded", *setting->recorded ? setting->recorded : NULL);
@@ -352,31 +355,31 @@ static void print_settings_json(const struct board *board)
 static void print_json(const struct input *input, const struct replay *replay)
 {
     const struct inventory *inventory = &input->accel.inventory;
-    const struct board *board = replay->board;
+    const struct shared_state *shared = replay->shared;
     json_begin_object(NULL);
     json_text("result", verdict_of(replay));
     json_text("stopped", replay->end == REPLAY_COMPLETE ? NULL : replay->cause.text);
-    json_text("xrt", board->xrt_version[0] ? board->xrt_version : NULL);
-    json_count_if("device", board->directions.has_device, board->directions.device);
-    json_count("iterations", board->directions.iterations);
+    json_text("xrt", shared->xrt_version[0] ? shared->xrt_version : NULL);
+    json_count_if("device", shared->directions.has_device, shared->directions.device);
+    json_count("iterations", shared->directions.iterations);
     json_count("frames", input->accel.frames);
-    json_count("replayed_frames", board->counts.frames);
-    json_count("verified_frames", board->counts.compared_frames);
-    json_count("differing_frames", board->counts.differing_frames);
-    json_count("doubtful_frames", board->counts.doubtful_frames);
-    json_count("unmeasured_frames", board->counts.unmeasured_frames);
-    json_count("frames_failed_again", board->counts.failed_again);
-    json_count("frames_finished_now", board->counts.finished_now);
-    json_count("compared_bytes", board->counts.compared_bytes);
-    json_count("differing_bytes", board->counts.differing_bytes);
-    json_count("hashed_bytes", board->counts.digested_bytes);
-    json_count("relocated_addresses", board->counts.relocated_addresses);
-    json_count("tolerated_elements", board->counts.tolerated_elements);
-    print_element("largest_tolerated", "float64", board->counts.largest_tolerated);
-    print_settings_json(board);
-    print_variation_json(inventory, board);
-    if (board->first_difference.kind)
-        print_difference_json(inventory, board);
+    json_count("replayed_frames", shared->counts.frames);
+    json_count("verified_frames", shared->counts.compared_frames);
+    json_count("differing_frames", shared->counts.differing_frames);
+    json_count("doubtful_frames", shared->counts.doubtful_frames);
+    json_count("unmeasured_frames", shared->counts.unmeasured_frames);
+    json_count("frames_failed_again", shared->counts.failed_again);
+    json_count("frames_finished_now", shared->counts.finished_now);
+    json_count("compared_bytes", shared->counts.compared_bytes);
+    json_count("differing_bytes", shared->counts.differing_bytes);
+    json_count("hashed_bytes", shared->counts.digested_bytes);
+    json_count("relocated_addresses", shared->counts.relocated_addresses);
+    json_count("tolerated_elements", shared->counts.tolerated_elements);
+    print_element("largest_tolerated", "float64", shared->counts.largest_tolerated);
+    print_settings_json(shared);
+    print_variation_json(inventory, shared);
+    if (shared->first_difference.kind)
+        print_difference_json(inventory, shared);
     else
         json_text("first_difference", NULL);
     json_begin_array("kernels");
@@ -389,7 +392,7 @@ static void print_json(const struct input *input, const struct replay *replay)
 
 int print_replay_results(const struct input *input, const struct replay *replay, enum format format)
 {
-    bool has_results = replay->board->counts.frames > 0 || replay->end == REPLAY_HUNG;
+    bool has_results = replay->shared->counts.frames > 0 || replay->end == REPLAY_HUNG;
     if (format == FORMAT_JSON)
         print_json(input, replay);
     else if (has_results)
@@ -399,8 +402,8 @@ int print_replay_results(const struct input *input, const struct replay *replay,
     if (replay->end == REPLAY_FAILED)
         complain("%s: the replay stopped: %s", input->paths[0], replay->cause.text);
 
-    if (replay->board->first_difference.kind || replay->end == REPLAY_HUNG ||
-        is_varying(replay->board))
+    if (replay->shared->first_difference.kind || replay->end == REPLAY_HUNG ||
+        is_varying(replay->shared))
         return EXIT_ANSWER_IS_NO;
     if (has_verdict(replay, "inconclusive"))
         return EXIT_NOT_DONE;

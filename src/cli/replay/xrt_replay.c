@@ -31,7 +31,7 @@ static void write_report(const struct input *input, const struct replay *replay,
     json_count("elapsed_us", replay->duration / 1000);
     json_end_object();
     json_count("frames", input->accel.frames);
-    json_count("iterations", replay->board->directions.iterations);
+    json_count("iterations", replay->shared->directions.iterations);
     json_begin_object("system");
     json_real_if("kernel_s", true, seconds_in(own.ru_stime) + seconds_in(child.ru_stime));
     json_real_if("peak_memory_mb", true, (double)(own.ru_maxrss + child.ru_maxrss) / 1024);
@@ -64,7 +64,7 @@ static bool replay_quietly(const struct arguments *arguments, struct input *inpu
         return false;
     if (replay.end == REPLAY_INTERRUPTED)
         child_pass_on_status(replay.status);
-    bool ok = replay.end == REPLAY_COMPLETE && !replay.board->first_difference.kind;
+    bool ok = replay.end == REPLAY_COMPLETE && !replay.shared->first_difference.kind;
     if (!ok) {
         print_replay_results(input, &replay, FORMAT_TEXT);
         error_set(error, "the replay failed");

@@ -29,7 +29,7 @@ enum {
     DEFAULT_CYCLE_LIMIT = 1000000000,
 };
 
-struct trial {
+struct sim_run {
     const struct arguments *arguments;
     struct kernel kernel;
     struct kernel_data data;
@@ -54,15 +54,15 @@ static bool should_stop(void *context)
     return signal_received;
 }
 
-static bool prepare(struct trial *trial, struct error *error)
+static bool prepare(struct sim_run *run, struct error *error)
 {
-    const struct arguments *arguments = trial->arguments;
-    struct simulation *simulation = &trial->simulation;
+    const struct arguments *arguments = run->arguments;
+    struct simulation *simulation = &run->simulation;
     struct mesh mesh;
     uint64_t count;
-    *simulation = (struct simulation){&trial->kernel,
-                                      &trial->mapping,
-                                      &trial->data.invocation,
+    *simulation = (struct simulation){&run->kernel,
+                                      &run->mapping,
+                                      &run->data.invocation,
                                       .start = RUN_START("weft"),
                                       DEFAULT_CYCLE_LIMIT,
                                       data_slide,
@@ -70,35 +70,35 @@ static bool prepare(struct trial *trial, struct error *error)
     if (arguments->operand_count > 1)
         return fail(error, "sim: it takes one kernel, so \"%s\" is too much",
                     arguments->operands[1]);
-    if (!option_result_format(arguments, FORMAT, &trial->format, error) ||
+    if (!option_result_format(arguments, FORMAT, &run->format, error) ||
         !option_filter(arguments, FILTER, &simulation->start.filter, error) ||
         !option_count(arguments, MAX_CYCLES, &simulation->cycle_limit, error) ||
         !option_count(arguments, COUNT, &count, error) ||
         !option_mesh(arguments, MESH, &mesh, error) ||
-        !dot_read(arguments->operands[0], &trial->kernel, error))
+        !dot_read(arguments->operands[0], &run->kernel, error))
         return false;
-    trial->path = arguments->values[RECORDING] ? xstrdup(arguments->values[RECORDING])
-                                               : xformat("%s.weft", trial->kernel.name);
-    trial->data.kernel = &trial->kernel;
+    run->path = arguments->values[RECORDING] ? xstrdup(arguments->values[RECORDING])
+                                             : xformat("%s.weft", run->kernel.name);
+    run->data.kernel = &run->kernel;
     for (const struct given_option *given = arguments->given;
          given < arguments->given + arguments->given_count; given++)
         if (given->option < ASSIGNMENTS &&
-            !data_assign(&trial->data, given->option, given->value, error))
+            !data_assign(&run->data, given->option, given->value, error))
             return false;
-    return data_claim_files(&trial->data, error) &&
-           overwrite_claim(trial->path, FILE_RECORDING, error) &&
-           (map_kernel(&trial->kernel, &mesh, &trial->mapping, error) ||
+    return data_claim_files(&run->data, error) &&
+           overwrite_claim(run->path, FILE_RECORDING, error) &&
+           (map_kernel(&run->kernel, &mesh, &run->mapping, error) ||
             fail_in(error, "%s", arguments->operands[0])) &&
-           data_load(&trial->data, arguments->values[COUNT] ? &count : NULL, error);
+           data_load(&run->data, arguments->values[COUNT] ? &count : NULL, error);
 }
 
 /* An interrupted run still ends its trace. */
-static bool record(struct trial *trial, struct error *error)
+static bool record(struct sim_run *run, struct error *error)
 {
-    struct simulation *simulation = &trial->simulation;
+    struct simulation *simulation = &run->simulation;
     struct output output;
     struct trace_file trace;
-    if (!output_open_recording(&output, trial->path, error))
+    if (!output_open_recording(&output, run->path, error))
         return false;
     const struct sigaction once = {.sa_handler = note_signal,
                                    .sa_flags = SA_RESETHAND | SA_RESTART};
@@ -106,66 +106,66 @@ static bool record(struct trial *trial, struct error *error)
     sigaction(SIGTERM, &once, NULL);
     simulation->invocation->should_stop = should_stop;
     simulation->invocation->context = simulation->invocation;
-    trace_file_begin(&trace, output.stream, trial->arguments->words);
+    trace_file_begin(&trace, output.stream, run->arguments->words);
     simulation->sink = trace.sink;
     bool ok =
-        trace_write_design(trace.sink, &trial->mapping.design, &simulation->start.design, error) &&
+        trace_write_design(trace.sink, &run->mapping.design, &simulation->start.design, error) &&
         simulate(simulation, error);
     trace_file_end(&trace);
     progress_clear();
     if (ok)
         return output_commit(&output, error);
     output_discard(&output);
-    return fail_in(error, "%s", trial->path);
+    return fail_in(error, "%s", run->path);
 }
 
-static void print_result(const struct trial *trial)
+static void print_result(const struct sim_run *run)
 {
-    const struct simulation *simulation = &trial->simulation;
-    const struct mesh *mesh = &trial->mapping.mesh;
-    if (trial->format == FORMAT_TEXT) {
+    const struct simulation *simulation = &run->simulation;
+    const struct mesh *mesh = &run->mapping.mesh;
+    if (run->format == FORMAT_TEXT) {
         printf("%s: %s after %s on a %" PRIu32 " x %" PRIu32 " mesh; %s, recorded in ",
-               trial->kernel.name, run_ending_names[simulation->ending],
+               run->kernel.name, run_ending_names[simulation->ending],
                count_text(simulation->cycles, "cycle").text, mesh->rows, mesh->columns,
                count_text(simulation->event_count, "event").text);
-        print_visible(stdout, trial->path);
+        print_visible(stdout, run->path);
         putchar('\n');
         return;
     }
     json_begin_object(NULL);
-    json_text("kernel", trial->kernel.name);
+    json_text("kernel", run->kernel.name);
     json_text("ending", run_ending_names[simulation->ending]);
     json_text("message", simulation->ending == RUN_COMPLETED ? NULL : simulation->why.text);
     json_count("cycles", simulation->cycles);
     json_count("config_cycles", simulation->start.config_cycles);
     json_count("events", simulation->event_count);
-    json_count("nodes", trial->mapping.design.count.elements);
-    json_text("settings", trial->mapping.design.settings);
-    json_text("recording", trial->path);
+    json_count("nodes", run->mapping.design.count.elements);
+    json_text("settings", run->mapping.design.settings);
+    json_text("recording", run->path);
     json_end_object();
 }
 
-static bool writes_to_standard_output(const struct trial *trial)
+static bool writes_to_standard_output(const struct sim_run *run)
 {
-    bool does = strcmp(trial->path, "-") == 0;
-    for (unsigned i = 0; i < trial->kernel.argument_count; i++)
-        does |= strcmp(trial->data.sources[i].given[GIVE_OUTPUT] ?: "", "-") == 0;
+    bool does = strcmp(run->path, "-") == 0;
+    for (unsigned i = 0; i < run->kernel.argument_count; i++)
+        does |= strcmp(run->data.sources[i].given[GIVE_OUTPUT] ?: "", "-") == 0;
     return does;
 }
 
-static int run_trial(struct trial *trial)
+static int run_simulation(struct sim_run *run)
 {
     struct error error;
-    if (!prepare(trial, &error) || !record(trial, &error))
+    if (!prepare(run, &error) || !record(run, &error))
         return give_up(&error);
-    const struct simulation *simulation = &trial->simulation;
-    if (simulation->ending == RUN_COMPLETED && !data_save(&trial->data, &error))
+    const struct simulation *simulation = &run->simulation;
+    if (simulation->ending == RUN_COMPLETED && !data_save(&run->data, &error))
         return give_up(&error);
-    if (!writes_to_standard_output(trial))
-        print_result(trial);
+    if (!writes_to_standard_output(run))
+        print_result(run);
     if (simulation->ending == RUN_COMPLETED)
         return EXIT_FINE;
-    complain("%s: cycle %" PRIu64 ": %s", trial->arguments->operands[0], simulation->cycles - 1,
+    complain("%s: cycle %" PRIu64 ": %s", run->arguments->operands[0], simulation->cycles - 1,
              simulation->why.text);
     if (signal_received)
         raise(signal_received);
@@ -174,12 +174,12 @@ static int run_trial(struct trial *trial)
 
 static int run_sim(const struct arguments *arguments)
 {
-    struct trial trial = {.arguments = arguments};
-    int status = run_trial(&trial);
-    design_free(&trial.mapping.design);
-    data_free(&trial.data);
-    kernel_free(&trial.kernel);
-    free(trial.path);
+    struct sim_run run = {.arguments = arguments};
+    int status = run_simulation(&run);
+    design_free(&run.mapping.design);
+    data_free(&run.data);
+    kernel_free(&run.kernel);
+    free(run.path);
     return status;
 }
 

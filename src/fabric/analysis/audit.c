@@ -90,11 +90,11 @@ static bool agree(const struct statistics *a, const struct statistics *b)
 static uint64_t audit_run(struct recording *recording, const struct fabric_run *run)
 {
     struct auditing work = {recording, .run = run};
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct statistics counted, stored;
     struct cycle_reader reader;
     size_t damage = recording->damage.count;
-    require_memory(statistics_create(&counted, &run->mapped->design, &holdings));
+    require_memory(statistics_create(&counted, &run->mapped->design, &allocations));
     work.latest_state = xcalloc(run->mapped->design.count.elements, sizeof *work.latest_state);
     for (cycle_reader_open(&reader, recording, run, &NO_FILTER); cycle_reader_next(&reader);) {
         for (size_t i = 0; i < reader.count; i++) {
@@ -105,12 +105,12 @@ static uint64_t audit_run(struct recording *recording, const struct fabric_run *
     cycle_reader_close(&reader);
     /* One that a kill cut short is a gap, not damage. */
     require(&work, work.has_closed || !run->outcome_chunk, CLOSES);
-    fabric_run_statistics(recording, run, &stored, &holdings);
+    fabric_run_statistics(recording, run, &stored, &allocations);
     if (filter_keeps_all(&run->start.filter) && damage == recording->damage.count)
         require(&work, agree(&counted, &stored), COUNTS_AGREE);
     uint64_t count = statistics_event_count(&counted);
     free(work.latest_state);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
     return count;
 }
 

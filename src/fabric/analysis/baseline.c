@@ -36,7 +36,7 @@ static bool write_run(struct trace_sink sink, struct recording *recording,
         copy_brackets(&writer, recording, run,
                       (struct range){max_u64(working + 2, run->cycles) - 1, UINT64_MAX}, error);
     if (ok)
-        fabric_run_statistics(recording, run, &writer.statistics, &writer.holdings);
+        fabric_run_statistics(recording, run, &writer.statistics, &writer.allocations);
     ok = ok && trace_end(&writer, &run->outcome, error);
     trace_writer_free(&writer);
     return ok;

@@ -3,7 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/containers/idmap.h"
 #include "base/text/text.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

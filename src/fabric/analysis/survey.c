@@ -40,7 +40,7 @@ static void read_design(struct surveying *work, const struct chunk *chunk)
         return;
     struct mapped *mapped;
     struct error error;
-    require_memory(HOLD(&survey->holdings, mapped, 1));
+    require_memory(ALLOCATE(&survey->allocations, mapped, 1));
     if (!design_decode(body, &mapped->design, &error)) {
         fabric_note_malformed(survey->recording, chunk, error.text);
         design_free(&mapped->design);
@@ -48,8 +48,8 @@ static void read_design(struct surveying *work, const struct chunk *chunk)
     }
     mapped->checksum = checksum;
     mapped->survey = survey;
-    require_memory(HOLD(&survey->holdings, mapped->flow, 1));
-    require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings) &&
+    require_memory(ALLOCATE(&survey->allocations, mapped->flow, 1));
+    require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->allocations) &&
                    idmap_put(&work->mapped_by_checksum, checksum, mapped));
     *APPEND(survey->mapped, survey->mapped_count) = mapped;
 }
@@ -60,10 +60,10 @@ static void read_start(struct surveying *work, const struct stream *stream,
     struct fabric_survey *survey = work->survey;
     struct fabric_run *run;
     struct cursor body;
-    require_memory(HOLD(&survey->holdings, run, 1));
+    require_memory(ALLOCATE(&survey->allocations, run, 1));
     if (!fabric_load_body(survey->recording, chunk, &work->content, &body))
         return;
-    if (!run_start_decode(&body, &run->start, &survey->holdings) ||
+    if (!run_start_decode(&body, &run->start, &survey->allocations) ||
         !(run->mapped = idmap_get(&work->mapped_by_checksum, run->start.design))) {
         fabric_note_malformed(survey->recording, chunk, "an invocation of no known design");
         return;
@@ -118,10 +118,10 @@ static void add_to_sums(const struct fabric_run *run, const struct statistics *s
 
 static void add_run(struct fabric_survey *survey, struct fabric_run *run)
 {
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct statistics statistics;
-    fabric_read_outcome(survey->recording, run, &run->outcome, &statistics, &holdings,
-                        &survey->holdings);
+    fabric_read_outcome(survey->recording, run, &run->outcome, &statistics, &allocations,
+                        &survey->allocations);
     run->cycles = statistics.cycles;
     run->event_count = statistics_event_count(&statistics);
     struct mapped *mapped = run->mapped;
@@ -131,7 +131,7 @@ static void add_run(struct fabric_survey *survey, struct fabric_run *run)
     mapped->is_sampled =
         mapped->design.count.channels > 0 && (strcmp(run->start.producer, WAVEFORM_PRODUCER) == 0 ||
                                               strcmp(run->start.producer, LIBRARY_PRODUCER) == 0);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
 }
 
 /* Threads start their invocations in any order, but frames have one. */
@@ -174,7 +174,7 @@ void fabric_survey(struct fabric_survey *survey, struct recording *recording)
         survey->runs[i]->number = i;
         add_run(survey, survey->runs[i]);
     }
-    require_memory(!survey->holdings.failed);
+    require_memory(!survey->allocations.failed);
     idmap_free(&work.mapped_by_checksum);
     idmap_free(&work.runs_by_key);
     bytes_free(&work.content);
@@ -194,7 +194,7 @@ static void clear_sums(struct fabric_survey *survey)
         flow_free(mapped->flow);
         *mapped = (struct mapped){mapped->design, mapped->checksum,
                                   .is_sampled = mapped->is_sampled, survey, mapped->flow};
-        require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->holdings));
+        require_memory(statistics_create(&mapped->sum, &mapped->design, &survey->allocations));
     }
 }
 
@@ -237,14 +237,14 @@ static void add_window(struct fabric_survey *survey, struct fabric_run *run)
     }
     if (range_is_empty(window))
         return;
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct statistics statistics;
-    require_memory(statistics_create(&statistics, &mapped->design, &holdings));
+    require_memory(statistics_create(&statistics, &mapped->design, &allocations));
     count_stored(survey->recording, run, window, &statistics);
     statistics.cycles = range_size(window);
     add_to_sums(run, &statistics);
     mapped->total_cycles += statistics.cycles;
-    holdings_free(&holdings);
+    allocations_free(&allocations);
 }
 
 bool fabric_survey_window(struct fabric_survey *survey, struct range window, struct error *error)
@@ -279,5 +279,5 @@ void fabric_survey_free(struct fabric_survey *survey)
     }
     free(survey->runs);
     free(survey->mapped);
-    holdings_free(&survey->holdings);
+    allocations_free(&survey->allocations);
 }

@@ -3,7 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/text/text.h"
 #include "fabric/analysis/compare.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "fabric/read/outcome.h"
 #include "fabric/read/tokens.h"
 
@@ -126,15 +126,15 @@ void token_changes_find(struct token_changes *changes, const struct fabric_surve
                         bool needs_values)
 {
     for (size_t i = 0; i < min_u64(surveys[0]->run_count, surveys[1]->run_count); i++) {
-        struct holdings holdings = {0};
+        struct allocations allocations = {0};
         struct side_of_pair sides[2];
         for (size_t side = 0; side < 2; side++) {
             sides[side] =
                 (struct side_of_pair){surveys[side]->recording, .run = surveys[side]->runs[i]};
             fabric_run_statistics(sides[side].recording, sides[side].run, &sides[side].statistics,
-                                  &holdings);
+                                  &allocations);
         }
         compare_runs(changes, sides, needs_values);
-        holdings_free(&holdings);
+        allocations_free(&allocations);
     }
 }

@@ -3,7 +3,7 @@
 #include "fabric/flow/measuring.h"
 
 /* What a stage does in one cycle. */
-struct conduct {
+struct stage_activity {
     bool moves[SIDES], waits;
     bool is_offered, lacks_data, is_doubtful;
     bool is_owing;
@@ -15,70 +15,73 @@ struct conduct {
  * last is in the middle of a packet. What passes a bus on often passes its ready on too, so there a
  * low ready says nothing while no token is offered. */
 static void look_at_inputs(struct measuring *work, const struct stage *stage, size_t t, bool counts,
-                           struct conduct *conduct)
+                           struct stage_activity *activity)
 {
     struct flow *flow = work->flow;
     uint32_t *latest = &work->stages[stage - flow->stages.items].served, served = *latest - 1;
     uint32_t empty = 0, others = 0;
     for (uint32_t i = 0; i < stage->count[INPUTS]; i++) {
         uint32_t channel = stage->channels[INPUTS][i], bus = flow->stages.ends[channel].bus;
-        uint8_t duty = duties_of(&work->duties, channel)[t], handshake = duty & TRANSFER;
+        uint8_t stall_cause = stall_causes_of(&work->stall_causes, channel)[t],
+                handshake = stall_cause & TRANSFER;
         bool is_answer = stage->is_master && has_role(&flow->stages, channel, RESPONSE),
              is_passed_on = bus != NO_INDEX && !stage->is_master && !stage->is_slave,
              is_empty = handshake == READY ||
                         (handshake == 0 && (stage->count[INPUTS] > 1 || is_passed_on));
-        conduct->waits |= duty & BEHIND && stage->has_only_requests;
-        conduct->moves[INPUTS] |= handshake == TRANSFER;
+        activity->waits |= stall_cause & BEHIND && stage->has_only_requests;
+        activity->moves[INPUTS] |= handshake == TRANSFER;
         *latest = handshake == TRANSFER && bus == NO_INDEX ? channel + 1 : *latest;
-        conduct->is_offered |= handshake & VALID;
-        conduct->is_doubtful |= duty & DOUBTFUL;
+        activity->is_offered |= handshake & VALID;
+        activity->is_doubtful |= stall_cause & DOUBTFUL;
         if (is_answer && !(handshake & VALID)) {
-            is_empty = duty & DUE;
-            conduct->waits |= is_empty;
-            conduct->lacks_data |= is_empty && work->mapped->design.buses[bus].kind != WRITES;
+            is_empty = stall_cause & DUE;
+            activity->waits |= is_empty;
+            activity->lacks_data |= is_empty && work->mapped->design.buses[bus].kind != WRITES;
         } else {
-            conduct->waits |=
+            activity->waits |=
                 is_empty &&
-                (stage->takes_all[INPUTS] || (duty & DUE && stage->is_slave) ||
+                (stage->takes_all[INPUTS] || (stall_cause & DUE && stage->is_slave) ||
                  (handshake == READY && (flow->channels[channel].is_needed || channel == served)));
-            conduct->owed_bus = is_answer ? bus : conduct->owed_bus;
+            activity->owed_bus = is_answer ? bus : activity->owed_bus;
             *(is_empty ? &empty : &others) += 1;
         }
         work->channels[channel].waited[INPUTS] += is_empty && counts;
     }
-    conduct->lacks_data |= empty > 0;
-    conduct->waits |= empty > 0 && others == 0;
+    activity->lacks_data |= empty > 0;
+    activity->waits |= empty > 0 && others == 0;
 }
 
 /* A fork whose outputs only ever move together may offer to none until all are ready. A master's
  * next request may well be stalled while it owes data for the last: that is no excuse. */
 static void look_at_outputs(struct measuring *work, uint32_t index, size_t t, bool counts,
-                            struct conduct *conduct)
+                            struct stage_activity *activity)
 {
     const struct stages *stages = &work->flow->stages;
     const struct stage *stage = &stages->items[index];
-    bool is_lazy = stage->takes_all[OUTPUTS] && !work->has_parted[index] && conduct->is_offered,
+    bool is_lazy = stage->takes_all[OUTPUTS] && !work->has_parted[index] && activity->is_offered,
          is_blocked = false;
     for (uint32_t i = 0; stage->is_master && i < stage->count[OUTPUTS]; i++) {
         uint32_t channel = stage->channels[OUTPUTS][i];
-        if (duties_of(&work->duties, channel)[t] & DUE && has_role(stages, channel, WRITE_DATA))
-            conduct->owed_bus = stages->ends[channel].bus;
+        if (stall_causes_of(&work->stall_causes, channel)[t] & DUE &&
+            has_role(stages, channel, WRITE_DATA))
+            activity->owed_bus = stages->ends[channel].bus;
     }
-    conduct->is_owing |= conduct->owed_bus != NO_INDEX && !conduct->lacks_data;
+    activity->is_owing |= activity->owed_bus != NO_INDEX && !activity->lacks_data;
     for (uint32_t i = 0; i < stage->count[OUTPUTS]; i++) {
         uint32_t channel = stage->channels[OUTPUTS][i];
-        uint8_t duty = duties_of(&work->duties, channel)[t], handshake = duty & TRANSFER;
+        uint8_t stall_cause = stall_causes_of(&work->stall_causes, channel)[t],
+                handshake = stall_cause & TRANSFER;
         bool is_stalled = handshake == VALID || (handshake == 0 && is_lazy);
-        conduct->moves[OUTPUTS] |= handshake == TRANSFER;
-        conduct->is_owing |= stage->is_slave && duty & LATE;
-        conduct->waits |= is_stalled;
+        activity->moves[OUTPUTS] |= handshake == TRANSFER;
+        activity->is_owing |= stage->is_slave && stall_cause & LATE;
+        activity->waits |= is_stalled;
         is_blocked |= is_stalled && !(has_role(stages, channel, REQUEST) &&
-                                      stages->ends[channel].bus == conduct->owed_bus);
+                                      stages->ends[channel].bus == activity->owed_bus);
         work->channels[channel].waited[OUTPUTS] += is_stalled && counts;
     }
-    bool gives = conduct->moves[OUTPUTS] && !stage->is_master &&
-                 (stage->count[OUTPUTS] == 1 || !conduct->waits);
-    conduct->is_owing = !is_blocked && (conduct->is_owing || gives);
+    bool gives = activity->moves[OUTPUTS] && !stage->is_master &&
+                 (stage->count[OUTPUTS] == 1 || !activity->waits);
+    activity->is_owing = !is_blocked && (activity->is_owing || gives);
 }
 
 static void settle(struct measuring *work, struct stage *stage, struct pending *pending)
@@ -118,21 +121,21 @@ static void account_stage(struct measuring *work, const struct cycle_block *bloc
     bool has_backlog = stage->occupancy.is_known && stage->occupancy.has_backlog;
     for (size_t t = 0; t < block->length; t++) {
         bool counts = is_in_window(work, block->first + t);
-        struct conduct conduct = {
+        struct stage_activity activity = {
             .is_owing = has_backlog && has_work_within(meter, stage, block, t), NO_INDEX};
-        look_at_inputs(work, stage, t, counts && meter->has_begun, &conduct);
-        look_at_outputs(work, index, t, counts && meter->has_begun, &conduct);
-        bool moves = conduct.moves[INPUTS] || conduct.moves[OUTPUTS];
-        meter->has_begun |= moves || conduct.is_offered;
+        look_at_inputs(work, stage, t, counts && meter->has_begun, &activity);
+        look_at_outputs(work, index, t, counts && meter->has_begun, &activity);
+        bool moves = activity.moves[INPUTS] || activity.moves[OUTPUTS];
+        meter->has_begun |= moves || activity.is_offered;
         if (counts && meter->has_begun) {
             pending->span++;
-            pending->owing += conduct.is_owing;
-            pending->doubtful += conduct.is_doubtful && !conduct.waits && !conduct.moves[INPUTS];
+            pending->owing += activity.is_owing;
+            pending->doubtful += activity.is_doubtful && !activity.waits && !activity.moves[INPUTS];
             for (enum side side = INPUTS; side < SIDES; side++) {
                 /* One of several channels may move while the stage waits at another. */
                 stage->moved[side] +=
-                    conduct.moves[side] && (stage->count[side] == 1 || !conduct.waits);
-                pending->own[side] += !conduct.moves[side] && !conduct.waits;
+                    activity.moves[side] && (stage->count[side] == 1 || !activity.waits);
+                pending->own[side] += !activity.moves[side] && !activity.waits;
             }
         }
         if (moves)
@@ -142,7 +145,7 @@ static void account_stage(struct measuring *work, const struct cycle_block *bloc
 
 void account_block(struct measuring *work, const struct cycle_block *block)
 {
-    duties_assign(&work->duties, block, &work->transactions);
+    stall_causes_assign(&work->stall_causes, block, &work->transactions);
     for (uint32_t s = 0; s < work->flow->stages.count; s++)
         account_stage(work, block, s);
 }

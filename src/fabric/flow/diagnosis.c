@@ -21,7 +21,7 @@ struct wording {
     struct verdict verdict;
     struct bottleneck *found;
     struct bytes text, advice;
-    struct holdings names;
+    struct allocations names;
 };
 
 static const struct stage *stage_at(const struct wording *work, uint32_t stage)
@@ -39,10 +39,10 @@ static const char *stage_name(struct wording *work, uint32_t index)
 {
     const struct stage *stage = stage_at(work, index);
     return stage->element != NO_INDEX
-               ? hold_text(&work->names, "\"%s\"",
-                           work->mapped->design.elements[stage->element].name)
-               : hold_text(&work->names, "what lies outside \"%s\"",
-                           channel_name(work, busiest_channel(work->mapped, stage)));
+               ? allocate_text(&work->names, "\"%s\"",
+                               work->mapped->design.elements[stage->element].name)
+               : allocate_text(&work->names, "what lies outside \"%s\"",
+                               channel_name(work, busiest_channel(work->mapped, stage)));
 }
 
 static void list_peers(struct wording *work)
@@ -365,5 +365,5 @@ void diagnose_sampled(const struct mapped *mapped, struct bottleneck *found)
     require_memory(!work.text.failed && !work.advice.failed && !work.names.failed);
     found->text = (char *)work.text.data;
     found->advice = (char *)work.advice.data;
-    holdings_free(&work.names);
+    allocations_free(&work.names);
 }

@@ -6,7 +6,7 @@ void flow_free(struct flow *flow)
 {
     for (uint32_t b = 0; b < flow->bus_count; b++)
         quantiles_free(&flow->buses[b].latencies);
-    holdings_free(&flow->holdings);
+    allocations_free(&flow->allocations);
     *flow = (struct flow){0};
 }
 

@@ -31,7 +31,7 @@ struct flow {
     struct bus_flow *buses;
     uint32_t bus_count;
     const struct occupancy **occupancies; /* of each element; NULL if it holds no tokens */
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* Leaves it zeroed. */

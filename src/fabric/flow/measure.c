@@ -16,21 +16,21 @@ enum {
 
 static void learn_channel(struct measuring *work, const struct cycle_block *block, uint32_t channel)
 {
-    struct manner *manner = &work->duties.manners[channel];
+    struct handshake_style *style = &work->stall_causes.styles[channel];
     struct channel_flow *flow = &work->flow->channels[channel];
     struct channel_meter *meter = &work->channels[channel];
     const uint8_t *handshakes = block_handshakes(block, channel);
     for (size_t t = 0; t < block->length; t++) {
         uint64_t now = block->first + t + 1;
         uint8_t handshake = handshakes[t];
-        flow->moved +=
-            duties_of(&work->duties, channel)[t] == TRANSFER && is_in_window(work, now - 1);
+        flow->moved += stall_causes_of(&work->stall_causes, channel)[t] == TRANSFER &&
+                       is_in_window(work, now - 1);
         if (handshake & NO_EDGE)
             continue;
         flow->edges += is_in_window(work, now - 1);
         if (handshake == TRANSFER) {
-            manner->taken_at_once += meter->previous != VALID;
-            manner->joint_rises += meter->previous == 0 && now > 1;
+            style->taken_at_once += meter->previous != VALID;
+            style->joint_rises += meter->previous == 0 && now > 1;
             if (meter->latest_transfer)
                 flow->least_gap =
                     min_u64(flow->least_gap ?: UINT64_MAX, now - meter->latest_transfer);
@@ -75,7 +75,8 @@ static void learn_stage(struct measuring *work, const struct cycle_block *block,
             for (uint32_t i = 0; i < stage->count[side]; i++) {
                 cycle.tokens[side] +=
                     block_handshakes(block, stage->channels[side][i])[t] == TRANSFER;
-                seen[side] |= 1U << duties_of(&work->duties, stage->channels[side][i])[t];
+                seen[side] |=
+                    1U << stall_causes_of(&work->stall_causes, stage->channels[side][i])[t];
             }
         }
         for (uint32_t i = 0; cycle.tokens[INPUTS] && i < stage->count[INPUTS]; i++)
@@ -108,10 +109,10 @@ static void learn_block(struct measuring *work, const struct cycle_block *block)
         transaction_reader_advance(&work->transactions, block->first + t + 1);
         for (uint32_t b = 0; b < design->bus_count; b++) {
             const struct bus_state *state = &work->transactions.buses[b];
-            struct bus_manner *manner = &work->duties.bus_manners[b];
+            struct bus_style *style = &work->stall_causes.bus_styles[b];
             struct bus_flow *bus = &work->flow->buses[b];
-            manner->peak_open = max_u64(manner->peak_open, state->open_count);
-            manner->least_delay = min_u64(manner->least_delay, state->least_delay);
+            style->peak_open = max_u64(style->peak_open, state->open_count);
+            style->least_delay = min_u64(style->least_delay, state->least_delay);
             if (is_in_window(work, block->first + t))
                 bus->peak_open = max_u64(bus->peak_open, state->open_count);
         }
@@ -171,28 +172,29 @@ static void read_run(struct measuring *work, const struct fabric_run *run, bool 
 {
     const struct design *design = &work->mapped->design;
     struct recording *recording = work->mapped->survey->recording;
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct cycle_reader reader;
     work->run = run;
     cycle_reader_open(&reader, recording, run, &NO_FILTER);
-    work->duties.capacity = reader.block.capacity;
-    HOLD(&holdings, work->duties.columns, reader.block.capacity * design->count.channels);
-    HOLD(&holdings, work->duties.was_ready, design->count.channels);
-    HOLD(&holdings, work->channels, design->count.channels);
-    HOLD(&holdings, work->stages, work->flow->stages.count);
-    HOLD(&holdings, work->longest_latency, design->bus_count);
-    require_memory(!holdings.failed);
+    work->stall_causes.capacity = reader.block.capacity;
+    ALLOCATE(&allocations, work->stall_causes.columns,
+             reader.block.capacity * design->count.channels);
+    ALLOCATE(&allocations, work->stall_causes.was_ready, design->count.channels);
+    ALLOCATE(&allocations, work->channels, design->count.channels);
+    ALLOCATE(&allocations, work->stages, work->flow->stages.count);
+    ALLOCATE(&allocations, work->longest_latency, design->bus_count);
+    require_memory(!allocations.failed);
     transaction_reader_open(&work->transactions, recording, run,
                             is_learning ? count_transaction : ignore_transaction, work);
     while (cycle_reader_next_block(&reader)) {
-        duties_stretch(&work->duties, &reader.block);
+        stall_causes_stretch(&work->stall_causes, &reader.block);
         (is_learning ? learn_block : account_block)(work, &reader.block);
     }
     transaction_reader_close(&work->transactions);
     if (is_learning)
         end_learning(work);
     cycle_reader_close(&reader);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
 }
 
 static void read_runs(struct measuring *work, bool is_learning)
@@ -208,20 +210,20 @@ static bool add_up_runs(const struct mapped *mapped, struct statistics *whole)
 {
     const struct fabric_survey *survey = mapped->survey;
     for (size_t i = 0; i < survey->run_count; i++) {
-        struct holdings holdings = {0};
+        struct allocations allocations = {0};
         struct statistics statistics;
         if (survey->runs[i]->mapped != mapped)
             continue;
         if (!filter_keeps_all(&survey->runs[i]->start.filter))
             return false;
-        fabric_run_statistics(survey->recording, survey->runs[i], &statistics, &holdings);
+        fabric_run_statistics(survey->recording, survey->runs[i], &statistics, &allocations);
         statistics_add(whole, &statistics);
-        holdings_free(&holdings);
+        allocations_free(&allocations);
     }
     return true;
 }
 
-static void set_manners(struct measuring *work, const struct statistics *whole)
+static void set_styles(struct measuring *work, const struct statistics *whole)
 {
     const struct design *design = whole->design;
     const struct stages *stages = &work->flow->stages;
@@ -229,7 +231,7 @@ static void set_manners(struct measuring *work, const struct statistics *whole)
         const struct channel_ends *ends = &stages->ends[c];
         const struct bus_link *bus =
             has_role(stages, c, REQUEST) ? &design->buses[ends->bus] : NULL;
-        work->duties.manners[c] = (struct manner){
+        work->stall_causes.styles[c] = (struct handshake_style){
             whole->channels[c].of[COUNT_STALL_OUT], whole->channels[c].of[COUNT_STALL_IN],
             .may_follow_ready =
                 design->channels[c].is_strobe ||
@@ -239,7 +241,7 @@ static void set_manners(struct measuring *work, const struct statistics *whole)
             bus && bus->protocol == APB};
     }
     for (uint32_t b = 0; b < design->bus_count; b++)
-        work->duties.bus_manners[b].least_delay = UINT64_MAX;
+        work->stall_causes.bus_styles[b].least_delay = UINT64_MAX;
     for (struct stage *stage = stages->items; stage < stages->items + stages->count; stage++)
         stage->occupancy.is_known =
             stage->count[INPUTS] && stage->count[OUTPUTS] && !stage->is_master && !stage->is_slave;
@@ -287,18 +289,18 @@ static void measure(const struct mapped *mapped, const struct statistics *whole)
     const struct design *design = &mapped->design;
     struct flow *flow = mapped->flow;
     struct measuring work = {mapped, flow, .window = mapped->survey->window};
-    stages_find(&flow->stages, whole, &flow->holdings);
-    HOLD(&flow->holdings, flow->channels, design->count.channels);
-    HOLD(&flow->holdings, flow->buses, design->bus_count);
-    flow->occupancies = hold(&flow->holdings, design->count.elements, sizeof(void *));
-    HOLD(&flow->holdings, work.duties.manners, design->count.channels);
-    HOLD(&flow->holdings, work.duties.bus_manners, design->bus_count);
-    HOLD(&flow->holdings, work.bypassed, design->count.channels);
-    HOLD(&flow->holdings, work.awaited, design->count.channels);
-    HOLD(&flow->holdings, work.has_parted, flow->stages.count);
-    require_memory(!flow->holdings.failed);
+    stages_find(&flow->stages, whole, &flow->allocations);
+    ALLOCATE(&flow->allocations, flow->channels, design->count.channels);
+    ALLOCATE(&flow->allocations, flow->buses, design->bus_count);
+    flow->occupancies = allocate(&flow->allocations, design->count.elements, sizeof(void *));
+    ALLOCATE(&flow->allocations, work.stall_causes.styles, design->count.channels);
+    ALLOCATE(&flow->allocations, work.stall_causes.bus_styles, design->bus_count);
+    ALLOCATE(&flow->allocations, work.bypassed, design->count.channels);
+    ALLOCATE(&flow->allocations, work.awaited, design->count.channels);
+    ALLOCATE(&flow->allocations, work.has_parted, flow->stages.count);
+    require_memory(!flow->allocations.failed);
     flow->bus_count = design->bus_count;
-    set_manners(&work, whole);
+    set_styles(&work, whole);
     read_runs(&work, true);
     conclude_learning(&work, whole);
     read_runs(&work, false);
@@ -310,7 +312,7 @@ const struct flow *flow_of(const struct mapped *mapped)
     if (mapped->is_sampled && !flow->is_sought) {
         struct statistics whole;
         flow->is_sought = true;
-        require_memory(statistics_create(&whole, &mapped->design, &flow->holdings));
+        require_memory(statistics_create(&whole, &mapped->design, &flow->allocations));
         if ((flow->is_known = add_up_runs(mapped, &whole)))
             measure(mapped, &whole);
     }

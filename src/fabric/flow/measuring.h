@@ -1,8 +1,8 @@
 /* What the two passes behind flow_of share. */
 #pragma once
 
-#include "fabric/flow/duties.h"
 #include "fabric/flow/occupancy.h"
+#include "fabric/flow/stall_causes.h"
 
 /* These begin again with each invocation. */
 struct channel_meter {
@@ -29,7 +29,7 @@ struct measuring {
     const struct mapped *mapped;
     struct flow *flow;
     struct range window;
-    struct duties duties;
+    struct stall_causes stall_causes;
     uint64_t *bypassed; /* of each channel: cycles in which it starved while a sibling moved */
     uint64_t *awaited;  /* and those in which its taker rested, until a token on it brought work */
     bool *has_parted;   /* of each stage: some of its outputs have moved without the rest */

@@ -315,15 +315,17 @@ static bool explains_pace(const struct flow *flow, const struct verdict *verdict
 bool rates_judge(const struct mapped *mapped, const struct flow *flow, struct verdict *verdict)
 {
     const struct stages *stages = &flow->stages;
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct judging work = {mapped, flow, .stages = stages->items};
     uint32_t *order;
-    HOLD(&holdings, order, stages->count), HOLD(&holdings, work.shares, stages->count);
-    HOLD(&holdings, work.marks, stages->count), HOLD(&holdings, work.queue, stages->count);
-    HOLD(&holdings, work.passed, stages->count);
-    HOLD(&holdings, work.path, 2 * (size_t)mapped->design.count.channels);
-    HOLD(&holdings, work.visits, 2 * (size_t)mapped->design.count.channels);
-    require_memory(!holdings.failed);
+    ALLOCATE(&allocations, order, stages->count),
+        ALLOCATE(&allocations, work.shares, stages->count);
+    ALLOCATE(&allocations, work.marks, stages->count),
+        ALLOCATE(&allocations, work.queue, stages->count);
+    ALLOCATE(&allocations, work.passed, stages->count);
+    ALLOCATE(&allocations, work.path, 2 * (size_t)mapped->design.count.channels);
+    ALLOCATE(&allocations, work.visits, 2 * (size_t)mapped->design.count.channels);
+    require_memory(!allocations.failed);
     for (uint32_t s = 0; s < stages->count; s++)
         order[s] = s;
     qsort_r(order, stages->count, sizeof *order, by_group, stages->items);
@@ -332,6 +334,6 @@ bool rates_judge(const struct mapped *mapped, const struct flow *flow, struct ve
     bool is_judged = judge_groups(&work, order, false, verdict);
     if (is_judged && !explains_pace(flow, verdict))
         judge_groups(&work, order, true, verdict);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
     return is_judged;
 }

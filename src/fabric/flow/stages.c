@@ -148,10 +148,11 @@ static uint32_t group_of(struct stages *stages, uint32_t stage)
     return stage;
 }
 
-static void connect_stages(struct stages *stages, uint32_t channel_count, struct holdings *holdings)
+static void connect_stages(struct stages *stages, uint32_t channel_count,
+                           struct allocations *allocations)
 {
     uint32_t *room;
-    require_memory(HOLD(holdings, room, 2 * (size_t)channel_count));
+    require_memory(ALLOCATE(allocations, room, 2 * (size_t)channel_count));
     for (enum side side = INPUTS; side < SIDES; side++) {
         for (uint32_t c = 0; c < channel_count; c++)
             if (stages->ends[c].stages[side] != NO_INDEX)
@@ -227,17 +228,18 @@ static void classify(struct stage *stage, const struct stages *stages,
         stage->weight[OUTPUTS] *= width[OUTPUTS] / width[INPUTS];
 }
 
-void stages_find(struct stages *stages, const struct statistics *whole, struct holdings *holdings)
+void stages_find(struct stages *stages, const struct statistics *whole,
+                 struct allocations *allocations)
 {
     const struct design *design = whole->design;
     *stages = (struct stages){0};
-    require_memory(HOLD(holdings, stages->items, 2 * (size_t)design->count.channels) &&
-                   HOLD(holdings, stages->ends, design->count.channels));
+    require_memory(ALLOCATE(allocations, stages->items, 2 * (size_t)design->count.channels) &&
+                   ALLOCATE(allocations, stages->ends, design->count.channels));
     find_roles(stages, design);
     for (uint32_t e = 0; e < design->count.elements; e++)
         divide_node(stages, whole, e);
     add_outside(stages, whole);
-    connect_stages(stages, design->count.channels, holdings);
+    connect_stages(stages, design->count.channels, allocations);
     find_unseen(stages, design);
     for (uint32_t s = 0; s < stages->count; s++)
         classify(&stages->items[s], stages, whole);

@@ -53,7 +53,8 @@ struct stages {
     struct channel_ends *ends; /* of each channel */
 };
 
-void stages_find(struct stages *stages, const struct statistics *whole, struct holdings *holdings);
+void stages_find(struct stages *stages, const struct statistics *whole,
+                 struct allocations *allocations);
 
 static inline bool has_role(const struct stages *stages, uint32_t channel, enum bus_role role)
 {

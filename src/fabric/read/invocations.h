@@ -43,7 +43,7 @@ struct fabric_survey {
     struct fabric_run **runs;
     size_t mapped_count, run_count;
     struct range window; /* the cycles of each invocation that the sums are of */
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* The mean cycles from one firing to the next; 0 if there was no second. */

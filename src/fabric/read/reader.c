@@ -12,9 +12,9 @@ void cycle_reader_open(struct cycle_reader *reader, struct recording *recording,
     const struct design *design = &run->mapped->design;
     *reader = (struct cycle_reader){
         .recording = recording, .run = run, .filters = {run->start.filter, *filter}};
-    require_memory(block_create(&reader->block, design, &reader->holdings));
+    require_memory(block_create(&reader->block, design, &reader->allocations));
     for (size_t i = 0; i < COUNT_OF(reader->filters); i++) {
-        require_memory(HOLD(&reader->holdings, reader->is_kept[i], design->count.elements));
+        require_memory(ALLOCATE(&reader->allocations, reader->is_kept[i], design->count.elements));
         filter_choose_elements(&reader->filters[i], design, reader->is_kept[i], &(struct error){0});
         reader->is_filtered |= !filter_keeps_all(&reader->filters[i]);
     }
@@ -24,7 +24,7 @@ void cycle_reader_close(struct cycle_reader *reader)
 {
     free(reader->events);
     bytes_free(&reader->content);
-    holdings_free(&reader->holdings);
+    allocations_free(&reader->allocations);
     progress_clear();
 }
 

@@ -22,7 +22,7 @@ struct cycle_reader {
     struct cycle_event waiting; /* the next listed one, if `is_waiting` */
     bool is_waiting;
     uint64_t previous_cycle;
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 void cycle_reader_open(struct cycle_reader *reader, struct recording *recording,

@@ -54,10 +54,10 @@ void transaction_reader_open(struct transaction_reader *reader, struct recording
     const struct design *design = &run->mapped->design;
     struct bus_member *member = NULL;
     *reader = (struct transaction_reader){.recording = recording, run, take, context};
-    require_memory(
-        HOLD(&reader->holdings, reader->buses, design->bus_count) &&
-        (reader->members = hold(&reader->holdings, design->count.channels, sizeof(void *))) &&
-        HOLD(&reader->holdings, member, (size_t)BUS_ROLES * design->bus_count));
+    require_memory(ALLOCATE(&reader->allocations, reader->buses, design->bus_count) &&
+                   (reader->members =
+                        allocate(&reader->allocations, design->count.channels, sizeof(void *))) &&
+                   ALLOCATE(&reader->allocations, member, (size_t)BUS_ROLES * design->bus_count));
     for (uint32_t b = 0; b < design->bus_count; b++) {
         reader->buses[b].least_delay = UINT64_MAX;
         for (enum bus_role role = REQUEST; role < BUS_ROLES; role++) {
@@ -220,5 +220,5 @@ void transaction_reader_close(struct transaction_reader *reader)
         bytes_free(&state->early_data);
     }
     bytes_free(&reader->content);
-    holdings_free(&reader->holdings);
+    allocations_free(&reader->allocations);
 }

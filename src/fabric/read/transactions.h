@@ -47,7 +47,7 @@ struct transaction_reader {
     uint64_t cycle;
     struct beat waiting;
     bool is_waiting;
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* `take` gets each transaction as it ends. */

@@ -5,13 +5,14 @@ enum {
     BLOCK_BYTES = 2 << 20,
 };
 
-bool block_create(struct cycle_block *block, const struct design *design, struct holdings *holdings)
+bool block_create(struct cycle_block *block, const struct design *design,
+                  struct allocations *allocations)
 {
     size_t width = max_u64((size_t)design->count.channels + design->count.elements, 1);
     size_t capacity = min_u64(BLOCK_BYTES / width, LONGEST_BLOCK);
     capacity = capacity < 64 ? max_u64(capacity, 1) : ((capacity / 64 - 1) | 1) * 64;
     *block = (struct cycle_block){design, .capacity = capacity};
-    return HOLD(holdings, block->columns, width * capacity);
+    return ALLOCATE(allocations, block->columns, width * capacity);
 }
 
 struct cycle_block block_within(const struct cycle_block *block, struct range window)

@@ -59,7 +59,7 @@ static inline uint8_t *block_states(const struct cycle_block *block, uint32_t el
 
 /* False for lack of memory. */
 bool block_create(struct cycle_block *block, const struct design *design,
-                  struct holdings *holdings);
+                  struct allocations *allocations);
 
 /* The part of the block that lies in the window, which shares its columns. */
 struct cycle_block block_within(const struct cycle_block *block, struct range window);

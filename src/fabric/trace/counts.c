@@ -3,13 +3,13 @@
 #include "base/range.h"
 
 bool statistics_create(struct statistics *statistics, const struct design *design,
-                       struct holdings *holdings)
+                       struct allocations *allocations)
 {
     *statistics = (struct statistics){.design = design};
-    HOLD(holdings, statistics->elements, design->count.elements);
-    HOLD(holdings, statistics->channels, design->count.channels);
-    HOLD(holdings, statistics->ports_seen, design->count.elements);
-    return !holdings->failed;
+    ALLOCATE(allocations, statistics->elements, design->count.elements);
+    ALLOCATE(allocations, statistics->channels, design->count.channels);
+    ALLOCATE(allocations, statistics->ports_seen, design->count.elements);
+    return !allocations->failed;
 }
 
 /* All but activity, which counts once a cycle however many events show it. */

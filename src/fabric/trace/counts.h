@@ -38,7 +38,7 @@ struct statistics {
 
 /* False for lack of memory. */
 bool statistics_create(struct statistics *statistics, const struct design *design,
-                       struct holdings *holdings);
+                       struct allocations *allocations);
 void statistics_count_event(struct statistics *statistics, const struct cycle_event *event);
 /* The block has been derived. */
 void statistics_count_block(struct statistics *statistics, const struct cycle_block *block);

@@ -17,12 +17,12 @@ const char *const bus_kind_names[BUS_KINDS] = {"read", "write", "both"};
 bool design_create(struct design *design, struct design_sizes room, struct error *error)
 {
     *design = (struct design){.kernel = "", .settings = ""};
-    HOLD(&design->holdings, design->elements, room.elements);
-    HOLD(&design->holdings, design->channels, room.channels);
-    HOLD(&design->holdings, design->nodes, room.nodes);
-    HOLD(&design->holdings, design->edges, room.edges);
-    HOLD(&design->holdings, design->steps, room.steps);
-    return holdings_check(&design->holdings, error);
+    ALLOCATE(&design->allocations, design->elements, room.elements);
+    ALLOCATE(&design->allocations, design->channels, room.channels);
+    ALLOCATE(&design->allocations, design->nodes, room.nodes);
+    ALLOCATE(&design->allocations, design->edges, room.edges);
+    ALLOCATE(&design->allocations, design->steps, room.steps);
+    return allocations_check(&design->allocations, error);
 }
 
 struct element *design_add_element(struct design *design, enum element_kind kind)
@@ -53,7 +53,7 @@ void design_number_ports(struct design *design)
 
 void design_free(struct design *design)
 {
-    holdings_free(&design->holdings);
+    allocations_free(&design->allocations);
 }
 
 static bool is_none_or_below(uint32_t index, uint32_t count)
@@ -116,7 +116,7 @@ static int by_end_and_port(const void *left, const void *right, void *context)
 static void list_channels(struct design *design, enum side side)
 {
     uint32_t *order, count = design->count.channels;
-    if (!HOLD(&design->holdings, order, count))
+    if (!ALLOCATE(&design->allocations, order, count))
         return;
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
@@ -132,7 +132,7 @@ static void list_channels(struct design *design, enum side side)
 static void name_edges(struct design *design)
 {
     uint32_t *carried;
-    if (!HOLD(&design->holdings, carried, design->count.channels))
+    if (!ALLOCATE(&design->allocations, carried, design->count.channels))
         return;
     for (uint32_t e = 0; e < design->count.edges; e++) {
         const struct graph_edge *edge = &design->edges[e];
@@ -141,11 +141,11 @@ static void name_edges(struct design *design)
             uint32_t before = carried[design->steps[i]]++;
             channel->edge = before ? channel->edge : e;
             if (before < EDGES_NAMED)
-                channel->edges = hold_text(&design->holdings, "%s%s%.64s->%.64s", channel->edges,
-                                           before ? " " : "", design->nodes[edge->from].name,
-                                           design->nodes[edge->to].name);
+                channel->edges = allocate_text(
+                    &design->allocations, "%s%s%.64s->%.64s", channel->edges, before ? " " : "",
+                    design->nodes[edge->from].name, design->nodes[edge->to].name);
             else if (before == EDGES_NAMED)
-                channel->edges = hold_text(&design->holdings, "%s ...", channel->edges);
+                channel->edges = allocate_text(&design->allocations, "%s ...", channel->edges);
         }
     }
 }
@@ -165,11 +165,11 @@ bool design_finish(struct design *design, struct error *error)
     for (struct channel *c = design->channels; c < design->channels + design->count.channels; c++) {
         c->is_name_derived = !*c->name;
         if (c->is_name_derived)
-            c->name =
-                hold_text(&design->holdings, "%.80s:%u->%.80s:%u", name_or_outside(design, c->from),
-                          c->from_port, name_or_outside(design, c->to), c->to_port);
+            c->name = allocate_text(&design->allocations, "%.80s:%u->%.80s:%u",
+                                    name_or_outside(design, c->from), c->from_port,
+                                    name_or_outside(design, c->to), c->to_port);
     }
-    return holdings_check(&design->holdings, error);
+    return allocations_check(&design->allocations, error);
 }
 
 const struct channel *design_channel_at(const struct design *design, const struct element *element,

@@ -2,8 +2,8 @@
  * knows: only the elements are required. The values here are part of the file format. */
 #pragma once
 
+#include "base/containers/allocations.h"
 #include "base/containers/bytes.h"
-#include "base/containers/holdings.h"
 #include "base/cursor.h"
 
 #define NO_INDEX UINT32_MAX
@@ -133,7 +133,7 @@ struct design {
     uint32_t bus_count, clock_count;
     struct bus_link *buses;
     const char **clocks; /* none unless there are several; the first counts the cycles */
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* Makes room for so many of each part, and counts none yet. Free it whether this fails or not. */

@@ -83,8 +83,8 @@ static void take_appendix(struct cursor *in, struct design *design)
 {
     take_parts(in, &appendix, &design->bus_count, 1);
     if (least_size(&bus, design->bus_count) + design->clock_count > in->left ||
-        !HOLD(&design->holdings, design->buses, design->bus_count) ||
-        !HOLD(&design->holdings, design->clocks, design->clock_count)) {
+        !ALLOCATE(&design->allocations, design->buses, design->bus_count) ||
+        !ALLOCATE(&design->allocations, design->clocks, design->clock_count)) {
         in->failed = true;
         return;
     }
@@ -104,7 +104,7 @@ bool design_decode(struct cursor content, struct design *design, struct error *e
         content.left)
         return fail(error, "the design is shorter than it says");
     uint8_t *own;
-    if (!design_create(design, count, error) || !HOLD(&design->holdings, own, content.left))
+    if (!design_create(design, count, error) || !ALLOCATE(&design->allocations, own, content.left))
         return fail(error, "out of memory");
     content.at = memcpy(own, content.at, content.left); /* the texts point into it */
     take_parts(&content, &whole, design, 1);

@@ -115,16 +115,18 @@ static void rule_out_jams(const struct halt *halt, uint32_t marks[], uint32_t st
 
 /* Depth first, from the taker of each token that is stalled. */
 static void find_ring(const struct halt *halt, struct run_outcome *outcome,
-                      struct holdings *holdings)
+                      struct allocations *allocations)
 {
     const struct design *design = halt->design;
     struct ring_search search = {.halt = halt};
     uint32_t *marks, *path, *ports; /* a mark is 1 + the place on the path, or NO_INDEX when done */
     struct wait *waits;
-    HOLD(holdings, marks, design->count.elements), HOLD(holdings, path, design->count.elements);
-    HOLD(holdings, ports, design->count.elements), HOLD(holdings, waits, design->count.elements);
-    HOLD(holdings, search.is_unwanted, design->count.channels);
-    if (holdings->failed)
+    ALLOCATE(allocations, marks, design->count.elements),
+        ALLOCATE(allocations, path, design->count.elements);
+    ALLOCATE(allocations, ports, design->count.elements),
+        ALLOCATE(allocations, waits, design->count.elements);
+    ALLOCATE(allocations, search.is_unwanted, design->count.channels);
+    if (allocations->failed)
         return;
     mark_unwanted(&search);
     rule_out_jams(halt, marks, path);
@@ -318,12 +320,12 @@ static uint32_t judge_open_work(const struct halt *halt, struct run_outcome *out
 }
 
 uint32_t judge_ending(const struct halt *halt, struct run_outcome *outcome, struct bytes *message,
-                      struct holdings *holdings)
+                      struct allocations *allocations)
 {
     uint64_t quiet = halt->cycles - halt->quiet_since;
     if (quiet < max_u64(2 * halt->longest_pause, QUIET_IN_RING))
         return NO_INDEX;
-    find_ring(halt, outcome, holdings);
+    find_ring(halt, outcome, allocations);
     if (outcome->ring_length == 0)
         return quiet < QUIET_WITH_NO_RING ? NO_INDEX : judge_open_work(halt, outcome, message);
     outcome->ending = RUN_DEADLOCKED;

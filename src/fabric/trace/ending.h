@@ -20,7 +20,7 @@ struct halt {
     uint64_t cycles, quiet_since, longest_pause;
 };
 
-/* If the design is stuck, sets the ending and any ring, which is put in `holdings`, and says why.
- * Gives the element to blame, or NO_INDEX. */
+/* If the design is stuck, sets the ending and any ring, which is put in `allocations`, and says
+ * why. Gives the element to blame, or NO_INDEX. */
 uint32_t judge_ending(const struct halt *halt, struct run_outcome *outcome, struct bytes *message,
-                      struct holdings *holdings);
+                      struct allocations *allocations);

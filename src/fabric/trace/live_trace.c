@@ -34,7 +34,7 @@ bool live_trace_open(struct live_trace *trace, const char *path, struct error *e
 {
     struct destination destination;
     struct spool *spool = &trace->spool;
-    *trace = (struct live_trace){.room = raw_map(-1, 0, spool_room_size()),
+    *trace = (struct live_trace){.room = raw_map(-1, 0, spool_workspace_size()),
                                  .sink = {write_chunk, trace}};
     return (trace->room || fail(error, "out of memory")) && make_empty(&destination, path, error) &&
            spool_create(spool, NULL, &destination, random_id(), error) &&
@@ -52,6 +52,6 @@ bool live_trace_close(struct live_trace *trace, struct error *error)
     bool is_whole = !trace->lane || spool_finish(&trace->spool, NULL, error);
     spool_release(&trace->spool);
     if (trace->room)
-        munmap(trace->room, spool_room_size());
+        munmap(trace->room, spool_workspace_size());
     return is_whole;
 }

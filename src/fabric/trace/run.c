@@ -25,13 +25,14 @@ static void put_fields(struct bytes *out, const void *numbers, size_t number_cou
 }
 
 static void take_fields(struct cursor *in, void *numbers, size_t number_count,
-                        const char **const texts[], size_t text_count, struct holdings *holdings)
+                        const char **const texts[], size_t text_count,
+                        struct allocations *allocations)
 {
     for (size_t i = 0; i < number_count; i++)
         ((uint64_t *)numbers)[i] = cursor_varint(in);
     for (size_t i = 0; i < text_count; i++) {
         const char *text = cursor_text(in);
-        *texts[i] = *text ? hold_text(holdings, "%s", text) : "";
+        *texts[i] = *text ? allocate_text(allocations, "%s", text) : "";
     }
 }
 
@@ -41,11 +42,11 @@ void run_start_encode(const struct run_start *start, struct bytes *out)
                (const char *[]){start->filter.nodes, start->producer, start->source}, START_TEXTS);
 }
 
-bool run_start_decode(struct cursor *in, struct run_start *start, struct holdings *holdings)
+bool run_start_decode(struct cursor *in, struct run_start *start, struct allocations *allocations)
 {
     take_fields(in, start, START_NUMBERS,
                 (const char **[]){&start->filter.nodes, &start->producer, &start->source},
-                START_TEXTS, holdings);
+                START_TEXTS, allocations);
     return !in->failed && start->filter.period > 0;
 }
 
@@ -63,15 +64,16 @@ void run_outcome_encode(const struct run_outcome *outcome, struct bytes *out)
 }
 
 bool run_outcome_decode(struct cursor *in, const struct design *design, struct run_outcome *outcome,
-                        struct holdings *holdings)
+                        struct allocations *allocations)
 {
     struct run_outcome read = {0};
     take_fields(in, &read, OUTCOME_NUMBERS,
-                (const char **[]){&read.message, &read.facts, &read.gaps}, OUTCOME_TEXTS, holdings);
+                (const char **[]){&read.message, &read.facts, &read.gaps}, OUTCOME_TEXTS,
+                allocations);
     if (in->failed || read.ending >= RUN_ENDINGS || read.ring_length > in->left ||
         read.violations_listed > MOST_VIOLATIONS_LISTED || read.violations_listed > in->left ||
-        (read.ring_length && !HOLD(holdings, read.ring, read.ring_length)) ||
-        (read.violations_listed && !HOLD(holdings, read.violations, read.violations_listed)))
+        (read.ring_length && !ALLOCATE(allocations, read.ring, read.ring_length)) ||
+        (read.violations_listed && !ALLOCATE(allocations, read.violations, read.violations_listed)))
         return false;
     for (size_t i = 0; i < read.ring_length; i++) {
         uint64_t wait = cursor_varint(in);

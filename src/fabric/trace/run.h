@@ -87,10 +87,10 @@ struct run_outcome {
 
 void run_start_encode(const struct run_start *start, struct bytes *out);
 void run_outcome_encode(const struct run_outcome *outcome, struct bytes *out);
-/* Texts and lists are put in `holdings`. */
-bool run_start_decode(struct cursor *in, struct run_start *start, struct holdings *holdings);
+/* Texts and lists are put in `allocations`. */
+bool run_start_decode(struct cursor *in, struct run_start *start, struct allocations *allocations);
 bool run_outcome_decode(struct cursor *in, const struct design *design, struct run_outcome *outcome,
-                        struct holdings *holdings);
+                        struct allocations *allocations);
 
 /* With those of its configuration. */
 static inline uint64_t total_cycles(const struct run_start *start, uint64_t cycles)

@@ -6,10 +6,10 @@ bool sampler_open(struct sampler *sampler, struct trace_sink sink, const struct 
                   struct run_start start, struct error *error)
 {
     *sampler = (struct sampler){sink, design, .start = start};
-    HOLD(&sampler->holdings, sampler->previous, design->count.channels);
-    HOLD(&sampler->holdings, sampler->histories, design->count.channels);
-    HOLD(&sampler->holdings, sampler->violations, MOST_VIOLATIONS_LISTED);
-    return holdings_check(&sampler->holdings, error) &&
+    ALLOCATE(&sampler->allocations, sampler->previous, design->count.channels);
+    ALLOCATE(&sampler->allocations, sampler->histories, design->count.channels);
+    ALLOCATE(&sampler->allocations, sampler->violations, MOST_VIOLATIONS_LISTED);
+    return allocations_check(&sampler->allocations, error) &&
            trace_write_design(sink, design, &sampler->start.design, error);
 }
 
@@ -169,7 +169,7 @@ bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char
         return true;
     sampler->is_running = false;
     struct run_outcome *outcome = &sampler->outcome;
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct bytes text = {0};
     outcome->ending = ending;
     for (uint32_t c = 0; c < sampler->design->count.channels; c++)
@@ -177,7 +177,7 @@ bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char
     struct halt halt = {sampler->design, sampler->histories, sampler->cycle, sampler->quiet_since,
                         sampler->longest_pause};
     uint32_t culprit =
-        ending == RUN_FAULTED ? NO_INDEX : judge_ending(&halt, outcome, &text, &holdings);
+        ending == RUN_FAULTED ? NO_INDEX : judge_ending(&halt, outcome, &text, &allocations);
     outcome->message = text.data && !text.failed ? (const char *)text.data : message;
     outcome->ticks_per_cycle *= !sampler->has_uneven_ticks;
     bool is_done = outcome->ending == RUN_COMPLETED;
@@ -186,7 +186,7 @@ bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char
                                   .kind = is_done ? INVOCATION_DONE : DEVICE_ERROR};
     bool ok = trace_list(&sampler->writer, &closing, error) &&
               trace_end(&sampler->writer, outcome, error);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
     bytes_free(&text);
     return ok;
 }
@@ -194,5 +194,5 @@ bool sampler_end_run(struct sampler *sampler, enum run_ending ending, const char
 void sampler_free(struct sampler *sampler)
 {
     trace_writer_free(&sampler->writer);
-    holdings_free(&sampler->holdings);
+    allocations_free(&sampler->allocations);
 }

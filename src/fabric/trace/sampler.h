@@ -21,7 +21,7 @@ struct sampler {
     struct sample *previous;
     struct channel_history *histories;
     struct violation *violations;
-    struct holdings holdings;
+    struct allocations allocations;
 
     bool is_running; /* then: */
     struct trace_writer writer;

@@ -52,13 +52,13 @@ bool trace_begin(struct trace_writer *writer, struct trace_sink sink, const stru
 {
     static _Atomic uint64_t latest_key;
     *writer = (struct trace_writer){.sink = sink, .filter = start->filter, .key = ++latest_key};
-    block_create(&writer->block, design, &writer->holdings);
-    statistics_create(&writer->statistics, design, &writer->holdings);
-    HOLD(&writer->holdings, writer->is_kept, design->count.elements);
-    HOLD(&writer->holdings, writer->token_values, design->count.channels);
+    block_create(&writer->block, design, &writer->allocations);
+    statistics_create(&writer->statistics, design, &writer->allocations);
+    ALLOCATE(&writer->allocations, writer->is_kept, design->count.elements);
+    ALLOCATE(&writer->allocations, writer->token_values, design->count.channels);
     writer->is_filtered = !filter_keeps_all(&start->filter);
     writer->block.first = start->first_working_cycle;
-    if (!holdings_check(&writer->holdings, error) ||
+    if (!allocations_check(&writer->allocations, error) ||
         !filter_choose_elements(&writer->filter, design, writer->is_kept, error))
         return false;
     size_t plain_size = start_content(writer);
@@ -195,5 +195,5 @@ void trace_writer_free(struct trace_writer *writer)
     bytes_free(&writer->tokens);
     bytes_free(&writer->beats);
     bytes_free(&writer->content);
-    holdings_free(&writer->holdings);
+    allocations_free(&writer->allocations);
 }

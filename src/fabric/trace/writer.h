@@ -26,7 +26,7 @@ struct trace_writer {
     uint64_t token_cycle, *token_values; /* the latest in that list */
     struct bytes beats;
     uint64_t beat_cycle;
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* Once for all the invocations that will name the checksum. */

@@ -93,9 +93,9 @@ bool dxt_each_transfer(struct io_job *job, const struct transfer_observer *obser
                                       .has_offsets = version >= module->first_with_offsets,
                                       .has_threads = version >= module->first_with_threads};
         reading.segment_size = (4 + (size_t)reading.has_threads) * WORD;
-        char room[16];
+        char scratch[16];
         region_open(&reading.region, log, log->modules[module->id],
-                    log_module_name(module->id, room));
+                    log_module_name(module->id, scratch));
         while (region_next_run(&reading.region)) {
             while (read_group(&reading, job, module_with_id(module->traced)))
                 continue;

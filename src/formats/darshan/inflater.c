@@ -146,20 +146,20 @@ static enum inflation bzip2_step(bz_stream *stream, struct step *step)
 enum inflation inflater_read(struct inflater *inflater, uint8_t *out, size_t *size)
 {
     enum inflation state = INFLATION_GOES_ON;
-    size_t room = *size;
-    while (state == INFLATION_GOES_ON && room > 0) {
-        struct step step = {.out_size = room};
-        step.out = out + (*size - room);
+    size_t space = *size;
+    while (state == INFLATION_GOES_ON && space > 0) {
+        struct step step = {.out_size = space};
+        step.out = out + (*size - space);
         size_t offered = step.in_size = fill_window(inflater, 1, &step.in);
         state = inflater->codec == CODEC_NONE    ? copy_step(inflater, &step)
                 : inflater->codec == CODEC_BZIP2 ? bzip2_step(&inflater->bzip2, &step)
                                                  : deflate_step(&inflater->deflate, &step);
         inflater->input.start += offered - step.in_size;
-        if (state == INFLATION_GOES_ON && step.in_size == offered && step.out_size == room)
+        if (state == INFLATION_GOES_ON && step.in_size == offered && step.out_size == space)
             state = INFLATION_STARVED;
-        room = step.out_size;
+        space = step.out_size;
     }
-    *size -= room;
+    *size -= space;
     return state;
 }
 

@@ -20,14 +20,14 @@ static const struct log_format formats[] = {
     {"3.41", LOG_MODULES, 0, true, false},
 };
 
-const char *log_module_name(unsigned id, char room[16])
+const char *log_module_name(unsigned id, char scratch[16])
 {
     static const char *const others[MODULE_COUNT] = {
         [MODULE_DXT_POSIX] = "DXT_POSIX", [MODULE_DXT_MPIIO] = "DXT_MPIIO", [MODULE_APXC] = "APXC"};
-    snprintf(room, 16, "number %u", id % LOG_MODULES);
+    snprintf(scratch, 16, "number %u", id % LOG_MODULES);
     return module_with_id(id)                ? module_with_id(id)->name
            : id < MODULE_COUNT && others[id] ? others[id]
-                                             : room;
+                                             : scratch;
 }
 
 static bool has_magic(const uint8_t mark[MARK_SIZE], bool is_big_endian)

@@ -50,7 +50,7 @@ struct log {
 bool log_read_header(struct log *log, struct error *error);
 
 /* "POSIX", "DXT_MPIIO", or "number 23". */
-const char *log_module_name(unsigned id, char room[16]);
+const char *log_module_name(unsigned id, char scratch[16]);
 
 static inline uint64_t log_word(const struct log *log, const uint8_t *bytes)
 {

@@ -141,8 +141,8 @@ static void keep_foreign_module(struct io_job *job, struct region *region, unsig
 
 static void read_module(struct io_job *job, const struct log *log, unsigned id)
 {
-    char room[16];
-    const char *name = log_module_name(id, room);
+    char scratch[16];
+    const char *name = log_module_name(id, scratch);
     if (log->incomplete >> id & 1)
         messages_add(
             &job->gaps,
@@ -166,14 +166,14 @@ static void report_cut(const struct log *log)
 {
     struct bytes lost = {0};
     for (unsigned i = 0; i < 2 + LOG_MODULES; i++) {
-        char room[16];
+        char scratch[16];
         struct range region = i == 0 ? log->job : i == 1 ? log->names : log->modules[i - 2];
         if (!range_is_empty(region) && region.end > log->size)
             bytes_format(&lost, "%s%s%s", lost.size ? ", " : "",
                          region.start < log->size ? "the rest of " : "",
                          i == 0   ? "the job"
                          : i == 1 ? "the names"
-                                  : log_module_name(i - 2, room));
+                                  : log_module_name(i - 2, scratch));
     }
     if (lost.size)
         messages_add(log->damage, "%s: the log is cut short at byte %" PRIu64 ", and lacks %s",

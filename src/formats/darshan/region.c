@@ -14,10 +14,10 @@ enum {
 
 static uint8_t *room_for_step(struct region *region)
 {
-    uint8_t *room = bytes_extend(&region->buffer, STEP);
-    require_memory(room);
+    uint8_t *scratch = bytes_extend(&region->buffer, STEP);
+    require_memory(scratch);
     region->buffer.size -= STEP;
-    return room;
+    return scratch;
 }
 
 /* Inflates the stream at the start of `rest`, and counts its bytes in `*size`. `*budget` pays for

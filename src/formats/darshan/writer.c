@@ -228,11 +228,11 @@ static void write_facts(struct writing *work)
                               (uint64_t)job->id};
     bytes_append(out, words, sizeof words);
     append_metadata(work, out);
-    size_t room = LOG_JOB_SIZE - out->size - 1, length = strlen(job->command);
-    append_mounts(work, &mounts, room - min_u64(length, room / 2) + 1);
+    size_t space = LOG_JOB_SIZE - out->size - 1, length = strlen(job->command);
+    append_mounts(work, &mounts, space - min_u64(length, space / 2) + 1);
     require_memory(!mounts.failed);
-    if (length > room - mounts.size) {
-        length = room - mounts.size;
+    if (length > space - mounts.size) {
+        length = space - mounts.size;
         messages_add(work->losses, "the command past its first %zu bytes", length);
     }
     for (size_t i = 0; i < length; i++)

@@ -1,7 +1,7 @@
 #include "base/app/alloc.h"
 #include "base/app/visible.h"
 #include "base/text/digits.h"
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 #include "fabric/read/outcome.h"
 #include "fabric/read/reader.h"
 #include "formats/loom/events.h"
@@ -134,9 +134,9 @@ static void print_row(FILE *stream, const struct mapped *mapped,
 void loom_write_statistics(struct recording *recording, const struct fabric_run *run,
                            uint64_t event_count, FILE *stream)
 {
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     struct statistics statistics;
-    fabric_run_statistics(recording, run, &statistics, &holdings);
+    fabric_run_statistics(recording, run, &statistics, &allocations);
     uint64_t ending = run->outcome.ending;
     uint32_t count = run->mapped->design.count.elements;
     fprintf(stream,
@@ -153,5 +153,5 @@ void loom_write_statistics(struct recording *recording, const struct fabric_run 
     fputs("\n\n[node_perf]\n", stream);
     for (uint32_t e = 0; e < count; e++)
         print_row(stream, run->mapped, &statistics, e);
-    holdings_free(&holdings);
+    allocations_free(&allocations);
 }

@@ -28,14 +28,14 @@ struct figure {
 struct summing {
     const struct fabric_run *run;
     struct statistics statistics;
-    struct holdings holdings;
+    struct allocations allocations;
     uint64_t working_cycles;
 };
 
 static uint64_t fact(struct summing *work, const char *key)
 {
     uint64_t value = 0;
-    parse_count(stat_value(work->run->outcome.facts, key, &work->holdings), &value);
+    parse_count(stat_value(work->run->outcome.facts, key, &work->allocations), &value);
     return value;
 }
 
@@ -261,7 +261,7 @@ void loom_write_gem5_statistics(struct recording *recording, const struct fabric
     struct summing work = {
         run, .working_cycles = range_size((struct range){run->start.config_cycles, run->cycles})};
     size_t count;
-    fabric_run_statistics(recording, run, &work.statistics, &work.holdings);
+    fabric_run_statistics(recording, run, &work.statistics, &work.allocations);
     struct figure *figures = list_figures(&work, &count);
     bool is_done = run->outcome.ending == RUN_COMPLETED;
     const char *termination =
@@ -293,5 +293,5 @@ void loom_write_gem5_statistics(struct recording *recording, const struct fabric
     print_lists(&work);
     json_end_object();
     free(figures);
-    holdings_free(&work.holdings);
+    allocations_free(&work.allocations);
 }

@@ -146,7 +146,7 @@ static uint64_t describe_run(struct importing *work, const char *stat, struct ru
     outcome->ending = has_seen(work, DEVICE_ERROR)      ? RUN_FAULTED
                       : has_seen(work, INVOCATION_DONE) ? RUN_COMPLETED
                                                         : RUN_UNFINISHED;
-    if (stat && !read_stat(stat, start, outcome, &cycles, &work->parts.design.holdings, &error))
+    if (stat && !read_stat(stat, start, outcome, &cycles, &work->parts.design.allocations, &error))
         messages_add(damage, "%s", error.text);
     start->first_working_cycle = is_own                  ? start->config_cycles
                                  : work->facts.is_binary ? work->start_cycle

@@ -47,7 +47,7 @@ static bool read_lines(const char *path, struct bytes *lines, struct error *erro
 }
 
 /* "configCycles" is "config_cycles" too. */
-const char *stat_value(const char *lines, const char *key, struct holdings *holdings)
+const char *stat_value(const char *lines, const char *key, struct allocations *allocations)
 {
     for (const char *line = lines; *line; line = strchrnul(line, '\n'), line += *line != 0) {
         const char *at = line + strspn(line, " \t"), *wanted = key;
@@ -60,7 +60,7 @@ const char *stat_value(const char *lines, const char *key, struct holdings *hold
         size_t length = strcspn(at, "\n");
         while (length > 0 && strchr(" \t", at[length - 1]))
             length--;
-        return hold_text(holdings, "%.*s", (int)length, at);
+        return allocate_text(allocations, "%.*s", (int)length, at);
     }
     return "";
 }
@@ -78,21 +78,22 @@ static enum run_ending ending_of(const char *termination, const char *message)
 }
 
 bool read_stat(const char *path, struct run_start *start, struct run_outcome *outcome,
-               uint64_t *cycles, struct holdings *holdings, struct error *error)
+               uint64_t *cycles, struct allocations *allocations, struct error *error)
 {
     struct bytes file = {0};
     bool ok = read_lines(path, &file, error);
     const char *lines = ok ? (const char *)file.data : "";
-    const char *termination = stat_value(lines, "termination", holdings);
-    const char *message = stat_value(lines, "error_message", holdings);
+    const char *termination = stat_value(lines, "termination", allocations);
+    const char *message = stat_value(lines, "error_message", allocations);
     ok = ok &&
          (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
     if (ok) {
-        parse_count(stat_value(lines, "config_cycles", holdings), &start->config_cycles);
-        if (!parse_count(stat_value(lines, "total_config_writes", holdings), &start->config_words))
-            parse_count(stat_value(lines, "config_word_count", holdings), &start->config_words);
-        parse_count(stat_value(lines, "total_cycles", holdings), cycles);
-        outcome->facts = hold_text(holdings, "%.60000s", lines);
+        parse_count(stat_value(lines, "config_cycles", allocations), &start->config_cycles);
+        if (!parse_count(stat_value(lines, "total_config_writes", allocations),
+                         &start->config_words))
+            parse_count(stat_value(lines, "config_word_count", allocations), &start->config_words);
+        parse_count(stat_value(lines, "total_cycles", allocations), cycles);
+        outcome->facts = allocate_text(allocations, "%.60000s", lines);
         outcome->message = strcmp(message, "<none>") == 0 ? "" : message;
         outcome->ending = ending_of(termination, message);
     }

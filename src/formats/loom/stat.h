@@ -6,7 +6,7 @@
 
 /* Fills in the configuration and the facts, the ending and its message, and the cycles in all. */
 bool read_stat(const char *path, struct run_start *start, struct run_outcome *outcome,
-               uint64_t *cycles, struct holdings *holdings, struct error *error);
+               uint64_t *cycles, struct allocations *allocations, struct error *error);
 
 /* In lines of "key: value"; "" if there is none. */
-const char *stat_value(const char *lines, const char *key, struct holdings *holdings);
+const char *stat_value(const char *lines, const char *key, struct allocations *allocations);

@@ -114,10 +114,10 @@ static struct perfetto_place place_for(struct perfetto *trace, const struct inte
 
 static void put_arguments(const struct interval *interval)
 {
-    struct short_text room;
+    struct short_text scratch;
     json_begin_object("args");
     if (interval->op)
-        json_text("file", file_label(interval->op->file, interval->op->module, &room));
+        json_text("file", file_label(interval->op->file, interval->op->module, &scratch));
     if (interval->op && interval->kind != INTERVAL_METADATA)
         json_integer("offset", (int64_t)interval->op->op.offset);
     if (interval->bytes)

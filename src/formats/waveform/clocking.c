@@ -23,7 +23,7 @@ struct clock_link {
 
 struct choosing {
     struct hierarchy *hierarchy;
-    const struct habits *habits;
+    const struct dump_activity *activity;
     const struct ports *ports;
     bool *is_involved; /* of each scope */
 };
@@ -39,17 +39,17 @@ bool is_named_like_clock(const char *name)
            !has_word(name, NEITHER_WORDS " " HIGH_RESET_WORDS " " LOW_RESET_WORDS);
 }
 
-static bool is_clock(const struct hierarchy *hierarchy, const struct habits *habits,
+static bool is_clock(const struct hierarchy *hierarchy, const struct dump_activity *activity,
                      const struct variable *variable)
 {
-    return width_of(hierarchy, variable) == 1 && habits->signals[variable->signal].changes > 0 &&
+    return width_of(hierarchy, variable) == 1 && activity->signals[variable->signal].changes > 0 &&
            is_named_like_clock(variable->name);
 }
 
-static bool is_reset(const struct hierarchy *hierarchy, const struct habits *habits,
+static bool is_reset(const struct hierarchy *hierarchy, const struct dump_activity *activity,
                      const struct variable *variable)
 {
-    (void)habits;
+    (void)activity;
     return width_of(hierarchy, variable) == 1 &&
            has_word(variable->name, HIGH_RESET_WORDS " " LOW_RESET_WORDS) &&
            !has_word(variable->name, NEITHER_WORDS);
@@ -85,16 +85,16 @@ static struct candidates find_candidates(const struct choosing *work, bool for_c
     for (const struct variable *v = hierarchy->variables;
          v && v < hierarchy->variables + hierarchy->variable_count; v++) {
         if (!work->is_involved[v->scope] ||
-            !(for_clock ? is_clock : is_reset)(hierarchy, work->habits, v) ||
+            !(for_clock ? is_clock : is_reset)(hierarchy, work->activity, v) ||
             (!for_clock && found.items &&
              hierarchy->scopes[v->scope].depth > hierarchy->scopes[(*found.items)->scope].depth))
             continue;
         bool is_inverted = !for_clock && is_low_active(v);
-        uint64_t habit =
-            habit_of(work->habits, (struct tap){v->signal, 0, is_inverted}) >> for_clock;
-        if (habit == 0 || idmap_get(&seen, habit))
+        uint64_t signal_activity =
+            activity_of(work->activity, (struct tap){v->signal, 0, is_inverted}) >> for_clock;
+        if (signal_activity == 0 || idmap_get(&seen, signal_activity))
             continue;
-        require_memory(idmap_put(&seen, habit, &found));
+        require_memory(idmap_put(&seen, signal_activity, &found));
         size_t count = found.names.count;
         *APPEND(found.items, count) = v;
         name_list_add(&found.names, name_for(hierarchy, v, is_inverted));
@@ -112,7 +112,7 @@ static const char *busiest_bits(const struct choosing *work)
         for (const struct variable *v = hierarchy->variables;
              v && v < hierarchy->variables + hierarchy->variable_count; v++) {
             uint32_t changes =
-                width_of(hierarchy, v) == 1 ? work->habits->signals[v->signal].changes : 0;
+                width_of(hierarchy, v) == 1 ? work->activity->signals[v->signal].changes : 0;
             most = changes > most ? changes : most;
             if (pass == 1 && changes > most / 2)
                 name_list_add(&list, path_of(hierarchy, v->scope, v->name));
@@ -132,9 +132,9 @@ static bool has_unnamed_clock(const struct choosing *work)
         is_handshake[taps->gate.signal] = true;
     }
     for (size_t s = 0; s < hierarchy->signal_count; s++) {
-        uint64_t changes = work->habits->signals[s].changes;
+        uint64_t changes = work->activity->signals[s].changes;
         has_one |= hierarchy->signals[s].width == 1 && !is_handshake[s] && changes > 2 &&
-                   4 * changes >= 3 * work->habits->moments;
+                   4 * changes >= 3 * work->activity->moments;
     }
     free(is_handshake);
     return has_one;
@@ -143,25 +143,26 @@ static bool has_unnamed_clock(const struct choosing *work)
 static void add_clock(const struct choosing *work, struct clocking *clocking, struct tap tap,
                       const char *name)
 {
-    *APPEND(clocking->clocks, clocking->clock_count) = (struct clock){
-        tap, name, habit_of(work->habits, tap) >> 1, work->habits->signals[tap.signal].changes};
+    *APPEND(clocking->clocks, clocking->clock_count) =
+        (struct clock){tap, name, activity_of(work->activity, tap) >> 1,
+                       work->activity->signals[tap.signal].changes};
 }
 
 /* A logic analyser and a formal tool write one sample for each step of time, and no clock. */
 static bool choose_steps(const struct choosing *work, bool is_given, struct clocking *clocking,
                          struct error *error)
 {
-    const struct habits *habits = work->habits;
-    if (habits->is_flawed && !is_given)
-        return fail(error, "%s, before any clock ticks", habits->flaw.text);
-    if (!is_given && (habits->step != habits->least_step || has_unnamed_clock(work)))
+    const struct dump_activity *activity = work->activity;
+    if (activity->is_flawed && !is_given)
+        return fail(error, "%s, before any clock ticks", activity->flaw.text);
+    if (!is_given && (activity->step != activity->least_step || has_unnamed_clock(work)))
         return fail(
             error,
             "no signal is named like a clock and ticks; if each step of time is a cycle, say "
             "--clock none, or else choose one with --clock. Those that change most are: %s",
             busiest_bits(work));
     clocking->ends_with_mark = variable_called(work->hierarchy, ROOT, "smt_step");
-    clocking->step = clocking->ends_with_mark ? YOSYS_STEP : habits->step ?: 1;
+    clocking->step = clocking->ends_with_mark ? YOSYS_STEP : activity->step ?: 1;
     add_clock(work, clocking, (struct tap){NO_SIGNAL, 0, false}, "none");
     return true;
 }
@@ -218,23 +219,23 @@ static bool choose_resets(const struct choosing *work, const char *given, struct
 
 /* A module may have very many ports, and each asks for its clocks. */
 static void list_clocks(struct clocking *clocking, struct hierarchy *hierarchy,
-                        const struct habits *habits)
+                        const struct dump_activity *activity)
 {
     clocking->links =
         pool_take(&hierarchy->pool, hierarchy->scope_count * sizeof(struct clock_link *));
     for (const struct variable *v = hierarchy->variables;
          v && v < hierarchy->variables + hierarchy->variable_count; v++)
-        if (is_clock(hierarchy, habits, v))
+        if (is_clock(hierarchy, activity, v))
             clocking->links[v->scope] =
                 pool_copy(&hierarchy->pool, &(struct clock_link){v, clocking->links[v->scope]},
                           sizeof(struct clock_link));
 }
 
 bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
-                     const struct habits *habits, const struct ports *ports,
+                     const struct dump_activity *activity, const struct ports *ports,
                      const struct waveform_options *options, struct error *error)
 {
-    struct choosing work = {hierarchy, habits, ports,
+    struct choosing work = {hierarchy, activity, ports,
                             xcalloc(hierarchy->scope_count, sizeof(bool))};
     memset(work.is_involved, ports->count == 0, hierarchy->scope_count);
     for (size_t i = 0; i < ports->count; i++)
@@ -244,7 +245,7 @@ bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
     bool is_chosen = choose_clocks(&work, options->clock, clocking, error) &&
                      choose_resets(&work, options->reset, clocking, error);
     free(work.is_involved);
-    list_clocks(clocking, hierarchy, habits);
+    list_clocks(clocking, hierarchy, activity);
     return is_chosen;
 }
 
@@ -270,16 +271,17 @@ static size_t likeness_of(const struct port *port, const struct variable *clock)
     return 1 + (port->side != SIDES && has_word(clock->name, words[port->side ^ is_answer]));
 }
 
-size_t clock_of_port(const struct clocking *clocking, const struct habits *habits,
+size_t clock_of_port(const struct clocking *clocking, const struct dump_activity *activity,
                      const struct port *port, bool is_end, size_t *sureness)
 {
     size_t best = 0;
     bool has_several = false, is_tied = false;
     *sureness = 0;
     for (const struct clock_link *link = clocking->links[port->module]; link; link = link->next) {
-        uint64_t habit = habit_of(habits, tap_for(link->variable)) >> 1;
+        uint64_t signal_activity = activity_of(activity, tap_for(link->variable)) >> 1;
         size_t clock = 0, likeness = likeness_of(port, link->variable);
-        while (clock + 1 < clocking->clock_count && clocking->clocks[clock].habit != habit)
+        while (clock + 1 < clocking->clock_count &&
+               clocking->clocks[clock].signal_activity != signal_activity)
             clock++;
         has_several |= *sureness && clock != best;
         is_tied =
@@ -294,14 +296,14 @@ size_t clock_of_port(const struct clocking *clocking, const struct habits *habit
     return best;
 }
 
-bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
+bool has_other_clock(const struct clocking *clocking, const struct dump_activity *activity,
                      const struct port *port)
 {
     size_t likeness[2] = {0};
     for (const struct clock_link *link = clocking->links[port->module]; link && !clocking->step;
          link = link->next) {
-        size_t *best =
-            &likeness[habit_of(habits, tap_for(link->variable)) >> 1 != clocking->clocks->habit];
+        size_t *best = &likeness[activity_of(activity, tap_for(link->variable)) >> 1 !=
+                                 clocking->clocks->signal_activity];
         *best = max_u64(*best, likeness_of(port, link->variable));
     }
     return likeness[true] > likeness[false];

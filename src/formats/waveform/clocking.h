@@ -1,13 +1,13 @@
 /* Chooses the clocks and the resets. */
 #pragma once
 
-#include "formats/waveform/habits.h"
+#include "formats/waveform/activity.h"
 #include "formats/waveform/waveform.h"
 
 struct clock {
     struct tap tap;   /* NO_SIGNAL for a capture that has none */
     const char *name; /* as a user would give it */
-    uint64_t habit;
+    uint64_t signal_activity;
     uint32_t changes;
 };
 
@@ -26,16 +26,16 @@ bool is_named_like_clock(const char *name);
 /* Among the signals of the modules that have ports, and of those around them. An error lists the
  * candidates. */
 bool clocking_choose(struct clocking *clocking, struct hierarchy *hierarchy,
-                     const struct habits *habits, const struct ports *ports,
+                     const struct dump_activity *activity, const struct ports *ports,
                      const struct waveform_options *options, struct error *error);
 
 void clocking_free(struct clocking *clocking);
 
 /* Which of several clocks the port runs on, and how sure that is: 0 if nothing tells. `is_end` if
  * the wire goes no further into the port's module. */
-size_t clock_of_port(const struct clocking *clocking, const struct habits *habits,
+size_t clock_of_port(const struct clocking *clocking, const struct dump_activity *activity,
                      const struct port *port, bool is_end, size_t *sureness);
 
 /* With one clock: whether the port's module runs it on another clock. */
-bool has_other_clock(const struct clocking *clocking, const struct habits *habits,
+bool has_other_clock(const struct clocking *clocking, const struct dump_activity *activity,
                      const struct port *port);

@@ -31,19 +31,19 @@ static bool choose_part(struct importing *work, uint32_t *top, uint64_t *depth, 
 static bool find_channels(struct importing *work, uint32_t top, struct error *error)
 {
     struct hierarchy *hierarchy = &work->hierarchy;
-    struct habits habits;
+    struct dump_activity activity;
     if (work->map.wire_count + (work->map.discovers ? work->ports.count : 0) == 0)
         return fail(error,
                     "no handshakes were found; name them in a file for --channels. The likeliest "
                     "signals are: %s",
                     ports_suggest(hierarchy, top));
-    habits_observe(&habits, &work->text, hierarchy, &work->ports);
-    bool is_clocked = clocking_choose(&work->clocking, hierarchy, &habits, &work->ports,
+    activity_observe(&activity, &work->text, hierarchy, &work->ports);
+    bool is_clocked = clocking_choose(&work->clocking, hierarchy, &activity, &work->ports,
                                       &work->map.options, error);
     if (is_clocked)
-        wiring_find(&work->wiring, &(struct wiring_facts){hierarchy, &habits, &work->clocking,
+        wiring_find(&work->wiring, &(struct wiring_facts){hierarchy, &activity, &work->clocking,
                                                           &work->ports, &work->map, top});
-    habits_free(&habits);
+    activity_free(&activity);
     return is_clocked &&
            (work->wiring.wire_count > 0 ||
             fail(error, "no handshake runs on %s; choose another with --clock",
@@ -82,8 +82,8 @@ static bool understand(struct importing *work, const struct waveform_options *op
     struct name_list clocks = {0};
     for (size_t i = 0; i < work->wiring.clock_count; i++)
         name_list_add(&clocks, work->wiring.clocks[i]->name);
-    work->design.settings = hold_text(
-        &work->design.holdings, "clock=%s reset=%s%s%s", name_list_finish(&clocks, hierarchy),
+    work->design.settings = allocate_text(
+        &work->design.allocations, "clock=%s reset=%s%s%s", name_list_finish(&clocks, hierarchy),
         work->clocking.reset_name, *hierarchy->timescale ? " tick=" : "", hierarchy->timescale);
     return true;
 }

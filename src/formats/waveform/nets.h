@@ -1,10 +1,10 @@
 /* Which ports are on one wire. */
 #pragma once
 
-#include "formats/waveform/habits.h"
+#include "formats/waveform/activity.h"
 
 /* Gives for each port the first of those on its wire. The caller frees the list. */
-uint32_t *nets_find(const struct hierarchy *hierarchy, const struct habits *habits,
+uint32_t *nets_find(const struct hierarchy *hierarchy, const struct dump_activity *activity,
                     const struct ports *ports);
 
 /* Where the wire of a port leads, if no other module has a port on it. */
@@ -15,7 +15,7 @@ enum reach {
 };
 
 /* Gives that for each port. The caller frees the list. */
-enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct habits *habits,
+enum reach *nets_find_reach(const struct hierarchy *hierarchy, const struct dump_activity *activity,
                             const struct ports *ports, const uint32_t firsts[]);
 
 static inline uint64_t tap_key(struct tap tap)

@@ -22,7 +22,7 @@ static uint64_t current_cycle(const struct sampling *work)
 }
 
 /* Such a request begins when it is first offered, and APB's with the cycle of setup before that. */
-static void note_lead(struct sampling *work, size_t index)
+static void note_leader(struct sampling *work, size_t index)
 {
     const struct wire *wire = &work->wiring->wires[index];
     uint8_t handshake = work->samples[index].handshake;
@@ -48,7 +48,7 @@ static bool sample_wires(struct sampling *work, size_t clock, enum moment_side s
         sample_wire(work->hierarchy, wire, side, &work->samples[c], &work->beats[c]);
         are_known &= !work->samples[c].is_handshake_unknown;
         if (wire->is_answer)
-            note_lead(work, c);
+            note_leader(work, c);
     }
     work->latest_edge[clock] = current_cycle(work);
     return are_known;
@@ -63,8 +63,9 @@ static void check_twins(struct sampling *work, uint64_t time)
 {
     struct wiring *wiring = work->wiring;
     struct hierarchy *hierarchy = work->hierarchy;
-    for (size_t i = wiring->twin_count; i-- > 0;) {
-        const struct port *port = wiring->twins[i].port, *original = wiring->twins[i].original;
+    for (size_t i = wiring->lookalike_count; i-- > 0;) {
+        const struct port *port = wiring->lookalikes[i].port,
+                          *original = wiring->lookalikes[i].original;
         if (!differ(hierarchy, port->taps.valid, original->taps.valid) &&
             !differ(hierarchy, port->taps.ready, original->taps.ready))
             continue;
@@ -74,7 +75,7 @@ static void check_twins(struct sampling *work, uint64_t time)
             "; --channels can correct that\n",
             path_of(hierarchy, port->scope, port->name),
             path_of(hierarchy, original->scope, original->name), time);
-        wiring->twins[i] = wiring->twins[--wiring->twin_count];
+        wiring->lookalikes[i] = wiring->lookalikes[--wiring->lookalike_count];
     }
 }
 
@@ -173,9 +174,9 @@ static void watch_all(const struct sampling *work, struct vcd_scan *scan)
         vcd_scan_watch(scan, work->clocking->resets[i].signal);
     for (size_t i = 0; i < wiring->wire_count; i++)
         watch_wire(scan, &wiring->wires[i]);
-    for (size_t i = 0; i < wiring->twin_count; i++) {
-        vcd_scan_watch(scan, wiring->twins[i].port->taps.valid.signal);
-        vcd_scan_watch(scan, wiring->twins[i].port->taps.ready.signal);
+    for (size_t i = 0; i < wiring->lookalike_count; i++) {
+        vcd_scan_watch(scan, wiring->lookalikes[i].port->taps.valid.signal);
+        vcd_scan_watch(scan, wiring->lookalikes[i].port->taps.ready.signal);
     }
 }
 

@@ -5,16 +5,16 @@
 #include "formats/waveform/clocking.h"
 
 /* A port that was taken for a part of a channel because it behaved so at first. */
-struct twin {
+struct lookalike {
     const struct port *port;
     const struct port *original;
 };
 
 struct wiring {
     struct wire *wires; /* by name */
-    struct twin *twins;
+    struct lookalike *lookalikes;
     struct bus_link *buses;
-    size_t wire_count, twin_count, bus_count;
+    size_t wire_count, lookalike_count, bus_count;
     const struct clock **clocks; /* those that wires run on */
     size_t clock_count;
     struct bytes gaps; /* lines on what was left out or guessed */
@@ -22,7 +22,7 @@ struct wiring {
 
 struct wiring_facts {
     struct hierarchy *hierarchy;
-    const struct habits *habits;
+    const struct dump_activity *activity;
     const struct clocking *clocking;
     const struct ports *ports;
     const struct channel_map *map;

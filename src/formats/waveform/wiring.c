@@ -138,7 +138,8 @@ static void add_twins(struct wiring *wiring, struct net net, const struct port *
 {
     for (size_t i = 0; i < net.count; i++)
         if (!share_signals(&net.ports[i]->taps, &original->taps))
-            *APPEND(wiring->twins, wiring->twin_count) = (struct twin){net.ports[i], original};
+            *APPEND(wiring->lookalikes, wiring->lookalike_count) =
+                (struct lookalike){net.ports[i], original};
 }
 
 static void choose_clock(const struct connecting *work, struct net net,
@@ -148,7 +149,7 @@ static void choose_clock(const struct connecting *work, struct net net,
     for (size_t i = 0; work->facts->clocking->clock_count > 1 && i < net.count; i++) {
         const struct port *port = net.ports[i];
         size_t sureness,
-            clock = clock_of_port(work->facts->clocking, work->facts->habits, port,
+            clock = clock_of_port(work->facts->clocking, work->facts->activity, port,
                                   port == placed[INPUTS] || port == placed[OUTPUTS], &sureness);
         if (sureness > 0 && sureness >= most) {
             most = sureness;
@@ -171,7 +172,7 @@ static void add_net(struct connecting *work, struct net net)
         const struct port *port = net.ports[i];
         mapped = mapped ?: idmap_get(&work->mapped_by_valid, tap_key(port->taps.valid));
         is_on_other_clock |= facts->clocking->clock_count == 1 &&
-                             has_other_clock(facts->clocking, facts->habits, port);
+                             has_other_clock(facts->clocking, facts->activity, port);
         is_pairing_guessed &= port->is_pairing_guessed;
         found.taps.may_withdraw |= port->taps.may_withdraw;
         if (found.taps.field_count == 0) {
@@ -310,8 +311,8 @@ void wiring_find(struct wiring *wiring, const struct wiring_facts *facts)
         *APPEND(wiring->wires, wiring->wire_count) = *wire;
         require_memory(idmap_put(&work.mapped_by_valid, tap_key(wire->taps.valid), wire));
     }
-    uint32_t *firsts = nets_find(facts->hierarchy, facts->habits, facts->ports);
-    work.reaches = nets_find_reach(facts->hierarchy, facts->habits, facts->ports, firsts);
+    uint32_t *firsts = nets_find(facts->hierarchy, facts->activity, facts->ports);
+    work.reaches = nets_find_reach(facts->hierarchy, facts->activity, facts->ports, firsts);
     add_nets(&work, firsts);
     free(work.reaches);
     if (wiring->wire_count)
@@ -336,7 +337,7 @@ void wiring_find(struct wiring *wiring, const struct wiring_facts *facts)
 void wiring_free(struct wiring *wiring)
 {
     free(wiring->wires);
-    free(wiring->twins);
+    free(wiring->lookalikes);
     free(wiring->buses);
     free(wiring->clocks);
     bytes_free(&wiring->gaps);
@@ -378,7 +379,8 @@ bool wiring_build_design(const struct wiring *wiring, struct design *design, str
     idmap_free(&elements);
     design->buses = wiring->buses;
     design->bus_count = (uint32_t)wiring->bus_count;
-    if (wiring->clock_count > 1 && HOLD(&design->holdings, design->clocks, wiring->clock_count))
+    if (wiring->clock_count > 1 &&
+        ALLOCATE(&design->allocations, design->clocks, wiring->clock_count))
         for (; design->clock_count < wiring->clock_count; design->clock_count++)
             design->clocks[design->clock_count] = wiring->clocks[design->clock_count]->name;
     design_number_ports(design);

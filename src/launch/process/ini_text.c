@@ -35,7 +35,7 @@ static int length_before_comment(const char *line, const char *end)
 }
 
 /* inih would take an indented line for more of the one before, and cut a long one in two. */
-static char *next_line(char *line, int room, void *context)
+static char *next_line(char *line, int space, void *context)
 {
     struct reading *reading = context;
     if (!*reading->rest || reading->failed_line)
@@ -43,9 +43,9 @@ static char *next_line(char *line, int room, void *context)
     reading->line++;
     const char *start = reading->rest + strspn(reading->rest, " \t"), *end = strchrnul(start, '\n');
     reading->rest = end + (*end != 0);
-    if (snprintf(line, (size_t)room, "%.*s", length_before_comment(start, end), start) >= room) {
+    if (snprintf(line, (size_t)space, "%.*s", length_before_comment(start, end), start) >= space) {
         reading->failed_line = reading->line;
-        error_set(reading->error, "it is longer than %d characters", room - 1);
+        error_set(reading->error, "it is longer than %d characters", space - 1);
         return NULL;
     }
     if (*line == '[' && strchr(line, ']'))

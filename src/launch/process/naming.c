@@ -34,14 +34,14 @@ bool destination_init(struct destination *destination, const char *pattern, cons
            site_group(&destination->group, error);
 }
 
-bool is_from_other_node(const struct occupant *occupant)
+bool is_from_other_node(const struct existing_file *existing)
 {
-    return *occupant->host && strcmp(occupant->host, node_name().text) != 0;
+    return *existing->host && strcmp(existing->host, node_name().text) != 0;
 }
 
-static bool is_of_this_job(const struct occupant *occupant)
+static bool is_of_this_job(const struct existing_file *existing)
 {
-    return *occupant->job_family && strcmp(occupant->job_family, launch_job_family().text) == 0;
+    return *existing->job_family && strcmp(existing->job_family, launch_job_family().text) == 0;
 }
 
 static bool names_file(const char *text, const char *path)
@@ -90,7 +90,7 @@ static bool is_free(const char *path, char *const command[], bool is_shared)
     struct stat status;
     if (!raw_stat(AT_FDCWD, path, &status))
         return true;
-    return is_shared && S_ISREG(status.st_mode) && occupant_of(path).kind != OCCUPANT_OTHER &&
+    return is_shared && S_ISREG(status.st_mode) && existing_file_at(path).kind != EXISTING_OTHER &&
            !command_reads(command, path);
 }
 
@@ -111,12 +111,12 @@ static void move_to_free_name(struct destination *destination, const char *taken
 bool placement_avoid(struct destination *destination, char *const command[], bool is_shared,
                      struct error *notice)
 {
-    struct occupant occupant = occupant_of(destination->path);
-    bool is_input = occupant.kind != OCCUPANT_NONE && command_reads(command, destination->path);
-    bool can_force = destination->claim == CLAIMS_OLD_NAME && occupant.identity && is_forced();
+    struct existing_file existing = existing_file_at(destination->path);
+    bool is_input = existing.kind != EXISTING_NONE && command_reads(command, destination->path);
+    bool can_force = destination->claim == CLAIMS_OLD_NAME && existing.identity && is_forced();
     bool is_output =
-        !command && occupant.kind == OCCUPANT_EMPTY && is_standard_output(destination->path);
-    if (!is_input && !is_output && (occupant.kind != OCCUPANT_OTHER || can_force))
+        !command && existing.kind == EXISTING_EMPTY && is_standard_output(destination->path);
+    if (!is_input && !is_output && (existing.kind != EXISTING_OTHER || can_force))
         return false;
     struct file_name taken;
     snprintf(taken.path, sizeof taken.path, "%s", destination->path);
@@ -126,7 +126,7 @@ bool placement_avoid(struct destination *destination, char *const command[], boo
     error_set(notice, "%s %s, so it stays as it is; recording in %s", taken.path,
               is_input            ? "is named by the command"
               : is_output         ? "takes the program's own output"
-              : occupant.identity ? "is not a recording"
+              : existing.identity ? "is not a recording"
                                   : "cannot be read",
               destination->path);
     return true;
@@ -136,11 +136,11 @@ void placement_look(struct destination *destination)
 {
     if (destination->claim != CLAIMS_OLD_NAME)
         return;
-    struct occupant occupant = occupant_of(destination->path);
+    struct existing_file existing = existing_file_at(destination->path);
     bool may_replace =
-        is_forced() || (occupant.kind == OCCUPANT_RECORDING && !is_of_this_job(&occupant) &&
+        is_forced() || (existing.kind == EXISTING_RECORDING && !is_of_this_job(&existing) &&
                         !spool_is_appending_to(destination->path));
-    destination->replaces = may_replace ? occupant.identity : 0;
+    destination->replaces = may_replace ? existing.identity : 0;
 }
 
 bool placement_has_moved(const struct destination *destination, struct error *notice)
@@ -149,14 +149,14 @@ bool placement_has_moved(const struct destination *destination, struct error *no
     if (destination->claim != CLAIMS_OLD_NAME || destination->place.rank != 0 ||
         KERNEL(faccessat, AT_FDCWD, (uintptr_t)aside.path, F_OK) != 0)
         return false;
-    struct occupant occupant = occupant_of(destination->path);
-    if (is_of_this_job(&occupant))
+    struct existing_file existing = existing_file_at(destination->path);
+    if (is_of_this_job(&existing))
         error_set(notice,
                   "%s has another part of this job; this part is in %s, and is read with it",
                   destination->path, aside.path);
     else
         error_set(notice, "%s has written %s meanwhile; this recording is in %s",
-                  occupant.kind == OCCUPANT_RECORDING ? "another job" : "something else",
+                  existing.kind == EXISTING_RECORDING ? "another job" : "something else",
                   destination->path, aside.path);
     return true;
 }

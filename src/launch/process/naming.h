@@ -16,7 +16,7 @@
 bool destination_init(struct destination *destination, const char *pattern, const char *program,
                       uint64_t owner, struct error *error);
 
-bool is_from_other_node(const struct occupant *occupant);
+bool is_from_other_node(const struct existing_file *existing);
 
 /* Moves the destination to a free name if what has its own must stay, and then says so in `notice`
  * and returns true. `command` may be NULL. With `is_shared`, other processes must come to the same

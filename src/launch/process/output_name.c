@@ -23,14 +23,14 @@ static void write_date(char *text, size_t size)
     snprintf(text, size, "%u-%02u-%02u", year, month + 1, day + 1);
 }
 
-static const char *text_or_number(const char *text, uint64_t number, char room[32])
+static const char *text_or_number(const char *text, uint64_t number, char scratch[32])
 {
-    snprintf(room, 32, "%" PRIu64, number);
-    return *text ? text : room;
+    snprintf(scratch, 32, "%" PRIu64, number);
+    return *text ? text : scratch;
 }
 
 /* NULL if the letter is no field. */
-static const char *field(char letter, const char *program, char room[32])
+static const char *field(char letter, const char *program, char scratch[32])
 {
     struct launch launch;
     switch (letter) {
@@ -39,16 +39,16 @@ static const char *field(char letter, const char *program, char room[32])
     case 'c':
         return basename(program);
     case 'd':
-        write_date(room, 32);
-        return room;
+        write_date(scratch, 32);
+        return scratch;
     case 'u':
         return text_or_number(environment_value(*environment_value("USER") ? "USER" : "LOGNAME"),
-                              getuid(), room);
+                              getuid(), scratch);
     case 'i':
     case 'j':
         launch_read(&launch);
         return text_or_number(letter == 'j' ? launch_job_id() : "",
-                              launch.key ? launch.key >> 32 : (uint64_t)getpid(), room);
+                              launch.key ? launch.key >> 32 : (uint64_t)getpid(), scratch);
     default:
         return NULL;
     }
@@ -58,8 +58,8 @@ bool output_name_expand(const char *pattern, const char *program, char *name, si
 {
     size_t used = 0;
     for (; *pattern && used < size; pattern++) {
-        char room[32];
-        const char *text = *pattern == '%' ? field(pattern[1], program, room) : NULL;
+        char scratch[32];
+        const char *text = *pattern == '%' ? field(pattern[1], program, scratch) : NULL;
         if (!text)
             name[used++] = *pattern;
         pattern += text != NULL;

@@ -34,12 +34,12 @@ static bool prepare_folder(const char *folder, struct error *error)
 }
 
 bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
-                 spool_settler *settle, struct error *error)
+                 spool_flusher *flush, struct error *error)
 {
     char folder[PATH_MAX];
     for (size_t choice = 0; spool_folder(choice, folder); choice++) {
         if (!prepare_folder(folder, error) ||
-            !spool_create_in(folder, spool, destination, stream, settle, error))
+            !spool_create_in(folder, spool, destination, stream, flush, error))
             continue;
         if (notes_begin(spool, error))
             return true;

@@ -17,7 +17,7 @@ bool spool_folder(size_t choice, char folder[PATH_MAX]);
 /* Creates this process's spool in the first folder that has room for it and its first lane, for
  * notes. */
 bool spool_begin(struct spool *spool, const struct destination *destination, uint64_t stream,
-                 spool_settler *settle, struct error *error);
+                 spool_flusher *flush, struct error *error);
 
 /* Whether a process on this node, recorded by preloading alone, is still adding to a file. */
 bool spool_is_appending_to(const char *recording);

@@ -41,7 +41,7 @@ enum job_field {
 };
 
 /* Set by the first recorded process of a rank, for those that it starts. */
-#define VARIABLE_LEAD "WEFT_LEAD"
+#define VARIABLE_LEADER "WEFT_LEAD"
 /* With preloading alone, set by the first process that has its output: an id for the run, and a
  * hash of that output's path. */
 #define VARIABLE_RUN "WEFT_RUN"

@@ -185,7 +185,7 @@ static void add_to_launch(struct recorded_job *job, const struct stream *stream,
                           const struct led_rank *rank, bool is_on_new_node)
 {
     job->is_launch = true;
-    job->face = speaks_better(stream, job->face) ? stream : job->face;
+    job->main_stream = speaks_better(stream, job->main_stream) ? stream : job->main_stream;
     job->rank_count = max_u64(job->rank_count, max_u64(rank->size, rank->rank + 1));
     job->node_count += is_on_new_node;
     job->lacks_clock_error |= !rank->is_measured && !rank->is_kept;
@@ -208,7 +208,7 @@ static void find_jobs(struct grouping *work)
             process && process->first != stream ? process->first : idmap_get(&firsts, key);
         stream->job = first ? first->job : recording->job_count;
         if (!first) {
-            APPEND(recording->jobs, recording->job_count)->face = stream;
+            APPEND(recording->jobs, recording->job_count)->main_stream = stream;
             require_memory(idmap_put(&firsts, key, stream));
         }
         struct recorded_job *job = &recording->jobs[stream->job];

@@ -5,10 +5,10 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "launch/process/keeper_start.h"
-#include "launch/process/lead.h"
 #include "launch/process/naming.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
+#include "launch/process/rank_leader.h"
 #include "launch/process/site.h"
 #include "launch/process/spool_folder.h"
 #include "launch/process/variables.h"
@@ -92,7 +92,7 @@ static bool begin_alone(struct job *job, char *const command[], struct moment or
     if (!destination_create(&job->destination, error))
         return false;
     /* The file's first chunk is the owner's, which is how late writers know the file. */
-    if (spool_begin(&job->spool, &job->destination, job->destination.owner, job->settle, error) &&
+    if (spool_begin(&job->spool, &job->destination, job->destination.owner, job->flush, error) &&
         note_origin(&job->spool, ROLE_JOB, command, origin, error) &&
         note_mounts(&job->spool, error) && spool_drain(&job->spool, job->spool.lanes[0], error) &&
         install_preload(PROBE, error))
@@ -105,22 +105,22 @@ static bool begin_alone(struct job *job, char *const command[], struct moment or
 static bool begin_as_rank(struct job *job, const struct launch *launch, char *const command[],
                           struct moment origin, struct error *error)
 {
-    char lead[LEAD_TEXT_SIZE];
-    lead_take(&job->destination, launch);
+    char leader_text[LEADER_TEXT_SIZE];
+    rank_leader_become(&job->destination, launch);
     if (!install_preload(PROBE, error))
         return false;
-    if (!spool_begin(&job->spool, &job->destination, job->destination.owner, job->settle, error)) {
+    if (!spool_begin(&job->spool, &job->destination, job->destination.owner, job->flush, error)) {
         job->destination.owner = 0;
         direct_probe(job, origin);
         error->text[0] = 0; /* the probe will try too, and say what is wrong */
         return false;
     }
     job->spool.header->is_optional = true;
-    lead_open_stage(&job->destination, &job->spool, lead);
-    set_variable(VARIABLE_LEAD, lead);
+    rank_leader_open_stage(&job->destination, &job->spool, leader_text);
+    set_variable(VARIABLE_LEADER, leader_text);
     struct error ignored; /* these notes matter only beside a gap */
     if (note_origin(&job->spool, ROLE_JOB, command, origin, &ignored))
-        lead_note_rank(&job->spool, launch, &ignored);
+        note_rank(&job->spool, launch, &ignored);
     return true;
 }
 
@@ -137,10 +137,10 @@ static bool begin_for_launcher(struct job *job, struct error *error)
     return is_writable && install_preload(PROBE, error);
 }
 
-bool job_begin(struct job *job, const char *pattern, char *const command[], spool_settler *settle,
+bool job_begin(struct job *job, const char *pattern, char *const command[], spool_flusher *flush,
                struct error *error)
 {
-    *job = (struct job){.settle = settle};
+    *job = (struct job){.flush = flush};
     char target[PATH_MAX];
     struct launch launch;
     struct moment origin = moment_now();
@@ -211,7 +211,7 @@ static struct leftovers sweep_processes(const struct job *job)
     struct leftovers leftovers = {.job = job};
     struct sweeper sweeper = {
         job->destination.owner,
-        job->settle,
+        job->flush,
         count_leftover,
         &leftovers,
         job->destination.owner ? NULL : job->destination.path,
@@ -258,13 +258,13 @@ static bool has_changed_since(const char *path, struct timespec time)
 static bool has_ranks_written(const struct job *job)
 {
     /* A change to the folder has a network file system forget which names it lacked. */
-    struct destination trial = job->destination;
-    trial.owner = random_id();
-    if (destination_create(&trial, &(struct error){0}))
-        close(trial.holder.fd);
-    destination_discard(&trial);
-    return has_changed_since(trial.path, job->start) ||
-           has_changed_since(folder_of(side_folder_name(&trial, 0).path).path, job->start);
+    struct destination test_file = job->destination;
+    test_file.owner = random_id();
+    if (destination_create(&test_file, &(struct error){0}))
+        close(test_file.holder.fd);
+    destination_discard(&test_file);
+    return has_changed_since(test_file.path, job->start) ||
+           has_changed_since(folder_of(side_folder_name(&test_file, 0).path).path, job->start);
 }
 
 static void end_for_launcher(const struct job *job, struct messages *warnings)
@@ -311,7 +311,7 @@ void job_end(struct job *job, int status, struct messages *warnings)
         messages_add(warnings, "%s outlived the command, and will add to %s until ending",
                      count_text(leftovers.running_count, "process").text, job->destination.path);
     if (leftovers.running_count > 0 && (is_rank || *launch_job_family().text))
-        spool_copy_followers(&job->spool, job->settle);
+        spool_copy_followers(&job->spool, job->flush);
     free(leftovers.running);
 
     /* A job with a stream still to come stays without an end, so that readers notice. */

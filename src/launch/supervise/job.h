@@ -12,7 +12,7 @@
 struct job {
     struct spool spool;
     struct destination destination;
-    spool_settler *settle;
+    spool_flusher *flush;
     pid_t command, keeper;
     struct timespec start; /* by the clock of the output's file system, for a launcher */
     struct error notice;   /* empty, or why the recording has another name than was asked for */
@@ -20,7 +20,7 @@ struct job {
 
 /* Sets this process's environment, which its children inherit. After a failure nothing is left of
  * the job on disk, nor in the environment, unless the error is empty: the probe is then to try. */
-bool job_begin(struct job *job, const char *pattern, char *const command[], spool_settler *settle,
+bool job_begin(struct job *job, const char *pattern, char *const command[], spool_flusher *flush,
                struct error *error);
 
 void job_state_gap(struct job *job, const char *text);

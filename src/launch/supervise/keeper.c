@@ -26,7 +26,7 @@ enum {
     FIRST_URGENT_SAVE_MS = 100,
     URGENT_INTERVAL_MS = 500,
     URGENT_SECONDS = 600,
-    DEADLINE_LEAD_SECONDS = 2,
+    DEADLINE_MARGIN_SECONDS = 2,
 };
 
 struct keeper {
@@ -63,7 +63,7 @@ static const struct listed_spool *living_leader(const struct keeper *keeper)
     const struct listed_spool *found = NULL;
     for (const struct listed_spool *spool = keeper->spools.items;
          spool < keeper->spools.items + keeper->spools.count; spool++)
-        if (spool->is_alive && spool->header.leads &&
+        if (spool->is_alive && spool->header.is_leader &&
             (!found || spool->header.pid == keeper->starter))
             found = spool;
     return found;
@@ -74,7 +74,7 @@ static const struct listed_spool *leader_of(const struct keeper *keeper,
 {
     for (const struct listed_spool *spool = keeper->spools.items;
          spool < keeper->spools.items + keeper->spools.count; spool++)
-        if (spool->header.leads &&
+        if (spool->header.is_leader &&
             spool->header.destination.owner == follower->header.destination.owner)
             return spool;
     return NULL;
@@ -84,7 +84,8 @@ static bool has_dying_process(const struct keeper *keeper)
 {
     for (const struct listed_spool *spool = keeper->spools.items;
          spool < keeper->spools.items + keeper->spools.count; spool++) {
-        const struct listed_spool *leader = spool->header.leads ? NULL : leader_of(keeper, spool);
+        const struct listed_spool *leader =
+            spool->header.is_leader ? NULL : leader_of(keeper, spool);
         if (spool->is_alive && leader && !leader->is_alive)
             return true;
     }
@@ -102,7 +103,7 @@ static void sweep_if_dead(const struct keeper *keeper, const struct listed_spool
         return;
     if (leader && !keeper->holds_folder)
         destination_restore(destination, STDIN_FILENO, &ignored);
-    sweep(spool->path, &(struct sweeper){.settle = keeper->saving.settle}, &ignored);
+    sweep(spool->path, &(struct sweeper){.flush = keeper->saving.flush}, &ignored);
 }
 
 static void tend_spools(struct keeper *keeper)
@@ -115,7 +116,7 @@ static void tend_spools(struct keeper *keeper)
     for (int leaders = 0; leaders < 2; leaders++) {
         for (const struct listed_spool *spool = keeper->spools.items;
              spool < keeper->spools.items + keeper->spools.count; spool++) {
-            if (spool->header.leads != leaders)
+            if (spool->header.is_leader != leaders)
                 continue;
             if (spool->is_alive)
                 spool_mark_alive(spool->path);
@@ -227,8 +228,8 @@ static struct keeper keeper_for(const uint64_t orders[KEEPER_ORDERS])
     sigemptyset(&warning);
     sigaddset(&warning, SIGTERM);
     struct moment now = moment_now();
-    uint64_t time_left = range_size(
-        (struct range){now.date / NS_PER_SECOND + DEADLINE_LEAD_SECONDS, orders[KEEPER_DEADLINE]});
+    uint64_t time_left = range_size((struct range){
+        now.date / NS_PER_SECOND + DEADLINE_MARGIN_SECONDS, orders[KEEPER_DEADLINE]});
     struct keeper keeper = {orders[KEEPER_ID],
                             orders[KEEPER_INTERVAL],
                             (pid_t)orders[KEEPER_STARTER],
@@ -244,7 +245,7 @@ static struct keeper keeper_for(const uint64_t orders[KEEPER_ORDERS])
 }
 
 /* It starts with all signals blocked, and they stay so. */
-void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_settler *settle)
+void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_flusher *flush)
 {
     closefrom(STDERR_FILENO + 1);
     if (open("/dev/null", O_WRONLY) != STDOUT_FILENO)
@@ -252,7 +253,7 @@ void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_settler *settle)
     if (fcntl(STDERR_FILENO, F_GETFD) < 0)
         dup2(STDOUT_FILENO, STDERR_FILENO);
     struct keeper keeper = keeper_for(orders);
-    keeper.saving.settle = settle;
+    keeper.saving.flush = flush;
     if (orders[KEEPER_IS_TASK])
         leave_listener(keeper.signals);
 

@@ -18,4 +18,4 @@
 
 /* Its standard input is the descriptor that keeper_start gave it: the owner's file, or the locked
  * folder of the stages. */
-void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_settler *settle);
+void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_flusher *flush);

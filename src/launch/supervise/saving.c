@@ -59,12 +59,12 @@ bool saving_save(struct saving *saving, const struct spool_list *spools)
         snprintf(target.path, sizeof target.path, "%s", next.path) < (int)sizeof target.path &&
         destination_write(side_folder_open(any, next.path), "", 0);
     for (size_t i = 0; ok && i < spools->count; i++)
-        ok = spool_copy(spools->items[i].path, &target, saving->settle, &ignored);
+        ok = spool_copy(spools->items[i].path, &target, saving->flush, &ignored);
     for (size_t i = 0; ok && i < spools->count; i++) {
         const struct spool_header *header = &spools->items[i].header;
-        if (header->leads && any->place.launch)
+        if (header->is_leader && any->place.launch)
             ok = save_stage(saving, &header->destination, chunks.path);
-        else if (header->leads)
+        else if (header->is_leader)
             ok = save_working_file(&header->destination, chunks.path);
     }
     flush_file(chunks.path);

@@ -4,9 +4,9 @@
 #include "base/containers/idmap.h"
 #include "launch/supervise/sweep.h"
 
-/* Zeroed but for `settle` is ready. */
+/* Zeroed but for `flush` is ready. */
 struct saving {
-    spool_settler *settle;
+    spool_flusher *flush;
     struct idmap stages;     /* by owner: how many of its bytes have been saved */
     struct idmap node_files; /* by site: 1 + a descriptor */
 };

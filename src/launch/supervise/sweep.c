@@ -17,7 +17,8 @@
 /* Its successor will finish it, and lead on. Sweeping it would publish the rank too early. */
 static bool is_leader_amid_exec(const struct spool_header *header)
 {
-    return header->leads && header->ending.kind == ENDING_EXEC && process_is_running(header->pid);
+    return header->is_leader && header->ending.kind == ENDING_EXEC &&
+           process_is_running(header->pid);
 }
 
 static void sweep_file(const char *path, const struct sweeper *sweeper)
@@ -46,7 +47,7 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
         spool.header->ending.status = sweeper->ending->status;
         spool.header->ending.time = sweeper->ending->time;
     }
-    if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->settle, &result.error))
+    if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->flush, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);
     if (sweeper->observe)

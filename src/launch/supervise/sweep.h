@@ -18,7 +18,7 @@ struct sweep_result {
 
 struct sweeper {
     uint64_t owner; /* of the only recording to sweep, unless 0 */
-    spool_settler *settle;
+    spool_flusher *flush;
     void (*observe)(const struct sweep_result *result, void *context); /* optional */
     void *context;
     const char *path; /* of the only recording to sweep, unless NULL */

@@ -8,7 +8,7 @@
 #include "launch/process/origin.h"
 #include "launch/process/spool_folder.h"
 #include "probe/core/arena.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
 #include "probe/core/srun.h"
 #include "storage/record/journal.h"
@@ -204,12 +204,13 @@ static void leave_sign_of_life(const struct spool *spool)
 static bool introduce_process(struct error *error)
 {
     struct spool *spool = &process->spool;
-    bool is_rank = settings.launch.key, leads = is_rank && settings.leader == getpid();
-    spool->header->leads = leads;
+    bool is_rank = settings.launch.key, is_leader = is_rank && settings.leader == getpid();
+    spool->header->is_leader = is_leader;
     spool->header->minds_space = !settings.budget;
     /* One rank's mounts do for all, and of its processes the first program's. */
-    bool has_mounts = is_rank ? settings.launch.rank == 0 && (leads || settings.leader == getppid())
-                              : !settings.destination.owner;
+    bool has_mounts = is_rank
+                          ? settings.launch.rank == 0 && (is_leader || settings.leader == getppid())
+                          : !settings.destination.owner;
     uint64_t job = settings.destination.owner ?: settings.run;
     command = command ?: read_command();
     if (!note_origin(spool, ROLE_PROCESS, command, process->birth, error) ||
@@ -219,7 +220,7 @@ static bool introduce_process(struct error *error)
     leave_sign_of_life(spool);
     return (!*settings.include || note_text(spool, NOTE_INCLUDE, settings.include, error)) &&
            (!*settings.exclude || note_text(spool, NOTE_EXCLUDE, settings.exclude, error)) &&
-           (!is_rank || lead_note_rank(spool, &settings.launch, error)) &&
+           (!is_rank || note_rank(spool, &settings.launch, error)) &&
            (!has_mounts || note_mounts(spool, error));
 }
 
@@ -246,19 +247,19 @@ struct file_name probe_neighbour(const char *name)
 
 static bool begin_as_leader(struct error *error)
 {
-    static char lead[LEAD_TEXT_SIZE];
+    static char leader_text[LEADER_TEXT_SIZE];
     struct destination *destination = &settings.destination;
     if (destination->claim != CLAIMS_NO_NAME &&
         placement_avoid(destination, NULL, true, &settings.notice) && settings.launch.rank > 0)
         settings.notice.text[0] = 0;
-    lead_take(destination, &settings.launch);
-    bool has_begun = spool_begin(&process->spool, destination, random_id(), journal_settle, error);
+    rank_leader_become(destination, &settings.launch);
+    bool has_begun = spool_begin(&process->spool, destination, random_id(), journal_flush, error);
     if (has_begun)
-        process->spool.header->leads = true;
+        process->spool.header->is_leader = true;
     else
         process->spool.path[0] = 0;
-    lead_open_stage(destination, &process->spool, lead);
-    settings_pass_on_lead(&settings, lead);
+    rank_leader_open_stage(destination, &process->spool, leader_text);
+    settings_pass_on_leader(&settings, leader_text);
     settings.leader = getpid();
     keeper_start(destination, probe_neighbour(KEEPER_PROGRAM).path, true);
     return has_begun;
@@ -269,7 +270,7 @@ static bool begin_spool(struct error *error)
     bool has_begun = settings.launch.key && !settings.leader
                          ? begin_as_leader(error)
                          : spool_begin(&process->spool, &settings.destination, random_id(),
-                                       journal_settle, error);
+                                       journal_flush, error);
     if (*settings.notice.text)
         probe_say("%s", settings.notice.text);
     settings.notice.text[0] = 0;
@@ -308,9 +309,9 @@ void probe_renew_stream(void)
     note_usage(&process->spool, RUSAGE_SELF, &error);
     old->ending.time = clock_now();
     old->ending.kind = ENDING_GATHERED;
-    old->leads = false;
-    if (!spool_finish(&process->spool, journal_settle, &error)) {
-        old->leads = settings.leader == getpid();
+    old->is_leader = false;
+    if (!spool_finish(&process->spool, journal_flush, &error)) {
+        old->is_leader = settings.leader == getpid();
         probe_stop(&error);
         return;
     }
@@ -321,7 +322,7 @@ void probe_renew_stream(void)
         process->spool.header->is_optional = true;
 }
 
-static void shield_program(void)
+static void save_program_state(void)
 {
     process->saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &process->saved_cancel_state);
@@ -333,7 +334,7 @@ struct spool *probe_enter(void)
         return NULL;
     is_inside = true;
     pthread_mutex_lock(&process->lock);
-    shield_program();
+    save_program_state();
     if (process->phase == PHASE_NEW)
         begin_stream();
     if (process->phase == PHASE_RECORDING)
@@ -409,7 +410,7 @@ static bool enter_to_end(void)
         is_inside = false;
         return false;
     }
-    shield_program();
+    save_program_state();
     return true;
 }
 
@@ -440,7 +441,7 @@ void probe_note_ending(enum ending_kind kind, int status)
     if (!probe_has_begun())
         return;
     if (kind != ENDING_UNSEEN)
-        run_shielded(note_own_usage, NULL);
+        run_on_private_stack(note_own_usage, NULL);
     struct ending *ending = &process->spool.header->ending;
     ending->status = (uint32_t)status & 0xff;
     ending->time = kind == ENDING_UNSEEN ? 0 : clock_now();
@@ -458,10 +459,10 @@ void probe_finish(void)
     if (!enter_to_end())
         return;
     struct error error;
-    if (process->spool.header->leads)
-        spool_copy_followers(&process->spool, journal_settle);
+    if (process->spool.header->is_leader)
+        spool_copy_followers(&process->spool, journal_flush);
     /* `weft record` tries again, and reports for the whole job. */
-    if (!spool_finish(&process->spool, journal_settle, &error) &&
+    if (!spool_finish(&process->spool, journal_flush, &error) &&
         (!settings.destination.owner || settings.leader == process->pid))
         warn(error.text);
     process->phase = PHASE_STOPPED;
@@ -481,7 +482,7 @@ static void enter_and_leave(void *unused)
 uint32_t probe_begin(void)
 {
     if (!probe_epoch() && probe_is_listening())
-        run_shielded(enter_and_leave, NULL);
+        run_on_private_stack(enter_and_leave, NULL);
     return probe_epoch();
 }
 

@@ -18,7 +18,7 @@ bool probe_is_optional(void);
 /* Whether this thread's calls should be recorded now. A hint: only probe_enter decides. */
 bool probe_is_listening(void);
 
-/* Takes the process's lock, shields errno and holds off cancellation. Returns NULL, having done
+/* Takes the process's lock, saves errno and holds off cancellation. Returns NULL, having done
  * none of that, if recording has stopped or this thread is already inside. Never call the
  * program's functions or the dynamic loader while inside. A forked child begins a stream of its own
  * here, so whatever a caller keeps belongs to one value of `header->stream`. */

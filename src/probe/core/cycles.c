@@ -21,14 +21,14 @@ static bool append_inside(struct spool *spool, struct chunk_header header, struc
 {
     static struct lane *lane;
     static uint32_t lane_epoch;
-    static uint8_t *room;
+    static uint8_t *scratch;
     if (!lane || lane_epoch != probe_epoch()) {
         lane = spool_add_lane(spool, header.kind, 0, EMPTY_LANE_SIZE, error);
-        room = raw_map(-1, 0, spool_room_size()); /* a forked child has neither */
+        scratch = raw_map(-1, 0, spool_workspace_size()); /* a forked child has neither */
     }
     lane_epoch = probe_epoch();
-    return lane && (room || fail_errno(error, "cannot map memory to compress in")) &&
-           spool_append_content(spool, lane, header, content, room, error);
+    return lane && (scratch || fail_errno(error, "cannot map memory to compress in")) &&
+           spool_append_content(spool, lane, header, content, scratch, error);
 }
 
 static void append(uint16_t kind, struct cursor content, size_t plain_size)

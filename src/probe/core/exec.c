@@ -4,7 +4,7 @@
 #include "probe/core/core.h"
 #include "probe/core/fork.h"
 #include "probe/core/inheritance.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -96,7 +96,7 @@ static int launch_recorded(const struct start *start, char *const environment[])
         note_sharing();
     if (!probe_settings() || (!start->path && start->launcher != FEXECVE))
         return call_real(start, environment);
-    run_shielded(inspect_program, (void *)start);
+    run_on_private_stack(inspect_program, (void *)start);
     char *entries[inheritance_size(environment)];
     inheritance_fill(entries, environment);
     return launch_with(start, entries);

@@ -1,7 +1,7 @@
 /* Ends the stream when the process ends. */
 #include "base/os/rawio.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
 #include "probe/daos/calls.h"
 #include "probe/loader/binding.h"
@@ -27,7 +27,7 @@ static void finish_noted(void)
         return;
     async_log_unfinished();
     daos_log_unfinished();
-    run_shielded(finish, NULL);
+    run_on_private_stack(finish, NULL);
 }
 
 static void finish_at_exit(int status, void *unused)

@@ -1,6 +1,6 @@
 /* What a wrapper may tell the core from anywhere, even a signal handler. */
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "store/write/notes.h"
 
 static void state_gap(void *text)
@@ -13,7 +13,7 @@ static void state_gap(void *text)
 
 void probe_state_gap(const char *text)
 {
-    run_shielded(state_gap, (void *)text);
+    run_on_private_stack(state_gap, (void *)text);
 }
 
 static void add_note(void *context)
@@ -30,7 +30,7 @@ static void add_note(void *context)
 
 void probe_note(const char *key, const char *text)
 {
-    run_shielded(add_note, (const char *[]){key, text});
+    run_on_private_stack(add_note, (const char *[]){key, text});
 }
 
 static void stop_for_memory(void *unused)
@@ -44,5 +44,5 @@ static void stop_for_memory(void *unused)
 
 void probe_lacks_memory(void)
 {
-    run_shielded(stop_for_memory, NULL);
+    run_on_private_stack(stop_for_memory, NULL);
 }

@@ -33,7 +33,7 @@ enum {
 };
 
 static const char *const inherited_names[INHERITED_VARIABLES] = {
-    VARIABLE_OUTPUT,    VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEAD,
+    VARIABLE_OUTPUT,    VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEADER,
     VARIABLE_INCLUDE,   VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,     VARIABLE_SPOOL,
     VARIABLE_JOB,       VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
     VARIABLE_SKIP,      VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
@@ -119,11 +119,11 @@ static uint64_t hash_of_path(const struct destination *destination)
     return checksum_of(destination->path, strlen(destination->path));
 }
 
-void settings_pass_on_lead(struct settings *settings, const char *lead)
+void settings_pass_on_leader(struct settings *settings, const char *leader_text)
 {
     pass_on_numbers(settings, STDERR, warnings_stderr());
     pass_on_output(settings, NULL);
-    pass_on(settings, LEAD, lead);
+    pass_on(settings, LEAD, leader_text);
 }
 
 static bool prepare_inheritance(struct settings *settings, struct error *error)
@@ -154,11 +154,11 @@ static void join_run(struct settings *settings)
 {
     struct destination *destination = &settings->destination;
     uint64_t inherited[2];
-    struct occupant occupant = occupant_of(destination->path);
-    if ((occupant.kind == OCCUPANT_OTHER || occupant.kind == OCCUPANT_EMPTY) &&
+    struct existing_file existing = existing_file_at(destination->path);
+    if ((existing.kind == EXISTING_OTHER || existing.kind == EXISTING_EMPTY) &&
         placement_avoid(destination, NULL, true, &settings->notice))
-        occupant = occupant_of(destination->path);
-    destination->is_aside = is_from_other_node(&occupant);
+        existing = existing_file_at(destination->path);
+    destination->is_aside = is_from_other_node(&existing);
     destination->place.site = node_key();
     settings->begins_run =
         !variable_read(VARIABLE_RUN, inherited, 2) || inherited[1] != hash_of_path(destination);
@@ -170,7 +170,7 @@ static void join_run(struct settings *settings)
 static void join_rank(struct settings *settings)
 {
     struct destination *destination = &settings->destination;
-    settings->leader = lead_follow(destination, &settings->launch);
+    settings->leader = rank_leader_follow(destination, &settings->launch);
     settings->job_date = settings->leader ? destination->place.date : 0;
     if (!settings->leader)
         warnings_adopt_stderr();

@@ -3,7 +3,7 @@
 
 #include "accel/record/event.h"
 #include "base/range.h"
-#include "launch/process/lead.h"
+#include "launch/process/rank_leader.h"
 
 #include <stddef.h>
 #include <sys/types.h>
@@ -35,4 +35,4 @@ struct settings {
 /* Fails with no text if recording is turned off. */
 bool settings_read(struct settings *settings, struct error *error);
 /* Tells the processes that this one starts that it leads their rank. */
-void settings_pass_on_lead(struct settings *settings, const char *lead);
+void settings_pass_on_leader(struct settings *settings, const char *leader_text);

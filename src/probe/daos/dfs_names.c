@@ -3,7 +3,7 @@
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
 #include "probe/core/handles.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "storage/record/record_id.h"
 
 struct occupant {
@@ -115,7 +115,7 @@ static void give_path(struct io_file *file, const struct located *located)
 static struct io_file *settle_place(const struct dfs_place *place, struct io_file *file,
                                     bool replaces)
 {
-    struct located *located = (struct located *)room_take();
+    struct located *located = (struct located *)scratch_take();
     uint64_t id = located ? locate(place, located) : 0;
     struct occupant *occupant = located ? trie_get(&occupants, id, sizeof *occupant) : NULL;
     if (!occupant) {
@@ -132,7 +132,7 @@ static struct io_file *settle_place(const struct dfs_place *place, struct io_fil
     }
     if (file)
         give_path(file, located);
-    room_give_back((char *)located);
+    scratch_give_back((char *)located);
     return file;
 }
 

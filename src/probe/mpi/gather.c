@@ -4,7 +4,7 @@
 #include "base/range.h"
 #include "launch/process/origin.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "storage/record/reduction.h"
 #include "store/write/placement.h"
 #include "store/write/stage.h"
@@ -211,7 +211,7 @@ static void conclude(struct gathering *work, bool is_written)
     if (tree->parent >= 0 && work->extent.size)
         tree_send_fixed(tree, tree->parent, &is_written, sizeof is_written);
     if (tree->parent >= 0 || !is_written ||
-        !placement_settle(work->destination, &work->home.file, &work->error))
+        !placement_publish(work->destination, &work->home.file, &work->error))
         work->home.file.path[0] = 0;
     tree_spread_fixed(tree, &work->home.file, sizeof work->home.file);
 }
@@ -229,7 +229,7 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
     static struct gathering work; /* so that it cannot be lacking */
     work.tree = tree;
     work.destination = &probe_settings()->destination;
-    run_shielded(map_stage, &work);
+    run_on_private_stack(map_stage, &work);
     if (tree->rank == 0)
         create_file(&work);
     work.reduction.chunks = cursor_over(work.staged.data, work.staged.size);
@@ -242,7 +242,7 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
     add_up(&work);
     conclude(&work, share_out_offsets(&work) && write_own_part(&work));
     if (*work.home.file.path) {
-        run_shielded(retire_stage, &work);
+        run_on_private_stack(retire_stage, &work);
         if (tree->rank == 0 && work.extent.renamed)
             probe_say("the ranks were given different outputs; all are recorded in %s",
                       work.home.file.path);

@@ -2,7 +2,7 @@
  * and are left out. */
 #include "launch/process/origin.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/daos/calls.h"
 #include "probe/mpi/agreement.h"
 #include "probe/mpi/clocks.h"
@@ -49,7 +49,7 @@ static void gather(void)
     uint64_t stream = 0, to_dates = probe_to_dates() + (uint64_t)session.alignment.offset;
     if (session.alignment.has_other_nodes)
         align_clocks(); /* only to tell how far they have drifted */
-    run_shielded(renew_stream, &stream);
+    run_on_private_stack(renew_stream, &stream);
     gather_stages(&session.tree, stream, to_dates);
     (void)MPI(Comm_free, (word)&session.tree.communicator);
 }

@@ -1,7 +1,7 @@
 /* The calls that move data, or the offset. */
 #include "base/os/rawio.h"
 #include "probe/posix/posix.h"
-#include "probe/storage/pen.h"
+#include "probe/storage/appender.h"
 
 #include <sys/mman.h>
 #include <sys/uio.h>

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <sys/single_threaded.h>
 
-enum manner {
+enum call_traits {
     LOCKS = 0,
     UNLOCKED = 1 << 0,
     FOR_MACRO = 1 << 1, /* libc's help for an inlined getc or putc: no call of the program's own */
@@ -27,17 +27,17 @@ static void unlock(void *stream)
 }
 
 static long use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state *state,
-                       struct io_file *file, enum manner manner)
+                       struct io_file *file, enum call_traits traits)
 {
     const FILE *stream = (const FILE *)state->node.key;
     bool had_error = stream->_flags & _IO_ERR_SEEN;
     stream_enter(state, file, kind);
     struct op op = op_begin(API_STDIO, kind);
     long result = invoke(call);
-    op_end(&op, manner & FAILS_IF_NONZERO ? (int)result != 0
+    op_end(&op, traits & FAILS_IF_NONZERO ? (int)result != 0
                                           : !had_error && stream->_flags & _IO_ERR_SEEN);
     op.error = op.error ? op.error : state->error;
-    op.flags = manner & FOR_MACRO ? OP_IS_INLINE : 0;
+    op.flags = traits & FOR_MACRO ? OP_IS_INLINE : 0;
     stream_leave(state, &op);
     if (op.error && op.length) { /* it got that far first */
         io_log(file, &(struct op){op.start, op.start, op.offset, op.length, .api = API_STDIO, kind,
@@ -48,31 +48,32 @@ static long use_locked(const struct libc_call *call, enum op_kind kind, struct s
     return result;
 }
 
-static long use(const struct libc_call *call, enum op_kind kind, word address, enum manner manner)
+static long use(const struct libc_call *call, enum op_kind kind, word address,
+                enum call_traits traits)
 {
     FILE *stream = (FILE *)address;
     struct io_file *file;
     struct stream_state *state = stream_follow(stream, &file);
     if (!state)
         return invoke(call);
-    if (manner & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS)
-        return use_locked(call, kind, state, file, manner);
+    if (traits & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS)
+        return use_locked(call, kind, state, file, traits);
     struct _pthread_cleanup_buffer cleanup;
     flockfile(stream);
     _pthread_cleanup_push(&cleanup, unlock, stream);
-    long result = use_locked(call, kind, state, file, manner);
+    long result = use_locked(call, kind, state, file, traits);
     _pthread_cleanup_pop(&cleanup, true);
     return result;
 }
 
-static long get(const struct libc_call *call, word stream, enum manner manner)
+static long get(const struct libc_call *call, word stream, enum call_traits traits)
 {
-    return use(call, OP_READ, stream, manner);
+    return use(call, OP_READ, stream, traits);
 }
 
-static long put(const struct libc_call *call, word stream, enum manner manner)
+static long put(const struct libc_call *call, word stream, enum call_traits traits)
 {
-    return use(call, OP_WRITE, stream, manner);
+    return use(call, OP_WRITE, stream, traits);
 }
 
 /* dprintf has no stream that the program could see, so it counts as a POSIX write. */

@@ -1,8 +1,8 @@
 #include "probe/storage/catalog.h"
 
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
-#include "probe/storage/pen.h"
+#include "probe/core/private_stack.h"
+#include "probe/storage/appender.h"
 
 enum {
     NAMES_LANE_SIZE = 16 << 10,
@@ -110,6 +110,6 @@ static void add_layout(void *context)
 
 void catalog_add_layout(struct io_file *file, const void *bytes, size_t size)
 {
-    if (!thread_pens.is_muted)
-        run_shielded(add_layout, &(struct layout_row){file, cursor_over(bytes, size)});
+    if (!thread_appenders.is_muted)
+        run_on_private_stack(add_layout, &(struct layout_row){file, cursor_over(bytes, size)});
 }

@@ -27,7 +27,7 @@ static void fill(struct descriptor *entry, int fd, struct io_file *file, bool ap
     atomic_store_explicit(&entry->offset, offset, memory_order_relaxed);
     atomic_store_explicit(&entry->mover, NULL, memory_order_relaxed);
     atomic_store_explicit(&entry->private_in, 0, memory_order_relaxed);
-    entry->twinned_in = 0;
+    entry->paired_in = 0;
     entry->fd = fd;
     entry->appends = appends;
     atomic_store_explicit(&entry->file, file, memory_order_release);
@@ -59,15 +59,16 @@ void descriptor_opened(int fd, struct io_file *file, int flags)
     atomic_store_explicit(&entry->private_in, sharing_count, memory_order_relaxed);
 }
 
-static struct descriptor *twin_of(const struct descriptor *descriptor)
+static struct descriptor *partner_of(const struct descriptor *descriptor)
 {
-    struct descriptor *twin = descriptor->twinned_in ? entry_for(descriptor->twin, false) : NULL;
-    return twin && twin->twinned_in && twin->twin == descriptor->fd ? twin : NULL;
+    struct descriptor *partner =
+        descriptor->paired_in ? entry_for(descriptor->partner, false) : NULL;
+    return partner && partner->paired_in && partner->partner == descriptor->fd ? partner : NULL;
 }
 
 void descriptor_share(struct descriptor *descriptor)
 {
-    descriptor->private_in = descriptor->twinned_in = 0;
+    descriptor->private_in = descriptor->paired_in = 0;
 }
 
 /* Shells and dd move a descriptor by copying it and closing the first, which leaves it private. */
@@ -79,9 +80,9 @@ void descriptor_copied(int fd, int copy)
     if (!entry)
         return;
     fill(entry, copy, original->file, original->appends, original->offset);
-    original->twinned_in = entry->twinned_in = private_in;
-    original->twin = copy;
-    entry->twin = fd;
+    original->paired_in = entry->paired_in = private_in;
+    original->partner = copy;
+    entry->partner = fd;
 }
 
 struct io_file *descriptor_forget(int fd)
@@ -90,13 +91,13 @@ struct io_file *descriptor_forget(int fd)
     struct io_file *file = entry ? entry->file : NULL;
     if (!file)
         return NULL;
-    struct descriptor *twin = twin_of(entry);
-    if (twin && file->number && twin->twinned_in == sharing_count) {
-        twin->offset = descriptor_offset(twin);
-        twin->private_in = twin->twinned_in;
-        twin->twinned_in = 0;
+    struct descriptor *partner = partner_of(entry);
+    if (partner && file->number && partner->paired_in == sharing_count) {
+        partner->offset = descriptor_offset(partner);
+        partner->private_in = partner->paired_in;
+        partner->paired_in = 0;
     }
-    entry->twinned_in = 0;
+    entry->paired_in = 0;
     entry->file = NULL;
     return file;
 }

@@ -19,8 +19,8 @@ struct descriptor {
     /* While this equals sharing_count, nothing else moves the offset, so it is counted here rather
      * than asked of the kernel. */
     atomic_uint private_in;
-    unsigned twinned_in; /* likewise, if nothing but `twin` does */
-    int fd, twin;
+    unsigned paired_in; /* likewise, if nothing but `partner` does */
+    int fd, partner;
     bool appends;
 };
 

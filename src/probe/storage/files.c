@@ -4,7 +4,7 @@
 #include "base/text/digits.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/storage/layouts.h"
 #include "storage/record/op.h"
 #include "storage/record/pattern.h"
@@ -131,7 +131,7 @@ struct io_file *file_behind(int fd)
         return NULL;
     if (S_ISSOCK(status.stx_mode))
         return &nameless_file;
-    char *name = room_take();
+    char *name = scratch_take();
     if (!name)
         return file_for_lack_of_memory();
     size_t length = read_kernel_name(fd, name);
@@ -139,7 +139,7 @@ struct io_file *file_behind(int fd)
         name[length - strlen(DELETED)] = 0;
     struct io_file *file =
         length && strncmp(name, "/memfd:", 7) != 0 ? file_named(name) : &nameless_file;
-    room_give_back(name);
+    scratch_give_back(name);
     if (!length && S_ISREG(status.stx_mode) &&
         KERNEL(faccessat, (uintptr_t)AT_FDCWD, (uintptr_t) "/proc/self/fd", F_OK) != 0)
         probe_state_gap("/proc is not mounted, so inherited descriptors could not be followed");

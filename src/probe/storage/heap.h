@@ -18,6 +18,6 @@ struct heap {
 
 void heap_begin(struct heap *heap, struct lane *journal_lane);
 
-/* Folds the journal's full ring into its rows. Shielded, and not inside the probe. After a failure
- * the ring stays full, and can still be settled. */
+/* Folds the journal's full ring into its rows. On the private stack, and not inside the probe.
+ * After a failure the ring stays full, and can still be flushed. */
 bool heap_fold(struct heap *heap, struct drain *drain, struct error *error);

@@ -1,6 +1,6 @@
 #include "probe/storage/layouts.h"
 
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/storage/catalog.h"
 #include "storage/record/lustre_attribute.h"
 
@@ -18,17 +18,17 @@ static _Atomic uint64_t other_devices[REMEMBERED_DEVICES];
 void layout_examine(struct io_file *file, int fd, uint64_t device)
 {
     _Atomic uint64_t *remembered = &other_devices[(device + (device >> 32)) % REMEMBERED_DEVICES];
-    char *room = device && *remembered == device ? NULL : room_take();
-    if (!room)
+    char *scratch = device && *remembered == device ? NULL : scratch_take();
+    if (!scratch)
         return;
     int saved_errno = errno;
-    ssize_t size = fgetxattr(fd, "lustre.lov", room, XATTR_SIZE_MAX);
+    ssize_t size = fgetxattr(fd, "lustre.lov", scratch, XATTR_SIZE_MAX);
     if (size < 0 && errno == EOPNOTSUPP)
         *remembered = device;
     if (size > 0) {
-        file->has_growing_layout = lustre_attribute_may_grow(cursor_over(room, (size_t)size));
-        catalog_add_layout(file, room, (size_t)size);
+        file->has_growing_layout = lustre_attribute_may_grow(cursor_over(scratch, (size_t)size));
+        catalog_add_layout(file, scratch, (size_t)size);
     }
     errno = saved_errno;
-    room_give_back(room);
+    scratch_give_back(scratch);
 }

@@ -1,7 +1,7 @@
 /* The phases that a program names through weft/mark.h. */
 #include "base/os/rawio.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
 #include "probe/storage/writer.h"
 
@@ -44,5 +44,5 @@ static void mark(void *name)
 /* Begins a phase, or with NULL ends this thread's latest. Programs look for it by this name. */
 EXPORT void weft_probe_mark(const char *name)
 {
-    run_shielded(mark, (void *)(name && !*name ? "unnamed" : name));
+    run_on_private_stack(mark, (void *)(name && !*name ? "unnamed" : name));
 }

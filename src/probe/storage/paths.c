@@ -1,7 +1,7 @@
 #include "probe/storage/paths.h"
 
 #include "base/os/rawio.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/storage/descriptors.h"
 
 #include <string.h>
@@ -37,11 +37,11 @@ static void append_components(const char *name, char *end, const char *path)
 
 struct io_file *file_at(int folder, const char *path)
 {
-    char *name = room_take();
+    char *name = scratch_take();
     if (!name)
         return file_for_lack_of_memory();
     append_components(name, *path == '/' ? name : write_folder(folder, name), path);
     struct io_file *file = file_named(name);
-    room_give_back(name);
+    scratch_give_back(name);
     return file;
 }

@@ -13,7 +13,7 @@ extern _Atomic uint64_t tick_scale;
 extern __thread volatile uint64_t tick_offset, tick_anchor;
 
 __attribute__((cold)) uint64_t ticks_anchor(void);
-/* To be called now and then, shielded. */
+/* To be called now and then, on the private stack. */
 void ticks_calibrate(void);
 
 static inline uint64_t ticks_scaled(uint64_t ticks, uint64_t scale)

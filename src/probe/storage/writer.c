@@ -3,12 +3,12 @@
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
-#include "probe/core/shield.h"
+#include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
+#include "probe/storage/appender.h"
 #include "probe/storage/catalog.h"
 #include "probe/storage/heap.h"
 #include "probe/storage/nesting.h"
-#include "probe/storage/pen.h"
 #include "probe/storage/ticks.h"
 #include "store/write/spool_copy.h"
 
@@ -24,7 +24,7 @@ enum {
 };
 
 struct writer {
-    struct pen pen;
+    struct appender appender;
     atomic_uint thread; /* 0 while no thread has it */
     struct writer *next;
     struct drain *drain; /* with scratch memory after it */
@@ -42,7 +42,7 @@ static struct {
 
 static atomic_int running_drains;
 
-__thread struct thread_pens thread_pens;
+__thread struct thread_appenders thread_appenders;
 __thread struct nesting nesting;
 static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
 
@@ -67,12 +67,13 @@ static struct writer *new_writer(struct error *error)
     if (!lane)
         return NULL;
     heap_begin(&writer->heap, lane);
-    writer->pen.epoch = shared.epoch;
-    writer->pen.limit = FIRST_OPS;
-    writer->pen.journal = journal_in(lane);
-    writer->pen.journal->origin = probe_job_start();
-    writer->pen.journal->budget = probe_settings()->budget;
-    writer->pen.journal->trace_state = probe_settings()->counts_only ? TRACE_NOT_WANTED : TRACE_ON;
+    writer->appender.epoch = shared.epoch;
+    writer->appender.limit = FIRST_OPS;
+    writer->appender.journal = journal_in(lane);
+    writer->appender.journal->origin = probe_job_start();
+    writer->appender.journal->budget = probe_settings()->budget;
+    writer->appender.journal->trace_state =
+        probe_settings()->counts_only ? TRACE_NOT_WANTED : TRACE_ON;
     writer->next = shared.writers;
     shared.writers = writer;
     return writer;
@@ -84,11 +85,11 @@ static struct writer *writer_for_thread(struct error *error)
     while (writer && writer->thread)
         writer = writer->next;
     writer = writer ? writer : new_writer(error);
-    thread_pens.id = (uint32_t)KERNEL(gettid, 0);
+    thread_appenders.id = (uint32_t)KERNEL(gettid, 0);
     if (writer)
-        writer->thread = thread_pens.id;
+        writer->thread = thread_appenders.id;
     if (thread_end_key < KEYS_WITHOUT_MALLOC)
-        pthread_setspecific(thread_end_key, &thread_pens);
+        pthread_setspecific(thread_end_key, &thread_appenders);
     return writer;
 }
 
@@ -118,8 +119,8 @@ static bool drain_ring(struct writer *writer, struct error *error)
         madvise(writer->drain, size, MADV_DONTFORK);
     }
     ticks_calibrate();
-    if (writer->pen.journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
-        writer->pen.journal->trace_state = TRACE_UNWRITABLE;
+    if (writer->appender.journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
+        writer->appender.journal->trace_state = TRACE_UNWRITABLE;
         probe_warn(error->text, "traced, only counted");
     }
     return heap_fold(&writer->heap, writer->drain, error);
@@ -127,23 +128,23 @@ static bool drain_ring(struct writer *writer, struct error *error)
 
 static bool make_room(struct writer *writer, struct error *error)
 {
-    struct pen *pen = &writer->pen;
+    struct appender *appender = &writer->appender;
     struct spool_header *header = shared.spool->header;
     spool_begin_rewriting(header);
     bool has_room =
-        pen->limit == FIRST_OPS
+        appender->limit == FIRST_OPS
             ? spool_reserve_rest(shared.spool, writer->heap.journal_lane, FIRST_SIZE, error)
             : drain_ring(writer, error);
     spool_end_rewriting(header);
     if (!has_room)
         return false;
-    pen->limit = pen->journal->drained + JOURNAL_OPS;
+    appender->limit = appender->journal->drained + JOURNAL_OPS;
     return true;
 }
 
 static bool is_current(const struct writer *writer)
 {
-    return writer && writer->pen.epoch == probe_epoch();
+    return writer && writer->appender.epoch == probe_epoch();
 }
 
 struct preparation {
@@ -178,8 +179,8 @@ static void prepare_writer(void *context)
 {
     struct preparation *preparation = context;
     if (!is_current(preparation->writer)) {
-        preparation->writer = (struct writer *)thread_pens.spare;
-        thread_pens.spare = NULL;
+        preparation->writer = (struct writer *)thread_appenders.spare;
+        thread_appenders.spare = NULL;
     }
     if (!(is_current(preparation->writer) && preparation->file->announced_in == probe_epoch()) &&
         !register_call(preparation))
@@ -188,7 +189,7 @@ static void prepare_writer(void *context)
     struct error error;
     running_drains++;
     bool has_failed =
-        is_current(writer) && !pen_has_room(&writer->pen) && !make_room(writer, &error);
+        is_current(writer) && !appender_has_space(&writer->appender) && !make_room(writer, &error);
     running_drains--;
     if (has_failed)
         stop_recording(&error);
@@ -202,45 +203,46 @@ static void wait_for_renewal(void *unused)
         probe_leave();
 }
 
-static bool has_missed_latest(const struct pen *pen)
+static bool has_missed_latest(const struct appender *appender)
 {
-    run_shielded(wait_for_renewal, NULL);
-    return pen->journal->final_count && pen->journal->count >= pen->journal->final_count;
+    run_on_private_stack(wait_for_renewal, NULL);
+    return appender->journal->final_count &&
+           appender->journal->count >= appender->journal->final_count;
 }
 
-void io_log_slowly(struct pen *pen, struct io_file *file, struct op op)
+void io_log_slowly(struct appender *appender, struct io_file *file, struct op op)
 {
-    struct preparation preparation = {(struct writer *)pen, file, false};
+    struct preparation preparation = {(struct writer *)appender, file, false};
     /* MPI's libraries flush stdout as they are unloaded, which is not worth a file for each node.
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
         file = &excluded_file;
     /* The stream may be renewed just as the writer is ready. */
     for (int tries = 0;
-         tries < MOST_TRIES && !thread_pens.is_muted && file->number && !probe_has_stopped();
+         tries < MOST_TRIES && !thread_appenders.is_muted && file->number && !probe_has_stopped();
          tries++) {
         preparation.is_done = false;
-        run_shielded(prepare_writer, &preparation);
+        run_on_private_stack(prepare_writer, &preparation);
         if (!preparation.is_done)
             break;
-        struct pen *ready = &preparation.writer->pen;
-        if (!is_current(preparation.writer) || !pen_has_room(ready))
+        struct appender *ready = &preparation.writer->appender;
+        if (!is_current(preparation.writer) || !appender_has_space(ready))
             continue;
-        pen_write(ready, file, &op);
+        appender_write(ready, file, &op);
         atomic_signal_fence(memory_order_seq_cst);
         if (is_current(preparation.writer) || !has_missed_latest(ready))
             break;
     }
-    pen_put_back((struct pen *)preparation.writer);
+    appender_put_back((struct appender *)preparation.writer);
     signals_yield_to_death();
 }
 
-void io_log_if_missed(struct pen *pen, struct io_file *file, struct op op)
+void io_log_if_missed(struct appender *appender, struct io_file *file, struct op op)
 {
-    if (has_missed_latest(pen))
-        io_log_slowly(pen, file, op);
+    if (has_missed_latest(appender))
+        io_log_slowly(appender, file, op);
     else
-        pen_put_back(pen);
+        appender_put_back(appender);
 }
 
 void io_log(struct io_file *file, const struct op *op)
@@ -250,13 +252,14 @@ void io_log(struct io_file *file, const struct op *op)
 
 uint32_t io_thread_id(void)
 {
-    const struct pen *pen = thread_pens.ready;
-    return pen && pen->epoch == probe_epoch() ? thread_pens.id : (uint32_t)KERNEL(gettid, 0);
+    const struct appender *appender = thread_appenders.ready;
+    return appender && appender->epoch == probe_epoch() ? thread_appenders.id
+                                                        : (uint32_t)KERNEL(gettid, 0);
 }
 
 void io_set_muted(bool is_muted)
 {
-    thread_pens.is_muted = is_muted;
+    thread_appenders.is_muted = is_muted;
 }
 
 static struct writer *first_writer(void)
@@ -269,7 +272,7 @@ void io_progress(uint64_t progress[PROGRESS_WIDTH])
     memset(progress, 0, PROGRESS_WIDTH * sizeof *progress);
     for (const struct writer *writer = first_writer(); writer; writer = writer->next)
         for (size_t i = 0; i < PROGRESS_WIDTH; i++)
-            progress[i] += writer->pen.progress[i];
+            progress[i] += writer->appender.progress[i];
 }
 
 bool io_stop_writing(void)
@@ -279,7 +282,7 @@ bool io_stop_writing(void)
             "some storage calls of a signal handler that interrupted the recorder are missing");
     /* Other threads run on until the kernel ends them, and only a sweeper gets their last calls. */
     for (const struct writer *writer = first_writer(); writer; writer = writer->next)
-        if (writer->thread && writer->thread != thread_pens.id && probe_has_sweeper())
+        if (writer->thread && writer->thread != thread_appenders.id && probe_has_sweeper())
             return false;
     *probe_epoch_cell = 0;
     for (uint64_t deadline = clock_now() + NS_PER_SECOND; running_drains > 0; sched_yield())
@@ -317,9 +320,9 @@ uint64_t io_renew_stream(void)
 static void release_writers(void *unused)
 {
     (void)unused;
-    struct writer *writers[] = {(struct writer *)thread_pens.ready,
-                                (struct writer *)thread_pens.spare};
-    thread_pens.ready = thread_pens.spare = NULL;
+    struct writer *writers[] = {(struct writer *)thread_appenders.ready,
+                                (struct writer *)thread_appenders.spare};
+    thread_appenders.ready = thread_appenders.spare = NULL;
     for (size_t i = 0; i < 2; i++)
         if (writers[i])
             writers[i]->thread = 0;
@@ -331,8 +334,8 @@ static void cover_interrupted_journals(void)
     if (running_drains)
         running_drains = 0;
     for (struct writer *writer = shared.writers; writer; writer = writer->next)
-        if (writer->thread == thread_pens.id && &writer->pen != thread_pens.ready &&
-            &writer->pen != thread_pens.spare)
+        if (writer->thread == thread_appenders.id && &writer->appender != thread_appenders.ready &&
+            &writer->appender != thread_appenders.spare)
             KERNEL(mmap, (uintptr_t)writer->heap.journal_lane, JOURNAL_LANE_SIZE,
                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
 }

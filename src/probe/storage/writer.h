@@ -15,8 +15,10 @@ void io_set_muted(bool is_muted);
 /* While inside the probe: what the process has done so far. */
 void io_progress(uint64_t progress[PROGRESS_WIDTH]);
 
-/* Shielded, as the process ends. False if the stream is better left for a sweeper to finish. */
+/* On the private stack, as the process ends. False if the stream is better left for a sweeper to
+ * finish. */
 bool io_stop_writing(void);
-/* Shielded: has the probe renew its stream. Gives the old one, or 0 if that has no storage calls.
+/* On the private stack: has the probe renew its stream. Gives the old one, or 0 if that has no
+ * storage calls.
  */
 uint64_t io_renew_stream(void);

@@ -170,7 +170,7 @@ void frames_state_stragglers(void)
                   work->work.flight.number - 1);
 }
 
-static void board(const struct bound_buffer *binding)
+static void shared(const struct bound_buffer *binding)
 {
     struct object *buffer = object_by_id(binding->buffer);
     buffer_enter_flight(buffer);
@@ -185,7 +185,7 @@ void frame_bind_late(const struct object *run, struct object *scratchpad)
         for (size_t i = 0; i < runs_of(work).count; i++)
             if (runs_of(work).items[i] == run->id &&
                 bindings_add(flight, scratchpad->id, run->work.kernel, MAX_ARGUMENTS))
-                board(&flight->bindings[flight->binding_count - 1]);
+                shared(&flight->bindings[flight->binding_count - 1]);
     }
 }
 
@@ -241,7 +241,7 @@ static void before_start(struct call *call)
     }
     start.mode |= log_is_short_of_space() ? START_HAS_UNCHECKED_INPUT : 0;
     for (size_t i = 0; i < next->binding_count; i++)
-        board(&next->bindings[i]);
+        shared(&next->bindings[i]);
     swap_flights(&work->work);
     work->work.callbacks_due += work->work.has_callback;
     join_queue(work);

@@ -3,8 +3,8 @@
 #include "base/os/clock.h"
 #include "base/range.h"
 #include "probe/core/core.h"
+#include "probe/xrt/live_events.h"
 #include "probe/xrt/objects.h"
-#include "probe/xrt/standing.h"
 #include "probe/xrt/window.h"
 #include "store/write/blob_writer.h"
 #include "store/write/notes.h"
@@ -26,7 +26,7 @@ static struct {
     struct spool *spool;
     struct blob_writer blobs, images; /* the second only beside a ring, which it outlasts */
     struct lane *events;
-    struct standing standing;
+    struct live_events live_events;
     pid_t has_frames_in;
     uint64_t now; /* for events with no time of their own, until the probe is left; or 0 */
     uint64_t unchecked_bytes, next_space_check;
@@ -150,18 +150,18 @@ static uint8_t *stage(struct event *event, size_t tail_size)
 
 static void write_event(struct event event, const void *tail, size_t tail_size)
 {
-    uint8_t *room = stage(&event, tail_size);
-    if (!room)
+    uint8_t *scratch = stage(&event, tail_size);
+    if (!scratch)
         return;
     if (tail_size)
-        memcpy(room, tail, tail_size);
+        memcpy(scratch, tail, tail_size);
     lane_commit(state.events, tail_size);
 }
 
 void log_event(struct event event, const void *tail, size_t tail_size)
 {
     if (xrt->request.last || (!window_is_open() && !window_is_over()))
-        log_require(standing_add(&state.standing, &event, tail, tail_size));
+        log_require(live_events_add(&state.live_events, &event, tail, tail_size));
     if (event.kind == EVENT_START && window_is_open() && !state.has_frames_in)
         state.has_frames_in = getpid();
     write_event(event, tail, tail_size);
@@ -185,19 +185,19 @@ static void turn_ring(void)
 
 void log_begin_again(uint64_t frame)
 {
-    struct standing *standing = &state.standing;
+    struct live_events *live_events = &state.live_events;
     if (xrt->request.last)
         turn_ring();
-    log_require(standing_prune(standing));
-    write_event((struct event){.kind = EVENT_SKIP, .size = standing->count, .value = frame}, NULL,
-                0);
-    for (size_t i = 0; i < standing->count; i++) {
-        struct event event = standing->events[i].event;
+    log_require(live_events_prune(live_events));
+    write_event((struct event){.kind = EVENT_SKIP, .size = live_events->count, .value = frame},
+                NULL, 0);
+    for (size_t i = 0; i < live_events->count; i++) {
+        struct event event = live_events->events[i].event;
         event.time = event.duration = 0;
-        write_event(event, standing->events[i].tail, standing->events[i].tail_size);
+        write_event(event, live_events->events[i].tail, live_events->events[i].tail_size);
     }
     if (!xrt->request.last)
-        standing_free(standing);
+        live_events_free(live_events);
 }
 
 void log_event_with(struct event event, struct bytes *tail)
@@ -271,9 +271,9 @@ bool log_image(struct event event, const void *data)
         return false;
     struct error error;
     struct bytes reference = {0};
-    uint8_t *room = bytes_extend(&reference, blob_reference_bound(event.size));
-    if (room && !window_is_over() && !probe_has_stopped() &&
-        !blob_write(xrt->request.last ? &state.images : &state.blobs, data, event.size, room,
+    uint8_t *scratch = bytes_extend(&reference, blob_reference_bound(event.size));
+    if (scratch && !window_is_over() && !probe_has_stopped() &&
+        !blob_write(xrt->request.last ? &state.images : &state.blobs, data, event.size, scratch,
                     &reference.size, &error))
         probe_stop(&error);
     log_event_with(event, &reference);

@@ -2,8 +2,8 @@
 
 #include "probe/core/core.h"
 #include "probe/xrt/buffers/addresses.h"
+#include "probe/xrt/buffers/look_budget.h"
 #include "probe/xrt/buffers/memory.h"
-#include "probe/xrt/buffers/turns.h"
 #include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
 
@@ -25,7 +25,7 @@ void objects_forget_all(void)
         .host_ranges.value_size = sizeof(uint64_t),
     };
     addresses_forget_all();
-    turns_begin();
+    look_budget_begin();
 }
 
 static void forget_address(const void *impl, const struct object *object)

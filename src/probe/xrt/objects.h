@@ -34,7 +34,7 @@ struct memory {
     /* looks.c */
     struct shadow device_shadow; /* where those are not the same */
     struct spans watched;        /* looked at in every frame */
-    bool is_on_trial;            /* watched only until a run is seen to write it */
+    bool is_watched_for_now;     /* watched only until a run is seen to write it */
     bool is_written;             /* a run has been seen to change it */
     bool owes_digest;            /* a run that may write it ended while another had it */
     /* addresses.c */
@@ -59,7 +59,7 @@ struct buffer {
     struct object *next_busy, **busy_link;
     uint64_t listed_in;             /* 1 + the latest frame that has it among its bindings */
     uint64_t checksum, checksum_at; /* of instructions; and 1 + the memory's host_changes then */
-    /* looks.c and turns.c */
+    /* looks.c and look_budget.c */
     uint64_t device_seen_at; /* 1 + the memory's device_changes when its shadow was whole */
     uint64_t turn_time, turn_position, quiet_looks;
     bool wants_digest, has_changed;
@@ -101,7 +101,7 @@ struct work {
     bool awaits_program; /* we have seen it finish, but XRT needs the program to see that too */
 };
 
-struct kernel {
+struct traced_kernel {
     struct parameter *parameters;
     size_t parameter_count;
     bool knows_parameters;
@@ -121,7 +121,7 @@ struct object {
     union {
         void *legacy_handle; /* of a device */
         bool has_xclbin;     /* of a context */
-        struct kernel kernel;
+        struct traced_kernel kernel;
         struct buffer buffer;
         struct work work;
     };

@@ -72,15 +72,15 @@ static const struct chain *find_chains(const uint8_t *list, struct ids runs)
     return offset && fits(vectors, runs) ? vectors->chains.first : NULL;
 }
 
-/* Takes the health data too, if there is `room`. */
-static uint32_t read_run(uint64_t id, uint8_t *room)
+/* Takes the health data too, if there is `scratch`. */
+static uint32_t read_run(uint64_t id, uint8_t *scratch)
 {
     const struct object *run = object_by_id(id);
     struct handle held = run ? xrt->edge->hold(run->watched) : (struct handle){0};
     const uint32_t *packet = held.impl ? (uint32_t *)xrt_ask(XRT_RUN_PACKET, held) : NULL;
     uint32_t state = packet ? packet_state(packet) : STATE_UNFINISHED;
-    if (packet && room)
-        memcpy(room, packet + 1, HEALTH_SIZE);
+    if (packet && scratch)
+        memcpy(scratch, packet + 1, HEALTH_SIZE);
     xrt->edge->release(held);
     return packet && state_is_final(state) ? state : STATE_UNFINISHED;
 }

@@ -19,19 +19,19 @@
 struct xrt_settings {
     char frames[32], folder[PATH_MAX / 2];
     char *texts;
-    size_t room;
+    size_t space;
 };
 
 /* Capture is weft's own business, and is not among them. */
 static void keep_setting(struct xrt_settings *settings, const char *section, const char *key,
                          const char *value)
 {
-    int size = snprintf(settings->texts, settings->room, "%s%s%s=%s", section, *section ? "." : "",
+    int size = snprintf(settings->texts, settings->space, "%s%s%s=%s", section, *section ? "." : "",
                         key, value);
-    bool is_kept = size > 0 && (size_t)size + 1 < settings->room &&
+    bool is_kept = size > 0 && (size_t)size + 1 < settings->space &&
                    strncasecmp(settings->texts, "Runtime.capture_", 16) != 0;
     settings->texts += is_kept ? size + 1 : 0;
-    settings->room -= is_kept ? (size_t)size + 1 : 0;
+    settings->space -= is_kept ? (size_t)size + 1 : 0;
     *settings->texts = 0;
 }
 

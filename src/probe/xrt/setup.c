@@ -245,14 +245,15 @@ static void after_updating_qos(struct call *call)
 
 const struct observer updates_qos = {.after = after_updating_qos};
 
-static void learn_parameters(struct kernel *kernel, struct handle handle, bool has_xclbin)
+static void learn_parameters(struct traced_kernel *kernel, struct handle handle, bool has_xclbin)
 {
     struct bytes found = {0};
     if (xrt->edge->list_parameters(xrt->helpers[XRT_KERNEL_PARAMETERS], handle, append_to,
                                    &found) &&
         !found.failed)
-        *kernel = (struct kernel){(struct parameter *)found.data,
-                                  found.size / sizeof(struct parameter), .knows_parameters = true};
+        *kernel =
+            (struct traced_kernel){(struct parameter *)found.data,
+                                   found.size / sizeof(struct parameter), .knows_parameters = true};
     else
         bytes_free(&found);
     for (size_t i = 0; i < kernel->parameter_count; i++) {

@@ -110,12 +110,12 @@ static int xrtRunUpdateArg(void *run, int index, word integer, double real)
     return set_argument(&update_hook, run, index, (struct variadic_value){integer, real});
 }
 
-static bool describe_kernel(void *handle, struct kernel *kernel)
+static bool describe_kernel(void *handle, struct traced_kernel *kernel)
 {
     if (!hooks_are_listening() || !log_enter())
         return false;
     const struct object *object = object_find((struct handle){.impl = handle}, EVENT_KERNEL);
-    *kernel = object ? object->kernel : (struct kernel){0};
+    *kernel = object ? object->kernel : (struct traced_kernel){0};
     if (!kernel->knows_parameters)
         is_gap.before(&(struct call){.hook = &run_hook});
     probe_leave();
@@ -143,7 +143,7 @@ __attribute__((no_sanitize("address"))) static void *run_unrecorded(void *kernel
 }
 
 /* The same three steps that XRT takes, so that the inputs can be stored before the start. */
-static void *run_in_steps(void *handle, const struct kernel *kernel, va_list *arguments)
+static void *run_in_steps(void *handle, const struct traced_kernel *kernel, va_list *arguments)
 {
     void *run = xrtRunOpen(handle);
     for (size_t i = 0; run && i < kernel->parameter_count; i++) {
@@ -162,7 +162,7 @@ static void *xrtKernelRun(void *handle, ...)
 {
     va_list arguments;
     va_start(arguments, handle);
-    struct kernel kernel;
+    struct traced_kernel kernel;
     void *run = describe_kernel(handle, &kernel) ? run_in_steps(handle, &kernel, &arguments)
                                                  : run_unrecorded(handle, &arguments);
     va_end(arguments);

@@ -38,7 +38,7 @@ static void add_word(struct command_line *line, char *owned)
 }
 
 static struct command_line make_command_line(const struct runtime *runtime, const char *program,
-                                             int board_fd, const struct recording *recording)
+                                             int shared_fd, const struct recording *recording)
 {
     struct command_line line = {0};
     if (runtime->loader[0]) {
@@ -50,50 +50,50 @@ static struct command_line make_command_line(const struct runtime *runtime, cons
                                 has_others ? others : ""));
     }
     add_word(&line, xstrdup(program));
-    add_word(&line, xformat("%d", board_fd));
+    add_word(&line, xformat("%d", shared_fd));
     for (size_t i = 0; i < recording->path_count; i++)
         add_word(&line, xstrdup(recording->paths[i]));
     add_word(&line, NULL);
     return line;
 }
 
-static void describe_activity(const struct board *board, struct error *cause)
+static void describe_activity(const struct shared_state *shared, struct error *cause)
 {
-    if (board->has_frame)
-        error_add_context(cause, "%s frame %" PRIu64 " (%s)", board->activity, board->frame,
-                          board->label);
-    else if (board->activity[0])
-        error_add_context(cause, "%s", board->activity);
+    if (shared->has_frame)
+        error_add_context(cause, "%s frame %" PRIu64 " (%s)", shared->activity, shared->frame,
+                          shared->label);
+    else if (shared->activity[0])
+        error_add_context(cause, "%s", shared->activity);
 }
 
 static void take_samples(struct replay *replay)
 {
-    struct board *board = replay->board;
-    uint64_t given = board->samples_given;
-    for (uint64_t taken = board->samples_taken; taken < given; taken++) {
-        const struct sample *sample = &board->samples[taken % SAMPLE_RING];
+    struct shared_state *shared = replay->shared;
+    uint64_t given = shared->samples_given;
+    for (uint64_t taken = shared->samples_taken; taken < given; taken++) {
+        const struct sample *sample = &shared->samples[taken % SAMPLE_RING];
         struct frame_group *group = idmap_get(&replay->by_key, sample->frame_key);
         if (group)
             frame_group_add_time(group, sample->time);
     }
-    board->samples_taken = given;
+    shared->samples_taken = given;
 }
 
 /* Time is counted in ticks, so that a replay which was suspended has not hung. */
 static bool ends_in_time(struct child *child, struct replay *replay, uint64_t timeout,
                          uint64_t frame_count)
 {
-    const struct board *board = replay->board;
+    const struct shared_state *shared = replay->shared;
     uint64_t last_heartbeat = 0, still_for = 0;
     while (!child_wait(child, TICK_MS)) {
         take_samples(replay);
-        uint64_t heartbeat = board->heartbeat;
+        uint64_t heartbeat = shared->heartbeat;
         still_for =
             heartbeat == last_heartbeat && heartbeat % 2 ? still_for + TICK_MS * NS_PER_MS : 0;
         last_heartbeat = heartbeat;
         if (still_for >= timeout)
             return false;
-        progress_show("replaying", board->counts.frames, frame_count);
+        progress_show("replaying", shared->counts.frames, frame_count);
     }
     return true;
 }
@@ -103,12 +103,13 @@ static bool is_request_to_stop(int signal)
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
 }
 
-static enum replay_end judge_ending(const struct board *board, int status, struct error *cause)
+static enum replay_end judge_ending(const struct shared_state *shared, int status,
+                                    struct error *cause)
 {
-    if (board->is_complete && status == 0)
+    if (shared->is_complete && status == 0)
         return REPLAY_COMPLETE;
-    if (board->failure.text[0])
-        *cause = board->failure;
+    if (shared->failure.text[0])
+        *cause = shared->failure;
     else if (WIFSIGNALED(status))
         error_set(cause, "XRT's process was killed by signal %d (%s)", WTERMSIG(status),
                   strsignal(WTERMSIG(status)));
@@ -121,15 +122,15 @@ static enum replay_end judge_ending(const struct board *board, int status, struc
 static void run_child(struct replay *replay, char *const command[], uint64_t timeout,
                       uint64_t frame_count)
 {
-    struct board *board = replay->board;
-    board->is_complete = board->has_frame = false;
-    board->activity[0] = 0;
-    board->heartbeat = 0;
+    struct shared_state *shared = replay->shared;
+    shared->is_complete = shared->has_frame = false;
+    shared->activity[0] = 0;
+    shared->heartbeat = 0;
     struct child child = {0};
     if (!child_start(&child, command, &replay->cause)) {
         replay->end = REPLAY_FAILED;
     } else if (ends_in_time(&child, replay, timeout, frame_count)) {
-        replay->end = judge_ending(board, child.status, &replay->cause);
+        replay->end = judge_ending(shared, child.status, &replay->cause);
     } else {
         kill(child.pid, SIGKILL);
         child_wait(&child, KILL_PATIENCE_MS);
@@ -140,27 +141,27 @@ static void run_child(struct replay *replay, char *const command[], uint64_t tim
     take_samples(replay);
     replay->status = child.status;
     if (replay->end != REPLAY_COMPLETE)
-        describe_activity(board, &replay->cause);
+        describe_activity(shared, &replay->cause);
 }
 
 /* Returns the descriptor of its memory, which children inherit; or -1. */
-static int make_board(struct replay *replay, const struct accel_survey *survey,
-                      const struct replay_options *options)
+static int make_shared_state(struct replay *replay, const struct accel_survey *survey,
+                             const struct replay_options *options)
 {
-    size_t size = sizeof(struct board);
+    size_t size = sizeof(struct shared_state);
     int fd = memfd_create("weft-replay", 0);
-    struct board *board = fd >= 0 && ftruncate(fd, (off_t)size) == 0
-                              ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                              : MAP_FAILED;
-    if (board == MAP_FAILED)
+    struct shared_state *shared = fd >= 0 && ftruncate(fd, (off_t)size) == 0
+                                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                                      : MAP_FAILED;
+    if (shared == MAP_FAILED)
         return -1;
-    memcpy(board->library, options->runtime.library, sizeof board->library);
-    board->directions = options->directions;
+    memcpy(shared->library, options->runtime.library, sizeof shared->library);
+    shared->directions = options->directions;
     replay->group_count = survey->group_count;
     replay->groups = xcalloc(survey->group_count, sizeof *replay->groups);
     for (size_t i = 0; i < survey->group_count; i++)
         require_memory(idmap_put(&replay->by_key, survey->groups[i]->key, &replay->groups[i]));
-    replay->board = board;
+    replay->shared = shared;
     return fd;
 }
 
@@ -179,7 +180,7 @@ bool replay_run(struct replay *replay, const struct recording *recording,
     char program[PATH_MAX];
     if (!install_find("lib/weft/weft-replayer", program, error))
         return false;
-    int fd = make_board(replay, survey, options);
+    int fd = make_shared_state(replay, survey, options);
     if (fd < 0)
         return fail_errno(error, "cannot share memory with the replayer");
 
@@ -188,17 +189,17 @@ bool replay_run(struct replay *replay, const struct recording *recording,
     struct command_line line = make_command_line(&options->runtime, program, fd, recording);
     for (size_t i = 0; i < survey->process_count && replay->end == REPLAY_COMPLETE; i++) {
         const struct stream *stream = survey->processes[i].stream;
-        replay->board->stream = stream->id;
-        replay->board->reads_files =
+        replay->shared->stream = stream->id;
+        replay->shared->reads_files =
             strcmp(recording->paths[stream->chunks[0].file], options->imports.text) == 0;
-        replay->board->first_frame = survey->processes[i].first_frame;
+        replay->shared->first_frame = survey->processes[i].first_frame;
         if (survey->processes[i].frame_count > 0)
             run_child(replay, line.words, options->timeout,
                       survey->frames * options->directions.iterations);
     }
-    struct board *board = replay->board;
-    struct place *places[] = {&board->first_difference.place, &board->first_difference.rival,
-                              &board->first_variation.place, &board->first_doubt};
+    struct shared_state *shared = replay->shared;
+    struct place *places[] = {&shared->first_difference.place, &shared->first_difference.rival,
+                              &shared->first_variation.place, &shared->first_doubt};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         place_name_design(&survey->inventory, places[i]);
     replay->duration = clock_now() - start;
@@ -213,7 +214,7 @@ bool replay_run(struct replay *replay, const struct recording *recording,
 
 void replay_free(struct replay *replay)
 {
-    munmap(replay->board, sizeof *replay->board);
+    munmap(replay->shared, sizeof *replay->shared);
     for (size_t i = 0; i < replay->group_count; i++)
         quantiles_free(&replay->groups[i].times);
     free(replay->groups);

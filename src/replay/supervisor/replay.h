@@ -3,7 +3,7 @@
 #pragma once
 
 #include "accel/analysis/survey.h"
-#include "replay/board.h"
+#include "replay/shared_state.h"
 #include "replay/supervisor/runtime.h"
 
 struct replay_options {
@@ -24,7 +24,7 @@ struct replay {
     enum replay_end end;
     struct error cause; /* unless complete */
     int status;         /* of the last child, as from waitpid */
-    struct board *board;
+    struct shared_state *shared;
     struct frame_group *groups; /* the times, in the order of the survey's */
     size_t group_count;
     struct idmap by_key;

@@ -15,10 +15,10 @@ struct mismatch {
 
 static const struct range everywhere = {0, UINT64_MAX};
 
-void verifier_open(struct verifier *verifier, struct board *board, struct recording *recording,
-                   const struct accel_process *process)
+void verifier_open(struct verifier *verifier, struct shared_state *shared,
+                   struct recording *recording, const struct accel_process *process)
 {
-    *verifier = (struct verifier){board, .compared_earlier = board->counts.compared_frames,
+    *verifier = (struct verifier){shared, .compared_earlier = shared->counts.compared_frames,
                                   .awaiting_bytes.value_size = sizeof(uint64_t),
                                   .first_unchecked = UINT64_MAX};
     provenance_open(&verifier->provenance, recording, process);
@@ -48,19 +48,19 @@ static bool is_earlier(const struct difference *a, const struct difference *b)
 
 void verifier_report(struct verifier *verifier, const struct difference *difference)
 {
-    struct board *board = verifier->board;
-    count_once(&verifier->differing, difference->place.frame, &board->counts.differing_frames);
-    if (board->first_difference.kind && !is_earlier(difference, &board->first_difference))
+    struct shared_state *shared = verifier->shared;
+    count_once(&verifier->differing, difference->place.frame, &shared->counts.differing_frames);
+    if (shared->first_difference.kind && !is_earlier(difference, &shared->first_difference))
         return;
-    const struct difference before = board->first_difference;
-    board->first_difference = *difference;
+    const struct difference before = shared->first_difference;
+    shared->first_difference = *difference;
     if (before.has_rival && !difference->has_rival &&
         before.place.frame == difference->place.frame) {
-        board->first_difference.has_rival = true; /* the digest knew more of that than the bytes */
-        board->first_difference.rival = before.rival;
+        shared->first_difference.has_rival = true; /* the digest knew more of that than the bytes */
+        shared->first_difference.rival = before.rival;
     }
-    board->first_difference.iteration = verifier->iteration;
-    board->first_difference.has_unchecked_inputs =
+    shared->first_difference.iteration = verifier->iteration;
+    shared->first_difference.has_unchecked_inputs =
         verifier->first_unchecked <= difference->place.frame;
 }
 
@@ -84,7 +84,7 @@ static void confirm(struct verifier *verifier, const struct mismatch *mismatch)
         difference.recorded_value = number_at(mismatch->type, mismatch->recorded_element);
         difference.replayed_value = number_at(mismatch->type, mismatch->replayed_element);
     }
-    verifier->board->counts.differing_bytes += mismatch->count;
+    verifier->shared->counts.differing_bytes += mismatch->count;
     verifier_report(verifier, &difference);
 }
 
@@ -92,7 +92,7 @@ static void confirm(struct verifier *verifier, const struct mismatch *mismatch)
 static bool tolerates(struct verifier *verifier, const struct number_type *type,
                       const uint8_t *expected, const uint8_t *actual)
 {
-    const struct tolerance *tolerance = &verifier->board->directions.tolerance;
+    const struct tolerance *tolerance = &verifier->shared->directions.tolerance;
     if (!tolerance->is_given)
         return false;
     long double recorded = number_at(type, expected), replayed = number_at(type, actual);
@@ -100,7 +100,7 @@ static bool tolerates(struct verifier *verifier, const struct number_type *type,
     if (!isfinite(distance) ||
         (distance > tolerance->count && 100 * distance > tolerance->percent * fabsl(recorded)))
         return false;
-    struct replay_counts *counts = &verifier->board->counts;
+    struct replay_counts *counts = &verifier->shared->counts;
     counts->tolerated_elements++;
     counts->largest_tolerated =
         (double)distance > counts->largest_tolerated ? (double)distance : counts->largest_tolerated;
@@ -130,7 +130,7 @@ static struct mismatch compare_result(struct verifier *verifier, const struct re
                                       uint64_t origin)
 {
     struct mismatch mismatch = {result->claim, result->rival, .count = 0};
-    const struct number_type *type = typing_find(&verifier->board->directions.typing,
+    const struct number_type *type = typing_find(&verifier->shared->directions.typing,
                                                  result->claim.kernel, result->claim.argument);
     for (uint64_t at = result->range.start; at < result->range.end; at++) {
         if (expected[at - origin] == actual[at - origin])
@@ -150,10 +150,10 @@ static struct mismatch compare_result(struct verifier *verifier, const struct re
 
 static void doubt(struct verifier *verifier, const struct claim *claim, uint64_t position)
 {
-    struct board *board = verifier->board;
-    if (board->counts.doubtful_frames == 0 || claim->frame < board->first_doubt.frame)
-        board->first_doubt = place_in(claim, position);
-    count_once(&verifier->doubtful, claim->frame, &board->counts.doubtful_frames);
+    struct shared_state *shared = verifier->shared;
+    if (shared->counts.doubtful_frames == 0 || claim->frame < shared->first_doubt.frame)
+        shared->first_doubt = place_in(claim, position);
+    count_once(&verifier->doubtful, claim->frame, &shared->counts.doubtful_frames);
 }
 
 /* One block of a step's bytes, which is unpacked only if the hashes differ. */
@@ -168,9 +168,9 @@ struct comparison {
 /* The frame left these bytes right, so the fault is a later one's, which has been named. */
 static bool is_cleared(const struct verifier *verifier, const struct result *result)
 {
-    const struct board *board = verifier->board;
-    return result->was_digested && board->first_difference.kind &&
-           !board->directions.tolerance.is_given &&
+    const struct shared_state *shared = verifier->shared;
+    return result->was_digested && shared->first_difference.kind &&
+           !shared->directions.tolerance.is_given &&
            !frame_set_has(&verifier->differing, result->claim.frame);
 }
 
@@ -178,7 +178,7 @@ static void judge_result(struct verifier *verifier, const struct comparison *wor
                          const struct result *result)
 {
     const struct event *event = &work->step->event;
-    struct replay_counts *counts = &verifier->board->counts;
+    struct replay_counts *counts = &verifier->shared->counts;
     struct mismatch mismatch = {0};
     if (work->expected != work->actual)
         mismatch =
@@ -226,7 +226,7 @@ static bool compare_blocks(struct verifier *verifier, struct comparison work,
 {
     const struct step *step = work.step;
     struct blob blob = {step->tail, step->event.size};
-    if (verifier->board->directions.tolerance.is_given && !(step->event.mode & DATA_MAY_BE_RESULT))
+    if (verifier->shared->directions.tolerance.is_given && !(step->event.mode & DATA_MAY_BE_RESULT))
         memory_map_set(&verifier->awaiting_bytes, memory_of(step), step->range, NULL);
     for (work.range.end = step->range.start; blob_next(&blob, &work.block);) {
         work.range = range_at(work.range.end, work.block.size);
@@ -257,7 +257,7 @@ bool verifier_compare_shared(struct verifier *verifier, const struct step *step,
 void verifier_check_for_late_write(struct verifier *verifier, const struct step *step,
                                    const uint8_t *actual, struct blob_reader *blobs)
 {
-    struct difference *first = &verifier->board->first_difference;
+    struct difference *first = &verifier->shared->first_difference;
     struct blob blob = {step->tail, step->event.size};
     struct range rest = step->range;
     struct result result;
@@ -276,7 +276,7 @@ static void give_up_on(struct verifier *verifier, const struct spans *awaiting, 
     for (struct span piece; spans_next(awaiting, &rest, &piece);)
         if (piece.value)
             count_once(&verifier->unmeasured, *(const uint64_t *)piece.value,
-                       &verifier->board->counts.unmeasured_frames);
+                       &verifier->shared->counts.unmeasured_frames);
 }
 
 /* Of the runs that had parts of a digest's bytes, the earliest that gives results; and another. */
@@ -303,7 +303,7 @@ static struct result find_culprit(struct verifier *verifier, const struct step *
 /* Returns whether the frames have been judged. */
 static bool judge_digest(struct verifier *verifier, const struct step *step, bool is_untouched)
 {
-    const struct directions *directions = &verifier->board->directions;
+    const struct directions *directions = &verifier->shared->directions;
     struct result culprit = find_culprit(verifier, step);
     const struct claim *claim = &culprit.claim;
     if (!claim->kernel)
@@ -314,9 +314,9 @@ static bool judge_digest(struct verifier *verifier, const struct step *step, boo
         doubt(verifier, claim, start);
         return false;
     }
-    if (is_untouched && !verifier->board->has_untouched) {
-        verifier->board->untouched = place_in(claim, start);
-        verifier->board->has_untouched = true;
+    if (is_untouched && !verifier->shared->has_untouched) {
+        verifier->shared->untouched = place_in(claim, start);
+        verifier->shared->has_untouched = true;
     }
     if (directions->tolerance.is_given &&
         typing_find(&directions->typing, claim->kernel, claim->argument)) {
@@ -335,9 +335,9 @@ static bool judge_digest(struct verifier *verifier, const struct step *step, boo
 void verifier_compare_digest(struct verifier *verifier, const struct step *step,
                              const uint8_t *actual)
 {
-    struct replay_counts *counts = &verifier->board->counts;
+    struct replay_counts *counts = &verifier->shared->counts;
     struct cursor tail = step->tail;
-    if (verifier->board->directions.tolerance.is_given && !(step->event.mode & DATA_IS_UNCHANGED))
+    if (verifier->shared->directions.tolerance.is_given && !(step->event.mode & DATA_IS_UNCHANGED))
         give_up_on(verifier, memory_map_of(&verifier->awaiting_bytes, memory_of(step)),
                    step->range);
     uint64_t digest = block_digest(actual, step->event.size), recorded = cursor_uint(&tail, 8);
@@ -379,7 +379,7 @@ void verifier_follow(struct verifier *verifier, const struct step *step, const s
         memory_map_forget(&verifier->awaiting_bytes, event->object);
     }
     provenance_apply(&verifier->provenance, step);
-    verifier->board->counts.compared_frames =
+    verifier->shared->counts.compared_frames =
         verifier->compared_earlier + verifier->provenance.verified.count;
 }
 
@@ -391,7 +391,7 @@ void verifier_finish(struct verifier *verifier)
         give_up_on(verifier, awaiting, everywhere);
     memory_map_free(&verifier->awaiting_bytes);
 
-    struct difference *first = &verifier->board->first_difference;
+    struct difference *first = &verifier->shared->first_difference;
     if (first->kind && frame_set_has(&verifier->started, first->place.frame))
         first->unverified_before =
             frame_set_count_missing(&verifier->started, &verifier->provenance.verified,

@@ -9,11 +9,11 @@
 
 #include "accel/analysis/provenance.h"
 #include "accel/model/frame_set.h"
-#include "replay/board.h"
+#include "replay/shared_state.h"
 #include "store/read/blob_reader.h"
 
 struct verifier {
-    struct board *board;
+    struct shared_state *shared;
     uint64_t iteration;
     uint64_t compared_earlier; /* frames of the processes before this one */
     struct provenance provenance;
@@ -22,8 +22,8 @@ struct verifier {
     uint64_t first_unchecked; /* the first frame with inputs that the probe may have missed */
 };
 
-void verifier_open(struct verifier *verifier, struct board *board, struct recording *recording,
-                   const struct accel_process *process);
+void verifier_open(struct verifier *verifier, struct shared_state *shared,
+                   struct recording *recording, const struct accel_process *process);
 
 /* In these, `actual` holds the replay's bytes of the step's range. */
 

@@ -9,8 +9,8 @@ action make_device, make_module, make_context, add_config, update_qos, make_kern
 /* A buffer with memory of its own, of the same kind as a recorded one. */
 bool make_buffer_like(struct player *player, const struct object *recorded, uint64_t size,
                       struct handle *buffer, struct error *error);
-struct twin *add_twin(struct player *player, const struct step *step);
-void twin_release(struct player *player, struct twin *twin);
+struct replica *add_replica(struct player *player, const struct step *step);
+void replica_release(struct player *player, struct replica *replica);
 
 /* arguments.c */
 action set_scalar, set_buffer;
@@ -21,7 +21,7 @@ action prepare_arguments;
 /* Before XRT has read any: those of the recorded xrt.ini that affect runs. */
 void settings_apply(const struct stream *stream);
 /* Once a device is open: notes which were applied, and which differ. */
-void settings_compare(const struct stream *stream, struct board *board);
+void settings_compare(const struct stream *stream, struct shared_state *shared);
 
 /* images.c */
 action load_xclbin, make_elf;
@@ -37,4 +37,4 @@ const uint8_t *fetch_from_device(struct player *player, const struct object *buf
 /* frames.c */
 action start_frame, wait_for_frame, add_to_list, reset_list;
 /* Waits for the frame of a run or a runlist, unless XRT has seen it finish. */
-void twin_settle(struct player *player, struct twin *twin);
+void replica_wait(struct player *player, struct replica *replica);

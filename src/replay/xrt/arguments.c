@@ -55,17 +55,17 @@ bool set_buffer(struct player *player, const struct step *step, struct error *er
 static bool make_replacement(struct player *player, const struct object *recorded, const char *path,
                              struct error *error)
 {
-    struct twin *twin = twin_of(player, recorded->id);
+    struct replica *replica = replica_of(player, recorded->id);
     struct bytes file = {0};
     bool ok = file_read(path, LARGEST_REPLACEMENT, &file, error);
-    twin->replacement_size = file.size;
+    replica->replacement_size = file.size;
     size_t padding = range_size((struct range){file.size, range_size(recorded->range)});
     uint8_t *zeros = ok ? bytes_extend(&file, padding) : NULL;
     require_memory(!file.failed);
     if (zeros)
         memset(zeros, 0, padding);
-    word buffer = (word)&twin->replacement;
-    ok = ok && make_buffer_like(player, recorded, file.size, &twin->replacement, error) &&
+    word buffer = (word)&replica->replacement;
+    ok = ok && make_buffer_like(player, recorded, file.size, &replica->replacement, error) &&
          xrt_call(BO_WRITE, WORDS(buffer, (word)file.data, file.size, 0), NULL, error) &&
          xrt_call(BO_SYNC, WORDS(buffer, SYNC_TO_DEVICE, file.size, 0), NULL, error);
     bytes_free(&file);
@@ -76,7 +76,7 @@ static bool make_replacement(struct player *player, const struct object *recorde
  * AI call it. NULL if there is none. */
 static const struct argument *count_of_instructions(const struct object *run, uint32_t argument)
 {
-    const struct kernel *kernel = run->kernel;
+    const struct accel_kernel *kernel = run->kernel;
     size_t known = min_u64(kernel->parameter_count, run->argument_count);
     if (argument >= known || !names_instructions(kernel->parameters[argument].name))
         return NULL;
@@ -114,14 +114,14 @@ static bool replace(struct player *player, const struct object *run, uint32_t in
         return fail(error, "its buffer has been freed");
     if (role_of(&player->verifier.provenance.roles, run->kernel, index) == USE_OUTPUT)
         return fail(error, "the kernel writes it, and only an input can be replaced");
-    struct twin *twin = twin_of(player, recorded->id);
+    struct replica *replica = replica_of(player, recorded->id);
     struct event event = {.object = run->id, .mode = argument->mode & ARGUMENT_IS_ADDRESS, index};
-    if ((!twin->replacement.impl && !make_replacement(player, recorded, path, error)) ||
-        !pass_buffer(player, &event, (word)&twin->replacement, argument->window, error))
+    if ((!replica->replacement.impl && !make_replacement(player, recorded, path, error)) ||
+        !pass_buffer(player, &event, (word)&replica->replacement, argument->window, error))
         return false;
     const struct argument *count = count_of_instructions(run, index);
     uint64_t scaled =
-        count ? scale_count(&count->scalar, range_size(recorded->range), twin->replacement_size)
+        count ? scale_count(&count->scalar, range_size(recorded->range), replica->replacement_size)
               : 0;
     return !count || pass_count(player, run, count, &scaled, error);
 }
@@ -139,18 +139,18 @@ static const struct buffer_replacement *find_replacement(const struct directions
 static bool prepare_argument(struct player *player, const struct object *run, uint32_t index,
                              struct error *error)
 {
-    struct twin *twin = twin_of(player, run->id);
+    struct replica *replica = replica_of(player, run->id);
     uint64_t mode = run->arguments[index].mode;
     if (mode & ARGUMENT_IS_STALE)
         return fail(error, "it is %s, which means nothing in another process",
                     stale_argument_name(mode));
     const struct buffer_replacement *replacement =
-        find_replacement(&player->board->directions, run, index);
-    twin->has_replacements |= replacement != NULL;
+        find_replacement(&player->shared->directions, run, index);
+    replica->has_replacements |= replacement != NULL;
     if (replacement)
         return replace(player, run, index, replacement->path, error);
     const struct argument *count =
-        twin->has_replacements ? count_of_instructions(run, index) : NULL;
+        replica->has_replacements ? count_of_instructions(run, index) : NULL;
     return !count || pass_count(player, run, count, count->scalar.data, error);
 }
 

@@ -34,7 +34,7 @@ static bool check_xclbin(const struct bytes *image, struct error *error)
 static bool read_xclbin(struct player *player, const struct step *step, struct bytes *image,
                         struct error *error)
 {
-    const struct directions *directions = &player->board->directions;
+    const struct directions *directions = &player->shared->directions;
     size_t which = find_replacement(directions, step);
     if (!read_recorded(player, step, image, error) || !check_xclbin(image, error))
         return false;
@@ -69,9 +69,9 @@ bool load_xclbin(struct player *player, const struct step *step, struct error *e
 
 bool make_elf(struct player *player, const struct step *step, struct error *error)
 {
-    const struct directions *directions = &player->board->directions;
+    const struct directions *directions = &player->shared->directions;
     size_t which = find_replacement(directions, step);
-    struct twin *elf = add_twin(player, step);
+    struct replica *elf = add_replica(player, step);
     return (which < directions->replacement_count
                 ? file_read(directions->replacements[which].path, LARGEST_IMAGE, &elf->image, error)
                 : read_recorded(player, step, &elf->image, error)) &&
@@ -83,7 +83,7 @@ const uint8_t *take_uuid(const struct player *player, struct cursor *tail)
 {
     static const uint8_t none[UUID_SIZE];
     const uint8_t *uuid = cursor_take(tail, UUID_SIZE) ?: none;
-    for (size_t i = 0; i < player->board->directions.replacement_count; i++)
+    for (size_t i = 0; i < player->shared->directions.replacement_count; i++)
         if (memcmp(uuid, player->uuids[i].recorded, UUID_SIZE) == 0)
             return player->uuids[i].replaced;
     return uuid;

@@ -6,18 +6,18 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-struct twin *add_twin(struct player *player, const struct step *step)
+struct replica *add_replica(struct player *player, const struct step *step)
 {
-    struct twin *twin = xcalloc(1, sizeof *twin);
-    twin->id = step->event.object;
-    require_memory(idmap_put(&player->twins, twin->id, twin));
-    return twin;
+    struct replica *replica = xcalloc(1, sizeof *replica);
+    replica->id = step->event.object;
+    require_memory(idmap_put(&player->replicas, replica->id, replica));
+    return replica;
 }
 
 /* The place for the object that the step makes. */
 static word new_handle(struct player *player, const struct step *step)
 {
-    return (word)&add_twin(player, step)->handle;
+    return (word)&add_replica(player, step)->handle;
 }
 
 static bool is_recorded(uint64_t id, struct error *error)
@@ -27,7 +27,7 @@ static bool is_recorded(uint64_t id, struct error *error)
 
 bool make_device(struct player *player, const struct step *step, struct error *error)
 {
-    const struct directions *directions = &player->board->directions;
+    const struct directions *directions = &player->shared->directions;
     word device = new_handle(player, step);
     bool is_chosen = directions->has_device;
     uint64_t index = is_chosen ? directions->device : step->event.value;
@@ -132,13 +132,13 @@ bool make_kernel(struct player *player, const struct step *step, struct error *e
 
 bool make_user_memory(struct player *player, const struct step *step, struct error *error)
 {
-    struct twin *twin = add_twin(player, step);
+    struct replica *replica = add_replica(player, step);
     void *memory = mmap(NULL, max_u64(step->event.size, 1), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return fail_errno(error, "cannot map %s", size_text(step->event.size).text);
-    twin->host = memory;
-    twin->user_size = step->event.size;
+    replica->host = memory;
+    replica->user_size = step->event.size;
     return true;
 }
 
@@ -193,7 +193,7 @@ static bool construct_buffer(struct player *player, const struct step *step, wor
         return is_recorded(owner && owner->kind == EVENT_RUN, error) &&
                xrt_call(RUN_SCRATCHPAD, WORDS(buffer, handle_of(player, event->value)), NULL,
                         error);
-    uint8_t *host = step->other ? twin_of(player, memory_of(step))->host : NULL;
+    uint8_t *host = step->other ? replica_of(player, memory_of(step))->host : NULL;
     if (step->other && !host)
         return fail(error, "it cannot lie over that memory");
     return allocate(player, &step->object->allocation,
@@ -201,13 +201,13 @@ static bool construct_buffer(struct player *player, const struct step *step, wor
 }
 
 /* The recording's writes are trusted to fit only as far as the size that it states. */
-static bool map_buffer(struct twin *twin, uint64_t recorded_size, struct error *error)
+static bool map_buffer(struct replica *replica, uint64_t recorded_size, struct error *error)
 {
     word host, size;
-    if (!xrt_call(BO_MAP, WORDS((word)&twin->handle), &host, error) ||
-        !xrt_call(BO_SIZE, WORDS((word)&twin->handle), &size, error))
+    if (!xrt_call(BO_MAP, WORDS((word)&replica->handle), &host, error) ||
+        !xrt_call(BO_SIZE, WORDS((word)&replica->handle), &size, error))
         return false;
-    twin->host = (uint8_t *)host;
+    replica->host = (uint8_t *)host;
     return size >= recorded_size ||
            fail(error, "it has %s here, and had %s", count_text(size, "byte").text,
                 count_text(recorded_size, "byte").text);
@@ -215,10 +215,10 @@ static bool map_buffer(struct twin *twin, uint64_t recorded_size, struct error *
 
 bool make_buffer(struct player *player, const struct step *step, struct error *error)
 {
-    struct twin *twin = add_twin(player, step);
-    return construct_buffer(player, step, (word)&twin->handle, error) &&
+    struct replica *replica = add_replica(player, step);
+    return construct_buffer(player, step, (word)&replica->handle, error) &&
            (step->other || (step->event.mode & BUFFER_IS_UNMAPPED) ||
-            map_buffer(twin, step->event.size, error));
+            map_buffer(replica, step->event.size, error));
 }
 
 bool make_run(struct player *player, const struct step *step, struct error *error)
@@ -230,30 +230,30 @@ bool make_run(struct player *player, const struct step *step, struct error *erro
 
 bool make_runlist(struct player *player, const struct step *step, struct error *error)
 {
-    struct twin *list = add_twin(player, step);
+    struct replica *list = add_replica(player, step);
     list->is_list = true;
     return is_recorded(step->event.other, error) &&
            xrt_call(RUNLIST_NEW, WORDS((word)&list->handle, handle_of(player, step->event.other)),
                     NULL, error);
 }
 
-void twin_release(struct player *player, struct twin *twin)
+void replica_release(struct player *player, struct replica *replica)
 {
-    edge_release(twin->handle);
-    edge_release(twin->replacement);
+    edge_release(replica->handle);
+    edge_release(replica->replacement);
     /* The addresses stay taken: XRT may keep a buffer over them for a run that dies later. */
-    if (twin->user_size)
-        madvise(twin->host, twin->user_size, MADV_DONTNEED);
-    idmap_remove(&player->twins, twin->id);
-    bytes_free(&twin->image);
-    free(twin);
+    if (replica->user_size)
+        madvise(replica->host, replica->user_size, MADV_DONTNEED);
+    idmap_remove(&player->replicas, replica->id);
+    bytes_free(&replica->image);
+    free(replica);
 }
 
 bool destroy_object(struct player *player, const struct step *step, struct error *error)
 {
-    struct twin *twin = twin_of(player, step->event.object);
+    struct replica *replica = replica_of(player, step->event.object);
     (void)error;
-    twin_settle(player, twin);
-    twin_release(player, twin);
+    replica_wait(player, replica);
+    replica_release(player, replica);
     return true;
 }

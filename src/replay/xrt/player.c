@@ -37,14 +37,14 @@ static const struct {
     [EVENT_WAIT] = {wait_for_frame, "waiting for"},
 };
 
-void player_open(struct player *player, struct board *board, struct recording *recording,
+void player_open(struct player *player, struct shared_state *shared, struct recording *recording,
                  const struct accel_process *process)
 {
-    *player = (struct player){board, process, .blobs = blob_reader_open(recording),
+    *player = (struct player){shared, process, .blobs = blob_reader_open(recording),
                               .variation = variation_new()};
     player->read_software_device = dlsym(RTLD_DEFAULT, DEVICE_READER_NAME);
     settings_apply(process->stream);
-    verifier_open(&player->verifier, board, recording, process);
+    verifier_open(&player->verifier, shared, recording, process);
     walk_open(&player->walk, recording, process);
 }
 
@@ -56,8 +56,8 @@ bool player_advance(struct player *player)
 static bool conclude(struct player *player, bool ok, const struct error *error)
 {
     if (!ok)
-        player->board->failure = *error;
-    player->board->heartbeat = (player->board->heartbeat | 1) + 1;
+        player->shared->failure = *error;
+    player->shared->heartbeat = (player->shared->heartbeat | 1) + 1;
     return ok;
 }
 
@@ -72,14 +72,14 @@ bool player_act(struct player *player)
                         step->frame);
     bool ok = (!perform || perform(player, step, &error)) && variation_follow(player, step, &error);
     if (ok && step->event.kind == EVENT_DEVICE)
-        settings_compare(player->process->stream, player->board);
+        settings_compare(player->process->stream, player->shared);
     verifier_follow(&player->verifier, step, &player->walk.model);
     return conclude(player, ok, &error);
 }
 
 static int oldest_first(const void *left, const void *right)
 {
-    uint64_t a = (*(struct twin *const *)left)->id, b = (*(struct twin *const *)right)->id;
+    uint64_t a = (*(struct replica *const *)left)->id, b = (*(struct replica *const *)right)->id;
     return (a > b) - (a < b);
 }
 
@@ -91,18 +91,18 @@ bool player_finish(struct player *player)
         return conclude(player, false, &(struct error){"the events that follow are lost"});
     }
 
-    size_t count = player->twins.count, position = 0;
-    struct twin **twins = xcalloc(count, sizeof(struct twin *));
+    size_t count = player->replicas.count, position = 0;
+    struct replica **replicas = xcalloc(count, sizeof(struct replica *));
     for (size_t i = 0; i < count; i++)
-        twins[i] = idmap_next(&player->twins, &position);
-    qsort(twins, count, sizeof(struct twin *), oldest_first);
+        replicas[i] = idmap_next(&player->replicas, &position);
+    qsort(replicas, count, sizeof(struct replica *), oldest_first);
     for (size_t i = 0; i < count; i++)
-        twin_settle(player, twins[i]);
+        replica_wait(player, replicas[i]);
     while (count > 0) {
         player_announce(player, "closing the device", NULL);
-        twin_release(player, twins[--count]);
+        replica_release(player, replicas[--count]);
     }
-    free(twins);
+    free(replicas);
     return conclude(player, true, NULL);
 }
 
@@ -121,6 +121,6 @@ void player_close(struct player *player)
     verifier_close(&player->verifier);
     walk_close(&player->walk);
     blob_reader_close(player->blobs);
-    idmap_free(&player->twins);
+    idmap_free(&player->replicas);
     bytes_free(&player->buffer);
 }

@@ -37,19 +37,19 @@ void settings_apply(const struct stream *stream)
 }
 
 static void compare(xrt_function *get, struct setting_note setting, bool is_applied,
-                    struct board *board)
+                    struct shared_state *shared)
 {
-    for (size_t i = 0; i < board->setting_count; i++)
-        if (strcmp(board->settings[i].key, setting.key) == 0)
+    for (size_t i = 0; i < shared->setting_count; i++)
+        if (strcmp(shared->settings[i].key, setting.key) == 0)
             return;
     snprintf(setting.replayed, sizeof setting.replayed, "%s", edge_get_setting(get, setting.key));
-    if (board->setting_count < MOST_SETTINGS &&
+    if (shared->setting_count < MOST_SETTINGS &&
         (is_applied || strcmp(setting.recorded, setting.replayed) != 0))
-        board->settings[board->setting_count++] = setting;
+        shared->settings[shared->setting_count++] = setting;
 }
 
 /* Of two notes about one key, the later holds. */
-void settings_compare(const struct stream *stream, struct board *board)
+void settings_compare(const struct stream *stream, struct shared_state *shared)
 {
     xrt_function *get =
         (xrt_function *)dlsym(RTLD_DEFAULT, CONFIG_PREFIX "16get_string_valueEPKc" A_STRING);
@@ -58,10 +58,10 @@ void settings_compare(const struct stream *stream, struct board *board)
     struct setting_note setting = {0};
     for (size_t i = stream->note_count; i-- > 0;)
         if (read_setting(&stream->notes[i], &setting))
-            compare(get, setting, xrt_setting_is_applied(stream->notes[i].text), board);
+            compare(get, setting, xrt_setting_is_applied(stream->notes[i].text), shared);
     *setting.recorded = 0;
     for (const char *const *key = xrt_run_settings; *key; key++) {
         snprintf(setting.key, sizeof setting.key, "%s", *key);
-        compare(get, setting, false, board);
+        compare(get, setting, false, shared);
     }
 }

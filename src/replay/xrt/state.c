@@ -2,14 +2,14 @@
 
 #include <stdio.h>
 
-struct twin *twin_of(const struct player *player, uint64_t id)
+struct replica *replica_of(const struct player *player, uint64_t id)
 {
-    return idmap_get(&player->twins, id);
+    return idmap_get(&player->replicas, id);
 }
 
 word handle_of(const struct player *player, uint64_t id)
 {
-    return (word)&twin_of(player, id)->handle;
+    return (word)&replica_of(player, id)->handle;
 }
 
 void copy_text(char *to, size_t size, const char *text)
@@ -19,12 +19,12 @@ void copy_text(char *to, size_t size, const char *text)
 
 void player_announce(struct player *player, const char *activity, const struct frame *frame)
 {
-    struct board *board = player->board;
-    copy_text(board->activity, sizeof board->activity, activity);
-    board->has_frame = frame;
+    struct shared_state *shared = player->shared;
+    copy_text(shared->activity, sizeof shared->activity, activity);
+    shared->has_frame = frame;
     if (frame) {
-        board->frame = frame->number;
-        copy_text(board->label, sizeof board->label, frame->label);
+        shared->frame = frame->number;
+        copy_text(shared->label, sizeof shared->label, frame->label);
     }
-    board->heartbeat = (board->heartbeat + 2) | 1;
+    shared->heartbeat = (shared->heartbeat + 2) | 1;
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "accel/model/walk.h"
-#include "replay/board.h"
+#include "replay/shared_state.h"
 #include "replay/verify/verifier.h"
 #include "replay/xrt/xrt.h"
 
 /* The replay's own XRT object for a recorded one. */
-struct twin {
+struct replica {
     uint64_t id;
     struct handle handle;
     uint8_t *host;      /* of a memory that the host can reach */
@@ -26,14 +26,14 @@ struct twin {
 };
 
 struct player {
-    struct board *board;
+    struct shared_state *shared;
     const struct accel_process *process;
     struct walk walk;
     struct step step;
     struct blob_reader *blobs;
     struct verifier verifier;
     struct variation *variation;
-    struct idmap twins;
+    struct idmap replicas;
     struct {
         uint8_t recorded[UUID_SIZE], replaced[UUID_SIZE];
     } uuids[MOST_REPLACEMENTS];
@@ -44,7 +44,7 @@ struct player {
 typedef bool action(struct player *player, const struct step *step, struct error *error);
 
 /* NULL for an object whose making was not recorded. */
-struct twin *twin_of(const struct player *player, uint64_t id);
+struct replica *replica_of(const struct player *player, uint64_t id);
 /* The argument that stands for the object, which the rules have shown to exist. */
 word handle_of(const struct player *player, uint64_t id);
 /* Says what is being done, for the report of a hang or a crash. */

@@ -8,18 +8,18 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-struct actor {
-    struct troupe *troupe;
+struct replay_thread {
+    struct thread_set *thread_set;
     uint64_t recorded_thread;
     pthread_t thread;
     sem_t turn;
 };
 
-struct troupe {
+struct thread_set {
     struct player *player;
-    struct idmap actors;
-    struct actor *retired; /* its thread is ending, and waits to be joined */
-    sem_t curtain;
+    struct idmap threads;
+    struct replay_thread *retired; /* its thread is ending, and waits to be joined */
+    sem_t finished;
     bool is_over, has_failed;
 };
 
@@ -31,59 +31,61 @@ static void await(sem_t *semaphore)
         continue;
 }
 
-static void join(struct actor *actor)
+static void join(struct replay_thread *replay_thread)
 {
-    if (!actor)
+    if (!replay_thread)
         return;
-    pthread_join(actor->thread, NULL);
-    sem_destroy(&actor->turn);
-    free(actor);
+    pthread_join(replay_thread->thread, NULL);
+    sem_destroy(&replay_thread->turn);
+    free(replay_thread);
 }
 
-/* The actor for the next step; NULL at the end or after a failure. */
-static struct actor *cast_next_step(struct troupe *troupe)
+/* The thread for the next step; NULL at the end or after a failure. */
+static struct replay_thread *cast_next_step(struct thread_set *thread_set)
 {
-    struct player *player = troupe->player;
-    if (troupe->has_failed || !player_advance(player))
+    struct player *player = thread_set->player;
+    if (thread_set->has_failed || !player_advance(player))
         return NULL;
-    struct actor *actor = idmap_get(&troupe->actors, player->step.event.thread);
-    if (actor)
-        return actor;
-    actor = xcalloc(1, sizeof *actor);
-    *actor = (struct actor){troupe, .recorded_thread = player->step.event.thread};
-    sem_init(&actor->turn, 0, 0);
-    errno = pthread_create(&actor->thread, NULL, act, actor);
+    struct replay_thread *replay_thread =
+        idmap_get(&thread_set->threads, player->step.event.thread);
+    if (replay_thread)
+        return replay_thread;
+    replay_thread = xcalloc(1, sizeof *replay_thread);
+    *replay_thread =
+        (struct replay_thread){thread_set, .recorded_thread = player->step.event.thread};
+    sem_init(&replay_thread->turn, 0, 0);
+    errno = pthread_create(&replay_thread->thread, NULL, act, replay_thread);
     if (errno) {
-        error_set_errno(&player->board->failure, "cannot create a thread");
-        troupe->has_failed = true;
-        free(actor);
+        error_set_errno(&player->shared->failure, "cannot create a thread");
+        thread_set->has_failed = true;
+        free(replay_thread);
         return NULL;
     }
-    require_memory(idmap_put(&troupe->actors, actor->recorded_thread, actor));
-    return actor;
+    require_memory(idmap_put(&thread_set->threads, replay_thread->recorded_thread, replay_thread));
+    return replay_thread;
 }
 
-static void pass_turn(struct troupe *troupe, struct actor *next)
+static void pass_turn(struct thread_set *thread_set, struct replay_thread *next)
 {
-    sem_post(next ? &next->turn : &troupe->curtain);
+    sem_post(next ? &next->turn : &thread_set->finished);
 }
 
 static void *act(void *context)
 {
-    struct actor *self = context;
-    struct troupe *troupe = self->troupe;
-    for (await(&self->turn); !troupe->is_over;) {
-        join(troupe->retired);
-        troupe->retired = NULL;
-        troupe->has_failed = !player_act(troupe->player);
-        if (troupe->player->step.event.kind == EVENT_THREAD_END) {
-            troupe->retired = idmap_remove(&troupe->actors, self->recorded_thread);
-            pass_turn(troupe, cast_next_step(troupe));
+    struct replay_thread *self = context;
+    struct thread_set *thread_set = self->thread_set;
+    for (await(&self->turn); !thread_set->is_over;) {
+        join(thread_set->retired);
+        thread_set->retired = NULL;
+        thread_set->has_failed = !player_act(thread_set->player);
+        if (thread_set->player->step.event.kind == EVENT_THREAD_END) {
+            thread_set->retired = idmap_remove(&thread_set->threads, self->recorded_thread);
+            pass_turn(thread_set, cast_next_step(thread_set));
             break;
         }
-        struct actor *next = cast_next_step(troupe);
+        struct replay_thread *next = cast_next_step(thread_set);
         if (next != self) {
-            pass_turn(troupe, next);
+            pass_turn(thread_set, next);
             await(&self->turn);
         }
     }
@@ -92,19 +94,20 @@ static void *act(void *context)
 
 bool play_on_threads(struct player *player)
 {
-    struct troupe troupe = {.player = player};
-    sem_init(&troupe.curtain, 0, 0);
-    pass_turn(&troupe, cast_next_step(&troupe));
-    await(&troupe.curtain);
+    struct thread_set thread_set = {.player = player};
+    sem_init(&thread_set.finished, 0, 0);
+    pass_turn(&thread_set, cast_next_step(&thread_set));
+    await(&thread_set.finished);
 
-    troupe.is_over = true;
-    join(troupe.retired);
+    thread_set.is_over = true;
+    join(thread_set.retired);
     size_t position = 0;
-    for (struct actor *actor; (actor = idmap_next(&troupe.actors, &position));) {
-        sem_post(&actor->turn);
-        join(actor);
+    for (struct replay_thread *replay_thread;
+         (replay_thread = idmap_next(&thread_set.threads, &position));) {
+        sem_post(&replay_thread->turn);
+        join(replay_thread);
     }
-    idmap_free(&troupe.actors);
-    sem_destroy(&troupe.curtain);
-    return !troupe.has_failed;
+    idmap_free(&thread_set.threads);
+    sem_destroy(&thread_set.finished);
+    return !thread_set.has_failed;
 }

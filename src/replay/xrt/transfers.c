@@ -12,7 +12,7 @@
 static uint8_t *mapping_of(const struct player *player, const struct object *buffer,
                            uint64_t offset, struct error *error)
 {
-    uint8_t *host = twin_of(player, buffer->memory->id)->host;
+    uint8_t *host = replica_of(player, buffer->memory->id)->host;
     if (host)
         return host + buffer->range.start + offset;
     error_set(error, "the host has no mapping of it");
@@ -44,7 +44,7 @@ static bool sync_range(struct player *player, const struct event *event, enum sy
 /* Hashing what is there already is quicker than unpacking it again. */
 static bool fill_mapping(struct player *player, const struct step *step, struct error *error)
 {
-    struct twin *memory = twin_of(player, memory_of(step));
+    struct replica *memory = replica_of(player, memory_of(step));
     struct blob blob = {step->tail, step->event.size};
     uint8_t *at = mapping_of(player, step->object, step->event.offset, error);
     bool is_used = step->range.end <= memory->filled;
@@ -124,7 +124,7 @@ static bool fill_from_file(struct player *player, const struct step *step, struc
 bool write_data(struct player *player, const struct step *step, struct error *error)
 {
     const struct event *event = &step->event;
-    if ((event->mode & DATA_IS_IN_FILE) && player->board->reads_files)
+    if ((event->mode & DATA_IS_IN_FILE) && player->shared->reads_files)
         return fill_from_file(player, step, error) &&
                sync_range(player, event, SYNC_TO_DEVICE, error);
     if (!has_blob(event))
@@ -156,7 +156,7 @@ bool relocate_pointer(struct player *player, const struct step *step, struct err
     if (!place || !xrt_call(BO_ADDRESS, WORDS(handle_of(player, event->object)), &address, error))
         return false;
     put_uint(place, address + event->value, POINTER_SIZE);
-    player->board->counts.relocated_addresses++;
+    player->shared->counts.relocated_addresses++;
     return !needs_own_sync(event) ||
            sync_range(
                player,
@@ -193,17 +193,17 @@ const uint8_t *fetch_from_device(struct player *player, const struct object *buf
         player->read_software_device ? player->read_software_device(host, size) : NULL;
     if (device || buffer->kind != EVENT_BUFFER)
         return device ?: host;
-    uint8_t *room = buffer->buffer_mode & BUFFER_IS_SHARED ? NULL : own_buffer(player, 2 * size);
-    if (room)
-        memcpy(room + size, host, size);
+    uint8_t *scratch = buffer->buffer_mode & BUFFER_IS_SHARED ? NULL : own_buffer(player, 2 * size);
+    if (scratch)
+        memcpy(scratch + size, host, size);
     if (!sync_range(player, &(struct event){.object = buffer->id, .offset = offset, size},
                     SYNC_FROM_DEVICE, error))
         return NULL;
-    if (!room || memcmp(room + size, host, size) == 0)
+    if (!scratch || memcmp(scratch + size, host, size) == 0)
         return host;
-    memcpy(room, host, size);
-    memcpy(host, room + size, size);
-    return room;
+    memcpy(scratch, host, size);
+    memcpy(host, scratch + size, size);
+    return scratch;
 }
 
 static bool compare_digest(struct player *player, const struct step *step, struct error *error)

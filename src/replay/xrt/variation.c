@@ -54,8 +54,8 @@ static bool digest_output(struct player *player, const struct object *buffer, st
 
 static void report(struct player *player, uint64_t frame, const struct binding *binding)
 {
-    struct difference *first = &player->board->first_variation;
-    player->board->counts.varying_frames += !frame_set_has(&player->variation->varying, frame);
+    struct difference *first = &player->shared->first_variation;
+    player->shared->counts.varying_frames += !frame_set_has(&player->variation->varying, frame);
     frame_set_add(&player->variation->varying, frame);
     if (!first->kind || frame < first->place.frame)
         *first = (struct difference){
@@ -84,14 +84,14 @@ static bool look_at_outputs(struct player *player, const struct step *step, stru
                  variation->digests[variation->position++] != digest)
             report(player, frame->number, binding);
     }
-    player->board->counts.watched_frames += variation->count > count_before;
+    player->shared->counts.watched_frames += variation->count > count_before;
     return true;
 }
 
 bool variation_follow(struct player *player, const struct step *step, struct error *error)
 {
     const struct frame *frame = step->frame;
-    if (player->board->directions.iterations == 1)
+    if (player->shared->directions.iterations == 1)
         return true;
     if (step->event.kind == EVENT_DESTROY)
         memory_map_forget(&player->variation->writers, step->event.object);

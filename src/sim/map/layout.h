@@ -38,7 +38,7 @@ struct layout {
     uint32_t *sites; /* for each node that is not constant: a tile, or after those a port */
     struct hop *hops;
     uint32_t hop_count;
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 static inline uint32_t tile_count(const struct mesh *mesh)

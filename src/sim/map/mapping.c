@@ -96,9 +96,10 @@ static bool fit_fifos(struct layout *layout, struct error *error)
     const struct kernel *kernel = layout->kernel;
     int64_t *starts, slack = 0;
     const struct wire **into;
-    HOLD(&layout->holdings, starts, kernel->node_count);
-    into = hold(&layout->holdings, (size_t)kernel->node_count * MAX_OPERANDS, sizeof(void *));
-    if (!holdings_check(&layout->holdings, error))
+    ALLOCATE(&layout->allocations, starts, kernel->node_count);
+    into =
+        allocate(&layout->allocations, (size_t)kernel->node_count * MAX_OPERANDS, sizeof(void *));
+    if (!allocations_check(&layout->allocations, error))
         return false;
     for (const struct wire *wire = layout->wires; wire < layout->wires + layout->wire_count; wire++)
         into[wire->to * MAX_OPERANDS + wire->operand] = wire->closes_loop ? NULL : wire;
@@ -137,6 +138,6 @@ bool map_kernel(const struct kernel *kernel, const struct mesh *mesh, struct map
               (mesh->fifo_depth || fit_fifos(&layout, error)) &&
               netlist_build(&layout, &mapping->design, error);
     mapping->mesh = *fitted;
-    holdings_free(&layout.holdings);
+    allocations_free(&layout.allocations);
     return ok;
 }

@@ -14,7 +14,7 @@ struct building {
 
 static const char *copy_of(struct design *design, const char *text)
 {
-    return hold_text(&design->holdings, "%s", text);
+    return allocate_text(&design->allocations, "%s", text);
 }
 
 /* Rows and columns count from 1, which leaves 0 to the ports. */
@@ -46,8 +46,9 @@ static void add_units(struct building *work)
         unit->has_own_states = true;
         unit->name = design->nodes[i].name;
         unit->operation = node->operation->name;
-        unit->component = hold_text(&design->holdings, "%s_%" PRIu32 "_%" PRIu32,
-                                    port == PORT_KINDS ? "pe" : "port", unit->row, unit->column);
+        unit->component =
+            allocate_text(&design->allocations, "%s_%" PRIu32 "_%" PRIu32,
+                          port == PORT_KINDS ? "pe" : "port", unit->row, unit->column);
         unit->latency = latency_of(&layout->mesh, node);
         unit->depth = port == PORT_KINDS ? NO_INDEX : layout->mesh.ports[port].outstanding;
         unit->ordinal = port == STREAM_PORT ? ordinals[unit->kind]++ : NO_INDEX;
@@ -62,7 +63,8 @@ static void add_fifos(struct building *work)
          wire++) {
         const struct element *unit = &design->elements[design->nodes[wire->to].element];
         struct element *fifo = design_add_element(design, ELEMENT_FIFO);
-        fifo->name = hold_text(&design->holdings, "%s.in%" PRIu32, unit->name, wire->operand);
+        fifo->name =
+            allocate_text(&design->allocations, "%s.in%" PRIu32, unit->name, wire->operand);
         fifo->row = unit->row;
         fifo->column = unit->column;
         fifo->latency = 1;
@@ -80,8 +82,8 @@ static void add_switches(struct building *work)
             continue;
         struct element *element = design_add_element(work->design, ELEMENT_SWITCH);
         locate(element, &layout->mesh, (struct spot){tile, DIRECTIONS_OF_MESH});
-        element->name = hold_text(&work->design->holdings, "sw_%" PRIu32 "_%" PRIu32, element->row,
-                                  element->column);
+        element->name = allocate_text(&work->design->allocations, "sw_%" PRIu32 "_%" PRIu32,
+                                      element->row, element->column);
         element->latency = 1;
         work->switches[tile] = element->id;
     }
@@ -161,7 +163,7 @@ static void describe(const struct layout *layout, struct design *design)
 {
     struct bytes settings = {0};
     mesh_describe(&layout->mesh, &settings);
-    design->holdings.failed |= settings.failed;
+    design->allocations.failed |= settings.failed;
     design->settings = copy_of(design, settings.failed ? "" : (char *)settings.data);
     design->kernel = copy_of(design, layout->kernel->name);
     design->rows = layout->mesh.rows + 2;
@@ -175,12 +177,13 @@ bool netlist_build(struct layout *layout, struct design *design, struct error *e
     for (uint32_t w = 0; w < wires; w++)
         steps += layout->hops[layout->wires[w].last_hop].depth + 3;
     struct building work = {layout, .design = design};
-    HOLD(&layout->holdings, work.switches, tile_count(&layout->mesh));
-    HOLD(&layout->holdings, work.tracks_taken, tile_count(&layout->mesh) * DIRECTIONS_OF_MESH);
-    HOLD(&layout->holdings, work.arrivals, layout->hop_count);
+    ALLOCATE(&layout->allocations, work.switches, tile_count(&layout->mesh));
+    ALLOCATE(&layout->allocations, work.tracks_taken,
+             tile_count(&layout->mesh) * DIRECTIONS_OF_MESH);
+    ALLOCATE(&layout->allocations, work.arrivals, layout->hop_count);
     struct design_sizes room = {nodes + wires + layout->hop_count, layout->hop_count + 2 * wires,
                                 nodes, nodes * MAX_OPERANDS, steps};
-    if (!holdings_check(&layout->holdings, error) || !design_create(design, room, error))
+    if (!allocations_check(&layout->allocations, error) || !design_create(design, room, error))
         return false;
     describe(layout, design);
     add_units(&work);

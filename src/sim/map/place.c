@@ -147,13 +147,13 @@ bool layout_place(struct layout *layout, struct error *error)
     const struct mesh *mesh = &layout->mesh;
     uint32_t node_count = layout->kernel->node_count, sites = tile_count(mesh) + port_count(mesh);
     struct placing work = {layout, .random = mesh->seed};
-    HOLD(&layout->holdings, layout->sites, node_count);
-    HOLD(&layout->holdings, work.points, sites);
-    HOLD(&layout->holdings, work.occupants, sites);
-    HOLD(&layout->holdings, work.movable, node_count);
-    HOLD(&layout->holdings, work.neighbours, 2 * layout->wire_count);
-    HOLD(&layout->holdings, work.firsts, node_count + 1);
-    if (!holdings_check(&layout->holdings, error))
+    ALLOCATE(&layout->allocations, layout->sites, node_count);
+    ALLOCATE(&layout->allocations, work.points, sites);
+    ALLOCATE(&layout->allocations, work.occupants, sites);
+    ALLOCATE(&layout->allocations, work.movable, node_count);
+    ALLOCATE(&layout->allocations, work.neighbours, 2 * layout->wire_count);
+    ALLOCATE(&layout->allocations, work.firsts, node_count + 1);
+    if (!allocations_check(&layout->allocations, error))
         return false;
     list_neighbours(&work);
     place_in_order(&work);

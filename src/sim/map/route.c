@@ -243,17 +243,17 @@ static bool negotiate(struct routing *work, bool *is_congested, struct error *er
 bool layout_route(struct layout *layout, bool *is_congested, struct error *error)
 {
     struct routing work = {layout, .pressure = HOP_COST};
-    struct holdings holdings = {0};
+    struct allocations allocations = {0};
     uint32_t tiles = tile_count(&layout->mesh);
-    HOLD(&holdings, work.links, (size_t)tiles * DIRECTIONS_OF_MESH);
-    HOLD(&holdings, work.tiles, tiles);
-    HOLD(&holdings, work.heap, (size_t)tiles * (DIRECTIONS_OF_MESH + 1));
+    ALLOCATE(&allocations, work.links, (size_t)tiles * DIRECTIONS_OF_MESH);
+    ALLOCATE(&allocations, work.tiles, tiles);
+    ALLOCATE(&allocations, work.heap, (size_t)tiles * (DIRECTIONS_OF_MESH + 1));
     *is_congested = false;
-    bool ok = holdings_check(&holdings, error) && negotiate(&work, is_congested, error);
+    bool ok = allocations_check(&allocations, error) && negotiate(&work, is_congested, error);
     layout->hop_count = hop_count(&work);
-    if (ok && HOLD(&layout->holdings, layout->hops, layout->hop_count) && work.hops.data)
+    if (ok && ALLOCATE(&layout->allocations, layout->hops, layout->hop_count) && work.hops.data)
         memcpy(layout->hops, work.hops.data, work.hops.size);
     bytes_free(&work.hops);
-    holdings_free(&holdings);
-    return ok && holdings_check(&layout->holdings, error);
+    allocations_free(&allocations);
+    return ok && allocations_check(&layout->allocations, error);
 }

@@ -58,12 +58,12 @@ bool layout_wire(struct layout *layout, struct error *error)
     const struct kernel *kernel = layout->kernel;
     struct reach reach = {.words = (kernel->node_count + 63) / 64};
     uint32_t *waiting, *first_wire;
-    HOLD(&layout->holdings, layout->wires, MAX_OPERANDS * kernel->node_count);
-    HOLD(&layout->holdings, layout->order, kernel->node_count);
-    HOLD(&layout->holdings, reach.bits, reach.words * kernel->node_count);
-    HOLD(&layout->holdings, waiting, kernel->node_count);
-    HOLD(&layout->holdings, first_wire, kernel->node_count);
-    if (!holdings_check(&layout->holdings, error))
+    ALLOCATE(&layout->allocations, layout->wires, MAX_OPERANDS * kernel->node_count);
+    ALLOCATE(&layout->allocations, layout->order, kernel->node_count);
+    ALLOCATE(&layout->allocations, reach.bits, reach.words * kernel->node_count);
+    ALLOCATE(&layout->allocations, waiting, kernel->node_count);
+    ALLOCATE(&layout->allocations, first_wire, kernel->node_count);
+    if (!allocations_check(&layout->allocations, error))
         return false;
     for (uint32_t to = 0; to < kernel->node_count; to++) {
         for (uint32_t operand = 0; operand < kernel->nodes[to].operand_count; operand++) {

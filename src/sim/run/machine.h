@@ -82,7 +82,7 @@ struct machine {
     bool (*slide)(struct invocation *invocation, unsigned argument, struct error *error);
     struct bus bus;   /* optional */
     uint32_t culprit; /* the element that an error is about, or NO_INDEX */
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 /* `block` is where the cycles' states go. Errors name the node. */

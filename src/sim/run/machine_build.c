@@ -9,8 +9,8 @@ static void make_queue(struct machine *machine, struct queue *queue, uint32_t ca
     while (size < capacity)
         size *= 2;
     *queue = (struct queue){.capacity = capacity, .mask = size - 1};
-    queue->values =
-        size <= HOP_CAPACITY ? queue->own_values : hold(&machine->holdings, size, sizeof(uint32_t));
+    queue->values = size <= HOP_CAPACITY ? queue->own_values
+                                         : allocate(&machine->allocations, size, sizeof(uint32_t));
 }
 
 static void add_movers(struct machine *machine)
@@ -93,7 +93,7 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
         invariant(result->queue);
         if (result->is_dropped)
             make_queue(machine, result->queue, capacity_of(mesh, node));
-        HOLD(&machine->holdings, result->arrivals, result->queue->mask + 1);
+        ALLOCATE(&machine->allocations, result->arrivals, result->queue->mask + 1);
     }
 }
 
@@ -105,13 +105,13 @@ bool machine_build(struct machine *machine, const struct mapping *mapping,
     uint32_t *constants;
     machine->random = mapping->mesh.seed;
     machine->culprit = NO_INDEX;
-    HOLD(&machine->holdings, constants, kernel->node_count);
-    HOLD(&machine->holdings, machine->units, kernel->node_count);
-    HOLD(&machine->holdings, machine->movers, design->count.channels);
-    HOLD(&machine->holdings, machine->queues,
-         design->count.channels + MAX_RESULTS * kernel->node_count);
-    machine->outputs = hold(&machine->holdings, design->count.channels, sizeof(void *));
-    if (!holdings_check(&machine->holdings, error))
+    ALLOCATE(&machine->allocations, constants, kernel->node_count);
+    ALLOCATE(&machine->allocations, machine->units, kernel->node_count);
+    ALLOCATE(&machine->allocations, machine->movers, design->count.channels);
+    ALLOCATE(&machine->allocations, machine->queues,
+             design->count.channels + MAX_RESULTS * kernel->node_count);
+    machine->outputs = allocate(&machine->allocations, design->count.channels, sizeof(void *));
+    if (!allocations_check(&machine->allocations, error))
         return false;
     for (unsigned i = 0; i < kernel->node_count; i++)
         if (kernel->nodes[kernel->order[i]].is_constant &&
@@ -134,5 +134,5 @@ bool machine_build(struct machine *machine, const struct mapping *mapping,
         if (!node->is_constant)
             add_unit(machine, &mapping->mesh, node, constants, block);
     }
-    return holdings_check(&machine->holdings, error);
+    return allocations_check(&machine->allocations, error);
 }

@@ -1,7 +1,7 @@
 #include "sim/run/simulate.h"
 
 #include "sim/map/layout.h"
-#include "sim/run/standstill.h"
+#include "sim/run/deadlock.h"
 
 #include <inttypes.h>
 
@@ -86,7 +86,7 @@ static void judge_progress(struct simulation *simulation, enum progress progress
     if (progress == FAULTY)
         simulation->outcome.ending = RUN_FAULTED;
     else if (progress == STILL)
-        judge_standstill(machine, &simulation->outcome, &simulation->why);
+        diagnose_deadlock(machine, &simulation->outcome, &simulation->why);
     else if ((is_at_limit || block->length == block->capacity) &&
              !find_partial_deadlock(machine, &simulation->outcome, &simulation->why) &&
              (is_at_limit ||
@@ -158,7 +158,7 @@ bool simulation_end(struct simulation *simulation, struct error *error)
 void simulation_free(struct simulation *simulation)
 {
     trace_writer_free(&simulation->writer);
-    holdings_free(&simulation->machine.holdings);
+    allocations_free(&simulation->machine.allocations);
 }
 
 bool simulate(struct simulation *simulation, struct error *error)

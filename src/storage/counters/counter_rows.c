@@ -39,11 +39,11 @@ void each_counter(const struct record *record, counter_taker *take, void *contex
         apmpi_each_counter(record, take, context);
 }
 
-const char *container_text(const void *uuids, char room[CONTAINER_TEXT_SIZE])
+const char *container_text(const void *uuids, char scratch[CONTAINER_TEXT_SIZE])
 {
     static const uint8_t unknown[16];
     const uint8_t *bytes = uuids;
-    char *end = room;
+    char *end = scratch;
     for (size_t i = 0; i < 2 * sizeof unknown; i++) {
         size_t place = i % sizeof unknown;
         if (i == sizeof unknown || (place >= 4 && place <= 10 && place % 2 == 0))
@@ -54,7 +54,7 @@ const char *container_text(const void *uuids, char room[CONTAINER_TEXT_SIZE])
     *end = 0;
     return memcmp(bytes, unknown, sizeof unknown) != 0 &&
                    memcmp(bytes + sizeof unknown, unknown, sizeof unknown) != 0
-               ? room
+               ? scratch
                : "UNKNOWN";
 }
 

@@ -18,4 +18,4 @@ struct record_place {
 void record_locate(const struct io_job *job, const struct record *record,
                    struct record_place *place);
 /* "POOL:CONTAINER" from their UUIDs, or "UNKNOWN". */
-const char *container_text(const void *uuids, char room[CONTAINER_TEXT_SIZE]);
+const char *container_text(const void *uuids, char scratch[CONTAINER_TEXT_SIZE]);

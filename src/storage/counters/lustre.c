@@ -18,16 +18,16 @@ static const char *pattern_text(uint64_t pattern)
     return pattern < COUNT_OF(names) && names[pattern] ? names[pattern] : "N/A";
 }
 
-static const char *flags_text(int64_t flags, char room[128])
+static const char *flags_text(int64_t flags, char scratch[128])
 {
     static const char *const names[] = {"stale",    "prefrd",  "prefwr",    "offline",
                                         "init",     "nosync",  "extension", "parity",
                                         "compress", "partial", "nocompr",   "neg"};
-    char *end = room;
+    char *end = scratch;
     for (size_t bit = 0; bit < COUNT_OF(names); bit++)
         if (flags >> bit & 1)
-            end = stpcpy(stpcpy(end, end == room ? "" : ","), names[bit]);
-    return flags == -1 ? "N/A" : end == room ? "0" : room;
+            end = stpcpy(stpcpy(end, end == scratch ? "" : ","), names[bit]);
+    return flags == -1 ? "N/A" : end == scratch ? "0" : scratch;
 }
 
 void lustre_each_counter(const struct record *record, counter_taker *take, void *context)

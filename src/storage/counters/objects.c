@@ -26,17 +26,17 @@ struct job_file *objects_add(struct io_job *job, const uint64_t fields[OBJECT_WI
 }
 
 const char *file_label(const struct job_file *file, const struct module *module,
-                       struct short_text *room)
+                       struct short_text *scratch)
 {
     if (!file->object && !(file->name && *file->name)) {
-        stpcpy(put_count(stpcpy(room->text, "<unnamed "), file->id), ">");
-        return room->text;
+        stpcpy(put_count(stpcpy(scratch->text, "<unnamed "), file->id), ">");
+        return scratch->text;
     }
     if (!file->object || (*file->name && !(module->traits & HAS_OBJECT_ID)))
         return file->name;
-    *put_count(stpcpy(put_count(room->text, file->object[OBJECT_HIGH]), "."),
+    *put_count(stpcpy(put_count(scratch->text, file->object[OBJECT_HIGH]), "."),
                file->object[OBJECT_LOW]) = 0;
-    return room->text;
+    return scratch->text;
 }
 
 void objects_complete_paths(struct io_job *job)

@@ -15,4 +15,4 @@ void objects_complete_paths(struct io_job *job);
 /* What to call a file under a module: for DAOS, and for want of a path, "HIGH.LOW". Never
  * NULL. */
 const char *file_label(const struct job_file *file, const struct module *module,
-                       struct short_text *room);
+                       struct short_text *scratch);

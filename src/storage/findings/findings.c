@@ -2,7 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "storage/counters/objects.h"
-#include "storage/findings/habits.h"
+#include "storage/findings/file_rules.h"
 
 #include <stdlib.h>
 
@@ -13,10 +13,10 @@ struct file_facts {
 };
 
 struct examination {
-    const struct trial *trial;
+    const struct job_analysis *analysis;
     struct file_facts *facts; /* for each of the job's files */
     double io_share;
-    struct io_case cases[HABIT_COUNT];
+    struct io_case cases[FILE_RULE_COUNT];
 };
 
 static void free_texts(struct io_case *found)
@@ -26,10 +26,10 @@ static void free_texts(struct io_case *found)
     free(found->source);
 }
 
-void trial_submit(const struct trial *trial, struct io_case found)
+void trial_submit(const struct job_analysis *analysis, struct io_case found)
 {
-    struct io_findings *findings = trial->findings;
-    if (!found.evidence || !is_costly(found.cost, trial->duration)) {
+    struct io_findings *findings = analysis->findings;
+    if (!found.evidence || !is_costly(found.cost, analysis->duration)) {
         free_texts(&found);
         return;
     }
@@ -38,8 +38,8 @@ void trial_submit(const struct trial *trial, struct io_case found)
         i++;
     struct io_case *sum =
         i < findings->count ? &findings->cases[i] : APPEND(findings->cases, findings->count);
-    found.worst_cost = found.cost < trial->duration ? found.cost : trial->duration;
-    found.source = xstrdup(trial->job->source);
+    found.worst_cost = found.cost < analysis->duration ? found.cost : analysis->duration;
+    found.source = xstrdup(analysis->job->source);
     struct io_case before = *sum;
     if (found.worst_cost > before.worst_cost)
         *sum = found;
@@ -50,19 +50,19 @@ void trial_submit(const struct trial *trial, struct io_case found)
 }
 
 /* A job waits for the slowest rank on a file that all of them share, or that some write for all. */
-static double cost_of(const struct trial *trial, const struct suspect *suspect,
-                      struct charge charge)
+static double cost_of(const struct job_analysis *analysis, const struct file_profile *profile,
+                      struct cost cost)
 {
-    const struct file_usage *usage = suspect->usage;
-    uint64_t ranks = (uint64_t)trial->job->rank_count, time = usage_time(usage);
+    const struct file_usage *usage = profile->usage;
+    uint64_t ranks = (uint64_t)analysis->job->rank_count, time = usage_time(usage);
     bool holds_all_up =
-        suspect->is_shared && (usage->rank_count >= ranks || suspect->is_under_mpiio);
-    if (charge.measure == OF_SLOWEST)
-        return holds_all_up ? charge.time : charge.time * (double)usage->rank_count / trial->width;
-    if (charge.measure == OF_CALLS && holds_all_up && usage->slowest.time > 0 &&
+        profile->is_shared && (usage->rank_count >= ranks || profile->is_under_mpiio);
+    if (cost.measure == OF_SLOWEST)
+        return holds_all_up ? cost.time : cost.time * (double)usage->rank_count / analysis->width;
+    if (cost.measure == OF_CALLS && holds_all_up && usage->slowest.time > 0 &&
         usage->slowest.time < time)
-        return charge.time * (double)usage->slowest.time / (double)time;
-    return charge.time / trial->width;
+        return cost.time * (double)usage->slowest.time / (double)time;
+    return cost.time / analysis->width;
 }
 
 /* Terminals and pipes make a program wait for others, not for storage. */
@@ -76,35 +76,35 @@ static bool is_exempt(const struct file_usage *usage, const struct file_facts *f
 static void examine(const struct file_usage *usage, void *context)
 {
     struct examination *work = context;
-    const struct io_job *job = work->trial->job;
+    const struct io_job *job = work->analysis->job;
     const struct file_facts *facts = &work->facts[usage->file->position];
     if (is_exempt(usage, facts))
         return;
-    struct suspect suspect = {usage,
-                              job,
-                              facts->layout,
-                              facts->modules >> MODULE_MPIIO & 1,
-                              {facts->mpiio_bytes[OP_READ], facts->mpiio_bytes[OP_WRITE]},
-                              job->is_parallel && usage->rank_count > 1,
-                              work->io_share};
-    for (size_t i = 0; i < HABIT_COUNT; i++) {
-        const struct habit *habit = &habits[i];
-        if (!(habit->modules >> usage->module->id & 1))
+    struct file_profile profile = {usage,
+                                   job,
+                                   facts->layout,
+                                   facts->modules >> MODULE_MPIIO & 1,
+                                   {facts->mpiio_bytes[OP_READ], facts->mpiio_bytes[OP_WRITE]},
+                                   job->is_parallel && usage->rank_count > 1,
+                                   work->io_share};
+    for (size_t i = 0; i < FILE_RULE_COUNT; i++) {
+        const struct file_rule *rule = &file_rules[i];
+        if (!(rule->modules >> usage->module->id & 1))
             continue;
-        struct charge charge = habit->weigh(&suspect, habit->way);
-        if (charge.count == 0 || charge.time <= 0)
+        struct cost calls = rule->weigh(&profile, rule->way);
+        if (calls.count == 0 || calls.time <= 0)
             continue;
         struct io_case *found = &work->cases[i];
-        double cost = cost_of(work->trial, &suspect, charge);
-        found->count += charge.count;
+        double cost = cost_of(work->analysis, &profile, calls);
+        found->count += calls.count;
         found->cost += cost;
         if (cost <= found->worst_cost)
             continue;
-        struct short_text room;
+        struct short_text scratch;
         free_texts(found);
         found->worst_cost = cost;
-        found->subject = xstrdup(file_label(usage->file, usage->module, &room));
-        found->evidence = habit->explain(&suspect, habit->way);
+        found->subject = xstrdup(file_label(usage->file, usage->module, &scratch));
+        found->evidence = rule->explain(&profile, rule->way);
     }
 }
 
@@ -132,21 +132,21 @@ static struct file_facts *gather_facts(const struct io_job *job)
     return facts;
 }
 
-static void judge_files(const struct trial *trial, double io_time)
+static void judge_files(const struct job_analysis *analysis, double io_time)
 {
-    struct examination work = {trial, gather_facts(trial->job),
-                               .io_share = io_time / trial->width / trial->duration};
+    struct examination work = {analysis, gather_facts(analysis->job),
+                               .io_share = io_time / analysis->width / analysis->duration};
     for (const struct module *module = NULL; (module = module_after(module));)
         if (module->traits & HAS_TOTALS)
-            each_usage(trial->job, module, examine, &work);
-    for (size_t i = 0; i < HABIT_COUNT; i++) {
+            each_usage(analysis->job, module, examine, &work);
+    for (size_t i = 0; i < FILE_RULE_COUNT; i++) {
         struct io_case *found = &work.cases[i];
-        found->id = habits[i].id;
-        found->noun = habits[i].noun;
-        found->predicate = habits[i].predicate;
-        found->advice = habits[i].advice;
-        found->cost = found->count >= habits[i].least_count ? found->cost : 0;
-        trial_submit(trial, *found);
+        found->id = file_rules[i].id;
+        found->noun = file_rules[i].noun;
+        found->predicate = file_rules[i].predicate;
+        found->advice = file_rules[i].advice;
+        found->cost = found->count >= file_rules[i].least_count ? found->cost : 0;
+        trial_submit(analysis, *found);
     }
     free(work.facts);
 }
@@ -156,20 +156,20 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
 {
     const struct job_summary *summary = &survey->jobs[survey->job_count - 1];
     const struct time_split *time = &summary->time;
-    struct trial trial = {findings, job, survey, (double)summary->duration,
-                          (double)job->rank_count};
+    struct job_analysis analysis = {findings, job, survey, (double)summary->duration,
+                                    (double)job->rank_count};
     findings->job_count++;
-    findings->whole += trial.duration;
+    findings->whole += analysis.duration;
     if (summary->duration == 0)
         return;
     if (!job->is_parallel)
-        trial.width = (double)(time->io + time->cpu) / trial.duration;
-    trial.width = trial.width > 1 ? trial.width : 1;
-    if (is_costly((double)time->io, trial.duration)) {
-        judge_files(&trial, (double)time->io);
-        judge_ranks(&trial);
+        analysis.width = (double)(time->io + time->cpu) / analysis.duration;
+    analysis.width = analysis.width > 1 ? analysis.width : 1;
+    if (is_costly((double)time->io, analysis.duration)) {
+        judge_files(&analysis, (double)time->io);
+        judge_ranks(&analysis);
     }
-    judge_loaders(&trial);
+    judge_loaders(&analysis);
 }
 
 static char *word_case(const struct io_case *found, bool is_in_set)

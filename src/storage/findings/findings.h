@@ -17,7 +17,7 @@ struct io_findings {
 };
 
 /* A job that is being judged. Costs are nanoseconds of its duration. */
-struct trial {
+struct job_analysis {
     struct io_findings *findings;
     struct io_job *job;
     const struct io_survey *survey; /* to which it has just been added */
@@ -31,8 +31,8 @@ void io_findings_state(const struct io_findings *found, struct findings *finding
 void io_findings_free(struct io_findings *findings);
 
 /* Keeps a case if it is costly, and takes over its subject and evidence either way. */
-void trial_submit(const struct trial *trial, struct io_case found);
+void trial_submit(const struct job_analysis *analysis, struct io_case found);
 
 /* The rules that are not about single files. */
-void judge_ranks(const struct trial *trial);
-void judge_loaders(const struct trial *trial);
+void judge_ranks(const struct job_analysis *analysis);
+void judge_loaders(const struct job_analysis *analysis);

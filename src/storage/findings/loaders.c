@@ -71,10 +71,10 @@ static uint64_t waiting_time(const struct stepper *of, bool is_alone)
 }
 
 /* Returns whether the program marks its steps. */
-static bool judge_marks(const struct trial *trial)
+static bool judge_marks(const struct job_analysis *analysis)
 {
     struct steppers steppers = {0};
-    each_phase(trial->job, take_phase, &steppers);
+    each_phase(analysis->job, take_phase, &steppers);
     struct stepper worst = {0};
     uint64_t longest = 0;
     size_t position = 0, loaders = 0;
@@ -88,7 +88,7 @@ static bool judge_marks(const struct trial *trial)
         if (waiting_time(of, loaders == 0) > longest)
             longest = waiting_time(of, loaders == 0), worst = *of;
     if (longest)
-        trial_submit(trial,
+        trial_submit(analysis,
                      (struct io_case){
                          ID, "training step", "kept waiting for data", ADVICE, worst.steps,
                          .cost = (double)longest, .subject = xformat("rank %" PRId64, worst.rank),
@@ -103,7 +103,7 @@ static bool judge_marks(const struct trial *trial)
 }
 
 /* The children of one process that spend most of their lives reading. */
-struct crew {
+struct worker_group {
     uint64_t workers, io_time, life, reads, bytes;
 };
 
@@ -122,43 +122,44 @@ static uint64_t pid_key(const struct process *process, const char *note)
     return process->first->rank << 32 | stream_number(process->first, note);
 }
 
-static void enlist(const struct trial *trial, const struct idmap *by_pid, struct crew crews[],
-                   size_t position)
+static void enlist(const struct job_analysis *analysis, const struct idmap *by_pid,
+                   struct worker_group worker_groups[], size_t position)
 {
-    const struct process *process = trial->job->capture->processes[position];
+    const struct process *process = analysis->job->capture->processes[position];
     const struct process *parent = idmap_get(by_pid, pid_key(process, NOTE_PARENT));
-    const uint64_t *sums = trial->survey->latest.by_process[position].of;
+    const uint64_t *sums = analysis->survey->latest.by_process[position].of;
     uint64_t life;
     if (!parent || sums[SUM_TRANSFERS + OP_READ] < LEAST_WORKER_READS ||
         sums[SUM_BYTES + OP_READ] < 10 * sums[SUM_BYTES + OP_WRITE] ||
         !process_duration(process, &life) || 2 * sums[SUM_TIME] < life ||
         !is_fork_of(process, parent))
         return;
-    struct crew *crew = &crews[parent->position];
-    *crew = (struct crew){crew->workers + 1, crew->io_time + sums[SUM_TIME], crew->life + life,
-                          crew->reads + sums[SUM_TRANSFERS + OP_READ],
-                          crew->bytes + sums[SUM_BYTES + OP_READ]};
+    struct worker_group *worker_group = &worker_groups[parent->position];
+    *worker_group = (struct worker_group){
+        worker_group->workers + 1, worker_group->io_time + sums[SUM_TIME],
+        worker_group->life + life, worker_group->reads + sums[SUM_TRANSFERS + OP_READ],
+        worker_group->bytes + sums[SUM_BYTES + OP_READ]};
 }
 
-static void judge_workers(const struct trial *trial)
+static void judge_workers(const struct job_analysis *analysis)
 {
-    const struct process **processes = trial->job->capture->processes;
-    size_t count = trial->job->capture->process_count;
-    struct crew *crews = xcalloc(count, sizeof *crews);
+    const struct process **processes = analysis->job->capture->processes;
+    size_t count = analysis->job->capture->process_count;
+    struct worker_group *worker_groups = xcalloc(count, sizeof *worker_groups);
     struct idmap by_pid = {0};
     for (size_t position = 0; position < count; position++) {
-        enlist(trial, &by_pid, crews, position);
+        enlist(analysis, &by_pid, worker_groups, position);
         require_memory(idmap_put(&by_pid, pid_key(processes[position], NOTE_PID),
                                  (void *)processes[position]));
     }
     struct io_case worst = {ID, "process", "kept waiting by workers that read its data", ADVICE,
                             .count = 0};
     for (size_t position = 0; position < count; position++) {
-        const struct crew *crew = &crews[position];
+        const struct worker_group *worker_group = &worker_groups[position];
         struct time_split time = process_time_split(
-            processes[position], trial->survey->latest.by_process[position].of[SUM_TIME]);
-        double cost = (double)min_u64(time.waiting, crew->io_time);
-        if (crew->workers == 0 || 2 * time.waiting < time.whole)
+            processes[position], analysis->survey->latest.by_process[position].of[SUM_TIME]);
+        double cost = (double)min_u64(time.waiting, worker_group->io_time);
+        if (worker_group->workers == 0 || 2 * time.waiting < time.whole)
             continue;
         worst.count++;
         if (cost <= worst.cost)
@@ -170,17 +171,18 @@ static void judge_workers(const struct trial *trial)
         worst.evidence = xformat(
             "it waited for %s of its %s, while %s spent %.0f%% of their time on %s of %s in all",
             duration_text(time.waiting).text, duration_text(time.whole).text,
-            count_text(crew->workers, "worker").text,
-            100 * (double)min_u64(crew->io_time, crew->life) / (double)max_u64(crew->life, 1),
-            count_text(crew->reads, "read").text, size_text(crew->bytes).text);
+            count_text(worker_group->workers, "worker").text,
+            100 * (double)min_u64(worker_group->io_time, worker_group->life) /
+                (double)max_u64(worker_group->life, 1),
+            count_text(worker_group->reads, "read").text, size_text(worker_group->bytes).text);
     }
-    trial_submit(trial, worst);
+    trial_submit(analysis, worst);
     idmap_free(&by_pid);
-    free(crews);
+    free(worker_groups);
 }
 
-void judge_loaders(const struct trial *trial)
+void judge_loaders(const struct job_analysis *analysis)
 {
-    if (trial->job->capture && !judge_marks(trial))
-        judge_workers(trial);
+    if (analysis->job->capture && !judge_marks(analysis))
+        judge_workers(analysis);
 }

@@ -71,7 +71,7 @@ static int slowest_first(const void *left, const void *right)
 }
 
 /* Returns whether a target is to blame. */
-static bool judge_targets(const struct trial *trial, const struct idmap *by_id)
+static bool judge_targets(const struct job_analysis *analysis, const struct idmap *by_id)
 {
     if (by_id->count < LEAST_TARGETS)
         return false;
@@ -84,9 +84,9 @@ static bool judge_targets(const struct trial *trial, const struct idmap *by_id)
     while (SLOWNESS * rate_of(&targets[count]) < usual)
         count++;
     double cost = count ? (double)targets->longest * (1 - rate_of(targets) / usual) : 0;
-    struct short_text room;
+    struct short_text scratch;
     trial_submit(
-        trial,
+        analysis,
         (struct io_case){
             "slow-target", "Lustre target", "far slower than the others",
             "Tell the site's administrators, and avoid it meanwhile with `lfs setstripe -o`.",
@@ -95,13 +95,13 @@ static bool judge_targets(const struct trial *trial, const struct idmap *by_id)
                 "%s/s for each of its %s, against %s/s on the median of %s; %s took %s",
                 size_text(u64_of(rate_of(targets))).text, count_text(targets->files, "file").text,
                 size_text(u64_of(usual)).text, count_text(by_id->count, "target").text,
-                file_label(targets->slowest, module_with_id(MODULE_POSIX), &room),
+                file_label(targets->slowest, module_with_id(MODULE_POSIX), &scratch),
                 duration_text(targets->longest).text)});
     free(targets);
-    return is_costly(cost, trial->duration);
+    return is_costly(cost, analysis->duration);
 }
 
-static void judge_loads(const struct trial *trial, const struct idmap *loads)
+static void judge_loads(const struct job_analysis *analysis, const struct idmap *loads)
 {
     struct rank_load slowest = {0}, sum = {0};
     size_t position = 0;
@@ -111,12 +111,12 @@ static void judge_loads(const struct trial *trial, const struct idmap *loads)
         if (load->time > slowest.time || (load->time == slowest.time && load->rank < slowest.rank))
             slowest = *load;
     }
-    uint64_t ranks = (uint64_t)trial->job->rank_count, mean = sum.time / ranks;
+    uint64_t ranks = (uint64_t)analysis->job->rank_count, mean = sum.time / ranks;
     if (slowest.time < 2 * mean)
         return;
     bool has_more = 2 * slowest.bytes >= 3 * (sum.bytes / ranks);
     trial_submit(
-        trial,
+        analysis,
         (struct io_case){
             has_more ? "rank-imbalance" : "slow-rank", "rank",
             has_more ? "with far more than its share of the I/O" : "far slower than the others",
@@ -130,10 +130,10 @@ static void judge_loads(const struct trial *trial, const struct idmap *loads)
                                 duration_text(mean).text)});
 }
 
-void judge_ranks(const struct trial *trial)
+void judge_ranks(const struct job_analysis *analysis)
 {
     static const enum module_id weighed[] = {MODULE_POSIX, MODULE_STDIO, MODULE_DFS};
-    const struct io_job *job = trial->job;
+    const struct io_job *job = analysis->job;
     if (!job->is_parallel)
         return;
     struct weighing work = {0};
@@ -143,8 +143,8 @@ void judge_ranks(const struct trial *trial)
             idmap_put(&work.layouts, layouts->items[i].file->id, layouts->items[i].data));
     for (size_t i = 0; i < COUNT_OF(weighed); i++)
         each_usage(job, module_with_id(weighed[i]), weigh_file, &work);
-    if (!judge_targets(trial, &work.targets))
-        judge_loads(trial, &work.loads);
+    if (!judge_targets(analysis, &work.targets))
+        judge_loads(analysis, &work.loads);
     idmap_free(&work.layouts);
     idmap_free(&work.targets);
     idmap_free(&work.loads);

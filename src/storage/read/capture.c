@@ -316,7 +316,7 @@ static void state_choices(struct reading *reading)
                          exclude ? " or matching " : "", exclude ? exclude : "",
                          include ? ", unless they match " : "", include ? include : "");
     }
-    if (stream_note(job->capture->recording->jobs[job->capture->number].face, NOTE_MPI))
+    if (stream_note(job->capture->recording->jobs[job->capture->number].main_stream, NOTE_MPI))
         messages_add(&job->left_out, "the calls that MPI makes to start and to stop");
     if (reading->untraced[TRACE_NOT_WANTED])
         messages_add(&job->left_out, "the trace of operations (--counters-only)");
@@ -342,8 +342,8 @@ static void gather_streams(struct io_job *job)
     const struct recorded_job *facts = &recording->jobs[capture->number];
     job->rank_count = (int64_t)facts->rank_count;
     job->is_parallel = facts->is_launch && facts->rank_count > 1;
-    if (facts->face->date)
-        read_command(job, facts->face);
+    if (facts->main_stream->date)
+        read_command(job, facts->main_stream);
     for (const struct stream *stream = recording->streams;
          stream < recording->streams + recording->stream_count; stream++) {
         if (stream->job != capture->number)

@@ -103,13 +103,13 @@ void storage_changes_finish(struct storage_changes *changes, const struct tolera
     for (const struct module *module = NULL; (module = module_after(module));)
         if (module->traits & HAS_SUMS)
             compare_module(changes, module, counts, times);
-    changes->files = (struct leaders){MOST_FILES, .free_item = keep_pooled};
+    changes->files = (struct top_k){MOST_FILES, .free_item = keep_pooled};
     for (size_t i = 0; i < changes->file_count; i++) {
         uint64_t size = size_of_change(changes, changes->all_files[i]);
-        if (size > 0 && leaders_want(&changes->files, size))
-            leaders_add(&changes->files, size, changes->all_files[i]);
+        if (size > 0 && top_k_wants(&changes->files, size))
+            top_k_add(&changes->files, size, changes->all_files[i]);
     }
-    leaders_sort(&changes->files);
+    top_k_sort(&changes->files);
     changes->is_same &= changes->files.count == 0;
     changes->are_counts_tolerated &= changes->is_same || counts->is_given;
 }
@@ -119,7 +119,7 @@ void storage_changes_free(struct storage_changes *changes)
     for (size_t side = 0; side < 2; side++)
         for (size_t id = 0; id < MODULE_COUNT; id++)
             module_sums_free(&changes->modules[side][id]);
-    leaders_free(&changes->files);
+    top_k_free(&changes->files);
     idmap_free(&changes->by_key);
     free(changes->counters);
     free(changes->all_files);

@@ -1,8 +1,8 @@
 /* What differs between the storage of two runs: by module, and by file. */
 #pragma once
 
-#include "base/app/leaders.h"
 #include "base/app/tolerance.h"
+#include "base/app/top_k.h"
 #include "storage/counters/module_sums.h"
 #include "storage/read/file_sums.h"
 
@@ -27,8 +27,8 @@ struct storage_changes {
 
     struct counter_change *counters; /* the counts that differ, and all the times that are not 0 */
     size_t counter_count;
-    struct leaders files; /* whose counts differ, by the largest change; `offered` counts all */
-    bool is_same;         /* in all but times */
+    struct top_k files; /* whose counts differ, by the largest change; `offered` counts all */
+    bool is_same;       /* in all but times */
     bool are_counts_tolerated, are_times_tolerated;
 
     struct module_sums modules[2][MODULE_COUNT];

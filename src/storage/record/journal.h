@@ -3,7 +3,7 @@
  *
  * A full ring is drained: appended to the trace, then folded into the tallies. Each changed tally
  * is written anew beside the old, and says how many of the journal's operations it covers. So a
- * kill may come at any instruction, and whoever settles the spool counts each operation once.
+ * kill may come at any instruction, and whoever flushes the spool counts each operation once.
  *
  * Nothing here uses malloc. */
 #pragma once
@@ -59,7 +59,7 @@ struct heap_head {
 struct journal {
     _Atomic uint64_t count; /* of all its operations; one store of this commits the latest */
     uint64_t drained;       /* a multiple of JOURNAL_OPS */
-    uint64_t final_count;   /* 1 + the count when it was first settled */
+    uint64_t final_count;   /* 1 + the count when it was first flushed */
     uint64_t origin;        /* of its heat maps */
     uint64_t
         budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
@@ -128,4 +128,4 @@ struct group *drain_find(struct drain *drain, uint32_t file, uint8_t api);
 size_t drain_fold(struct drain *drain, const struct group *group, const struct heap_row *row,
                   bool goes_on);
 
-spool_settler journal_settle;
+spool_flusher journal_flush;

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-static uint8_t *room_in(struct bytes *bytes, size_t size)
+static uint8_t *bytes_of_size(struct bytes *bytes, size_t size)
 {
-    uint8_t *room = bytes_extend(bytes, size);
-    require_memory(room);
-    return room;
+    uint8_t *workspace = bytes_extend(bytes, size);
+    require_memory(workspace);
+    return workspace;
 }
 
 void chunk_file_write(struct chunk_file *file, struct chunk_header header, const void *content,
@@ -18,7 +18,7 @@ void chunk_file_write(struct chunk_file *file, struct chunk_header header, const
     if (!file->workspace)
         file->workspace = xcalloc(1, chunk_workspace_size());
     file->packed.size = 0;
-    uint8_t *packed = room_in(&file->packed, CHUNK_HEADER_SIZE + size + CHUNK_TRAILER_SIZE);
+    uint8_t *packed = bytes_of_size(&file->packed, CHUNK_HEADER_SIZE + size + CHUNK_TRAILER_SIZE);
     fwrite(packed, 1, chunk_pack(header, size ? content : "", size, file->workspace, packed),
            file->stream);
 }
@@ -27,7 +27,7 @@ void chunk_file_stage_row(struct chunk_file *file, const uint64_t fields[], size
                           const void *tail, size_t tail_size)
 {
     struct staged_row *row =
-        (struct staged_row *)room_in(&file->staged, staged_row_size(width, tail_size));
+        (struct staged_row *)bytes_of_size(&file->staged, staged_row_size(width, tail_size));
     row->tail_size = tail_size;
     if (width > 0)
         memcpy(row->fields, fields, width * sizeof *fields);

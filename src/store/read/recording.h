@@ -49,7 +49,7 @@ struct process {
 };
 
 struct recorded_job {
-    const struct stream *face; /* whose command stands for it */
+    const struct stream *main_stream; /* whose command stands for it */
     uint64_t process_count, rank_count;
     bool is_launch; /* then: */
     uint64_t node_count;

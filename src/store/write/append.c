@@ -112,7 +112,7 @@ bool destination_publish(const struct destination *destination, struct error *er
     /* With no working file left, an earlier attempt got this far. */
     return KERNEL(faccessat, AT_FDCWD, (uintptr_t)destination_working_name(destination).path,
                   F_OK) == -ENOENT ||
-           placement_settle(destination, &(struct file_name){0}, error);
+           placement_publish(destination, &(struct file_name){0}, error);
 }
 
 void destination_discard(const struct destination *destination)

@@ -18,7 +18,7 @@ enum {
     LOCK_PAUSE_NS = 10 * NS_PER_MS,
 };
 
-static void read_first_notes(struct occupant *occupant, struct cursor start, uint8_t *content)
+static void read_first_notes(struct existing_file *existing, struct cursor start, uint8_t *content)
 {
     struct chunk_header header;
     if (!chunk_parse_header(start, &header) || (header.kind & ~CHUNK_IS_COPY) != CHUNK_NOTES ||
@@ -31,41 +31,41 @@ static void read_first_notes(struct occupant *occupant, struct cursor start, uin
     for (struct cursor row; table_next(&table, NULL, 0, &row);) {
         const char *key = cursor_text(&row), *text = cursor_text(&row);
         if (strcmp(key, NOTE_HOST) == 0)
-            snprintf(occupant->host, sizeof occupant->host, "%s", text);
+            snprintf(existing->host, sizeof existing->host, "%s", text);
         if (strcmp(key, NOTE_JOB_FAMILY) == 0)
-            snprintf(occupant->job_family, sizeof occupant->job_family, "%s", text);
+            snprintf(existing->job_family, sizeof existing->job_family, "%s", text);
     }
 }
 
 /* The identity comes from the content, since a network file system may show old times. */
-static struct occupant read_occupant(int fd, uint8_t *memory)
+static struct existing_file read_existing(int fd, uint8_t *memory)
 {
     ssize_t size = raw_read_at(fd, memory, FIRST_CHUNK_LIMIT, 0);
     if (size <= 0)
-        return (struct occupant){.kind = size == 0 ? OCCUPANT_EMPTY : OCCUPANT_OTHER};
+        return (struct existing_file){.kind = size == 0 ? EXISTING_EMPTY : EXISTING_OTHER};
     bool is_recording = memcmp(memory, chunk_magic, CHUNK_MAGIC_SIZE) == 0;
-    struct occupant occupant = {
-        is_recording ? OCCUPANT_RECORDING : OCCUPANT_OTHER,
+    struct existing_file existing = {
+        is_recording ? EXISTING_RECORDING : EXISTING_OTHER,
         .identity = (checksum_of(memory, (size_t)size) + 2 * KERNEL(lseek, fd, 0, SEEK_END)) | 1};
-    read_first_notes(&occupant, cursor_over(memory, (size_t)size), memory + FIRST_CHUNK_LIMIT);
-    return occupant;
+    read_first_notes(&existing, cursor_over(memory, (size_t)size), memory + FIRST_CHUNK_LIMIT);
+    return existing;
 }
 
-struct occupant occupant_of(const char *path)
+struct existing_file existing_file_at(const char *path)
 {
     struct stat status = {0};
     if (KERNEL(newfstatat, AT_FDCWD, (uintptr_t)path, (uintptr_t)&status) != 0 ||
         !S_ISREG(status.st_mode))
-        return (struct occupant){.kind = OCCUPANT_NONE};
+        return (struct existing_file){.kind = EXISTING_NONE};
     int fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     uint8_t *memory = fd < 0 ? NULL : raw_map(-1, 0, 2 * FIRST_CHUNK_LIMIT);
-    struct occupant occupant =
-        memory ? read_occupant(fd, memory) : (struct occupant){.kind = OCCUPANT_OTHER};
+    struct existing_file existing =
+        memory ? read_existing(fd, memory) : (struct existing_file){.kind = EXISTING_OTHER};
     if (memory)
         munmap(memory, 2 * FIRST_CHUNK_LIMIT);
     if (fd >= 0)
         raw_close(fd);
-    return occupant;
+    return existing;
 }
 
 static long rename_file(const char *from, const char *to)
@@ -90,10 +90,10 @@ static bool may_replace(const struct destination *destination)
     struct stat status;
     if (!raw_stat(AT_FDCWD, destination->path, &status))
         return true;
-    struct occupant occupant = occupant_of(destination->path);
+    struct existing_file existing = existing_file_at(destination->path);
     return S_ISREG(status.st_mode) &&
-           (occupant.kind == OCCUPANT_EMPTY ||
-            (occupant.identity && occupant.identity == destination->replaces));
+           (existing.kind == EXISTING_EMPTY ||
+            (existing.identity && existing.identity == destination->replaces));
 }
 
 static bool take_own_name(const struct destination *destination, const char *working)
@@ -109,13 +109,13 @@ static bool take_own_name(const struct destination *destination, const char *wor
         return false;
     bool is_taken = create_lock(lock.path) && may_replace(destination) &&
                     rename_file(working, destination->path) == 0;
-    if (occupant_of(lock.path).kind == OCCUPANT_EMPTY) /* ours, or one that a kill has left */
+    if (existing_file_at(lock.path).kind == EXISTING_EMPTY) /* ours, or one that a kill has left */
         raw_unlink(lock.path);
     return is_taken;
 }
 
-bool placement_settle(const struct destination *destination, struct file_name *place,
-                      struct error *error)
+bool placement_publish(const struct destination *destination, struct file_name *place,
+                       struct error *error)
 {
     struct file_name working = destination_working_name(destination);
     snprintf(place->path, sizeof place->path, "%s", destination->path);

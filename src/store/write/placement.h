@@ -5,19 +5,19 @@
 #include "store/write/destination.h"
 
 /* What has a name now. */
-struct occupant {
-    enum occupant_kind {
-        OCCUPANT_NONE, /* or a pipe or device */
-        OCCUPANT_EMPTY,
-        OCCUPANT_RECORDING,
-        OCCUPANT_OTHER,
+struct existing_file {
+    enum existing_kind {
+        EXISTING_NONE, /* or a pipe or device */
+        EXISTING_EMPTY,
+        EXISTING_RECORDING,
+        EXISTING_OTHER,
     } kind;
     uint64_t identity;             /* changes with the file's content */
     char host[72], job_family[64]; /* as a recording names them; or empty */
 };
 
-struct occupant occupant_of(const char *path);
+struct existing_file existing_file_at(const char *path);
 
 /* Gives the file under the working name its place. */
-bool placement_settle(const struct destination *destination, struct file_name *place,
-                      struct error *error);
+bool placement_publish(const struct destination *destination, struct file_name *place,
+                       struct error *error);

@@ -41,22 +41,22 @@ void ring_turn(struct ring *ring, const struct destination *destination)
 }
 
 /* The descriptor is not held while the chunk is appended. */
-static bool read_chunk(const char *path, uint64_t offset, uint8_t *room, size_t room_size,
+static bool read_chunk(const char *path, uint64_t offset, uint8_t *workspace, size_t workspace_size,
                        struct chunk_header *chunk)
 {
     int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
-    bool is_read = fd >= 0 &&
-                   raw_read_at(fd, room, CHUNK_HEADER_SIZE, offset) == CHUNK_HEADER_SIZE &&
-                   chunk_parse_header(cursor_over(room, CHUNK_HEADER_SIZE), chunk) &&
-                   chunk_size(chunk) <= room_size &&
-                   raw_read_at(fd, room, chunk_size(chunk), offset) == (ssize_t)chunk_size(chunk);
+    bool is_read =
+        fd >= 0 && raw_read_at(fd, workspace, CHUNK_HEADER_SIZE, offset) == CHUNK_HEADER_SIZE &&
+        chunk_parse_header(cursor_over(workspace, CHUNK_HEADER_SIZE), chunk) &&
+        chunk_size(chunk) <= workspace_size &&
+        raw_read_at(fd, workspace, chunk_size(chunk), offset) == (ssize_t)chunk_size(chunk);
     if (fd >= 0)
         raw_close(fd);
     return is_read;
 }
 
-bool ring_flush(const struct ring *ring, const struct destination *destination, uint8_t *room,
-                size_t room_size, uint32_t counts[RING_LANES], struct error *error)
+bool ring_flush(const struct ring *ring, const struct destination *destination, uint8_t *workspace,
+                size_t workspace_size, uint32_t counts[RING_LANES], struct error *error)
 {
     uint32_t firsts[RING_LANES] = {0};
     bool has_lost_some = false;
@@ -64,7 +64,7 @@ bool ring_flush(const struct ring *ring, const struct destination *destination, 
         struct file_name name = name_of(ring, destination, ring->turn - age);
         struct chunk_header chunk;
         for (uint64_t at = 0; at < ring->sizes[(ring->turn - age) % 2]; at += chunk_size(&chunk)) {
-            if (!read_chunk(name.path, at, room, room_size, &chunk) ||
+            if (!read_chunk(name.path, at, workspace, workspace_size, &chunk) ||
                 !ring_has_lane(ring, chunk.lane)) {
                 has_lost_some = true;
                 break;
@@ -72,8 +72,8 @@ bool ring_flush(const struct ring *ring, const struct destination *destination, 
             size_t lane = chunk.lane - ring->first_lane;
             firsts[lane] = counts[lane] ? firsts[lane] : chunk.sequence;
             counts[lane] = (uint32_t)max_u64(counts[lane], chunk.sequence - firsts[lane] + 1);
-            chunk_renumber(chunk, chunk.sequence - firsts[lane], room);
-            if (!destination_append(destination, room, chunk_size(&chunk), error))
+            chunk_renumber(chunk, chunk.sequence - firsts[lane], workspace);
+            if (!destination_append(destination, workspace, chunk_size(&chunk), error))
                 return false;
         }
     }

@@ -29,6 +29,6 @@ bool ring_append(struct ring *ring, const struct destination *destination, const
 void ring_turn(struct ring *ring, const struct destination *destination);
 /* Appends what is left to the recording, numbered from 0, and counts each lane's chunks. It appends
  * the same each time. */
-bool ring_flush(const struct ring *ring, const struct destination *destination, uint8_t *room,
-                size_t room_size, uint32_t counts[RING_LANES], struct error *error);
+bool ring_flush(const struct ring *ring, const struct destination *destination, uint8_t *workspace,
+                size_t workspace_size, uint32_t counts[RING_LANES], struct error *error);
 void ring_remove(const struct ring *ring, const struct destination *destination);

@@ -110,7 +110,7 @@ bool spool_create(struct spool *spool, const char *path, const struct destinatio
     spool->header->stream = spool->header->ring.stream = stream;
     spool->header->size = size;
     spool->header->pid = getpid();
-    spool->header->leads = stream == destination->owner;
+    spool->header->is_leader = stream == destination->owner;
     spool->header->destination = *destination;
     spool->header->magic = SPOOL_MAGIC;
     return true;
@@ -266,20 +266,20 @@ static bool has_space(struct spool_header *header, struct error *error)
            fail(error, "the recording has taken most of the disk's free space");
 }
 
-size_t spool_room_size(void)
+size_t spool_workspace_size(void)
 {
     return whole_pages(chunk_workspace_size()) + CHUNK_HEADER_SIZE + CHUNK_MAX_PAYLOAD +
            CHUNK_TRAILER_SIZE;
 }
 
 bool spool_append_content(const struct spool *spool, struct lane *lane, struct chunk_header header,
-                          struct cursor content, uint8_t *room, struct error *error)
+                          struct cursor content, uint8_t *workspace, struct error *error)
 {
-    uint8_t *chunk = room + whole_pages(chunk_workspace_size());
+    uint8_t *chunk = workspace + whole_pages(chunk_workspace_size());
     header.stream = spool->header->stream;
     header.lane = lane->index;
     header.sequence = next_sequence(state_of(lane));
-    size_t size = chunk_pack(header, content.at, content.left, room, chunk);
+    size_t size = chunk_pack(header, content.at, content.left, workspace, chunk);
     if (!has_space(spool->header, error) ||
         !destination_append(&spool->header->destination, chunk, size, error))
         return false;
@@ -373,7 +373,7 @@ static void stop_keeping(const struct destination *destination)
         side_folder_remove_saved(destination);
 }
 
-bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error)
+bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error)
 {
     const struct spool_header *header = spool->header;
     uint32_t count = header->lane_count;
@@ -382,15 +382,15 @@ bool spool_finish(struct spool *spool, spool_settler *settle, struct error *erro
                                 (header->ending.kind == ENDING_EXIT && header->ending.status == 0));
     bool ok = is_dropped || (map_scratch(spool, error) &&
                              (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
-                             (!settle || settle(spool, error)) && append_end(spool, error));
+                             (!flush || flush(spool, error)) && append_end(spool, error));
     /* Even a recording that could not be completed is worth having under its name. */
-    if (header->leads)
+    if (header->is_leader)
         ok = destination_publish(&header->destination, error) && ok;
     if (ok && spool->path[0])
         raw_unlink(spool->path);
     if (ok)
         ring_remove(&header->ring, &header->destination);
-    if (ok && header->leads)
+    if (ok && header->is_leader)
         stop_keeping(&header->destination);
     return ok;
 }

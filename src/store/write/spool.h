@@ -19,7 +19,7 @@ enum {
 };
 
 /* A layer may use a lane's memory in a way of its own. It then keeps no bytes in use, appends the
- * lane's chunks itself, and gives a settler to whoever finishes the stream. */
+ * lane's chunks itself, and gives a flusher to whoever finishes the stream. */
 struct lane {
     uint32_t size; /* with this header */
     uint32_t index;
@@ -36,7 +36,7 @@ struct spool_header {
     uint32_t size; /* of the header, rounded up to whole pages */
     _Atomic uint32_t lane_count;
     int32_t pid;
-    bool leads;       /* the end of this stream publishes the destination */
+    bool is_leader;   /* the end of this stream publishes the destination */
     bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
     bool minds_space; /* it takes no more rows once store/write/space.h says so */
     _Atomic bool is_being_copied; /* these three are for store/write/spool_copy.h */
@@ -58,7 +58,7 @@ struct spool {
 
 /* Appends what the lanes of a layer's own form still hold. It may be called again after a failure
  * or a kill, and must then append the same chunks. */
-typedef bool spool_settler(struct spool *spool, struct error *error);
+typedef bool spool_flusher(struct spool *spool, struct error *error);
 
 /* With `path` NULL, the spool is private memory. Fails with errno EEXIST if the file exists. A
  * forked child inherits none of the mappings, and must forget its parent's spool. */
@@ -101,15 +101,15 @@ size_t spool_scratch_size(void);
 bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
                   uint8_t *scratch, size_t size, struct error *error);
 
-/* For content of any size and kind, which is elsewhere. `room` has spool_room_size bytes, starts
- * zeroed and is kept between calls. */
-size_t spool_room_size(void);
+/* For content of any size and kind, which is elsewhere. `workspace` has spool_workspace_size bytes,
+ * starts zeroed and is kept between calls. */
+size_t spool_workspace_size(void);
 bool spool_append_content(const struct spool *spool, struct lane *lane, struct chunk_header header,
-                          struct cursor content, uint8_t *room, struct error *error);
+                          struct cursor content, uint8_t *workspace, struct error *error);
 
-/* Drains every lane, ends the stream, publishes the recording if this stream leads, and removes
- * the spool's file. After a failure that file stays, for another try. */
-bool spool_finish(struct spool *spool, spool_settler *settle, struct error *error);
+/* Drains every lane, ends the stream, publishes the recording if this stream is its leader, and
+ * removes the spool's file. After a failure that file stays, for another try. */
+bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error);
 
 /* Unmaps the spool, which gives up its lock. */
 void spool_release(struct spool *spool);

@@ -127,7 +127,7 @@ static bool try_copying(const char *path, const struct destination *target, stru
     return is_copied;
 }
 
-bool spool_copy(const char *path, const struct destination *target, spool_settler *settle,
+bool spool_copy(const char *path, const struct destination *target, spool_flusher *flush,
                 struct error *error)
 {
     for (int tries = 0; tries < TRIES; tries++) {
@@ -135,7 +135,7 @@ bool spool_copy(const char *path, const struct destination *target, spool_settle
         bool is_copied = try_copying(path, target, &copy, error), is_written = true;
         if (is_copied && copy.header) {
             copy.header->destination.is_copy = true;
-            is_written = spool_finish(&copy, settle, error);
+            is_written = spool_finish(&copy, flush, error);
         }
         spool_release(&copy);
         if (is_copied)
@@ -146,19 +146,19 @@ bool spool_copy(const char *path, const struct destination *target, spool_settle
 
 struct following {
     const struct spool *leader;
-    spool_settler *settle;
+    spool_flusher *flush;
 };
 
 static void copy_follower(const char *path, void *context)
 {
     const struct following *following = context;
     if (strcmp(path, following->leader->path) != 0)
-        spool_copy(path, &following->leader->header->destination, following->settle,
+        spool_copy(path, &following->leader->header->destination, following->flush,
                    &(struct error){0});
 }
 
-void spool_copy_followers(const struct spool *leader, spool_settler *settle)
+void spool_copy_followers(const struct spool *leader, spool_flusher *flush)
 {
     spool_each_of_owner(folder_of(leader->path).path, leader->header->destination.owner,
-                        copy_follower, &(struct following){leader, settle});
+                        copy_follower, &(struct following){leader, flush});
 }

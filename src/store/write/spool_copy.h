@@ -17,9 +17,9 @@ void spool_end_rewriting(struct spool_header *header);
 
 /* Appends to `target`. A spool that has gone needs no copy. Uses no
  * malloc. */
-bool spool_copy(const char *path, const struct destination *target, spool_settler *settle,
+bool spool_copy(const char *path, const struct destination *target, spool_flusher *flush,
                 struct error *error);
 
 /* For a leader that is about to end. A scheduler takes that for the end of all that it started, and
  * kills the rest without warning. So those that have not ended are copied into its recording. */
-void spool_copy_followers(const struct spool *leader, spool_settler *settle);
+void spool_copy_followers(const struct spool *leader, spool_flusher *flush);

@@ -7,18 +7,18 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-static void finish_predecessor(const char *path, struct spool *spool, spool_settler *settle)
+static void finish_predecessor(const char *path, struct spool *spool, spool_flusher *flush)
 {
     struct error ignored; /* the spool stays, for whoever sweeps */
     if (spool_claim(spool, path, &ignored) != CLAIM_TAKEN)
         return;
-    spool->header->leads = false; /* this process goes on in that role */
-    spool_finish(spool, settle, &ignored);
+    spool->header->is_leader = false; /* this process goes on in that role */
+    spool_finish(spool, flush, &ignored);
     spool_release(spool);
 }
 
 bool spool_create_in(const char *folder, struct spool *spool, const struct destination *destination,
-                     uint64_t stream, spool_settler *settle, struct error *error)
+                     uint64_t stream, spool_flusher *flush, struct error *error)
 {
     char path[PATH_MAX + 64];
     char *writer = path + sprintf(path, "%s/%016" PRIx64 ".", folder, destination->owner);
@@ -30,7 +30,7 @@ bool spool_create_in(const char *folder, struct spool *spool, const struct desti
         return true;
     if (errno != EEXIST)
         return false;
-    finish_predecessor(path, spool, settle);
+    finish_predecessor(path, spool, flush);
     if (raw_stat(AT_FDCWD, path, &(struct stat){0})) /* a namesake in another PID namespace */
         sprintf(writer, "%d-%" PRIx64 ".spool", getpid(), stream);
     return spool_create(spool, path, destination, stream, error);

@@ -9,7 +9,7 @@
 /* Creates this process's spool, having finished the one that an earlier program left under this
  * process id. */
 bool spool_create_in(const char *folder, struct spool *spool, const struct destination *destination,
-                     uint64_t stream, spool_settler *settle, struct error *error);
+                     uint64_t stream, spool_flusher *flush, struct error *error);
 
 /* Whether its writer is alive, or somebody is finishing it. */
 bool spool_is_locked(const char *path);

@@ -101,7 +101,7 @@ static bool publish_as_file(const struct destination *destination, struct staged
     int fd = destination_open(destination, working.path, O_WRONLY | O_CREAT | O_TRUNC);
     bool is_published = (destination_write(fd, staged.data, staged.size) ||
                          fail_errno(error, "cannot write %s", destination->path)) &&
-                        placement_settle(destination, &place, error);
+                        placement_publish(destination, &place, error);
     if (!is_published)
         raw_unlink(working.path);
     return is_published;

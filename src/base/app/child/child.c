@@ -61,7 +61,7 @@ bool child_start(struct child *child, char *const command[], struct error *error
     }
     int cause = errno;
     close(report[1]);
-    witness_start(&child->witness, command);
+    signal_watcher_start(&child->watcher, command);
     bool started = child->pid > 0 && read(report[0], &cause, sizeof cause) <= 0;
     close(report[0]);
     if (started) {
@@ -69,7 +69,7 @@ bool child_start(struct child *child, char *const command[], struct error *error
         child->birth = clock_now();
         return true;
     }
-    witness_dismiss(&child->witness);
+    signal_watcher_stop(&child->watcher);
     if (child->pid > 0)
         waitpid(child->pid, NULL, 0);
     restore_signals(child);
@@ -96,9 +96,10 @@ void child_hand_over_descriptors(int kept)
 static void pass_on(struct child *child, const siginfo_t *signal)
 {
     bool is_own =
-        signal->si_pid == getpid() || (signal->si_pid && signal->si_pid == child->witness.pid);
+        signal->si_pid == getpid() || (signal->si_pid && signal->si_pid == child->watcher.pid);
     if (signal->si_signo == SIGCHLD || is_own ||
-        witness_has_seen(&child->witness, child->pid, signal) || signal->si_pid == child->pid)
+        signal_watcher_has_seen(&child->watcher, child->pid, signal) ||
+        signal->si_pid == child->pid)
         return;
     if (signal->si_code == SI_QUEUE)
         sigqueue(child->pid, signal->si_signo, signal->si_value);
@@ -123,10 +124,10 @@ static void stop_like_child(struct child *child)
 {
     sigset_t pending;
     sigpending(&pending);
-    if (sigismember(&pending, SIGCONT) || !witness_watch(&child->witness, child->pid))
+    if (sigismember(&pending, SIGCONT) || !signal_watcher_watch(&child->watcher, child->pid))
         return;
     suffer(WSTOPSIG(child->status));
-    witness_watch(&child->witness, 0);
+    signal_watcher_watch(&child->watcher, 0);
 }
 
 static bool has_ended(struct child *child)
@@ -154,10 +155,10 @@ bool child_wait(struct child *child, unsigned milliseconds)
         job_control_follow(&child->control);
         if (has_signal)
             pass_on(child, &signal);
-        witness_follow(&child->witness, child->pid);
+        signal_watcher_follow(&child->watcher, child->pid);
     }
     job_control_end(&child->control);
-    witness_dismiss(&child->witness);
+    signal_watcher_stop(&child->watcher);
     /* What is still pending was meant for the child. */
     while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0)
         continue;

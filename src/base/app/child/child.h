@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/app/child/job_control.h"
-#include "base/app/child/witness.h"
+#include "base/app/child/signal_watcher.h"
 #include "base/error.h"
 
 #include <signal.h>
@@ -15,7 +15,7 @@ struct child {
     pid_t pid;
     int status; /* as from waitpid, once it has ended */
     uint64_t birth;
-    struct witness witness;
+    struct signal_watcher watcher;
     struct job_control control;
     sigset_t original_mask;
     struct sigaction original_sigchld;

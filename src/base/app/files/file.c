@@ -22,10 +22,10 @@ bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct
 {
     size_t start = contents->size;
     for (size_t got = READ_STEP; got == READ_STEP;) {
-        uint8_t *room = bytes_extend(contents, READ_STEP);
-        if (!room)
+        uint8_t *scratch = bytes_extend(contents, READ_STEP);
+        if (!scratch)
             return fail(error, "out of memory");
-        got = fread(room, 1, READ_STEP, stream);
+        got = fread(scratch, 1, READ_STEP, stream);
         contents->size -= READ_STEP - got;
         if (contents->size - start > limit)
             return fail(error, "larger than the limit of %zu bytes", limit);

@@ -16,11 +16,11 @@ bool contents_are_kept(void)
 
 /* Logs the host's bytes. Returns the digests of the shadow's blocks, if those come with it. */
 static const uint64_t *log_piece(const struct object *buffer, enum event_kind kind,
-                                 struct range piece, uint64_t mode, uint64_t *room)
+                                 struct range piece, uint64_t mode, uint64_t *space)
 {
     bool is_logged = log_blocks(buffer_event(buffer, kind, piece, mode),
-                                buffer->buffer.memory->host + piece.start, room);
-    return is_logged && piece.start % BLOCK_SIZE == 0 ? room : NULL;
+                                buffer->buffer.memory->host + piece.start, space);
+    return is_logged && piece.start % BLOCK_SIZE == 0 ? space : NULL;
 }
 
 void contents_take(struct object *buffer, struct range rest, uint64_t mode)
@@ -29,9 +29,9 @@ void contents_take(struct object *buffer, struct range rest, uint64_t mode)
     for (struct span part; spans_next(&memory->exposed, &rest, &part);) {
         uint64_t doubt = part.value ? DATA_MAY_BE_RESULT : 0;
         for (struct range piece; next_event_piece(&part.range, &piece);) {
-            uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
+            uint64_t space[BYTES_PER_EVENT / BLOCK_SIZE];
             ledger_keep_input(memory, piece,
-                              log_piece(buffer, EVENT_WRITE, piece, mode | doubt, room));
+                              log_piece(buffer, EVENT_WRITE, piece, mode | doubt, space));
             addresses_find_pointers(buffer, piece, mode);
         }
     }
@@ -264,8 +264,8 @@ static void take_free_download(struct object *buffer, struct range rest)
     if (is_shared(memory) && !memory->is_all_stored)
         take_owed(buffer, rest);
     for (struct range piece; next_event_piece(&rest, &piece);) {
-        uint64_t room[BYTES_PER_EVENT / BLOCK_SIZE];
-        const uint64_t *digests = log_piece(buffer, EVENT_READBACK, piece, DATA_SYNC, room);
+        uint64_t space[BYTES_PER_EVENT / BLOCK_SIZE];
+        const uint64_t *digests = log_piece(buffer, EVENT_READBACK, piece, DATA_SYNC, space);
         if (memory->was_bound)
             ledger_keep_results(memory, piece, RESULTS_READ_BACK, digests);
         else if (!is_shared(memory))

@@ -55,7 +55,7 @@ void device_bytes_evict(const struct object *buffer, struct range range)
     xrt->edge->release(held);
 }
 
-const uint8_t *device_bytes_read(const struct object *buffer, struct range range, uint8_t *room)
+const uint8_t *device_bytes_read(const struct object *buffer, struct range range, uint8_t *storage)
 {
     const struct memory *memory = buffer->buffer.memory;
     if (memory->device) {
@@ -64,9 +64,9 @@ const uint8_t *device_bytes_read(const struct object *buffer, struct range range
     }
     struct handle held = hold_base(buffer, &range);
     bool is_read =
-        held.impl && (memory->host ? read_through_scratch(memory, held, range, room)
-                                   : ask(XRT_BUFFER_READ, WORDS((word)&held, (word)room,
+        held.impl && (memory->host ? read_through_scratch(memory, held, range, storage)
+                                   : ask(XRT_BUFFER_READ, WORDS((word)&held, (word)storage,
                                                                 range_size(range), range.start)));
     xrt->edge->release(held);
-    return is_read ? room : NULL;
+    return is_read ? storage : NULL;
 }

@@ -9,8 +9,8 @@ void device_bytes_prepare(struct object *device, struct handle handle);
 
 /* In these, `range` is in the buffer's memory, which the caller keeps mapped. */
 
-/* The bytes, in `room` or elsewhere; NULL if there is no way to them. */
-const uint8_t *device_bytes_read(const struct object *buffer, struct range range, uint8_t *room);
+/* The bytes, in `scratch` or elsewhere; NULL if there is no way to them. */
+const uint8_t *device_bytes_read(const struct object *buffer, struct range range, uint8_t *scratch);
 
 /* Whether the processor's cache can hold older bytes of the memory than the device has written. */
 static inline bool needs_eviction(const struct memory *memory)

@@ -4,8 +4,8 @@
 #include "probe/xrt/buffers/contents.h"
 #include "probe/xrt/buffers/device_bytes.h"
 #include "probe/xrt/buffers/ledger.h"
+#include "probe/xrt/buffers/look_budget.h"
 #include "probe/xrt/buffers/memory.h"
-#include "probe/xrt/buffers/turns.h"
 #include "probe/xrt/log.h"
 
 enum {
@@ -29,7 +29,7 @@ static void choose_looks(struct buffer *buffer, struct range looks[2])
         return;
     struct range watched = memory_watched_part(buffer->memory, buffer->reach);
     if (range_size(watched) < range_size(buffer->reach))
-        looks[0] = turn_of(buffer);
+        looks[0] = look_budget_range(buffer);
     if (range_is_empty(range_overlap(looks[0], watched)))
         looks[1] = watched;
     else
@@ -61,8 +61,8 @@ static void look_for_writes(struct object *buffer, struct range range, struct ev
                 start->size += range_size(pieces.piece);
             }
         } else if (contents_take_writes(buffer, pieces.piece)) {
-            memory->is_on_trial =
-                pieces.is_exposed && (memory->is_on_trial || !memory->watched.root);
+            memory->is_watched_for_now =
+                pieces.is_exposed && (memory->is_watched_for_now || !memory->watched.root);
             memory_watch(memory, buffer->buffer.reach);
         }
     }
@@ -88,7 +88,7 @@ static bool can_spare_second_look(struct buffer *buffer)
 {
     return needs_eviction(buffer->memory) && is_small(buffer->reach) &&
            buffer->quiet_looks >= LOOKS_TO_LEARN && !buffer->memory->watched.root &&
-           probe_settings()->buffers != BUFFERS_SCAN && !turns_allow(buffer->reach);
+           probe_settings()->buffers != BUFFERS_SCAN && !look_budget_allows(buffer->reach);
 }
 
 static void expose_the_rest(struct memory *memory, struct range all, const struct range looks[2])
@@ -119,10 +119,10 @@ void look_before(struct bound_buffer *binding, struct object *object, struct eve
     if (buffer_hold(object, buffer->reach, &held)) {
         choose_looks(buffer, looks);
         for (size_t i = 0; i < 2 && (i == 0 || !range_is_empty(looks[i])); i++) {
-            uint64_t time = turn_start(looks[i]);
+            uint64_t time = look_budget_start(looks[i]);
             look_for_writes(object, looks[i], start);
             look_at_device(buffer, looks[i]);
-            turn_end(time);
+            look_budget_charge(time);
         }
         xrt->edge->release(held);
     }
@@ -178,9 +178,9 @@ static bool look_at_result(struct object *buffer, struct range piece, bool is_ex
         log_changes(buffer, piece);
     ledger_keep_piece_of_results(memory, piece, RESULTS_UNREAD, &digest);
     memory->is_written = true;
-    if (memory->is_on_trial)
+    if (memory->is_watched_for_now)
         log_require(spans_set(&memory->watched, (struct range){0, memory->size}, NULL));
-    memory->is_on_trial = false;
+    memory->is_watched_for_now = false;
     return true;
 }
 
@@ -195,7 +195,7 @@ static void look_after(struct object *object, struct range range)
         expose(memory, range);
         return;
     }
-    uint64_t time = turn_start(range);
+    uint64_t time = look_budget_start(range);
     bool wants_digest = buffer->wants_digest || memory->owes_digest || !is_small(range);
     for (struct pieces pieces = {memory, range, .is_of_device = !is_shared(memory)};
          pieces_next(&pieces);) {
@@ -209,7 +209,7 @@ static void look_after(struct object *object, struct range range)
     }
     memory->owes_digest = memory->busy_views && (buffer->wants_digest || memory->owes_digest);
     buffer->quiet_looks = buffer->has_changed ? 0 : buffer->quiet_looks + 1;
-    turn_end(time);
+    look_budget_charge(time);
     xrt->edge->release(held);
 }
 

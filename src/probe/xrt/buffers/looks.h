@@ -5,8 +5,8 @@
  * replay can check the frame even if the program never reads it back. Both only read.
  *
  * Small buffers are looked at in every frame, and so are those that have shown the need. The others
- * take turns (turns.h), and a start tells how many of its bytes had none. Bytes that another frame
- * in flight has are left until the last such frame has finished. */
+ * take turns (look_budget.h), and a start tells how many of its bytes had none. Bytes that another
+ * frame in flight has are left until the last such frame has finished. */
 #pragma once
 
 #include "probe/xrt/objects.h"

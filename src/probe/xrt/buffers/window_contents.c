@@ -18,10 +18,11 @@ static uint8_t *room_for_pieces(struct range range)
 static void restore(struct object *buffer, struct range rest)
 {
     struct memory *memory = buffer->buffer.memory;
-    uint8_t *room = room_for_pieces(rest);
-    for (struct range left = rest, piece; log_require(room) && next_event_piece(&left, &piece);) {
+    uint8_t *scratch = room_for_pieces(rest);
+    for (struct range left = rest, piece;
+         log_require(scratch) && next_event_piece(&left, &piece);) {
         const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
-        const uint8_t *device = device_bytes_read(buffer, piece, room);
+        const uint8_t *device = device_bytes_read(buffer, piece, scratch);
         if (!device)
             probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
                       "missing unless the program had read it back");
@@ -35,7 +36,7 @@ static void restore(struct object *buffer, struct range rest)
         if (host)
             contents_take(buffer, piece, DATA_FIRST_USE);
     }
-    free(room);
+    free(scratch);
     ledger_set(memory, rest, CONTENT_STORED);
 }
 
@@ -61,33 +62,33 @@ void window_contents_forget_all(void)
 
 /* Another thread may be writing its next input, so the bytes are copied first and judged after.
  * What has changed since a look is the host's, and the look's digest stands for the result. */
-static void take_final_shared(struct object *buffer, struct range range, uint8_t *room)
+static void take_final_shared(struct object *buffer, struct range range, uint8_t *scratch)
 {
     const struct memory *memory = buffer->buffer.memory;
     bool has_looks = looks_at_buffers(probe_settings()->buffers);
     for (struct pieces pieces = {memory, .rest = range}; pieces_next(&pieces);) {
         struct range piece = pieces.piece;
-        memcpy(room, memory->host + piece.start, range_size(piece));
+        memcpy(scratch, memory->host + piece.start, range_size(piece));
         bool has_results = shadow_block_of(&memory->shadow, piece)->results,
              is_same = shadow_equals(&memory->shadow, memory->host, piece);
         if (is_same ? has_results : pieces.is_exposed || !has_looks)
-            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), room);
+            log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), scratch);
     }
 }
 
 static void take_final(struct object *buffer, struct range rest)
 {
     const struct memory *memory = buffer->buffer.memory;
-    uint8_t *room = room_for_pieces(rest);
-    for (struct range piece; room && next_event_piece(&rest, &piece);) {
-        const uint8_t *device = device_bytes_read(buffer, piece, room);
+    uint8_t *scratch = room_for_pieces(rest);
+    for (struct range piece; scratch && next_event_piece(&rest, &piece);) {
+        const uint8_t *device = device_bytes_read(buffer, piece, scratch);
         if (device && is_shared(memory))
-            take_final_shared(buffer, piece, room);
+            take_final_shared(buffer, piece, scratch);
         else if (device && (!memory->host ||
                             memcmp(memory->host + piece.start, device, range_size(piece)) != 0))
             log_data(buffer_event(buffer, EVENT_READBACK, piece, DATA_FINAL), device);
     }
-    free(room);
+    free(scratch);
 }
 
 void window_contents_take_final(void)

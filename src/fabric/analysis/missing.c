@@ -1,4 +1,4 @@
-#include "fabric/analysis/lacks.h"
+#include "fabric/analysis/missing.h"
 
 #include "base/app/alloc.h"
 #include "base/text/text.h"

@@ -9,7 +9,7 @@ enum {
     STAGING_SIZE = 256 << 10,
 };
 
-struct settlement {
+struct flushing {
     struct spool *spool;
     struct lane *output;
     uint32_t sequence;
@@ -24,31 +24,31 @@ struct row_walk {
     struct heap_row *next;
 };
 
-static bool flush_rows(struct settlement *settlement, struct error *error)
+static bool flush_rows(struct flushing *flushing, struct error *error)
 {
-    size_t columns_size, staged_size = settlement->staged_size;
-    struct spool *spool = settlement->spool;
-    settlement->staged_size = 0;
+    size_t columns_size, staged_size = flushing->staged_size;
+    struct spool *spool = flushing->spool;
+    flushing->staged_size = 0;
     return staged_size == 0 ||
-           spool_append(spool, settlement->output,
-                        (struct chunk_header){.sequence = settlement->sequence++}, spool->scratch,
-                        table_encode(settlement->staged, staged_size, TALLY_ROW_WIDTH,
-                                     spool->scratch, &columns_size),
+           spool_append(spool, flushing->output,
+                        (struct chunk_header){.sequence = flushing->sequence++}, spool->scratch,
+                        table_encode(flushing->staged, staged_size, TALLY_ROW_WIDTH, spool->scratch,
+                                     &columns_size),
                         error);
 }
 
-static bool emit(struct settlement *settlement, uint32_t file, uint8_t api, const uint8_t *packed,
+static bool emit(struct flushing *flushing, uint32_t file, uint8_t api, const uint8_t *packed,
                  size_t size, struct error *error)
 {
     size_t needed = staged_row_size(TALLY_ROW_WIDTH, size);
-    if (settlement->staged_size + needed > STAGING_SIZE && !flush_rows(settlement, error))
+    if (flushing->staged_size + needed > STAGING_SIZE && !flush_rows(flushing, error))
         return false;
-    struct staged_row *row = (struct staged_row *)&settlement->staged[settlement->staged_size / 8];
+    struct staged_row *row = (struct staged_row *)&flushing->staged[flushing->staged_size / 8];
     row->tail_size = size;
     row->fields[TALLY_ROW_FILE] = file;
     row->fields[TALLY_ROW_API] = api;
     memcpy(row->fields + TALLY_ROW_WIDTH, packed, size);
-    settlement->staged_size += needed;
+    flushing->staged_size += needed;
     return true;
 }
 
@@ -71,8 +71,8 @@ static const struct heap_row *next_row(struct row_walk *walk)
     for (;;) {
         const struct lane *lane = walk->spool->lanes[walk->lane];
         struct heap_row *row = walk->next;
-        size_t room = !row ? 0 : (size_t)((const uint8_t *)lane + lane->size - (uint8_t *)row);
-        if (room < sizeof *row || row->size < sizeof *row || row->size > room || row->size % 8) {
+        size_t space = !row ? 0 : (size_t)((const uint8_t *)lane + lane->size - (uint8_t *)row);
+        if (space < sizeof *row || row->size < sizeof *row || row->size > space || row->size % 8) {
             if (!advance_to_next_heap(walk))
                 return NULL;
             continue;
@@ -83,18 +83,18 @@ static const struct heap_row *next_row(struct row_walk *walk)
     }
 }
 
-static bool emit_folded(struct settlement *settlement, struct group *group,
-                        const struct heap_row *row, struct error *error)
+static bool emit_folded(struct flushing *flushing, struct group *group, const struct heap_row *row,
+                        struct error *error)
 {
-    size_t size = drain_fold(&settlement->drain, group, row, false);
+    size_t size = drain_fold(&flushing->drain, group, row, false);
     group->is_done = true;
-    return emit(settlement, group->file, group->api, settlement->drain.packed, size, error);
+    return emit(flushing, group->file, group->api, flushing->drain.packed, size, error);
 }
 
-static bool emit_tallies(struct settlement *settlement, struct lane *lane, struct error *error)
+static bool emit_tallies(struct flushing *flushing, struct lane *lane, struct error *error)
 {
-    struct drain *drain = &settlement->drain;
-    const struct row_walk start = {settlement->spool, lane->index, lane->index, NULL};
+    struct drain *drain = &flushing->drain;
+    const struct row_walk start = {flushing->spool, lane->index, lane->index, NULL};
     uint64_t drained = drain->journal->drained;
     /* A drain that was cut short has folded the ring into some rows, and may have left their old
      * ones standing. */
@@ -109,55 +109,55 @@ static bool emit_tallies(struct settlement *settlement, struct lane *lane, struc
     for (const struct heap_row *row; ok && (row = next_row(&walk));) {
         struct group *group = row->covers > drained ? NULL : drain_find(drain, row->file, row->api);
         if (!group)
-            ok = emit(settlement, row->file, row->api, row->packed, row->size - sizeof *row, error);
+            ok = emit(flushing, row->file, row->api, row->packed, row->size - sizeof *row, error);
         else if (!group->is_done)
-            ok = emit_folded(settlement, group, row, error);
+            ok = emit_folded(flushing, group, row, error);
     }
     for (size_t i = 0; ok && i < drain->group_count; i++)
-        ok = drain->groups[i].is_done || emit_folded(settlement, &drain->groups[i], NULL, error);
+        ok = drain->groups[i].is_done || emit_folded(flushing, &drain->groups[i], NULL, error);
     return ok;
 }
 
-static bool settle_journal(struct settlement *settlement, struct lane *lane, struct error *error)
+static bool flush_journal(struct flushing *flushing, struct lane *lane, struct error *error)
 {
     struct journal *journal = journal_in(lane);
     if (!journal->final_count)
         journal->final_count = journal->count + 1;
     size_t left = min_u64(journal->final_count - 1 - journal->drained, JOURNAL_OPS);
-    if (!journal_trace(settlement->spool, lane, left, &settlement->drain,
-                       settlement->spool->scratch, error))
+    if (!journal_trace(flushing->spool, lane, left, &flushing->drain, flushing->spool->scratch,
+                       error))
         return false;
-    drain_begin(&settlement->drain, journal, left);
+    drain_begin(&flushing->drain, journal, left);
 
     uint64_t count = journal->drained + left;
-    struct spool_header *header = settlement->spool->header;
+    struct spool_header *header = flushing->spool->header;
     if (count > 0)
         header->last_alive =
             max_u64(header->last_alive, journal->ops[(count - 1) % JOURNAL_OPS].end);
     uint8_t summary[3 * VARINT_MAX_SIZE], *end = put_varint(summary, count);
     end = put_varint(end, min_u64((lane->state >> 32) * JOURNAL_OPS, count));
     end = put_varint(end, journal->trace_state);
-    return emit_tallies(settlement, lane, error) &&
-           emit(settlement, 0, API_JOURNAL, summary, (size_t)(end - summary), error);
+    return emit_tallies(flushing, lane, error) &&
+           emit(flushing, 0, API_JOURNAL, summary, (size_t)(end - summary), error);
 }
 
-bool journal_settle(struct spool *spool, struct error *error)
+bool journal_flush(struct spool *spool, struct error *error)
 {
     uint32_t count = spool->header->lane_count, first = 0;
     while (first < count && spool->lanes[first]->kind != CHUNK_IO_TALLIES)
         first++;
     if (first == count)
         return true;
-    struct settlement *settlement = raw_map(-1, 0, sizeof *settlement);
-    if (!settlement)
+    struct flushing *flushing = raw_map(-1, 0, sizeof *flushing);
+    if (!flushing)
         return fail_errno(error, "cannot map memory to count in");
-    settlement->spool = spool;
-    settlement->output = spool->lanes[first];
+    flushing->spool = spool;
+    flushing->output = spool->lanes[first];
     bool ok = true;
     for (uint32_t i = first; ok && i < count; i++)
         if (spool->lanes[i]->kind == CHUNK_IO_TRACE && spool->lanes[i]->size >= JOURNAL_LANE_SIZE)
-            ok = settle_journal(settlement, spool->lanes[i], error);
-    ok = ok && flush_rows(settlement, error);
-    munmap(settlement, sizeof *settlement);
+            ok = flush_journal(flushing, spool->lanes[i], error);
+    ok = ok && flush_rows(flushing, error);
+    munmap(flushing, sizeof *flushing);
     return ok;
 }

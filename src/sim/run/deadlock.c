@@ -1,6 +1,6 @@
 /* A cell, which is a unit or a mover, waits for the source of an input that has no token under way,
  * and for the taker of an output that is full. None in a ring of such waits can ever move again. */
-#include "sim/run/standstill.h"
+#include "sim/run/deadlock.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ struct searching {
     uint32_t *marks;           /* for each cell: 1 + its place on the path, or NO_INDEX when done */
     struct visit *path;
     struct wait *waits; /* from each cell on the path to the next */
-    struct holdings holdings;
+    struct allocations allocations;
 };
 
 static uint32_t channel_of(const struct machine *machine, const struct queue *queue)
@@ -55,12 +55,12 @@ static bool prepare(struct searching *work)
     const struct machine *machine = work->machine;
     const struct design *design = machine->design;
     uint32_t cells = machine->unit_count + machine->mover_count;
-    HOLD(&work->holdings, work->givers, design->count.channels);
-    HOLD(&work->holdings, work->takers, design->count.channels);
-    HOLD(&work->holdings, work->marks, cells);
-    HOLD(&work->holdings, work->path, cells);
-    HOLD(&work->holdings, work->waits, cells);
-    if (work->holdings.failed)
+    ALLOCATE(&work->allocations, work->givers, design->count.channels);
+    ALLOCATE(&work->allocations, work->takers, design->count.channels);
+    ALLOCATE(&work->allocations, work->marks, cells);
+    ALLOCATE(&work->allocations, work->path, cells);
+    ALLOCATE(&work->allocations, work->waits, cells);
+    if (work->allocations.failed)
         return false;
     for (uint32_t c = 0; c < design->count.channels; c++) {
         work->givers[c] = design->channels[c].from;
@@ -99,7 +99,7 @@ static void keep_ring(struct machine *machine, const struct wait ring[], size_t 
         uint32_t target = machine->design->channels[ring[i].channel].to;
         machine->culprit = target < machine->unit_count ? target : machine->culprit;
     }
-    if (HOLD(&machine->holdings, outcome->ring, length)) {
+    if (ALLOCATE(&machine->allocations, outcome->ring, length)) {
         memcpy(outcome->ring, ring, length * sizeof *ring);
         outcome->ring_length = length;
     }
@@ -169,11 +169,11 @@ bool find_partial_deadlock(struct machine *machine, struct run_outcome *outcome,
     for (uint32_t u = 0; is_prepared && !is_found && u < machine->unit_count; u++)
         is_found = has_work(machine, &machine->units[u], false) &&
                    find_ring_from(&work, u, outcome, error);
-    holdings_free(&work.holdings);
+    allocations_free(&work.allocations);
     return is_found;
 }
 
-void judge_standstill(struct machine *machine, struct run_outcome *outcome, struct error *error)
+void diagnose_deadlock(struct machine *machine, struct run_outcome *outcome, struct error *error)
 {
     struct searching work = {.machine = machine};
     bool is_prepared = prepare(&work), is_blocked = false;
@@ -192,7 +192,7 @@ void judge_standstill(struct machine *machine, struct run_outcome *outcome, stru
         if (is_stuck && is_prepared)
             find_ring_from(&work, u, outcome, error);
     }
-    holdings_free(&work.holdings);
+    allocations_free(&work.allocations);
     if (outcome->ending != RUN_COMPLETED || (!is_blocked && most <= spare))
         return;
     outcome->ending = RUN_LEFT_TOKENS;

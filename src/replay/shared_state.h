@@ -73,7 +73,7 @@ struct directions {
     struct tolerance tolerance;
 };
 
-struct board {
+struct shared_state {
     /* For the child: */
     char library[PATH_MAX];
     uint64_t stream, first_frame;

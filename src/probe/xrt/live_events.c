@@ -1,4 +1,4 @@
-#include "probe/xrt/standing.h"
+#include "probe/xrt/live_events.h"
 
 #include "base/containers/idmap.h"
 
@@ -16,7 +16,7 @@ enum {
 /* Sets, filled from the last event back. */
 struct pruning {
     struct idmap dead, needed, replaced;
-    const struct standing_event *next; /* the earliest that has been kept */
+    const struct live_event *next; /* the earliest that has been kept */
     bool lacks_memory;
 };
 
@@ -34,7 +34,7 @@ static bool is_latest(struct pruning *work, const struct event *event, uint64_t 
 }
 
 /* Nothing that still stands was made from the image before the next came. */
-static bool is_loaded_over(const struct standing_event *image, const struct standing_event *next)
+static bool is_loaded_over(const struct live_event *image, const struct live_event *next)
 {
     return next && next->event.kind == EVENT_XCLBIN && next->event.object == image->event.object &&
            (image->event.mode == XCLBIN_LOAD ||
@@ -43,7 +43,7 @@ static bool is_loaded_over(const struct standing_event *image, const struct stan
 }
 
 /* A dead object stands as long as something that was made from it. */
-static bool still_stands(struct pruning *work, const struct standing_event *entry)
+static bool still_stands(struct pruning *work, const struct live_event *entry)
 {
     const struct event *event = &entry->event;
     bool is_alive = !idmap_get(&work->dead, event->object);
@@ -67,67 +67,67 @@ static bool still_stands(struct pruning *work, const struct standing_event *entr
     }
 }
 
-bool standing_prune(struct standing *standing)
+bool live_events_prune(struct live_events *live_events)
 {
     struct pruning work = {0};
-    for (size_t i = standing->count; i-- > 0;) {
-        struct event *event = &standing->events[i].event;
-        if (!still_stands(&work, &standing->events[i])) {
+    for (size_t i = live_events->count; i-- > 0;) {
+        struct event *event = &live_events->events[i].event;
+        if (!still_stands(&work, &live_events->events[i])) {
             event->kind = 0;
         } else if (event->kind != EVENT_DESTROY) {
             put(&work, &work.needed, event->other);
             put(&work, &work.needed,
                 makes_object(event) && event->kind != EVENT_DEVICE ? event->value : 0);
-            work.next = &standing->events[i];
+            work.next = &live_events->events[i];
         }
     }
     size_t kept = 0;
-    for (size_t i = 0; i < standing->count; i++) {
-        const struct event *event = &standing->events[i].event;
+    for (size_t i = 0; i < live_events->count; i++) {
+        const struct event *event = &live_events->events[i].event;
         if (event->kind && (event->kind != EVENT_DESTROY || idmap_get(&work.needed, event->object)))
-            standing->events[kept++] = standing->events[i];
+            live_events->events[kept++] = live_events->events[i];
         else
-            free(standing->events[i].tail);
+            free(live_events->events[i].tail);
     }
-    standing->count = kept;
+    live_events->count = kept;
     idmap_free(&work.dead);
     idmap_free(&work.needed);
     idmap_free(&work.replaced);
     return !work.lacks_memory;
 }
 
-static bool make_room(struct standing *standing)
+static bool make_room(struct live_events *live_events)
 {
-    if (!standing_prune(standing))
+    if (!live_events_prune(live_events))
         return false;
-    if (2 * standing->count < standing->capacity)
+    if (2 * live_events->count < live_events->capacity)
         return true;
-    size_t capacity = standing->capacity ? 2 * standing->capacity : FIRST_CAPACITY;
-    struct standing_event *events = reallocarray(standing->events, capacity, sizeof *events);
+    size_t capacity = live_events->capacity ? 2 * live_events->capacity : FIRST_CAPACITY;
+    struct live_event *events = reallocarray(live_events->events, capacity, sizeof *events);
     if (events)
-        *standing = (struct standing){events, standing->count, capacity};
+        *live_events = (struct live_events){events, live_events->count, capacity};
     return events;
 }
 
-bool standing_add(struct standing *standing, const struct event *event, const void *tail,
-                  size_t tail_size)
+bool live_events_add(struct live_events *live_events, const struct event *event, const void *tail,
+                     size_t tail_size)
 {
     if ((event->kind > EVENT_LIST_RESET && event->kind != EVENT_ADDRESS) || is_pointer(event))
         return true;
-    if (standing->count == standing->capacity && !make_room(standing))
+    if (live_events->count == live_events->capacity && !make_room(live_events))
         return false;
     void *copy = tail_size ? malloc(tail_size) : NULL;
     if (tail_size && !copy)
         return false;
-    standing->events[standing->count++] =
-        (struct standing_event){*event, copy ? memcpy(copy, tail, tail_size) : NULL, tail_size};
+    live_events->events[live_events->count++] =
+        (struct live_event){*event, copy ? memcpy(copy, tail, tail_size) : NULL, tail_size};
     return true;
 }
 
-void standing_free(struct standing *standing)
+void live_events_free(struct live_events *live_events)
 {
-    for (size_t i = 0; i < standing->count; i++)
-        free(standing->events[i].tail);
-    free(standing->events);
-    *standing = (struct standing){0};
+    for (size_t i = 0; i < live_events->count; i++)
+        free(live_events->events[i].tail);
+    free(live_events->events);
+    *live_events = (struct live_events){0};
 }

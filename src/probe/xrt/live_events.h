@@ -6,8 +6,8 @@
 
 #include <stddef.h>
 
-struct standing {
-    struct standing_event {
+struct live_events {
+    struct live_event {
         struct event event;
         void *tail;
         size_t tail_size;
@@ -15,9 +15,9 @@ struct standing {
     size_t count, capacity;
 };
 
-/* Ignores the kinds of event that leave nothing standing. Both fail for lack of memory. */
-bool standing_add(struct standing *standing, const struct event *event, const void *tail,
-                  size_t tail_size);
+/* Ignores the kinds of event that make no lasting state. Both fail for lack of memory. */
+bool live_events_add(struct live_events *live_events, const struct event *event, const void *tail,
+                     size_t tail_size);
 /* Drops all that has been replaced or has died. */
-bool standing_prune(struct standing *standing);
-void standing_free(struct standing *standing);
+bool live_events_prune(struct live_events *live_events);
+void live_events_free(struct live_events *live_events);

@@ -5,11 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct leaders {
+struct top_k {
     size_t limit;
     void (*free_item)(void *item);
 
-    struct leader {
+    struct top_item {
         uint64_t score, order;
         void *item;
     } * items; /* a heap, until they are sorted */
@@ -18,9 +18,9 @@ struct leaders {
 };
 
 /* Counts an item, and says whether it is worth making. Of equals, the earlier ones stay. */
-bool leaders_want(struct leaders *leaders, uint64_t score);
+bool top_k_wants(struct top_k *top_k, uint64_t score);
 /* Takes over an item that was wanted. */
-void leaders_add(struct leaders *leaders, uint64_t score, void *item);
+void top_k_add(struct top_k *top_k, uint64_t score, void *item);
 /* The highest first. Nothing may be added afterwards. */
-void leaders_sort(struct leaders *leaders);
-void leaders_free(struct leaders *leaders);
+void top_k_sort(struct top_k *top_k);
+void top_k_free(struct top_k *top_k);

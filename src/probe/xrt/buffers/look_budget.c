@@ -1,4 +1,4 @@
-#include "probe/xrt/buffers/turns.h"
+#include "probe/xrt/buffers/look_budget.h"
 
 #include "base/os/clock.h"
 
@@ -17,7 +17,7 @@ static struct {
     uint64_t time, frame; /* when the credit last grew */
 } budget;
 
-void turns_begin(void)
+void look_budget_begin(void)
 {
     budget.credit = MOST_CREDIT;
     budget.time = clock_now();
@@ -39,7 +39,7 @@ static int64_t credit_after(uint64_t frames)
 
 /* No buffer may take more than half of what there is, so the smaller ones come first. The largest
  * get what those leave, and a slice now and then even if they leave nothing. */
-struct range turn_of(struct buffer *buffer)
+struct range look_budget_range(struct buffer *buffer)
 {
     int64_t credit = credit_after(1);
     if (credit <= 0)
@@ -59,7 +59,7 @@ struct range turn_of(struct buffer *buffer)
     return (struct range){start, min_u64(end, buffer->reach.end)};
 }
 
-bool turns_allow(struct range range)
+bool look_budget_allows(struct range range)
 {
     bool has_time = credit_after(FRAMES_PER_CLOCK) > MOST_CREDIT / 2;
     budget.credit -= has_time ? (int64_t)(range_size(range) / BYTES_PER_NS) : 0;
@@ -67,12 +67,12 @@ bool turns_allow(struct range range)
 }
 
 /* The thread's own clock, so that a busy machine does not use the credit up. */
-uint64_t turn_start(struct range range)
+uint64_t look_budget_start(struct range range)
 {
     return is_small(range) ? 0 : clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
-void turn_end(uint64_t start)
+void look_budget_charge(uint64_t start)
 {
     if (start)
         budget.credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - start);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* How a channel's valid and ready depend on each other. */
-struct manner {
+struct handshake_style {
     uint64_t stalled, starved;
     uint64_t taken_at_once;  /* tokens that were not stalled */
     uint64_t joint_rises;    /* of valid and ready in the same cycle */
@@ -24,25 +24,25 @@ struct manner {
     bool has_setup_cycle;
 };
 
-struct bus_manner {
+struct bus_style {
     uint64_t peak_open, least_delay;
 };
 
-struct duties {
+struct stall_causes {
     uint8_t *columns; /* laid out as a block's */
     size_t capacity;
-    struct manner *manners;
-    struct bus_manner *bus_manners;
+    struct handshake_style *styles;
+    struct bus_style *bus_styles;
     bool *was_ready; /* of each channel, since its latest transfer */
 };
 
-static inline uint8_t *duties_of(const struct duties *duties, uint32_t channel)
+static inline uint8_t *stall_causes_of(const struct stall_causes *stall_causes, uint32_t channel)
 {
-    return duties->columns + channel * duties->capacity;
+    return stall_causes->columns + channel * stall_causes->capacity;
 }
 
 /* Only makes a slow clock's handshakes last through the cycles between its edges. */
-void duties_stretch(const struct duties *duties, const struct cycle_block *block);
-/* After that, once the manners are known. Advances the transactions through the block. */
-void duties_assign(const struct duties *duties, const struct cycle_block *block,
-                   struct transaction_reader *transactions);
+void stall_causes_stretch(const struct stall_causes *stall_causes, const struct cycle_block *block);
+/* After that, once the styles are known. Advances the transactions through the block. */
+void stall_causes_assign(const struct stall_causes *stall_causes, const struct cycle_block *block,
+                         struct transaction_reader *transactions);

@@ -8,18 +8,18 @@
 #include <signal.h>
 #include <stdbool.h>
 
-struct witness {
+struct signal_watcher {
     pid_t pid; /* 0 if there is none */
     int socket;
     bool has_left_group;
 };
 
 /* `command` is the child's. */
-void witness_start(struct witness *witness, char *const command[]);
-/* Call it now and then: the witness leaves this process's group when the child does. */
-void witness_follow(struct witness *witness, pid_t child);
-bool witness_has_seen(struct witness *witness, pid_t child, const siginfo_t *signal);
+void signal_watcher_start(struct signal_watcher *watcher, char *const command[]);
+/* Call it now and then: the watcher leaves this process's group when the child does. */
+void signal_watcher_follow(struct signal_watcher *watcher, pid_t child);
+bool signal_watcher_has_seen(struct signal_watcher *watcher, pid_t child, const siginfo_t *signal);
 /* Before this process stops: has it continued as soon as the child is no longer stopped, which may
- * happen with no signal to us. A child of 0 ends that. False if there is no witness to do it. */
-bool witness_watch(const struct witness *witness, pid_t child);
-void witness_dismiss(struct witness *witness);
+ * happen with no signal to us. A child of 0 ends that. False if there is no watcher to do it. */
+bool signal_watcher_watch(const struct signal_watcher *watcher, pid_t child);
+void signal_watcher_stop(struct signal_watcher *watcher);

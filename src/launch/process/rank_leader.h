@@ -9,18 +9,18 @@
 #include <sys/types.h>
 
 enum {
-    LEAD_TEXT_SIZE = sizeof(struct rank_place) + 11 * VARIABLE_NUMBER_SIZE,
+    LEADER_TEXT_SIZE = sizeof(struct rank_place) + 11 * VARIABLE_NUMBER_SIZE,
 };
 
 /* Fills in the owner and the place from WEFT_LEAD, and gives the leader; or gives 0 if this rank of
  * this launch has none. */
-pid_t lead_follow(struct destination *destination, const struct launch *launch);
+pid_t rank_leader_follow(struct destination *destination, const struct launch *launch);
 /* Fills them in for this process as the leader, but for the stage. */
-void lead_take(struct destination *destination, const struct launch *launch);
+void rank_leader_become(struct destination *destination, const struct launch *launch);
 /* Creates the stage beside the leader's spool, and gives the value of WEFT_LEAD. With no stage,
  * chunks go to the node's file. */
-void lead_open_stage(struct destination *destination, struct spool *spool,
-                     char text[LEAD_TEXT_SIZE]);
+void rank_leader_open_stage(struct destination *destination, struct spool *spool,
+                            char text[LEADER_TEXT_SIZE]);
 
 /* What a stream says of its launch. */
-bool lead_note_rank(struct spool *spool, const struct launch *launch, struct error *error);
+bool note_rank(struct spool *spool, const struct launch *launch, struct error *error);

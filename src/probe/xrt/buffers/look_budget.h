@@ -13,14 +13,14 @@ static inline bool is_small(struct range range)
     return range_size(range) <= LARGEST_SMALL_BUFFER;
 }
 
-void turns_begin(void);
+void look_budget_begin(void);
 
 /* The part of a large buffer that is looked at around the frame that is starting: all, a slice that
  * goes on where the last ended, or nothing. */
-struct range turn_of(struct buffer *buffer);
+struct range look_budget_range(struct buffer *buffer);
 /* Whether there is time for a look at a small range that could be done without. It pays for it. */
-bool turns_allow(struct range range);
+bool look_budget_allows(struct range range);
 
 /* Around a look, to pay for it by the time that it took. Small ranges are free. */
-uint64_t turn_start(struct range range);
-void turn_end(uint64_t start);
+uint64_t look_budget_start(struct range range);
+void look_budget_charge(uint64_t start);

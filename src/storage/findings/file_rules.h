@@ -4,7 +4,7 @@
 #include "storage/counters/usage.h"
 
 /* A file's use, and what else a rule may ask about it. */
-struct suspect {
+struct file_profile {
     const struct file_usage *usage;
     const struct io_job *job;
     const union counter_value *layout; /* on Lustre, or NULL */
@@ -15,7 +15,7 @@ struct suspect {
 };
 
 /* A rule's verdict on one file. Zeroed is none. */
-struct charge {
+struct cost {
     uint64_t count;
     double time;
     enum {
@@ -25,20 +25,20 @@ struct charge {
     } measure;
 };
 
-struct habit {
+struct file_rule {
     const char *id;
     uint64_t modules; /* a bit for each id */
-    struct charge (*weigh)(const struct suspect *suspect, enum op_kind way);
+    struct cost (*weigh)(const struct file_profile *profile, enum op_kind way);
     enum op_kind way;
     uint64_t least_count; /* in a job */
     /* "NOUNs PREDICATE", and then the evidence from the worst file. The caller frees that. */
     const char *noun, *predicate;
-    char *(*explain)(const struct suspect *suspect, enum op_kind way);
+    char *(*explain)(const struct file_profile *profile, enum op_kind way);
     const char *advice;
 };
 
 enum {
-    HABIT_COUNT = 26,
+    FILE_RULE_COUNT = 26,
 };
 
-extern const struct habit habits[HABIT_COUNT];
+extern const struct file_rule file_rules[FILE_RULE_COUNT];

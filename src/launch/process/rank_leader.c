@@ -1,4 +1,4 @@
-#include "launch/process/lead.h"
+#include "launch/process/rank_leader.h"
 
 #include "launch/process/naming.h"
 #include "launch/process/origin.h"
@@ -33,10 +33,10 @@ static struct rank_place place_in(const struct launch *launch, uint64_t site, ui
         launch->key, site, date, launch->rank, ranks, ranks / (launch->local_size ?: 1), ""};
 }
 
-pid_t lead_follow(struct destination *destination, const struct launch *launch)
+pid_t rank_leader_follow(struct destination *destination, const struct launch *launch)
 {
     uint64_t numbers[NUMBERS];
-    const char *stage = variable_read(VARIABLE_LEAD, numbers, NUMBERS);
+    const char *stage = variable_read(VARIABLE_LEADER, numbers, NUMBERS);
     if (!stage || numbers[LAUNCH] != launch->key || numbers[RANK] != launch->rank)
         return 0;
     destination->owner = numbers[OWNER];
@@ -49,7 +49,7 @@ pid_t lead_follow(struct destination *destination, const struct launch *launch)
     return (pid_t)numbers[LEADER];
 }
 
-void lead_take(struct destination *destination, const struct launch *launch)
+void rank_leader_become(struct destination *destination, const struct launch *launch)
 {
     const uint64_t parts[] = {launch->key, node_key(),
                               checksum_of(destination->path, strlen(destination->path))};
@@ -63,8 +63,8 @@ void lead_take(struct destination *destination, const struct launch *launch)
         placement_look(destination);
 }
 
-void lead_open_stage(struct destination *destination, struct spool *spool,
-                     char text[LEAD_TEXT_SIZE])
+void rank_leader_open_stage(struct destination *destination, struct spool *spool,
+                            char text[LEADER_TEXT_SIZE])
 {
     struct rank_place *place = &destination->place;
     struct error ignored;
@@ -96,7 +96,7 @@ static bool note_calendar_error(struct spool *spool, struct error *error)
            note_number(spool, NOTE_DATE_ERROR, (uint64_t)state.maxerror * 1000, error);
 }
 
-bool lead_note_rank(struct spool *spool, const struct launch *launch, struct error *error)
+bool note_rank(struct spool *spool, const struct launch *launch, struct error *error)
 {
     return note_number(spool, NOTE_LAUNCH, launch->key, error) &&
            note_number(spool, NOTE_RANK, launch->rank, error) &&

@@ -1,4 +1,4 @@
-#include "base/app/child/witness.h"
+#include "base/app/child/signal_watcher.h"
 
 #include "base/os/clock.h"
 #include "base/os/process.h"
@@ -25,7 +25,7 @@ struct question {
     bool is_seen;
 };
 
-/* pkill must choose the witness when it chooses the child, and not when it looks for weft. So of
+/* pkill must choose the watcher when it chooses the child, and not when it looks for weft. So of
  * this process's name and command line only the child's command stays. */
 static void disguise(char *const command[])
 {
@@ -74,10 +74,10 @@ static void answer_questions(int socket)
     }
 }
 
-void witness_start(struct witness *witness, char *const command[])
+void signal_watcher_start(struct signal_watcher *watcher, char *const command[])
 {
     int ends[2];
-    *witness = (struct witness){0};
+    *watcher = (struct signal_watcher){0};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     pid_t pid = fork();
@@ -93,45 +93,45 @@ void witness_start(struct witness *witness, char *const command[])
     }
     close(ends[1]);
     if (pid > 0)
-        *witness = (struct witness){pid, ends[0], false};
+        *watcher = (struct signal_watcher){pid, ends[0], false};
     else
         close(ends[0]);
 }
 
-void witness_follow(struct witness *witness, pid_t child)
+void signal_watcher_follow(struct signal_watcher *watcher, pid_t child)
 {
-    if (witness->pid && !witness->has_left_group && getpgid(child) != getpgrp())
-        witness->has_left_group = setpgid(witness->pid, witness->pid) == 0;
+    if (watcher->pid && !watcher->has_left_group && getpgid(child) != getpgrp())
+        watcher->has_left_group = setpgid(watcher->pid, watcher->pid) == 0;
 }
 
-bool witness_has_seen(struct witness *witness, pid_t child, const siginfo_t *signal)
+bool signal_watcher_has_seen(struct signal_watcher *watcher, pid_t child, const siginfo_t *signal)
 {
     /* With none, all that can be told is that a terminal signals its whole foreground group. */
-    if (!witness->pid)
+    if (!watcher->pid)
         return signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM;
     struct question question = {signal->si_signo, signal->si_pid, false};
-    if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
-        poll(&(struct pollfd){witness->socket, POLLIN, 0}, 1, ANSWER_MS) <= 0 ||
-        read(witness->socket, &question, sizeof question) != sizeof question) {
-        witness_dismiss(witness);
+    if (send(watcher->socket, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
+        poll(&(struct pollfd){watcher->socket, POLLIN, 0}, 1, ANSWER_MS) <= 0 ||
+        read(watcher->socket, &question, sizeof question) != sizeof question) {
+        signal_watcher_stop(watcher);
         return false;
     }
-    return question.is_seen && (witness->has_left_group || getpgid(child) == getpgrp());
+    return question.is_seen && (watcher->has_left_group || getpgid(child) == getpgrp());
 }
 
-bool witness_watch(const struct witness *witness, pid_t child)
+bool signal_watcher_watch(const struct signal_watcher *watcher, pid_t child)
 {
     static struct question order;
     order.process = child;
-    return witness->pid && send(witness->socket, &order, sizeof order, MSG_NOSIGNAL) > 0;
+    return watcher->pid && send(watcher->socket, &order, sizeof order, MSG_NOSIGNAL) > 0;
 }
 
-void witness_dismiss(struct witness *witness)
+void signal_watcher_stop(struct signal_watcher *watcher)
 {
-    if (!witness->pid)
+    if (!watcher->pid)
         return;
-    close(witness->socket);
-    kill(witness->pid, SIGCONT);
-    waitpid(witness->pid, NULL, 0);
-    witness->pid = 0;
+    close(watcher->socket);
+    kill(watcher->pid, SIGCONT);
+    waitpid(watcher->pid, NULL, 0);
+    watcher->pid = 0;
 }

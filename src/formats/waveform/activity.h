@@ -4,8 +4,8 @@
 
 #include "formats/waveform/ports.h"
 
-struct habits {
-    struct habit {
+struct dump_activity {
+    struct signal_activity {
         uint64_t of_values; /* a hash of them and their times */
         uint64_t
             *of_bits; /* for each, of the times at which it changed; its first value is bit 0 */
@@ -19,13 +19,13 @@ struct habits {
 };
 
 /* Of all single bits, and the ports' signals. Leaves the text where it was. */
-void habits_observe(struct habits *habits, struct vcd_text *text, struct hierarchy *hierarchy,
-                    const struct ports *ports);
-void habits_free(struct habits *habits);
+void activity_observe(struct dump_activity *activity, struct vcd_text *text,
+                      struct hierarchy *hierarchy, const struct ports *ports);
+void activity_free(struct dump_activity *activity);
 
 /* Equal for those that behaved alike; 0 or 1 for one that stayed at that level, or was not seen. */
-static inline uint64_t habit_of(const struct habits *habits, struct tap tap)
+static inline uint64_t activity_of(const struct dump_activity *activity, struct tap tap)
 {
-    const uint64_t *of_bits = habits->signals[tap.signal].of_bits;
+    const uint64_t *of_bits = activity->signals[tap.signal].of_bits;
     return (of_bits ? of_bits[tap.bit] : 0) ^ tap.is_inverted;
 }

@@ -1,0 +1,88 @@
+/* The usual path of io_log, for the wrappers that are worth a copy of their own. */
+#pragma once
+
+#include "base/range.h"
+#include "probe/core/core.h"
+#include "probe/storage/file.h"
+#include "storage/record/journal.h"
+
+/* The part of a writer that appends to its journal. */
+struct appender {
+    struct journal *journal;
+    uint32_t epoch;
+    uint64_t limit; /* the count at which its ring has no more room */
+    uint64_t progress[PROGRESS_WIDTH], busy_until;
+};
+
+/* A thread takes its appender out of `ready` to use it. So a signal handler that interrupts it gets
+ * another, which becomes the spare; and one that jumps out costs a appender, and nothing else. */
+extern __thread struct thread_appenders {
+    struct appender *volatile ready, *volatile spare;
+    uint32_t id;
+    bool is_muted;
+} thread_appenders;
+
+static inline bool appender_has_space(const struct appender *appender)
+{
+    return atomic_load_explicit(&appender->journal->count, memory_order_relaxed) < appender->limit;
+}
+
+static inline void appender_write(struct appender *appender, const struct io_file *file,
+                                  const struct op *op)
+{
+    struct journal *journal = appender->journal;
+    uint64_t count = atomic_load_explicit(&journal->count, memory_order_relaxed);
+    uint64_t end = max_u64(op->start, op->end); /* the clock may have been set right meanwhile */
+    journal->ops[count % JOURNAL_OPS] =
+        (struct op){op->start,    end,
+                    op->offset,   op->length,
+                    file->number, op->thread ? op->thread : thread_appenders.id,
+                    op->api,      op->kind,
+                    op->flags,    op->error,
+                    op->variant,  op->parent,
+                    op->call,     op->parent_call};
+    atomic_store_explicit(&journal->count, count + 1, memory_order_release);
+
+    if (op->parent_call)
+        return;
+    appender->progress[PROGRESS_CALLS] += !(op->flags & OP_IS_INLINE);
+    appender->progress[PROGRESS_TIME] +=
+        range_size((struct range){max_u64(op->start, appender->busy_until), end});
+    appender->busy_until = max_u64(appender->busy_until, end);
+    if (is_transfer(op))
+        appender->progress[PROGRESS_BYTES + op->kind] += op->length;
+}
+
+static inline void appender_put_back(struct appender *appender)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (thread_appenders.ready)
+        thread_appenders.spare = thread_appenders.ready;
+    thread_appenders.ready = appender;
+}
+
+/* `appender` has been taken, and may be NULL or stale. */
+__attribute__((cold)) void io_log_slowly(struct appender *appender, struct io_file *file,
+                                         struct op op);
+/* The stream ended as the appender wrote `op`, perhaps without it. */
+__attribute__((cold)) void io_log_if_missed(struct appender *appender, struct io_file *file,
+                                            struct op op);
+
+__attribute__((always_inline)) static inline void io_log_inline(struct io_file *file,
+                                                                const struct op *op)
+{
+    struct appender *appender = thread_appenders.ready;
+    thread_appenders.ready = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (!appender || appender->epoch != probe_epoch() || file->announced_in != appender->epoch ||
+        !appender_has_space(appender) || thread_appenders.is_muted) {
+        io_log_slowly(appender, file, *op);
+        return;
+    }
+    appender_write(appender, file, op);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (appender->epoch == probe_epoch())
+        appender_put_back(appender);
+    else
+        io_log_if_missed(appender, file, *op);
+}
