@@ -8,12 +8,9 @@ find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
 add_folders(darshan darshan)
 target_link_libraries(darshan PUBLIC storage PRIVATE ZLIB::ZLIB BZip2::BZip2)
-# Optional: it inflates about three times as fast as zlib.
-pkg_check_modules(ISAL IMPORTED_TARGET libisal)
-if(ISAL_FOUND)
-    target_link_libraries(darshan PRIVATE PkgConfig::ISAL)
-    target_compile_definitions(darshan PRIVATE HAVE_ISAL)
-endif()
+# It inflates about three times as fast as zlib.
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+target_link_libraries(darshan PRIVATE PkgConfig::ISAL)
 
 add_folders(perfetto perfetto)
 target_link_libraries(perfetto PUBLIC timeline formats)

@@ -2,22 +2,18 @@
  * The rest is read whole, and those an item at a time. */
 #pragma once
 
-#include "base/containers/bytes.h"
+#include "formats/json_parser.h"
 #include "formats/json_tree.h"
 
 struct json_lists {
     const char *path;
     FILE *stream;
     yajl_val outline; /* where the file has such a list, it has the list's place */
-    struct bytes text;
 };
 
 /* Errors name the file and the line. Close it, even on failure. */
 bool json_lists_open(struct json_lists *file, const char *path, struct error *error);
 void json_lists_close(struct json_lists *file);
-
-/* The item lasts until it returns. */
-typedef bool json_item_taker(yajl_val item, void *context, struct error *error);
 
 /* Fails if there is no such list, or when `take` does. */
 bool json_lists_each(struct json_lists *file, const char *section, const char *list,

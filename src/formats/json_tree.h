@@ -4,16 +4,13 @@
 #include "base/error.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <yajl/yajl_tree.h>
 
 /* NULL on failure, whose message names the file. Free it with yajl_tree_free. */
 yajl_val json_tree_read(const char *path, struct error *error);
 
-/* Passes over the byte order mark at the start of a file, if it has one. */
-void json_skip_mark(FILE *stream);
-/* For a file that did not parse: says on which line, and why. */
-void json_explain_syntax(const char *path, struct error *error);
+/* Whether a file that starts so holds an object. */
+bool json_starts_object(const char *start);
 
 yajl_val json_member(yajl_val object, const char *key);
 size_t json_length(yajl_val array);

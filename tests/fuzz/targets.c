@@ -5,7 +5,6 @@
 #include "forms.h"
 
 #include "base/app/alloc.h"
-#include "base/text/saved_text.h"
 #include "base/text/text.h"
 #include "cli/commands.h"
 #include "fabric/trace/filter.h"
@@ -60,9 +59,10 @@ static void parse_dot(const char *step, struct cursor input)
     struct kernel kernel;
     struct error error;
     bytes_append(&text, input.left ? input.at : (const uint8_t *)"", input.left);
+    bytes_format(&text, "%s", "");
     if (__lsan_disable)
         __lsan_disable();
-    if (saved_text_clean(&text, &error) && text.size &&
+    if (text.size && strlen((char *)text.data) == text.size &&
         dot_graph_parse((char *)text.data, text.size, &kernel, &error))
         kernel_free(&kernel);
     if (__lsan_enable)

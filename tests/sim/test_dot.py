@@ -55,8 +55,7 @@ VARIANTS = {
     "latin1": CLEAN.replace("Subtracts", "Soustraité").encode("latin-1"),
     "blank_lines": ("\n\n" + CLEAN.replace("\n", " \t\n\n")).encode(),
     "no_last_newline": CLEAN.strip().encode(),
-    "no_break_spaces": CLEAN.replace(" ", "\u00a0").encode(),
-    "curly_quotes": CLEAN.replace('"x"', "\u201cx\u201d").encode(),
+    "curly_label": CLEAN.replace("type=op", 'type=op, label="the \u201cfast\u201d one"').encode(),
     "upper_case": shouted(CLEAN).encode(),
     "padded_values": CLEAN.replace("=sub", '=" sub "').replace('"0xa"', '" 010"').encode(),
     "drawing": CLEAN.replace("type=op", 'type=op, label="a - b", shape=box').encode(),
@@ -72,6 +71,8 @@ def test_a_variant_reads_like_the_clean_file(variant):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        (", datatype", ",\u00a0datatype", 'no-break space in `    "x" [type=input,\u00a0data'),
+        ('"x" ->', "\u201cx\u201d ->", "curly quote in `    \u201cx\u201d -> "),
         ("opcode=sub", "opcode=frob", 'node "less": unknown operation "frob"'),
         ("type=output", "type=exit", 'node "y": unknown type "exit"'),
         (", opcode=sub", "", 'node "less": it has no opcode'),

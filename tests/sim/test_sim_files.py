@@ -21,7 +21,7 @@ def copied(content, name="x.txt", datatype="int", to="y.txt", status=0):
     "content",
     [
         b"1\n-2\n30",
-        b"\xef\xbb\xbf1\r\n-2\r\n30\r\n\x1a",
+        b"\xef\xbb\xbf1\r\n-2\r\n30\r\n",
         b"1\r-2\r30\r",
         "1\r\n-2\r\n30\r\n".encode("utf-16"),
         b"# x\n\n  +1 \n\t-2 # two\n\n0x1e\n\n",

@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,18 +19,13 @@ struct step {
     size_t in_size, out_size;
 };
 
-#ifdef HAVE_ISAL
-#include <isa-l/igzip_lib.h>
-
-typedef struct inflate_state deflate_state;
-
-static void deflate_begin(deflate_state *state, bool is_gzip)
+static void deflate_begin(struct inflate_state *state, bool is_gzip)
 {
     isal_inflate_init(state);
     state->crc_flag = is_gzip ? ISAL_GZIP : ISAL_ZLIB;
 }
 
-static enum inflation deflate_step(deflate_state *state, struct step *step)
+static enum inflation deflate_step(struct inflate_state *state, struct step *step)
 {
     state->next_in = step->in;
     state->avail_in = (uint32_t)step->in_size;
@@ -45,47 +41,12 @@ static enum inflation deflate_step(deflate_state *state, struct step *step)
                                       : INFLATION_FAILED;
 }
 
-static void deflate_end(deflate_state *state)
-{
-    (void)state;
-}
-#else
-#include <zlib.h>
-
-typedef z_stream deflate_state;
-
-static void deflate_end(deflate_state *state)
-{
-    inflateEnd(state);
-}
-
-static void deflate_begin(deflate_state *state, bool is_gzip)
-{
-    require_memory((state->state ? inflateReset(state)
-                                 : inflateInit2(state, MAX_WBITS + (is_gzip ? 16 : 0))) == Z_OK);
-}
-
-static enum inflation deflate_step(deflate_state *state, struct step *step)
-{
-    state->next_in = step->in;
-    state->avail_in = (unsigned)step->in_size;
-    state->next_out = step->out;
-    state->avail_out = (unsigned)step->out_size;
-    int result = inflate(state, Z_NO_FLUSH);
-    step->in_size = state->avail_in;
-    step->out_size = state->avail_out;
-    return result == Z_STREAM_END                    ? INFLATION_ENDED
-           : result == Z_OK || result == Z_BUF_ERROR ? INFLATION_GOES_ON
-                                                     : INFLATION_FAILED;
-}
-#endif
-
 struct inflater {
     int fd;
     enum codec codec;
     struct range input, held; /* what is still to be used; what is in the window */
     bz_stream bzip2;
-    deflate_state deflate;
+    struct inflate_state deflate;
     uint8_t window[WINDOW_SIZE];
 };
 
@@ -182,7 +143,6 @@ uint64_t inflater_find_stream(struct inflater *inflater, struct range input)
 
 void inflater_free(struct inflater *inflater)
 {
-    deflate_end(&inflater->deflate);
     BZ2_bzDecompressEnd(&inflater->bzip2);
     free(inflater);
 }

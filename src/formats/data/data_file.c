@@ -1,11 +1,10 @@
 #include "formats/data/data_file.h"
 
 #include "base/app/alloc.h"
-#include "base/app/files/file.h"
 #include "base/limits.h"
 #include "base/range.h"
 #include "base/text/digits.h"
-#include "base/text/saved_text.h"
+#include "base/text/text_file.h"
 #include "formats/npy/npy.h"
 
 #include <errno.h>
@@ -67,11 +66,12 @@ static bool add_number(struct importing *work, double number)
 /* NumPy saves an integer as 5.000000000000000000e+00, and a spreadsheet may put it in quotes. */
 static bool read_odd_line(struct importing *work, const char *start, const char *end)
 {
-    struct bytes line = {0};
-    bytes_append(&line, start, (size_t)(end - start));
-    bool ok = saved_text_clean(&line, work->error);
-    char *text = ok ? (char *)line.data + strspn((char *)line.data, " \t\"") : NULL, *rest;
-    size_t length = ok ? strcspn(text, "#") : 0;
+    if (memchr(start, 0, (size_t)(end - start)))
+        return fail(work->error, "it is not text");
+    char *line = xstrndup(start, (size_t)(end - start));
+    char *text = line + strspn(line, " \t\""), *rest;
+    size_t length = strcspn(text, "#");
+    bool ok = true;
     while (length > 0 && strchr(" \t\",;", text[length - 1]))
         length--;
     if (length > 0) {
@@ -81,10 +81,11 @@ static bool read_odd_line(struct importing *work, const char *start, const char 
         if (datatype_parse(work->type, text, &token, work->error))
             add_token(work, token);
         else
-            ok = *rest ? fail(work->error, "\"%.60s\" is not one number", text)
+            ok = *rest ? fail(work->error, "\"%.60s\" is not one number", text) ||
+                             fail_with_lookalikes(work->error, text)
                        : add_number(work, number);
     }
-    bytes_free(&line);
+    free(line);
     return ok;
 }
 
@@ -149,20 +150,6 @@ static bool read_lines(struct importing *work, FILE *stream)
     return ok;
 }
 
-static bool read_utf16(struct importing *work, FILE *stream)
-{
-    struct bytes text = {0};
-    bool ok = file_read_stream(stream, LARGEST_UTF16, &text, work->error) &&
-              saved_text_clean(&text, work->error);
-    FILE *converted = ok ? fmemopen(text.data, text.size + !text.size, "r") : NULL;
-    require_memory(converted || !ok);
-    ok = ok && (text.size == 0 || read_lines(work, converted));
-    if (converted)
-        fclose(converted);
-    bytes_free(&text);
-    return ok;
-}
-
 static bool read_npy(struct importing *work, FILE *stream)
 {
     struct npy_header header;
@@ -198,21 +185,17 @@ static bool read_raw(struct importing *work, FILE *stream, uint64_t *count)
 bool data_import(const char *path, const struct datatype *type, FILE *raw, uint64_t *count,
                  struct error *error)
 {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    FILE *stream = is_text(path) ? text_open(path, error) : fopen(path, "rbe");
     if (!stream)
-        return fail_errno(error, "%s", path);
+        return is_text(path) ? fail_in(error, "%s", path) : fail_errno(error, "%s", path);
     struct importing work = {type, raw, .error = error};
-    int first = ungetc(getc(stream), stream);
     bool is_raw = !is_text(path) && !has_ending(path, ".npy");
-    bool ok = is_raw                           ? read_raw(&work, stream, count)
-              : !is_text(path)                 ? read_npy(&work, stream)
-              : first == 0xff || first == 0xfe ? read_utf16(&work, stream)
-                                               : read_lines(&work, stream);
+    bool ok = is_raw ? read_raw(&work, stream, count)
+                     : (is_text(path) ? read_lines : read_npy)(&work, stream);
     write_batch(&work, work.count % BATCH);
     *count = is_raw ? *count : work.count;
     ok = ferror(stream) ? fail_errno(error, "cannot read it") : ok;
-    if (stream != stdin)
-        fclose(stream);
+    fclose(stream);
     return ok || fail_in(error, "%s", path);
 }
 

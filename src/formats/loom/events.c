@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/limits.h"
 #include "base/text/text.h"
+#include "base/text/text_file.h"
 #include "formats/json_tree.h"
 
 #include <inttypes.h>
@@ -308,12 +309,12 @@ static enum reading read_json(FILE *stream, struct parsing *work)
 enum reading loom_each_row(FILE *stream, struct trace_facts *facts,
                            const struct trace_visitor *visitor, struct error *error)
 {
-    char start[4] = "";
+    char start[sizeof BINARY_MAGIC] = "";
     rewind(stream);
-    bool is_read = fread(start, 1, sizeof start, stream) == sizeof start;
+    bool is_read = fread(start, 1, sizeof start - 1, stream) > 0;
     *facts = (struct trace_facts){is_read && memcmp(start, BINARY_MAGIC, sizeof start) == 0,
                                   .producer = "loom"};
-    fseek(stream, memcmp(start, "\ufeff", 3) == 0 ? 3 : 0, SEEK_SET);
+    fseek(stream, text_after_mark(start) - start, SEEK_SET);
     return facts->is_binary ? read_binary(stream, visitor, error)
                             : read_json(stream, &(struct parsing){facts, visitor, .error = error});
 }

@@ -1,5 +1,6 @@
 #include "base/app/alloc.h"
 #include "base/limits.h"
+#include "formats/json_tree.h"
 #include "formats/loom/events.h"
 #include "formats/loom/loom.h"
 #include "formats/loom/parts.h"
@@ -19,7 +20,7 @@ bool loom_recognises(int fd)
     if (pread(fd, start, SNIFFED_SIZE, 0) <= 0)
         return false;
     return strncmp(start, BINARY_MAGIC, strlen(BINARY_MAGIC)) == 0 ||
-           (start[strspn(start, "\ufeff \t\r\n")] == '{' &&
+           (json_starts_object(start) &&
             (strstr(start, TRACE_KIND) || strstr(start, "\"event_kind\"")));
 }
 

@@ -3,7 +3,6 @@
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/text/saved_text.h"
 #include "base/text/text.h"
 #include "formats/json_tree.h"
 
@@ -26,10 +25,8 @@ static void flatten(yajl_val object, const char *prefix, struct bytes *lines)
 
 static bool read_lines(const char *path, struct bytes *lines, struct error *error)
 {
-    if (!file_read(path, LARGEST_JSON_TREE, lines, error))
+    if (!file_read_text(path, LARGEST_JSON_TREE, lines, error))
         return false;
-    if (!saved_text_clean(lines, error))
-        return fail_in(error, "%s", path);
     char *text = (char *)lines->data, *rows = strstr(text, "\n[node_perf]");
     if (rows)
         *rows = 0;

@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/app/progress.h"
 #include "base/limits.h"
+#include "base/text/text_file.h"
 #include "formats/waveform/waveform.h"
 
 #include <errno.h>
@@ -25,7 +26,6 @@ enum {
 };
 
 #define GHW_MAGIC "GHDLwave\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Its first block is a header of 329 bytes, or the whole of it in gzip after two lengths. */
 static bool is_fst(int fd)
@@ -40,7 +40,7 @@ static bool starts_like_vcd(const char *start)
 {
     static const char *const keywords[] = {"$date",    "$version", "$timescale",
                                            "$comment", "$scope",   "$var"};
-    start += strncmp(start, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    start = text_after_mark(start);
     start += strspn(start, " \t\r\n");
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (strncasecmp(start, keywords[i], strlen(keywords[i])) == 0)
@@ -106,8 +106,8 @@ bool vcd_text_open(struct vcd_text *text, const char *path, struct error *error)
             return false;
     }
     require_memory((text->file = gzdopen(fd, "r")));
-    if (vcd_text_refill(text) && strncmp(text->at, BYTE_ORDER_MARK, 3) == 0)
-        text->at += 3;
+    if (vcd_text_refill(text))
+        text->at += text_after_mark(text->at) - text->at;
     return strncmp(text->at, GHW_MAGIC, strlen(GHW_MAGIC)) != 0 ||
            fail(error,
                 "it is in GHDL's own format, GHW, which weft does not read. Simulate with "

@@ -215,7 +215,7 @@ bool replay_json_recognises(const char *path, int fd)
         return false;
     const char *slash = strrchr(path, '/');
     return strcasecmp(slash ? slash + 1 : path, REPLAY_JSON_NAME) == 0 ||
-           (start[strspn(start, "\ufeff \t\r\n")] == '{' &&
+           (json_starts_object(start) &&
             (strstr(start, "\"execution\"") || strstr(start, "\"resources\"")));
 }
 

@@ -4,48 +4,31 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    LONGEST_LINE = 256,
-};
-
 struct reading {
     const char *rest;
     ini_taker *take;
     void *context;
     struct error *error;
     int line, failed_line;
-    char section[LONGEST_LINE]; /* inih would cut it at 50 characters */
+    char section[INI_MAX_LINE];
 };
 
-/* A comment starts a line, or follows a space or a value that is a number. */
-static bool may_start_comment(const char *line, const char *at)
-{
-    const char *start = at;
-    while (start > line && start[-1] >= '0' && start[-1] <= '9')
-        start--;
-    return at == line || (start > line && strchr(start < at ? " \t=" : " \t", start[-1]));
-}
-
-static int length_before_comment(const char *line, const char *end)
-{
-    const char *at = line;
-    while (at < end && !(strchr("#;", *at) && may_start_comment(line, at)))
-        at++;
-    return (int)(at - line);
-}
-
-/* inih would take an indented line for more of the one before, and cut a long one in two. */
-static char *next_line(char *line, int space, void *context)
+/* How inih treats these is fixed when it is compiled: it would take an indented line for more of
+ * the one before, cut a long line in two and a long section short, and keep a comment with #. */
+static char *next_line(char *line, int size, void *context)
 {
     struct reading *reading = context;
     if (!*reading->rest || reading->failed_line)
         return NULL;
     reading->line++;
-    const char *start = reading->rest + strspn(reading->rest, " \t"), *end = strchrnul(start, '\n');
-    reading->rest = end + (*end != 0);
-    if (snprintf(line, (size_t)space, "%.*s", length_before_comment(start, end), start) >= space) {
+    const char *start = reading->rest + strspn(reading->rest, " \t"), *end = start;
+    while (!strchr("\n", *end) && !(strchr("#;", *end) && (end == start || strchr(" \t", end[-1]))))
+        end++;
+    reading->rest = strchrnul(end, '\n');
+    reading->rest += *reading->rest != 0;
+    if (snprintf(line, (size_t)size, "%.*s", (int)(end - start), start) >= size) {
         reading->failed_line = reading->line;
-        error_set(reading->error, "it is longer than %d characters", space - 1);
+        error_set(reading->error, "it is longer than %d characters", size - 1);
         return NULL;
     }
     if (*line == '[' && strchr(line, ']'))
@@ -58,7 +41,7 @@ static int take_setting(void *context, const char *section, const char *key, con
 {
     (void)section;
     struct reading *reading = context;
-    char bare[LONGEST_LINE];
+    char bare[INI_MAX_LINE];
     size_t length = strlen(value),
            quotes = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
     snprintf(bare, sizeof bare, "%.*s", (int)(length - 2 * quotes), value + quotes);
@@ -69,8 +52,7 @@ static int take_setting(void *context, const char *section, const char *key, con
 
 bool ini_read_text(const char *text, ini_taker *take, void *context, struct error *error)
 {
-    struct reading reading = {text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), take, context,
-                              .error = error};
+    struct reading reading = {text, take, context, .error = error};
     int line = ini_parse_stream(next_line, &reading, take_setting, &reading) ?: reading.failed_line;
     if (line != reading.failed_line)
         error_set(error, "it is neither [SECTION] nor KEY = VALUE");

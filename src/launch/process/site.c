@@ -4,6 +4,7 @@
 #include "base/os/environment.h"
 #include "base/os/rawio.h"
 #include "base/text/text.h"
+#include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
 #include "launch/process/variables.h"
 
@@ -85,7 +86,7 @@ bool site_load(struct error *error)
     char *text = map_text(path, LARGEST_SITE_FILE, error);
     if (!text)
         return false;
-    bool is_read = ini_read_text(text, take_setting, NULL, error);
+    bool is_read = ini_read_text(text_after_mark(text), take_setting, NULL, error);
     munmap(text, LARGEST_SITE_FILE + 1);
     return is_read || fail_in(error, "%s", path);
 }

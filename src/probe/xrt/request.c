@@ -1,12 +1,11 @@
 #include "probe/xrt/request.h"
 
 #include "accel/record/xrt_settings.h"
-#include "base/app/files/file.h"
 #include "base/limits.h"
 #include "base/os/environment.h"
 #include "base/os/rawio.h"
-#include "base/text/saved_text.h"
 #include "base/text/text.h"
+#include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
 #include "probe/core/core.h"
 #include "probe/storage/writer.h"
@@ -76,7 +75,7 @@ static void read_ini(const char *path, struct xrt_settings *settings)
 {
     struct bytes text = {0};
     struct error error;
-    if (file_read(path, LARGEST_INI, &text, &error) && saved_text_clean(&text, &error) &&
+    if (text_read(path, LARGEST_INI, &text, &error) &&
         !ini_read_text((char *)text.data, take_setting, settings, &error) &&
         strcasestr((char *)text.data, "capture_"))
         probe_say("%s: %s", path, error.text);

@@ -1,6 +1,6 @@
 /* What a program sets up before it can run anything: devices, images, contexts and kernels. */
-#include "base/app/files/file.h"
 #include "base/limits.h"
+#include "base/os/whole_file.h"
 #include "probe/core/core.h"
 #include "probe/storage/writer.h"
 #include "probe/xrt/buffers/device_bytes.h"
@@ -105,7 +105,7 @@ static bool read_image_file(const char *path, struct bytes *image)
     struct error ignored;
     io_set_muted(true);
     bool is_read = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                   file_read(path, LARGEST_IMAGE, image, &ignored);
+                   read_and_close(fopen(path, "rbe"), LARGEST_IMAGE, image, &ignored);
     io_set_muted(false);
     return is_read;
 }

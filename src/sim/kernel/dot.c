@@ -5,7 +5,7 @@
 
 #include "base/app/files/file.h"
 #include "base/limits.h"
-#include "base/text/saved_text.h"
+#include "base/text/text_file.h"
 #include "sim/kernel/dot_graph.h"
 #include "sim/kernel/image.h"
 
@@ -95,11 +95,11 @@ bool dot_read(const char *path, struct kernel *kernel, struct error *error)
 {
     *kernel = (struct kernel){0};
     struct bytes text = {0};
-    bool ok = file_read(path, LARGEST_DOT_FILE, &text, error);
-    if (ok &&
-        !(saved_text_clean(&text, error) && (text.size > 0 || fail(error, "the file is empty")) &&
-          parse(&text, kernel, error) && name_after_file(kernel, path, error)))
-        ok = fail_in(error, "%s", path);
+    bool ok = file_read_text(path, LARGEST_DOT_FILE, &text, error) &&
+              (((text.size > 0 || fail(error, "the file is empty")) &&
+                (parse(&text, kernel, error) || fail_with_lookalikes(error, (char *)text.data)) &&
+                name_after_file(kernel, path, error)) ||
+               fail_in(error, "%s", path));
     bytes_free(&text);
     return ok;
 }

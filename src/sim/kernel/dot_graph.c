@@ -56,6 +56,11 @@ static bool read_graph(char *text, size_t size, Agraph_t **graph, struct error *
         return fail(error, "a kernel's file holds exactly one graph");
     if (!agisdirected(*graph))
         return fail(error, "a kernel is a digraph, with -> for its edges");
+    /* To DOT a no-break space is a letter, so the attribute after one would be ignored. */
+    for (int kind = AGRAPH; kind <= AGEDGE; kind++)
+        for (Agsym_t *symbol = NULL; (symbol = agnxtattr(*graph, kind, symbol));)
+            if (strstr(symbol->name, "\u00a0") || strstr(symbol->name, "\u201c"))
+                return fail(error, "there is no attribute \"%s\"", symbol->name);
     return nests_within(*graph, DEEPEST_SUBGRAPH) ||
            fail(error, "subgraphs nest deeper than the limit of %d", DEEPEST_SUBGRAPH);
 }

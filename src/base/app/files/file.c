@@ -2,6 +2,8 @@
 
 #include "base/app/terminal.h"
 #include "base/os/clock.h"
+#include "base/os/whole_file.h"
+#include "base/text/text_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,37 +16,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    READ_STEP = 64 << 10,
-};
-
-bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error)
-{
-    size_t start = contents->size;
-    for (size_t got = READ_STEP; got == READ_STEP;) {
-        uint8_t *scratch = bytes_extend(contents, READ_STEP);
-        if (!scratch)
-            return fail(error, "out of memory");
-        got = fread(scratch, 1, READ_STEP, stream);
-        contents->size -= READ_STEP - got;
-        if (contents->size - start > limit)
-            return fail(error, "larger than the limit of %zu bytes", limit);
-    }
-    if (ferror(stream))
-        return fail_errno(error, "cannot read");
-    contents->data[contents->size] = 0;
-    return true;
-}
-
 bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error)
 {
     overwrite_protect(path);
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
-        return fail_errno(error, "%s", path);
-    bool ok = file_read_stream(stream, limit, contents, error);
-    fclose(stream);
-    return ok || fail_in(error, "%s", path);
+    return read_and_close(fopen(path, "rbe"), limit, contents, error) || fail_in(error, "%s", path);
+}
+
+bool file_read_text(const char *path, size_t limit, struct bytes *text, struct error *error)
+{
+    overwrite_protect(path);
+    return text_read(path, limit, text, error) || fail_in(error, "%s", path);
 }
 
 /* A file with no name is gone however its writer ends. Some file systems have none. */

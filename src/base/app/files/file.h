@@ -11,8 +11,8 @@
 /* Appends the file to `contents`, with a NUL after it that `size` does not count. Refuses a file
  * of more than `limit` bytes. */
 bool file_read(const char *path, size_t limit, struct bytes *contents, struct error *error);
-/* The same, with errors that name no file. */
-bool file_read_stream(FILE *stream, size_t limit, struct bytes *contents, struct error *error);
+/* The same through base/text/text_file.h. */
+bool file_read_text(const char *path, size_t limit, struct bytes *text, struct error *error);
 
 struct output {
     FILE *stream;
