@@ -75,6 +75,6 @@ endif()
 
 install(DIRECTORY include/weft DESTINATION include)
 install(FILES python/weft_mark.py DESTINATION lib/weft/python)
-install(FILES README.md ARCHITECTURE.md CHANGELOG.md LICENSE DESTINATION share/doc/weft)
+install(FILES README.md ARCHITECTURE.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/weft)
 install(DIRECTORY docs examples gem5 DESTINATION share/doc/weft USE_SOURCE_PERMISSIONS)
 include(cmake/package.cmake)

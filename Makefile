@@ -4,8 +4,8 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-sanitized test-threads test-portable test-cluster bench fuzz lint format \
-        install package dist clean
+.PHONY: all deps demo test test-sanitized test-threads test-portable test-plain test-cluster \
+        bench fuzz lint format install package dist clean
 
 # Builds under build/NAME, with more flags for CMake and for its build.
 variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
@@ -41,6 +41,12 @@ test-threads: deps
 test-portable: deps
 	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
 	@tests/run.sh build/portable --ignore probe/daos probe store replay/test_cases.py
+
+# As someone builds it who has the libraries, and has not run `make deps` for the page's packages.
+test-plain:
+	@rm -rf build/plain && git clone -q . build/plain
+	@$(MAKE) -C build/plain CMAKE_FLAGS=-DWEFT_TESTS=OFF
+	@build/plain/build/bin/weft check tests/store/recordings/format-2.weft
 
 test-cluster:
 	@$(MAKE) deps DEPS="build test cluster"

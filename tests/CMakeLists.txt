@@ -17,6 +17,7 @@ if(WEFT_SANITIZE_THREADS)
 endif()
 
 add_subdirectory(probe/daos)
+add_subdirectory(probe/tape)
 add_subdirectory(launch)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
@@ -39,7 +40,7 @@ endforeach()
 
 # What the probe's own tests need, for the builds that run only those.
 add_custom_target(probe-tests DEPENDS weft weft-keeper weft-probe weft-xrt-edge weft-device weft-replayer
-                  stdio_cases_fortified failing_allocator dfs)
+                  stdio_cases_fortified failing_allocator dfs backup probe-with-tape)
 if(TARGET cases-plugin-mpich)
     add_dependencies(probe-tests cases-plugin-mpich)
 endif()

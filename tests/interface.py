@@ -1,4 +1,4 @@
-"""What scripts and programs may rely on, as this build has it. Run it to print the list."""
+"""What this build offers to scripts and programs. Run it to print the part that the docs show."""
 
 import json
 import re
@@ -10,7 +10,6 @@ COMMANDS = re.findall(r"^  (\w+) ", weft("--help").stdout, re.MULTILINE)
 TABLES = re.search(r"dump:dump:\*\) words='(.*)'", weft("help", "--format", "bash").stdout)[
     1
 ].split()
-INTERNAL = ["WEFT_JOB", "WEFT_LEAD", "WEFT_RUN", "WEFT_STDERR"]
 RESULTS = {"info": [KEPT], "check": [KEPT], "replay": [KEPT], "diff": [KEPT, KEPT]}
 
 
@@ -42,13 +41,20 @@ def interface():
     probe = run("nm", "-D", BUILD / "lib/weft/libweft-probe.so").stdout
     items += [f"symbol probe {symbol}" for symbol in re.findall(r" T (weft_mark\S+)", probe)]
     sources = "".join(path.read_text() for path in sorted(PROJECT.glob("src/**/*.[ch]")))
-    items += [
-        f"variable {name}"
-        for name in sorted(re.findall(r'"(WEFT_[A-Z_]+)"', sources))
-        if name not in INTERNAL
-    ]
+    items += [f"variable {name}" for name in sorted(re.findall(r'"(WEFT_[A-Z_]+)"', sources))]
     return list(dict.fromkeys(items))
 
 
+def documented(items):
+    """Help and the public headers show all flags and symbols. The rest must be in the docs' code."""
+    pages = [PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md")]
+    text = "".join(page.read_text() for page in pages if page.name != "format.md")
+    code = re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL)
+    code += [weft(name, "--help").stdout for name in COMMANDS]
+    shown = set(re.findall(r"\w+", " ".join(code)))
+    always = ("command", "flag", "symbol")
+    return [i for i in items if i.startswith(always) or re.findall(r"\w+", i)[-1] in shown]
+
+
 if __name__ == "__main__":
-    print("\n".join(interface()))
+    print("\n".join(documented(interface())))

@@ -10,6 +10,7 @@
 #include "fabric/trace/run.h"
 #include "formats/xrt/replay_json.h"
 #include "launch/process/origin.h"
+#include "storage/counters/declaration.h"
 #include "storage/record/journal.h"
 #include "storage/record/lustre_attribute.h"
 #include "storage/record/record_id.h"
@@ -25,6 +26,7 @@ struct rewriting {
     struct chunk_file *out;
     const struct stream *stream;
     bool has_command;
+    uint32_t known_apis;  /* a bit for each */
     struct idmap dropped; /* how many of the stream's chunks, by lane */
     struct bytes content, tail;
     uint64_t fields[TABLE_MAX_WIDTH];
@@ -176,9 +178,32 @@ static bool rewrite_layout(struct rewriting *work, struct cursor row)
     return is_known ? keep_row(work, row) : drop_unread(work, "the Lustre layouts");
 }
 
+static bool knows_api(const struct rewriting *work, uint64_t api)
+{
+    return api < MAX_APIS && work->known_apis >> api & 1;
+}
+
+/* APIs and their functions have the probe's names, whereas a call site has the program's. */
+static bool rewrite_declaration(struct rewriting *work, struct cursor row)
+{
+    uint64_t kind = work->fields[NAME_KIND], number = work->fields[NAME_NUMBER];
+    if (kind == NAMES_SITE) {
+        bytes_format(&work->tail, "%s",
+                     alias_text(work->aliases, "site-", (const char *)row.at, row.left).text);
+        return true;
+    }
+    if (kind == NAMES_API && number < MAX_APIS && module_of_description(row))
+        work->known_apis |= 1U << number;
+    else if (kind != NAMES_FUNCTION)
+        return drop_unread(work, "the declarations");
+    return keep_row(work, row);
+}
+
 static bool rewrite_name(struct rewriting *work, struct cursor row)
 {
     const char *name = (const char *)row.at;
+    if (work->fields[NAME_KIND] != NAMES_FILE)
+        return rewrite_declaration(work, row);
     if (row.left == 0)
         return true;
     alias_file(work->aliases, record_id_of(name, row.left), name, row.left);
@@ -199,7 +224,7 @@ static bool rewrite_object(struct rewriting *work, struct cursor row)
 static bool rewrite_tally(struct rewriting *work, struct cursor row)
 {
     uint64_t api = work->fields[TALLY_ROW_API], *source = &work->tally.fields[TALLY_RENAMED_FROM];
-    if (api != API_SHARE && api != API_JOURNAL && (api & ~(uint64_t)TALLIED_AS_NESTED) >= API_COUNT)
+    if (api != API_SHARE && api != API_JOURNAL && !knows_api(work, api_tallied_as(api)))
         return drop_unread(work, "the counters");
     if (work->fields[TALLY_ROW_FILE] == HEAT_FILE)
         return keep_row(work, row);
@@ -215,8 +240,15 @@ static bool rewrite_trace(struct rewriting *work, struct cursor content, size_t 
 {
     (void)plain_size;
     size_t count = trace_decode(content, &work->trace, work->ops);
-    for (struct op *op = work->ops; op < work->ops + count; op++)
+    for (struct op *op = work->ops; op < work->ops + count; op++) {
         op->offset = op->kind == OP_RENAME_TO ? alias_of_id(work->aliases, op->offset) : op->offset;
+        /* It stays in its place, since the journal's summary counts it. */
+        if ((!knows_api(work, op->api) || op->kind >= OP_KIND_COUNT) &&
+            !drop_unread(work, "the details of the operations"))
+            *op = (struct op){op->start, op->end, .file = op->file, op->thread, op->api, op->kind};
+    }
+    if (count > 0 && trace_has_unknown_columns(content))
+        drop_unread(work, "the columns of the trace");
     require_memory(bytes_extend(&work->tail, (count + 8) * TRACE_COLUMNS * sizeof(uint64_t)));
     work->tail.size = count ? trace_encode(work->ops, count, &work->trace, work->tail.data) : 0;
     return true;
@@ -278,6 +310,19 @@ static const struct known_chunk {
     {.kind = CHUNK_FABRIC_BEATS},
 };
 
+static const struct known_chunk *known_chunk_of(uint16_t kind)
+{
+    for (size_t i = 0; i < COUNT_OF(known_chunks); i++)
+        if (known_chunks[i].kind == kind)
+            return &known_chunks[i];
+    return NULL;
+}
+
+bool is_known_chunk_kind(uint16_t kind)
+{
+    return kind == CHUNK_IO_LOG || known_chunk_of(kind);
+}
+
 static void rewrite_table(struct rewriting *work, const struct known_chunk *known,
                           struct chunk_header header, struct cursor content)
 {
@@ -303,10 +348,8 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
     struct error error;
     uintptr_t dropped = (uintptr_t)idmap_get(&work->dropped, header.lane);
     header.sequence -= dropped;
-    const struct known_chunk *known = known_chunks;
-    while (known < known_chunks + COUNT_OF(known_chunks) && known->kind != header.kind)
-        known++;
-    if (known == known_chunks + COUNT_OF(known_chunks)) {
+    const struct known_chunk *known = known_chunk_of(header.kind);
+    if (!known) {
         messages_add(work->losses, "the chunks of kind %u, which weft does not know", header.kind);
         require_memory(idmap_put(&work->dropped, header.lane, (void *)(dropped + 1)));
         return;
@@ -340,6 +383,7 @@ void anonymize_recording(struct aliases *aliases, struct recording *recording,
     for (size_t i = 0; i < recording->stream_count; i++) {
         work->stream = &recording->streams[i];
         work->has_command = false;
+        work->known_apis = (1 << FIXED_APIS) - 1;
         for (size_t k = 0; !work->stream->is_log && k < work->stream->chunk_count; k++)
             rewrite_chunk(work, recording, &work->stream->chunks[k]);
         idmap_free(&work->dropped);

@@ -7,3 +7,7 @@
 /* Writes all the streams except those that carry logs. Adds to `losses` what had to go. */
 void anonymize_recording(struct aliases *aliases, struct recording *recording,
                          struct chunk_file *out, struct messages *losses);
+
+/* Whether this version reads such chunks. All those are listed here, so that none is copied unread.
+ */
+bool is_known_chunk_kind(uint16_t kind);

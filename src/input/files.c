@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
+#include "base/os/say.h"
 #include "fabric/trace/trace_file.h"
 #include "formats/darshan/darshan.h"
 #include "formats/loom/loom.h"
@@ -71,6 +72,8 @@ static void add_import(struct sorting *sorting, const char *path, enum import fo
         return;
     input->size += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
     *APPEND(input->paths, input->path_count) = xstrdup(path);
+    static const char *const names[] = {"a LOOM trace", "a waveform", "a capture of XRT's"};
+    debug(DEBUG_INPUT, "%s is taken for %s", path, names[format]);
     if (import(sorting, path, format))
         return;
     messages_add(&sorting->damage, "%s", sorting->error->text);
@@ -121,6 +124,7 @@ static void sort_file(const char *path, void *context)
     char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
     bool is_log =
         !is_recording && (darshan_recognises(fd) || (is_in_folder && has_ending(path, ".darshan")));
+    debug(DEBUG_INPUT, "%s is taken for a %s", path, is_log ? "Darshan log" : "recording");
     if (!is_log) {
         *APPEND(sorting->recordings, sorting->recording_count) = own;
     } else {

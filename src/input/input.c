@@ -9,6 +9,7 @@
 #include "fabric/analysis/missing.h"
 #include "formats/darshan/carried.h"
 #include "formats/darshan/darshan.h"
+#include "input/anonymize.h"
 #include "input/commands.h"
 #include "input/files.h"
 #include "launch/read/gaps.h"
@@ -31,11 +32,26 @@ static void number_frames(struct input *input)
     }
 }
 
+static void state_unknown_chunks(const struct recording *recording, struct messages *gaps)
+{
+    uint64_t count = 0, size = 0;
+    for (const struct chunk *chunk = recording->chunks;
+         chunk < recording->chunks + recording->chunk_count; chunk++) {
+        bool is_unknown = !is_known_chunk_kind(chunk->header.kind);
+        count += is_unknown;
+        size += is_unknown ? chunk_size(&chunk->header) : 0;
+    }
+    if (count)
+        messages_add(gaps, "%s (%s) of an unknown kind: " NEEDS_LATER_WEFT,
+                     count_text(count, "chunk").text, size_text(size).text);
+}
+
 static void survey_layers(struct input *input, enum survey_depth depth)
 {
     struct recording *recording = &input->recording;
     accel_survey(&input->accel, recording, depth);
     recording_state_gaps(recording, &input->gaps);
+    state_unknown_chunks(recording, &input->gaps);
     messages_add_all(&input->left_out, &recording->left_out);
     accel_state_gaps(&input->accel, recording, &input->gaps, &input->left_out);
     fabric_survey(&input->fabric, recording);

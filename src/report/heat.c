@@ -56,19 +56,11 @@ static void spread(const struct heat_grid *grid, double row[], struct range time
     row[bin] += left;
 }
 
-static const struct module *module_mapped(const char *name)
-{
-    const char *colon = name ? strchr(name, ':') : NULL;
-    for (const struct module *module = NULL; colon && (module = module_after(module));)
-        if (strcmp(colon + 1, module_trace_name(module)) == 0)
-            return module;
-    return NULL;
-}
-
 static void add_map(const struct record *record, void *context)
 {
     const struct placing *work = context;
-    const struct module *module = module_mapped(record->file->name);
+    const char *name = record->file->name ?: "";
+    const struct module *module = heat_map_module(name, strlen(name));
     uint64_t width = nanoseconds_in(record->values[HEAT_MAP_WIDTH].real);
     if (!module || width == 0)
         return;
@@ -139,6 +131,6 @@ void heat_grids_write(const struct heat_grids *grids, const char *key)
 
 void heat_grids_free(struct heat_grids *grids)
 {
-    for (size_t id = 0; id < MODULE_COUNT; id++)
+    for (size_t id = 0; id < MAX_MODULES; id++)
         free(grids->of[id].bytes);
 }

@@ -9,7 +9,7 @@ struct heat_grids {
     struct heat_grid {
         uint64_t width, bins;
         double *bytes; /* by direction, row and bin */
-    } of[MODULE_COUNT];
+    } of[MAX_MODULES];
     uint64_t stored; /* a bit for each module that the job at hand has a map of */
 };
 

@@ -186,7 +186,7 @@ void module_views_write(const struct module_views *views)
 
 void module_views_free(struct module_views *views)
 {
-    for (size_t id = 0; id < MODULE_COUNT; id++)
+    for (size_t id = 0; id < MAX_MODULES; id++)
         module_sums_free(&views->of[id]);
     free(views->categories);
     idmap_free(&views->categories_by_key);

@@ -4,7 +4,7 @@
 #include "storage/counters/module_sums.h"
 
 struct module_views {
-    struct module_sums of[MODULE_COUNT];
+    struct module_sums of[MAX_MODULES];
     struct category **categories;
     size_t category_count;
     struct idmap categories_by_key;

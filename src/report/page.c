@@ -18,7 +18,7 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char page_html[] __attribute__((visibility("hidden")));
 #else
-static const char page_html[] = "";
+static const char page_html[] = DATA_MARK; /* no page: see page_is_built */
 #endif
 
 enum {
@@ -34,8 +34,9 @@ struct page {
 
 bool page_is_built(struct error *error)
 {
-    return *page_html || fail(error, "this weft was built without the report page, for want of "
-                                     "Node.js; run `make deps`, and build it again");
+    return strcmp(page_html, DATA_MARK) != 0 ||
+           fail(error, "this weft was built without the report page, for want of "
+                       "Node.js; run `make deps`, and build it again");
 }
 
 static void put_base64(struct page *page)

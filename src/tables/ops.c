@@ -10,7 +10,8 @@ static const struct column op_columns[] = {
     {"operation", false},  {"offset", true}, {"length", true},  {"start_ns", true},
     {"duration_ns", true}, {"errno", true},  {"error", false},  {"flags", false},
     {"detail", false},     {"call", true},   {"parent", false}, {"parent_call", true},
-    {"job", true},         {"file", false},
+    {"job", true},         {"file", false},  {"handle", true},  {"function", false},
+    {"other_file", false}, {"site", false},
 };
 
 static struct short_text flags_text(unsigned flags)
@@ -25,15 +26,20 @@ static struct short_text flags_text(unsigned flags)
     return result;
 }
 
-static const char *detail_of(const struct io_job *job, const struct op *op,
+static const char *detail_of(const struct io_job *job, const struct traced_op *traced,
                              struct short_text *scratch)
 {
+    const struct op *op = &traced->op;
     const struct job_file *source =
         op->kind == OP_RENAME_TO ? idmap_get(&job->files_by_id, op->offset) : NULL;
-    const struct module *module = module_of_api(op->api);
+    const struct module *module = traced->module;
     if (op->variant > 0 && op->variant <= module->count)
         return module->counters[op->variant - 1].name;
-    if (op->kind != OP_OPEN || op->api != API_POSIX)
+    if (op->kind == OP_DUP && op->offset) {
+        snprintf(scratch->text, sizeof scratch->text, "to %" PRIu64, op->offset - 1);
+        return scratch->text;
+    }
+    if (op->kind != OP_OPEN || module->id != MODULE_POSIX)
         return source ? source->name : NULL;
     snprintf(scratch->text, sizeof scratch->text, "flags %#" PRIo64 " mode %#" PRIo64, op->offset,
              op->length);
@@ -45,7 +51,7 @@ static void list_op(const struct traced_op *traced, void *context)
     struct dumping *dumping = context;
     const struct op *op = &traced->op;
     bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE;
-    struct short_text flags = flags_text(op->flags), detail, label;
+    struct short_text flags = flags_text(op->flags), detail, label, other_label;
     const struct cell cells[COUNT_OF(op_columns)] = {
         text_cell(traced->module->name),
         integer_cell(traced->rank),
@@ -60,13 +66,17 @@ static void list_op(const struct traced_op *traced, void *context)
         count_cell_if(op->error, op->error),
         text_cell(op_error_name(op)),
         text_cell(flags.text),
-        text_cell(detail_of(dumping->job, op, &detail)),
+        text_cell(detail_of(dumping->job, traced, &detail)),
         count_cell_if(op->call, op->call),
-        text_cell(op->parent && op->parent <= API_COUNT ? module_of_api(op->parent - 1)->name
-                                                        : NULL),
+        text_cell(traced->parent ? traced->parent->name : NULL),
         count_cell_if(op->parent_call, op->parent_call),
         count_cell(dumping->job_number),
         text_cell(file_label(traced->file, traced->module, &label)),
+        count_cell_if(op->handle, op->handle - 1),
+        text_cell(traced->function),
+        text_cell(traced->other_file ? file_label(traced->other_file, traced->module, &other_label)
+                                     : NULL),
+        text_cell(traced->site),
     };
     give_row(&dumping->rows, cells);
 }

@@ -84,7 +84,11 @@ static const struct column job_columns[] = {
     {"duration_ns", true}, {"processes", true},   {"files", true},   SUM_COLUMNS,
     {"modules", false},    {"incomplete", false}, {"source", false}, {"command", false}};
 
-static const char *modules_text(uint64_t modules, char scratch[256])
+enum {
+    MODULES_TEXT_SIZE = MAX_MODULES * 32,
+};
+
+static const char *modules_text(uint64_t modules, char scratch[MODULES_TEXT_SIZE])
 {
     char *end = stpcpy(scratch, "");
     for (const struct module *module = NULL; (module = module_after(module));)
@@ -102,7 +106,7 @@ static void list_jobs(struct dumping *dumping)
     for (const struct job_summary *job = survey->jobs; job < survey->jobs + survey->job_count;
          job++) {
         struct short_text start = date_text(job->start_date);
-        char rooms[2][256];
+        char rooms[2][MODULES_TEXT_SIZE];
         struct cell cells[COUNT_OF(job_columns)] = {
             count_cell(job->number),    integer_cell(job->id),
             integer_cell(job->user),    text_cell(job->start_date ? start.text : NULL),

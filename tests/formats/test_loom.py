@@ -189,7 +189,7 @@ def test_a_map_ties_routes_to_the_kernels_edges():
         (20, 30, 1),
     ]
     Path("t.map.json").write_text("[" * 100000)
-    assert "t.map.json: it nests deeper" in weft("info", "t.sim.trace", status=1).stdout
+    assert "t.map.json: line 1: it nests deeper" in weft("info", "t.sim.trace", status=1).stdout
 
 
 @pytest.mark.parametrize(

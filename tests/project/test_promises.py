@@ -1,8 +1,9 @@
-"""What was released keeps working. interface.txt and the kept recordings only ever grow."""
+"""What was released keeps working. A line leaves interface.txt only with an upgrade step."""
 
 import numpy as np
 from capture_support import frames, info, replay
-from interface import KEPT, interface
+from format_support import read_chunks
+from interface import KEPT, documented, interface
 from storage_support import table
 from support import TESTS, weft
 
@@ -10,7 +11,7 @@ from support import TESTS, weft
 def test_nothing_public_has_gone_and_all_that_is_new_is_listed():
     released, present = set((TESTS / "interface.txt").read_text().splitlines()), set(interface())
     assert sorted(released - present) == []
-    assert sorted(present - released) == [], "add these to interface.txt"
+    assert sorted(set(documented(present)) - released) == [], "add these to interface.txt"
 
 
 def test_a_recording_of_format_1_has_its_three_layers():
@@ -31,3 +32,21 @@ def test_a_recording_of_format_1_has_its_three_layers():
 
     active = {row["name"]: row["active"] for row in table("nodes", path=KEPT)}
     assert active["result"] == 3 * 1024
+
+
+def test_a_recording_of_format_2_has_its_declared_api():
+    """It is of tests/probe/tape's `backup 7`."""
+    path = TESTS / "store/recordings/format-2.weft"
+    assert {chunk.version for chunk in read_chunks(path.read_bytes())} == {2}
+    weft("check", path)
+    assert info(path)["gaps"] == []
+    writes = [op for op in table("ops", path=path) if op["operation"] == "write"]
+    each = [
+        ("POSIX", "write", 8, 3, "TAPE", None),
+        ("POSIX", "write", 1000, 3, "TAPE", None),
+        ("TAPE", "tape_write", 1000, 2, None, "backup.c:42"),
+    ]
+    shown = ["module", "function", "length", "handle", "parent", "site"]
+    assert [tuple(op[key] for key in shown) for op in writes] == each * 7
+    values = {row["counter"]: row["value"] for row in table("counters", path=path)}
+    assert (values["TAPE_BYTES_WRITTEN"], values["TAPE_SKIPS"]) == (7000, 2)

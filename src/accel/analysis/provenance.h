@@ -1,6 +1,17 @@
-/* Which frame's result a readback or a digest is. XRT does not say which arguments a kernel writes,
- * so each byte remembers the runs that were bound to it since the host last filled or read it, and
- * a first pass over the recording learns which arguments are outputs. */
+/* Provenance says which frame made the bytes that a readback or a digest shows. A replay needs that
+ * to blame the right frame for a difference, and to count a frame as verified.
+ *
+ * XRT does not say which arguments a kernel writes. So each byte has a history: the runs that were
+ * bound to it since the host last filled or read it. Each of those has a claim to the byte.
+ *
+ * The recording is read twice. The first pass learns each argument's role (roles.h): bytes that
+ * changed while only one argument had them show that it is an output, and bytes that stayed the
+ * same speak for an input. The second pass gives each result to the likeliest claim. Where the
+ * evidence leaves two, the result names the other as its rival, so that no command blames one
+ * alone.
+ *
+ * A result that a later frame replaced before anything saw it cannot be checked. Its frame is then
+ * counted as overwritten, and not as verified. */
 #pragma once
 
 #include "accel/analysis/roles.h"

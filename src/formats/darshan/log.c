@@ -22,12 +22,12 @@ static const struct log_format formats[] = {
 
 const char *log_module_name(unsigned id, char scratch[16])
 {
-    static const char *const others[MODULE_COUNT] = {
+    static const char *const others[DARSHAN_MODULES] = {
         [MODULE_DXT_POSIX] = "DXT_POSIX", [MODULE_DXT_MPIIO] = "DXT_MPIIO", [MODULE_APXC] = "APXC"};
     snprintf(scratch, 16, "number %u", id % LOG_MODULES);
-    return module_with_id(id)                ? module_with_id(id)->name
-           : id < MODULE_COUNT && others[id] ? others[id]
-                                             : scratch;
+    return module_with_id(id)                   ? module_with_id(id)->name
+           : id < DARSHAN_MODULES && others[id] ? others[id]
+                                                : scratch;
 }
 
 static bool has_magic(const uint8_t mark[MARK_SIZE], bool is_big_endian)
@@ -113,7 +113,7 @@ bool log_read_header(struct log *log, struct error *error)
     log->names = region_at(log, map);
     log->job = (struct range){size, log->names.start ? log->names.start : log->size};
     for (unsigned slot = 0, id = 0; slot < log->format->module_slots; slot++, id++) {
-        while (id < MODULE_COUNT && log->format->absent_modules >> id & 1)
+        while (id < DARSHAN_MODULES && log->format->absent_modules >> id & 1)
             id++;
         log->modules[id] = region_at(log, map + 2 * WORD * (1 + slot));
         log->versions[id] = log_half_word(log, versions + 4 * slot);

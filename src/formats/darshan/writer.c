@@ -5,6 +5,7 @@
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/dxt.h"
 #include "formats/darshan/layout.h"
+#include "storage/counters/heat_map.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -94,6 +95,15 @@ static void write_name(struct writing *work, const struct job_file *file)
 static void write_record(const struct record *record, void *context)
 {
     struct writing *work = context;
+    const char *name = record->file->name ?: "";
+    const struct module *subject = record->module->id == MODULE_HEATMAP
+                                       ? heat_map_module(name, strlen(name)) ?: record->module
+                                       : record->module;
+    if (subject->id >= DARSHAN_MODULES) {
+        messages_add(work->losses, "the counters of %s, for which Darshan has no module",
+                     subject->name);
+        return;
+    }
     struct region_writer *region = &work->modules[record->module->id];
     region->version = layout_newest_version(record->module->id);
     layout_append_record(record, &region->waiting);

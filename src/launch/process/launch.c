@@ -2,6 +2,7 @@
 
 #include "base/os/environment.h"
 #include "base/os/process.h"
+#include "base/os/say.h"
 #include "launch/process/variables.h"
 #include "store/format/hash.h"
 
@@ -154,6 +155,8 @@ void launch_read(struct launch *launch)
         find_key(launcher, launch);
         if (!read_number(launcher->local_size, &launch->local_size))
             launch->local_size = local_size_in_step(launch);
+        debug(DEBUG_LAUNCH, "by %s this is rank %u of %u, with %u on its node", launcher->rank,
+              launch->rank, launch->size, launch->local_size);
         return;
     }
     *launch = (struct launch){0};

@@ -2,6 +2,7 @@
 
 #include "base/os/program.h"
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "launch/process/launch.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
@@ -140,6 +141,9 @@ void placement_look(struct destination *destination)
     bool may_replace =
         is_forced() || (existing.kind == EXISTING_RECORDING && !is_of_this_job(&existing) &&
                         !spool_is_appending_to(destination->path));
+    if (existing.identity)
+        debug(DEBUG_STORE, "%s exists, and %s be replaced", destination->path,
+              may_replace ? "will" : "will not");
     destination->replaces = may_replace ? existing.identity : 0;
 }
 

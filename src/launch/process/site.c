@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/os/environment.h"
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "base/text/text.h"
 #include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
@@ -83,6 +84,7 @@ bool site_load(struct error *error)
     const char *chosen = environment_value(VARIABLE_CONFIG), *path = *chosen ? chosen : SITE_FILE;
     if (!*chosen && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, F_OK) != 0)
         return true;
+    debug(DEBUG_LAUNCH, "the site's settings come from %s", path);
     char *text = map_text(path, LARGEST_SITE_FILE, error);
     if (!text)
         return false;

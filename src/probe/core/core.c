@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/process.h"
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "launch/process/keeper_start.h"
 #include "launch/process/naming.h"
 #include "launch/process/origin.h"
@@ -298,6 +299,8 @@ static void begin_stream(void)
     } else {
         process->epoch = ++latest_epoch;
         process->phase = PHASE_RECORDING;
+        debug(DEBUG_PROBE, "%s begins a stream for %s, in %s", program_invocation_name,
+              settings.destination.path, process->spool.path);
     }
 }
 
@@ -379,6 +382,7 @@ void probe_gap(const char *format, ...)
     if (process->gap_count == REMEMBERED_GAPS || probe_has_stopped())
         return;
     process->gaps[process->gap_count++] = checksum;
+    debug(DEBUG_PROBE, "gap: %s", text);
     bool is_last = process->gap_count == REMEMBERED_GAPS;
     struct error error;
     process->spool.header->is_optional = false;

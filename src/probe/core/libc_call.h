@@ -18,6 +18,7 @@ typedef long libc_function(word first, ...);
 struct real {
     const char *name;
     libc_function *_Atomic function;
+    _Atomic uint16_t symbol; /* its number in recordings, once it has one */
 };
 
 struct libc_call {
@@ -47,7 +48,7 @@ static inline long invoke_int(const struct libc_call *call)
 
 /* Found as the probe starts: dlsym is unsafe in a signal handler, and clears the text of dlerror.
  */
-#define FOUND_EARLY __attribute__((section("weft_reals"), used, aligned(16)))
+#define FOUND_EARLY __attribute__((section("weft_reals"), used, aligned(8)))
 
 /* The label names the symbol, whatever libc's headers declare under that name. */
 #define DEFINE_WRAPPER(id, symbol, placement, observation)                                         \

@@ -1,6 +1,7 @@
 #include "probe/core/settings.h"
 
 #include "base/os/environment.h"
+#include "base/os/say.h"
 #include "base/text/text.h"
 #include "launch/process/keeper_start.h"
 #include "launch/process/naming.h"
@@ -33,12 +34,12 @@ enum {
 };
 
 static const char *const inherited_names[INHERITED_VARIABLES] = {
-    VARIABLE_OUTPUT,    VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEADER,
-    VARIABLE_INCLUDE,   VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,     VARIABLE_SPOOL,
-    VARIABLE_JOB,       VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
-    VARIABLE_SKIP,      VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
-    VARIABLE_FRAMES,    VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
-    VARIABLE_SAVE_EVERY};
+    VARIABLE_OUTPUT,     VARIABLE_RUN,           VARIABLE_STDERR,      VARIABLE_LEADER,
+    VARIABLE_INCLUDE,    VARIABLE_EXCLUDE,       VARIABLE_BUFFERS,     VARIABLE_SPOOL,
+    VARIABLE_JOB,        VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
+    VARIABLE_SKIP,       VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
+    VARIABLE_FRAMES,     VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
+    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG};
 
 static bool read_buffers_mode(struct settings *settings, struct error *error)
 {
@@ -174,6 +175,8 @@ static void join_rank(struct settings *settings)
     settings->job_date = settings->leader ? destination->place.date : 0;
     if (!settings->leader)
         warnings_adopt_stderr();
+    debug(DEBUG_LAUNCH, "this process %s rank %u", settings->leader ? "joins" : "is the first of",
+          settings->launch.rank);
 }
 
 static bool find_destination(struct settings *settings, struct error *error)
@@ -199,6 +202,8 @@ static bool find_destination(struct settings *settings, struct error *error)
     }
     /* Beside its ranks a launcher starts helpers, such as ssh. */
     settings->waits_for_mpi |= has_job && !job[JOB_OWNER];
+    if (settings->waits_for_mpi)
+        debug(DEBUG_PROBE, "%s is recorded only if it calls MPI_Init", program_invocation_name);
     if (!job[JOB_OWNER])
         join_run(settings);
     return true;
@@ -207,12 +212,15 @@ static bool find_destination(struct settings *settings, struct error *error)
 bool settings_read(struct settings *settings, struct error *error)
 {
     bool is_disabled;
-    launch_read(&settings->launch);
     warnings_inherit_stderr();
+    launch_read(&settings->launch);
     error->text[0] = 0;
     if ((parse_flag(environment_value(VARIABLE_DISABLE), &is_disabled) && is_disabled) ||
-        !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled)
+        !site_load(error) || !site_flag(VARIABLE_DISABLE, &is_disabled, error) || is_disabled) {
+        debug(DEBUG_PROBE, "%s is not recorded: %s", program_invocation_name,
+              *error->text ? error->text : VARIABLE_DISABLE " is set");
         return false;
+    }
     if (!libc_is_glibc())
         return *environment_value(VARIABLE_JOB)
                    ? false /* the recording says so */
@@ -226,6 +234,9 @@ bool settings_read(struct settings *settings, struct error *error)
     prctl(PR_GET_NAME, script);
     settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
                            site_skips(program_invocation_name) || site_skips(script);
+    if (settings->is_skipped)
+        debug(DEBUG_PROBE, "%s is not recorded: it is a launcher, or " VARIABLE_SKIP " names it",
+              program_invocation_name);
     return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
            site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
            site_flag(VARIABLE_FORCE, &(bool){0}, error) &&

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 21,
+    INHERITED_VARIABLES = 22,
 };
 
 struct settings {

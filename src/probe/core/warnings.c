@@ -2,17 +2,23 @@
  * may since have become one of the program's data files, or a pipe whose content it parses. */
 #include "probe/core/warnings.h"
 
-#include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "launch/process/variables.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 static uint64_t trusted[STDERR_FIELDS];
 
+static bool is_stderr_trusted(void)
+{
+    uint64_t present[STDERR_FIELDS];
+    return stderr_identify(present) && memcmp(present, trusted, sizeof present) == 0;
+}
+
 void warnings_inherit_stderr(void)
 {
+    may_use_stderr = is_stderr_trusted;
     if (!variable_read(VARIABLE_STDERR, trusted, STDERR_FIELDS))
         stderr_identify(trusted);
 }
@@ -29,21 +35,8 @@ const uint64_t *warnings_stderr(void)
 
 void probe_say(const char *format, ...)
 {
-    uint64_t present[STDERR_FIELDS];
-    if (!stderr_identify(present) || memcmp(present, trusted, sizeof present) != 0)
-        return;
-    char line[sizeof(struct error) + 128] = "weft: ", *text = line + strlen(line);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof line - strlen(line) - 1, format, arguments);
+    say_line("weft: ", format, arguments);
     va_end(arguments);
-    /* A file's name must not drive the terminal. In UTF-8 the second set of controls follows 0xc2.
-     */
-    for (uint8_t *at = (uint8_t *)text; *at; at++) {
-        if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            *at++ = '?', *at = '?';
-        else if (*at < ' ' || *at == 0x7f)
-            *at = '?';
-    }
-    raw_write_unsignalled(STDERR_FILENO, line, (size_t)(stpcpy(strchr(text, 0), "\n") - line));
 }

@@ -3,10 +3,13 @@
 #include "base/range.h"
 #include "probe/core/core.h"
 #include "probe/storage/nesting.h"
+#include "probe/storage/symbols.h"
 #include "probe/storage/ticks.h"
 #include "probe/storage/writer.h"
 
 #include <link.h>
+
+LIBRARY_MARKER(daos_event_init);
 
 enum layer {
     OUTER, /* a DFS call, and the object call that it makes with the same event */
@@ -67,9 +70,8 @@ static uint32_t begin(const struct daos_call *call, struct daos_work *work)
 {
     struct op *op = &work->op;
     uint32_t enclosing = nesting.calls[op->api];
-    if (!(op->api == API_DAOS && nesting_adopt(op, API_DFS)) && !nesting_adopt(op, API_POSIX) &&
-        !nesting_adopt(op, API_STDIO) && !nesting_adopt(op, API_MPIIO) &&
-        is_interceptor(call->caller))
+    op->function = function_number(call->real);
+    if (!nesting_adopt(op) && is_interceptor(call->caller))
         op->parent = 1 + API_POSIX;
     if (!enclosing || work->calls_back) {
         nesting_enter(op->api);
@@ -96,7 +98,7 @@ bool daos_time(const struct daos_call *call, struct daos_work *work, int *result
     work->op.end = ticks_now();
     work->op.error = error_in(*result);
     is_calling_back = was_calling_back;
-    nesting.calls[work->op.api] = enclosing;
+    nesting_set(work->op.api, enclosing);
     return !enclosing || is_own;
 }
 
@@ -128,7 +130,7 @@ static void log_unseen_array_read(const struct daos_work *outer)
     op.variant = DAOS_ARRAY_READS;
     op.parent = 1 + API_DFS;
     op.parent_call = op.call;
-    op.call = 0;
+    op.call = op.function = 0;
     io_log(outer->file, &op);
 }
 
@@ -207,7 +209,7 @@ static int submit(const struct daos_call *call, struct daos_work *work, word eve
     if (result != 0 && layer == OUTER)
         conclude(tracker, result, 0);
     thread.submitting = enclosing_tracker;
-    nesting.calls[work->op.api] = enclosing;
+    nesting_set(work->op.api, enclosing);
     return result;
 }
 

@@ -5,6 +5,8 @@
 #include "probe/daos/objects.h"
 #include "probe/storage/writer.h"
 
+LIBRARY_MARKER(dfs_mount);
+
 static struct daos_work work_of(enum op_kind kind, unsigned variant)
 {
     return (struct daos_work){.op = {.api = API_DFS, .kind = kind, .variant = variant}};

@@ -1,5 +1,6 @@
 #include "probe/loader/binding.h"
 
+#include "base/os/say.h"
 #include "base/range.h"
 #include "probe/core/core.h"
 #include "probe/loader/libc.h"
@@ -9,10 +10,8 @@
 
 extern struct binding __start_weft_bindings[] __attribute__((visibility("hidden")));
 extern struct binding __stop_weft_bindings[] __attribute__((visibility("hidden")));
-
-/* A library counts as the real one if it defines one of these. Profilers and serial stubs, which
- * define only MPI's other names, do not. */
-static const char *const markers[] = {"PMPI_Init", "daos_event_init", "dfs_mount", "xrtDeviceOpen"};
+extern const char *const __start_weft_markers[] __attribute__((visibility("hidden")));
+extern const char *const __stop_weft_markers[] __attribute__((visibility("hidden")));
 
 /* Changed only under the loader's lock. */
 static struct {
@@ -24,8 +23,9 @@ static struct {
 static bool is_real_library(const struct elf_object *object)
 {
     /* Calls within the program itself do not go through the loader. */
-    for (size_t i = 0; *object->info->dlpi_name && i < sizeof markers / sizeof *markers; i++)
-        if (elf_object_function(object, markers[i]))
+    for (const char *const *marker = __start_weft_markers;
+         *object->info->dlpi_name && marker < __stop_weft_markers; marker++)
+        if (elf_object_function(object, *marker))
             return true;
     return false;
 }
@@ -56,6 +56,8 @@ static int visit_library(struct dl_phdr_info *info, size_t size, void *may_bind)
     struct elf_object object = elf_object_of(info);
     if (!is_real_library(&object))
         return 0;
+    if (may_bind)
+        debug(DEBUG_PROBE, "wrapping the functions of %s", info->dlpi_name);
     for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++) {
         ElfW(Sym) *symbol = elf_object_function(&object, each->real.name);
         if (symbol && info->dlpi_addr + symbol->st_value == (word)each->wrapper)

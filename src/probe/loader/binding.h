@@ -23,6 +23,22 @@ struct binding {
     static struct binding variable __attribute__((section("weft_bindings"), used, aligned(8))) = { \
         .real.name = (symbol), .wrapper = (void (*)(void))(function)}
 
+/* Wrappers are bound only to a library that defines a function which is named so. */
+#define LIBRARY_MARKER(symbol)                                                                     \
+    static const char *const marker_##symbol __attribute__((section("weft_markers"), used)) =      \
+        #symbol
+
+/* As WRAP, for a function of such a library. */
+#define WRAP_BOUND(symbol, observation)                                                            \
+    static long wrap_##symbol(word a, word b, word c, word d, word e, word f);                     \
+    BINDING(binding_##symbol, #symbol, wrap_##symbol);                                             \
+    static long wrap_##symbol(word a, word b, word c, word d, word e, word f)                      \
+    {                                                                                              \
+        const struct libc_call *call =                                                             \
+            &(struct libc_call){&binding_##symbol.real, {a, b, c, d, e, f}};                       \
+        return (observation);                                                                      \
+    }
+
 /* The real function, if `address` is that of a wrapper; otherwise `address`. */
 void *binding_unwrap(void *address);
 

@@ -2,7 +2,7 @@
 #include "probe/core/core.h"
 #include "probe/core/handles.h"
 #include "probe/mpi/requests.h"
-#include "probe/posix/posix.h"
+#include "probe/storage/operation.h"
 #include "probe/storage/paths.h"
 #include "storage/record/mpiio_calls.h"
 
@@ -17,6 +17,7 @@ enum {
 
 struct open_file {
     struct io_file *file;
+    uint32_t handle; /* counts the process's opens */
     bool is_sequential;
     uint64_t displacement, element_size;
     enum {
@@ -27,17 +28,19 @@ struct open_file {
 };
 
 static struct handle_map open_files;
+static atomic_uint latest_handle;
 
 static long invoke_as(const struct libc_call *call, struct op *op)
 {
     op->api = API_MPIIO;
     is_within_mpi = true;
-    op_start(op);
+    op_start(call->real, op);
     if (op->variant >= MPIIO_SPLIT_READS && op->variant <= MPIIO_NB_WRITES)
         nesting_number(API_MPIIO); /* the call that completes it will need that */
     long result = invoke_int(call);
     op->end = ticks_now();
     nesting_leave(op);
+    nesting_adopt(op);
     is_within_mpi = false;
     op->error = result ? EIO : 0; /* MPI's own codes mean nothing outside the process */
     return result;
@@ -56,7 +59,8 @@ static void log_hints(struct io_file *file, const struct op *with, word info)
 {
     if (!with->error && mpi_handle(info) != mpi.no_info)
         io_log(file, &(struct op){with->end, with->end, .api = API_MPIIO, .kind = OP_OTHER,
-                                  .variant = MPIIO_HINTS});
+                                  .variant = MPIIO_HINTS, with->parent,
+                                  .parent_call = with->parent_call, with->handle, with->function});
 }
 
 static long open_file(const struct libc_call *call, word communicator, word name, word mode,
@@ -70,7 +74,8 @@ static long open_file(const struct libc_call *call, word communicator, word name
     struct io_file *file = file_called(name);
     struct open_file *open = result == 0 && file->number ? malloc(sizeof *open) : NULL;
     if (open) {
-        *open = (struct open_file){file, mode & MODE_SEQUENTIAL, .element_size = 1};
+        *open = (struct open_file){file, op.handle = ++latest_handle, mode & MODE_SEQUENTIAL,
+                                   .element_size = 1};
         handle_put(&open_files, *(const word *)handle, open);
         (void)MPI(Comm_size, communicator, (word)&size);
     } else if (result == 0 && file->number) {
@@ -90,7 +95,7 @@ static long close_file(const struct libc_call *call, word address)
     if (!open)
         return invoke_int(call);
     handle_remove(&open_files, handle);
-    struct op op = {.kind = OP_CLOSE};
+    struct op op = {.kind = OP_CLOSE, .handle = open->handle};
     long result = invoke_as(call, &op);
     io_log(open->file, &op);
     if (result == 0)
@@ -113,6 +118,7 @@ static long observe(const struct libc_call *call, struct op op)
     const struct open_file *open = handle_get(&open_files, call->arguments[0]);
     if (!open)
         return invoke_int(call);
+    op.handle = open->handle;
     long result = invoke_as(call, &op);
     io_log(open->file, &op);
     return result;
@@ -139,7 +145,7 @@ static long set_view(const struct libc_call *call, word displacement, word eleme
     struct open_file *open = handle_get(&open_files, call->arguments[0]);
     if (!open)
         return invoke_int(call);
-    struct op op = {.kind = OP_OTHER, .variant = MPIIO_VIEWS};
+    struct op op = {.kind = OP_OTHER, .variant = MPIIO_VIEWS, .handle = open->handle};
     long result = invoke_as(call, &op);
     if (result == 0) {
         open->displacement = displacement;
@@ -191,7 +197,8 @@ static long transfer(const struct libc_call *call, enum op_kind way, enum mpiio_
         return invoke_int(call);
     const word *rest = call->arguments + 2 + (origin == GIVEN_OFFSET); /* count, type, request */
     int64_t position = position_before(call, open, origin);
-    struct op op = {.kind = way, .variant = reads + way, .offset = UNKNOWN_OFFSET};
+    struct op op = {
+        .kind = way, .variant = reads + way, .offset = UNKNOWN_OFFSET, .handle = open->handle};
     long result = invoke_as(call, &op);
     int saved_errno = errno;
     if (result == 0) {

@@ -1,6 +1,7 @@
 #include "probe/mpi/gather.h"
 
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "base/range.h"
 #include "launch/process/origin.h"
 #include "probe/core/core.h"
@@ -153,7 +154,7 @@ static void add_up(struct gathering *work)
 
 /* Where the file system can say so, a lack of room shows here and not amid the writing. The file
  * gets its size in any case: NFS would pad a write beyond the end to whole pages. */
-static bool reserve_room(struct gathering *work)
+static bool reserve_space(struct gathering *work)
 {
     if (!*work->home.file.path)
         return false;
@@ -173,7 +174,7 @@ static bool reserve_room(struct gathering *work)
 static bool share_out_offsets(struct gathering *work)
 {
     const struct tree *tree = work->tree;
-    work->offset = tree->parent < 0 && reserve_room(work) ? 0 : UINT64_MAX;
+    work->offset = tree->parent < 0 && reserve_space(work) ? 0 : UINT64_MAX;
     if (tree->parent >= 0 && work->extent.size)
         tree_receive_fixed(tree, tree->parent, &work->offset, sizeof work->offset);
     uint64_t end = work->offset + work->extent.size;
@@ -240,6 +241,8 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
 
     agree_on_keys(&work);
     add_up(&work);
+    debug(DEBUG_MPI, "rank %d shares %zu tallies with all, and writes %zu bytes", tree->rank,
+          work.reduction.shared_count, work.reduction.output.size);
     conclude(&work, share_out_offsets(&work) && write_own_part(&work));
     if (*work.home.file.path) {
         run_on_private_stack(retire_stage, &work);

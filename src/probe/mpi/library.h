@@ -44,11 +44,4 @@ extern __thread bool is_within_mpi;
     DEFINE_MPI_WRAPPER(MPI_##function, observation)                                                \
     DEFINE_MPI_WRAPPER(PMPI_##function, observation)
 #define DEFINE_MPI_WRAPPER(symbol, observation)                                                    \
-    static long wrap_##symbol(word a, word b, word c, word d, word e, word f);                     \
-    BINDING(binding_##symbol, #symbol, wrap_##symbol);                                             \
-    static long wrap_##symbol(word a, word b, word c, word d, word e, word f)                      \
-    {                                                                                              \
-        const struct libc_call *call =                                                             \
-            &(struct libc_call){&binding_##symbol.real, {a, b, c, d, e, f}};                       \
-        return is_within_mpi ? invoke_int(call) : (observation);                                   \
-    }
+    WRAP_BOUND(symbol, is_within_mpi ? invoke_int(call) : (observation))

@@ -2,7 +2,7 @@
 
 #include "base/containers/idmap.h"
 #include "probe/core/core.h"
-#include "probe/posix/posix.h"
+#include "probe/storage/operation.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -69,9 +69,9 @@ void requests_add(word handle, struct io_file *file, const struct op *op)
 static long invoke_for(const struct libc_call *call, const struct request *request)
 {
     is_within_mpi = true;
-    nesting.calls[API_MPIIO] = request->op.call;
+    nesting_set(API_MPIIO, request->op.call);
     long result = invoke_int(call);
-    nesting.calls[API_MPIIO] = 0;
+    nesting_set(API_MPIIO, 0);
     is_within_mpi = false;
     return result;
 }

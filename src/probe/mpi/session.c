@@ -1,5 +1,6 @@
 /* From MPI_Init to MPI_Finalize. The calls that MPI makes to start and stop are not the program's,
  * and are left out. */
+#include "base/os/say.h"
 #include "launch/process/origin.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
@@ -14,6 +15,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+/* Profilers and serial stubs define only MPI's other names. */
+LIBRARY_MARKER(PMPI_Init);
 
 static struct {
     bool is_watched, gathers;
@@ -124,6 +128,12 @@ static long initialise(const struct libc_call *call)
         session.gathers = true;
         align_clocks();
     }
+    debug(DEBUG_MPI, "rank %d of %s %s", rank, mpi.name ?: "an unknown MPI",
+          session.gathers         ? "will gather at MPI_Finalize"
+          : settings->stays_apart ? "will not gather: " VARIABLE_NO_GATHER " is set"
+          : !size
+              ? "will not gather: the launcher's ranks are not those of MPI_COMM_WORLD"
+              : "will not gather: not every rank is recorded, or can reach the output's folder");
     io_set_muted(false);
     is_within_mpi = false;
     errno = saved_errno;

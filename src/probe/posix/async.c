@@ -41,8 +41,8 @@ static void abandon(void *request)
 }
 
 /* Before the call, since another thread may learn of the completion before it returns. */
-static void submit(const void *block, enum op_kind kind, int fd, word address, uint64_t size,
-                   uint64_t offset)
+static void submit(struct real *real, const void *block, enum op_kind kind, int fd, word address,
+                   uint64_t size, uint64_t offset)
 {
     const struct descriptor *descriptor = descriptor_of(fd);
     struct io_file *file = descriptor->file;
@@ -58,7 +58,8 @@ static void submit(const void *block, enum op_kind kind, int fd, word address, u
     bool appends = kind == OP_WRITE && descriptor->appends;
     request->file = file;
     request->address = address;
-    request->op = op_instant(API_POSIX, kind);
+    request->op = op_instant(real, API_POSIX, kind);
+    request->op.handle = handle_of_fd(fd);
     request->op.flags = OP_IS_ASYNC | (appends ? OP_IS_APPROXIMATE : 0);
     request->op.offset = appends ? descriptor_size(descriptor) : offset;
     request->op.length = size;
@@ -79,17 +80,17 @@ static void poll_block(const struct aiocb *block)
         conclude(request, error ? -error : block->__return_value, 0);
 }
 
-static void submit_block(const struct aiocb *block, enum op_kind kind)
+static void submit_block(struct real *real, const struct aiocb *block, enum op_kind kind)
 {
     bool has_data = kind <= OP_WRITE;
     poll_block(block);
-    submit(block, kind, block->aio_fildes, has_data ? (word)block->aio_buf : 0,
+    submit(real, block, kind, block->aio_fildes, has_data ? (word)block->aio_buf : 0,
            has_data ? block->aio_nbytes : 0, has_data ? (uint64_t)block->aio_offset : 0);
 }
 
 static long start_one(const struct libc_call *call, enum op_kind kind, word block)
 {
-    submit_block((const struct aiocb *)block, kind);
+    submit_block(call->real, (const struct aiocb *)block, kind);
     long result = invoke_int(call);
     if (result < 0)
         conclude(trie_find(&requests, block), -errno, 0);
@@ -111,12 +112,13 @@ static long start_list(const struct libc_call *call, word mode, word list, word 
         return invoke(call);
     for (int i = 0; i < (int)count; i++)
         if (blocks[i] && blocks[i]->aio_lio_opcode != LIO_NOP)
-            submit_block(blocks[i], blocks[i]->aio_lio_opcode == LIO_READ ? OP_READ : OP_WRITE);
+            submit_block(call->real, blocks[i],
+                         blocks[i]->aio_lio_opcode == LIO_READ ? OP_READ : OP_WRITE);
     /* Without waiting, the blocks may be the program's to free as soon as they complete. */
     return (int)mode == LIO_WAIT ? ask_about(call, (const word *)list, count) : invoke(call);
 }
 
-static void submit_to_kernel(const struct iocb *block)
+static void submit_to_kernel(struct real *real, const struct iocb *block)
 {
     static const uint8_t kinds[] = {
         [IOCB_CMD_PREAD] = 1 + OP_READ,  [IOCB_CMD_PWRITE] = 1 + OP_WRITE,
@@ -126,7 +128,7 @@ static void submit_to_kernel(const struct iocb *block)
     if (command >= sizeof kinds || !kinds[command])
         return;
     bool is_vector = command >= IOCB_CMD_PREADV;
-    submit(block, kinds[command] - 1, (int)block->aio_fildes, is_vector ? 0 : block->aio_buf,
+    submit(real, block, kinds[command] - 1, (int)block->aio_fildes, is_vector ? 0 : block->aio_buf,
            is_vector ? 0 : block->aio_nbytes, (uint64_t)block->aio_offset);
 }
 
@@ -135,7 +137,7 @@ long observe_kernel_submit(const struct libc_call *call, word count, word blocks
     const struct iocb *const *list = (const struct iocb *const *)blocks;
     long given = 0;
     for (; list && given < (long)count && list[given]; given++)
-        submit_to_kernel(list[given]);
+        submit_to_kernel(call->real, list[given]);
     long accepted = invoke(call);
     if (accepted < 0 && given > 0)
         conclude(trie_find(&requests, (word)list[0]), -errno, 0);

@@ -11,7 +11,8 @@ static inline long transfer(const struct libc_call *call, struct descriptor *des
 {
     struct movement movement;
     movement_begin(&movement, descriptor, (int64_t)offset, op->kind == OP_WRITE && appends);
-    op_start(op);
+    op->handle = handle_of_fd(descriptor->fd);
+    op_start(call->real, op);
     long result = invoke(call);
     op_end(op, result < 0);
     op->length = result < 0 ? op->length : (uint64_t)result;
@@ -45,8 +46,11 @@ transfer_at(struct real *real, enum op_kind kind, word fd, word buffer, word siz
     if (kind == OP_WRITE && descriptor->appends)
         return observe_transfer(&(struct libc_call){real, {fd, buffer, size, offset}}, kind, fd,
                                 buffer, size, offset);
-    struct op op = {.offset = offset, .kind = kind, .flags = alignment_flags(file, offset, buffer)};
-    op_start(&op);
+    struct op op = {.offset = offset,
+                    .kind = kind,
+                    .flags = alignment_flags(file, offset, buffer),
+                    .handle = (uint32_t)fd + 1};
+    op_start(real, &op);
     long result = function(fd, buffer, size, offset);
     op_end(&op, result < 0);
     op.length = result < 0 ? size : (uint64_t)result;
@@ -81,7 +85,7 @@ long observe_copy(const struct libc_call *call, word from, word from_offset, wor
     for (size_t way = 0; way < DIRECTIONS; way++)
         movement_begin(&movements[way], sides[way],
                        offsets[way] || !files[way]->number ? 0 : CURRENT_OFFSET, false);
-    struct op both = op_begin(API_POSIX, OP_READ);
+    struct op both = op_begin(call->real, API_POSIX, OP_READ);
     long result = invoke(call);
     op_end(&both, result < 0);
     both.length = result < 0 ? size : (uint64_t)result;
@@ -89,6 +93,7 @@ long observe_copy(const struct libc_call *call, word from, word from_offset, wor
     for (size_t way = 0; way < DIRECTIONS; way++) {
         struct op op = both;
         op.kind = way;
+        op.handle = handle_of_fd(sides[way]->fd);
         movement_end(&movements[way], &op);
         if (offsets[way] && result >= 0)
             op.offset = (uint64_t)(*offsets[way] - result);
@@ -103,14 +108,14 @@ long observe_seek(const struct libc_call *call, word fd)
     struct io_file *file = descriptor->file;
     if (!file->number)
         return invoke(call);
-    struct op op = op_begin(API_POSIX, OP_SEEK);
+    struct op op = op_begin(call->real, API_POSIX, OP_SEEK);
     long result = invoke(call);
     op_end(&op, result == -1);
     if (result != -1)
         descriptor->offset = op.offset = (uint64_t)result;
     if (descriptor->mover) /* another thread is in the middle of a transfer */
         descriptor_share(descriptor);
-    io_log(file, &op);
+    log_on((int)fd, file, &op);
     return result;
 }
 
@@ -119,12 +124,12 @@ long observe_mmap(const struct libc_call *call, word size, word flags, word fd, 
     struct io_file *file = flags & MAP_ANONYMOUS ? &nameless_file : descriptor_of((int)fd)->file;
     if (!file->number)
         return invoke(call);
-    struct op op = op_begin(API_POSIX, OP_MMAP);
+    struct op op = op_begin(call->real, API_POSIX, OP_MMAP);
     long result = invoke(call);
     op_end(&op, result == -1);
     op.offset = offset;
     op.length = size;
-    io_log(file, &op);
+    log_on((int)fd, file, &op);
     return result;
 }
 

@@ -50,17 +50,18 @@ long observe_open(const struct libc_call *call, word folder, word path, word fla
     struct op op = {
         .kind = OP_OPEN, .offset = (uint32_t)flags, .length = creates ? (mode_t)mode : 0};
     long fd = invoke_timed(call, &op);
-    io_log(file_opened((int)fd, folder, path, (int)flags, &op), &op);
+    log_on(fd, file_opened((int)fd, folder, path, (int)flags, &op), &op);
     return fd;
 }
 
 static long open_folder(const struct libc_call *call, word path)
 {
-    struct op op = op_begin(API_POSIX, OP_OPEN);
+    struct op op = op_begin(call->real, API_POSIX, OP_OPEN);
     DIR *folder = (DIR *)invoke(call);
     op_end(&op, !folder);
     op.offset = O_RDONLY | O_DIRECTORY;
-    io_log(file_opened(folder ? dirfd(folder) : -1, AT_FDCWD, path, O_RDONLY, &op), &op);
+    int fd = folder ? dirfd(folder) : -1;
+    log_on(fd, file_opened(fd, AT_FDCWD, path, O_RDONLY, &op), &op);
     return (long)folder;
 }
 
@@ -82,29 +83,30 @@ long observe_close(const struct libc_call *call, word fd)
     if (file->has_growing_layout)
         layout_examine(file, (int)fd, 0);
     long result = invoke_timed(call, &op);
-    io_log(file, &op);
+    log_on((int)fd, file, &op);
     return result;
 }
 
-static void log_instant_close(struct io_file *file)
+static void close_unasked(const struct libc_call *call, int fd)
 {
-    struct op op = op_instant(API_POSIX, OP_CLOSE);
+    struct io_file *file = descriptor_forget(fd);
+    struct op op = op_instant(call->real, API_POSIX, OP_CLOSE);
     if (file)
-        io_log(file, &op);
+        log_on(fd, file, &op);
 }
 
-static void forget_range(unsigned first, unsigned last)
+static void forget_range(const struct libc_call *call, unsigned first, unsigned last)
 {
     for (int fd = descriptor_next((int)first); fd >= 0 && (unsigned)fd <= last;
          fd = descriptor_next(fd + 1))
-        log_instant_close(descriptor_forget(fd));
+        close_unasked(call, fd);
 }
 
 long observe_close_range(const struct libc_call *call, word first, word last, word flags)
 {
     if (flags & MARKS_CLOSE_ON_EXEC)
         return invoke_int(call);
-    forget_range((unsigned)first, (unsigned)last);
+    forget_range(call, (unsigned)first, (unsigned)last);
     raw_exclude_opening();
     long result = invoke_int(call);
     raw_allow_opening();
@@ -122,10 +124,11 @@ long observe_dup(const struct libc_call *call, word fd, word target)
     if (replaces)
         raw_allow_opening();
     if (copy >= 0 && copy != (int)fd) {
-        log_instant_close(descriptor_forget((int)copy));
+        close_unasked(call, (int)copy);
         descriptor_copied((int)fd, (int)copy);
     }
-    io_log(file, &op);
+    op.offset = handle_of_fd(copy);
+    log_on((int)fd, file, &op);
     return copy;
 }
 

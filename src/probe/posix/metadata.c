@@ -1,5 +1,6 @@
 /* The calls on a file's name, size and state, and on folders. */
 #include "probe/posix/posix.h"
+#include "probe/storage/catalog.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@ long observe_fd(const struct libc_call *call, enum op_kind kind, word fd, word o
         return invoke(call);
     struct op op = {.kind = kind, .offset = offset, .length = length};
     long result = invoke_timed(call, &op);
-    io_log(file, &op);
+    log_on((int)fd, file, &op);
     return result;
 }
 
@@ -20,7 +21,23 @@ long observe_path(const struct libc_call *call, enum op_kind kind, word folder, 
 {
     struct op op = {.kind = kind, .length = length};
     long result = invoke_timed(call, &op);
-    io_log(file_of_call(folder, path, &op), &op);
+    struct io_file *file = file_of_call(folder, path, &op);
+    bool is_on_folder = file->number && !(path && *(const char *)path);
+    log_on(is_on_folder ? (int)folder : -1, file, &op);
+    return result;
+}
+
+long observe_link(const struct libc_call *call, word from_folder, word from, word to_folder,
+                  word to)
+{
+    struct op op = {.kind = OP_LINK};
+    long result = invoke_timed(call, &op);
+    struct io_file *link = file_of_call(to_folder, to, &op);
+    if (link->number && !op.error)
+        op.length =
+            catalog_refer_to((int)from_folder == SYMBOLIC ? file_named((const char *)from)
+                                                          : file_of_call(from_folder, from, &op));
+    io_log(link, &op);
     return result;
 }
 
@@ -32,8 +49,10 @@ long observe_rename(const struct libc_call *call, word from_folder, word from, w
     struct io_file *source = file_of_call(from_folder, from, &op);
     struct io_file *target = op.error ? &excluded_file : file_of_call(to_folder, to, &op);
     op.flags = source->number && target->number ? OP_IS_HALF : 0;
+    op.length = target->number;
     io_log(source, &op);
     op.kind = OP_RENAME_TO;
+    op.length = source->number;
     op.offset = source->node.key;
     io_log(target, &op);
     return result;
@@ -57,7 +76,7 @@ static long observe_numbered(const struct libc_call *call, enum op_kind kind, in
     struct op op = {.kind = kind, .offset = offset, .length = length};
     long result = invoke_timed(call, &op);
     op.error = (uint16_t)result;
-    io_log(descriptor_of(fd)->file, &op);
+    log_on(fd, descriptor_of(fd)->file, &op);
     return result;
 }
 
@@ -69,17 +88,17 @@ static long read_folder(const struct libc_call *call, word folder)
         return invoke(call);
     int earlier_errno = errno;
     errno = 0;
-    struct op op = op_begin(API_POSIX, OP_LIST);
+    struct op op = op_begin(call->real, API_POSIX, OP_LIST);
     long entry = invoke(call);
     op_end(&op, !entry);
     errno = errno ? errno : earlier_errno;
-    io_log(file, &op);
+    log_on(dirfd((DIR *)folder), file, &op);
     return entry;
 }
 
 static long make_temporary_folder(const struct libc_call *call, word path)
 {
-    struct op op = op_begin(API_POSIX, OP_MKDIR);
+    struct op op = op_begin(call->real, API_POSIX, OP_MKDIR);
     long result = invoke(call);
     op_end(&op, !result);
     io_log(file_of_call(AT_FDCWD, path, &op), &op);
@@ -89,7 +108,7 @@ static long make_temporary_folder(const struct libc_call *call, word path)
 /* libc walks a tree unseen, and calls the program back meanwhile, so the walk is not timed. */
 static long walk_tree(const struct libc_call *call, word path)
 {
-    struct op op = op_instant(API_POSIX, OP_LIST);
+    struct op op = op_instant(call->real, API_POSIX, OP_LIST);
     io_log(file_of_call(AT_FDCWD, path, &op), &op);
     return invoke(call);
 }
@@ -123,10 +142,10 @@ WRAP_64(posix_fallocate,     observe_numbered(call, OP_ALLOCATE, (int)a, b, c))
 WRAP(rename,                 observe_rename(call, AT_FDCWD, a, AT_FDCWD, b))
 WRAP(renameat,               observe_rename(call, a, b, c, d))
 WRAP(renameat2,              observe_rename(call, a, b, c, d))
-WRAP(link,                   observe_path(call, OP_LINK, AT_FDCWD, b, 0))
-WRAP(linkat,                 observe_path(call, OP_LINK, c, d, 0))
-WRAP(symlink,                observe_path(call, OP_LINK, AT_FDCWD, b, 0))
-WRAP(symlinkat,              observe_path(call, OP_LINK, b, c, 0))
+WRAP(link,                   observe_link(call, AT_FDCWD, a, AT_FDCWD, b))
+WRAP(linkat,                 observe_link(call, a, b, c, d))
+WRAP(symlink,                observe_link(call, SYMBOLIC, a, AT_FDCWD, b))
+WRAP(symlinkat,              observe_link(call, SYMBOLIC, a, b, c))
 WRAP(unlink,                 observe_path(call, OP_REMOVE, AT_FDCWD, a, 0))
 WRAP(unlinkat,               observe_path(call, OP_REMOVE, a, b, 0))
 WRAP(remove,                 observe_path(call, OP_REMOVE, AT_FDCWD, a, 0))

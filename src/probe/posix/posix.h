@@ -2,50 +2,12 @@
  * libc's functions and `syscall` can share them. */
 #pragma once
 
-#include "probe/core/libc_call.h"
 #include "probe/storage/descriptors.h"
-#include "probe/storage/nesting.h"
-#include "probe/storage/ticks.h"
-#include "probe/storage/writer.h"
+#include "probe/storage/operation.h"
 
-static inline void op_start(struct op *op)
-{
-    nesting_enter(op->api);
-    op->start = ticks_now();
-}
-
-static inline struct op op_begin(enum io_api api, enum op_kind kind)
-{
-    struct op op = {.api = api, .kind = kind};
-    op_start(&op);
-    return op;
-}
-
-/* For what is logged without being timed. */
-static inline struct op op_instant(enum io_api api, enum op_kind kind)
-{
-    uint64_t now = ticks_now();
-    struct op op = {now, now, .api = api, .kind = kind};
-    nesting_adopt(&op, API_MPIIO);
-    return op;
-}
-
-static inline void op_end(struct op *op, bool has_failed)
-{
-    op->end = ticks_now();
-    op->error = has_failed ? (uint16_t)errno : 0;
-    nesting_leave(op);
-    nesting_adopt(op, API_MPIIO);
-}
-
-/* Makes a call that gives a negative int to fail, as `op`. */
-static inline long invoke_timed(const struct libc_call *call, struct op *op)
-{
-    op_start(op);
-    long result = invoke_int(call);
-    op_end(op, result < 0);
-    return result;
-}
+enum {
+    SYMBOLIC = -1,
+};
 
 static inline uint16_t alignment_flags(const struct io_file *file, uint64_t offset, word address)
 {
@@ -58,6 +20,13 @@ static inline uint16_t alignment_flags(const struct io_file *file, uint64_t offs
 static inline void log_transfer(struct io_file *file, struct op *op, word address)
 {
     op->flags |= alignment_flags(file, op->offset, address);
+    io_log(file, op);
+}
+
+/* Logs an operation on a descriptor, which is negative if there is none. */
+static inline void log_on(long fd, struct io_file *file, struct op *op)
+{
+    op->handle = handle_of_fd(fd);
     io_log(file, op);
 }
 
@@ -89,4 +58,7 @@ long observe_path(const struct libc_call *call, enum op_kind kind, word folder, 
                   word length);
 long observe_rename(const struct libc_call *call, word from_folder, word from, word to_folder,
                     word to);
+/* `from_folder` is SYMBOLIC for the text of a symbolic link. */
+long observe_link(const struct libc_call *call, word from_folder, word from, word to_folder,
+                  word to);
 long observe_ring(const struct libc_call *call);

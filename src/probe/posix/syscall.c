@@ -14,7 +14,7 @@ static long open_how(const struct libc_call *call, word folder, word path, word 
     long fd = invoke_timed(call, &op);
     op.offset = fd < 0 ? 0 : ((const struct open_how *)how)->flags;
     op.length = fd < 0 ? 0 : ((const struct open_how *)how)->mode;
-    io_log(file_opened((int)fd, folder, path, (int)op.offset, &op), &op);
+    log_on(fd, file_opened((int)fd, folder, path, (int)op.offset, &op), &op);
     return fd;
 }
 

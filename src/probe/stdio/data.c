@@ -32,16 +32,16 @@ static long use_locked(const struct libc_call *call, enum op_kind kind, struct s
     const FILE *stream = (const FILE *)state->node.key;
     bool had_error = stream->_flags & _IO_ERR_SEEN;
     stream_enter(state, file, kind);
-    struct op op = op_begin(API_STDIO, kind);
+    struct op op = op_begin(call->real, API_STDIO, kind);
     long result = invoke(call);
     op_end(&op, traits & FAILS_IF_NONZERO ? (int)result != 0
                                           : !had_error && stream->_flags & _IO_ERR_SEEN);
     op.error = op.error ? op.error : state->error;
     op.flags = traits & FOR_MACRO ? OP_IS_INLINE : 0;
+    op.handle = handle_of_fd(stream->_fileno);
     stream_leave(state, &op);
     if (op.error && op.length) { /* it got that far first */
-        io_log(file, &(struct op){op.start, op.start, op.offset, op.length, .api = API_STDIO, kind,
-                                  op.flags});
+        log_part_before_failure(file, &op);
         op.length = 0;
     }
     io_log(file, &op);
@@ -82,7 +82,7 @@ static long print_to_fd(const struct libc_call *call, word fd)
     struct descriptor *descriptor = descriptor_of((int)fd);
     struct io_file *file = descriptor->file;
     struct movement movement;
-    struct op op = {.kind = OP_WRITE};
+    struct op op = {.kind = OP_WRITE, .handle = handle_of_fd((int)fd)};
     movement_begin(&movement, descriptor, file->number ? CURRENT_OFFSET : 0,
                    file->number && descriptor->appends);
     streams_set_ignored(true);
@@ -113,10 +113,12 @@ static long print_to_fd(const struct libc_call *call, word fd)
     EXPORT long wrap_##name(FIXED_##count, ...) __asm__(#name);                                    \
     long wrap_##name(FIXED_##count, ...)                                                           \
     {                                                                                              \
+        static struct real real = {#name, NULL, 0};                                                \
+        if (!real.function)                                                                        \
+            real.function = real_function(&real_##listed);                                         \
         va_list rest;                                                                              \
         va_start(rest, LAST_##count);                                                              \
-        const struct libc_call *call =                                                             \
-            &(struct libc_call){&real_##listed, {PASSED_##count, (word)&rest}};                    \
+        const struct libc_call *call = &(struct libc_call){&real, {PASSED_##count, (word)&rest}};  \
         long result = (observation);                                                               \
         va_end(rest);                                                                              \
         return result;                                                                             \

@@ -23,17 +23,18 @@ static void begin_following(FILE *stream, word mode)
     state->is_mapped = mode_has(mode, 'm') && mode_has(mode, 'r') && !mode_has(mode, '+');
     if (!state->is_mapped)
         return;
-    struct op op = op_instant(API_POSIX, OP_MMAP);
+    struct op op = op_instant(NULL, API_POSIX, OP_MMAP);
     op.length = descriptor_size(descriptor);
-    io_log(file, &op);
+    log_on(stream->_fileno, file, &op);
 }
 
 static long open_stream(const struct libc_call *call, word path, word mode)
 {
-    struct op op = op_begin(API_STDIO, OP_OPEN);
+    struct op op = op_begin(call->real, API_STDIO, OP_OPEN);
     FILE *stream = (FILE *)invoke(call);
     op_end(&op, !stream);
-    io_log(file_opened(stream ? stream->_fileno : -1, AT_FDCWD, path, 0, &op), &op);
+    int fd = stream ? stream->_fileno : -1;
+    log_on(fd, file_opened(fd, AT_FDCWD, path, 0, &op), &op);
     if (stream)
         begin_following(stream, mode);
     return (long)stream;
@@ -41,10 +42,10 @@ static long open_stream(const struct libc_call *call, word path, word mode)
 
 static long adopt_descriptor(const struct libc_call *call, word fd, word mode)
 {
-    struct op op = op_begin(API_STDIO, OP_FDOPEN);
+    struct op op = op_begin(call->real, API_STDIO, OP_FDOPEN);
     FILE *stream = (FILE *)invoke(call);
     op_end(&op, !stream);
-    io_log(descriptor_of((int)fd)->file, &op);
+    log_on((int)fd, descriptor_of((int)fd)->file, &op);
     if (stream)
         begin_following(stream, mode);
     return (long)stream;
@@ -77,8 +78,10 @@ static long close_stream(const struct libc_call *call, word address)
 {
     FILE *stream = (FILE *)address;
     struct io_file *file = prepare_to_close(stream);
+    struct op op = {.api = API_STDIO,
+                    .kind = OP_CLOSE,
+                    .handle = handle_of_fd(file->number ? stream->_fileno : -1)};
     forget_unless_hooked(stream, file);
-    struct op op = {.api = API_STDIO, .kind = OP_CLOSE};
     long result = invoke_timed(call, &op);
     io_log(file, &op);
     return result;
@@ -89,8 +92,8 @@ static long reopen_stream(const struct libc_call *call, word path, word mode, wo
 {
     FILE *stream = (FILE *)address;
     int fd = stream->_fileno;
-    struct op op = op_instant(API_STDIO, OP_CLOSE);
-    io_log(prepare_to_close(stream), &op);
+    struct op op = op_instant(call->real, API_STDIO, OP_CLOSE);
+    log_on(fd, prepare_to_close(stream), &op);
     long result = open_stream(call, path, mode);
     if (!result) {
         stream_forget(stream);
@@ -104,7 +107,7 @@ static long give_descriptor(const struct libc_call *call)
     struct op op = {.kind = OP_FILENO};
     long fd = invoke_timed(call, &op);
     if (fd >= 0)
-        io_log(descriptor_of((int)fd)->file, &op);
+        log_on((int)fd, descriptor_of((int)fd)->file, &op);
     return fd;
 }
 

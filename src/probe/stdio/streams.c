@@ -74,10 +74,10 @@ static void log_inline_bytes(struct stream_state *state, struct io_file *file)
     uint64_t position = position_of(state);
     if ((int64_t)(position - state->reported) <= 0)
         return;
-    struct op op = op_instant(API_STDIO, is_putting(stream_of(state)) ? OP_WRITE : OP_READ);
+    struct op op = op_instant(NULL, API_STDIO, is_putting(stream_of(state)) ? OP_WRITE : OP_READ);
     op.flags = OP_IS_INLINE;
     take_moved_bytes(state, position, &op);
-    io_log(file, &op);
+    log_on(stream_of(state)->_fileno, file, &op);
 }
 
 /* Others may have moved the descriptor's offset. Returns whether they have. */
@@ -111,6 +111,13 @@ static struct stream_state *enter_hook(FILE *stream, struct io_file **file)
     return state;
 }
 
+void log_part_before_failure(struct io_file *file, const struct op *op)
+{
+    io_log(file, &(struct op){op->start, op->start, op->offset, op->length, .api = API_STDIO,
+                              op->kind, op->flags, .parent = op->parent,
+                              .parent_call = op->parent_call, op->handle, op->function});
+}
+
 /* Outside a call of the program's, libc is flushing all streams, or reading for itself. */
 static void leave_hook(struct stream_state *state, struct io_file *file, struct op *op,
                        ssize_t moved)
@@ -126,10 +133,10 @@ static void leave_hook(struct stream_state *state, struct io_file *file, struct 
     if (state->is_in_call)
         return;
     op->flags = OP_IS_INLINE;
+    op->handle = handle_of_fd(descriptor->fd);
     take_moved_bytes(state, state->kernel_offset, op);
     if (op->error && op->length)
-        io_log(file, &(struct op){op->start, op->start, op->offset, op->length, .api = API_STDIO,
-                                  op->kind, op->flags});
+        log_part_before_failure(file, op);
     op->kind = op->kind == OP_WRITE && !op->length && !op->error ? OP_FLUSH : op->kind;
     io_log(file, op);
 }
@@ -140,7 +147,7 @@ static ssize_t hook_read(FILE *stream, void *buffer, ssize_t size)
     struct stream_state *state = enter_hook(stream, &file);
     if (!state)
         return _IO_file_read(stream, buffer, size);
-    struct op op = op_begin(API_STDIO, OP_READ);
+    struct op op = op_begin(NULL, API_STDIO, OP_READ);
     ssize_t moved = _IO_file_read(stream, buffer, size);
     op_end(&op, moved < 0);
     leave_hook(state, file, &op, moved);
@@ -156,7 +163,7 @@ static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
     /* A forked child writes again what its parent had in the buffer. */
     if (state->epoch && state->epoch != probe_epoch())
         state->reported = state->kernel_offset;
-    struct op op = op_begin(API_STDIO, OP_WRITE);
+    struct op op = op_begin(NULL, API_STDIO, OP_WRITE);
     ssize_t moved = _IO_file_write(stream, buffer, size);
     op_end(&op, moved < size);
     leave_hook(state, file, &op, moved);

@@ -30,6 +30,9 @@ void stream_forget(FILE *stream);
 void stream_enter(struct stream_state *state, struct io_file *file, enum op_kind kind);
 void stream_leave(struct stream_state *state, struct op *op);
 
+/* The bytes that a failed call moved are an operation of their own, which takes no time. */
+void log_part_before_failure(struct io_file *file, const struct op *op);
+
 /* While set, libc's work for this thread is recorded by other means. */
 void streams_set_ignored(bool are_ignored);
 

@@ -6,11 +6,18 @@
 #include "probe/storage/file.h"
 #include "storage/record/journal.h"
 
+/* What a stream has been told so far. */
+struct declared {
+    uint32_t apis; /* a bit for each */
+    uint16_t last_symbol;
+};
+
 /* The part of a writer that appends to its journal. */
 struct appender {
     struct journal *journal;
     uint32_t epoch;
-    uint64_t limit; /* the count at which its ring has no more room */
+    struct declared declared; /* as far as it knows */
+    uint64_t limit;           /* the count at which its ring has no more room */
     uint64_t progress[PROGRESS_WIDTH], busy_until;
 };
 
@@ -27,6 +34,14 @@ static inline bool appender_has_space(const struct appender *appender)
     return atomic_load_explicit(&appender->journal->count, memory_order_relaxed) < appender->limit;
 }
 
+static inline bool appender_can_name(const struct appender *appender, const struct io_file *file,
+                                     const struct op *op)
+{
+    return file->announced_in == appender->epoch && appender->declared.apis >> op->api & 1 &&
+           op->function <= appender->declared.last_symbol &&
+           op->site <= appender->declared.last_symbol;
+}
+
 static inline void appender_write(struct appender *appender, const struct io_file *file,
                                   const struct op *op)
 {
@@ -40,7 +55,9 @@ static inline void appender_write(struct appender *appender, const struct io_fil
                     op->api,      op->kind,
                     op->flags,    op->error,
                     op->variant,  op->parent,
-                    op->call,     op->parent_call};
+                    op->call,     op->parent_call,
+                    op->handle,   op->function,
+                    op->site};
     atomic_store_explicit(&journal->count, count + 1, memory_order_release);
 
     if (op->parent_call)
@@ -74,7 +91,7 @@ __attribute__((always_inline)) static inline void io_log_inline(struct io_file *
     struct appender *appender = thread_appenders.ready;
     thread_appenders.ready = NULL;
     atomic_signal_fence(memory_order_seq_cst);
-    if (!appender || appender->epoch != probe_epoch() || file->announced_in != appender->epoch ||
+    if (!appender || appender->epoch != probe_epoch() || !appender_can_name(appender, file, op) ||
         !appender_has_space(appender) || thread_appenders.is_muted) {
         io_log_slowly(appender, file, *op);
         return;

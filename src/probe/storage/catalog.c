@@ -2,7 +2,10 @@
 
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
+#include "probe/storage/apis.h"
 #include "probe/storage/appender.h"
+#include "probe/storage/symbols.h"
+#include "storage/record/api.h"
 
 enum {
     NAMES_LANE_SIZE = 16 << 10,
@@ -15,6 +18,7 @@ static struct {
     uint32_t epoch;
     struct spool *spool;
     struct lane *names, *objects, *layouts;
+    struct declared declared;
 } catalog;
 
 static bool join_stream(struct spool *spool, struct error *error)
@@ -49,6 +53,24 @@ static bool announce_object(struct io_file *file, struct error *error)
     return true;
 }
 
+/* Gives the place for the tail. */
+static uint8_t *reserve_name(const uint64_t fields[NAME_WIDTH], size_t size, struct error *error)
+{
+    struct staged_row *row = spool_reserve(catalog.spool, catalog.names, size, error);
+    return row ? mempcpy(row->fields, fields, NAME_WIDTH * sizeof *fields) : NULL;
+}
+
+static bool add_name(const uint64_t fields[NAME_WIDTH], const char *name, struct error *error)
+{
+    size_t length = strlen(name);
+    uint8_t *tail = reserve_name(fields, length, error);
+    if (!tail)
+        return false;
+    memcpy(tail, name, length); // NOLINT(bugprone-not-null-terminated-result)
+    lane_commit(catalog.names, length);
+    return true;
+}
+
 bool catalog_announce(struct spool *spool, struct io_file *file, struct error *error)
 {
     if (!join_stream(spool, error))
@@ -57,17 +79,64 @@ bool catalog_announce(struct spool *spool, struct io_file *file, struct error *e
         return true;
     if (file->object)
         return announce_object(file, error);
-    size_t length = strlen(file->name);
-    struct staged_row *row = spool_reserve(catalog.spool, catalog.names, length, error);
-    if (!row)
-        return false;
     file->announced_in = catalog.epoch;
-    row->fields[NAME_FILE] = file->number;
-    row->fields[NAME_BLOCK_SIZE] = file->block_size;
-    row->fields[NAME_IN_ROOT] = 0;
-    memcpy(row->fields + NAME_WIDTH, file->name, length);
-    lane_commit(catalog.names, length);
+    return add_name((const uint64_t[NAME_WIDTH]){file->number, file->block_size}, file->name,
+                    error);
+}
+
+static bool declare_api(enum io_api number, struct error *error)
+{
+    const struct api *api = api_with_number(number);
+    size_t size = api_description_size(api);
+    uint8_t *tail = reserve_name(
+        (const uint64_t[NAME_WIDTH]){number, api->layer, [NAME_KIND] = NAMES_API}, size, error);
+    if (!tail)
+        return false;
+    api_describe(api, tail);
+    lane_commit(catalog.names, size);
+    catalog.declared.apis |= 1U << number;
     return true;
+}
+
+bool catalog_declare(enum io_api api, struct error *error)
+{
+    bool ok = catalog.declared.apis >> api & 1 || declare_api(api, error);
+    if (probe_settings()->counts_only) /* only the trace refers to symbols */
+        catalog.declared.last_symbol = UINT16_MAX;
+    while (ok && catalog.declared.last_symbol < UINT16_MAX) {
+        uint16_t number = catalog.declared.last_symbol + 1;
+        struct symbol symbol = symbol_with_number(number);
+        if (!symbol.text)
+            break;
+        ok = add_name((const uint64_t[NAME_WIDTH]){number, [NAME_KIND] = symbol.kind}, symbol.text,
+                      error);
+        catalog.declared.last_symbol = number;
+    }
+    return ok;
+}
+
+struct declared catalog_declared(void)
+{
+    return catalog.declared;
+}
+
+static void announce_alone(void *file)
+{
+    struct spool *spool = probe_enter();
+    if (!spool)
+        return;
+    struct error error;
+    if (probe_epoch() && !catalog_announce(spool, file, &error))
+        probe_stop(&error);
+    probe_leave();
+}
+
+uint32_t catalog_refer_to(struct io_file *file)
+{
+    if (file->number && file->announced_in != probe_epoch() && !thread_appenders.is_muted &&
+        !probe_settings()->counts_only)
+        run_on_private_stack(announce_alone, file);
+    return file->number;
 }
 
 bool catalog_drain(struct error *error)

@@ -1,11 +1,17 @@
-/* What a stream says of each file apart from its operations: its name, object and layout. */
+/* What a stream says apart from its operations: each file's name, object and layout, and what its
+ * APIs and symbols are. */
 #pragma once
 
-#include "probe/storage/file.h"
+#include "probe/storage/appender.h"
 #include "store/write/spool.h"
 
 /* While inside the probe, before a stream's first operation on the file. */
 bool catalog_announce(struct spool *spool, struct io_file *file, struct error *error);
+/* After that: declares the API, and all symbols that have a number by now. */
+bool catalog_declare(enum io_api api, struct error *error);
+struct declared catalog_declared(void);
+/* From outside: announces a file that an operation only refers to. Gives its number. */
+uint32_t catalog_refer_to(struct io_file *file);
 /* From outside, once something is announced: appends the waiting names to the recording. */
 bool catalog_drain(struct error *error);
 

@@ -1,6 +1,7 @@
 #include "probe/storage/files.h"
 
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "base/text/digits.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
@@ -37,8 +38,12 @@ struct io_file *file_named(const char *name)
     size_t length = strlen(name);
     uint64_t id = record_id_of(name, length);
     struct io_file *file = trie_find(&files, id);
-    if (file || !is_wanted(name))
-        return file ? file : &excluded_file;
+    if (file)
+        return file;
+    bool is_recorded = is_wanted(name);
+    debug(DEBUG_FILES, "%s is %s", name, is_recorded ? "recorded" : "left out");
+    if (!is_recorded)
+        return &excluded_file;
     file = arena_take(offsetof(struct io_file, name) + length + 1);
     if (!file) {
         probe_lacks_memory();

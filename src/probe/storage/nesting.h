@@ -10,7 +10,8 @@ enum {
 
 /* Each API has a place of its own, so one that a longjmp leaves set is mended by its next call. */
 extern __thread struct nesting {
-    uint32_t calls[API_COUNT]; /* 0 outside any */
+    uint32_t open;            /* a bit for each API that has a call here */
+    uint32_t calls[MAX_APIS]; /* 0 outside any */
     uint32_t latest;
 } nesting;
 
@@ -25,23 +26,31 @@ static inline uint32_t nesting_number(enum io_api api)
     return nesting.calls[api];
 }
 
+/* `call` is a number, NOT_NUMBERED or 0. */
+static inline void nesting_set(enum io_api api, uint32_t call)
+{
+    nesting.calls[api] = call;
+    nesting.open = call ? nesting.open | 1U << api : nesting.open & ~(1U << api);
+}
+
 static inline void nesting_enter(enum io_api api)
 {
-    nesting.calls[api] = NOT_NUMBERED;
+    nesting_set(api, NOT_NUMBERED);
 }
 
 static inline void nesting_leave(struct op *op)
 {
     op->call = nesting.calls[op->api] > NOT_NUMBERED ? nesting.calls[op->api] : 0;
-    nesting.calls[op->api] = 0;
+    nesting_set(op->api, 0);
 }
 
-/* False if the thread is in no call of that API. */
-static inline bool nesting_adopt(struct op *op, enum io_api parent)
+/* 1 + the API in the nearest layer above that has a call under way; or 0. */
+uint8_t nesting_parent_of(enum io_api api);
+
+/* False if the operation has no parent. */
+static inline bool nesting_adopt(struct op *op)
 {
-    if (!nesting.calls[parent])
-        return false;
-    op->parent = 1 + parent;
-    op->parent_call = nesting_number(parent);
-    return true;
+    op->parent = nesting.open & ~(1U << op->api) ? nesting_parent_of(op->api) : 0;
+    op->parent_call = op->parent ? nesting_number(op->parent - 1) : 0;
+    return op->parent;
 }

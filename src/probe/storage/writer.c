@@ -8,7 +8,6 @@
 #include "probe/storage/appender.h"
 #include "probe/storage/catalog.h"
 #include "probe/storage/heap.h"
-#include "probe/storage/nesting.h"
 #include "probe/storage/ticks.h"
 #include "store/write/spool_copy.h"
 
@@ -17,7 +16,7 @@
 
 enum {
     /* Most processes make few calls, and reserving a whole ring would slow their start. */
-    FIRST_OPS = 140,
+    FIRST_OPS = 125,
     FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
     MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
@@ -43,7 +42,6 @@ static struct {
 static atomic_int running_drains;
 
 __thread struct thread_appenders thread_appenders;
-__thread struct nesting nesting;
 static pthread_key_t thread_end_key = KEYS_WITHOUT_MALLOC;
 
 static void join_stream(struct spool *spool)
@@ -150,6 +148,7 @@ static bool is_current(const struct writer *writer)
 struct preparation {
     struct writer *writer;
     struct io_file *file;
+    const struct op *op;
     bool is_done;
 };
 
@@ -162,13 +161,16 @@ static bool register_call(struct preparation *preparation)
     }
     struct error error;
     bool is_open = probe_epoch();
-    bool ok = is_open && catalog_announce(spool, preparation->file, &error);
+    bool ok = is_open && catalog_announce(spool, preparation->file, &error) &&
+              catalog_declare(preparation->op->api, &error);
     if (ok)
         join_stream(spool);
     if (ok && !is_current(preparation->writer)) {
         preparation->writer = writer_for_thread(&error);
         ok = preparation->writer;
     }
+    if (ok)
+        preparation->writer->appender.declared = catalog_declared();
     if (is_open && !ok)
         probe_stop(&error);
     probe_leave();
@@ -182,7 +184,8 @@ static void prepare_writer(void *context)
         preparation->writer = (struct writer *)thread_appenders.spare;
         thread_appenders.spare = NULL;
     }
-    if (!(is_current(preparation->writer) && preparation->file->announced_in == probe_epoch()) &&
+    if (!(is_current(preparation->writer) &&
+          appender_can_name(&preparation->writer->appender, preparation->file, preparation->op)) &&
         !register_call(preparation))
         return;
     struct writer *writer = preparation->writer;
@@ -212,7 +215,7 @@ static bool has_missed_latest(const struct appender *appender)
 
 void io_log_slowly(struct appender *appender, struct io_file *file, struct op op)
 {
-    struct preparation preparation = {(struct writer *)appender, file, false};
+    struct preparation preparation = {(struct writer *)appender, file, &op, false};
     /* MPI's libraries flush stdout as they are unloaded, which is not worth a file for each node.
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())

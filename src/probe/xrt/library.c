@@ -1,5 +1,6 @@
 #include "probe/xrt/library.h"
 
+#include "base/os/say.h"
 #include "probe/core/core.h"
 #include "probe/loader/binding.h"
 
@@ -97,6 +98,8 @@ static bool load(struct error *error)
         library->helpers[i] = xrt_find(helper_symbols[i]);
     read_version(library);
     request_read(&library->request);
+    debug(DEBUG_XRT, "the program uses XRT %s",
+          *library->version ? library->version : "of no known version");
 
     /* Threads race here rather than wait, since one of them may hold the loader's lock. */
     const struct xrt_library *none = NULL;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/os/environment.h"
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "base/text/text.h"
 #include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
@@ -75,6 +76,7 @@ static void read_ini(const char *path, struct xrt_settings *settings)
 {
     struct bytes text = {0};
     struct error error;
+    debug(DEBUG_XRT, "XRT's settings come from %s", path);
     if (text_read(path, LARGEST_INI, &text, &error) &&
         !ini_read_text((char *)text.data, take_setting, settings, &error) &&
         strcasestr((char *)text.data, "capture_"))

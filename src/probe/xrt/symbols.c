@@ -4,6 +4,8 @@
 #include "probe/core/core.h"
 #include "probe/xrt/observers.h"
 
+LIBRARY_MARKER(xrtDeviceOpen);
+
 #define DEFINE_STUB(stub, linker_name, shown_name, returns, observed_by, variant, ...)             \
     xrt_function stub __asm__(linker_name);                                                        \
     word stub(word a, word b, word c, word d, word e, word f, word g, word h)                      \

@@ -1,6 +1,7 @@
 #include "probe/xrt/window.h"
 
 #include "base/os/clock.h"
+#include "base/os/say.h"
 #include "base/text/text.h"
 #include "probe/xrt/buffers/window_contents.h"
 #include "probe/xrt/frames.h"
@@ -86,6 +87,9 @@ bool window_admit_frame(void)
         window_is_open() ? is_turn_due() : registry.frame_count == xrt->request.frames.start;
     if ((ends || begins) && !await_frames())
         return false;
+    if (ends || begins)
+        debug(DEBUG_XRT, "the window %s at frame %" PRIu64, ends ? "ends" : "begins",
+              registry.frame_count);
     if (ends)
         end_here();
     else if (begins)

@@ -3,6 +3,7 @@
 #include "accel/record/xrt_abi.h"
 #include "base/app/alloc.h"
 #include "base/app/files/install.h"
+#include "base/os/say.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +36,11 @@ static bool find_under(struct runtime *runtime, const char *root)
         if (find_file(runtime->folder, absolute, folders[i]) &&
             find_file(runtime->library, runtime->folder, LIBRARY)) {
             find_file(runtime->loader, runtime->folder, "ld-linux-x86-64.so.2");
+            debug(DEBUG_REPLAY, "replaying with %s", runtime->library);
             return true;
         }
     }
+    debug(DEBUG_REPLAY, "%s has no " LIBRARY, absolute);
     return false;
 }
 

@@ -1,5 +1,8 @@
 #include "replay/xrt/state.h"
 
+#include "base/os/say.h"
+
+#include <inttypes.h>
 #include <stdio.h>
 
 struct replica *replica_of(const struct player *player, uint64_t id)
@@ -20,6 +23,8 @@ void copy_text(char *to, size_t size, const char *text)
 void player_announce(struct player *player, const char *activity, const struct frame *frame)
 {
     struct shared_state *shared = player->shared;
+    if (frame)
+        debug(DEBUG_REPLAY, "%s frame %" PRIu64 " (%s)", activity, frame->number, frame->label);
     copy_text(shared->activity, sizeof shared->activity, activity);
     shared->has_frame = frame;
     if (frame) {

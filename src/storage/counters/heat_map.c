@@ -55,3 +55,15 @@ void heat_map_fold(struct heat *heat, const struct record *record, uint64_t shif
                 heat_map_bins(values, way)[bin].id;
     }
 }
+
+const struct module *heat_map_module(const char *name, size_t length)
+{
+    size_t start = strlen(HEAT_MAP_PREFIX);
+    if (length <= start || memcmp(name, HEAT_MAP_PREFIX, start) != 0)
+        return NULL;
+    for (const struct module *module = NULL; (module = module_after(module));)
+        if (strlen(module_trace_name(module)) == length - start &&
+            memcmp(name + start, module_trace_name(module), length - start) == 0)
+            return module;
+    return NULL;
+}

@@ -4,6 +4,8 @@
 #include "storage/counters/record.h"
 #include "storage/record/heat.h"
 
+#define HEAT_MAP_PREFIX "heatmap:"
+
 enum heat_map_word {
     HEAT_MAP_WIDTH, /* in seconds */
     HEAT_MAP_BIN_COUNT,
@@ -28,3 +30,6 @@ size_t heat_map_unpack(const struct io_job *job, const struct entry *entry,
 /* Adds a record to `heat`, which already covers its time, `shift` later. Each bin goes where its
  * middle is. */
 void heat_map_fold(struct heat *heat, const struct record *record, uint64_t shift);
+
+/* The module whose heat map has this name, or NULL. */
+const struct module *heat_map_module(const char *name, size_t length);

@@ -83,7 +83,7 @@ void io_job_free(struct io_job *job)
 {
     if (job->close)
         job->close(job);
-    for (size_t id = 0; id < MODULE_COUNT; id++)
+    for (size_t id = 0; id < MAX_MODULES; id++)
         free(job->entries[id].items);
     free(job->mounts);
     free(job->files);

@@ -13,8 +13,8 @@ struct job_file {
     const char *name; /* NULL if the input has none */
     uint64_t *object; /* OBJECT_FACTS words, for one of DAOS's in a recording */
     uint32_t block_size;
-    uint32_t position;    /* among the job's files */
-    uint8_t reduced_apis; /* a bit for each under which the ranks gave up their own tallies */
+    uint32_t position;        /* among the job's files */
+    uint32_t reduced_modules; /* a bit for each under which the ranks gave up their own tallies */
 };
 
 /* What one thread, or one rank, did to one file under one module. */
@@ -72,7 +72,7 @@ struct io_job {
 
     struct job_file **files;
     size_t file_count;
-    struct entries entries[MODULE_COUNT];
+    struct entries entries[MAX_MODULES];
     struct foreign_module *foreign_modules;
     size_t foreign_module_count;
 

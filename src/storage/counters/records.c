@@ -39,6 +39,7 @@ static void fill_record(struct workspace *work, const struct tally *tally,
         switch (counter->rule) {
         // clang-format off
         case RULE_VARIANT:             integer = tally->fields[TALLY_VARIANTS + i]; break;
+        case RULE_UNKNOWN:             integer = UINT64_MAX; break;
         case RULE_OBJECT:              integer = object[field]; break;
         case RULE_OBJECT_TYPE:         integer = object[OBJECT_HIGH] >> OBJECT_TYPE_SHIFT; break;
         case RULE_OPENS:               integer = tally_opens(tally); break;

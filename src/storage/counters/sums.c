@@ -31,7 +31,7 @@ struct sums sums_of_tally(const struct entry *entry)
         [SUM_INLINE_BYTES] = fields[TALLY_INLINE_BYTES],
         [SUM_MALFORMED] = !is_whole,
     }};
-    for (size_t kind = 0; kind < OP_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < TALLY_BYTES; kind++)
         sums.of[SUM_CALLS] += fields[TALLY_CALLS + kind];
     for (size_t way = 0; way < DIRECTIONS; way++) {
         sums.of[SUM_TRANSFERS + way] = fields[TALLY_CALLS + way];
@@ -76,7 +76,7 @@ struct sums sums_of_record(const struct record *record)
 /* HDF5 and PnetCDF work through MPI-IO or POSIX, MPI-IO through POSIX or DFS, and DFS through
  * DAOS's objects. A log does not say which calls those were, so the lowest layer gives the bytes
  * and calls, and MPI-IO, which also waits for other ranks, gives the time. */
-struct sums sums_over_modules(const struct sums by_module[MODULE_COUNT])
+struct sums sums_over_modules(const struct sums by_module[DARSHAN_MODULES])
 {
     struct sums total = by_module[MODULE_POSIX];
     for (size_t i = 0; i < SUM_FIELDS; i++)
@@ -92,7 +92,7 @@ struct sums sums_over_modules(const struct sums by_module[MODULE_COUNT])
 
 struct logged_rank {
     int64_t rank;
-    struct sums by_module[MODULE_COUNT];
+    struct sums by_module[DARSHAN_MODULES];
 };
 
 static void add_to_rank(const struct record *record, void *ranks)

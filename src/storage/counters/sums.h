@@ -45,7 +45,7 @@ static inline void sums_add(struct sums *sums, const struct sums *more)
 }
 
 /* Of a log, so that no byte counts twice, though one API may work through another. */
-struct sums sums_over_modules(const struct sums by_module[MODULE_COUNT]);
+struct sums sums_over_modules(const struct sums by_module[DARSHAN_MODULES]);
 
 /* In order, each rank that has records of its own; SHARED_RANK has those of all ranks together. */
 void each_logged_rank(const struct io_job *job,

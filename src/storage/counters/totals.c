@@ -113,6 +113,7 @@ static void merge_counter(struct totals *totals, const struct record *record, si
     case RULE_MAX:
         sum->integer = value.integer > sum->integer ? value.integer : sum->integer;
         break;
+    case RULE_UNKNOWN:
     case RULE_LAST:
     case RULE_ID:
     case RULE_OBJECT:

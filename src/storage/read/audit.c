@@ -1,5 +1,6 @@
 #include "storage/read/audit.h"
 
+#include "storage/read/captured.h"
 #include "storage/read/ops.h"
 #include "storage/read/phases.h"
 
@@ -23,7 +24,7 @@ static void ignore_phase(const struct phase *phase, void *context)
     (void)context;
 }
 
-uint64_t io_audit(struct io_job *job, const struct sums by_module[MODULE_COUNT])
+uint64_t io_audit(struct io_job *job, const struct sums by_module[MAX_MODULES])
 {
     struct recount recount = {0};
     struct error error;
@@ -31,12 +32,12 @@ uint64_t io_audit(struct io_job *job, const struct sums by_module[MODULE_COUNT])
         messages_add(job->damage, "%s", error.text);
     each_phase(job, ignore_phase, NULL);
     struct sums counted = {0};
-    for (size_t id = 0; id < MODULE_COUNT; id++)
+    for (size_t id = 0; id < MAX_MODULES; id++)
         sums_add(&counted, &by_module[id]);
     bool bytes_differ = job->traced_count == job->op_count &&
                         memcmp(recount.bytes, &counted.of[SUM_BYTES], sizeof recount.bytes) != 0;
     if (job->capture && job->damage->count == 0 &&
-        (recount.ops != job->traced_count || bytes_differ))
+        (recount.ops + job->capture->unknown_ops != job->traced_count || bytes_differ))
         messages_add(job->damage,
                      "%s: the trace (%" PRIu64 " operations) and the counters (%" PRIu64
                      ") disagree",

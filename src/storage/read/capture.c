@@ -21,7 +21,8 @@ struct reading {
     struct io_job *job;
     struct captured_stream *stream, *root; /* the latter has the shared tallies, if any has */
     struct bytes content;
-    struct heat heats[API_COUNT]; /* of the current rank */
+    struct heat heats[MAX_MODULES]; /* of the current rank */
+    struct sums unknown;            /* of the APIs that have no module */
     uint64_t untraced[TRACE_STATES];
     bool has_marks;
 };
@@ -29,21 +30,25 @@ struct reading {
 static bool expect_name(struct reading *reading, const uint64_t *fields, struct cursor name)
 {
     idmap_prefetch(&reading->job->files_by_id, record_id_of(name.at, name.left));
-    return name.left > 0 || fields[NAME_IN_ROOT];
+    return name.left > 0 || fields[NAME_IN_ROOT] || fields[NAME_KIND] != NAMES_FILE;
 }
 
 static bool take_name(struct reading *reading, const uint64_t *fields, struct cursor name)
 {
+    if (fields[NAME_KIND] != NAMES_FILE) {
+        capture_declare(reading->job, reading->stream, fields, name);
+        return true;
+    }
     if (name.left == 0) {
         if (reading->root)
-            *capture_file_slot(reading->job, reading->stream, fields[NAME_FILE]) =
+            *capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]) =
                 capture_file(reading->job, reading->root, fields[NAME_IN_ROOT]);
         return true;
     }
     struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
                                              (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
-    *capture_file_slot(reading->job, reading->stream, fields[NAME_FILE]) = file;
+    *capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]) = file;
     return true;
 }
 
@@ -66,12 +71,12 @@ static bool take_summary(struct reading *reading, struct cursor packed)
     return true;
 }
 
-static bool take_heat(struct reading *reading, enum io_api api, struct cursor packed)
+static bool take_heat(struct reading *reading, const struct module *module, struct cursor packed)
 {
     struct heat heat;
     if (!heat_unpack(&heat, packed))
         return false;
-    heat_add(&reading->heats[api], &heat, (uint64_t)reading->stream->shift,
+    heat_add(&reading->heats[module->id], &heat, (uint64_t)reading->stream->shift,
              reading->job->end_date - reading->job->start_date);
     return true;
 }
@@ -84,18 +89,29 @@ static void add_progress(uint64_t progress[PROGRESS_WIDTH], struct sums sums)
         progress[PROGRESS_BYTES + way] += sums.of[SUM_BYTES + way];
 }
 
+static struct sums sums_of_packed(struct cursor packed)
+{
+    return sums_of_tally(&(struct entry){.data = (void *)packed.at, .size = (uint32_t)packed.left});
+}
+
+static bool take_unknown(struct reading *reading, struct cursor packed)
+{
+    struct sums sums = sums_of_packed(packed);
+    sums_add(&reading->unknown, &sums);
+    return true;
+}
+
 static bool take_share(struct reading *reading, struct cursor packed)
 {
-    struct sums sums =
-        sums_of_tally(&(struct entry){.data = (void *)packed.at, .size = (uint32_t)packed.left});
+    struct sums sums = sums_of_packed(packed);
     sums_add(&reading->stream->share, &sums);
     add_progress(reading->stream->progress, sums);
     return !sums.of[SUM_MALFORMED];
 }
 
-static struct entry *add_tally(struct io_job *job, enum io_api api)
+static struct entry *add_tally(struct io_job *job, const struct module *module)
 {
-    struct entries *entries = &job->entries[module_of_api(api)->id];
+    struct entries *entries = &job->entries[module->id];
     entries->are_tallies = true;
     return APPEND(entries->items, entries->count);
 }
@@ -125,19 +141,19 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     if (api == API_JOURNAL || api == API_SHARE)
         return (api == API_JOURNAL ? take_summary : take_share)(reading, packed);
     bool is_nested = api & TALLIED_AS_NESTED;
-    api &= ~(uint64_t)TALLIED_AS_NESTED;
-    if (api >= API_COUNT)
-        return true; /* a later version's */
+    const struct module *module = capture_module(reading->stream, api_tallied_as(api));
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
-        return take_heat(reading, api, packed);
+        return !module || take_heat(reading, module, packed);
+    if (!module)
+        return take_unknown(reading, packed);
     struct io_job *job = reading->job;
     struct captured_stream *stream = reading->stream;
     struct job_file *file = capture_file(job, stream, fields[TALLY_ROW_FILE]);
     /* After a kill amid the gathering, a stream may be here both as it was and reduced. */
-    if (file->reduced_apis >> api & 1 && stream->stream->ending.kind == ENDING_GATHERED)
+    if (file->reduced_modules >> module->id & 1 && stream->stream->ending.kind == ENDING_GATHERED)
         return is_nested || take_share(reading, packed);
     extend_to_last_call(reading, packed);
-    struct entry *entry = add_tally(job, api);
+    struct entry *entry = add_tally(job, module);
     *entry = (struct entry){file,
                             pool_copy(&job->pool, packed.at, packed.left),
                             stream->shift,
@@ -153,19 +169,20 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
 static bool take_shared(struct reading *reading, const uint64_t *fields, struct cursor packed)
 {
     struct io_job *job = reading->job;
-    uint64_t api = fields[SHARED_API] & ~(uint64_t)TALLIED_AS_NESTED;
-    if (api >= API_COUNT)
-        return true;
+    const struct module *module =
+        capture_module(reading->stream, api_tallied_as(fields[SHARED_API]));
+    if (!module)
+        return take_unknown(reading, packed);
     struct job_file *file = capture_file(job, reading->stream, fields[SHARED_FILE]);
     struct rank_comparison *ranks = pool_take(&job->pool, sizeof *ranks + packed.left);
     memcpy(ranks, fields + SHARED_RANKS, sizeof *ranks);
-    file->reduced_apis |= 1 << api;
-    *add_tally(job, api) = (struct entry){file,
-                                          memcpy(ranks + 1, packed.at, packed.left),
-                                          (int64_t)(0 - job->start_date),
-                                          (uint32_t)packed.left,
-                                          SHARED_RANK,
-                                          .is_nested = fields[SHARED_API] & TALLIED_AS_NESTED};
+    file->reduced_modules |= 1U << module->id;
+    *add_tally(job, module) = (struct entry){file,
+                                             memcpy(ranks + 1, packed.at, packed.left),
+                                             (int64_t)(0 - job->start_date),
+                                             (uint32_t)packed.left,
+                                             SHARED_RANK,
+                                             .is_nested = fields[SHARED_API] & TALLIED_AS_NESTED};
     return true;
 }
 
@@ -180,6 +197,9 @@ static bool take_rows(struct reading *reading, size_t width,
     struct table_reader table;
     uint64_t fields[TABLE_MAX_WIDTH];
     bool ok = table_open(&table, cursor_over(reading->content.data, reading->content.size));
+    if (ok && table.width > width)
+        messages_add(&reading->job->gaps,
+                     "some storage tables have more fields: " NEEDS_LATER_WEFT);
     for (struct cursor tail; table_next(&table, fields, width, &tail);)
         ok = take(reading, fields, tail) && ok;
     return ok && !table.failed;
@@ -248,19 +268,19 @@ static void read_stream(struct reading *reading)
 
 static void end_rank(struct reading *reading)
 {
-    for (size_t api = 0; api < API_COUNT; api++) {
-        if (reading->heats[api].used == 0)
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        struct heat *heat = &reading->heats[module->id];
+        if (heat->used == 0)
             continue;
-        char name[32];
+        char name[64];
         size_t length =
-            (size_t)(stpcpy(stpcpy(name, "heatmap:"), module_trace_name(module_of_api(api))) -
-                     name);
-        if (!heat_is_blank(&reading->heats[api]))
+            (size_t)(stpcpy(stpcpy(name, HEAT_MAP_PREFIX), module_trace_name(module)) - name);
+        if (!heat_is_blank(heat))
             heat_map_add_packed(
                 reading->job,
                 io_job_file_with(reading->job, record_id_of(name, length), name, length),
-                reading->stream->rank, &reading->heats[api]);
-        reading->heats[api] = (struct heat){0};
+                reading->stream->rank, heat);
+        *heat = (struct heat){0};
     }
 }
 
@@ -327,6 +347,16 @@ static void state_choices(struct reading *reading)
                          count_text(job->op_count, "storage operation").text, causes[state]);
 }
 
+static void state_unknown(struct io_job *job, const uint64_t sums[SUM_FIELDS])
+{
+    if (sums[SUM_CALLS])
+        messages_add(
+            &job->gaps,
+            "%s of an unknown API, which read %s and wrote %s, are left out: " NEEDS_LATER_WEFT,
+            count_text(sums[SUM_CALLS], "call").text, size_text(sums[SUM_BYTES + OP_READ]).text,
+            size_text(sums[SUM_BYTES + OP_WRITE]).text);
+}
+
 static int compare_streams(const void *left, const void *right)
 {
     const struct captured_stream *a = left, *b = right;
@@ -366,8 +396,10 @@ static void gather_streams(struct io_job *job)
 
 static void close_capture(struct io_job *job)
 {
-    for (size_t i = 0; i < job->capture->stream_count; i++)
+    for (size_t i = 0; i < job->capture->stream_count; i++) {
         idmap_free(&job->capture->streams[i].file_pages);
+        free(job->capture->streams[i].symbols);
+    }
     free(job->capture->streams);
     free(job->capture->processes);
     idmap_free(&job->capture->hosts);
@@ -401,8 +433,10 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
         job->incomplete |= 1 << MODULE_DXT_POSIX;
     objects_complete_paths(job);
     state_choices(reading);
-    for (size_t api = 0; api < API_COUNT; api++)
-        io_job_group_by_file(job, &job->entries[module_of_api(api)->id]);
+    state_unknown(job, reading->unknown.of);
+    for (size_t id = 0; id < MAX_MODULES; id++)
+        if (job->entries[id].are_tallies)
+            io_job_group_by_file(job, &job->entries[id]);
     bytes_free(&reading->content);
     free(reading);
 }

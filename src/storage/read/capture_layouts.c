@@ -9,7 +9,7 @@ static void take_layout(struct io_job *job, struct job_file *file, int64_t rank,
                         const struct bytes *record, struct idmap *positions)
 {
     struct entries *entries = &job->entries[MODULE_LUSTRE];
-    rank = file->reduced_apis >> API_POSIX & 1 ? SHARED_RANK : rank;
+    rank = file->reduced_modules >> MODULE_POSIX & 1 ? SHARED_RANK : rank;
     uint64_t key = (uint64_t)file->position << 32 | (uint32_t)rank;
     uintptr_t earlier = (uintptr_t)idmap_get(positions, key);
     const struct entry *entry =

@@ -68,8 +68,10 @@ static bool refill(struct merge *merge, struct source *source)
         const struct chunk *chunk = source->next_chunk++;
         if (!capture_load(capture, chunk, &merge->content))
             continue;
-        source->count = trace_decode(cursor_over(merge->content.data, merge->content.size),
-                                     &merge->workspace, merge->decoded);
+        struct cursor content = cursor_over(merge->content.data, merge->content.size);
+        source->count = trace_decode(content, &merge->workspace, merge->decoded);
+        if (source->count > 0 && trace_has_unknown_columns(content))
+            messages_add(&merge->job->gaps, "the trace has more columns: " NEEDS_LATER_WEFT);
         if (source->count == 0)
             capture_note_malformed(capture, chunk);
     }
@@ -80,10 +82,35 @@ static bool refill(struct merge *merge, struct source *source)
     return true;
 }
 
+static void give_op(struct io_job *job, const struct source *source, const struct op *op,
+                    op_taker *take, void *context)
+{
+    struct captured_stream *stream = source->stream;
+    const struct module *module = capture_module(stream, op->api);
+    job->capture->unknown_ops += !module;
+    if (!module)
+        return;
+    struct traced_op traced = {
+        *op,
+        module,
+        capture_file(job, stream, op->file),
+        stream->rank,
+        source->pid,
+        op->thread,
+        op->parent ? capture_module(stream, op->parent - 1) : NULL,
+        has_two_names(op) && op->length ? capture_file(job, stream, op->length) : NULL,
+        capture_symbol(stream, op->function),
+        capture_symbol(stream, op->site)};
+    traced.op.start = job_time(stream, op->start);
+    traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
+    take(&traced, context);
+}
+
 void capture_each_op(struct io_job *job, op_taker *take, void *context)
 {
     struct merge *merge = xcalloc(1, sizeof *merge);
     merge->job = job;
+    job->capture->unknown_ops = 0;
     for (size_t i = 0; i < job->capture->stream_count; i++)
         add_sources(merge, &job->capture->streams[i]);
     for (size_t i = merge->source_count; i-- > 0;)
@@ -91,18 +118,8 @@ void capture_each_op(struct io_job *job, op_taker *take, void *context)
     while (merge->source_count > 0) {
         struct source *source = merge->sources;
         struct captured_stream *stream = source->stream;
-        const struct op *op = source->ops ? &source->ops[source->position++] : NULL;
-        if (op && op->api < API_COUNT) {
-            struct traced_op traced = {*op,
-                                       module_of_api(op->api),
-                                       capture_file(job, stream, op->file),
-                                       stream->rank,
-                                       source->pid,
-                                       op->thread};
-            traced.op.start = job_time(stream, op->start);
-            traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
-            take(&traced, context);
-        }
+        if (source->ops)
+            give_op(job, source, &source->ops[source->position++], take, context);
         if ((source->ops && source->position < source->count) || refill(merge, source)) {
             source->time = job_time(stream, source->ops[source->position].end);
         } else {

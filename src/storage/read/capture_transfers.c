@@ -35,7 +35,7 @@ struct batch {
 
 struct regrouping {
     struct io_job *job;
-    struct idmap groups_by_key[API_COUNT];
+    struct idmap groups_by_key[MAX_MODULES];
     struct counted_group **groups;
     size_t group_count;
     struct pool pool;
@@ -51,14 +51,14 @@ static struct counted_group *group_of(struct regrouping *work, const struct trac
     if (!is_transfer(op) || (op->flags & OP_IS_INLINE && op->length == 0))
         return NULL;
     uint64_t key = (uint64_t)traced->file->position << 32 | (uint64_t)traced->rank;
-    struct counted_group *counted = idmap_get(&work->groups_by_key[op->api], key);
+    struct counted_group *counted = idmap_get(&work->groups_by_key[traced->module->id], key);
     if (counted)
         return counted;
     const char *host = idmap_get(&work->job->capture->hosts, (uint64_t)traced->rank);
     counted = pool_take(&work->pool, sizeof *counted);
-    counted->group = (struct transfer_group){
-        module_of_api(op->api), traced->file, traced->rank, host ? host : "", {0}};
-    require_memory(idmap_put(&work->groups_by_key[op->api], key, counted));
+    counted->group =
+        (struct transfer_group){traced->module, traced->file, traced->rank, host ? host : "", {0}};
+    require_memory(idmap_put(&work->groups_by_key[traced->module->id], key, counted));
     return *APPEND(work->groups, work->group_count) = counted;
 }
 
@@ -187,8 +187,8 @@ bool capture_each_transfer(struct io_job *job, const struct transfer_observer *o
 
     if (work.fd >= 0)
         close(work.fd);
-    for (size_t api = 0; api < API_COUNT; api++)
-        idmap_free(&work.groups_by_key[api]);
+    for (size_t id = 0; id < MAX_MODULES; id++)
+        idmap_free(&work.groups_by_key[id]);
     free(work.groups);
     free(work.ordered);
     free(work.batches);

@@ -1,6 +1,7 @@
 #include "storage/read/captured.h"
 
 #include "base/app/alloc.h"
+#include "storage/counters/declaration.h"
 #include "storage/record/record_id.h"
 #include "store/read/stream.h"
 
@@ -45,4 +46,46 @@ struct job_file *capture_file(struct io_job *job, struct captured_stream *stream
     size_t length = (size_t)snprintf(name, sizeof name, "<lost name %" PRIu64 " of %s>", number,
                                      stream_name(stream->stream).text);
     return *slot = io_job_file_with(job, record_id_of(name, length), name, length);
+}
+
+const struct module *capture_module(const struct captured_stream *stream, uint64_t api)
+{
+    if (api < FIXED_APIS)
+        return module_of_fixed_api(api);
+    return api < MAX_APIS && stream->declared ? stream->declared[api] : NULL;
+}
+
+const char *capture_symbol(const struct captured_stream *stream, uint64_t number)
+{
+    return number - 1 < stream->symbol_count ? stream->symbols[number - 1] : NULL;
+}
+
+static void declare_api(struct io_job *job, struct captured_stream *stream, uint64_t api,
+                        struct cursor description)
+{
+    if (api < FIXED_APIS || api >= MAX_APIS)
+        return;
+    if (!stream->declared)
+        stream->declared = pool_take(&job->pool, MAX_APIS * sizeof(struct module *));
+    const struct module *module = stream->declared[api] = module_of_description(description);
+    for (size_t i = 0; module && i < module->count; i++)
+        if (module->counters[i].rule == RULE_UNKNOWN)
+            messages_add(&job->gaps, "the counter %s is -1: " NEEDS_LATER_WEFT,
+                         module->counters[i].name);
+}
+
+void capture_declare(struct io_job *job, struct captured_stream *stream, const uint64_t fields[],
+                     struct cursor tail)
+{
+    uint64_t number = fields[NAME_NUMBER];
+    if (fields[NAME_KIND] == NAMES_API) {
+        declare_api(job, stream, number, tail);
+    } else if (fields[NAME_KIND] >= NAME_KINDS) {
+        messages_add(&job->gaps, "names of kind %" PRIu64 " are not shown: " NEEDS_LATER_WEFT,
+                     fields[NAME_KIND]);
+    } else if (number > 0 && number <= UINT16_MAX) {
+        while (stream->symbol_count < number)
+            *APPEND(stream->symbols, stream->symbol_count) = NULL;
+        stream->symbols[number - 1] = pool_copy(&job->pool, tail.at, tail.left);
+    }
 }

@@ -14,6 +14,9 @@ struct captured_stream {
     size_t process; /* its position in the job */
     int64_t shift;  /* from its clock to the job's */
     struct job_file *first_files[FILES_IN_PAGE];
+    const struct module **declared; /* by API; NULL until it declares one that is not fixed */
+    const char **symbols;           /* by number */
+    size_t symbol_count;
     struct idmap file_pages;           /* by the numbers that the process gave them */
     struct sums share;                 /* of the tallies that it gave up to be reduced */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */
@@ -25,8 +28,9 @@ struct capture {
     size_t stream_count;
     const struct process **processes; /* by position */
     size_t process_count;
-    struct idmap hosts; /* by rank */
-    size_t number;      /* of the job */
+    struct idmap hosts;   /* by rank */
+    uint64_t unknown_ops; /* of APIs with no module, in the latest pass over the trace */
+    size_t number;        /* of the job */
 };
 
 /* Where the file is kept that the process gave this number. */
@@ -34,6 +38,13 @@ struct job_file **capture_file_slot(struct io_job *job, struct captured_stream *
                                     uint64_t number);
 /* A file whose name was lost gets one that says so. */
 struct job_file *capture_file(struct io_job *job, struct captured_stream *stream, uint64_t number);
+
+/* Each is NULL if the stream has not said, or not in a way that this version knows. */
+const struct module *capture_module(const struct captured_stream *stream, uint64_t api);
+const char *capture_symbol(const struct captured_stream *stream, uint64_t number);
+/* Takes a row of names that is no file's. */
+void capture_declare(struct io_job *job, struct captured_stream *stream, const uint64_t fields[],
+                     struct cursor tail);
 
 /* Loads a chunk, or adds it to the damage. */
 bool capture_load(struct capture *capture, const struct chunk *chunk, struct bytes *content);

@@ -117,7 +117,7 @@ void storage_changes_finish(struct storage_changes *changes, const struct tolera
 void storage_changes_free(struct storage_changes *changes)
 {
     for (size_t side = 0; side < 2; side++)
-        for (size_t id = 0; id < MODULE_COUNT; id++)
+        for (size_t id = 0; id < MAX_MODULES; id++)
             module_sums_free(&changes->modules[side][id]);
     top_k_free(&changes->files);
     idmap_free(&changes->by_key);

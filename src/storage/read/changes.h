@@ -31,8 +31,8 @@ struct storage_changes {
     bool is_same;       /* in all but times */
     bool are_counts_tolerated, are_times_tolerated;
 
-    struct module_sums modules[2][MODULE_COUNT];
-    uint64_t failures[2][MODULE_COUNT];
+    struct module_sums modules[2][MAX_MODULES];
+    uint64_t failures[2][MAX_MODULES];
     struct idmap by_key;
     struct file_change **all_files;
     size_t file_count;

@@ -16,7 +16,7 @@ typedef void file_taker(const struct file_sums *file, void *context);
 
 /* What one job did, besides. */
 struct job_sums {
-    struct sums by_module[MODULE_COUNT];
+    struct sums by_module[MAX_MODULES];
     struct sums total, *by_process; /* in which no byte counts twice */
     uint64_t file_count;            /* a name that was only looked for is no file */
 };

@@ -9,6 +9,10 @@ struct traced_op {
     const struct job_file *file;
     int64_t rank;
     uint64_t pid, thread; /* 0 if unknown */
+    /* Each is NULL if there is none, or it is not known. */
+    const struct module *parent;
+    const struct job_file *other_file;
+    const char *function, *site;
 };
 
 typedef void op_taker(const struct traced_op *op, void *context);

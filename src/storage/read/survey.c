@@ -238,7 +238,7 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                     survey->latest.total,
                                     .number = number,
                                     .metadata = kept_metadata(survey, job)};
-    for (size_t id = 0; id < MODULE_COUNT; id++) {
+    for (size_t id = 0; id < MAX_MODULES; id++) {
         summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
         sums_add(&survey->by_module[id], &survey->latest.by_module[id]);
     }

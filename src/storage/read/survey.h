@@ -39,8 +39,8 @@ struct io_survey {
     size_t job_count;
     struct job_sums latest; /* of the job that was added last */
 
-    struct sums total, by_module[MODULE_COUNT];
-    uint64_t modules, file_count, files_by_module[MODULE_COUNT];
+    struct sums total, by_module[MAX_MODULES];
+    uint64_t modules, file_count, files_by_module[MAX_MODULES];
     uint64_t op_count, traced_count;
     struct file_sums busiest[BUSIEST_FILES]; /* by time */
     size_t busiest_count;

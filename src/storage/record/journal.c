@@ -59,8 +59,8 @@ static struct group *group_for(struct drain *drain, uint32_t file, uint8_t api, 
 
 void drain_begin(struct drain *drain, const struct journal *journal, size_t count)
 {
-    size_t slots = 4 * API_COUNT;
-    while (slots & (slots - 1) || slots < 2 * (count + API_COUNT))
+    size_t slots = 2 * MAX_APIS;
+    while (slots & (slots - 1) || slots < 2 * (count + MAX_APIS))
         slots += slots & -slots;
     memset(drain->slots, 0, slots * sizeof *drain->slots);
     drain->journal = journal;
@@ -74,13 +74,13 @@ void drain_begin(struct drain *drain, const struct journal *journal, size_t coun
                tallied_api(&ops[end]) == tallied_api(&ops[start]))
             end++;
         drain->runs[run] = (struct run){start, end - start, 0};
-        if (ops[start].api >= API_COUNT || ops[start].file == HEAT_FILE)
+        if (ops[start].api >= MAX_APIS || ops[start].file == HEAT_FILE)
             continue; /* the program wrote over its spool */
         struct group *group = group_for(drain, ops[start].file, tallied_api(&ops[start]), run);
         if (group->last_run != run)
             drain->runs[group->last_run].next = run;
         else
-            group_for(drain, HEAT_FILE, ops[start].api, 0);
+            group_for(drain, HEAT_FILE, tallied_as(ops[start].api, false), 0);
         group->last_run = run;
     }
 }
@@ -113,7 +113,7 @@ size_t drain_fold(struct drain *drain, const struct group *group, const struct h
     if (group->file == HEAT_FILE) {
         if (!row || !heat_unpack(&drain->heat, packed))
             drain->heat = (struct heat){.origin = drain->journal->origin};
-        heat_fold(&drain->heat, group->api, ops, drain->count);
+        heat_fold(&drain->heat, api_tallied_as(group->api), ops, drain->count);
         return (size_t)(heat_pack(&drain->heat, drain->packed) - drain->packed);
     }
     if (!row || !tally_unpack(&drain->tally, packed))

@@ -108,7 +108,7 @@ struct drain {
     struct op gathered[GATHERED_OPS];
     uint8_t packed[PACKED_BOUND];
     uint16_t slots[4 * JOURNAL_OPS]; /* 1 + a position in `groups` */
-    struct group groups[JOURNAL_OPS + API_COUNT];
+    struct group groups[JOURNAL_OPS + MAX_APIS];
     struct run {
         uint16_t start, count, next;
     } runs[JOURNAL_OPS];

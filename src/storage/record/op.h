@@ -18,13 +18,15 @@ enum {
     CHUNK_IO_SHARED = 39,
 };
 
+/* A stream says which API each number stands for. These five have theirs in every stream. */
 enum io_api {
     API_POSIX = 0,
     API_STDIO = 1,
     API_DFS = 2,
     API_DAOS = 3,
     API_MPIIO = 4,
-    API_COUNT,
+    FIXED_APIS,
+    MAX_APIS = 32,
 };
 
 enum op_kind {
@@ -38,7 +40,7 @@ enum op_kind {
     OP_FSYNC = 7,
     OP_FDSYNC = 8,
     OP_FLUSH = 9,
-    OP_DUP = 10,
+    OP_DUP = 10, /* `offset` holds the new handle */
     OP_FILENO = 11,
     OP_FDOPEN = 12,
     OP_TRUNCATE = 13,
@@ -87,6 +89,9 @@ struct op {
     uint8_t parent; /* 1 + the API of the call that made this one, if any */
     /* Numbers among the thread's calls, or 0. Only a call that may be a parent has one. */
     uint32_t call, parent_call;
+    uint32_t handle; /* 1 + a descriptor, or whatever its API tells open files apart by; or 0 */
+    /* What was called, and from where, as the numbers of symbols; or 0. */
+    uint16_t function, site;
 };
 
 enum {
@@ -94,12 +99,29 @@ enum {
     /* An API's operations are tallied apart when a recorded call made them, so that a total can
      * leave them out. */
     TALLIED_AS_NESTED = 8,
-    TALLIED_APIS = 2 * TALLIED_AS_NESTED,
+    TALLIED_APIS = 2 * MAX_APIS,
 };
+
+/* The bit for nesting lies amid those of the API, where format 1 has it. */
+static inline uint8_t tallied_as(unsigned api, bool is_nested)
+{
+    return (uint8_t)(api % 8 | (is_nested ? TALLIED_AS_NESTED : 0) | api / 8 << 4);
+}
+
+static inline uint64_t api_tallied_as(uint64_t tallied)
+{
+    return tallied % 8 | tallied >> 4 << 3;
+}
 
 static inline uint8_t tallied_api(const struct op *op)
 {
-    return op->api | (op->parent_call ? TALLIED_AS_NESTED : 0);
+    return tallied_as(op->api, op->parent_call);
+}
+
+/* Then `length` holds the number of the call's other file, or 0. */
+static inline bool has_two_names(const struct op *op)
+{
+    return op->kind == OP_RENAME_FROM || op->kind == OP_RENAME_TO || op->kind == OP_LINK;
 }
 
 static inline bool is_transfer(const struct op *op)
@@ -107,12 +129,21 @@ static inline bool is_transfer(const struct op *op)
     return op->kind < DIRECTIONS && !op->error && !(op->flags & OP_IS_UNFINISHED);
 }
 
-/* A row of CHUNK_IO_NAMES; its tail is the name. A name in angle brackets is no path. */
+/* A row of CHUNK_IO_NAMES says what a number stands for. */
 enum name_field {
-    NAME_FILE,
-    NAME_BLOCK_SIZE,
-    NAME_IN_ROOT, /* in place of a name: its number in rank 0's gathered stream */
+    NAME_NUMBER,
+    NAME_BLOCK_SIZE, /* of a file; for an API, its layer */
+    NAME_IN_ROOT,    /* in place of a file's name: its number in rank 0's gathered stream */
+    NAME_KIND,
     NAME_WIDTH,
+};
+
+enum name_kind {
+    NAMES_FILE = 0,     /* the tail is its name, which in angle brackets is no path */
+    NAMES_API = 1,      /* the tail is as api_describe writes it */
+    NAMES_FUNCTION = 2, /* these two are symbols, and share their numbers */
+    NAMES_SITE = 3,
+    NAME_KINDS,
 };
 
 /* What a DAOS object is, as words. A DFS file and its object are one. */

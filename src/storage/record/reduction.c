@@ -14,6 +14,7 @@ enum {
 /* One file under one API. */
 struct shared_tally {
     struct local_file *file;
+    struct shared_tally *next; /* of the same file */
     uint8_t api;
     bool has_success, is_shared;
     struct rank_comparison ranks;
@@ -22,7 +23,7 @@ struct shared_tally {
 
 struct local_file {
     uint64_t id, number, number_in_root; /* the last is 0 unless some tally is shared */
-    struct shared_tally *apis[API_COUNT];
+    struct shared_tally *tallies;
 };
 
 typedef void row_taker(struct reduction *work, uint16_t kind, uint64_t fields[],
@@ -84,13 +85,16 @@ static void add_file(struct reduction *work, uint64_t number, uint64_t id)
 /* NULL for a row that is no file's tally. */
 static struct shared_tally *tally_of_row(struct reduction *work, const uint64_t fields[])
 {
-    uint64_t api = fields[TALLY_ROW_API] & ~(uint64_t)TALLIED_AS_NESTED;
+    uint64_t api = api_tallied_as(fields[TALLY_ROW_API]);
     struct local_file *file = idmap_get(&work->files, fields[TALLY_ROW_FILE]);
-    if (!file || api >= API_COUNT)
+    if (!file || api >= MAX_APIS)
         return NULL;
-    if (!file->apis[api] && (file->apis[api] = allocate(work, sizeof **file->apis)))
-        *file->apis[api] = (struct shared_tally){file, .api = (uint8_t)api};
-    return file->apis[api];
+    struct shared_tally **place = &file->tallies;
+    while (*place && (*place)->api != api)
+        place = &(*place)->next;
+    if (!*place && (*place = allocate(work, sizeof **place)))
+        **place = (struct shared_tally){file, .api = (uint8_t)api};
+    return *place;
 }
 
 /* The users of io_uring must stay known by process. */
@@ -98,9 +102,9 @@ static void survey_row(struct reduction *work, uint16_t kind, uint64_t fields[],
 {
     if (kind == CHUNK_IO_OBJECTS)
         add_file(work, fields[OBJECT_FILE], fields[OBJECT_ID]);
-    if (kind == CHUNK_IO_NAMES &&
+    if (kind == CHUNK_IO_NAMES && fields[NAME_KIND] == NAMES_FILE &&
         (tail.left != strlen(RING_NAME) || memcmp(tail.at, RING_NAME, tail.left) != 0))
-        add_file(work, fields[NAME_FILE], record_id_of(tail.at, tail.left));
+        add_file(work, fields[NAME_NUMBER], record_id_of(tail.at, tail.left));
     struct shared_tally *tally = kind == CHUNK_IO_TALLIES ? tally_of_row(work, fields) : NULL;
     if (tally && !tally->has_success) {
         tally_clear(&work->tally);
@@ -145,11 +149,9 @@ void reduction_list_keys(struct reduction *work)
     if (!survey(work))
         return;
     for (const struct local_file *file; (file = idmap_next(&work->files, &position));) {
-        for (size_t api = 0; api < API_COUNT; api++) {
-            if (!file->apis[api])
-                continue;
-            put(work, &work->by_key, key_of(file->apis[api]), file->apis[api]);
-            bytes_append_uint(&work->keys, key_of(file->apis[api]), WORD);
+        for (struct shared_tally *tally = file->tallies; tally; tally = tally->next) {
+            put(work, &work->by_key, key_of(tally), tally);
+            bytes_append_uint(&work->keys, key_of(tally), WORD);
         }
     }
 }
@@ -261,8 +263,8 @@ static void stage_share(struct reduction *work)
 
 static bool is_wholly_shared(const struct local_file *file)
 {
-    for (size_t api = 0; api < API_COUNT; api++)
-        if (file->apis[api] && !file->apis[api]->is_shared)
+    for (const struct shared_tally *tally = file->tallies; tally; tally = tally->next)
+        if (!tally->is_shared)
             return false;
     return true;
 }
@@ -271,7 +273,10 @@ static bool is_wholly_shared(const struct local_file *file)
 static void rewrite_fact(struct reduction *work, uint16_t kind, uint64_t fields[],
                          struct cursor tail)
 {
-    const struct local_file *file = idmap_get(&work->files, fields[0]);
+    bool is_of_file = kind != CHUNK_IO_NAMES || fields[NAME_KIND] == NAMES_FILE;
+    const struct local_file *file = is_of_file ? idmap_get(&work->files, fields[0]) : NULL;
+    if (!is_of_file && fields[NAME_KIND] == NAMES_API && fields[NAME_NUMBER] < FIXED_APIS)
+        return;
     if (!file || !file->number_in_root)
         stage_row(work, fields, kind == CHUNK_IO_NAMES ? NAME_WIDTH : 1, tail);
     else if (kind == CHUNK_IO_NAMES && (work->has_trace || !is_wholly_shared(file)))
@@ -369,7 +374,7 @@ static uint32_t write_shared(struct reduction *work, uint32_t lane)
         uint64_t fields[SHARED_WIDTH] = {[SHARED_FILE] = tally->file->number};
         memcpy(fields + SHARED_RANKS, &tally->ranks, sizeof tally->ranks);
         for (size_t depth = 0; depth < DEPTHS; depth++) {
-            fields[SHARED_API] = tally->api | (depth ? TALLIED_AS_NESTED : 0);
+            fields[SHARED_API] = tallied_as(tally->api, depth);
             if (tally->packed[depth].size)
                 stage_row(work, fields, SHARED_WIDTH,
                           cursor_over(tally->packed[depth].data, tally->packed[depth].size));
@@ -410,10 +415,13 @@ void reduction_finish(struct reduction *work)
 void reduction_free(struct reduction *work)
 {
     size_t position = 0;
-    for (struct local_file *file; (file = idmap_next(&work->files, &position)); free(file))
-        for (size_t api = 0; api < API_COUNT; free(file->apis[api++]))
-            for (size_t depth = 0; file->apis[api] && depth < DEPTHS; depth++)
-                bytes_free(&file->apis[api]->packed[depth]);
+    for (struct local_file *file; (file = idmap_next(&work->files, &position)); free(file)) {
+        for (struct shared_tally *tally; (tally = file->tallies); free(tally)) {
+            file->tallies = tally->next;
+            for (size_t depth = 0; depth < DEPTHS; depth++)
+                bytes_free(&tally->packed[depth]);
+        }
+    }
     struct bytes *buffers[] = {&work->keys, &work->output, &work->content, &work->rows,
                                &work->encoded};
     for (size_t i = 0; i < sizeof buffers / sizeof(struct bytes *); i++)

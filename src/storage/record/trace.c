@@ -11,6 +11,9 @@ enum column {
     COLUMN_OFFSET,
     COLUMN_DURATION,
     COLUMN_START,
+    COLUMN_HANDLE,
+    COLUMN_FUNCTION,
+    COLUMN_SITE,
 };
 
 /* Inlined with a constant column, these two make a tight loop for each. */
@@ -19,8 +22,8 @@ residual(enum column column, const struct op *op, const struct op *before)
 {
     switch (column) {
     case COLUMN_WHAT:
-        return op->kind | op->api << 5 | (op->flags & OP_TRACED_FLAGS) << 8 | op->variant << 16 |
-               (op->parent & 7) << 24;
+        return op->kind | (op->api & 7) << 5 | (op->flags & OP_TRACED_FLAGS) << 8 |
+               op->variant << 16 | (uint64_t)op->parent << 24 | (uint64_t)(op->api >> 3) << 32;
     case COLUMN_ERROR:
         return op->error;
     case COLUMN_FILE:
@@ -38,6 +41,12 @@ residual(enum column column, const struct op *op, const struct op *before)
                       (op->file == before->file ? before->offset + before->length : 0));
     case COLUMN_DURATION:
         return op->end - op->start;
+    case COLUMN_HANDLE:
+        return op->handle;
+    case COLUMN_FUNCTION:
+        return op->function;
+    case COLUMN_SITE:
+        return op->site;
     default:
         return zigzag(op->start - before->end);
     }
@@ -50,10 +59,10 @@ __attribute__((always_inline)) static inline void restore(enum column column, st
     switch (column) {
     case COLUMN_WHAT:
         *op = (struct op){.kind = value & 31,
-                          .api = value >> 5 & 7,
+                          .api = (value >> 5 & 7) | (value >> 32 & 31) << 3,
                           .flags = value >> 8 & OP_TRACED_FLAGS,
                           .variant = value >> 16 & 0xff,
-                          .parent = value >> 24 & 7};
+                          .parent = value >> 24 & 0xff};
         break;
     case COLUMN_ERROR:
         op->error = (uint16_t)value;
@@ -79,6 +88,15 @@ __attribute__((always_inline)) static inline void restore(enum column column, st
         break;
     case COLUMN_DURATION:
         op->end = value;
+        break;
+    case COLUMN_HANDLE:
+        op->handle = (uint32_t)value;
+        break;
+    case COLUMN_FUNCTION:
+        op->function = (uint16_t)value;
+        break;
+    case COLUMN_SITE:
+        op->site = (uint16_t)value;
         break;
     default:
         op->start = before->end + unzigzag(value);
@@ -132,10 +150,11 @@ size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace 
     uint64_t *values = workspace->column;
     uint8_t *at = put_varint(put_varint(out, count), TRACE_COLUMNS);
     struct op varying = varying_bits(ops, count);
-#pragma GCC unroll 10
+#pragma GCC unroll 13
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
-        /* The first columns are mostly constant, and one residual then stands for all. */
-        bool is_constant = column <= COLUMN_LENGTH && residual(column, &varying, &nothing) == 0;
+        /* Most columns are often constant, and one residual then stands for all. */
+        bool is_constant = (column <= COLUMN_LENGTH || column >= COLUMN_HANDLE) &&
+                           residual(column, &varying, &nothing) == 0;
         size_t examined = is_constant && count > 2 ? 2 : count;
         uint64_t bits = 0, common = UINT64_MAX;
         values[0] = residual(column, &ops[0], &nothing);
@@ -167,13 +186,21 @@ size_t trace_decode(struct cursor content, struct trace_workspace *workspace,
                     struct op ops[TRACE_CHUNK_OPS])
 {
     uint64_t count = cursor_varint(&content), columns = cursor_varint(&content);
-    if (count == 0 || count > TRACE_CHUNK_OPS || columns < TRACE_COLUMNS)
+    if (count == 0 || count > TRACE_CHUNK_OPS || columns < FORMAT_1_TRACE_COLUMNS)
         return 0;
-#pragma GCC unroll 10
+#pragma GCC unroll 13
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
+        if (column >= columns)
+            break;
         take_planes(&content, workspace->column, count);
         for (size_t i = 0; i < count; i++)
             restore(column, &ops[i], i ? &ops[i - 1] : &nothing, workspace->column[i]);
     }
     return content.failed ? 0 : count;
+}
+
+bool trace_has_unknown_columns(struct cursor content)
+{
+    cursor_varint(&content);
+    return cursor_varint(&content) > TRACE_COLUMNS;
 }

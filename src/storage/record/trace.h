@@ -8,7 +8,8 @@
 
 enum {
     TRACE_CHUNK_OPS = 4096,
-    TRACE_COLUMNS = 10,
+    TRACE_COLUMNS = 13,
+    FORMAT_1_TRACE_COLUMNS = 10,
 };
 
 struct trace_workspace {
@@ -22,3 +23,6 @@ size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace 
 /* Returns how many operations there are, or 0 if the content is malformed. */
 size_t trace_decode(struct cursor content, struct trace_workspace *workspace,
                     struct op ops[TRACE_CHUNK_OPS]);
+
+/* Whether a later version has added columns, which decoding leaves out. */
+bool trace_has_unknown_columns(struct cursor content);

@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "storage/counters/apmpi.h"
+#include "storage/counters/heat_map.h"
 #include "storage/counters/records.h"
 #include "storage/record/record_id.h"
 
@@ -51,22 +52,13 @@ uint64_t alias_of_number(const struct aliases *aliases, uint64_t number)
 
 static bool is_no_secret(const char *name, size_t length)
 {
-    static const char *const names[] = {"<STDIN>",
-                                        "<STDOUT>",
-                                        "<STDERR>",
-                                        RING_NAME,
-                                        "heatmap:POSIX",
-                                        "heatmap:MPIIO",
-                                        "heatmap:STDIO",
-                                        "heatmap:DFS",
-                                        "heatmap:DAOS",
-                                        "APMPI",
-                                        "darshan-apmpi-header",
+    static const char *const names[] = {"<STDIN>",           "<STDOUT>", "<STDERR>",
+                                        RING_NAME,           "APMPI",    "darshan-apmpi-header",
                                         "darshan-bgq-record"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strlen(names[i]) == length && memcmp(names[i], name, length) == 0)
             return true;
-    return false;
+    return heat_map_module(name, length);
 }
 
 const char *alias_of_path(struct aliases *aliases, const char *path, size_t length)

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     CHUNK_MAGIC_SIZE = 8,
     CHUNK_HEADER_SIZE = 56,
     CHUNK_TRAILER_SIZE = 8,

@@ -11,6 +11,8 @@
 #include "store/read/scan.h"
 
 #define NO_JOB SIZE_MAX
+/* Ends the gap that stands for whatever a reader does not know. */
+#define NEEDS_LATER_WEFT "a later version of weft may be able to read that"
 
 struct chunk {
     struct chunk_header header;

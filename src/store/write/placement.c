@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "store/format/chunk.h"
 #include "store/format/hash.h"
 #include "store/format/note_keys.h"
@@ -119,8 +120,12 @@ bool placement_publish(const struct destination *destination, struct file_name *
 {
     struct file_name working = destination_working_name(destination);
     snprintf(place->path, sizeof place->path, "%s", destination->path);
-    if (destination->claim != CLAIMS_NO_NAME && take_own_name(destination, working.path))
+    if (destination->claim != CLAIMS_NO_NAME && take_own_name(destination, working.path)) {
+        debug(DEBUG_STORE, "published %s", place->path);
         return true;
+    }
+    debug(DEBUG_STORE, "the name %s is not this recording's to take, so it goes in the side folder",
+          place->path);
     side_folder_make(destination);
     *place = side_folder_name(destination, destination->owner);
     return with_errno(rename_file(working.path, place->path)) == 0 ||

@@ -1,6 +1,7 @@
 #include "store/write/spool.h"
 
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "base/range.h"
 #include "store/format/chunk.h"
 #include "store/write/append.h"
@@ -386,6 +387,11 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
     /* Even a recording that could not be completed is worth having under its name. */
     if (header->is_leader)
         ok = destination_publish(&header->destination, error) && ok;
+    debug(DEBUG_STORE, "the stream of process %d %s%s", header->pid,
+          !ok          ? "cannot be finished: "
+          : is_dropped ? "is dropped, being empty"
+                       : "is finished",
+          ok ? "" : error->text);
     if (ok && spool->path[0])
         raw_unlink(spool->path);
     if (ok)

@@ -1,6 +1,18 @@
-/* A stream being written. Its rows wait in lanes, which are parts of a mapped file on the node, so
- * they survive a kill; a full lane is drained to the recording as one chunk. The writer holds a
- * lock on that file for as long as it lives, and whoever gets the lock may finish the stream.
+/* A spool is a stream that is being written, kept so that a kill at any instruction loses nothing.
+ *
+ * Writing each row to the recording would be slow, and rows in the process's own memory would die
+ * with it. So they wait in a file on the node, which the process has mapped: what it stores there
+ * outlasts it. The file has a header and some lanes, each for rows of one kind.
+ *
+ * A row is first written behind the lane's last one, where it does not count yet. A single store to
+ * the lane's `state` then commits it. A full lane is drained: its rows are encoded as a chunk, the
+ * chunk is appended to the recording, and another single store empties the lane and advances its
+ * sequence number. A kill between those two steps makes the next drain append the same chunk again,
+ * under the same number, and readers drop the repeat.
+ *
+ * The writer holds a lock on the file through its mapping, so the kernel releases it only at exit,
+ * exec or death. Whoever then gets the lock knows that the writer has gone, and finishes the stream
+ * with the very code that the writer would have used.
  *
  * Nothing here uses malloc or keeps a descriptor. Callers serialise their use of one spool. */
 #pragma once

@@ -1,6 +1,7 @@
 #include "store/write/stage.h"
 
 #include "base/os/rawio.h"
+#include "base/os/say.h"
 #include "store/write/placement.h"
 #include "store/write/side_folder.h"
 
@@ -120,6 +121,8 @@ static bool empty_stage(const struct destination *destination, size_t gathered, 
          (gathered == SIZE_MAX && destination->place.rank == 0
               ? publish_as_file(destination, staged, error)
               : side_folder_append(destination, staged.data + start, size - start, error)));
+    debug(DEBUG_STORE, "rank %u empties its stage of %zu bytes, of which %zu were gathered",
+          destination->place.rank, size, start);
     if (is_moved)
         raw_unlink(destination->place.stage);
     if (is_moved && home)
