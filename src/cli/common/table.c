@@ -70,12 +70,19 @@ static bool is_plain_ascii(const char *text)
     return true;
 }
 
+/* For a cell, which is short, this is quicker than fputs. */
+static void print_plain(const char *text)
+{
+    for (FILE *stream = stdout; *text; text++)
+        putc_unlocked(*text, stream);
+}
+
 static void print_csv_text(const char *raw)
 {
     /* A spreadsheet would run text that starts with one of these as a formula. */
     bool needs_guard = *raw && strchr("=+-@\t\r", *raw);
     if (!needs_guard && is_plain_ascii(raw)) {
-        fputs_unlocked(raw, stdout);
+        print_plain(raw);
         return;
     }
     char *text = valid_utf8(raw);
@@ -135,7 +142,7 @@ static void print_cells(struct table *table, const struct cell cells[])
             if (cells[i].kind == CELL_TEXT)
                 print_csv_text(texts[i]);
             else
-                fputs_unlocked(texts[i], stdout);
+                print_plain(texts[i]);
             putchar_unlocked(i + 1 < count ? ',' : '\n');
         }
     }

@@ -168,11 +168,15 @@ size_t trace_encode(const struct op ops[], size_t count, struct trace_workspace 
     return (size_t)(at - out);
 }
 
-static void take_planes(struct cursor *content, uint64_t *restrict values, size_t count)
+/* Returns false, with nothing in `values`, if all are 0 and `may_skip`. */
+static bool take_planes(struct cursor *content, uint64_t *restrict values, size_t count,
+                        bool may_skip)
 {
     uint64_t planes = cursor_uint(content, 1);
     values[0] = cursor_varint(content);
     uint64_t common = cursor_varint(content);
+    if (may_skip && !(planes | values[0] | common))
+        return false;
     for (size_t i = 1; i < count; i++)
         values[i] = common;
     for (unsigned plane = 0; plane < 8; plane++) {
@@ -180,6 +184,7 @@ static void take_planes(struct cursor *content, uint64_t *restrict values, size_
         for (size_t i = 1; bytes && i < count; i++)
             values[i] |= (uint64_t)bytes[i - 1] << 8 * plane;
     }
+    return true;
 }
 
 size_t trace_decode(struct cursor content, struct trace_workspace *workspace,
@@ -192,7 +197,10 @@ size_t trace_decode(struct cursor content, struct trace_workspace *workspace,
     for (unsigned column = 0; column < TRACE_COLUMNS; column++) {
         if (column >= columns)
             break;
-        take_planes(&content, workspace->column, count);
+        /* The first column clears the operations, so most fields that are all 0 need no pass. */
+        bool may_skip = column != COLUMN_WHAT && column != COLUMN_OFFSET && column != COLUMN_START;
+        if (!take_planes(&content, workspace->column, count, may_skip))
+            continue;
         for (size_t i = 0; i < count; i++)
             restore(column, &ops[i], i ? &ops[i - 1] : &nothing, workspace->column[i]);
     }

@@ -93,15 +93,20 @@ void signal_watcher_start(struct signal_watcher *watcher, char *const command[])
     }
     close(ends[1]);
     if (pid > 0)
-        *watcher = (struct signal_watcher){pid, ends[0], false};
+        *watcher = (struct signal_watcher){pid, .socket = ends[0]};
     else
         close(ends[0]);
 }
 
 void signal_watcher_follow(struct signal_watcher *watcher, pid_t child)
 {
-    if (watcher->pid && !watcher->has_left_group && getpgid(child) != getpgrp())
-        watcher->has_left_group = setpgid(watcher->pid, watcher->pid) == 0;
+    bool leaves = watcher->pid && !watcher->has_left_group && getpgid(child) != getpgrp() &&
+                  setpgid(watcher->pid, watcher->pid) == 0;
+    sigset_t waiting;
+    sigpending(&waiting);
+    sigandset(&watcher->waiting_as_it_left, &waiting,
+              leaves ? &waiting : &watcher->waiting_as_it_left);
+    watcher->has_left_group |= leaves;
 }
 
 bool signal_watcher_has_seen(struct signal_watcher *watcher, pid_t child, const siginfo_t *signal)
@@ -116,7 +121,9 @@ bool signal_watcher_has_seen(struct signal_watcher *watcher, pid_t child, const 
         signal_watcher_stop(watcher);
         return false;
     }
-    return question.is_seen && (watcher->has_left_group || getpgid(child) == getpgrp());
+    bool was_apart =
+        watcher->has_left_group && !sigismember(&watcher->waiting_as_it_left, signal->si_signo);
+    return question.is_seen && (was_apart || getpgid(child) == getpgrp());
 }
 
 bool signal_watcher_watch(const struct signal_watcher *watcher, pid_t child)

@@ -12,6 +12,7 @@ struct signal_watcher {
     pid_t pid; /* 0 if there is none */
     int socket;
     bool has_left_group;
+    sigset_t waiting_as_it_left; /* these may have come to it through the group */
 };
 
 /* `command` is the child's. */
