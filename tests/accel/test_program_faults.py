@@ -50,6 +50,8 @@ def test_groups_are_shown_and_compared():
 def test_a_bank_that_the_argument_cannot_reach():
     record_habit("in_group", 1, status=1)
     assert "is in group 0x1, and the kernel wants 0x10000" in findings()["unreachable-bank"]
+    rows = as_json("dump", "transfers", "r.weft")
+    assert [row["kernel_group"] for row in rows if row["group"] == "0x1"] == ["0x10000"]
 
 
 def test_a_result_that_changes_between_readbacks():

@@ -102,6 +102,21 @@ def test_an_input_that_is_never_served():
     assert findings(arbiter(("0" * 149 + "1") * 2 + "0" * 100)) == {}
 
 
+def test_only_a_block_with_several_inputs_is_told_to_take_turns():
+    signals = dict(sorted(arbiter(held("0")).items(), key=lambda item: item[0].split(".")[:-1]))
+    advice = {one["id"]: one["advice"] for one in summary(write_vcd(signals))["findings"]}
+    assert "let its inputs take turns" in advice["starved-input"]
+
+
+def test_a_valid_that_keeps_rising_with_its_ready():
+    def text(rises):
+        out = link("b", held("010" * rises), held("011" * rises + "0"), "p", "q")
+        return findings(link("a", held("1"), held("010" * rises), None, "p") | out)["stopped"]
+
+    assert "seems to wait for its ready" in text(40)
+    assert "seems to wait for its ready" not in text(1)
+
+
 def test_tokens_that_vanish():
     taken = link("a", held("1"), held("1"), None, "u")
     found = findings(taken | link("b", held("0"), held("1"), "u"))

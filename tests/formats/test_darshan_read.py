@@ -9,7 +9,16 @@ from pathlib import Path
 
 import pytest
 from capture_support import info
-from darshan_support import COMPRESSORS, VERSIONS, numbered, posix_record, rows, values, write_log
+from darshan_support import (
+    COMPRESSORS,
+    VERSIONS,
+    numbered,
+    posix_record,
+    rows,
+    values,
+    write_job,
+    write_log,
+)
 from storage_support import table
 from support import BUILD, SANITIZED, run, weft
 
@@ -382,3 +391,23 @@ def test_the_parsers_names_take_their_flags():
     assert "POSIX\t" not in text
     assert all(part in run(parser, "--all", "log").stdout for part in ["POSIX\t", "# total_bytes"])
     assert run(parser, "--help").stdout.startswith("usage: darshan-parser ")
+
+
+@pytest.mark.parametrize(
+    ("written", "total"),
+    [
+        ({"DFS": 700, "DAOS": 700}, 700),
+        ({"DFS": 700, "DAOS": 900, "POSIX": 30, "STDIO": 4}, 934),
+        ({"DFS": 700}, 700),
+        ({"MPI-IO": 500, "POSIX": 600}, 600),
+        ({"MPI-IO": 500}, 500),
+    ],
+)
+def test_a_byte_that_passes_through_two_modules_counts_once(written, total):
+    calls = {"DAOS": "ARRAY_WRITES", "MPI-IO": "COLL_WRITES"}
+    records = [
+        (module, "/f", 0, {"BYTES_WRITTEN": size, calls.get(module, "WRITES"): 1})
+        for module, size in written.items()
+    ]
+    write_job("job.darshan", records)
+    assert info("job.darshan")["storage"]["bytes_written"] == total

@@ -144,7 +144,7 @@ def test_a_rule_names_its_subject_and_cost(rule):
 
 
 @pytest.mark.parametrize("rule", CASES)
-def test_a_habit_that_costs_little_is_no_finding(rule):
+def test_a_fault_that_costs_little_is_no_finding(rule):
     quick = [
         (*head, {name: n / 20 if name.endswith("_TIME") else n for name, n in counters.items()})
         for *head, counters in CASES[rule][0]
@@ -158,8 +158,9 @@ def test_a_habit_that_costs_little_is_no_finding(rule):
         on_each_rank(LARGE_READS | LARGE_WRITES),
         shared(SHARED_WRITES, size=800 * MIB),
         on_each_rank(LARGE_READS | {"MAX_BYTE_READ": 100 * GIB}),
+        on_each_rank(moves("READ", 2000, 512 * KIB, 1.0, "DFS", NB_READS=2000), "DFS"),
     ],
-    ids=["file per rank", "shared file", "sparse reads"],
+    ids=["file per rank", "shared file", "sparse reads", "asynchronous DFS"],
 )
 def test_a_healthy_job_has_no_findings(records):
     assert findings_in(records) == []
@@ -177,6 +178,24 @@ def test_lustre_striping():
         "metadata": 1,
         "wide-stripes": 1,
     }
+
+
+def test_only_the_components_that_a_file_reaches_count():
+    one_file, size = shared(SHARED_WRITES, size=800 * MIB), 3200 * MIB
+    layout = {"/shared": {size: [7], -1: [8, 9, 10, 11]}}
+    assert_only(findings_in(one_file, layout), "single-stripe", "/shared", 0.75)
+    assert findings_in(one_file, {"/shared": {size - 1: [7], -1: [8, 9, 10, 11]}}) == []
+
+
+def test_a_straggler_is_found_among_ranks_that_have_records_of_their_own():
+    seconds = [0.25, 0.25, 4.25, 0.25]
+    whole = {"MAX_BYTE_WRITTEN": 3200 * MIB - 1}
+    records = [
+        ("POSIX", "/shared", rank, moves("WRITE", 200, 4 * MIB, time) | whole)
+        for rank, time in enumerate(seconds)
+    ]
+    [found] = [finding for finding in findings_in(records) if finding["id"] == "straggler"]
+    assert "rank 2" in found["text"] and found["cost"] == pytest.approx(3e9)
 
 
 def test_a_slow_target_is_blamed_and_not_its_rank():
@@ -228,7 +247,7 @@ os.wait()
 def test_a_loader_is_found_without_marks():
     record(sys.executable, "-B", "-c", WORKER, env=IGNORING_LEAKS)
     [text] = [finding["text"] for finding in info()["findings"] if finding["id"] == "data-loader"]
-    assert "1 worker" in text and "150 reads" in text
+    assert "1 worker" in text and "150 reads of 4.69 GiB" in text
 
 
 @needs_shared

@@ -159,6 +159,19 @@ def test_a_file_that_all_processes_use_is_reduced():
     assert perf["agg_time_by_slowest"] == found["POSIX_F_SLOWEST_RANK_TIME"]
 
 
+def test_the_variance_of_the_ranks_times():
+    script = """import os, time
+os.mkfifo("pipe")
+child = os.fork()
+pipe = os.open("pipe", os.O_RDWR)
+os.read(pipe, 1) if child else time.sleep(0.2) or os.write(pipe, b"x")"""
+    record(sys.executable, "-c", script, env=IGNORING_LEAKS)
+    found = {row["counter"]: row["value"] for row in table("counters") if row["file"] == "pipe"}
+    times = [found[f"POSIX_F_{end}_RANK_TIME"] for end in ["FASTEST", "SLOWEST"]]
+    variance = pytest.approx(statistics.pvariance(times), abs=2e-6)
+    assert 0.001 < found["POSIX_F_VARIANCE_RANK_TIME"] == variance
+
+
 def test_a_file_that_some_processes_use_keeps_its_ranks_and_is_added_up_in_files():
     record("sh", "-c", "cat in; head -c 10 in; true")
     assert {row["rank"] for row in table("counters") if row["file"] == "in"} == {1, 2}

@@ -111,6 +111,7 @@ LAYOUTS = {
     "MPI-IO": (3, 51, 17, []),
     "STDIO": (2, 14, 15, []),
     "DFS": (1, 52, 15, [bytes(32)]),
+    "DAOS": (1, 64, 15, [bytes(48)]),
 }
 
 
@@ -124,7 +125,7 @@ def counter_names(module):
 
 def write_job(path, records, stripes=None, **options):
     """A job of 8.75 s. Each record is a module, a file, a rank, and counters by their short names;
-    `stripes` gives the Lustre targets of files."""
+    `stripes` gives the Lustre targets of files, or those of each component by its end."""
     ids = {file: n for n, file in enumerate(dict.fromkeys(r[1] for r in records), 1)}
     modules = {}
     for module, file, rank, counters in records:
@@ -136,7 +137,10 @@ def write_job(path, records, stripes=None, **options):
         ]
         modules.setdefault(module, (version, [[]]))[1][0].extend([ids[file], rank, *numbers, *tail])
     for file, targets in (stripes or {}).items():
-        component = [1 << 20, len(targets), 1, 0, 0, -1, 0, bytes(16)]
-        record = [ids[file], 0, 1, len(targets), *component, *targets]
+        parts = targets if isinstance(targets, dict) else {-1: targets}
+        record = [ids[file], 0, len(parts), sum(map(len, parts.values()))]
+        for start, end in zip([0, *parts], parts, strict=False):
+            record += [1 << 20, len(parts[end]), 1, 0, start, end, 0, bytes(16)]
+        record += [target for part in parts.values() for target in part]
         modules.setdefault("LUSTRE", (2, [[]]))[1][0].extend(record)
     write_log(path, modules, [(n, file) for file, n in ids.items()], **options)

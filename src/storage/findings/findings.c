@@ -26,7 +26,7 @@ static void free_texts(struct io_case *found)
     free(found->source);
 }
 
-void trial_submit(const struct job_analysis *analysis, struct io_case found)
+void job_analysis_submit(const struct job_analysis *analysis, struct io_case found)
 {
     struct io_findings *findings = analysis->findings;
     if (!found.evidence || !is_costly(found.cost, analysis->duration)) {
@@ -146,7 +146,7 @@ static void judge_files(const struct job_analysis *analysis, double io_time)
         found->predicate = file_rules[i].predicate;
         found->advice = file_rules[i].advice;
         found->cost = found->count >= file_rules[i].least_count ? found->cost : 0;
-        trial_submit(analysis, *found);
+        job_analysis_submit(analysis, *found);
     }
     free(work.facts);
 }

@@ -31,7 +31,7 @@ void io_findings_state(const struct io_findings *found, struct findings *finding
 void io_findings_free(struct io_findings *findings);
 
 /* Keeps a case if it is costly, and takes over its subject and evidence either way. */
-void trial_submit(const struct job_analysis *analysis, struct io_case found);
+void job_analysis_submit(const struct job_analysis *analysis, struct io_case found);
 
 /* The rules that are not about single files. */
 void judge_ranks(const struct job_analysis *analysis);

@@ -88,15 +88,15 @@ static bool judge_marks(const struct job_analysis *analysis)
         if (waiting_time(of, loaders == 0) > longest)
             longest = waiting_time(of, loaders == 0), worst = *of;
     if (longest)
-        trial_submit(analysis,
-                     (struct io_case){
-                         ID, "training step", "kept waiting for data", ADVICE, worst.steps,
-                         .cost = (double)longest, .subject = xformat("rank %" PRId64, worst.rank),
-                         .evidence = xformat(
-                             "%s %s \"%s\", and %s in all the steps", duration_text(longest).text,
-                             has_loads ? "in phases such as" : "of reading in steps such as",
-                             has_loads ? worst.load_name : worst.step_name,
-                             duration_text(worst.step_time).text)});
+        job_analysis_submit(
+            analysis, (struct io_case){
+                          ID, "training step", "kept waiting for data", ADVICE, worst.steps,
+                          .cost = (double)longest, .subject = xformat("rank %" PRId64, worst.rank),
+                          .evidence = xformat(
+                              "%s %s \"%s\", and %s in all the steps", duration_text(longest).text,
+                              has_loads ? "in phases such as" : "of reading in steps such as",
+                              has_loads ? worst.load_name : worst.step_name,
+                              duration_text(worst.step_time).text)});
     idmap_free(&steppers.by_thread);
     pool_free(&steppers.pool);
     return has_loads || longest;
@@ -176,7 +176,7 @@ static void judge_workers(const struct job_analysis *analysis)
                 (double)max_u64(worker_group->life, 1),
             count_text(worker_group->reads, "read").text, size_text(worker_group->bytes).text);
     }
-    trial_submit(analysis, worst);
+    job_analysis_submit(analysis, worst);
     idmap_free(&by_pid);
     free(worker_groups);
 }

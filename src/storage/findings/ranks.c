@@ -85,7 +85,7 @@ static bool judge_targets(const struct job_analysis *analysis, const struct idma
         count++;
     double cost = count ? (double)targets->longest * (1 - rate_of(targets) / usual) : 0;
     struct short_text scratch;
-    trial_submit(
+    job_analysis_submit(
         analysis,
         (struct io_case){
             "slow-target", "Lustre target", "far slower than the others",
@@ -115,7 +115,7 @@ static void judge_loads(const struct job_analysis *analysis, const struct idmap 
     if (slowest.time < 2 * mean)
         return;
     bool has_more = 2 * slowest.bytes >= 3 * (sum.bytes / ranks);
-    trial_submit(
+    job_analysis_submit(
         analysis,
         (struct io_case){
             has_more ? "rank-imbalance" : "slow-rank", "rank",

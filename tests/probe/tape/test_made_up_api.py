@@ -107,6 +107,8 @@ def test_a_darshan_log_says_that_it_lacks_it():
     record(3)
     assert "lacks the counters of TAPE" in weft("convert", "r.weft", "-o", "r.darshan").stderr
     assert written("r.darshan") == {"POSIX": 3024}
+    files = {row["file"] for row in table("counters", path="r.darshan")}
+    assert files == {"monday", "heatmap:POSIX"}
 
 
 def test_two_tables_of_one_name_stay_apart():
