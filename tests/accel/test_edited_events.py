@@ -1,5 +1,6 @@
 """Recordings whose events are changed by hand, for what no program makes happen at will."""
 
+import struct
 from pathlib import Path
 
 import pytest
@@ -80,4 +81,13 @@ def test_a_result_that_a_later_frame_replaced_unread_is_not_verified():
     edit(change)
     assert replay()["verified_frames"] == 2
     first = replay(fault="flip:2", status=1)["first_difference"]
-    assert first["frame"] == 2
+    assert (first["frame"], first["alternative"]) == (2, None)
+
+
+def test_nor_is_one_of_which_only_a_part_was_read():
+    def change(events):
+        events[places(events, READBACK)[1]] |= {"size": 8, "tail": struct.pack("<Bii", 1, 0, 102)}
+
+    record("each_read", buffers="synced")
+    edit(change)
+    assert replay()["verified_frames"] == 2

@@ -11,7 +11,7 @@ from capture_support import as_json, frames, info
 from capture_support import record as record_xrt
 from format_support import read_chunks, read_table, read_varint, varint, write_table
 from storage_support import HARD_CASES, IO_CASES, IO_LOAD, counters, moved, record, table, transfers
-from support import PROJECT, SHARED, needs_shared, run, weft
+from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, run, weft
 
 TALLIES = 34
 
