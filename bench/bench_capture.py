@@ -13,9 +13,9 @@ from measure import (
     PROJECT,
     WEFT,
     Command,
+    added_cpu,
     best_of,
     cpu_seconds,
-    least_cpu,
     measure,
     print_table,
     scratch_folder,
@@ -52,18 +52,15 @@ def on_reference(command: Command) -> Command:
     return ["env", *device, *command]
 
 
-def capture_cpu(workload: Command) -> float:
-    shutil.rmtree("capture", ignore_errors=True)
-    Path("capture").mkdir()
-    return least_cpu({"": on_reference([*XRT_CAPTURE, *workload])}, 1)[""]
-
-
 def compare_with_peer(name: str, workload: Command) -> list[str]:
-    cpu = least_cpu({"alone": on_reference(workload), "weft": on_reference([*RECORD, *workload])})
-    ours, theirs = (
-        cpu["weft"] - cpu["alone"],
-        min(capture_cpu(workload) for _ in range(3)) - cpu["alone"],
-    )
+    alone, capture = on_reference(workload), {"": on_reference([*XRT_CAPTURE, *workload])}
+    ours = added_cpu(alone, {"": on_reference([*RECORD, *workload])})[""]
+    costs = []
+    for _ in range(3):
+        shutil.rmtree("capture", ignore_errors=True)
+        Path("capture").mkdir()
+        costs.append(added_cpu(alone, capture, pairs=1)[""])
+    theirs = statistics.median(costs)
     sizes = size_of("r.weft"), size_of("capture")
     peer = [BUILD / "xrt/run", "xrt-replay", "--replay", "capture/replay.json", "--dir", "capture"]
     replays = [
@@ -93,9 +90,10 @@ def compare_idle_probe() -> list[list[str]]:
         for name, window in windows.items()
     }
     rounds = [{name: frame_time(command) for name, command in commands.items()} for _ in range(15)]
-    least = {name: min(times[name] for times in rounds) for name in commands}
     whole = best_of(3, [WEFT, "emulate", "--", *CASES, "plain", 50000]).seconds / 50000 * 1e9
-    added = {name: least[name] - least[""] for name in windows}
+    added = {
+        name: statistics.median(times[name] - times[""] for times in rounds) for name in windows
+    }
     return [
         [name, f"{time:.0f} ns", f"{time / whole:.2%} of {whole / 1000:.0f} us"]
         for name, time in added.items()

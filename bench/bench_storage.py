@@ -3,9 +3,7 @@
 DARSHAN_LIBRARY names libdarshan.so, if the loader would not find it.
 """
 
-import ctypes.util
 import json
-import os
 import tempfile
 from contextlib import chdir
 from pathlib import Path
@@ -16,6 +14,7 @@ from measure import (
     WEFT,
     Command,
     added_cpu,
+    darshan_recorders,
     measure,
     median_cpu,
     print_table,
@@ -24,24 +23,17 @@ from measure import (
 )
 
 LOAD = BUILD / "tests/io_load"
-DARSHAN = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan")
 CALLS = 1_000_000
 CHILDREN = 300
 JOURNAL_OPS = 4096
 
 
 def recorders() -> dict[str, Command]:
-    found: dict[str, Command] = {
+    ours: dict[str, Command] = {
         "weft": [WEFT, "record", "-o", "trace.weft", "--"],
         "weft, counters": [WEFT, "record", "-o", "counters.weft", "--counters-only", "--"],
     }
-    if DARSHAN:
-        # By default Darshan stops after 1,024 files and some 50,000 traced calls.
-        Path("darshan.conf").write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 DXT_POSIX\n")
-        darshan = ["env", f"LD_PRELOAD={DARSHAN}", "DARSHAN_ENABLE_NONMPI=1", "DARSHAN_LOGPATH=."]
-        found["Darshan"] = [*darshan, "DXT_ENABLE_IO_TRACE=1", "DARSHAN_CONFIG_PATH=darshan.conf"]
-        found["Darshan, counters"] = darshan
-    return found
+    return ours | darshan_recorders()
 
 
 def added_per_call(title: str, mode: str, threads: int) -> list[str]:

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import ctypes.util
 import os
 import statistics
 import subprocess
@@ -9,13 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 BUILD = Path(os.environ["WEFT_BUILD"])
 WEFT = BUILD / "bin/weft"
 PROJECT = Path(__file__).resolve().parent.parent
 E3SM = PROJECT.parent / "shared/darshan/logs/e3sm_io_heatmap_only.darshan"
 ROUNDS = 9
-PAIRS = 15
+PAIRS = int(os.environ.get("PAIRS", 15))
 
 Command = Sequence[object]
 
@@ -47,29 +49,50 @@ def measure(
         return Cost(time.perf_counter() - start, int(peak.read()) << 10, result.stdout)
 
 
-def cpu_seconds(command: Sequence[object]) -> float:
+class Times(NamedTuple):
+    elapsed: float
+    cpu: float
+
+
+def times_of(command: Command) -> Times:
     """Of the command and all its children."""
+    start = time.perf_counter()
     process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return float(usage.ru_utime + usage.ru_stime)
+    return Times(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
-def least_cpu(commands: dict[str, Command], count: int = ROUNDS) -> dict[str, float]:
-    """Takes turns, so that a noisy moment hurts all alike."""
-    rounds = [
-        {name: cpu_seconds(command) for name, command in commands.items()} for _ in range(count)
-    ]
-    return {name: min(times[name] for times in rounds) for name in commands}
+def cpu_seconds(command: Command) -> float:
+    return times_of(command).cpu
 
 
-def added_cpu(alone: Command, commands: Mapping[str, Command]) -> dict[str, float]:
+def darshan_recorders() -> dict[str, Command]:
+    """None unless the loader finds its library, or DARSHAN_LIBRARY names that."""
+    library = os.environ.get("DARSHAN_LIBRARY") or ctypes.util.find_library("darshan")
+    if not library:
+        return {}
+    # By default Darshan stops after 1,024 files and some 50,000 traced calls.
+    settings = Path("darshan.conf").resolve()
+    settings.write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 DXT_POSIX\n")
+    Path("logs").mkdir(exist_ok=True)
+    counters = ["env", f"LD_PRELOAD={library}", "DARSHAN_ENABLE_NONMPI=1"]
+    counters.append(f"DARSHAN_LOGPATH={Path.cwd()}/logs")
+    return {
+        "Darshan": [*counters, "DXT_ENABLE_IO_TRACE=1", f"DARSHAN_CONFIG_PATH={settings}"],
+        "Darshan, counters": counters,
+    }
+
+
+def added_cpu(
+    alone: Command, commands: Mapping[str, Command], pairs: int = PAIRS
+) -> dict[str, float]:
     """The median of what each takes beyond a run of `alone` just before it. Where the machine's
     speed changes by more than what is added, the difference of two best times can be negative."""
     added: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(PAIRS):
+    for _ in range(pairs):
         for name, command in commands.items():
             before = cpu_seconds(alone)
             added[name].append(cpu_seconds(command) - before)

@@ -74,6 +74,16 @@ static void *read_randomly(void *thread)
     return NULL;
 }
 
+/* As threads write to one log. */
+static void *share_output(void *thread)
+{
+    char line[100];
+    memset(line, 'a' + (int)(long)thread, sizeof line);
+    for (long i = 0; i < count; i++)
+        require(write(STDOUT_FILENO, line, sizeof line) == sizeof line);
+    return NULL;
+}
+
 /* Each name is made, written once, closed and removed. */
 static void *make_files(void *thread)
 {
@@ -162,9 +172,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void *(*run)(void *thread);
-    } modes[] = {{"clock", read_clock},      {"bytes", read_bytes},   {"random", read_randomly},
-                 {"files", make_files},      {"pauses", time_pauses}, {"children", start_children},
-                 {"turns", compare_in_turns}};
+    } modes[] = {{"clock", read_clock},       {"bytes", read_bytes},   {"random", read_randomly},
+                 {"files", make_files},       {"pauses", time_pauses}, {"children", start_children},
+                 {"turns", compare_in_turns}, {"shared", share_output}};
     require(argc >= 3);
     count = strtol(argv[2], NULL, 10);
     long thread_count = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
