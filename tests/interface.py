@@ -46,7 +46,7 @@ def interface():
 
 
 def documented(items):
-    """Help and the public headers show all flags and symbols. The rest must be in the docs' code."""
+    """Help and the public headers show all flags and symbols. The rest must be in the docs."""
     pages = [PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md")]
     text = "".join(page.read_text() for page in pages if page.name != "format.md")
     code = re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL)

@@ -26,3 +26,6 @@ void call_on_stack(void *context, void (*work)(void *context), char *top, size_t
 
 /* Writes these bytes out of the processor's caches. False if it has no quick way to. */
 bool evict_from_cache(const uint8_t *start, uint64_t size);
+
+/* Whether code that is compiled for AVX2 can run. */
+bool has_wide_vectors(void);

@@ -89,6 +89,7 @@ static int record(const char *path, char *const command[])
     }
     job.command = child.pid;
     child_hand_over_descriptors(launch_lifeline());
+    job_start_collecting(&job);
     while (!child_wait(&child, SWEEP_INTERVAL_MS))
         job_sweep(&job);
 

@@ -73,7 +73,7 @@ void write_spool(struct cursor input, const char *const names[])
     for (size_t i = 0; i < MOST_LANES && input.left > 0; i++) {
         struct cursor part = next_part(&input);
         uint64_t size = max_u64(min_u64(cursor_uint(&part, 4), LANE_MAX_SIZE), sizeof(struct lane));
-        struct lane *lane = spool_add_sparse_lane(&spool, 0, 0, size, sizeof *lane, &error);
+        struct lane *lane = spool_add_lane(&spool, 0, 0, size, &error);
         if (!lane)
             abort();
         cursor_take(&part, sizeof lane->index);

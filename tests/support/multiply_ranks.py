@@ -1,7 +1,7 @@
 """usage: multiply_ranks.py IN RANKS OUT
 
-Makes the recording of a job of any size. IN is of one rank of tests/launch/cases.c, and each rank of
-OUT gets that stream, with ids, a node and a file of its own."""
+Makes the recording of a job of any size. IN is of one rank of tests/launch/cases.c, and each rank
+of OUT gets that stream, with ids, a node and a file of its own."""
 
 import random
 import sys

@@ -25,7 +25,7 @@ long kernel_call(long number, const uintptr_t arguments[6])
 #pragma weak setcontext
 
 /* It lies at the top of the new stack, since the old one may have no room for it. */
-static __thread struct stack_switch {
+static __thread __attribute__((tls_model("initial-exec"))) struct stack_switch {
     ucontext_t there, back;
     void (*work)(void *context);
     void *context;
@@ -62,5 +62,10 @@ void call_on_stack(void *context, void (*work)(void *context), char *top, size_t
 bool evict_from_cache(const uint8_t *start, uint64_t size)
 {
     (void)start, (void)size;
+    return false;
+}
+
+bool has_wide_vectors(void)
+{
     return false;
 }

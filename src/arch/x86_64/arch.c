@@ -5,6 +5,7 @@
 
 enum {
     CACHE_LINE_SIZE = 64,
+    SAVES_WIDE_VECTORS = 6, /* the kernel saves both halves of those registers */
 };
 
 __asm__(".pushsection .text\n"
@@ -40,4 +41,25 @@ __attribute__((target("clflushopt"))) bool evict_from_cache(const uint8_t *start
         _mm_clflushopt((void *)line);
     _mm_mfence();
     return true;
+}
+
+/* The compiler's own test would ask the processor as every process starts, and in a virtual machine
+ * each question is a trap. */
+__attribute__((target("xsave"))) bool has_wide_vectors(void)
+{
+    static _Atomic enum {
+        UNKNOWN,
+        ABSENT,
+        PRESENT
+    } answer;
+    unsigned unused, basic = 0, extended = 0;
+    if (answer == UNKNOWN) {
+        __get_cpuid(1, &unused, &unused, &basic, &unused);
+        __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
+        answer = basic & bit_OSXSAVE && (_xgetbv(0) & SAVES_WIDE_VECTORS) == SAVES_WIDE_VECTORS &&
+                         extended & bit_AVX2
+                     ? PRESENT
+                     : ABSENT;
+    }
+    return answer == PRESENT;
 }

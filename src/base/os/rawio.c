@@ -11,6 +11,8 @@ enum {
     PAUSES = 10000,
 };
 
+bool (*_Atomic kernel_filter)(long number, const uintptr_t arguments[6]);
+
 static atomic_int open_count, excluder_count;
 static __thread __attribute__((tls_model("initial-exec"))) int own_open_count, own_excluder_count;
 

@@ -21,8 +21,17 @@ static inline long with_errno(long answer)
     return -1;
 }
 
+/* Set in a program that has confined itself: tells whether it would survive a call. */
+extern bool (*_Atomic kernel_filter)(long number, const uintptr_t arguments[6]);
+
+static inline long permitted_call(long number, const uintptr_t arguments[6])
+{
+    return kernel_filter && !kernel_filter(number, arguments) ? -EPERM
+                                                              : kernel_call(number, arguments);
+}
+
 /* KERNEL(lseek, fd, 0, SEEK_CUR); RAW(…) does the same, and fails as libc would. */
-#define KERNEL(name, ...) kernel_call(SYS_##name, (const uintptr_t[6]){__VA_ARGS__})
+#define KERNEL(name, ...) permitted_call(SYS_##name, (const uintptr_t[6]){__VA_ARGS__})
 #define RAW(...) with_errno(KERNEL(__VA_ARGS__))
 
 /* Around a call of the program's that may close or replace a descriptor that it does not have:

@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/app/files/install.h"
 #include "base/os/clock.h"
+#include "base/range.h"
 #include "base/text/text.h"
 #include "launch/process/keeper_start.h"
 #include "launch/process/naming.h"
@@ -33,6 +34,10 @@ enum {
     /* The processes of a killed group take a moment to go, and to give up their spools. */
     LAST_SWEEPS = 10,
     SWEEP_PAUSE_US = 10000,
+    /* One that has left its stream to us is waited for, though it may have much memory to free. */
+    LEFT_PATIENCE_SECONDS = 10,
+    LEFT_PAUSE_US = 500,
+    POLL_NS = 2 * NS_PER_MS,
 };
 
 #define PROBE "libweft-probe.so"
@@ -40,7 +45,7 @@ enum {
 struct leftovers {
     const struct job *job;
     uint64_t *running;
-    size_t running_count, failed_count;
+    size_t running_count, failed_count, ending_count;
     struct error failure;
 };
 
@@ -95,8 +100,11 @@ static bool begin_alone(struct job *job, char *const command[], struct moment or
     if (spool_begin(&job->spool, &job->destination, job->destination.owner, job->flush, error) &&
         note_origin(&job->spool, ROLE_JOB, command, origin, error) &&
         note_mounts(&job->spool, error) && spool_drain(&job->spool, job->spool.lanes[0], error) &&
-        install_preload(PROBE, error))
+        install_preload(PROBE, error)) {
+        job->collector = (struct collector *)((char *)job->spool.header + outbox_offset());
+        collector_open(job->collector);
         return true;
+    }
     job_cancel(job);
     return false;
 }
@@ -186,8 +194,19 @@ static void dismiss_keeper(struct job *job)
     job->keeper = 0;
 }
 
+static void stop_collecting(struct job *job)
+{
+    collector_close(job->collector);
+    if (job->is_collecting) {
+        collector_ring(job->collector);
+        pthread_join(job->collecting, NULL);
+    }
+    job->is_collecting = false;
+}
+
 void job_cancel(struct job *job)
 {
+    stop_collecting(job);
     dismiss_keeper(job);
     if (job->spool.header)
         unlink(job->spool.path);
@@ -201,6 +220,7 @@ static void count_leftover(const struct sweep_result *result, void *context)
     struct leftovers *leftovers = context;
     if (result->outcome == SWEEP_FAILED && leftovers->failed_count++ == 0)
         leftovers->failure = result->error;
+    leftovers->ending_count += result->outcome == SWEEP_RUNNING && result->header.is_left;
     if (result->outcome == SWEEP_RUNNING &&
         result->header.stream != leftovers->job->destination.owner)
         *APPEND(leftovers->running, leftovers->running_count) = result->header.stream;
@@ -230,15 +250,57 @@ void job_sweep(const struct job *job)
         free(sweep_processes(job).running);
 }
 
+/* A process rings before it ends, so its spool is tried again, ever less often. */
+static void *collect(void *context)
+{
+    const struct job *job = context;
+    struct collector *collector = job->collector;
+    for (uint64_t pause = NS_PER_SECOND, seen = 0;;) {
+        collector_wait(collector, (uint32_t)seen, collector->must_poll ? POLL_NS : pause);
+        bool has_rung = collector->bell != seen;
+        seen = collector->bell;
+        if (!collector_is_there(collector))
+            return NULL;
+        if (has_rung || collector->must_poll || collector->left > 0)
+            job_sweep(job);
+        pause = collector->left <= 0 ? NS_PER_SECOND
+                : has_rung           ? LEFT_PAUSE_US * 1000ULL
+                                     : min_u64(2 * pause, NS_PER_SECOND);
+    }
+}
+
+void job_start_collecting(struct job *job)
+{
+    job->is_collecting =
+        job->collector && pthread_create(&job->collecting, NULL, collect, job) == 0;
+    if (!job->is_collecting)
+        stop_collecting(job);
+}
+
 static struct leftovers sweep_patiently(const struct job *job)
 {
+    uint64_t deadline = clock_now() + (uint64_t)LEFT_PATIENCE_SECONDS * NS_PER_SECOND;
     struct leftovers leftovers = sweep_processes(job);
-    for (int i = 1; i < LAST_SWEEPS && leftovers.running_count > 0; i++) {
+    for (int i = 1; i < LAST_SWEEPS && leftovers.running_count > 0;) {
+        bool is_ending = leftovers.ending_count > 0 && clock_now() < deadline;
         free(leftovers.running);
-        usleep(SWEEP_PAUSE_US);
+        usleep(is_ending ? LEFT_PAUSE_US : SWEEP_PAUSE_US);
+        i += !is_ending;
         leftovers = sweep_processes(job);
     }
     return leftovers;
+}
+
+static void state_removed_spools(struct job *job, const struct leftovers *leftovers)
+{
+    int missing = job->collector ? job->collector->left - (int)leftovers->running_count : 0;
+    if (missing <= 0 || leftovers->failed_count > 0)
+        return;
+    char *text = xformat("the program removed the spools of %s that had just ended, so all that "
+                         "was in them is missing",
+                         count_text((uint64_t)missing, "process").text);
+    job_state_gap(job, text);
+    free(text);
 }
 
 /* It is opened so that a network file system does not answer from its cache. */
@@ -295,11 +357,13 @@ void job_end(struct job *job, int status, struct messages *warnings)
         .status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
         .time = clock_now(),
     };
+    stop_collecting(job);
     struct error error = {""};
     bool is_rank = job->destination.place.launch,
          is_whole =
              is_rank || destination_restore(&job->destination, job->destination.holder.fd, &error);
     struct leftovers leftovers = sweep_patiently(job);
+    state_removed_spools(job, &leftovers);
     error = leftovers.failed_count > 0 ? leftovers.failure : error;
     is_whole &= leftovers.failed_count == 0;
     /* A rank that recorded nothing would seem never to have run. */

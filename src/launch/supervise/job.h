@@ -14,6 +14,9 @@ struct job {
     struct destination destination;
     spool_flusher *flush;
     pid_t command, keeper;
+    struct collector *collector; /* in its spool; NULL if it has ranks, or is one */
+    pthread_t collecting;
+    bool is_collecting;
     struct timespec start; /* by the clock of the output's file system, for a launcher */
     struct error notice;   /* empty, or why the recording has another name than was asked for */
 };
@@ -27,7 +30,10 @@ void job_state_gap(struct job *job, const char *text);
 /* Before the command starts: has the recording saved even if this process or its node dies. */
 void job_start_keeper(struct job *job);
 
-/* Finishes the streams of processes that have been killed so far, to free their spools. */
+/* Once the command has started, with all signals blocked: does the processes' work as they ask. */
+void job_start_collecting(struct job *job);
+
+/* Finishes the streams of processes that have ended so far, and empties the others' outboxes. */
 void job_sweep(const struct job *job);
 
 /* `status` is the command's, as from waitpid. Adds to `warnings` why the file is incomplete. */

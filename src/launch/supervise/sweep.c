@@ -21,6 +21,23 @@ static bool is_leader_amid_exec(const struct spool_header *header)
            process_is_running(header->pid);
 }
 
+/* Fresh memory would cost a short stream more than all else. */
+static uint8_t *kept_scratch(void)
+{
+    static __thread uint8_t *scratch;
+    scratch = scratch ?: spool_map(-1, 0, spool_scratch_size());
+    require_memory(scratch);
+    return scratch;
+}
+
+static bool finish(struct spool *spool, spool_flusher *flush, struct error *error)
+{
+    spool->scratch = kept_scratch();
+    bool is_finished = spool_finish(spool, flush, error);
+    spool->scratch = NULL;
+    return is_finished;
+}
+
 static void sweep_file(const char *path, const struct sweeper *sweeper)
 {
     struct sweep_result result = {.spool = path, .outcome = SWEEP_FAILED};
@@ -41,13 +58,17 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
         return; /* it came or went while we looked */
     if (claim == CLAIM_IN_USE)
         result.outcome = SWEEP_RUNNING;
+    /* If this fails, so does the writer's next try, and it says why. */
+    if (claim == CLAIM_IN_USE && sweeper->owner &&
+        (outbox_waiting(&result.header) > 0 || result.header.outbox.is_neglected))
+        outbox_collect(path, kept_scratch(), &result.error);
     if (claim == CLAIM_TAKEN && sweeper->ending && spool.header->pid == sweeper->pid &&
         spool.header->ending.kind == ENDING_UNSEEN) {
         spool.header->ending.kind = sweeper->ending->kind;
         spool.header->ending.status = sweeper->ending->status;
         spool.header->ending.time = sweeper->ending->time;
     }
-    if (claim == CLAIM_TAKEN && spool_finish(&spool, sweeper->flush, &result.error))
+    if (claim == CLAIM_TAKEN && finish(&spool, sweeper->flush, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);
     if (sweeper->observe)

@@ -407,7 +407,7 @@ static bool enter_to_end(void)
     if (is_inside || !probe_has_begun())
         return false;
     struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
+    clock_gettime(CLOCK_REALTIME_COARSE, &deadline);
     deadline.tv_sec += FINISH_PATIENCE_SECONDS;
     is_inside = true;
     if (pthread_mutex_timedlock(&process->lock, &deadline) != 0) {
@@ -455,6 +455,22 @@ void probe_note_ending(enum ending_kind kind, int status)
 bool probe_has_sweeper(void)
 {
     return spool_has_sweeper(&process->spool);
+}
+
+bool probe_leaves_to_collector(void)
+{
+    return spool_leave_to_collector(&process->spool);
+}
+
+struct collector *probe_collector(void)
+{
+    return probe_epoch() ? process->spool.collector : NULL;
+}
+
+void probe_miss_call(void)
+{
+    if (probe_begin())
+        process->spool.header->missed_calls++;
 }
 
 /* Where this gives up, the spool stays, and whoever sweeps it finishes the stream. */

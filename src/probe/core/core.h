@@ -59,6 +59,8 @@ PRINTF_LIKE(1) void probe_gap(const char *format, ...);
 void probe_state_gap(const char *text);
 void probe_note(const char *key, const char *text);
 void probe_lacks_memory(void);
+/* Likewise: counts a storage call that there was no room for. */
+void probe_miss_call(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);
@@ -77,3 +79,7 @@ struct file_name probe_neighbour(const char *name);
 
 /* Whether `weft record` would finish the stream if this process did not. */
 bool probe_has_sweeper(void);
+/* As the process ends: leaves that to it, if it can take it. */
+bool probe_leaves_to_collector(void);
+/* Of this process's stream; or NULL. */
+struct collector *probe_collector(void);

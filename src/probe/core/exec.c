@@ -1,12 +1,13 @@
 /* Follows the program into the programs that it starts, even with an environment of their own.
  * These wrappers run in the children of vfork, so they use only the stack. */
 #include "base/os/program.h"
+#include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/core/fork.h"
 #include "probe/core/inheritance.h"
+#include "probe/core/libc_call.h"
 #include "probe/core/private_stack.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -34,19 +35,14 @@ struct start {
     const posix_spawnattr_t *attributes;
 };
 
-static void *real[LAUNCHER_COUNT];
-
-__attribute__((constructor)) static void find_launchers(void)
-{
-    static const char *const names[LAUNCHER_COUNT] = {"execve",   "execvpe",     "fexecve",
-                                                      "execveat", "posix_spawn", "posix_spawnp"};
-    for (size_t i = 0; i < LAUNCHER_COUNT; i++)
-        real[i] = dlsym(RTLD_NEXT, names[i]);
-}
+static struct real reals[LAUNCHER_COUNT] = {
+    {.name = "execve"},   {.name = "execvpe"},     {.name = "fexecve"},
+    {.name = "execveat"}, {.name = "posix_spawn"}, {.name = "posix_spawnp"},
+};
 
 static int call_real(const struct start *start, char *const environment[])
 {
-    void *function = real[start->launcher];
+    void *function = (void *)real_function(&reals[start->launcher]);
     switch (start->launcher) {
     case FEXECVE:
         return ((__typeof__(&fexecve))function)(start->fd, start->arguments, environment);
@@ -90,12 +86,11 @@ static void inspect_program(void *context)
 
 static int launch_recorded(const struct start *start, char *const environment[])
 {
-    if (!real[EXECVE])
-        find_launchers();
     if (start->launcher >= SPAWN)
         note_sharing();
     if (!probe_settings() || (!start->path && start->launcher != FEXECVE))
         return call_real(start, environment);
+    confinement_state_gap();
     run_on_private_stack(inspect_program, (void *)start);
     char *entries[inheritance_size(environment)];
     inheritance_fill(entries, environment);

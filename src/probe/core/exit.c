@@ -8,6 +8,7 @@
 #include "probe/mpi/requests.h"
 #include "probe/posix/async.h"
 #include "probe/stdio/streams.h"
+#include "probe/storage/offsets.h"
 #include "probe/storage/writer.h"
 #include "probe/xrt/library.h"
 
@@ -25,6 +26,7 @@ static void finish_noted(void)
 {
     if (!probe_has_begun())
         return;
+    offsets_verify();
     async_log_unfinished();
     daos_log_unfinished();
     run_on_private_stack(finish, NULL);
@@ -74,7 +76,7 @@ EXPORT void _exit(int status)
 {
     probe_end_now(ENDING_EXIT, status);
     for (;;)
-        KERNEL(exit_group, status);
+        kernel_call(SYS_exit_group, (const uintptr_t[6]){(uintptr_t)status});
 }
 
 EXPORT void _Exit(int status)

@@ -34,7 +34,7 @@ static void expect_vfork_child(void)
     vfork_doubts = DOUBTS;
 }
 
-static struct real real_vfork FOUND_EARLY = {.name = "vfork"};
+static struct real real_vfork = {.name = "vfork"};
 
 __attribute__((used)) static libc_function *prepare_vfork(void)
 {
@@ -46,7 +46,7 @@ __attribute__((used)) static libc_function *prepare_vfork(void)
 /* A wrapper's frame would not survive the child, so this one leaves none. */
 FRAMELESS_WRAPPER(vfork, prepare_vfork)
 
-static struct real real_clone FOUND_EARLY = {.name = "clone"};
+static struct real real_clone = {.name = "clone"};
 
 EXPORT long wrap_clone(word function, word stack, word flags, word argument, word parent_id,
                        word storage, word child_id) __asm__("clone");
@@ -75,7 +75,7 @@ static long send_message(const struct libc_call *call, word message)
 }
 
 // clang-format off
-WRAP_OPTIONAL(_Fork, share(call))
+WRAP(_Fork, share(call))
 WRAP(sendmsg,        send_message(call, b))
 // clang-format on
 

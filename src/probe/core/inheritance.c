@@ -3,6 +3,7 @@
 #include "base/containers/bytes.h"
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
+#include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/core/fork.h"
 #include "probe/core/libc_call.h"
@@ -37,7 +38,7 @@ static const char *preloads_in(char *const entries[])
 /* Another user's process could write nothing, and its loader might complain of our library. */
 static bool can_follow(void)
 {
-    return geteuid() == probe_settings()->user;
+    return geteuid() == probe_settings()->user && confinement_allows_following();
 }
 
 /* After the entries and their NULL comes the text of LD_PRELOAD. */
@@ -119,10 +120,22 @@ static char *mended_command(const char *command)
     return (char *)script.data;
 }
 
+/* For the shell that `system` starts. If the user changes back, an exec puts the library back. */
+static void withdraw_from_environment(void)
+{
+    size_t count = count_entries(environ), position = find_entry(environ, count, PRELOAD_PREFIX);
+    char *entry = position < count ? arena_take(strlen(environ[position]) + 1) : NULL;
+    if (entry && write_preloads(entry, preloads_in(environ)))
+        environ[position] = entry;
+}
+
 static long run_shell(const struct libc_call *call)
 {
     note_sharing();
     int saved_errno = errno;
+    confinement_state_gap();
+    if (probe_settings() && !confinement_allows_following())
+        withdraw_from_environment();
     char *mended = call->arguments[0] && probe_settings()
                        ? mended_command((const char *)call->arguments[0])
                        : NULL;
@@ -132,15 +145,6 @@ static long run_shell(const struct libc_call *call)
     long result = invoke(&changed);
     free(mended);
     return result;
-}
-
-/* For the shell that `system` starts. If the user changes back, an exec puts the library back. */
-static void withdraw_from_environment(void)
-{
-    size_t count = count_entries(environ), position = find_entry(environ, count, PRELOAD_PREFIX);
-    char *entry = position < count ? arena_take(strlen(environ[position]) + 1) : NULL;
-    if (entry && write_preloads(entry, preloads_in(environ)))
-        environ[position] = entry;
 }
 
 /* The stream must have begun before the change, since afterwards it may be unable to. */

@@ -46,13 +46,9 @@ static inline long invoke_int(const struct libc_call *call)
     return (int)invoke(call);
 }
 
-/* Found as the probe starts: dlsym is unsafe in a signal handler, and clears the text of dlerror.
- */
-#define FOUND_EARLY __attribute__((section("weft_reals"), used, aligned(8)))
-
 /* The label names the symbol, whatever libc's headers declare under that name. */
-#define DEFINE_WRAPPER(id, symbol, placement, observation)                                         \
-    static struct real real_##id placement = {.name = (symbol)};                                   \
+#define DEFINE_WRAPPER(id, symbol, observation)                                                    \
+    static struct real real_##id = {.name = (symbol)};                                             \
     EXPORT long wrap_##id(word a, word b, word c, word d, word e, word f) __asm__(symbol);         \
     long wrap_##id(word a, word b, word c, word d, word e, word f)                                 \
     {                                                                                              \
@@ -60,8 +56,6 @@ static inline long invoke_int(const struct libc_call *call)
         return (observation);                                                                      \
     }
 
-#define WRAP(name, observation) DEFINE_WRAPPER(name, #name, FOUND_EARLY, observation)
-/* For a function that may be absent, since a search in vain allocates. */
-#define WRAP_OPTIONAL(name, observation) DEFINE_WRAPPER(name, #name, , observation)
+#define WRAP(name, observation) DEFINE_WRAPPER(name, #name, observation)
 /* For a function and its twin with 64 after its name. */
 #define WRAP_64(name, observation) WRAP(name, observation) WRAP(name##64, observation)

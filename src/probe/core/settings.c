@@ -1,6 +1,7 @@
 #include "probe/core/settings.h"
 
 #include "base/os/environment.h"
+#include "base/os/rawio.h"
 #include "base/os/say.h"
 #include "base/text/text.h"
 #include "launch/process/keeper_start.h"
@@ -12,10 +13,10 @@
 #include "probe/core/arena.h"
 #include "probe/core/warnings.h"
 #include "probe/loader/libc.h"
+#include "probe/loader/object.h"
 #include "store/format/hash.h"
 #include "store/write/placement.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -225,13 +226,12 @@ bool settings_read(struct settings *settings, struct error *error)
         return *environment_value(VARIABLE_JOB)
                    ? false /* the recording says so */
                    : fail(error, "%s is not linked with glibc", program_invocation_name);
-    Dl_info self;
-    if (!dladdr((void *)settings_read, &self))
+    if (!own_link_map())
         return fail(error, "the probe cannot find its own file");
-    settings->library = self.dli_fname;
+    settings->library = own_link_map()->l_name;
     settings->user = geteuid();
     char script[16] = ""; /* the kernel names a process after its script, not the interpreter */
-    prctl(PR_GET_NAME, script);
+    KERNEL(prctl, PR_GET_NAME, (uintptr_t)script);
     settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
                            site_skips(program_invocation_name) || site_skips(script);
     if (settings->is_skipped)

@@ -40,7 +40,8 @@ __attribute__((visibility("default"))) int dl_iterate_phdr(visitor *visit, void 
 {
     static iterator *_Atomic next;
     if (!next)
-        next = (iterator *)dlsym(RTLD_NEXT, "dl_iterate_phdr");
+        next =
+            (iterator *)(next_definition("dl_iterate_phdr") ?: dlsym(RTLD_NEXT, "dl_iterate_phdr"));
     if (__asan_init && !has_started && next(is_called_by_sanitizer, __builtin_return_address(0)))
         return next(visit_unless_ours, &(struct filter){visit, context});
     return next(visit, context);

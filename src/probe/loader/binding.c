@@ -16,7 +16,7 @@ extern const char *const __stop_weft_markers[] __attribute__((visibility("hidden
 /* Changed only under the loader's lock. */
 static struct {
     unsigned long long loads; /* as the loader had counted them at the latest look */
-    bool has_failed;
+    bool has_failed, has_started;
     struct range added; /* spans the real functions whose callers are still to be redirected */
 } state;
 
@@ -56,8 +56,6 @@ static int visit_library(struct dl_phdr_info *info, size_t size, void *may_bind)
     struct elf_object object = elf_object_of(info);
     if (!is_real_library(&object))
         return 0;
-    if (may_bind)
-        debug(DEBUG_PROBE, "wrapping the functions of %s", info->dlpi_name);
     for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++) {
         ElfW(Sym) *symbol = elf_object_function(&object, each->real.name);
         if (symbol && info->dlpi_addr + symbol->st_value == (word)each->wrapper)
@@ -88,6 +86,13 @@ static int redirect_calls(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
+static int say_if_wrapped(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    if (find_library(info, size, unused))
+        debug(DEBUG_PROBE, "wrapping the functions of %s", info->dlpi_name);
+    return 0;
+}
+
 /* It runs within dl_iterate_phdr for the sake of that function's lock. */
 static int bind_new_libraries(struct dl_phdr_info *first, size_t size, void *has_bound)
 {
@@ -105,6 +110,8 @@ static int bind_new_libraries(struct dl_phdr_info *first, size_t size, void *has
     *(bool *)has_bound = !range_is_empty(state.added);
     if (*(bool *)has_bound)
         dl_iterate_phdr(redirect_calls, NULL);
+    if (*(bool *)has_bound && state.has_started)
+        dl_iterate_phdr(say_if_wrapped, NULL);
     return 1;
 }
 
@@ -127,10 +134,14 @@ EXPORT void __gmon_start__(void)
     look_for_libraries();
 }
 
-/* A program that is built for gprof has its own. */
+/* A program that is built for gprof has its own. Before this, a sanitizer may not have started, and
+ * nothing can be said. */
 __attribute__((constructor)) static void bind_at_start(void)
 {
     look_for_libraries();
+    state.has_started = true;
+    if (state.added.end)
+        dl_iterate_phdr(say_if_wrapped, NULL);
 }
 
 void bindings_state_gaps(void)

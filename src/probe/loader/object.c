@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#pragma weak _r_debug /* musl has none */
+
 enum {
     HIDDEN_VERSION = 0x8000,
 };
@@ -23,10 +25,10 @@ bool elf_object_contains(const struct dl_phdr_info *info, uintptr_t address)
     return segment_at(info, PT_LOAD, address);
 }
 
-static void read_entry(struct elf_object *object, const ElfW(Dyn) * entry)
+static void read_entry(struct elf_object *object, uintptr_t base, const ElfW(Dyn) * entry)
 {
     /* glibc turns these offsets into addresses where it can write them, and musl never does. */
-    uintptr_t value = entry->d_un.d_val, base = object->info->dlpi_addr;
+    uintptr_t value = entry->d_un.d_val;
     void *address = (void *)(value < base ? base + value : value);
     switch (entry->d_tag) {
     // clang-format off
@@ -51,7 +53,7 @@ struct elf_object elf_object_of(const struct dl_phdr_info *info)
          part++)
         for (const ElfW(Dyn) *entry = (void *)(info->dlpi_addr + part->p_vaddr);
              part->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-            read_entry(&object, entry);
+            read_entry(&object, info->dlpi_addr, entry);
     return object;
 }
 
@@ -102,6 +104,30 @@ ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *nam
                      : object->sysv_hash ? search_sysv_table(object, name)
                                          : 0;
     return index ? &object->symbols[index] : NULL;
+}
+
+const struct link_map *own_link_map(void)
+{
+    const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL;
+    while (map && map->l_ld != _DYNAMIC)
+        map = map->l_next;
+    return map;
+}
+
+/* The libraries as far as libc came with the program, so they stay, and are in the order in which
+ * the loader searches them. */
+void *next_definition(const char *name)
+{
+    for (const struct link_map *map = own_link_map();
+         map && !strstr(map->l_name, "/libc.so") && (map = map->l_next);) {
+        struct elf_object object = {0};
+        for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+            read_entry(&object, map->l_addr, entry);
+        const ElfW(Sym) *symbol = elf_object_function(&object, name);
+        if (symbol)
+            return (void *)(map->l_addr + symbol->st_value);
+    }
+    return NULL;
 }
 
 static int protection_at(const struct dl_phdr_info *info, uintptr_t address, uintptr_t page)

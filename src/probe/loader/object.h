@@ -24,6 +24,12 @@ bool elf_object_contains(const struct dl_phdr_info *info, uintptr_t address);
 /* The default version of a function that the object itself defines, or NULL. */
 ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name);
 
+/* The probe's; NULL under musl. */
+const struct link_map *own_link_map(void);
+/* As dlsym with RTLD_NEXT, for a plain function of libc or of a library before it. Unlike that, it
+ * is safe in a signal handler, and leaves the text of dlerror alone. */
+void *next_definition(const char *name);
+
 /* Has `choose` look at each address that the loader has filled in for a name, and stores the one
  * that it gives. False if one could not be stored. */
 bool elf_object_redirect(const struct elf_object *object,

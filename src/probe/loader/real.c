@@ -3,12 +3,10 @@
 
 #include "probe/loader/binding.h"
 #include "probe/loader/libc.h"
+#include "probe/loader/object.h"
 
 #include <dlfcn.h>
 #include <link.h>
-
-extern struct real __start_weft_reals[] __attribute__((visibility("hidden")));
-extern struct real __stop_weft_reals[] __attribute__((visibility("hidden")));
 
 static long unavailable(word first, ...)
 {
@@ -53,7 +51,7 @@ libc_function *real_find(struct real *real)
     /* dlsym passes over a function that glibc keeps only for old programs. */
     static const char *const old_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4"};
     int saved_errno = errno;
-    void *function = binding_unwrap(dlsym(RTLD_NEXT, real->name));
+    void *function = binding_unwrap(next_definition(real->name) ?: dlsym(RTLD_NEXT, real->name));
     for (size_t i = 0;
          !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
         function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);
@@ -64,11 +62,4 @@ libc_function *real_find(struct real *real)
     errno = saved_errno;
     real->function = (libc_function *)function;
     return function ? (libc_function *)function : unavailable;
-}
-
-__attribute__((constructor)) static void find_reals(void)
-{
-    for (struct real *real = __start_weft_reals; libc_is_glibc() && real < __stop_weft_reals;
-         real++)
-        real_function(real);
 }

@@ -29,7 +29,8 @@ long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, 
         return invoke(call);
     struct op op = {.kind = kind, .length = size};
     long result = transfer(call, descriptor, offset, descriptor->appends, &op);
-    log_transfer(file, &op, buffer);
+    op.flags |= alignment_flags(file, op.offset, buffer);
+    io_log_inline(file, &op);
     return result;
 }
 
@@ -108,13 +109,13 @@ long observe_seek(const struct libc_call *call, word fd)
     struct io_file *file = descriptor->file;
     if (!file->number)
         return invoke(call);
+    struct movement movement;
+    movement_join(&movement, descriptor);
     struct op op = op_begin(call->real, API_POSIX, OP_SEEK);
     long result = invoke(call);
     op_end(&op, result == -1);
-    if (result != -1)
-        descriptor->offset = op.offset = (uint64_t)result;
-    if (descriptor->mover) /* another thread is in the middle of a transfer */
-        descriptor_share(descriptor);
+    op.offset = result == -1 ? 0 : (uint64_t)result;
+    movement_leave_at(&movement, result);
     log_on((int)fd, file, &op);
     return result;
 }
@@ -133,9 +134,14 @@ long observe_mmap(const struct libc_call *call, word size, word flags, word fd, 
     return result;
 }
 
-static struct real real_mmap FOUND_EARLY = {.name = "mmap"};
+static struct real real_mmap = {.name = "mmap"};
 
-/* Allocators and sanitizers map memory while they start, when dlsym would call back into them. */
+__attribute__((constructor)) static void find_mmap(void)
+{
+    real_function(&real_mmap);
+}
+
+/* Allocators and sanitizers map memory while they start, and must not be called back then. */
 EXPORT __attribute__((no_sanitize("address", "undefined"))) void *
 mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {

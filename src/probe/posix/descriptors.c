@@ -3,6 +3,7 @@
 #include "probe/posix/posix.h"
 #include "probe/storage/layouts.h"
 #include "probe/storage/paths.h"
+#include "probe/storage/working_folder.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -67,6 +68,7 @@ static long open_folder(const struct libc_call *call, word path)
 
 long observe_close(const struct libc_call *call, word fd)
 {
+    offset_verify((int)fd);
     struct io_file *file = descriptor_forget((int)fd);
     struct op op = {.kind = OP_CLOSE};
     /* A number that the program never used may be one that the recorder has at this moment. Closing
@@ -157,7 +159,7 @@ static long replace_standard_descriptors(const struct libc_call *call)
     long result = invoke_int(call);
     for (int fd = 0; result == 0 && fd <= STDERR_FILENO; fd++)
         descriptor_forget(fd);
-    return result;
+    return working_folder_changed(result);
 }
 
 static long close_folder(const struct libc_call *call, word folder)
@@ -186,13 +188,13 @@ WRAP(dup2,                 observe_dup(call, a, b))
 WRAP(dup3,                 observe_dup(call, a, b))
 WRAP_64(fcntl,             observe_fcntl(call, a, b, c))
 WRAP(daemon,               replace_standard_descriptors(call))
-WRAP_OPTIONAL(login_tty,   replace_standard_descriptors(call))
-WRAP_OPTIONAL(forkpty,     replace_standard_descriptors(call))
+WRAP(login_tty,            replace_standard_descriptors(call))
+WRAP(forkpty,              replace_standard_descriptors(call))
 
 WRAP(close,                observe_close(call, a))
 WRAP(__close,              observe_close(call, a))
-WRAP_OPTIONAL(mq_close,    observe_close(call, a))
+WRAP(mq_close,             observe_close(call, a))
 WRAP(closedir,             close_folder(call, a))
-WRAP_OPTIONAL(close_range, observe_close_range(call, a, b, c))
-WRAP_OPTIONAL(closefrom,   observe_close_range(call, (int)a < 0 ? 0 : a, -1, 0))
+WRAP(close_range,          observe_close_range(call, a, b, c))
+WRAP(closefrom,            observe_close_range(call, (int)a < 0 ? 0 : a, -1, 0))
 // clang-format on

@@ -1,6 +1,7 @@
 /* The calls on a file's name, size and state, and on folders. */
 #include "probe/posix/posix.h"
 #include "probe/storage/catalog.h"
+#include "probe/storage/working_folder.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -55,7 +56,7 @@ long observe_rename(const struct libc_call *call, word from_folder, word from, w
     op.length = source->number;
     op.offset = source->node.key;
     io_log(target, &op);
-    return result;
+    return working_folder_changed(result);
 }
 
 long observe_ring(const struct libc_call *call)
@@ -110,6 +111,7 @@ static long walk_tree(const struct libc_call *call, word path)
 {
     struct op op = op_instant(call->real, API_POSIX, OP_LIST);
     io_log(file_of_call(AT_FDCWD, path, &op), &op);
+    working_folder_distrust();
     return invoke(call);
 }
 
@@ -120,14 +122,14 @@ WRAP_64(fstat,               observe_fd(call, OP_STAT, a, 0, 0))
 WRAP_64(fstatat,             observe_path(call, OP_STAT, a, b, 0))
 WRAP(statx,                  observe_path(call, OP_STAT, a, b, 0))
 /* What programs built before glibc 2.33 call instead. */
-WRAP_OPTIONAL(__xstat,       observe_path(call, OP_STAT, AT_FDCWD, b, 0))
-WRAP_OPTIONAL(__xstat64,     observe_path(call, OP_STAT, AT_FDCWD, b, 0))
-WRAP_OPTIONAL(__lxstat,      observe_path(call, OP_STAT, AT_FDCWD, b, 0))
-WRAP_OPTIONAL(__lxstat64,    observe_path(call, OP_STAT, AT_FDCWD, b, 0))
-WRAP_OPTIONAL(__fxstat,      observe_fd(call, OP_STAT, b, 0, 0))
-WRAP_OPTIONAL(__fxstat64,    observe_fd(call, OP_STAT, b, 0, 0))
-WRAP_OPTIONAL(__fxstatat,    observe_path(call, OP_STAT, b, c, 0))
-WRAP_OPTIONAL(__fxstatat64,  observe_path(call, OP_STAT, b, c, 0))
+WRAP(__xstat,                observe_path(call, OP_STAT, AT_FDCWD, b, 0))
+WRAP(__xstat64,              observe_path(call, OP_STAT, AT_FDCWD, b, 0))
+WRAP(__lxstat,               observe_path(call, OP_STAT, AT_FDCWD, b, 0))
+WRAP(__lxstat64,             observe_path(call, OP_STAT, AT_FDCWD, b, 0))
+WRAP(__fxstat,               observe_fd(call, OP_STAT, b, 0, 0))
+WRAP(__fxstat64,             observe_fd(call, OP_STAT, b, 0, 0))
+WRAP(__fxstatat,             observe_path(call, OP_STAT, b, c, 0))
+WRAP(__fxstatat64,           observe_path(call, OP_STAT, b, c, 0))
 
 WRAP(fsync,                  observe_fd(call, OP_FSYNC, a, 0, 0))
 WRAP(syncfs,                 observe_fd(call, OP_FSYNC, a, 0, 0))
@@ -157,7 +159,7 @@ WRAP(mkdtemp,                make_temporary_folder(call, a))
 WRAP_64(readdir,             read_folder(call, a))
 WRAP(readdir_r,              observe_numbered(call, OP_LIST, dirfd((DIR *)a), 0, 0))
 WRAP(readdir64_r,            observe_numbered(call, OP_LIST, dirfd((DIR *)a), 0, 0))
-WRAP_OPTIONAL(getdents64,    observe_fd(call, OP_LIST, a, 0, 0))
+WRAP(getdents64,             observe_fd(call, OP_LIST, a, 0, 0))
 WRAP_64(getdirentries,       observe_fd(call, OP_LIST, a, 0, 0))
 WRAP_64(scandir,             observe_path(call, OP_LIST, AT_FDCWD, a, 0))
 WRAP_64(scandirat,           observe_path(call, OP_LIST, a, b, 0))
@@ -165,8 +167,8 @@ WRAP_64(ftw,                 walk_tree(call, a))
 WRAP_64(nftw,                walk_tree(call, a))
 
 /* liburing reaches the kernel without libc. */
-WRAP_OPTIONAL(io_uring_setup,             observe_ring(call))
-WRAP_OPTIONAL(io_uring_queue_init,        observe_ring(call))
-WRAP_OPTIONAL(io_uring_queue_init_params, observe_ring(call))
-WRAP_OPTIONAL(io_uring_queue_init_mem,    observe_ring(call))
+WRAP(io_uring_setup,             observe_ring(call))
+WRAP(io_uring_queue_init,        observe_ring(call))
+WRAP(io_uring_queue_init_params, observe_ring(call))
+WRAP(io_uring_queue_init_mem,    observe_ring(call))
 // clang-format on

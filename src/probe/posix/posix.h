@@ -2,7 +2,7 @@
  * libc's functions and `syscall` can share them. */
 #pragma once
 
-#include "probe/storage/descriptors.h"
+#include "probe/storage/offsets.h"
 #include "probe/storage/operation.h"
 
 enum {

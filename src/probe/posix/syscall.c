@@ -1,12 +1,19 @@
 /* Programs and libraries reach through `syscall` for what their libc once lacked. */
 #include "base/os/rawio.h"
+#include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/posix/async.h"
 #include "probe/posix/posix.h"
+#include "probe/storage/working_folder.h"
 
 #include <linux/openat2.h>
 
-static struct real real_syscall FOUND_EARLY = {.name = "syscall"};
+static struct real real_syscall = {.name = "syscall"};
+
+__attribute__((constructor)) static void find_syscall(void)
+{
+    real_function(&real_syscall);
+}
 
 static long open_how(const struct libc_call *call, word folder, word path, word how)
 {
@@ -22,7 +29,7 @@ EXPORT long wrap_syscall(word number, word a, word b, word c, word d, word e,
                          word f) __asm__("syscall");
 long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
 {
-    /* An allocator that is starting must not be led into dlsym, nor into the recorder. */
+    /* An allocator that is starting must not be led into the recorder. */
     if (!real_syscall.function && !probe_epoch()) {
         long answer = kernel_call((long)number, (const word[6]){a, b, c, d, e, f});
         return (unsigned long)answer > -4096UL ? with_errno(answer) : answer;
@@ -67,6 +74,13 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_io_getevents:
     case SYS_io_pgetevents:   return observe_kernel_events(call, d);
     case SYS_io_uring_setup:  return observe_ring(call);
+    case SYS_chdir:
+    case SYS_fchdir:
+    case SYS_chroot:
+    case SYS_pivot_root:
+    case SYS_setns:           return working_folder_changed(invoke(call));
+    case SYS_prctl:           return observe_prctl(call, a, b, c);
+    case SYS_seccomp:         return observe_seccomp(call, a, c);
 #ifdef SYS_open /* newer machines have only the forms above */
     case SYS_open:            return observe_open(call, AT_FDCWD, a, b, c);
     case SYS_creat:           return observe_open(call, AT_FDCWD, a, O_WRONLY | O_CREAT | O_TRUNC, b);

@@ -1,5 +1,6 @@
 /* The calls that read, write, flush or move a stream. */
 #include "probe/stdio/streams.h"
+#include "probe/storage/appender.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -13,7 +14,8 @@ enum call_traits {
 };
 
 enum {
-    USER_LOCKS = 0x8000, /* the flag that __fsetlocking sets */
+    LONGEST_UNTIMED = 1024, /* in bytes */
+    USER_LOCKS = 0x8000,    /* the flag that __fsetlocking sets */
 };
 
 /* Unlike pthread_cleanup_push, these also serve a longjmp out of a signal handler. */
@@ -34,17 +36,21 @@ static long use_locked(const struct libc_call *call, enum op_kind kind, struct s
     stream_enter(state, file, kind);
     struct op op = op_begin(call->real, API_STDIO, kind);
     long result = invoke(call);
-    op_end(&op, traits & FAILS_IF_NONZERO ? (int)result != 0
-                                          : !had_error && stream->_flags & _IO_ERR_SEEN);
+    /* Reading the clock again would take longer than most calls that the buffer serves. */
+    bool is_timed = state->has_left_buffer || op.kind >= DIRECTIONS ||
+                    position_of(state) - state->reported + 1 > LONGEST_UNTIMED;
+    op_end_at(&op, is_timed ? ticks_now() : op.start,
+              traits & FAILS_IF_NONZERO ? (int)result != 0
+                                        : !had_error && stream->_flags & _IO_ERR_SEEN);
     op.error = op.error ? op.error : state->error;
     op.flags = traits & FOR_MACRO ? OP_IS_INLINE : 0;
     op.handle = handle_of_fd(stream->_fileno);
     stream_leave(state, &op);
     if (op.error && op.length) { /* it got that far first */
-        log_part_before_failure(file, &op);
+        log_part_before_failure(file, op);
         op.length = 0;
     }
-    io_log(file, &op);
+    io_log_inline(file, &op);
     return result;
 }
 
@@ -85,9 +91,9 @@ static long print_to_fd(const struct libc_call *call, word fd)
     struct op op = {.kind = OP_WRITE, .handle = handle_of_fd((int)fd)};
     movement_begin(&movement, descriptor, file->number ? CURRENT_OFFSET : 0,
                    file->number && descriptor->appends);
-    streams_set_ignored(true);
+    streams_are_ignored = true;
     long result = invoke_timed(call, &op);
-    streams_set_ignored(false);
+    streams_are_ignored = false;
     op.length = result < 0 ? 0 : (uint64_t)result;
     movement_end(&movement, &op);
     log_transfer(file, &op, 0);
@@ -108,8 +114,8 @@ static long print_to_fd(const struct libc_call *call, word fd)
 #define LAST_1 a
 #define LAST_2 b
 #define LAST_3 c
-#define DEFINE_FORMATTED(name, listed, count, placement, observation)                              \
-    DEFINE_WRAPPER(listed, #listed, placement, observation)                                        \
+#define WRAP_FORMATTED(name, listed, count, observation)                                           \
+    DEFINE_WRAPPER(listed, #listed, observation)                                                   \
     EXPORT long wrap_##name(FIXED_##count, ...) __asm__(#name);                                    \
     long wrap_##name(FIXED_##count, ...)                                                           \
     {                                                                                              \
@@ -123,10 +129,6 @@ static long print_to_fd(const struct libc_call *call, word fd)
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
-#define WRAP_FORMATTED(name, listed, count, observation)                                           \
-    DEFINE_FORMATTED(name, listed, count, FOUND_EARLY, observation)
-#define WRAP_OPTIONAL_FORMATTED(name, listed, count, observation)                                  \
-    DEFINE_FORMATTED(name, listed, count, , observation)
 
 // clang-format off
 WRAP(fread,                 get(call, d, LOCKS))
@@ -204,10 +206,10 @@ WRAP_FORMATTED(__isoc99_scanf,   __isoc99_vscanf,   1, get(call, IN, LOCKS))
 WRAP_FORMATTED(__isoc99_fscanf,  __isoc99_vfscanf,  2, get(call, a, LOCKS))
 WRAP_FORMATTED(__isoc99_wscanf,  __isoc99_vwscanf,  1, get(call, IN, LOCKS))
 WRAP_FORMATTED(__isoc99_fwscanf, __isoc99_vfwscanf, 2, get(call, a, LOCKS))
-WRAP_OPTIONAL_FORMATTED(__isoc23_scanf,   __isoc23_vscanf,   1, get(call, IN, LOCKS))
-WRAP_OPTIONAL_FORMATTED(__isoc23_fscanf,  __isoc23_vfscanf,  2, get(call, a, LOCKS))
-WRAP_OPTIONAL_FORMATTED(__isoc23_wscanf,  __isoc23_vwscanf,  1, get(call, IN, LOCKS))
-WRAP_OPTIONAL_FORMATTED(__isoc23_fwscanf, __isoc23_vfwscanf, 2, get(call, a, LOCKS))
+WRAP_FORMATTED(__isoc23_scanf,   __isoc23_vscanf,   1, get(call, IN, LOCKS))
+WRAP_FORMATTED(__isoc23_fscanf,  __isoc23_vfscanf,  2, get(call, a, LOCKS))
+WRAP_FORMATTED(__isoc23_wscanf,  __isoc23_vwscanf,  1, get(call, IN, LOCKS))
+WRAP_FORMATTED(__isoc23_fwscanf, __isoc23_vfwscanf, 2, get(call, a, LOCKS))
 
 WRAP(fflush,                use(call, OP_FLUSH, a, FAILS_IF_NONZERO))
 WRAP(fflush_unlocked,       use(call, OP_FLUSH, a, FAILS_IF_NONZERO | UNLOCKED))

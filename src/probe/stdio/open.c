@@ -18,9 +18,10 @@ static void begin_following(FILE *stream, word mode)
     if (!state)
         return;
     struct descriptor *descriptor = descriptor_of(stream->_fileno);
-    descriptor_share(descriptor);
     descriptor->appends |= mode_has(mode, 'a');
     state->is_mapped = mode_has(mode, 'm') && mode_has(mode, 'r') && !mode_has(mode, '+');
+    if (descriptor->appends || state->is_mapped)
+        descriptor_share(descriptor);
     if (!state->is_mapped)
         return;
     struct op op = op_instant(NULL, API_POSIX, OP_MMAP);

@@ -9,8 +9,6 @@
 
 /* These flags and functions have been part of glibc's ABI since 2.1. */
 enum {
-    IN_BACKUP = 0x100,
-    CURRENTLY_PUTTING = 0x800,
     NOT_CANCELLABLE = 2, /* among the second flags */
     JUMP_SLOTS = 21,
 };
@@ -22,29 +20,9 @@ off64_t _IO_file_seek(FILE *stream, off64_t offset, int whence);
 int _IO_file_close(FILE *stream);
 
 static struct trie states;
-static __thread bool are_ignored;
+struct stream_state *_Atomic recent_streams[RECENT_STREAMS];
+__thread bool streams_are_ignored;
 static bool are_hooked;
-
-static FILE *stream_of(const struct stream_state *state)
-{
-    return (FILE *)state->node.key;
-}
-
-static bool is_putting(const FILE *stream)
-{
-    return stream->_flags & CURRENTLY_PUTTING;
-}
-
-static uint64_t position_of(const struct stream_state *state)
-{
-    const FILE *stream = stream_of(state);
-    if (is_putting(stream))
-        return state->kernel_offset + (uint64_t)(stream->_IO_write_ptr - stream->_IO_read_end);
-    /* After an ungetc, the buffer waits behind the bytes that were pushed back. */
-    ptrdiff_t waiting =
-        stream->_flags & IN_BACKUP ? stream->_IO_save_end - stream->_IO_save_base : 0;
-    return state->kernel_offset - (uint64_t)(stream->_IO_read_end - stream->_IO_read_ptr + waiting);
-}
 
 static struct io_file *file_of(const FILE *stream)
 {
@@ -59,17 +37,7 @@ static struct io_file *file_of(const FILE *stream)
     return standard[fd];
 }
 
-/* Bytes count once, even if they are pushed back and read again. */
-static void take_moved_bytes(struct stream_state *state, uint64_t position, struct op *op)
-{
-    int64_t moved = (int64_t)(position - state->reported);
-    op->length = moved > 0 ? (uint64_t)moved : 0;
-    op->offset = max_u64(position, op->length) - op->length;
-    op->flags |= state->is_raced ? OP_IS_APPROXIMATE : 0;
-    state->reported += op->length;
-}
-
-static void log_inline_bytes(struct stream_state *state, struct io_file *file)
+void stream_log_inline_bytes(struct stream_state *state, struct io_file *file)
 {
     uint64_t position = position_of(state);
     if ((int64_t)(position - state->reported) <= 0)
@@ -91,52 +59,55 @@ static bool resynchronise(struct stream_state *state, uint64_t kernel_offset)
 
 static struct stream_state *state_for(FILE *stream, struct io_file **file)
 {
-    *file = are_ignored ? &excluded_file : file_of(stream);
+    *file = streams_are_ignored ? &excluded_file : file_of(stream);
     if (!(*file)->number)
         return NULL;
     struct stream_state *state = trie_get(&states, (word)stream, sizeof *state);
     if (!state)
-        probe_lacks_memory();
+        probe_miss_call();
     return state && !state->is_mapped ? state : NULL;
 }
 
-static struct stream_state *enter_hook(FILE *stream, struct io_file **file)
+static struct stream_state *enter_hook(FILE *stream, struct io_file **file,
+                                       struct movement *movement)
 {
     /* Looking up the locale files that libc opens for itself would slow every program's start. */
     if (stream->_flags2 & NOT_CANCELLABLE && !descriptor_is_known(stream->_fileno))
         return NULL;
     struct stream_state *state = state_for(stream, file);
-    if (state)
-        descriptor_share(descriptor_of(stream->_fileno));
+    if (state) {
+        state->has_left_buffer = true;
+        movement_join(movement, descriptor_of(stream->_fileno));
+    }
     return state;
 }
 
-void log_part_before_failure(struct io_file *file, const struct op *op)
+void log_part_before_failure(struct io_file *file, struct op op)
 {
-    io_log(file, &(struct op){op->start, op->start, op->offset, op->length, .api = API_STDIO,
-                              op->kind, op->flags, .parent = op->parent,
-                              .parent_call = op->parent_call, op->handle, op->function});
+    op.end = op.start;
+    op.error = 0;
+    op.call = 0;
+    io_log(file, &op);
 }
 
 /* Outside a call of the program's, libc is flushing all streams, or reading for itself. */
 static void leave_hook(struct stream_state *state, struct io_file *file, struct op *op,
-                       ssize_t moved)
+                       const struct movement *movement, ssize_t moved)
 {
-    struct descriptor *descriptor = descriptor_of(stream_of(state)->_fileno);
+    uint64_t offset = movement_leave(movement, moved > 0 ? (uint64_t)moved : 0);
     if (moved > 0) {
-        descriptor->offset += (uint64_t)moved;
         state->kernel_offset += (uint64_t)moved;
-        bool has_shifted = resynchronise(state, descriptor_offset(descriptor));
+        bool has_shifted = resynchronise(state, offset);
         state->is_raced |= has_shifted && op->kind == OP_WRITE && state->is_the_programs;
     }
     state->error = op->error ? op->error : state->error;
     if (state->is_in_call)
         return;
     op->flags = OP_IS_INLINE;
-    op->handle = handle_of_fd(descriptor->fd);
+    op->handle = handle_of_fd(movement->descriptor->fd);
     take_moved_bytes(state, state->kernel_offset, op);
     if (op->error && op->length)
-        log_part_before_failure(file, op);
+        log_part_before_failure(file, *op);
     op->kind = op->kind == OP_WRITE && !op->length && !op->error ? OP_FLUSH : op->kind;
     io_log(file, op);
 }
@@ -144,20 +115,22 @@ static void leave_hook(struct stream_state *state, struct io_file *file, struct 
 static ssize_t hook_read(FILE *stream, void *buffer, ssize_t size)
 {
     struct io_file *file;
-    struct stream_state *state = enter_hook(stream, &file);
+    struct movement movement;
+    struct stream_state *state = enter_hook(stream, &file, &movement);
     if (!state)
         return _IO_file_read(stream, buffer, size);
     struct op op = op_begin(NULL, API_STDIO, OP_READ);
     ssize_t moved = _IO_file_read(stream, buffer, size);
     op_end(&op, moved < 0);
-    leave_hook(state, file, &op, moved);
+    leave_hook(state, file, &op, &movement, moved);
     return moved;
 }
 
 static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
 {
     struct io_file *file;
-    struct stream_state *state = enter_hook(stream, &file);
+    struct movement movement;
+    struct stream_state *state = enter_hook(stream, &file, &movement);
     if (!state)
         return _IO_file_write(stream, buffer, size);
     /* A forked child writes again what its parent had in the buffer. */
@@ -166,7 +139,7 @@ static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
     struct op op = op_begin(NULL, API_STDIO, OP_WRITE);
     ssize_t moved = _IO_file_write(stream, buffer, size);
     op_end(&op, moved < size);
-    leave_hook(state, file, &op, moved);
+    leave_hook(state, file, &op, &movement, moved);
     state->epoch = 0;
     return moved;
 }
@@ -174,8 +147,11 @@ static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
 static off64_t hook_seek(FILE *stream, off64_t offset, int whence)
 {
     struct io_file *file;
-    struct stream_state *state = enter_hook(stream, &file);
+    struct movement movement;
+    struct stream_state *state = enter_hook(stream, &file, &movement);
     off64_t result = _IO_file_seek(stream, offset, whence);
+    if (state)
+        movement_leave_at(&movement, result);
     if (state && result >= 0) {
         state->kernel_offset += whence == SEEK_CUR ? (uint64_t)offset : 0;
         resynchronise(state, (uint64_t)result);
@@ -186,6 +162,7 @@ static off64_t hook_seek(FILE *stream, off64_t offset, int whence)
 static int hook_close(FILE *stream)
 {
     stream_forget(stream);
+    offset_verify(stream->_fileno);
     descriptor_forget(stream->_fileno);
     return _IO_file_close(stream);
 }
@@ -234,13 +211,15 @@ __attribute__((constructor)) static void hook_streams(void)
         probe_state_gap("this libc's streams could not be followed, so stdio's bytes are missing");
 }
 
-struct stream_state *stream_follow(FILE *stream, struct io_file **file)
+struct stream_state *stream_look_up(FILE *stream, struct io_file **file)
 {
     if (!are_hooked)
         hook_streams();
     struct stream_state *state = are_hooked && stream ? state_for(stream, file) : NULL;
     if (state && !state->is_the_programs) /* the stream is not locked yet */
         state->is_the_programs = true;
+    if (state && descriptor_of(stream->_fileno)->file == *file) /* as stream_follow finds it */
+        *recent_stream_at(stream) = state;
     return state;
 }
 
@@ -252,51 +231,19 @@ void stream_forget(FILE *stream)
                sizeof *state - offsetof(struct stream_state, kernel_offset));
 }
 
-/* A write's offset is given before it reaches the kernel, so it is asked for as the buffer starts.
- */
-static void start_buffer(struct stream_state *state)
+void stream_start_buffer(struct stream_state *state)
 {
-    const struct descriptor *descriptor = descriptor_of(stream_of(state)->_fileno);
+    struct descriptor *descriptor = descriptor_of(stream_of(state)->_fileno);
     state->kernel_offset =
-        descriptor->appends ? descriptor_size(descriptor) : descriptor_offset(descriptor);
+        descriptor->appends ? descriptor_size(descriptor) : offset_now(descriptor);
     state->reported = descriptor->appends ? state->kernel_offset : position_of(state);
-}
-
-void stream_enter(struct stream_state *state, struct io_file *file, enum op_kind kind)
-{
-    const FILE *stream = stream_of(state);
-    log_inline_bytes(state, file);
-    if (kind == OP_WRITE && stream->_IO_write_ptr == stream->_IO_write_base && stream->_mode <= 0)
-        start_buffer(state);
-    state->error = 0;
-    state->is_in_call = true;
-}
-
-void stream_leave(struct stream_state *state, struct op *op)
-{
-    const FILE *stream = stream_of(state);
-    uint64_t position = position_of(state);
-    state->is_in_call = false;
-    op->offset = position;
-    if (op->kind < DIRECTIONS)
-        take_moved_bytes(state, position, op);
-    /* A seek skips bytes, and a failed write drops them. */
-    if (op->kind != OP_READ)
-        state->reported = position;
-    if (op->kind == OP_WRITE && !state->epoch && stream->_IO_write_ptr > stream->_IO_write_base)
-        state->epoch = probe_begin();
-}
-
-void streams_set_ignored(bool ignored)
-{
-    are_ignored = ignored;
 }
 
 static void settle_at_exit(void *item)
 {
     struct stream_state *state = item;
     if (state->is_the_programs && !state->is_mapped)
-        log_inline_bytes(state, file_of(stream_of(state)));
+        stream_log_inline_bytes(state, file_of(stream_of(state)));
     state->is_in_call = false;
 }
 

@@ -6,6 +6,8 @@
 #include "probe/storage/file.h"
 #include "storage/record/journal.h"
 
+#define NEVER UINT32_MAX
+
 /* What a stream has been told so far. */
 struct declared {
     uint32_t apis; /* a bit for each */
@@ -17,12 +19,14 @@ struct appender {
     struct journal *journal;
     uint32_t epoch;
     struct declared declared; /* as far as it knows */
-    uint64_t limit;           /* the count at which its ring has no more room */
+    uint32_t naming_epoch;    /* the same as `epoch` if it has names of its own, else NEVER */
+    uint32_t ring_mask;
+    uint64_t limit; /* the count at which its ring has no more room */
     uint64_t progress[PROGRESS_WIDTH], busy_until;
 };
 
 /* A thread takes its appender out of `ready` to use it. So a signal handler that interrupts it gets
- * another, which becomes the spare; and one that jumps out costs a appender, and nothing else. */
+ * another, which becomes the spare; and one that jumps out costs an appender, and nothing else. */
 extern __thread struct thread_appenders {
     struct appender *volatile ready, *volatile spare;
     uint32_t id;
@@ -34,10 +38,14 @@ static inline bool appender_has_space(const struct appender *appender)
     return atomic_load_explicit(&appender->journal->count, memory_order_relaxed) < appender->limit;
 }
 
-static inline bool appender_can_name(const struct appender *appender, const struct io_file *file,
-                                     const struct op *op)
+static inline bool appender_knows_file(const struct appender *appender, const struct io_file *file)
 {
-    return file->announced_in == appender->epoch && appender->declared.apis >> op->api & 1 &&
+    return file->named_in == appender->naming_epoch || file->announced_in == appender->epoch;
+}
+
+static inline bool appender_knows_call(const struct appender *appender, const struct op *op)
+{
+    return appender->declared.apis >> op->api & 1 &&
            op->function <= appender->declared.last_symbol &&
            op->site <= appender->declared.last_symbol;
 }
@@ -48,7 +56,7 @@ static inline void appender_write(struct appender *appender, const struct io_fil
     struct journal *journal = appender->journal;
     uint64_t count = atomic_load_explicit(&journal->count, memory_order_relaxed);
     uint64_t end = max_u64(op->start, op->end); /* the clock may have been set right meanwhile */
-    journal->ops[count % JOURNAL_OPS] =
+    journal->ops[count & appender->ring_mask] =
         (struct op){op->start,    end,
                     op->offset,   op->length,
                     file->number, op->thread ? op->thread : thread_appenders.id,
@@ -91,8 +99,9 @@ __attribute__((always_inline)) static inline void io_log_inline(struct io_file *
     struct appender *appender = thread_appenders.ready;
     thread_appenders.ready = NULL;
     atomic_signal_fence(memory_order_seq_cst);
-    if (!appender || appender->epoch != probe_epoch() || !appender_can_name(appender, file, op) ||
-        !appender_has_space(appender) || thread_appenders.is_muted) {
+    if (!appender || appender->epoch != probe_epoch() || !appender_knows_file(appender, file) ||
+        !appender_knows_call(appender, op) || !appender_has_space(appender) ||
+        thread_appenders.is_muted) {
         io_log_slowly(appender, file, *op);
         return;
     }

@@ -21,24 +21,24 @@ static struct {
     struct declared declared;
 } catalog;
 
-static bool join_stream(struct spool *spool, struct error *error)
+bool catalog_begin(struct spool *spool, struct error *error)
 {
     if (catalog.epoch == probe_epoch())
         return true;
     memset(&catalog, 0, sizeof catalog);
     catalog.spool = spool;
     catalog.names = spool_add_lane(spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, error);
-    catalog.epoch = catalog.names ? probe_epoch() : 0;
-    return catalog.names && spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error);
+    if (!catalog.names || !spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error))
+        return false;
+    catalog.epoch = probe_epoch();
+    return true;
 }
 
-/* The flag is set first, so that what another thread learns meanwhile is announced again. */
 static bool announce_object(struct io_file *file, struct error *error)
 {
     if (!catalog.objects)
         catalog.objects =
             spool_add_lane(catalog.spool, CHUNK_IO_OBJECTS, OBJECT_WIDTH, OBJECTS_LANE_SIZE, error);
-    file->announced_in = catalog.epoch;
     const char *path = file->object->path ?: "";
     size_t length = strlen(path);
     struct staged_row *row =
@@ -73,15 +73,18 @@ static bool add_name(const uint64_t fields[NAME_WIDTH], const char *name, struct
 
 bool catalog_announce(struct spool *spool, struct io_file *file, struct error *error)
 {
-    if (!join_stream(spool, error))
+    if (!catalog_begin(spool, error))
         return false;
     if (file->announced_in == catalog.epoch)
         return true;
-    if (file->object)
-        return announce_object(file, error);
+    /* This is set first, so that what another thread learns meanwhile is announced again. */
     file->announced_in = catalog.epoch;
-    return add_name((const uint64_t[NAME_WIDTH]){file->number, file->block_size}, file->name,
-                    error);
+    if (file->object ? announce_object(file, error)
+                     : add_name((const uint64_t[NAME_WIDTH]){file->number, file->block_size},
+                                file->name, error))
+        return true;
+    file->announced_in = 0;
+    return false;
 }
 
 static bool declare_api(enum io_api number, struct error *error)
@@ -110,7 +113,7 @@ bool catalog_declare(enum io_api api, struct error *error)
             break;
         ok = add_name((const uint64_t[NAME_WIDTH]){number, [NAME_KIND] = symbol.kind}, symbol.text,
                       error);
-        catalog.declared.last_symbol = number;
+        catalog.declared.last_symbol += ok;
     }
     return ok;
 }

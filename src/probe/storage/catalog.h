@@ -5,7 +5,8 @@
 #include "probe/storage/appender.h"
 #include "store/write/spool.h"
 
-/* While inside the probe, before a stream's first operation on the file. */
+/* While inside the probe: before a stream's first operation; before its first on the file. */
+bool catalog_begin(struct spool *spool, struct error *error);
 bool catalog_announce(struct spool *spool, struct io_file *file, struct error *error);
 /* After that: declares the API, and all symbols that have a number by now. */
 bool catalog_declare(enum io_api api, struct error *error);

@@ -1,7 +1,6 @@
 #include "probe/storage/descriptors.h"
 
 #include "base/os/rawio.h"
-#include "base/range.h"
 #include "probe/core/core.h"
 
 struct radix descriptors;
@@ -13,8 +12,6 @@ static struct descriptor *entry_for(int fd, bool creates)
     if (fd < 0 || is_vfork_child())
         return NULL;
     struct descriptor *entry = radix_item(&descriptors, (uint32_t)fd, sizeof *entry, creates);
-    if (creates && !entry)
-        probe_lacks_memory();
     for (int seen = highest;
          creates && seen < fd && !atomic_compare_exchange_weak(&highest, &seen, fd);)
         continue;
@@ -27,6 +24,9 @@ static void fill(struct descriptor *entry, int fd, struct io_file *file, bool ap
     atomic_store_explicit(&entry->offset, offset, memory_order_relaxed);
     atomic_store_explicit(&entry->mover, NULL, memory_order_relaxed);
     atomic_store_explicit(&entry->private_in, 0, memory_order_relaxed);
+    atomic_store_explicit(&entry->watch, 0, memory_order_relaxed);
+    atomic_store_explicit(&entry->unverified, 0, memory_order_relaxed);
+    entry->calm = (struct calm){0};
     entry->paired_in = 0;
     entry->fd = fd;
     entry->appends = appends;
@@ -41,7 +41,7 @@ struct descriptor *descriptor_look_up(int fd)
     if (entry && entry->file)
         return entry;
     struct io_file *file = fd >= 0 && probe_settings() ? file_behind(fd) : NULL;
-    entry = file ? entry_for(fd, true) : NULL;
+    entry = file && file != &missed_file ? entry_for(fd, true) : NULL;
     if (!entry)
         entry = &passing[turn++ % 2];
     bool appends = file && file->number && KERNEL(fcntl, fd, F_GETFL) & O_APPEND;
@@ -55,7 +55,7 @@ void descriptor_opened(int fd, struct io_file *file, int flags)
     struct descriptor *entry = entry_for(fd, true);
     if (!entry)
         return;
-    fill(entry, fd, file, flags & O_APPEND, 0);
+    fill(entry, fd, file == &missed_file ? NULL : file, flags & O_APPEND, 0);
     atomic_store_explicit(&entry->private_in, sharing_count, memory_order_relaxed);
 }
 
@@ -119,7 +119,7 @@ int descriptor_next(int fd)
     return -1;
 }
 
-static bool lacks_offset(const struct descriptor *descriptor)
+bool descriptor_lacks_offset(const struct descriptor *descriptor)
 {
     const struct io_file *file = descriptor->file;
     return !file || file == &nameless_file || file->has_no_offset;
@@ -127,48 +127,16 @@ static bool lacks_offset(const struct descriptor *descriptor)
 
 uint64_t descriptor_offset(const struct descriptor *descriptor)
 {
-    long offset = lacks_offset(descriptor) ? -1 : KERNEL(lseek, descriptor->fd, 0, SEEK_CUR);
+    long offset =
+        descriptor_lacks_offset(descriptor) ? -1 : KERNEL(lseek, descriptor->fd, 0, SEEK_CUR);
     return offset < 0 ? descriptor->offset : (uint64_t)offset;
 }
 
 uint64_t descriptor_size(const struct descriptor *descriptor)
 {
     struct stat status = {0};
-    return lacks_offset(descriptor) || KERNEL(fstat, descriptor->fd, (uintptr_t)&status) != 0
+    return descriptor_lacks_offset(descriptor) ||
+                   KERNEL(fstat, descriptor->fd, (uintptr_t)&status) != 0
                ? descriptor->offset
                : (uint64_t)status.st_size;
-}
-
-void movement_begin_unknown(struct movement *movement, bool has_offset)
-{
-    struct descriptor *descriptor = movement->descriptor;
-    bool is_private = !has_offset && descriptor->private_in == sharing_count;
-    if (is_private && !atomic_exchange(&descriptor->mover, movement)) {
-        movement->way = MOVES_OWN_OFFSET;
-        movement->before = descriptor->offset;
-        return;
-    }
-    if (is_private) /* two threads at once */
-        descriptor_share(descriptor);
-    movement->way = has_offset ? MOVES_END_OF_FILE : MOVES_SHARED_OFFSET;
-    movement->before =
-        movement->appends ? descriptor_size(descriptor) : descriptor_offset(descriptor);
-}
-
-void movement_end_unknown(const struct movement *movement, struct op *op)
-{
-    struct descriptor *descriptor = movement->descriptor;
-    uint64_t moved = op->error ? 0 : op->length, after = movement->before + moved;
-    if (movement->way != MOVES_END_OF_FILE)
-        atomic_store_explicit(&descriptor->offset, after, memory_order_relaxed);
-    bool is_own = movement->way == MOVES_OWN_OFFSET;
-    if (moved && (!is_own || movement->appends))
-        after = movement->way == MOVES_END_OF_FILE ? descriptor_size(descriptor)
-                                                   : descriptor_offset(descriptor);
-    if (is_own && movement->appends)
-        descriptor->offset = after;
-    op->offset = range_size((struct range){moved, after});
-    bool is_exact = is_own ? atomic_exchange(&descriptor->mover, NULL) == movement
-                           : op->offset == movement->before;
-    op->flags |= is_exact ? 0 : OP_IS_APPROXIMATE;
 }

@@ -8,10 +8,6 @@
 #include "probe/storage/files.h"
 #include "storage/record/op.h"
 
-enum {
-    CURRENT_OFFSET = -1,
-};
-
 struct descriptor {
     struct io_file *_Atomic file;
     _Atomic uint64_t offset;
@@ -22,6 +18,13 @@ struct descriptor {
     unsigned paired_in; /* likewise, if nothing but `partner` does */
     int fd, partner;
     bool appends;
+    atomic_uchar watch;     /* for one that is shared: see probe/storage/offsets.h */
+    atomic_uint unverified; /* the offsets that were counted since the kernel was last asked */
+    struct calm {           /* these belong to the call that came first to the watch */
+        uint64_t watch_value, verified_at;
+        unsigned sharing_count;
+        int calls; /* that found the offset where it had been left; negative once one did not */
+    } calm;
 };
 
 extern struct radix descriptors;
@@ -45,39 +48,7 @@ int descriptor_next(int fd);
 
 /* For one that libc's streams or the kernel will move unseen. */
 void descriptor_share(struct descriptor *descriptor);
+bool descriptor_lacks_offset(const struct descriptor *descriptor);
 /* From the kernel; or for a pipe, the bytes so far. */
 uint64_t descriptor_offset(const struct descriptor *descriptor);
 uint64_t descriptor_size(const struct descriptor *descriptor);
-
-/* Finds the offset of a transfer, from before the call to after it. */
-struct movement {
-    struct descriptor *descriptor;
-    uint64_t before;
-    enum {
-        MOVES_NOTHING,
-        MOVES_OWN_OFFSET,
-        MOVES_SHARED_OFFSET,
-        MOVES_END_OF_FILE,
-    } way;
-    bool appends;
-};
-
-void movement_begin_unknown(struct movement *movement, bool has_offset);
-void movement_end_unknown(const struct movement *movement, struct op *op);
-
-/* On Linux, a write that appends does so whatever offset it is given. */
-static inline void movement_begin(struct movement *movement, struct descriptor *descriptor,
-                                  int64_t offset, bool appends)
-{
-    *movement = (struct movement){descriptor, (uint64_t)offset, MOVES_NOTHING, appends};
-    if (offset == CURRENT_OFFSET || appends)
-        movement_begin_unknown(movement, offset != CURRENT_OFFSET);
-}
-
-/* `op` has its length and error. */
-static inline void movement_end(const struct movement *movement, struct op *op)
-{
-    op->offset = movement->before;
-    if (movement->way != MOVES_NOTHING)
-        movement_end_unknown(movement, op);
-}

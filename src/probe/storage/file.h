@@ -15,8 +15,9 @@ struct io_object {
 struct io_file {
     struct trie_node node;         /* its key is the record id */
     struct io_object *object;      /* in place of a name */
-    uint32_t number;               /* 0 for the two that are not recorded */
+    uint32_t number;               /* 0 for those that are not recorded */
     _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
+    _Atomic uint32_t named_in;     /* the same for the lane of names of its first writer */
     uint32_t block_size;           /* 0 until it has been open */
     bool has_no_offset;            /* a pipe or a terminal */
     bool has_growing_layout;       /* on Lustre, one that writing adds to */

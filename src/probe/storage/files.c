@@ -13,7 +13,7 @@
 
 #define DELETED " (deleted)"
 
-struct io_file excluded_file, nameless_file;
+struct io_file excluded_file, nameless_file, missed_file;
 static struct trie files;
 static atomic_uint latest_number;
 
@@ -45,10 +45,8 @@ struct io_file *file_named(const char *name)
     if (!is_recorded)
         return &excluded_file;
     file = arena_take(offsetof(struct io_file, name) + length + 1);
-    if (!file) {
-        probe_lacks_memory();
-        return &excluded_file;
-    }
+    if (!file)
+        return file_for_lack_of_memory();
     file->node.key = id;
     file->number = ++latest_number;
     memcpy(file->name, name, length);
@@ -73,8 +71,8 @@ size_t read_kernel_name(int fd, char name[PATH_MAX])
 
 struct io_file *file_for_lack_of_memory(void)
 {
-    probe_lacks_memory();
-    return &excluded_file;
+    probe_miss_call();
+    return &missed_file;
 }
 
 struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
@@ -83,8 +81,10 @@ struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
     if (file || !probe_settings())
         return file ? file : &excluded_file;
     file = arena_take(sizeof *file + sizeof *file->object);
-    if (!file)
-        return file_for_lack_of_memory();
+    if (!file) { /* handles would keep any stand-in */
+        probe_lacks_memory();
+        return &excluded_file;
+    }
     file->node.key = id;
     file->number = ++latest_number;
     file->object = (struct io_object *)(file + 1);
@@ -103,7 +103,7 @@ static void learn(struct io_file *file, mode_t mode, uint32_t block_size)
         return;
     file->has_no_offset = !has_offset(mode);
     file->block_size = block_size;
-    file->announced_in = 0;
+    file->announced_in = file->named_in = 0;
 }
 
 /* Asking for the type alone spares a parallel file system the search for the file's size. */
@@ -149,5 +149,6 @@ struct io_file *file_behind(int fd)
         KERNEL(faccessat, (uintptr_t)AT_FDCWD, (uintptr_t) "/proc/self/fd", F_OK) != 0)
         probe_state_gap("/proc is not mounted, so inherited descriptors could not be followed");
     learn(file, status.stx_mode, status.stx_blksize);
-    return file->number || has_offset(status.stx_mode) ? file : &nameless_file;
+    return file->number || file == &missed_file || has_offset(status.stx_mode) ? file
+                                                                               : &nameless_file;
 }

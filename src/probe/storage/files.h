@@ -8,6 +8,8 @@
 
 /* One stands for all that the patterns leave out, the other for pipes, sockets and the like. */
 extern struct io_file excluded_file, nameless_file;
+/* Stands for one that there was no memory for. A descriptor on it is looked up again. */
+extern struct io_file missed_file;
 
 /* For a name in angle brackets. */
 struct io_file *file_named(const char *name);
@@ -22,5 +24,5 @@ void file_examine(struct io_file *file, int fd);
 
 /* The length of the kernel's name for a descriptor; 0 if that is no path. */
 size_t read_kernel_name(int fd, char name[PATH_MAX]);
-/* Stops the recording, and gives a file that is not recorded. */
+/* Counts the call as missed, and gives `missed_file`. */
 struct io_file *file_for_lack_of_memory(void);

@@ -8,8 +8,9 @@ enum {
     LARGEST_LANE_SIZE = 256 << 10,
 };
 
-void heap_begin(struct heap *heap, struct lane *journal_lane)
+void heap_begin(struct heap *heap, const struct spool *spool, struct lane *journal_lane)
 {
+    heap->spool = spool;
     heap->journal_lane = journal_lane;
     heap->lane_size = FIRST_LANE_SIZE;
 }
@@ -25,6 +26,7 @@ static bool grow(struct heap *heap, struct error *error)
         return false;
     ((struct heap_head *)lane->rows)->journal_lane = heap->journal_lane->index;
     heap->lane_size = min_u64(2 * heap->lane_size, LARGEST_LANE_SIZE);
+    heap->lane = lane;
     heap->next = (uint8_t *)heap_in(lane);
     heap->end = (uint8_t *)lane + lane->size;
     return true;
@@ -53,6 +55,11 @@ static struct heap_row *take_row(struct heap *heap, size_t size, struct error *e
     }
     if ((size_t)(heap->end - heap->next) < size && !grow(heap, error))
         return NULL;
+    /* Whoever walks the rows also reads the head after the last. */
+    size_t used = (size_t)(heap->next - (uint8_t *)heap->lane) + size + sizeof *row;
+    if (!spool_back_lane(heap->spool, heap->lane, min_u64(used, heap->lane->size), NEED_TO_RECORD,
+                         error))
+        return NULL;
     row = (struct heap_row *)heap->next;
     row->size = (uint16_t)size;
     heap->next += size;
@@ -74,6 +81,8 @@ static bool fold_group(struct heap *heap, struct drain *drain, const struct grou
         radix_item(&heap->rows[group->api], group->file, sizeof(void *), true);
     if (!current)
         return fail(error, "out of memory");
+    if (*current && (*current)->covers > drain->journal->drained) /* by a drain that then failed */
+        return true;
     size_t size = drain_fold(drain, group, *current, true);
     struct heap_row *row = take_row(heap, row_size_for(size), error);
     if (!row)
@@ -81,7 +90,7 @@ static bool fold_group(struct heap *heap, struct drain *drain, const struct grou
     row->file = group->file;
     row->api = group->api;
     memset(mempcpy(row->packed, drain->packed, size), 0, row->size - sizeof *row - size);
-    atomic_store_explicit(&row->covers, drain->journal->drained + JOURNAL_OPS,
+    atomic_store_explicit(&row->covers, drain->journal->drained + drain->count,
                           memory_order_release);
     if (*current)
         free_row(heap, *current);
@@ -92,11 +101,11 @@ static bool fold_group(struct heap *heap, struct drain *drain, const struct grou
 bool heap_fold(struct heap *heap, struct drain *drain, struct error *error)
 {
     struct journal *journal = journal_in(heap->journal_lane);
-    drain_begin(drain, journal, JOURNAL_OPS);
+    drain_begin(drain, journal, ring_size_of(journal));
     for (size_t i = 0; i < drain->group_count; i++)
         if (!fold_group(heap, drain, &drain->groups[i], error))
             return false;
     atomic_signal_fence(memory_order_seq_cst);
-    journal->drained += JOURNAL_OPS;
+    journal->drained += drain->count;
     return true;
 }

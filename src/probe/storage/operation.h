@@ -37,12 +37,17 @@ static inline struct op op_instant(struct real *real, enum io_api api, enum op_k
     return op;
 }
 
-static inline void op_end(struct op *op, bool has_failed)
+static inline void op_end_at(struct op *op, uint64_t time, bool has_failed)
 {
-    op->end = ticks_now();
+    op->end = time;
     op->error = has_failed ? (uint16_t)errno : 0;
     nesting_leave(op);
     nesting_adopt(op);
+}
+
+static inline void op_end(struct op *op, bool has_failed)
+{
+    op_end_at(op, ticks_now(), has_failed);
 }
 
 /* Makes a call that gives a negative int to fail, as `op`. */

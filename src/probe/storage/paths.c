@@ -3,6 +3,7 @@
 #include "base/os/rawio.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/descriptors.h"
+#include "probe/storage/working_folder.h"
 
 #include <string.h>
 
@@ -17,8 +18,7 @@ static char *write_folder(int folder, char *name)
     const struct io_file *file = folder == AT_FDCWD ? NULL : descriptor_of(folder)->file;
     if (file && file->number)
         return stpcpy(name, file->name);
-    long length =
-        file ? (long)read_kernel_name(folder, name) : KERNEL(getcwd, (uintptr_t)name, PATH_MAX) - 1;
+    size_t length = file ? read_kernel_name(folder, name) : working_folder_read(name);
     return length > 0 && name[0] == '/' ? name + length : stpcpy(name, UNREACHABLE);
 }
 

@@ -1,9 +1,5 @@
 #include "probe/storage/ticks.h"
 
-#include "base/os/rawio.h"
-
-#include <string.h>
-
 enum {
     SHARP_TICKS = 1000, /* a reading that took longer was interrupted */
     CALIBRATION_NS = 4 * NS_PER_MS,
@@ -14,6 +10,7 @@ struct reading {
     bool is_sharp;
 };
 
+static atomic_bool is_taken; /* by a calibration, and for good once the matter is settled */
 _Atomic uint64_t tick_scale;
 __thread volatile uint64_t tick_offset, tick_anchor;
 
@@ -34,23 +31,11 @@ uint64_t ticks_anchor(void)
     return reading.time;
 }
 
-/* The kernel has then found the counter steady, and equal on all processors. */
-static bool kernel_trusts_counter(void)
+void ticks_calibrate(const struct collector *collector)
 {
-    char name[8] = "";
-    int fd = raw_open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY);
-    if (fd >= 0) {
-        raw_read_at(fd, name, sizeof name - 1, 0);
-        raw_close(fd);
-    }
-    return read_counter() && strcmp(name, "tsc\n") == 0;
-}
-
-void ticks_calibrate(void)
-{
-    static atomic_bool is_taken; /* and stays so once the matter is settled */
     static struct reading first;
-    if (is_taken || atomic_exchange(&is_taken, true) || (!first.time && !kernel_trusts_counter()))
+    if (is_taken || atomic_exchange(&is_taken, true) ||
+        (!first.time && !(collector ? collector->is_counter_steady : counter_is_steady())))
         return;
     struct reading latest = read_both();
     if (!first.is_sharp)
@@ -60,4 +45,11 @@ void ticks_calibrate(void)
             ((unsigned __int128)(latest.time - first.time) << 32) / (latest.ticks - first.ticks);
     else
         is_taken = false;
+}
+
+void ticks_go_without_counter(void)
+{
+    is_taken = true;
+    tick_scale = 0;
+    shared_clock = CLOCK_MONOTONIC_COARSE;
 }

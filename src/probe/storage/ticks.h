@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/os/clock.h"
+#include "store/write/collector.h"
 
 #include <stdatomic.h>
 
@@ -13,8 +14,9 @@ extern _Atomic uint64_t tick_scale;
 extern __thread volatile uint64_t tick_offset, tick_anchor;
 
 __attribute__((cold)) uint64_t ticks_anchor(void);
-/* To be called now and then, on the private stack. */
-void ticks_calibrate(void);
+/* To be called now and then, on the private stack. `collector` may be NULL. */
+void ticks_calibrate(const struct collector *collector);
+void ticks_go_without_counter(void);
 
 static inline uint64_t ticks_scaled(uint64_t ticks, uint64_t scale)
 {

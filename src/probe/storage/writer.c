@@ -3,6 +3,7 @@
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
+#include "probe/core/pool.h"
 #include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
 #include "probe/storage/appender.h"
@@ -15,9 +16,11 @@
 #include <sys/mman.h>
 
 enum {
-    /* Most processes make few calls, and reserving a whole ring would slow their start. */
-    FIRST_OPS = 125,
-    FIRST_SIZE = JOURNAL_LANE_SIZE - (JOURNAL_OPS - FIRST_OPS) * sizeof(struct op),
+    /* A ring starts within its lane's first page, and grows as far as it is used and allowed to. */
+    FIRST_OPS = 64,
+    RING_GROWTH = 4,
+    NAMES_LANE_SIZE = 64 << 10,
+    RETRY_NS = NS_PER_MS,
     MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
 };
@@ -26,7 +29,9 @@ struct writer {
     struct appender appender;
     atomic_uint thread; /* 0 while no thread has it */
     struct writer *next;
-    struct drain *drain; /* with scratch memory after it */
+    /* Only a stream's first writer has this lane, where names cost no lock. */
+    struct lane *names;
+    bool has_drained;
     struct heap heap;
 };
 
@@ -37,6 +42,7 @@ static struct {
     struct spool *spool;
     struct writer *_Atomic writers;
     atomic_bool has_missed_calls;
+    struct pool drains; /* each with scratch memory after it */
 } shared;
 
 static atomic_int running_drains;
@@ -53,21 +59,36 @@ static void join_stream(struct spool *spool)
     shared.epoch = probe_epoch();
 }
 
+static void set_ring_size(struct appender *appender, uint32_t size)
+{
+    appender->journal->ring_size = appender->limit = size;
+    appender->ring_mask = size - 1;
+}
+
 static struct writer *new_writer(struct error *error)
 {
-    struct writer *writer = arena_take(sizeof *writer);
+    static struct writer *unused; /* kept from a try that failed */
+    unused = unused ?: arena_take(sizeof *unused);
+    struct writer *writer = unused;
     if (!writer) {
         error_set(error, "out of memory");
         return NULL;
     }
-    struct lane *lane = spool_add_sparse_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE,
-                                              FIRST_SIZE, error);
+    struct lane *names = shared.writers ? NULL
+                                        : spool_add_lane(shared.spool, CHUNK_IO_NAMES, NAME_WIDTH,
+                                                         NAMES_LANE_SIZE, error);
+    struct lane *lane = spool_add_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE, error);
     if (!lane)
         return NULL;
-    heap_begin(&writer->heap, lane);
+    unused = NULL;
+    if (names)
+        names->is_private = true;
+    writer->names = names;
+    heap_begin(&writer->heap, shared.spool, lane);
     writer->appender.epoch = shared.epoch;
-    writer->appender.limit = FIRST_OPS;
+    writer->appender.naming_epoch = names ? shared.epoch : NEVER;
     writer->appender.journal = journal_in(lane);
+    set_ring_size(&writer->appender, FIRST_OPS);
     writer->appender.journal->origin = probe_job_start();
     writer->appender.journal->budget = probe_settings()->budget;
     writer->appender.journal->trace_state =
@@ -91,53 +112,93 @@ static struct writer *writer_for_thread(struct error *error)
     return writer;
 }
 
-static void stop_recording(const struct error *error)
+static struct drain *take_drain(struct error *error)
 {
-    if (!probe_enter())
-        return;
-    probe_stop(error);
-    probe_leave();
+    struct drain *drain =
+        pool_take(&shared.drains) ?: spool_map(-1, 0, sizeof *drain + spool_scratch_size());
+    if (!drain)
+        error_set(error, "out of memory");
+    return drain;
+}
+
+static void give_back_drain(struct drain *drain)
+{
+    if (drain && !pool_keep(&shared.drains, drain))
+        munmap(drain, sizeof *drain + spool_scratch_size());
 }
 
 /* Names go first, so that a file which is cut short still has those that its trace needs. */
-static bool append_trace(struct writer *writer, struct error *error)
+static bool append_trace(struct writer *writer, struct drain *drain, struct error *error)
 {
+    uint8_t *scratch = (uint8_t *)(drain + 1);
     return catalog_drain(error) &&
-           journal_trace(shared.spool, writer->heap.journal_lane, JOURNAL_OPS, writer->drain,
-                         (uint8_t *)(writer->drain + 1), error);
+           (!writer->names || spool_drain_alone(shared.spool, writer->names, scratch, error)) &&
+           journal_trace(shared.spool, writer->heap.journal_lane, writer->appender.ring_mask + 1,
+                         drain, scratch, error);
 }
 
 static bool drain_ring(struct writer *writer, struct error *error)
 {
-    size_t size = sizeof *writer->drain + spool_scratch_size();
-    if (!writer->drain) {
-        writer->drain = raw_map(-1, 0, size);
-        if (!writer->drain)
-            return fail(error, "out of memory");
-        madvise(writer->drain, size, MADV_DONTFORK);
-    }
-    ticks_calibrate();
-    if (writer->appender.journal->trace_state == TRACE_ON && !append_trace(writer, error)) {
-        writer->appender.journal->trace_state = TRACE_UNWRITABLE;
+    struct appender *appender = &writer->appender;
+    struct drain *drain = take_drain(error);
+    if (drain && appender->journal->trace_state == TRACE_ON &&
+        !append_trace(writer, drain, error)) {
+        appender->journal->trace_state = TRACE_UNWRITABLE;
         probe_warn(error->text, "traced, only counted");
     }
-    return heap_fold(&writer->heap, writer->drain, error);
+    bool is_folded = drain && heap_fold(&writer->heap, drain, error);
+    give_back_drain(drain);
+    appender->limit = appender->journal->drained + appender->ring_mask + 1;
+    return is_folded;
 }
 
-static bool make_room(struct writer *writer, struct error *error)
+/* Not once a drain has begun, since the trace's chunks are numbered by the ring's size. */
+static bool grow_ring(struct writer *writer)
 {
-    struct appender *appender = &writer->appender;
-    struct spool_header *header = shared.spool->header;
-    spool_begin_rewriting(header);
-    bool has_room =
-        appender->limit == FIRST_OPS
-            ? spool_reserve_rest(shared.spool, writer->heap.journal_lane, FIRST_SIZE, error)
-            : drain_ring(writer, error);
-    spool_end_rewriting(header);
-    if (!has_room)
+    uint32_t size = RING_GROWTH * (writer->appender.ring_mask + 1);
+    struct error ignored;
+    if (writer->has_drained || size > JOURNAL_OPS ||
+        !spool_back_lane(shared.spool, writer->heap.journal_lane,
+                         JOURNAL_LANE_SIZE - (JOURNAL_OPS - size) * sizeof(struct op),
+                         NEED_FOR_SPEED, &ignored)) {
+        writer->has_drained = true;
         return false;
-    appender->limit = appender->journal->drained + JOURNAL_OPS;
+    }
+    set_ring_size(&writer->appender, size);
     return true;
+}
+
+static bool make_room_in_ring(struct writer *writer, struct error *error)
+{
+    ticks_calibrate(shared.spool->collector);
+    spool_begin_rewriting(shared.spool->header);
+    bool has_room = grow_ring(writer) || drain_ring(writer, error);
+    spool_end_rewriting(shared.spool->header);
+    return has_room;
+}
+
+static bool make_room_for_name(struct writer *writer, const char *name, struct error *error)
+{
+    struct drain *drain = take_drain(error);
+    bool has_room = drain && spool_make_room(shared.spool, writer->names, strlen(name),
+                                             (uint8_t *)(drain + 1), error);
+    give_back_drain(drain);
+    return has_room;
+}
+
+/* The flag is set first, so that what another thread learns meanwhile is named again. */
+static bool can_name(const struct writer *writer, struct io_file *file)
+{
+    if (appender_knows_file(&writer->appender, file))
+        return true;
+    if (!writer->names || file->object)
+        return false;
+    file->named_in = writer->appender.epoch;
+    if (lane_try_adding(writer->names, (const uint64_t[NAME_WIDTH]){file->number, file->block_size},
+                        cursor_over(file->name, strlen(file->name))))
+        return true;
+    file->named_in = 0;
+    return false;
 }
 
 static bool is_current(const struct writer *writer)
@@ -152,51 +213,73 @@ struct preparation {
     bool is_done;
 };
 
-static bool register_call(struct preparation *preparation)
+static bool is_ready(const struct preparation *preparation)
+{
+    const struct writer *writer = preparation->writer;
+    return is_current(writer) && appender_knows_call(&writer->appender, preparation->op) &&
+           can_name(writer, preparation->file) && appender_has_space(&writer->appender);
+}
+
+/* Fails with no text if the stream takes no calls. */
+static bool register_call(struct preparation *preparation, struct error *error)
 {
     struct spool *spool = probe_enter();
     if (!spool) {
         shared.has_missed_calls = true;
         return false;
     }
-    struct error error;
-    bool is_open = probe_epoch();
-    bool ok = is_open && catalog_announce(spool, preparation->file, &error) &&
-              catalog_declare(preparation->op->api, &error);
+    bool ok = probe_epoch() && catalog_begin(spool, error) &&
+              catalog_declare(preparation->op->api, error);
     if (ok)
         join_stream(spool);
     if (ok && !is_current(preparation->writer)) {
-        preparation->writer = writer_for_thread(&error);
+        preparation->writer = writer_for_thread(error);
         ok = preparation->writer;
     }
     if (ok)
         preparation->writer->appender.declared = catalog_declared();
-    if (is_open && !ok)
-        probe_stop(&error);
+    if (ok && (!preparation->writer->names || preparation->file->object))
+        ok = catalog_announce(spool, preparation->file, error);
     probe_leave();
     return ok;
 }
 
+static bool make_room(struct writer *writer, struct io_file *file, struct error *error)
+{
+    running_drains++;
+    bool ok = !is_current(writer) ||
+              ((appender_has_space(&writer->appender) || make_room_in_ring(writer, error)) &&
+               (!writer->names || file->object || can_name(writer, file) ||
+                make_room_for_name(writer, file->name, error)));
+    running_drains--;
+    return ok;
+}
+
+/* What is lacking may be there again a moment later, so the recording goes on. */
 static void prepare_writer(void *context)
 {
+    static __thread uint64_t next_try;
     struct preparation *preparation = context;
     if (!is_current(preparation->writer)) {
         preparation->writer = (struct writer *)thread_appenders.spare;
         thread_appenders.spare = NULL;
     }
-    if (!(is_current(preparation->writer) &&
-          appender_can_name(&preparation->writer->appender, preparation->file, preparation->op)) &&
-        !register_call(preparation))
-        return;
-    struct writer *writer = preparation->writer;
+    const struct writer *writer = preparation->writer;
+    bool is_registered = is_current(writer) &&
+                         appender_knows_call(&writer->appender, preparation->op) &&
+                         appender_knows_file(&writer->appender, preparation->file);
+    bool is_too_soon = next_try && clock_now() < next_try;
     struct error error;
-    running_drains++;
-    bool has_failed =
-        is_current(writer) && !appender_has_space(&writer->appender) && !make_room(writer, &error);
-    running_drains--;
+    error.text[0] = 0;
+    preparation->is_done = !is_too_soon && (is_registered || register_call(preparation, &error)) &&
+                           make_room(preparation->writer, preparation->file, &error);
+    bool has_failed = !preparation->is_done && error.text[0];
     if (has_failed)
-        stop_recording(&error);
-    preparation->is_done = !has_failed;
+        probe_warn(error.text, "recorded in full");
+    if (has_failed || is_too_soon)
+        probe_miss_call();
+    if (!is_too_soon)
+        next_try = has_failed ? clock_now() + RETRY_NS : 0;
 }
 
 static void wait_for_renewal(void *unused)
@@ -224,13 +307,13 @@ void io_log_slowly(struct appender *appender, struct io_file *file, struct op op
     for (int tries = 0;
          tries < MOST_TRIES && !thread_appenders.is_muted && file->number && !probe_has_stopped();
          tries++) {
-        preparation.is_done = false;
-        run_on_private_stack(prepare_writer, &preparation);
-        if (!preparation.is_done)
-            break;
-        struct appender *ready = &preparation.writer->appender;
-        if (!is_current(preparation.writer) || !appender_has_space(ready))
+        if (!is_ready(&preparation)) {
+            run_on_private_stack(prepare_writer, &preparation);
+            if (!preparation.is_done)
+                break;
             continue;
+        }
+        struct appender *ready = &preparation.writer->appender;
         appender_write(ready, file, &op);
         atomic_signal_fence(memory_order_seq_cst);
         if (is_current(preparation.writer) || !has_missed_latest(ready))
@@ -251,6 +334,21 @@ void io_log_if_missed(struct appender *appender, struct io_file *file, struct op
 void io_log(struct io_file *file, const struct op *op)
 {
     io_log_inline(file, op);
+}
+
+void io_reserve_ahead(void)
+{
+    struct spool *spool = probe_enter();
+    if (!spool)
+        return;
+    struct error ignored;
+    if (probe_epoch()) {
+        join_stream(spool);
+        give_back_drain(take_drain(&ignored));
+        spool_map_scratch(spool, &ignored);
+        spool_back_ahead(spool);
+    }
+    probe_leave();
 }
 
 uint32_t io_thread_id(void)
@@ -283,6 +381,8 @@ bool io_stop_writing(void)
     if (shared.has_missed_calls && shared.epoch == probe_epoch())
         probe_state_gap(
             "some storage calls of a signal handler that interrupted the recorder are missing");
+    if (probe_leaves_to_collector())
+        return false;
     /* Other threads run on until the kernel ends them, and only a sweeper gets their last calls. */
     for (const struct writer *writer = first_writer(); writer; writer = writer->next)
         if (writer->thread && writer->thread != thread_appenders.id && probe_has_sweeper())
@@ -331,16 +431,25 @@ static void release_writers(void *unused)
             writers[i]->thread = 0;
 }
 
+static void cover(const struct lane *lane, size_t size)
+{
+    KERNEL(mmap, (uintptr_t)lane, size, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+}
+
 /* If a signal handler forked, the child may return into an append, to a journal that it lacks. */
 static void cover_interrupted_journals(void)
 {
     if (running_drains)
         running_drains = 0;
-    for (struct writer *writer = shared.writers; writer; writer = writer->next)
-        if (writer->thread == thread_appenders.id && &writer->appender != thread_appenders.ready &&
-            &writer->appender != thread_appenders.spare)
-            KERNEL(mmap, (uintptr_t)writer->heap.journal_lane, JOURNAL_LANE_SIZE,
-                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+    for (struct writer *writer = shared.writers; writer; writer = writer->next) {
+        if (writer->thread != thread_appenders.id || &writer->appender == thread_appenders.ready ||
+            &writer->appender == thread_appenders.spare)
+            continue;
+        cover(writer->heap.journal_lane, JOURNAL_LANE_SIZE);
+        if (writer->names)
+            cover(writer->names, NAMES_LANE_SIZE);
+    }
 }
 
 __attribute__((constructor)) static void watch_threads(void)

@@ -7,6 +7,9 @@
 /* Fills in the file, and the thread unless it is set. Safe anywhere, and leaves errno alone. */
 void io_log(struct io_file *file, const struct op *op);
 
+/* On the private stack: gets now the memory that the process may soon be forbidden to ask for. */
+void io_reserve_ahead(void);
+
 uint32_t io_thread_id(void);
 
 /* While set, this thread's calls are the probe's own. */

@@ -2,7 +2,10 @@
 #include "base/os/rawio.h"
 #include "base/range.h"
 #include "storage/record/journal.h"
+#include "store/write/notes.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 enum {
@@ -99,7 +102,8 @@ static bool emit_tallies(struct flushing *flushing, struct lane *lane, struct er
     /* A drain that was cut short has folded the ring into some rows, and may have left their old
      * ones standing. */
     struct row_walk walk = start;
-    for (const struct heap_row *row; drain->count == JOURNAL_OPS && (row = next_row(&walk));) {
+    for (const struct heap_row *row;
+         drain->count == ring_size_of(drain->journal) && (row = next_row(&walk));) {
         struct group *group = row->covers > drained ? drain_find(drain, row->file, row->api) : NULL;
         if (group)
             group->is_done = true;
@@ -123,7 +127,13 @@ static bool flush_journal(struct flushing *flushing, struct lane *lane, struct e
     struct journal *journal = journal_in(lane);
     if (!journal->final_count)
         journal->final_count = journal->count + 1;
-    size_t left = min_u64(journal->final_count - 1 - journal->drained, JOURNAL_OPS);
+    size_t ring_size = ring_size_of(journal);
+    size_t left = min_u64(journal->final_count - 1 - journal->drained, ring_size);
+    /* Its thread may be running still, so only now are all its names sure to be there. */
+    struct lane *names = flushing->spool->lanes[lane->index - 1];
+    if (names->is_private &&
+        !spool_drain_alone(flushing->spool, names, flushing->spool->scratch, error))
+        return false;
     if (!journal_trace(flushing->spool, lane, left, &flushing->drain, flushing->spool->scratch,
                        error))
         return false;
@@ -132,17 +142,32 @@ static bool flush_journal(struct flushing *flushing, struct lane *lane, struct e
     uint64_t count = journal->drained + left;
     struct spool_header *header = flushing->spool->header;
     if (count > 0)
-        header->last_alive =
-            max_u64(header->last_alive, journal->ops[(count - 1) % JOURNAL_OPS].end);
+        header->last_alive = max_u64(header->last_alive, journal->ops[(count - 1) % ring_size].end);
     uint8_t summary[3 * VARINT_MAX_SIZE], *end = put_varint(summary, count);
-    end = put_varint(end, min_u64((lane->state >> 32) * JOURNAL_OPS, count));
+    end = put_varint(end, min_u64((lane->state >> 32) * ring_size, count));
     end = put_varint(end, journal->trace_state);
     return emit_tallies(flushing, lane, error) &&
            emit(flushing, 0, API_JOURNAL, summary, (size_t)(end - summary), error);
 }
 
+static bool state_missed_calls(struct spool *spool, struct error *error)
+{
+    char text[128];
+    uint64_t count = spool->header->missed_calls;
+    if (count == 0 || spool->header->lane_count == 0)
+        return true;
+    snprintf(text, sizeof text, "%" PRIu64 " storage %s missing, for lack of memory or space",
+             count, count == 1 ? "call is" : "calls are");
+    if (!note_text(spool, NOTE_GAP, text, error))
+        return false;
+    spool->header->missed_calls = 0;
+    return spool_drain(spool, spool->lanes[0], error);
+}
+
 bool journal_flush(struct spool *spool, struct error *error)
 {
+    if (!state_missed_calls(spool, error))
+        return false;
     uint32_t count = spool->header->lane_count, first = 0;
     while (first < count && spool->lanes[first]->kind != CHUNK_IO_TALLIES)
         first++;

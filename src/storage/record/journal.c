@@ -17,7 +17,7 @@ bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, s
                    uint8_t *scratch, struct error *error)
 {
     struct journal *journal = journal_in(lane);
-    uint32_t sequence = (uint32_t)(journal->drained / JOURNAL_OPS);
+    uint32_t sequence = (uint32_t)(journal->drained / ring_size_of(journal));
     if (journal->trace_state != TRACE_ON || count == 0 || lane->state >> 32 > sequence)
         return true;
     journal->trace_state = check_limit(&spool->header->destination, journal);

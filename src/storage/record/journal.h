@@ -58,13 +58,14 @@ struct heap_head {
 /* At the start of a lane of kind CHUNK_IO_TRACE. */
 struct journal {
     _Atomic uint64_t count; /* of all its operations; one store of this commits the latest */
-    uint64_t drained;       /* a multiple of JOURNAL_OPS */
+    uint64_t drained;       /* a multiple of `ring_size` */
     uint64_t final_count;   /* 1 + the count when it was first flushed */
     uint64_t origin;        /* of its heat maps */
     uint64_t
         budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
     uint64_t next_look; /* at that */
     uint64_t trace_state;
+    uint64_t ring_size; /* a power of two, which may grow until the first drain */
     struct op ops[JOURNAL_OPS];
 };
 
@@ -77,6 +78,12 @@ enum {
 static inline struct journal *journal_in(struct lane *lane)
 {
     return (struct journal *)lane->rows;
+}
+
+/* The program may have written over it. */
+static inline size_t ring_size_of(const struct journal *journal)
+{
+    return journal->ring_size - 1 < JOURNAL_OPS ? journal->ring_size : JOURNAL_OPS;
 }
 
 static inline struct heap_row *heap_in(struct lane *lane)

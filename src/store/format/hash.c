@@ -1,6 +1,8 @@
 #include "store/format/hash.h"
 
+#include "arch/arch.h"
 #include "base/os/clock.h"
+#include "base/os/rawio.h"
 
 #include <sys/random.h>
 #include <sys/syscall.h>
@@ -18,7 +20,7 @@ enum {
 static bool should_use_vectors(size_t size)
 {
 #ifdef HAVE_AVX2
-    return size >= SHORTEST_FOR_VECTORS && (__builtin_cpu_init(), __builtin_cpu_supports("avx2"));
+    return size >= SHORTEST_FOR_VECTORS && has_wide_vectors();
 #else
     return (void)size, false;
 #endif
@@ -60,7 +62,7 @@ uint64_t checksum_end(struct running_checksum *running)
 uint64_t random_id(void)
 {
     /* The time and process still tell streams apart where a sandbox forbids getrandom. */
-    uint64_t seed[] = {0, clock_read(CLOCK_REALTIME), clock_now(), (uint64_t)getpid()};
-    syscall(SYS_getrandom, seed, sizeof seed[0], GRND_NONBLOCK);
+    uint64_t seed[] = {0, moment_now().date, clock_now(), (uint64_t)getpid()};
+    KERNEL(getrandom, (uintptr_t)seed, sizeof seed[0], GRND_NONBLOCK);
     return checksum_of(seed, sizeof seed) | 1;
 }

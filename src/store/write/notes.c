@@ -47,7 +47,8 @@ static uint64_t nanoseconds_of(struct timeval time)
 bool note_usage(struct spool *spool, int who, struct error *error)
 {
     struct rusage usage = {0};
-    getrusage(who, &usage);
+    if (getrusage(who, &usage) != 0)
+        return true; /* readers then say that it is unknown */
     char text[96];
     snprintf(text, sizeof text, "%" PRIu64 " %" PRIu64 " %ld %ld", nanoseconds_of(usage.ru_utime),
              nanoseconds_of(usage.ru_stime), usage.ru_inblock * SECTOR_SIZE,

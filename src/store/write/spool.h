@@ -6,9 +6,9 @@
  *
  * A row is first written behind the lane's last one, where it does not count yet. A single store to
  * the lane's `state` then commits it. A full lane is drained: its rows are encoded as a chunk, the
- * chunk is appended to the recording, and another single store empties the lane and advances its
- * sequence number. A kill between those two steps makes the next drain append the same chunk again,
- * under the same number, and readers drop the repeat.
+ * chunk is sent to the recording (store/write/outbox.h), and another single store empties the lane
+ * and advances its sequence number. A kill between those two steps makes the next drain append the
+ * same chunk again, under the same number, and readers drop the repeat.
  *
  * The writer holds a lock on the file through its mapping, so the kernel releases it only at exit,
  * exec or death. Whoever then gets the lock knows that the writer has gone, and finishes the stream
@@ -17,97 +17,35 @@
  * Nothing here uses malloc or keeps a descriptor. Callers serialise their use of one spool. */
 #pragma once
 
-#include "store/format/chunk.h"
-#include "store/format/ending.h"
 #include "store/format/table.h"
-#include "store/write/destination.h"
-#include "store/write/ring.h"
+#include "store/write/outbox.h"
+#include "store/write/spool_memory.h"
 
-#include <stdatomic.h>
-
-enum {
-    SPOOL_MAX_LANES = 1 << 16,
-    LANE_MAX_SIZE = 512 << 10,
-};
-
-/* A layer may use a lane's memory in a way of its own. It then keeps no bytes in use, appends the
- * lane's chunks itself, and gives a flusher to whoever finishes the stream. */
-struct lane {
-    uint32_t size; /* with this header */
-    uint32_t index;
-    uint16_t kind, width;
-    /* The next chunk's sequence number above the bytes in use. One store commits a row or a
-     * drain, so a kill leaves neither half done: at worst a chunk is written twice. */
-    _Atomic uint64_t state;
-    uint64_t rows[];
-};
-
-struct spool_header {
-    _Atomic uint64_t magic; /* set last */
-    uint64_t stream;
-    uint32_t size; /* of the header, rounded up to whole pages */
-    _Atomic uint32_t lane_count;
-    int32_t pid;
-    bool is_leader;   /* the end of this stream publishes the destination */
-    bool is_optional; /* nothing is written of it, unless it gains a lane or ends badly */
-    bool minds_space; /* it takes no more rows once store/write/space.h says so */
-    _Atomic bool is_being_copied; /* these three are for store/write/spool_copy.h */
-    _Atomic uint32_t rewriters, rewrites;
-    uint64_t last_alive; /* a time at which the writer was */
-    uint64_t next_look;
-    struct ending ending;
-    struct ring ring;
-    struct destination destination;
-};
-
-struct spool {
-    struct spool_header *header;
-    struct lane **lanes;
-    uint64_t file_size;
-    uint8_t *scratch;
-    char path[PATH_MAX]; /* empty for a spool in private memory */
-};
+/* A spool is named OWNER.WRITER.spool, where the writer is a process id or this: */
+#define OWNER_NAME "owner"
 
 /* Appends what the lanes of a layer's own form still hold. It may be called again after a failure
  * or a kill, and must then append the same chunks. */
 typedef bool spool_flusher(struct spool *spool, struct error *error);
-
-/* With `path` NULL, the spool is private memory. Fails with errno EEXIST if the file exists. A
- * forked child inherits none of the mappings, and must forget its parent's spool. */
-bool spool_create(struct spool *spool, const char *path, const struct destination *destination,
-                  uint64_t stream, struct error *error);
-
-enum spool_claim {
-    CLAIM_TAKEN,
-    CLAIM_IN_USE, /* its writer is alive, or somebody else is finishing it */
-    CLAIM_FAILED,
-};
-
-/* Opens the spool of a writer that has gone. */
-enum spool_claim spool_claim(struct spool *spool, const char *path, struct error *error);
-
-/* A row may refer to rows of earlier lanes: those reach the recording first. */
-struct lane *spool_add_lane(struct spool *spool, uint16_t kind, uint16_t width, uint32_t size,
-                            struct error *error);
-
-/* A lane that may stay nearly empty. Only its first `reserved` bytes may be touched, until
- * spool_reserve_rest has succeeded. */
-struct lane *spool_add_sparse_lane(struct spool *spool, uint16_t kind, uint16_t width,
-                                   uint32_t size, uint32_t reserved, struct error *error);
-bool spool_reserve_rest(const struct spool *spool, const struct lane *lane, uint32_t reserved,
-                        struct error *error);
 
 /* Room for a row with a tail of up to `tail_size` bytes. The row counts once it is committed. */
 struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t tail_size,
                                  struct error *error);
 void lane_commit(struct lane *lane, size_t tail_size);
 
-/* Drains `lane` and the lanes before it. */
+/* Drains `lane` and the lanes before it, but for private ones. */
 bool spool_drain(struct spool *spool, const struct lane *lane, struct error *error);
+bool spool_drain_alone(const struct spool *spool, struct lane *lane, uint8_t *scratch,
+                       struct error *error);
+/* Has the scratch memory ready that these use. */
+bool spool_map_scratch(struct spool *spool, struct error *error);
 
-/* Memory to make a chunk in. A chunk's content, of up to LANE_MAX_SIZE staged bytes, comes first.
+/* For a private lane. Adding a row is safe in a signal handler, and fails if room has to be made.
  */
-size_t spool_scratch_size(void);
+bool lane_try_adding(struct lane *lane, const uint64_t fields[], struct cursor tail);
+bool spool_make_room(const struct spool *spool, struct lane *lane, size_t tail_size,
+                     uint8_t *scratch, struct error *error);
+
 /* Appends the content in `scratch` as a chunk of the lane, with the sequence in `header`. Threads
  * with scratch memory and lanes of their own may call this side by side. */
 bool spool_append(const struct spool *spool, struct lane *lane, struct chunk_header header,
@@ -125,3 +63,7 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
 
 /* Unmaps the spool, which gives up its lock. */
 void spool_release(struct spool *spool);
+
+/* Of the recording with this owner, in the folder of the spool at `path`. NULL if there is none. */
+struct collector *spool_find_collector(const char *path, uint64_t owner);
+void spool_drop_collector(struct collector *collector);

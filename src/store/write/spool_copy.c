@@ -107,6 +107,15 @@ static bool copy_at_rest(const struct source *source, struct spool *copy, struct
     return is_copied;
 }
 
+/* The copy counts on all that its stream had sent by then. */
+static bool complete_sent_chunks(const struct source *source, struct spool *copy,
+                                 struct error *error)
+{
+    copy->header->missed_calls = source->header->missed_calls;
+    return source->header->size <= source->size && spool_map_scratch(copy, error) &&
+           outbox_empty(source->header, copy->scratch, error);
+}
+
 /* Leaves `copy` without a header if there is nothing to copy. */
 static bool try_copying(const char *path, const struct destination *target, struct spool *copy,
                         struct error *error)
@@ -118,9 +127,10 @@ static bool try_copying(const char *path, const struct destination *target, stru
     source.size = raw_stat(source.fd, "", &status) ? (size_t)status.st_size : 0;
     source.header = source.size > sizeof *source.header ? raw_map(source.fd, 0, source.size) : NULL;
     bool is_copied =
-        source.header && (source.header->is_optional ||
-                          (spool_create(copy, NULL, target, source.header->stream, error) &&
-                           copy_at_rest(&source, copy, error)));
+        source.header &&
+        (source.header->is_optional ||
+         (spool_create(copy, NULL, target, source.header->stream, error) &&
+          copy_at_rest(&source, copy, error) && complete_sent_chunks(&source, copy, error)));
     if (source.header)
         munmap(source.header, source.size);
     raw_close(source.fd);

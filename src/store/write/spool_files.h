@@ -3,11 +3,8 @@
 
 #include "store/write/spool.h"
 
-/* A spool is named OWNER.WRITER.spool, where the writer is a process id or this: */
-#define OWNER_NAME "owner"
-
-/* Creates this process's spool, having finished the one that an earlier program left under this
- * process id. */
+/* Creates this process's spool, with its collector if it has one. An earlier program may have left
+ * a spool under this process id, which is finished or left to the collector. */
 bool spool_create_in(const char *folder, struct spool *spool, const struct destination *destination,
                      uint64_t stream, spool_flusher *flush, struct error *error);
 
@@ -21,3 +18,6 @@ void spool_each_of_owner(const char *folder, uint64_t owner,
 
 /* Whether the `weft record` that owns this process's spool is there to sweep it. */
 bool spool_has_sweeper(const struct spool *spool);
+
+/* For a writer that is about to end. False if it should finish the stream itself. */
+bool spool_leave_to_collector(const struct spool *spool);

@@ -1,0 +1,5 @@
+#pragma once
+
+/* Visits each name in a folder, whose descriptor it gives too. As safe as base/os/rawio.h. */
+void folder_each(const char *path, void (*visit)(int folder, const char *name, void *context),
+                 void *context);
