@@ -25,7 +25,6 @@ static long process_id(void)
 }
 
 // clang-format off
-DIRECT(fgetxattr,   RAW(fgetxattr, a, b, c, d))
 DIRECT(flock,       RAW(flock, a, b))
 DIRECT(geteuid,     KERNEL(geteuid, 0))
 DIRECT(getgid,      KERNEL(getgid, 0))

@@ -2,7 +2,6 @@
 
 #include "base/os/rawio.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 #pragma weak _r_debug /* musl has none */
@@ -57,12 +56,20 @@ struct elf_object elf_object_of(const struct dl_phdr_info *info)
     return object;
 }
 
+/* A sanitizer that is starting has taken over strcmp, and cannot serve it yet. */
+static bool is_same_name(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 static bool defines(const struct elf_object *object, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &object->symbols[index];
     return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
            !(object->versions && object->versions[index] & HIDDEN_VERSION) &&
-           strcmp(object->names + symbol->st_name, name) == 0;
+           is_same_name(object->names + symbol->st_name, name);
 }
 
 /* The table has four words, a Bloom filter, the buckets, and a hash for each symbol from `first`
@@ -118,14 +125,15 @@ const struct link_map *own_link_map(void)
  * the loader searches them. */
 void *next_definition(const char *name)
 {
-    for (const struct link_map *map = own_link_map();
-         map && !strstr(map->l_name, "/libc.so") && (map = map->l_next);) {
+    for (const struct link_map *map = own_link_map(); map && (map = map->l_next);) {
         struct elf_object object = {0};
         for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
             read_entry(&object, map->l_addr, entry);
         const ElfW(Sym) *symbol = elf_object_function(&object, name);
         if (symbol)
             return (void *)(map->l_addr + symbol->st_value);
+        if (elf_object_function(&object, "__libc_start_main"))
+            break;
     }
     return NULL;
 }

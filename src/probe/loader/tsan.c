@@ -17,7 +17,7 @@ static uintptr_t choose_libcs(const char *name, uintptr_t address)
 {
     static const char *const parts[] = {"mem",          "str",           "stp",
                                         "snprintf",     "sprintf",       "pthread_mutex_",
-                                        "pthread_once", "clock_gettime", "fnmatch"};
+                                        "pthread_once", "pthread_setcancelstate", "clock_gettime", "fnmatch"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(name, parts[i]) && !strstr(name, "dup") && !strstr(name, "align"))
             return (uintptr_t)dlsym(libc, name) ?: address;

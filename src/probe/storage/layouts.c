@@ -1,5 +1,6 @@
 #include "probe/storage/layouts.h"
 
+#include "base/os/rawio.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/catalog.h"
 #include "storage/record/lustre_attribute.h"
@@ -7,6 +8,8 @@
 #include <errno.h>
 #include <linux/limits.h>
 #include <sys/xattr.h>
+
+#define ATTRIBUTE "lustre.lov"
 
 enum {
     REMEMBERED_DEVICES = 16,
@@ -22,7 +25,8 @@ void layout_examine(struct io_file *file, int fd, uint64_t device)
     if (!scratch)
         return;
     int saved_errno = errno;
-    ssize_t size = fgetxattr(fd, "lustre.lov", scratch, XATTR_SIZE_MAX);
+    /* A library that stands for a file system may serve the attribute. */
+    ssize_t size = kernel_filter ? RAW(fgetxattr, fd, (uintptr_t)ATTRIBUTE, (uintptr_t)scratch, XATTR_SIZE_MAX) : fgetxattr(fd, ATTRIBUTE, scratch, XATTR_SIZE_MAX);
     if (size < 0 && errno == EOPNOTSUPP)
         *remembered = device;
     if (size > 0) {
