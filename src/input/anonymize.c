@@ -296,6 +296,7 @@ static const struct known_chunk {
     {CHUNK_IO_NAMES, NAME_WIDTH, .rewrite_row = rewrite_name},
     {CHUNK_IO_TRACE, .rewrite = rewrite_trace},
     {CHUNK_IO_TALLIES, TALLY_ROW_WIDTH, .rewrite_row = rewrite_tally},
+    {CHUNK_IO_EARLY_TALLIES, TALLY_ROW_WIDTH, .rewrite_row = rewrite_tally},
     {CHUNK_IO_MARKS, MARK_WIDTH, .rewrite_row = rewrite_mark},
     {CHUNK_IO_OBJECTS, OBJECT_WIDTH, .rewrite_row = rewrite_object},
     {CHUNK_IO_LAYOUTS, 1, .rewrite_row = rewrite_layout},

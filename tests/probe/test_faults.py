@@ -17,7 +17,7 @@ from support import BUILD, PORTABLE, PROGRAMS, SANITIZED, WEFT, run, weft
 PROBE = BUILD / "lib/weft/libweft-probe.so"
 ERRORS = {
     "write": "ENOSPC",
-    "fallocate": "ENOSPC",
+    "madvise": "EFAULT",
     "ftruncate": "EFBIG",
     "mmap": "ENOMEM",
     "openat": "ENFILE",
@@ -87,7 +87,7 @@ def test_each_system_call_fails_in_turn(name):
         fault = ["-e", f"inject={call}:error={ERRORS[call]}:when={number}"]
         workload.judge(*workload.run(tracer + fault, [PROBE]))
         injected[call] += any("INJECTED" in rest for *_, rest in calls_of_probe("trace"))
-    assert min(injected[call] for call in ["write", "fallocate", "mmap", "openat"]) > 0
+    assert min(injected[call] for call in ["write", "madvise", "mmap", "openat"]) > 0
 
 
 @needs_plain_build

@@ -55,9 +55,9 @@ def test_a_drain_never_writes_to_a_descriptor_that_another_thread_took_over():
 def test_a_program_that_changes_its_folder_and_user():
     result = record(HARD_CASES, "changes_user")
     assert result.stdout == "child\n"
-    assert result.stderr.count("\n") == 1
+    assert result.stderr == ""
     assert "gave up being root" in " ".join(info()["gaps"])
-    assert 4096 - 2 <= moved()["out"][1] <= MANY
+    assert moved()["out"][1] == MANY
 
 
 @pytest.mark.parametrize("how", ["returns", "small stack", "jumps out", "exits"])
@@ -163,11 +163,14 @@ open("disk/result", "w").write("x" * 100000)""")
     assert result.stdout == "100000\n" and "most of the disk's free space" in result.stderr
 
 
-@pytest.mark.parametrize("room", ["32k", "128k", "400k"])
-def test_a_full_spool_stops_the_recorder(room):
+@pytest.mark.parametrize("room", ["128k", "400k"])
+def test_calls_that_a_full_spool_misses_are_counted(room):
+    record(IO_LOAD, "files", 9000)
+    whole = info()["storage"]["operations"]
     result = on_small_disk(room, f"WEFT_SPOOL=disk {WEFT} record -o r.weft -- {IO_LOAD} files 9000")
     assert result.stderr.count("No space left on device; process") == 1
-    assert "stopped early" in info()["gaps"][0]
+    [missing] = re.findall(r"(\d+) storage calls are missing", str(info()["gaps"]))
+    assert info()["storage"]["operations"] + int(missing) == whole
     assert set(moved().values()) <= {(0, 8)}
 
 

@@ -187,7 +187,7 @@ def test_with_an_unwritable_output_the_program_still_runs(output, cause):
 
 def test_a_file_size_limit_stops_the_recorder_and_not_the_program():
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1100 << 10, 1100 << 10))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1400 << 10, 1400 << 10))
 
     command = case_command("run", 1, 1, 3000, program="random_program")
     result = weft("record", "-o", "r.weft", "--", WEFT, *command, preexec_fn=limit)

@@ -8,7 +8,7 @@ static inline char **environment_entry(const char *name)
 {
     size_t length = strlen(name);
     for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+        if (**entry == *name && strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return entry;
     return NULL;
 }

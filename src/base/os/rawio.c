@@ -1,5 +1,7 @@
 #include "base/os/rawio.h"
 
+#include "base/os/checkers.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -119,6 +121,8 @@ void *raw_map(int fd, uint64_t offset, size_t size)
 {
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
     long address = RAW(mmap, 0, size, PROT_READ | PROT_WRITE, flags, fd, fd < 0 ? 0 : offset);
+    if (address >= 0)
+        checkers_ignore_races((void *)address, size);
     return address < 0 ? NULL : (void *)address;
 }
 

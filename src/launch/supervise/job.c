@@ -236,7 +236,8 @@ static struct leftovers sweep_processes(const struct job *job)
         &leftovers,
         job->destination.owner ? NULL : job->destination.path,
         job->destination.place.launch && job->spool.header ? &job->spool.header->ending : NULL,
-        job->command};
+        job->command,
+        job->collector};
     struct error no_such_folder;
     char folder[PATH_MAX];
     for (size_t choice = 0; spool_folder(choice, folder); choice++)
@@ -293,7 +294,7 @@ static struct leftovers sweep_patiently(const struct job *job)
 
 static void state_removed_spools(struct job *job, const struct leftovers *leftovers)
 {
-    int missing = job->collector ? job->collector->left - (int)leftovers->running_count : 0;
+    int missing = job->collector ? job->collector->left - (int)leftovers->ending_count : 0;
     if (missing <= 0 || leftovers->failed_count > 0)
         return;
     char *text = xformat("the program removed the spools of %s that had just ended, so all that "

@@ -30,10 +30,12 @@ static uint8_t *kept_scratch(void)
     return scratch;
 }
 
-static bool finish(struct spool *spool, spool_flusher *flush, struct error *error)
+static bool finish(struct spool *spool, const struct sweeper *sweeper, struct error *error)
 {
     spool->scratch = kept_scratch();
-    bool is_finished = spool_finish(spool, flush, error);
+    spool->collector = sweeper->collector;
+    bool is_finished = spool_finish(spool, sweeper->flush, error);
+    spool->collector = NULL;
     spool->scratch = NULL;
     return is_finished;
 }
@@ -68,7 +70,7 @@ static void sweep_file(const char *path, const struct sweeper *sweeper)
         spool.header->ending.status = sweeper->ending->status;
         spool.header->ending.time = sweeper->ending->time;
     }
-    if (claim == CLAIM_TAKEN && finish(&spool, sweeper->flush, &result.error))
+    if (claim == CLAIM_TAKEN && finish(&spool, sweeper, &result.error))
         result.outcome = SWEEP_FINISHED;
     spool_release(&spool);
     if (sweeper->observe)

@@ -25,6 +25,7 @@ struct sweeper {
     /* Optional: how this process ended, which it had no chance to say. */
     const struct ending *ending;
     int32_t pid;
+    struct collector *collector; /* optional: the owner's */
 };
 
 /* Finishes the spools at `path`, a folder or one file. A recording's owner comes after its

@@ -1,5 +1,6 @@
 #include "probe/core/private_stack.h"
 
+#include "base/os/checkers.h"
 #include "base/os/rawio.h"
 #include "probe/core/pool.h"
 
@@ -40,7 +41,7 @@ void run_on_private_stack(void (*work)(void *context), void *context)
     is_on_private_stack = true;
     char *stack = scratch_take();
     if (stack) {
-        call_on_stack(context, work, stack + SCRATCH_SIZE, SCRATCH_SIZE);
+        call_on_announced_stack(context, work, stack, SCRATCH_SIZE);
         scratch_give_back(stack);
     } else {
         work(context);

@@ -1,25 +1,16 @@
 #include "probe/core/trie.h"
 
-#include "base/error.h"
 #include "base/macros.h"
 #include "probe/core/arena.h"
-
-#include <stdatomic.h>
 
 /* With no `fresh` node this only searches. */
 static struct trie_node *descend(struct trie *trie, uint64_t key, struct trie_node *fresh)
 {
-    uint64_t route = key * 0x9e3779b97f4a7c15; /* keys may be addresses */
-    struct trie_node *_Atomic *link = &trie->roots[route >> 56];
-    for (route <<= 8;; route <<= 2) {
-        struct trie_node *node = *link;
-        if (!node && (!fresh || atomic_compare_exchange_strong(link, &node, fresh)))
-            return fresh;
-        invariant(node);
+    struct trie_walk walk = trie_walk_to(trie, key);
+    for (struct trie_node *node; (node = trie_step_or_add(&walk, fresh));)
         if (node->key == key)
             return node;
-        link = &node->children[route >> 62];
-    }
+    return fresh;
 }
 
 void *trie_find(struct trie *trie, uint64_t key)
@@ -44,18 +35,19 @@ void *trie_get(struct trie *trie, uint64_t key, size_t size)
     return trie_add(trie, node);
 }
 
-static void visit_below(struct trie_node *_Atomic links[], size_t count, void (*visit)(void *item))
+static void visit_below(struct trie_node *_Atomic links[], size_t count,
+                        void (*visit)(void *item, void *context), void *context)
 {
     for (size_t i = 0; i < count; i++) {
         struct trie_node *node = links[i];
         if (!node)
             continue;
-        visit(node);
-        visit_below(node->children, COUNT_OF(node->children), visit);
+        visit(node, context);
+        visit_below(node->children, COUNT_OF(node->children), visit, context);
     }
 }
 
-void trie_each(struct trie *trie, void (*visit)(void *item))
+void trie_each(struct trie *trie, void (*visit)(void *item, void *context), void *context)
 {
-    visit_below(trie->roots, COUNT_OF(trie->roots), visit);
+    visit_below(trie->roots, COUNT_OF(trie->roots), visit, context);
 }

@@ -174,9 +174,15 @@ static void abandon(void *tracker)
         conclude(tracker, 0, OP_IS_UNFINISHED);
 }
 
+static void abandon_each(void *tracker, void *unused)
+{
+    (void)unused;
+    abandon(tracker);
+}
+
 void daos_log_unfinished(void)
 {
-    trie_each(&trackers, abandon);
+    trie_each(&trackers, abandon_each, NULL);
 }
 
 static struct tracker *watch(word event)

@@ -51,7 +51,8 @@ static struct io_file *file_called(word name)
 {
     const char *path = name ? (const char *)name : "";
     size_t prefix = strcspn(path, ":/");
-    return *path ? file_at(AT_FDCWD, path[prefix] == ':' && prefix > 1 ? path + prefix + 1 : path)
+    return *path ? file_hold(file_at(AT_FDCWD,
+                                     path[prefix] == ':' && prefix > 1 ? path + prefix + 1 : path))
                  : &excluded_file;
 }
 

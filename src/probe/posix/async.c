@@ -35,8 +35,9 @@ static void conclude(struct request *request, int64_t result, uint16_t flags)
     log_transfer(copy.file, op, copy.address);
 }
 
-static void abandon(void *request)
+static void abandon(void *request, void *unused)
 {
+    (void)unused;
     conclude(request, 0, OP_IS_UNFINISHED);
 }
 
@@ -46,7 +47,7 @@ static void submit(struct real *real, const void *block, enum op_kind kind, int 
 {
     const struct descriptor *descriptor = descriptor_of(fd);
     struct io_file *file = descriptor->file;
-    abandon(trie_find(&requests, (word)block));
+    abandon(trie_find(&requests, (word)block), NULL);
     if (!file->number)
         return;
     struct request *request = trie_get(&requests, (word)block, sizeof *request);
@@ -56,7 +57,8 @@ static void submit(struct real *real, const void *block, enum op_kind kind, int 
     }
     probe_begin();
     bool appends = kind == OP_WRITE && descriptor->appends;
-    request->file = file;
+    file_release(request->file);
+    request->file = file_hold(file);
     request->address = address;
     request->op = op_instant(real, API_POSIX, kind);
     request->op.handle = handle_of_fd(fd);
@@ -68,7 +70,7 @@ static void submit(struct real *real, const void *block, enum op_kind kind, int 
 
 void async_log_unfinished(void)
 {
-    trie_each(&requests, abandon);
+    trie_each(&requests, abandon, NULL);
 }
 
 /* glibc sets the result, and then the error. aio_error itself would take its lock. */

@@ -28,7 +28,11 @@ long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, 
     if (!file->number)
         return invoke(call);
     struct op op = {.kind = kind, .length = size};
+    uint32_t number = file->number;
     long result = transfer(call, descriptor, offset, descriptor->appends, &op);
+    /* While it blocked, another thread may have closed the descriptor and named many files. */
+    if (file->number != number)
+        file = file_for_lack_of_memory();
     op.flags |= alignment_flags(file, op.offset, buffer);
     io_log_inline(file, &op);
     return result;

@@ -33,7 +33,7 @@ static struct io_file *file_of(const FILE *stream)
     if (file != &nameless_file || fd > STDERR_FILENO)
         return file;
     if (!standard[fd])
-        standard[fd] = file_named(names[fd]);
+        standard[fd] = file_hold(file_named(names[fd]));
     return standard[fd];
 }
 
@@ -239,8 +239,9 @@ void stream_start_buffer(struct stream_state *state)
     state->reported = descriptor->appends ? state->kernel_offset : position_of(state);
 }
 
-static void settle_at_exit(void *item)
+static void settle_at_exit(void *item, void *unused)
 {
+    (void)unused;
     struct stream_state *state = item;
     if (state->is_the_programs && !state->is_mapped)
         stream_log_inline_bytes(state, file_of(stream_of(state)));
@@ -251,6 +252,6 @@ void streams_flush_at_exit(void)
 {
     if (!are_hooked)
         return;
-    trie_each(&states, settle_at_exit);
+    trie_each(&states, settle_at_exit, NULL);
     fcloseall(); /* in glibc, the very function that exit calls: it closes nothing */
 }

@@ -30,7 +30,7 @@ static void fill(struct descriptor *entry, int fd, struct io_file *file, bool ap
     entry->paired_in = 0;
     entry->fd = fd;
     entry->appends = appends;
-    atomic_store_explicit(&entry->file, file, memory_order_release);
+    file_release(atomic_exchange(&entry->file, file_hold(file)));
 }
 
 struct descriptor *descriptor_look_up(int fd)
@@ -98,7 +98,7 @@ struct io_file *descriptor_forget(int fd)
         partner->paired_in = 0;
     }
     entry->paired_in = 0;
-    entry->file = NULL;
+    file_release(atomic_exchange(&entry->file, NULL));
     return file;
 }
 

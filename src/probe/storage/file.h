@@ -4,6 +4,7 @@
 #include "probe/core/trie.h"
 #include "storage/record/op.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* What is known of a DAOS object. Whoever learns more has it announced again. */
@@ -21,5 +22,8 @@ struct io_file {
     uint32_t block_size;           /* 0 until it has been open */
     bool has_no_offset;            /* a pipe or a terminal */
     bool has_growing_layout;       /* on Lustre, one that writing adds to */
-    char name[];
+    atomic_int holders;            /* these three are for probe/storage/name_cache.h */
+    _Atomic uint32_t used_at;
+    uint32_t capacity;
+    char *name;
 };

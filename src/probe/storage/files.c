@@ -13,9 +13,9 @@
 
 #define DELETED " (deleted)"
 
-struct io_file excluded_file, nameless_file, missed_file;
-static struct trie files;
-static atomic_uint latest_number;
+struct io_file excluded_file = {.name = ""}, nameless_file = {.name = ""},
+               missed_file = {.name = ""};
+static struct trie objects;
 
 static bool is_ours(const char *name, const struct settings *settings)
 {
@@ -37,20 +37,14 @@ struct io_file *file_named(const char *name)
 {
     size_t length = strlen(name);
     uint64_t id = record_id_of(name, length);
-    struct io_file *file = trie_find(&files, id);
+    struct io_file *file = name_cache_find(id);
     if (file)
         return file;
     bool is_recorded = is_wanted(name);
     debug(DEBUG_FILES, "%s is %s", name, is_recorded ? "recorded" : "left out");
     if (!is_recorded)
         return &excluded_file;
-    file = arena_take(offsetof(struct io_file, name) + length + 1);
-    if (!file)
-        return file_for_lack_of_memory();
-    file->node.key = id;
-    file->number = ++latest_number;
-    memcpy(file->name, name, length);
-    return trie_add(&files, &file->node);
+    return name_cache_add(id, name, length) ?: file_for_lack_of_memory();
 }
 
 size_t read_kernel_name(int fd, char name[PATH_MAX])
@@ -77,7 +71,7 @@ struct io_file *file_for_lack_of_memory(void)
 
 struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
 {
-    struct io_file *file = trie_find(&files, id);
+    struct io_file *file = trie_find(&objects, id);
     if (file || !probe_settings())
         return file ? file : &excluded_file;
     file = arena_take(sizeof *file + sizeof *file->object);
@@ -86,10 +80,17 @@ struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
         return &excluded_file;
     }
     file->node.key = id;
-    file->number = ++latest_number;
+    file->number = file_take_number();
+    file->name = "";
     file->object = (struct io_object *)(file + 1);
     memcpy(file->object->facts, facts, sizeof file->object->facts);
-    return trie_add(&files, &file->node);
+    return trie_add(&objects, &file->node);
+}
+
+void files_each(void (*visit)(void *file, void *context), void *context)
+{
+    name_cache_each(visit, context);
+    trie_each(&objects, visit, context);
 }
 
 static bool has_offset(mode_t mode)

@@ -1,8 +1,8 @@
-/* The files that this process has named. A forked child inherits them. No locks; errno is left
- * alone. */
+/* The files that this process has named. One that is to outlast the call must be held: see
+ * probe/storage/name_cache.h. No locks; errno is left alone. */
 #pragma once
 
-#include "probe/storage/file.h"
+#include "probe/storage/name_cache.h"
 
 #include <limits.h>
 
@@ -18,6 +18,9 @@ struct io_file *file_behind(int fd);
 
 /* The object with this record id, made from `facts` if it is new. */
 struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS]);
+
+/* Those whose numbers are not retired. */
+void files_each(void (*visit)(void *file, void *context), void *context);
 
 /* Learns what kind of file it is and how it is laid out, if that is not known. */
 void file_examine(struct io_file *file, int fd);

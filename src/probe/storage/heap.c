@@ -2,16 +2,20 @@
 
 #include "base/range.h"
 #include "probe/core/core.h"
+#include "probe/storage/files.h"
 
 enum {
     FIRST_LANE_SIZE = 16 << 10,
     LARGEST_LANE_SIZE = 256 << 10,
+    RETIRED_LANE_SIZE = 64 << 10,
+    FIRST_RETIREMENT = 24 << 10, /* in rows */
 };
 
 void heap_begin(struct heap *heap, const struct spool *spool, struct lane *journal_lane)
 {
     heap->spool = spool;
     heap->journal_lane = journal_lane;
+    heap->retires_at = FIRST_RETIREMENT;
     heap->lane_size = FIRST_LANE_SIZE;
 }
 
@@ -77,10 +81,9 @@ static void free_row(struct heap *heap, struct heap_row *row)
 static bool fold_group(struct heap *heap, struct drain *drain, const struct group *group,
                        struct error *error)
 {
-    struct heap_row **current =
-        radix_item(&heap->rows[group->api], group->file, sizeof(void *), true);
-    if (!current)
+    if (!row_index_reserve(&heap->rows))
         return fail(error, "out of memory");
+    struct heap_row **current = row_index_place(&heap->rows, group->file, group->api);
     if (*current && (*current)->covers > drain->journal->drained) /* by a drain that then failed */
         return true;
     size_t size = drain_fold(drain, group, *current, true);
@@ -89,11 +92,14 @@ static bool fold_group(struct heap *heap, struct drain *drain, const struct grou
         return false;
     row->file = group->file;
     row->api = group->api;
+    row->is_in_use = false;
     memset(mempcpy(row->packed, drain->packed, size), 0, row->size - sizeof *row - size);
     atomic_store_explicit(&row->covers, drain->journal->drained + drain->count,
                           memory_order_release);
     if (*current)
         free_row(heap, *current);
+    heap->rows.count += !*current;
+    heap->apis |= 1ULL << group->api;
     *current = row;
     return true;
 }
@@ -108,4 +114,74 @@ bool heap_fold(struct heap *heap, struct drain *drain, struct error *error)
     atomic_signal_fence(memory_order_seq_cst);
     journal->drained += drain->count;
     return true;
+}
+
+static void mark_rows_of(void *item, void *context)
+{
+    const struct heap *heap = context;
+    uint32_t number = __atomic_load_n(&((struct io_file *)item)->number, __ATOMIC_RELAXED);
+    for (uint64_t apis = heap->apis; apis; apis &= apis - 1) {
+        struct heap_row *row = *row_index_place(&heap->rows, number, __builtin_ctzll(apis));
+        if (row)
+            row->is_in_use = true;
+    }
+}
+
+struct retirement {
+    struct heap *heap;
+    uint8_t *scratch;
+    bool has_failed;
+};
+
+static bool retire_row(struct heap_row *row, void *context)
+{
+    struct retirement *work = context;
+    struct heap *heap = work->heap;
+    struct journal *journal = journal_in(heap->journal_lane);
+    struct cursor packed = cursor_over(row->packed, row->size - sizeof *row);
+    bool stays = row->is_in_use || row->file == HEAT_FILE || work->has_failed;
+    row->is_in_use = false;
+    if (stays)
+        return false;
+    struct error ignored; /* the rows stay in the heap */
+    work->has_failed =
+        !spool_make_room(heap->spool, heap->retired, packed.left, work->scratch, &ignored);
+    if (work->has_failed)
+        return false;
+    journal->state_before_leaving = heap->retired->state;
+    atomic_signal_fence(memory_order_seq_cst);
+    journal->leaving = row_key(row->file, row->api);
+    bool has_left = lane_try_adding(
+        heap->retired, (const uint64_t[]){[TALLY_ROW_FILE] = row->file, [TALLY_ROW_API] = row->api},
+        packed);
+    if (has_left)
+        free_row(heap, row);
+    atomic_signal_fence(memory_order_seq_cst);
+    journal->leaving = 0;
+    return has_left;
+}
+
+static bool has_retired_lane(struct heap *heap)
+{
+    struct error ignored;
+    struct spool *spool = heap->retired ? NULL : probe_enter();
+    if (!spool)
+        return heap->retired;
+    heap->retired =
+        spool_add_lane(spool, CHUNK_IO_EARLY_TALLIES, TALLY_ROW_WIDTH, RETIRED_LANE_SIZE, &ignored);
+    if (heap->retired) {
+        heap->retired->is_private = true;
+        journal_in(heap->journal_lane)->retired_lane = heap->retired->index;
+    }
+    probe_leave();
+    return heap->retired;
+}
+
+void heap_retire(struct heap *heap, uint8_t *scratch)
+{
+    if (has_retired_lane(heap)) {
+        files_each(mark_rows_of, heap);
+        row_index_sift(&heap->rows, retire_row, &(struct retirement){heap, scratch, false});
+    }
+    heap->retires_at = heap->rows.count + max_u64(heap->rows.count, FIRST_RETIREMENT) / 2;
 }

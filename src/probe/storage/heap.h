@@ -1,7 +1,7 @@
 /* Keeps the rows of one journal, in its lanes. */
 #pragma once
 
-#include "probe/core/radix.h"
+#include "probe/storage/row_index.h"
 #include "storage/record/journal.h"
 
 enum {
@@ -13,7 +13,10 @@ struct heap {
     struct lane *journal_lane, *lane;
     uint8_t *next, *end;
     uint32_t lane_size;
-    struct radix rows[TALLIED_APIS];                                               /* by file */
+    struct row_index rows;
+    uint64_t apis;        /* a bit for each that has a row, as tallied */
+    size_t retires_at;    /* this many rows */
+    struct lane *retired; /* where rows wait that have left it */
     struct heap_row *free_rows[(PACKED_BOUND + PACKED_BOUND / 4) / ROW_GRAIN + 2]; /* by size */
 };
 
@@ -22,3 +25,12 @@ void heap_begin(struct heap *heap, const struct spool *spool, struct lane *journ
 /* Folds the journal's full ring into its rows. On the private stack, and not inside the probe.
  * After a failure the ring stays full, and can be flushed or folded again. */
 bool heap_fold(struct heap *heap, struct drain *drain, struct error *error);
+
+static inline bool heap_is_crowded(const struct heap *heap)
+{
+    return heap->rows.count >= heap->retires_at;
+}
+
+/* Straight after that: sends the rows of retired numbers to the recording, as far as it can.
+ * `scratch` is as for spool_append. */
+void heap_retire(struct heap *heap, uint8_t *scratch);

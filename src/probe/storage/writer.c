@@ -3,14 +3,12 @@
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
-#include "probe/core/pool.h"
 #include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
 #include "probe/storage/appender.h"
 #include "probe/storage/catalog.h"
-#include "probe/storage/heap.h"
+#include "probe/storage/draining.h"
 #include "probe/storage/ticks.h"
-#include "store/write/spool_copy.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -18,21 +16,10 @@
 enum {
     /* A ring starts within its lane's first page, and grows as far as it is used and allowed to. */
     FIRST_OPS = 64,
-    RING_GROWTH = 4,
     NAMES_LANE_SIZE = 64 << 10,
     RETRY_NS = NS_PER_MS,
     MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
-};
-
-struct writer {
-    struct appender appender;
-    atomic_uint thread; /* 0 while no thread has it */
-    struct writer *next;
-    /* Only a stream's first writer has this lane, where names cost no lock. */
-    struct lane *names;
-    bool has_drained;
-    struct heap heap;
 };
 
 /* Of the stream with this epoch; a forked child finds its parent's here. Changed inside the probe.
@@ -42,7 +29,6 @@ static struct {
     struct spool *spool;
     struct writer *_Atomic writers;
     atomic_bool has_missed_calls;
-    struct pool drains; /* each with scratch memory after it */
 } shared;
 
 static atomic_int running_drains;
@@ -55,14 +41,9 @@ static void join_stream(struct spool *spool)
     if (shared.epoch == probe_epoch())
         return;
     memset(&shared, 0, sizeof shared);
+    draining_forget_memory();
     shared.spool = spool;
     shared.epoch = probe_epoch();
-}
-
-static void set_ring_size(struct appender *appender, uint32_t size)
-{
-    appender->journal->ring_size = appender->limit = size;
-    appender->ring_mask = size - 1;
 }
 
 static struct writer *new_writer(struct error *error)
@@ -110,80 +91,6 @@ static struct writer *writer_for_thread(struct error *error)
     if (thread_end_key < KEYS_WITHOUT_MALLOC)
         pthread_setspecific(thread_end_key, &thread_appenders);
     return writer;
-}
-
-static struct drain *take_drain(struct error *error)
-{
-    struct drain *drain =
-        pool_take(&shared.drains) ?: spool_map(-1, 0, sizeof *drain + spool_scratch_size());
-    if (!drain)
-        error_set(error, "out of memory");
-    return drain;
-}
-
-static void give_back_drain(struct drain *drain)
-{
-    if (drain && !pool_keep(&shared.drains, drain))
-        munmap(drain, sizeof *drain + spool_scratch_size());
-}
-
-/* Names go first, so that a file which is cut short still has those that its trace needs. */
-static bool append_trace(struct writer *writer, struct drain *drain, struct error *error)
-{
-    uint8_t *scratch = (uint8_t *)(drain + 1);
-    return catalog_drain(error) &&
-           (!writer->names || spool_drain_alone(shared.spool, writer->names, scratch, error)) &&
-           journal_trace(shared.spool, writer->heap.journal_lane, writer->appender.ring_mask + 1,
-                         drain, scratch, error);
-}
-
-static bool drain_ring(struct writer *writer, struct error *error)
-{
-    struct appender *appender = &writer->appender;
-    struct drain *drain = take_drain(error);
-    if (drain && appender->journal->trace_state == TRACE_ON &&
-        !append_trace(writer, drain, error)) {
-        appender->journal->trace_state = TRACE_UNWRITABLE;
-        probe_warn(error->text, "traced, only counted");
-    }
-    bool is_folded = drain && heap_fold(&writer->heap, drain, error);
-    give_back_drain(drain);
-    appender->limit = appender->journal->drained + appender->ring_mask + 1;
-    return is_folded;
-}
-
-/* Not once a drain has begun, since the trace's chunks are numbered by the ring's size. */
-static bool grow_ring(struct writer *writer)
-{
-    uint32_t size = RING_GROWTH * (writer->appender.ring_mask + 1);
-    struct error ignored;
-    if (writer->has_drained || size > JOURNAL_OPS ||
-        !spool_back_lane(shared.spool, writer->heap.journal_lane,
-                         JOURNAL_LANE_SIZE - (JOURNAL_OPS - size) * sizeof(struct op),
-                         NEED_FOR_SPEED, &ignored)) {
-        writer->has_drained = true;
-        return false;
-    }
-    set_ring_size(&writer->appender, size);
-    return true;
-}
-
-static bool make_room_in_ring(struct writer *writer, struct error *error)
-{
-    ticks_calibrate(shared.spool->collector);
-    spool_begin_rewriting(shared.spool->header);
-    bool has_room = grow_ring(writer) || drain_ring(writer, error);
-    spool_end_rewriting(shared.spool->header);
-    return has_room;
-}
-
-static bool make_room_for_name(struct writer *writer, const char *name, struct error *error)
-{
-    struct drain *drain = take_drain(error);
-    bool has_room = drain && spool_make_room(shared.spool, writer->names, strlen(name),
-                                             (uint8_t *)(drain + 1), error);
-    give_back_drain(drain);
-    return has_room;
 }
 
 /* The flag is set first, so that what another thread learns meanwhile is named again. */
@@ -344,7 +251,7 @@ void io_reserve_ahead(void)
     struct error ignored;
     if (probe_epoch()) {
         join_stream(spool);
-        give_back_drain(take_drain(&ignored));
+        draining_reserve_memory();
         spool_map_scratch(spool, &ignored);
         spool_back_ahead(spool);
     }
@@ -423,6 +330,7 @@ uint64_t io_renew_stream(void)
 static void release_writers(void *unused)
 {
     (void)unused;
+    files_release_threads_own();
     struct writer *writers[] = {(struct writer *)thread_appenders.ready,
                                 (struct writer *)thread_appenders.spare};
     thread_appenders.ready = thread_appenders.spare = NULL;

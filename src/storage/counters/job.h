@@ -13,8 +13,10 @@ struct job_file {
     const char *name; /* NULL if the input has none */
     uint64_t *object; /* OBJECT_FACTS words, for one of DAOS's in a recording */
     uint32_t block_size;
-    uint32_t position;        /* among the job's files */
-    uint32_t reduced_modules; /* a bit for each under which the ranks gave up their own tallies */
+    uint32_t position;          /* among the job's files */
+    uint32_t reduced_modules;   /* a bit for each under which the ranks gave up their own tallies */
+    uint32_t named_by : 31;     /* 1 + the position of the latest stream that did */
+    uint32_t is_renumbered : 1; /* some stream gave it several numbers */
 };
 
 /* What one thread, or one rank, did to one file under one module. */

@@ -8,6 +8,7 @@
 #include "storage/counters/objects.h"
 #include "storage/counters/sums.h"
 #include "storage/read/refold.h"
+#include "storage/read/rejoin.h"
 #include "storage/record/journal.h"
 #include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
@@ -24,6 +25,7 @@ struct reading {
     struct heat heats[MAX_MODULES]; /* of the current rank */
     struct sums unknown;            /* of the APIs that have no module */
     uint64_t untraced[TRACE_STATES];
+    struct rejoining rejoining;
     bool has_marks;
 };
 
@@ -48,7 +50,11 @@ static bool take_name(struct reading *reading, const uint64_t *fields, struct cu
     struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
                                              (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
-    *capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]) = file;
+    struct job_file **slot = capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]);
+    uint32_t stream = 1 + (uint32_t)(reading->stream - reading->job->capture->streams);
+    file->is_renumbered |= file->named_by == stream && *slot != file;
+    file->named_by = stream;
+    *slot = file;
     return true;
 }
 
@@ -153,6 +159,8 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     if (file->reduced_modules >> module->id & 1 && stream->stream->ending.kind == ENDING_GATHERED)
         return is_nested || take_share(reading, packed);
     extend_to_last_call(reading, packed);
+    if (file->is_renumbered)
+        rejoin_add(&reading->rejoining, file, fields[TALLY_ROW_FILE], api, packed);
     struct entry *entry = add_tally(job, module);
     *entry = (struct entry){file,
                             pool_copy(&job->pool, packed.at, packed.left),
@@ -186,7 +194,7 @@ static bool take_shared(struct reading *reading, const uint64_t *fields, struct 
     return true;
 }
 
-static void take_refolded(void *context, uint32_t file, uint8_t api, struct cursor packed)
+static void take_derived(void *context, uint32_t file, uint8_t api, struct cursor packed)
 {
     take_tally(context, (const uint64_t[]){[TALLY_ROW_FILE] = file, [TALLY_ROW_API] = api}, packed);
 }
@@ -254,10 +262,11 @@ static void read_stream(struct reading *reading)
     read_chunks(reading, CHUNK_IO_OBJECTS);
     /* Tallies are written last, so they are what a cut file lacks. */
     if (tally_chunks > 0 || trace_chunks == 0) {
+        read_chunks(reading, CHUNK_IO_EARLY_TALLIES);
         read_chunks(reading, CHUNK_IO_TALLIES);
         return;
     }
-    uint64_t count = refold_trace(reading->job, reading->stream, take_refolded, reading);
+    uint64_t count = refold_trace(reading->job, reading->stream, take_derived, reading);
     reading->job->op_count += count;
     reading->job->traced_count += count;
     messages_add(&reading->job->gaps,
@@ -425,6 +434,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     for (size_t i = 0; i < capture->stream_count; i++) {
         reading->stream = &capture->streams[i];
         read_stream(reading);
+        rejoin_end(&reading->rejoining, take_derived, reading);
         if (i + 1 == capture->stream_count || reading->stream[1].rank != reading->stream->rank)
             end_rank(reading);
     }

@@ -16,7 +16,7 @@ static void fold_ring(struct refolding *work, size_t count)
     drain_begin(&work->drain, &work->journal, count);
     for (size_t i = 0; i < work->drain.group_count; i++) {
         const struct group *group = &work->drain.groups[i];
-        uint64_t key = (uint64_t)group->file << 8 | group->api;
+        uint64_t key = row_key(group->file, group->api);
         struct heap_row *row = idmap_get(&work->rows, key);
         size_t size = drain_fold(&work->drain, group, row, true);
         row = xrealloc(row, 1, sizeof *row + size);

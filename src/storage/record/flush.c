@@ -25,6 +25,7 @@ struct row_walk {
     const struct spool *spool;
     uint32_t journal_lane, lane;
     struct heap_row *next;
+    uint64_t left; /* the key of a row that is no longer the heap's */
 };
 
 static bool flush_rows(struct flushing *flushing, struct error *error)
@@ -81,7 +82,7 @@ static const struct heap_row *next_row(struct row_walk *walk)
             continue;
         }
         walk->next = (struct heap_row *)((uint8_t *)row + row->size);
-        if (row->covers)
+        if (row->covers && !(walk->left && row_key(row->file, row->api) == walk->left))
             return row;
     }
 }
@@ -97,7 +98,8 @@ static bool emit_folded(struct flushing *flushing, struct group *group, const st
 static bool emit_tallies(struct flushing *flushing, struct lane *lane, struct error *error)
 {
     struct drain *drain = &flushing->drain;
-    const struct row_walk start = {flushing->spool, lane->index, lane->index, NULL};
+    const struct row_walk start = {flushing->spool, lane->index, lane->index, NULL,
+                                   drain->journal->leaving};
     uint64_t drained = drain->journal->drained;
     /* A drain that was cut short has folded the ring into some rows, and may have left their old
      * ones standing. */
@@ -122,6 +124,16 @@ static bool emit_tallies(struct flushing *flushing, struct lane *lane, struct er
     return ok;
 }
 
+static bool flush_retired_rows(struct spool *spool, struct journal *journal, struct error *error)
+{
+    if (!journal->retired_lane || journal->retired_lane >= spool->header->lane_count)
+        return true;
+    struct lane *lane = spool->lanes[journal->retired_lane];
+    if (lane->state == journal->state_before_leaving)
+        journal->leaving = 0;
+    return spool_drain_alone(spool, lane, spool->scratch, error);
+}
+
 static bool flush_journal(struct flushing *flushing, struct lane *lane, struct error *error)
 {
     struct journal *journal = journal_in(lane);
@@ -134,7 +146,8 @@ static bool flush_journal(struct flushing *flushing, struct lane *lane, struct e
     if (names->is_private &&
         !spool_drain_alone(flushing->spool, names, flushing->spool->scratch, error))
         return false;
-    if (!journal_trace(flushing->spool, lane, left, &flushing->drain, flushing->spool->scratch,
+    if (!flush_retired_rows(flushing->spool, journal, error) ||
+        !journal_trace(flushing->spool, lane, left, &flushing->drain, flushing->spool->scratch,
                        error))
         return false;
     drain_begin(&flushing->drain, journal, left);

@@ -5,6 +5,8 @@
  * is written anew beside the old, and says how many of the journal's operations it covers. So a
  * kill may come at any instruction, and whoever flushes the spool counts each operation once.
  *
+ * The tallies of files that the process has forgotten leave the heap early, through a lane of rows.
+ *
  * Nothing here uses malloc. */
 #pragma once
 
@@ -46,9 +48,15 @@ struct heap_row {
     _Atomic uint64_t covers; /* 0 in a row that is free, or not yet complete */
     uint32_t file;
     uint16_t size; /* with this header; 0 after the last row of a heap */
-    uint8_t api, unused;
+    uint8_t api;
+    uint8_t is_in_use; /* a mark of the writer's */
     uint8_t packed[];
 };
+
+static inline uint64_t row_key(uint32_t file, uint8_t api)
+{
+    return (uint64_t)file << 8 | api;
+}
 
 /* At the start of a lane of kind LANE_IO_HEAP. */
 struct heap_head {
@@ -65,7 +73,11 @@ struct journal {
         budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
     uint64_t next_look; /* at that */
     uint64_t trace_state;
-    uint64_t ring_size; /* a power of two, which may grow until the first drain */
+    uint64_t ring_size;    /* a power of two, which may grow until the first drain */
+    uint64_t retired_lane; /* or 0 */
+    /* The key of a row that is on its way there, or 0. It has arrived once the lane's state is no
+     * longer this. */
+    uint64_t leaving, state_before_leaving;
     struct op ops[JOURNAL_OPS];
 };
 

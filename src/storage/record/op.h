@@ -16,6 +16,7 @@ enum {
     CHUNK_IO_OBJECTS = 37,
     CHUNK_IO_LAYOUTS = 38, /* a file's number, and its Lustre attribute */
     CHUNK_IO_SHARED = 39,
+    CHUNK_IO_EARLY_TALLIES = 40,
 };
 
 /* A stream says which API each number stands for. These five have theirs in every stream. */

@@ -24,6 +24,7 @@ struct shared_tally {
 struct local_file {
     uint64_t id, number, number_in_root; /* the last is 0 unless some tally is shared */
     struct shared_tally *tallies;
+    bool is_scattered; /* over several numbers or early tallies; readers then reduce it */
 };
 
 typedef void row_taker(struct reduction *work, uint16_t kind, uint64_t fields[],
@@ -80,6 +81,10 @@ static void add_file(struct reduction *work, uint64_t number, uint64_t id)
         return;
     *file = (struct local_file){.id = id, .number = number};
     put(work, &work->files, number, file);
+    struct local_file *namesake = idmap_get(&work->by_id, id);
+    if (namesake)
+        namesake->is_scattered = file->is_scattered = true;
+    put(work, &work->by_id, id, file);
 }
 
 /* NULL for a row that is no file's tally. */
@@ -105,6 +110,10 @@ static void survey_row(struct reduction *work, uint16_t kind, uint64_t fields[],
     if (kind == CHUNK_IO_NAMES && fields[NAME_KIND] == NAMES_FILE &&
         (tail.left != strlen(RING_NAME) || memcmp(tail.at, RING_NAME, tail.left) != 0))
         add_file(work, fields[NAME_NUMBER], record_id_of(tail.at, tail.left));
+    struct local_file *early =
+        kind == CHUNK_IO_EARLY_TALLIES ? idmap_get(&work->files, fields[TALLY_ROW_FILE]) : NULL;
+    if (early)
+        early->is_scattered = true;
     struct shared_tally *tally = kind == CHUNK_IO_TALLIES ? tally_of_row(work, fields) : NULL;
     if (tally && !tally->has_success) {
         tally_clear(&work->tally);
@@ -124,7 +133,7 @@ static bool survey(struct reduction *work)
             continue;
         count++;
         if (header.kind == CHUNK_IO_NAMES || header.kind == CHUNK_IO_OBJECTS ||
-            header.kind == CHUNK_IO_TALLIES)
+            header.kind == CHUNK_IO_TALLIES || header.kind == CHUNK_IO_EARLY_TALLIES)
             each_row(work, &header, chunk, survey_row);
         if (header.kind != CHUNK_END)
             continue;
@@ -149,7 +158,8 @@ void reduction_list_keys(struct reduction *work)
     if (!survey(work))
         return;
     for (const struct local_file *file; (file = idmap_next(&work->files, &position));) {
-        for (struct shared_tally *tally = file->tallies; tally; tally = tally->next) {
+        for (struct shared_tally *tally = file->tallies; tally && !file->is_scattered;
+             tally = tally->next) {
             put(work, &work->by_key, key_of(tally), tally);
             bytes_append_uint(&work->keys, key_of(tally), WORD);
         }
@@ -427,6 +437,7 @@ void reduction_free(struct reduction *work)
     for (size_t i = 0; i < sizeof buffers / sizeof(struct bytes *); i++)
         bytes_free(buffers[i]);
     idmap_free(&work->files);
+    idmap_free(&work->by_id);
     idmap_free(&work->by_key);
     free(work->shared);
     free(work->workspace);

@@ -23,7 +23,7 @@ struct reduction {
 
     struct bytes keys, output;
 
-    struct idmap files, by_key; /* the former by number */
+    struct idmap files, by_id, by_key; /* the first by number */
     struct shared_tally **shared;
     size_t shared_count;
     struct bytes content, rows, encoded;

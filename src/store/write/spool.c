@@ -210,11 +210,14 @@ void spool_drop_collector(struct collector *collector)
 static void remove_file(const struct spool *spool)
 {
     const struct spool_header *header = spool->header;
-    struct collector *collector =
-        header->is_left ? spool_find_collector(spool->path, header->destination.owner) : NULL;
-    if (collector)
-        collector->left--;
-    spool_drop_collector(collector);
+    if (header->is_left && spool->collector) {
+        spool->collector->left--;
+    } else if (header->is_left) {
+        struct collector *collector = spool_find_collector(spool->path, header->destination.owner);
+        if (collector)
+            collector->left--;
+        spool_drop_collector(collector);
+    }
     raw_unlink(spool->path);
 }
 

@@ -75,6 +75,7 @@ static bool copy_lanes(const struct source *source, struct spool *copy, struct e
             !fits_within(offset, lane.size, source->size) ||
             !spool_add_lane(copy, lane.kind, lane.width, lane.size, error))
             return false;
+        copy->lanes[i]->is_private = lane.is_private;
         offset += copy->lanes[i]->size;
     }
     /* A ring's chunks are numbered only as the stream ends, so its lanes stay empty. */

@@ -47,7 +47,7 @@ static long observe(const struct libc_call *call, word drive, enum op_kind kind,
 
 static long mount(const struct libc_call *call, word drive, word path)
 {
-    mounted[(int)drive] = file_at(AT_FDCWD, (const char *)path);
+    mounted[(int)drive] = file_hold(file_at(AT_FDCWD, (const char *)path));
     return observe(call, drive, OP_OPEN, 0);
 }
 

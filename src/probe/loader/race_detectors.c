@@ -2,11 +2,20 @@
  * operations that order them, and would report races. It would also take the probe's locks to order
  * the program's threads, and miss real ones. So these calls go straight to libc. */
 #include "base/macros.h"
+#include "base/os/checkers.h"
 #include "probe/loader/object.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+
+__attribute__((constructor)) static void hide_from_valgrind(void)
+{
+    checkers_ignore_races(__ehdr_start, (uintptr_t)_end - (uintptr_t)__ehdr_start);
+}
 
 #ifndef __SANITIZE_THREAD__
 __attribute__((weak)) void __tsan_init(void);
@@ -15,9 +24,11 @@ static void *libc;
 
 static uintptr_t choose_libcs(const char *name, uintptr_t address)
 {
-    static const char *const parts[] = {"mem",          "str",           "stp",
-                                        "snprintf",     "sprintf",       "pthread_mutex_",
-                                        "pthread_once", "pthread_setcancelstate", "clock_gettime", "fnmatch"};
+    static const char *const parts[] = {"mem",           "str",
+                                        "stp",           "snprintf",
+                                        "sprintf",       "pthread_mutex_",
+                                        "pthread_once",  "pthread_setcancelstate",
+                                        "clock_gettime", "fnmatch"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(name, parts[i]) && !strstr(name, "dup") && !strstr(name, "align"))
             return (uintptr_t)dlsym(libc, name) ?: address;
