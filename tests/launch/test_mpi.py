@@ -377,14 +377,14 @@ def test_a_rank_with_no_spool(mpi, rank):
     assert any(f"rank {rank}" in gap and "stopped early" in gap for gap in info()["gaps"])
 
 
-def test_a_spool_that_fills_up(one_mpi):
+def test_a_spool_with_little_room(one_mpi):
     setup = prepared("[ $R = 1 ] && WEFT_SPOOL=$PWD/disk")
     Path("rank.sh").write_text(setup[2])
     settings = " ".join(f"{name}={value}" for name, value in SETTINGS.items())
     rank = f"sh rank.sh {WEFT} record -o r.weft -- {one_mpi.cases} mixed 30000"
     result = on_small_disk("160k", f"env {settings} {one_mpi.launcher} -n 3 {rank}")
-    assert "No space left" in result.stderr
-    assert written()["own0"] == written()["own2"] == 300000 > written()["own1"]
+    assert result.stderr == ""
+    assert [written()[f"own{rank}"] for rank in range(3)] == [300000] * 3
 
 
 def test_a_limit_on_file_size_kills_nobody(mpi):

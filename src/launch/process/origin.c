@@ -1,6 +1,7 @@
 #include "launch/process/origin.h"
 
 #include "base/error.h"
+#include "base/os/rawio.h"
 #include "base/text/secrets.h"
 #include "launch/process/launch.h"
 #include "store/format/hash.h"
@@ -17,7 +18,10 @@ struct node_name node_name(void)
 {
     struct node_name name;
     struct utsname system = {0};
-    uname(&system);
+    if (kernel_filter)
+        KERNEL(uname, (uintptr_t)&system);
+    else
+        uname(&system); /* which a library may answer, as it does for the program */
     snprintf(name.text, sizeof name.text, "%s", *launch_node() ? launch_node() : system.nodename);
     return name;
 }

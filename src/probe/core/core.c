@@ -467,10 +467,11 @@ struct collector *probe_collector(void)
     return probe_epoch() ? process->spool.collector : NULL;
 }
 
-void probe_miss_call(void)
+void probe_miss_call(const char *cause)
 {
-    if (probe_begin())
-        process->spool.header->missed_calls++;
+    struct missed_calls *missed = probe_begin() ? &process->spool.header->missed : NULL;
+    if (missed && missed->count++ == 0)
+        memcpy(missed->cause, cause, strnlen(cause, sizeof missed->cause - 1));
 }
 
 /* Where this gives up, the spool stays, and whoever sweeps it finishes the stream. */

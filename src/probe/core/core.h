@@ -59,8 +59,8 @@ PRINTF_LIKE(1) void probe_gap(const char *format, ...);
 void probe_state_gap(const char *text);
 void probe_note(const char *key, const char *text);
 void probe_lacks_memory(void);
-/* Likewise: counts a storage call that there was no room for. */
-void probe_miss_call(void);
+/* Likewise: counts a storage call that there was no room for. The first cause is kept. */
+void probe_miss_call(const char *cause);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);

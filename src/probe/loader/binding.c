@@ -156,6 +156,8 @@ void bindings_state_gaps(void)
 
 static const struct binding *binding_with_wrapper(const void *address)
 {
+    if ((word)address - own_memory().start >= range_size(own_memory()))
+        return NULL;
     for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
         if (each->real.function && (word)address == (word)each->wrapper)
             return each;

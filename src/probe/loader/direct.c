@@ -37,5 +37,4 @@ DIRECT(madvise,     RAW(madvise, a, b, c))
 DIRECT(munmap,      RAW(munmap, a, b))
 DIRECT(sched_yield, RAW(sched_yield, 0))
 DIRECT(setrlimit,   RAW(prlimit64, 0, a, b, 0))
-DIRECT(uname,       RAW(uname, a))
 // clang-format on

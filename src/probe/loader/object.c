@@ -113,6 +113,14 @@ ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *nam
     return index ? &object->symbols[index] : NULL;
 }
 
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+
+struct range own_memory(void)
+{
+    return (struct range){(uintptr_t)__ehdr_start, (uintptr_t)_end};
+}
+
 const struct link_map *own_link_map(void)
 {
     const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL;

@@ -2,6 +2,8 @@
  * which it refers to those of others. Nothing here allocates or calls the loader. */
 #pragma once
 
+#include "base/range.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,6 +26,8 @@ bool elf_object_contains(const struct dl_phdr_info *info, uintptr_t address);
 /* The default version of a function that the object itself defines, or NULL. */
 ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name);
 
+/* The probe's code and data. */
+struct range own_memory(void);
 /* The probe's; NULL under musl. */
 const struct link_map *own_link_map(void);
 /* As dlsym with RTLD_NEXT, for a plain function of libc or of a library before it. Unlike that, it

@@ -9,12 +9,9 @@
 #include <gnu/lib-names.h>
 #include <string.h>
 
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char _end[] __attribute__((visibility("hidden")));
-
 __attribute__((constructor)) static void hide_from_valgrind(void)
 {
-    checkers_ignore_races(__ehdr_start, (uintptr_t)_end - (uintptr_t)__ehdr_start);
+    checkers_ignore_races((const void *)own_memory().start, range_size(own_memory()));
 }
 
 #ifndef __SANITIZE_THREAD__

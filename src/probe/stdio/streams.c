@@ -64,7 +64,7 @@ static struct stream_state *state_for(FILE *stream, struct io_file **file)
         return NULL;
     struct stream_state *state = trie_get(&states, (word)stream, sizeof *state);
     if (!state)
-        probe_miss_call();
+        probe_miss_call("out of memory");
     return state && !state->is_mapped ? state : NULL;
 }
 

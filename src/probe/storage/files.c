@@ -65,7 +65,7 @@ size_t read_kernel_name(int fd, char name[PATH_MAX])
 
 struct io_file *file_for_lack_of_memory(void)
 {
-    probe_miss_call();
+    probe_miss_call("out of memory");
     return &missed_file;
 }
 

@@ -16,7 +16,6 @@
 enum {
     /* A ring starts within its lane's first page, and grows as far as it is used and allowed to. */
     FIRST_OPS = 64,
-    NAMES_LANE_SIZE = 64 << 10,
     RETRY_NS = NS_PER_MS,
     MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
@@ -55,15 +54,15 @@ static struct writer *new_writer(struct error *error)
         error_set(error, "out of memory");
         return NULL;
     }
-    struct lane *names = shared.writers ? NULL
-                                        : spool_add_lane(shared.spool, CHUNK_IO_NAMES, NAME_WIDTH,
-                                                         NAMES_LANE_SIZE, error);
     struct lane *lane = spool_add_lane(shared.spool, CHUNK_IO_TRACE, 0, JOURNAL_LANE_SIZE, error);
     if (!lane)
         return NULL;
     unused = NULL;
-    if (names)
+    struct lane *names = catalog_give_own_names();
+    if (names) {
+        journal_in(lane)->names_lane = names->index;
         names->is_private = true;
+    }
     writer->names = names;
     heap_begin(&writer->heap, shared.spool, lane);
     writer->appender.epoch = shared.epoch;
@@ -184,7 +183,7 @@ static void prepare_writer(void *context)
     if (has_failed)
         probe_warn(error.text, "recorded in full");
     if (has_failed || is_too_soon)
-        probe_miss_call();
+        probe_miss_call(error.text);
     if (!is_too_soon)
         next_try = has_failed ? clock_now() + RETRY_NS : 0;
 }

@@ -124,14 +124,24 @@ static bool emit_tallies(struct flushing *flushing, struct lane *lane, struct er
     return ok;
 }
 
-static bool flush_retired_rows(struct spool *spool, struct journal *journal, struct error *error)
+static struct lane *own_lane(const struct spool *spool, uint64_t index)
 {
-    if (!journal->retired_lane || journal->retired_lane >= spool->header->lane_count)
-        return true;
-    struct lane *lane = spool->lanes[journal->retired_lane];
-    if (lane->state == journal->state_before_leaving)
+    return index && index < spool->header->lane_count ? spool->lanes[index] : NULL;
+}
+
+static bool drain_own_lane(const struct spool *spool, uint64_t index, struct error *error)
+{
+    struct lane *lane = own_lane(spool, index);
+    return !lane || spool_drain_alone(spool, lane, spool->scratch, error);
+}
+
+static bool flush_retired_rows(const struct spool *spool, struct journal *journal,
+                               struct error *error)
+{
+    const struct lane *lane = own_lane(spool, journal->retired_lane);
+    if (lane && lane->state == journal->state_before_leaving)
         journal->leaving = 0;
-    return spool_drain_alone(spool, lane, spool->scratch, error);
+    return drain_own_lane(spool, journal->retired_lane, error);
 }
 
 static bool flush_journal(struct flushing *flushing, struct lane *lane, struct error *error)
@@ -142,9 +152,7 @@ static bool flush_journal(struct flushing *flushing, struct lane *lane, struct e
     size_t ring_size = ring_size_of(journal);
     size_t left = min_u64(journal->final_count - 1 - journal->drained, ring_size);
     /* Its thread may be running still, so only now are all its names sure to be there. */
-    struct lane *names = flushing->spool->lanes[lane->index - 1];
-    if (names->is_private &&
-        !spool_drain_alone(flushing->spool, names, flushing->spool->scratch, error))
+    if (!drain_own_lane(flushing->spool, journal->names_lane, error))
         return false;
     if (!flush_retired_rows(flushing->spool, journal, error) ||
         !journal_trace(flushing->spool, lane, left, &flushing->drain, flushing->spool->scratch,
@@ -165,15 +173,15 @@ static bool flush_journal(struct flushing *flushing, struct lane *lane, struct e
 
 static bool state_missed_calls(struct spool *spool, struct error *error)
 {
-    char text[128];
-    uint64_t count = spool->header->missed_calls;
+    char text[400];
+    uint64_t count = spool->header->missed.count;
     if (count == 0 || spool->header->lane_count == 0)
         return true;
-    snprintf(text, sizeof text, "%" PRIu64 " storage %s missing, for lack of memory or space",
-             count, count == 1 ? "call is" : "calls are");
+    snprintf(text, sizeof text, "%" PRIu64 " storage %s missing: %.255s", count,
+             count == 1 ? "call is" : "calls are", spool->header->missed.cause);
     if (!note_text(spool, NOTE_GAP, text, error))
         return false;
-    spool->header->missed_calls = 0;
+    spool->header->missed.count = 0;
     return spool_drain(spool, spool->lanes[0], error);
 }
 

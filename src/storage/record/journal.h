@@ -73,10 +73,10 @@ struct journal {
         budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
     uint64_t next_look; /* at that */
     uint64_t trace_state;
-    uint64_t ring_size;    /* a power of two, which may grow until the first drain */
-    uint64_t retired_lane; /* or 0 */
-    /* The key of a row that is on its way there, or 0. It has arrived once the lane's state is no
-     * longer this. */
+    uint64_t ring_size;                /* a power of two, which may grow until the first drain */
+    uint64_t names_lane, retired_lane; /* private lanes of its writer's, or 0 */
+    /* The key of a row that is on its way to the latter, or 0. It has arrived once the lane's state
+     * is no longer this. */
     uint64_t leaving, state_before_leaving;
     struct op ops[JOURNAL_OPS];
 };

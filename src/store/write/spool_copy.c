@@ -112,7 +112,7 @@ static bool copy_at_rest(const struct source *source, struct spool *copy, struct
 static bool complete_sent_chunks(const struct source *source, struct spool *copy,
                                  struct error *error)
 {
-    copy->header->missed_calls = source->header->missed_calls;
+    copy->header->missed = source->header->missed;
     return source->header->size <= source->size && spool_map_scratch(copy, error) &&
            outbox_empty(source->header, copy->scratch, error);
 }

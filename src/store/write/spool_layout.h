@@ -53,7 +53,10 @@ struct spool_header {
     _Atomic uint32_t rewriters, rewrites;
     uint64_t last_alive; /* a time at which the writer was */
     uint64_t next_look;
-    _Atomic uint64_t missed_calls; /* for lack of room */
+    struct missed_calls {
+        _Atomic uint64_t count;
+        char cause[256];
+    } missed;
     struct outbox outbox;
     struct ending ending;
     struct ring ring;
