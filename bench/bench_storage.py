@@ -117,7 +117,7 @@ def measure_scale() -> list[list[str]]:
     return [
         ["Peak memory with 1 and 50 million calls", f"{few / 1e6:.1f} MB, {many / 1e6:.1f} MB"],
         [f"`weft info` on {reads:,} reads", f"{reads_seconds:.2f} s"],
-        ["Memory for each of a million files", f"{(files_peak - few) / files:.0f} B"],
+        ["Peak memory with a million files", f"{files_peak / 1e6:.1f} MB"],
         [f"`weft info` on {files:,} files", f"{files_seconds:.2f} s"],
     ]
 

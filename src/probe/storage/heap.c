@@ -99,6 +99,7 @@ static bool fold_group(struct heap *heap, struct drain *drain, const struct grou
     if (*current)
         free_row(heap, *current);
     heap->rows.count += !*current;
+    heap->newest = max_u64(heap->newest, group->file);
     heap->apis |= 1ULL << group->api;
     *current = row;
     return true;
@@ -133,21 +134,18 @@ struct retirement {
     bool has_failed;
 };
 
-static bool retire_row(struct heap_row *row, void *context)
+static void retire_row(struct heap_row *row, struct retirement *work)
 {
-    struct retirement *work = context;
     struct heap *heap = work->heap;
     struct journal *journal = journal_in(heap->journal_lane);
     struct cursor packed = cursor_over(row->packed, row->size - sizeof *row);
-    bool stays = row->is_in_use || row->file == HEAT_FILE || work->has_failed;
-    row->is_in_use = false;
-    if (stays)
-        return false;
+    if (row->is_in_use || !row->covers || row->file == HEAT_FILE || work->has_failed)
+        return;
     struct error ignored; /* the rows stay in the heap */
     work->has_failed =
         !spool_make_room(heap->spool, heap->retired, packed.left, work->scratch, &ignored);
     if (work->has_failed)
-        return false;
+        return;
     journal->state_before_leaving = heap->retired->state;
     atomic_signal_fence(memory_order_seq_cst);
     journal->leaving = row_key(row->file, row->api);
@@ -158,7 +156,27 @@ static bool retire_row(struct heap_row *row, void *context)
         free_row(heap, row);
     atomic_signal_fence(memory_order_seq_cst);
     journal->leaving = 0;
-    return has_left;
+}
+
+/* In the order of their numbers they compress better, and are read faster. */
+static void retire_recent_rows(struct retirement *work)
+{
+    const struct heap *heap = work->heap;
+    for (uint32_t age = min_u64(heap->newest, 2 * heap->rows.count); age-- > 0;) {
+        for (uint64_t apis = heap->apis; apis; apis &= apis - 1) {
+            struct heap_row *row =
+                *row_index_place(&heap->rows, heap->newest - age, __builtin_ctzll(apis));
+            if (row)
+                retire_row(row, work);
+        }
+    }
+}
+
+static bool retires(struct heap_row *row, void *work)
+{
+    retire_row(row, work);
+    row->is_in_use = false;
+    return !row->covers;
 }
 
 static bool has_retired_lane(struct heap *heap)
@@ -181,7 +199,9 @@ void heap_retire(struct heap *heap, uint8_t *scratch)
 {
     if (has_retired_lane(heap)) {
         files_each(mark_rows_of, heap);
-        row_index_sift(&heap->rows, retire_row, &(struct retirement){heap, scratch, false});
+        struct retirement work = {heap, scratch, false};
+        retire_recent_rows(&work);
+        row_index_sift(&heap->rows, retires, &work);
     }
     heap->retires_at = heap->rows.count + max_u64(heap->rows.count, FIRST_RETIREMENT) / 2;
 }

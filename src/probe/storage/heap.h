@@ -15,6 +15,7 @@ struct heap {
     uint32_t lane_size;
     struct row_index rows;
     uint64_t apis;        /* a bit for each that has a row, as tallied */
+    uint32_t newest;      /* of the files */
     size_t retires_at;    /* this many rows */
     struct lane *retired; /* where rows wait that have left it */
     struct heap_row *free_rows[(PACKED_BOUND + PACKED_BOUND / 4) / ROW_GRAIN + 2]; /* by size */

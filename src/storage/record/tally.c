@@ -250,9 +250,10 @@ bool tally_add(struct tally *tally, struct cursor packed, uint64_t shift, bool f
         }
         merge_field(tally->fields, field, value, takes_size);
     }
-    frequent_unpack(frequencies ? &tally->sizes : NULL, &packed);
-    frequent_unpack(frequencies ? &tally->strides : NULL, &packed);
-    return !packed.failed;
+    struct cursor rest = packed; /* which leaves the first in registers */
+    frequent_unpack(frequencies ? &tally->sizes : NULL, &rest);
+    frequent_unpack(frequencies ? &tally->strides : NULL, &rest);
+    return !rest.failed;
 }
 
 bool tally_unpack(struct tally *tally, struct cursor packed)
