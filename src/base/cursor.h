@@ -55,25 +55,25 @@ static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 }
 
 /* Gathers the low seven bits of each byte. */
-static inline uint64_t join_septets(uint64_t word)
+static inline uint64_t join_septets(uint64_t bytes)
 {
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x7f007f007f007f00) >> 1;
+    bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x3fff00003fff0000) >> 2;
+    return (bytes & 0x000000000fffffff) | (bytes & 0x0fffffff00000000) >> 4;
 }
 
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
     /* A word at a time, since a branch on each byte is often mispredicted. */
-    uint64_t word = UINT64_MAX, value = 0;
-    if (cursor->left >= sizeof word)
-        memcpy(&word, cursor->at, sizeof word);
-    uint64_t ends = ~word & 0x8080808080808080;
+    uint64_t bytes = UINT64_MAX, value = 0;
+    if (cursor->left >= sizeof bytes)
+        memcpy(&bytes, cursor->at, sizeof bytes);
+    uint64_t ends = ~bytes & 0x8080808080808080;
     if (ends) {
         size_t size = (size_t)__builtin_ctzll(ends) / 8 + 1;
         cursor->at += size;
         cursor->left -= size;
-        return join_septets(word & (ends ^ (ends - 1)));
+        return join_septets(bytes & (ends ^ (ends - 1)));
     }
     for (size_t i = 0; i < cursor->left && i < VARINT_MAX_SIZE; i++) {
         uint64_t byte = cursor->at[i];
