@@ -78,7 +78,7 @@ def compare_children() -> list[list[str]]:
         name: contenders[name] for name in ["weft", "Darshan, counters"] if name in contenders
     }
     return [
-        [f"Added to a short child: {name}", f"{cost / CHILDREN * 1e3:.2f} ms"]
+        [f"CPU added to a short child: {name}", f"{cost / CHILDREN * 1e3:.2f} ms"]
         for name, cost in added_cpu(load, chosen).items()
     ]
 
