@@ -1,3 +1,6 @@
+#ifndef WEFT_PORTABLE /* for a tool that reads this file on any machine */
+#define WEFT_PORTABLE
+#endif
 #include "arch/arch.h"
 
 #include <dlfcn.h>

@@ -107,7 +107,8 @@ static uint32_t search_sysv_table(const struct elf_object *object, const char *n
 
 ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name)
 {
-    uint32_t index = object->gnu_hash    ? search_gnu_table(object, name)
+    uint32_t index = !object->symbols    ? 0
+                     : object->gnu_hash  ? search_gnu_table(object, name)
                      : object->sysv_hash ? search_sysv_table(object, name)
                                          : 0;
     return index ? &object->symbols[index] : NULL;

@@ -114,12 +114,12 @@ static long print_to_fd(const struct libc_call *call, word fd)
 #define LAST_1 a
 #define LAST_2 b
 #define LAST_3 c
-#define WRAP_FORMATTED(name, listed, count, observation)                                           \
+#define WRAP_FORMATTED(id, listed, count, observation)                                             \
     DEFINE_WRAPPER(listed, #listed, observation)                                                   \
-    EXPORT long wrap_##name(FIXED_##count, ...) __asm__(#name);                                    \
-    long wrap_##name(FIXED_##count, ...)                                                           \
+    EXPORT long wrap_##id(FIXED_##count, ...) __asm__(#id);                                        \
+    long wrap_##id(FIXED_##count, ...)                                                             \
     {                                                                                              \
-        static struct real real = {#name, NULL, 0};                                                \
+        static struct real real = {.name = #id};                                                   \
         if (!real.function)                                                                        \
             real.function = real_function(&real_##listed);                                         \
         va_list rest;                                                                              \

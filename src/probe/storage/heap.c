@@ -199,7 +199,8 @@ void heap_retire(struct heap *heap, uint8_t *scratch)
 {
     if (has_retired_lane(heap)) {
         files_each(mark_rows_of, heap);
-        struct retirement work = {heap, scratch, false};
+        struct retirement work = {.heap = heap};
+        work.scratch = scratch;
         retire_recent_rows(&work);
         row_index_sift(&heap->rows, retires, &work);
     }

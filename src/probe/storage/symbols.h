@@ -19,5 +19,9 @@ struct symbol symbol_with_number(uint16_t number);
 static inline uint16_t function_number(struct real *real)
 {
     uint16_t number = atomic_load_explicit(&real->symbol, memory_order_relaxed);
-    return number ?: (real->symbol = symbol_number(NAMES_FUNCTION, real->name));
+    if (!number) {
+        number = symbol_number(NAMES_FUNCTION, real->name);
+        real->symbol = number;
+    }
+    return number;
 }

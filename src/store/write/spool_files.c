@@ -13,7 +13,7 @@ enum {
 
 static bool can_take_more(const struct collector *collector)
 {
-    return collector_is_there(collector) && collector->left < MOST_LEFT;
+    return collector && collector_is_there(collector) && collector->left < MOST_LEFT;
 }
 
 /* The collector closes before its last sweep, which waits for the spools that are left to it. */
