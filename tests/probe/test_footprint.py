@@ -90,6 +90,14 @@ def test_a_program_that_may_only_write():
 
 
 @needs_plain_build
+def test_a_confined_programs_files_keep_their_names():
+    record("sh", "-c", f"(echo a; {CASES} opens_when_confined) >log")
+    assert transfers("out") == [(0, 1), (1, 1)]
+    assert transfers("log") == [(0, 2), (2, 1), (3, 1), (4, 1)]
+    assert "could not ask for shared offsets" in str(info()["gaps"])
+
+
+@needs_plain_build
 @pytest.mark.parametrize("case", ["only_writes", "is_strict"])
 def test_a_confined_program_with_preloading_alone(case):
     run(CASES, case, env=PRELOADED)

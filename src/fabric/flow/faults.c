@@ -82,7 +82,7 @@ static uint64_t starvation_of(const struct mapped *mapped, const struct flow *fl
     for (uint32_t i = 0; element && i < element->channel_count[INPUTS]; i++)
         if (!flow->channels[element->channels[INPUTS][i]].final_wait &&
             tokens_on(mapped, channel) &&
-            tokens_on(mapped, element->channels[INPUTS][i]) == transfers_on(mapped, channel))
+            tokens_on(mapped, element->channels[INPUTS][i]) == tokens_on(mapped, channel))
             return 0;
     return of->final_wait;
 }

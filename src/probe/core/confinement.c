@@ -5,7 +5,9 @@
 #include "probe/core/bpf.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
+#include "probe/storage/offsets.h"
 #include "probe/storage/ticks.h"
+#include "probe/storage/working_folder.h"
 #include "probe/storage/writer.h"
 
 #include <linux/audit.h>
@@ -84,6 +86,10 @@ static void prepare(void *unused)
 {
     (void)unused;
     io_reserve_ahead();
+    working_folder_remember();
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (descriptor_of(fd)->file->number)
+            offset_now(descriptor_of(fd));
     getpid(); /* which is remembered */
     char *scratch = scratch_take();
     if (scratch)

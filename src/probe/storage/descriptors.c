@@ -129,6 +129,11 @@ uint64_t descriptor_offset(const struct descriptor *descriptor)
 {
     long offset =
         descriptor_lacks_offset(descriptor) ? -1 : KERNEL(lseek, descriptor->fd, 0, SEEK_CUR);
+    static atomic_bool has_said;
+    if (offset == -EPERM && kernel_filter && !descriptor_lacks_offset(descriptor) &&
+        !atomic_exchange(&has_said, true))
+        probe_state_gap("a process that had confined itself with seccomp could not ask for shared "
+                        "offsets, so they are shown as if nobody else moved them");
     return offset < 0 ? descriptor->offset : (uint64_t)offset;
 }
 

@@ -130,9 +130,19 @@ void file_examine(struct io_file *file, int fd)
         layout_examine(file, fd, (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor);
 }
 
+static bool can_ask_about(int fd)
+{
+    return ask_kind(fd, &(struct statx){0})
+               ? KERNEL(readlinkat, AT_FDCWD, (uintptr_t) "", (uintptr_t)(char[1]){0}, 1) != -EPERM
+               : KERNEL(fstat, fd, (uintptr_t) & (struct stat){0}) != -EPERM;
+}
+
 struct io_file *file_behind(int fd)
 {
     struct statx status = {0};
+    if (kernel_filter && !can_ask_about(fd))
+        probe_state_gap("a process that had confined itself with seccomp used descriptors that "
+                        "could not be looked up; its calls on them are missing");
     if (!ask_kind(fd, &status))
         return NULL;
     if (S_ISSOCK(status.stx_mode))

@@ -21,6 +21,18 @@ static __thread struct {
     char path[LONGEST_KEPT];
 } kept;
 
+static struct {
+    atomic_uint changes;
+    char path[PATH_MAX];
+} remembered;
+
+void working_folder_remember(void)
+{
+    unsigned current = changes;
+    if (KERNEL(getcwd, (uintptr_t)remembered.path, PATH_MAX) > 0)
+        remembered.changes = current;
+}
+
 size_t working_folder_read(char path[PATH_MAX])
 {
     unsigned current = is_distrusted || vfork_doubts ? 0 : changes;
@@ -28,6 +40,8 @@ size_t working_folder_read(char path[PATH_MAX])
     if (current && kept.changes == current && now - kept.time < KEPT_NS)
         return (size_t)(stpcpy(path, kept.path) - path);
     long size = KERNEL(getcwd, (uintptr_t)path, PATH_MAX);
+    if (size == -EPERM && current && remembered.changes == current)
+        size = stpcpy(path, remembered.path) - path + 1;
     if (current && size > 0 && size <= LONGEST_KEPT) {
         kept.changes = 0;
         atomic_signal_fence(memory_order_seq_cst);

@@ -122,6 +122,13 @@ static void only_writes(void)
     write_bytes(fd, MANY);
 }
 
+static void opens_when_confined(void)
+{
+    allow_only((const int[]){SYS_openat, SYS_write, SYS_exit_group}, 3);
+    write_bytes(create("out"), 2);
+    write_bytes(STDOUT_FILENO, 3);
+}
+
 static void is_strict(void)
 {
     int fd = create("out");
@@ -214,6 +221,7 @@ int main(int argc, char **argv)
                                              CASE(has_many_threads),
                                              CASE(names_many),
                                              CASE(only_writes),
+                                             CASE(opens_when_confined),
                                              CASE(is_strict),
                                              CASE(forbids_locks),
                                              CASE(runs_out_of_descriptors),
