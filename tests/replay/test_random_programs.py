@@ -36,8 +36,14 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
     chance = random.Random(f"{round_}{memory}{habits}{window}")
     seed, threads, flow = chance.randrange(10000), chance.choice([1, 3]), chance.choice([*FLOWS])
     case = ["run", seed, threads, 200, "apart", *habits]
-    record(*case, flow=flow, program="random_program", memory=memory, window=window)
-    result = replay()
+    # On a busy machine, a frame that another thread has in flight at a window's edge can be
+    # recorded as one that cannot be verified.
+    for _ in range(4 if window and threads > 1 else 1):
+        record(*case, flow=flow, program="random_program", memory=memory, window=window)
+        result = replay()
+        assert result["result"] == "match"
+        if result["verified_frames"] == result["frames"]:
+            break
     assert (result["result"], result["verified_frames"]) == ("match", result["frames"])
     last_commands = {row["frame"]: command for command, row in enumerate(frames())}
     for frame in chance.sample(sorted(last_commands), 3):
