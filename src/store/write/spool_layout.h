@@ -66,9 +66,9 @@ struct spool_header {
 struct spool {
     struct spool_header *header;
     struct lane **lanes;
-    uint8_t *spare, *spare_end; /* mapped, and in no lane yet */
-    const uint8_t *backed_end;  /* all from the header up to here is backed */
-    uint64_t file_size;         /* up to `spare_end` */
+    uint8_t *spare, *spare_end;        /* mapped, and in no lane yet */
+    const uint8_t *_Atomic backed_end; /* all from the header up to here is backed */
+    uint64_t file_size;                /* up to `spare_end` */
     uint8_t *scratch;
     struct collector *collector; /* if the writer has one */
     bool uses_outbox;

@@ -252,7 +252,8 @@ static bool make_spare(struct spool *spool, size_t size)
         return false;
     if (spare_size(spool) > 0)
         munmap(spool->spare, spare_size(spool));
-    spool->backed_end = spool->backed_end == spool->spare_end ? spool->spare : spool->backed_end;
+    if (spool->backed_end == spool->spare_end)
+        spool->backed_end = spool->spare;
     spool->spare = memory;
     spool->spare_end = memory + size;
     spool->file_size = offset + size;
