@@ -12,12 +12,15 @@ import pytest
 from capture_support import info, on_small_disk
 from process_support import spools, start, wait_until
 from storage_support import IO_LOAD, compile_foreign, counters, moved, ops, record, table, transfers
-from support import BUILD, PROGRAMS, SANITIZED, WEFT, run, weft
+from support import BUILD, PORTABLE, PROGRAMS, SANITIZED, WEFT, run, weft
 
 CASES = PROGRAMS / "footprint_cases"
 MANY = 100000
 PRELOADED = {"LD_PRELOAD": BUILD / "lib/weft/libweft-probe.so", "WEFT_OUTPUT": "r.weft"}
 needs_plain_build = pytest.mark.skipif(SANITIZED, reason="the sanitizer has needs of its own")
+needs_own_stack_switch = pytest.mark.skipif(
+    SANITIZED or PORTABLE, reason="libc's way of switching stacks makes a system call"
+)
 
 
 def assert_whole(written):
@@ -83,13 +86,13 @@ def test_a_kill_amid_forgetting_counts_each_call_once():
         assert info()["storage"]["failures"] == traced > 0
 
 
-@needs_plain_build
+@needs_own_stack_switch
 def test_a_program_that_may_only_write():
     record(CASES, "only_writes")
     assert_whole(MANY)
 
 
-@needs_plain_build
+@needs_own_stack_switch
 def test_a_confined_programs_files_keep_their_names():
     record("sh", "-c", f"(echo a; {CASES} opens_when_confined) >log")
     assert transfers("out") == [(0, 1), (1, 1)]
@@ -97,7 +100,7 @@ def test_a_confined_programs_files_keep_their_names():
     assert "could not ask for shared offsets" in str(info()["gaps"])
 
 
-@needs_plain_build
+@needs_own_stack_switch
 @pytest.mark.parametrize("case", ["only_writes", "is_strict"])
 def test_a_confined_program_with_preloading_alone(case):
     run(CASES, case, env=PRELOADED)
