@@ -24,7 +24,8 @@ static _Atomic uint64_t *watch_of(struct descriptor *descriptor)
                (uintptr_t)&status);
         descriptor->watch = 1 + status.stx_ino % (OFFSET_WATCHES - 1);
     }
-    return collector ? &collector->watches[descriptor->watch] : NULL;
+    size_t watch = atomic_load(&descriptor->watch);
+    return collector ? &collector->watches[watch] : NULL;
 }
 
 static void join_watch(struct movement *movement)
