@@ -110,20 +110,19 @@ static size_t size_with_row(const struct lane *lane, size_t tail_size)
     return sizeof *lane + bytes_used(state_of(lane)) + staged_row_size(lane->width, tail_size);
 }
 
-/* A lane that may not grow is drained sooner. */
-static bool can_grow(const struct spool *spool, struct lane *lane, size_t tail_size)
-{
-    size_t size = size_with_row(lane, tail_size);
-    struct error ignored;
-    return size <= lane->size && spool_back_lane(spool, lane, size, NEED_TO_RECORD, &ignored);
-}
-
 static bool must_grow(const struct spool *spool, struct lane *lane, size_t tail_size,
                       struct error *error)
 {
     size_t size = size_with_row(lane, tail_size);
     return size <= lane->size ? spool_back_lane(spool, lane, size, NEED_TO_RECORD, error)
                               : fail(error, "a record of %zu bytes is too large", tail_size);
+}
+
+/* A lane that may not grow is drained sooner. */
+static bool can_grow(const struct spool *spool, struct lane *lane, size_t tail_size)
+{
+    struct error ignored;
+    return must_grow(spool, lane, tail_size, &ignored);
 }
 
 struct staged_row *spool_reserve(struct spool *spool, struct lane *lane, size_t tail_size,
@@ -186,10 +185,16 @@ static void stop_keeping(const struct destination *destination)
         side_folder_remove_saved(destination);
 }
 
+void spool_name_owners(const char *path, uint64_t owner, char name[SPOOL_NAME_SIZE])
+{
+    sprintf(name, "%.*s%016" PRIx64 "." OWNER_NAME ".spool", (int)(basename(path) - path), path,
+            owner);
+}
+
 struct collector *spool_find_collector(const char *path, uint64_t owner)
 {
-    char name[PATH_MAX + 64];
-    sprintf(name, "%s/%016" PRIx64 "." OWNER_NAME ".spool", folder_of(path).path, owner);
+    char name[SPOOL_NAME_SIZE];
+    spool_name_owners(path, owner, name);
     struct stat status;
     int fd = owner ? raw_open(name, O_RDWR | O_NOFOLLOW) : -1;
     if (fd < 0)

@@ -64,6 +64,12 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
 /* Unmaps the spool, which gives up its lock. */
 void spool_release(struct spool *spool);
 
+enum {
+    SPOOL_NAME_SIZE = PATH_MAX + 64,
+};
+
+/* The path of the owner's own spool, beside the one at `path`. */
+void spool_name_owners(const char *path, uint64_t owner, char name[SPOOL_NAME_SIZE]);
 /* Of the recording with this owner, in the folder of the spool at `path`. NULL if there is none. */
 struct collector *spool_find_collector(const char *path, uint64_t owner);
 void spool_drop_collector(struct collector *collector);

@@ -137,9 +137,7 @@ void spool_each_of_owner(const char *folder, uint64_t owner,
 
 bool spool_has_sweeper(const struct spool *spool)
 {
-    char path[PATH_MAX + 64];
-    int folder_length = (int)(basename(spool->path) - spool->path);
-    sprintf(path, "%.*s%016" PRIx64 "." OWNER_NAME ".spool", folder_length, spool->path,
-            spool->header->destination.owner);
+    char path[SPOOL_NAME_SIZE];
+    spool_name_owners(spool->path, spool->header->destination.owner, path);
     return spool_is_locked(path);
 }
