@@ -36,6 +36,11 @@ class Shell:
             self.unread += os.read(self.terminal, 4096).decode()
         self.unread = self.unread.split(then, 1)[1]
 
+    def has_stopped_sed(self):
+        """A shell waits only for its child. A grandchild that has yet to stop takes typed keys."""
+        words = ["ps", "-o", "state=,comm=", "--sid", str(self.process.pid)]
+        return "T sed" in subprocess.check_output(words, text=True).splitlines()
+
 
 @pytest.fixture
 def shell():
@@ -52,6 +57,7 @@ def test_a_program_reads_the_terminal_stops_goes_on_and_is_interrupted(shell, wr
     shell.type("a1\n", then="b1")
     shell.type("\x1a", then="Stopped")
     shell.type("", then="ready> ")
+    wait_until(shell.has_stopped_sed, 30)
     shell.type("fg\n", then="s/a/b/")
     shell.type("a2\n", then="b2")
     shell.type("\x03", then="ready> ")
