@@ -16,8 +16,8 @@ static const struct column op_columns[] = {
 
 static struct short_text flags_text(unsigned flags)
 {
-    static const char *const names[] = {"approximate", "inline",     "async",
-                                        "half",        "unfinished", "late"};
+    static const char *const names[] = {"approximate", "inline", "async",  "half",
+                                        "unfinished",  "late",   "untimed"};
     struct short_text result = {""};
     char *end = result.text;
     for (size_t bit = 0; flags && bit < COUNT_OF(names); bit++)

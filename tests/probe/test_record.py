@@ -214,7 +214,7 @@ def test_after_a_full_disk_recover_completes_the_recording():
 
 def test_a_full_spool_stops_the_recorder_and_not_the_program():
     command = " ".join(map(str, [WEFT, *case_command("plain")]))
-    result = on_small_disk("128k", f"WEFT_SPOOL=disk {WEFT} record -o r.weft -- {command}")
+    result = on_small_disk("112k", f"WEFT_SPOOL=disk {WEFT} record -o r.weft -- {command}")
     assert result.stdout == "passed\n"
     assert "cannot extend the spool" in info()["gaps"][0]
 

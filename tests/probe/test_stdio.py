@@ -115,3 +115,14 @@ def test_shells_take_turns_on_one_file():
 def test_the_streams_of_other_languages(source):
     record("sh", "-c", f"{compile_foreign(source)} > printed")
     assert moved() == {"in": (100000, 0), "out": (0, 100000), "printed": (0, 100000)}
+
+
+def test_only_calls_in_a_burst_go_without_a_time_of_their_own():
+    record(CASES, "bursts_and_trickles")
+    writes = [op for op in ops("out") if op["operation"] == "write"]
+    assert [op["offset"] for op in writes] == list(range(0, 50400, 10))
+    starts = [op["start_ns"] for op in writes]
+    assert starts == sorted(starts)
+    assert not any(op["flags"] for op in writes[:1000] + writes[-24:])
+    assert all(b - a >= 2e6 for a, b in zip(starts[-24:], starts[-23:], strict=False))
+    assert {op["flags"] for op in writes} <= {None, "untimed"}

@@ -38,6 +38,7 @@ enum {
     LEFT_PATIENCE_SECONDS = 10,
     LEFT_PAUSE_US = 500,
     POLL_NS = 2 * NS_PER_MS,
+    BATCH_NS = 10 * NS_PER_MS,
 };
 
 #define PROBE "libweft-probe.so"
@@ -262,11 +263,10 @@ static void *collect(void *context)
         seen = collector->bell;
         if (!collector_is_there(collector))
             return NULL;
-        if (has_rung || collector->must_poll || collector->left > 0)
+        int left = collector->left;
+        if (has_rung || collector->must_poll || left > 0)
             job_sweep(job);
-        pause = collector->left <= 0 ? NS_PER_SECOND
-                : has_rung           ? LEFT_PAUSE_US * 1000ULL
-                                     : min_u64(2 * pause, NS_PER_SECOND);
+        pause = has_rung || left > 1 ? BATCH_NS : min_u64(2 * pause, NS_PER_SECOND);
     }
 }
 

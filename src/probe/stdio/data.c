@@ -15,7 +15,10 @@ enum call_traits {
 
 enum {
     LONGEST_UNTIMED = 1024, /* in bytes */
-    USER_LOCKS = 0x8000,    /* the flag that __fsetlocking sets */
+    QUICK_NS = NS_PER_MS,   /* between two readings of the clock */
+    BURST_READINGS = 1024,
+    UNTIMED_IN_BURST = 15,
+    USER_LOCKS = 0x8000, /* the flag that __fsetlocking sets */
 };
 
 /* Unlike pthread_cleanup_push, these also serve a longjmp out of a signal handler. */
@@ -28,22 +31,47 @@ static void unlock(void *stream)
     funlockfile(stream);
 }
 
-static long use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state *state,
-                       struct io_file *file, enum call_traits traits)
+/* Reading the clock takes as long as a call that the buffer serves. So in a long burst of those,
+ * most go without. A program's own large buffer may take a while to copy to. */
+static inline bool goes_untimed(struct stream_state *state)
+{
+    struct burst *burst = &state->burst;
+    if (burst->untimed_left > 0 && burst->thread == &tick_latest) {
+        burst->untimed_left--;
+        return true;
+    }
+    const FILE *stream = stream_of(state);
+    bool is_quick = ticks_now() - burst->timed_at < QUICK_NS &&
+                    stream->_IO_buf_end - stream->_IO_buf_base <= BUFSIZ;
+    uint16_t count = is_quick ? min_u64(burst->quick_readings + 1, BURST_READINGS) : 0;
+    *burst = (struct burst){tick_latest, &tick_latest, count,
+                            count == BURST_READINGS ? UNTIMED_IN_BURST : 0};
+    return false;
+}
+
+__attribute__((always_inline)) static inline long
+use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state *state,
+           struct io_file *file, enum call_traits traits)
 {
     const FILE *stream = (const FILE *)state->node.key;
     bool had_error = stream->_flags & _IO_ERR_SEEN;
     stream_enter(state, file, kind);
-    struct op op = op_begin(call->real, API_STDIO, kind);
+    struct op op = {.api = API_STDIO, .kind = kind, .function = function_number(call->real)};
+    bool is_untimed = goes_untimed(state);
+    op.start = tick_latest;
+    nesting_enter(API_STDIO);
     long result = invoke(call);
-    /* Reading the clock again would take longer than most calls that the buffer serves. */
-    bool is_timed = state->has_left_buffer || op.kind >= DIRECTIONS ||
-                    position_of(state) - state->reported + 1 > LONGEST_UNTIMED;
-    op_end_at(&op, is_timed ? ticks_now() : op.start,
+    bool has_duration =
+        state->left_buffer_at ||
+        (!is_untimed &&
+         (op.kind >= DIRECTIONS || position_of(state) - state->reported + 1 > LONGEST_UNTIMED));
+    op.start = is_untimed && has_duration ? state->left_buffer_at : op.start;
+    op_end_at(&op, has_duration ? ticks_now() : op.start,
               traits & FAILS_IF_NONZERO ? (int)result != 0
                                         : !had_error && stream->_flags & _IO_ERR_SEEN);
     op.error = op.error ? op.error : state->error;
-    op.flags = traits & FOR_MACRO ? OP_IS_INLINE : 0;
+    op.flags =
+        (traits & FOR_MACRO ? OP_IS_INLINE : 0) | (is_untimed && !has_duration ? OP_IS_UNTIMED : 0);
     op.handle = handle_of_fd(stream->_fileno);
     stream_leave(state, &op);
     if (op.error && op.length) { /* it got that far first */
@@ -62,13 +90,16 @@ static long use(const struct libc_call *call, enum op_kind kind, word address,
     struct stream_state *state = stream_follow(stream, &file);
     if (!state)
         return invoke(call);
-    if (traits & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS)
-        return use_locked(call, kind, state, file, traits);
+    bool locks =
+        !(traits & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS);
     struct _pthread_cleanup_buffer cleanup;
-    flockfile(stream);
-    _pthread_cleanup_push(&cleanup, unlock, stream);
+    if (locks) {
+        flockfile(stream);
+        _pthread_cleanup_push(&cleanup, unlock, stream);
+    }
     long result = use_locked(call, kind, state, file, traits);
-    _pthread_cleanup_pop(&cleanup, true);
+    if (locks)
+        _pthread_cleanup_pop(&cleanup, true);
     return result;
 }
 

@@ -76,7 +76,7 @@ static struct stream_state *enter_hook(FILE *stream, struct io_file **file,
         return NULL;
     struct stream_state *state = state_for(stream, file);
     if (state) {
-        state->has_left_buffer = true;
+        state->left_buffer_at = state->left_buffer_at ?: ticks_now();
         movement_join(movement, descriptor_of(stream->_fileno));
     }
     return state;
@@ -184,20 +184,29 @@ static bool hook_table(void *table[JUMP_SLOTS])
                                      {(void *)_IO_file_write, (void *)hook_write},
                                      {(void *)_IO_file_seek, (void *)hook_seek},
                                      {(void *)_IO_file_close, (void *)hook_close}};
-    word start = (word)table & -(word)getpagesize(), size = (word)(table + JUMP_SLOTS) - start;
-    bool is_protected = dl_iterate_phdr(find_read_only_data, table);
-    if (KERNEL(mprotect, start, size, PROT_READ | PROT_WRITE) != 0)
-        return false;
-    size_t replaced = 0, count = sizeof replacements / sizeof *replacements;
+    size_t replaced = 0;
     for (size_t slot = 0; slot < JUMP_SLOTS; slot++) {
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < COUNT_OF(replacements); i++) {
             replaced += table[slot] == replacements[i][0];
             table[slot] = table[slot] == replacements[i][0] ? replacements[i][1] : table[slot];
         }
     }
+    return replaced == COUNT_OF(replacements);
+}
+
+/* The two lie close together, in one section of libc. */
+static bool hook_tables(void)
+{
+    word narrow = (word)_IO_file_jumps, wide = (word)_IO_wfile_jumps;
+    word start = min_u64(narrow, wide) & -(word)getpagesize(),
+         size = max_u64(narrow, wide) + sizeof _IO_file_jumps - start;
+    bool is_protected = dl_iterate_phdr(find_read_only_data, _IO_file_jumps);
+    if (KERNEL(mprotect, start, size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    bool is_done = hook_table(_IO_file_jumps) && hook_table(_IO_wfile_jumps);
     if (is_protected)
         KERNEL(mprotect, start, size, PROT_READ);
-    return replaced == count;
+    return is_done;
 }
 
 /* Another library's constructor may use a stream before ours has run. */
@@ -206,7 +215,7 @@ __attribute__((constructor)) static void hook_streams(void)
     static atomic_bool has_tried;
     if (has_tried || !probe_settings() || atomic_exchange(&has_tried, true))
         return;
-    are_hooked = hook_table(_IO_file_jumps) && hook_table(_IO_wfile_jumps);
+    are_hooked = hook_tables();
     if (!are_hooked)
         probe_state_gap("this libc's streams could not be followed, so stdio's bytes are missing");
 }

@@ -26,7 +26,12 @@ struct stream_state {
     uint32_t epoch;              /* of the process that logged the bytes in the buffer */
     atomic_bool is_the_programs; /* rather than one that libc uses for itself */
     bool is_in_call, is_raced, is_mapped;
-    bool has_left_buffer; /* the running call has reached the kernel */
+    uint64_t left_buffer_at; /* when the running call first reached the kernel, or 0 */
+    struct burst {
+        uint64_t timed_at;
+        const void *thread;
+        uint16_t quick_readings, untimed_left;
+    } burst;
 };
 
 extern struct stream_state *_Atomic recent_streams[RECENT_STREAMS];
@@ -96,7 +101,7 @@ static inline void stream_enter(struct stream_state *state, struct io_file *file
         stream_start_buffer(state);
     state->error = 0;
     state->is_in_call = true;
-    state->has_left_buffer = false;
+    state->left_buffer_at = 0;
 }
 
 /* After it: sets the offset and length of a read or write. */

@@ -19,7 +19,7 @@ struct appender {
     struct journal *journal;
     uint32_t epoch;
     struct declared declared; /* as far as it knows */
-    uint32_t naming_epoch;    /* the same as `epoch` if it has names of its own, else NEVER */
+    uint32_t namer;           /* its number among those that have names of their own, or NEVER */
     uint32_t ring_mask;
     uint64_t limit; /* the count at which its ring has no more room */
     uint64_t progress[PROGRESS_WIDTH], busy_until;
@@ -40,7 +40,7 @@ static inline bool appender_has_space(const struct appender *appender)
 
 static inline bool appender_knows_file(const struct appender *appender, const struct io_file *file)
 {
-    return file->named_in == appender->naming_epoch || file->announced_in == appender->epoch;
+    return file->named_by == appender->namer || file->announced_in == appender->epoch;
 }
 
 static inline bool appender_knows_call(const struct appender *appender, const struct op *op)

@@ -16,7 +16,7 @@ enum {
 static struct {
     uint32_t epoch;
     struct spool *spool;
-    struct lane *names, *own_names, *objects, *layouts;
+    struct lane *names, *objects, *layouts;
     struct declared declared;
 } catalog;
 
@@ -27,20 +27,10 @@ bool catalog_begin(struct spool *spool, struct error *error)
     memset(&catalog, 0, sizeof catalog);
     catalog.spool = spool;
     catalog.names = spool_add_lane(spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, error);
-    catalog.own_names =
-        catalog.names ? spool_add_lane(spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, error)
-                      : NULL;
-    if (!catalog.own_names || !spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error))
+    if (!catalog.names || !spool_add_lane(spool, CHUNK_IO_TALLIES, 0, 1, error))
         return false;
     catalog.epoch = probe_epoch();
     return true;
-}
-
-struct lane *catalog_give_own_names(void)
-{
-    struct lane *lane = catalog.own_names;
-    catalog.own_names = NULL;
-    return lane;
 }
 
 static bool announce_object(struct io_file *file, struct error *error)

@@ -12,8 +12,6 @@ enum {
 /* While inside the probe: before a stream's first operation; before its first on the file. */
 bool catalog_begin(struct spool *spool, struct error *error);
 bool catalog_announce(struct spool *spool, struct io_file *file, struct error *error);
-/* A lane of names for the stream's first writer alone; after that, NULL. */
-struct lane *catalog_give_own_names(void);
 /* Declares the API, and all symbols that have a number by now. */
 bool catalog_declare(enum io_api api, struct error *error);
 struct declared catalog_declared(void);

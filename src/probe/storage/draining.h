@@ -9,8 +9,9 @@ struct writer {
     struct appender appender;
     atomic_uint thread; /* 0 while no thread has it */
     struct writer *next;
-    /* Only a stream's first writer has this lane, where names cost no lock. */
+    /* Where names cost no lock; NULL until it has met many files. */
     struct lane *names;
+    unsigned announcements; /* that it has made with the lock */
     bool has_drained;
     struct heap heap;
 };

@@ -18,7 +18,7 @@ struct io_file {
     struct io_object *object;      /* in place of a name */
     uint32_t number;               /* 0 for those that are not recorded */
     _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
-    _Atomic uint32_t named_in;     /* the same for the lane of names of its first writer */
+    _Atomic uint32_t named_by;     /* the writer that has it among its own names */
     uint32_t block_size;           /* 0 until it has been open */
     bool has_no_offset;            /* a pipe or a terminal */
     bool has_growing_layout;       /* on Lustre, one that writing adds to */

@@ -104,7 +104,7 @@ static void learn(struct io_file *file, mode_t mode, uint32_t block_size)
         return;
     file->has_no_offset = !has_offset(mode);
     file->block_size = block_size;
-    file->announced_in = file->named_in = 0;
+    file->announced_in = file->named_by = 0;
 }
 
 /* Asking for the type alone spares a parallel file system the search for the file's size. */

@@ -97,7 +97,7 @@ static void give_name(struct io_file *file, uint64_t id, const char *name, size_
     memcpy(file->name, name, length + 1);
     __atomic_store_n(&file->number, file_take_number(), __ATOMIC_RELAXED);
     atomic_store_explicit(&file->announced_in, 0, memory_order_relaxed);
-    atomic_store_explicit(&file->named_in, 0, memory_order_relaxed);
+    atomic_store_explicit(&file->named_by, 0, memory_order_relaxed);
     atomic_store_explicit(&file->node.key, id, memory_order_relaxed);
     file->block_size = 0;
     file->has_no_offset = file->has_growing_layout = false;

@@ -6,12 +6,16 @@
 #include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
 
+#include <sys/single_threaded.h>
+
 /* A watch counts the calls that have ended, above those that are under way. */
 #define ONE_ENDED (1ULL << 32)
 
 enum {
     PROBATION_CALLS = 256,
     VERIFY_EVERY_NS = 100000,
+    TURN_PATIENCE_NS = 100000,
+    TURN_POLL_NS = 2000,
 };
 
 /* By its inode, since processes may know a file by different names. */
@@ -94,11 +98,32 @@ static uint64_t find_shared_offset(const struct movement *movement, uint64_t exp
     return actual;
 }
 
+/* The kernel lets one call at a time move a file's offset, so threads lose nothing by waiting for
+ * their turns here. The wait is short, since the other may be this thread, under a signal handler.
+ */
+static bool take_turn(struct movement *movement)
+{
+    struct descriptor *descriptor = movement->descriptor;
+    for (uint64_t deadline = 0;
+         !__libc_single_threaded && tick_scale && !descriptor_lacks_offset(descriptor);) {
+        const void *mover = descriptor->mover;
+        if (!mover && atomic_compare_exchange_strong(&descriptor->mover, &mover, movement))
+            return true;
+        uint64_t now = ticks_now();
+        deadline = deadline ?: now + TURN_PATIENCE_NS;
+        if (now > deadline)
+            break;
+        while (ticks_now() - now < TURN_POLL_NS) /* each look takes the cache line from the other */
+            continue;
+    }
+    return !atomic_exchange(&descriptor->mover, movement);
+}
+
 static void join(struct movement *movement)
 {
     struct descriptor *descriptor = movement->descriptor;
-    bool is_private = descriptor->private_in == sharing_count;
-    if (is_private && !atomic_exchange(&descriptor->mover, movement)) {
+    bool is_alone = take_turn(movement), is_private = descriptor->private_in == sharing_count;
+    if (is_private && is_alone) {
         movement->way = MOVES_OWN_OFFSET;
     } else {
         if (is_private) /* two threads at once */
@@ -115,8 +140,10 @@ static bool leave(const struct movement *movement)
     _Atomic uint64_t *watch = joined_watch(movement);
     if (watch)
         atomic_fetch_add(watch, ONE_ENDED - 1);
-    return movement->way != MOVES_OWN_OFFSET ||
-           atomic_exchange(&movement->descriptor->mover, NULL) == movement;
+    bool was_alone = movement->way == MOVES_END_OF_FILE ||
+                     atomic_compare_exchange_strong(&movement->descriptor->mover,
+                                                    &(const void *){movement}, NULL);
+    return was_alone || movement->way != MOVES_OWN_OFFSET;
 }
 
 static uint64_t find_offset_after(const struct movement *movement, uint64_t moved)

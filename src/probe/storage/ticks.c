@@ -13,6 +13,7 @@ struct reading {
 static atomic_bool is_taken; /* by a calibration, and for good once the matter is settled */
 _Atomic uint64_t tick_scale;
 __thread volatile uint64_t tick_offset, tick_anchor;
+__thread uint64_t tick_latest;
 
 static struct reading read_both(void)
 {

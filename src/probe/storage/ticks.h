@@ -12,6 +12,8 @@
 extern _Atomic uint64_t tick_scale;
 /* Each is read once, so a signal handler may change them at any point. */
 extern __thread volatile uint64_t tick_offset, tick_anchor;
+/* What ticks_now last gave this thread. */
+extern __thread uint64_t tick_latest;
 
 __attribute__((cold)) uint64_t ticks_anchor(void);
 /* To be called now and then, on the private stack. `collector` may be NULL. */
@@ -27,7 +29,7 @@ static inline uint64_t ticks_now(void)
 {
     uint64_t scale = atomic_load_explicit(&tick_scale, memory_order_relaxed);
     if (!scale)
-        return clock_now();
+        return tick_latest = clock_now();
     uint64_t scaled = ticks_scaled(read_counter(), scale);
-    return scaled - tick_anchor < NS_PER_MS ? scaled + tick_offset : ticks_anchor();
+    return tick_latest = scaled - tick_anchor < NS_PER_MS ? scaled + tick_offset : ticks_anchor();
 }

@@ -16,6 +16,7 @@
 enum {
     /* A ring starts within its lane's first page, and grows as far as it is used and allowed to. */
     FIRST_OPS = 64,
+    ANNOUNCEMENTS_WITH_LOCK = 16,
     RETRY_NS = NS_PER_MS,
     MOST_TRIES = 100,
     KEYS_WITHOUT_MALLOC = 32, /* pthread_setspecific allocates for later ones */
@@ -27,8 +28,10 @@ static struct {
     uint32_t epoch;
     struct spool *spool;
     struct writer *_Atomic writers;
+    uint32_t first_namer;
     atomic_bool has_missed_calls;
 } shared;
+static uint32_t latest_namer; /* a forked child counts on from its parent's */
 
 static atomic_int running_drains;
 
@@ -42,6 +45,7 @@ static void join_stream(struct spool *spool)
     memset(&shared, 0, sizeof shared);
     draining_forget_memory();
     shared.spool = spool;
+    shared.first_namer = latest_namer + 1;
     shared.epoch = probe_epoch();
 }
 
@@ -58,15 +62,9 @@ static struct writer *new_writer(struct error *error)
     if (!lane)
         return NULL;
     unused = NULL;
-    struct lane *names = catalog_give_own_names();
-    if (names) {
-        journal_in(lane)->names_lane = names->index;
-        names->is_private = true;
-    }
-    writer->names = names;
     heap_begin(&writer->heap, shared.spool, lane);
     writer->appender.epoch = shared.epoch;
-    writer->appender.naming_epoch = names ? shared.epoch : NEVER;
+    writer->appender.namer = NEVER;
     writer->appender.journal = journal_in(lane);
     set_ring_size(&writer->appender, FIRST_OPS);
     writer->appender.journal->origin = probe_job_start();
@@ -92,18 +90,37 @@ static struct writer *writer_for_thread(struct error *error)
     return writer;
 }
 
+/* A writer that meets many files names them in a lane of its own, which needs no lock. */
+static void give_own_names(struct writer *writer)
+{
+    struct error ignored; /* it goes on with the lock */
+    writer->names =
+        spool_add_lane(shared.spool, CHUNK_IO_NAMES, NAME_WIDTH, NAMES_LANE_SIZE, &ignored);
+    if (!writer->names)
+        return;
+    writer->names->is_private = true;
+    writer->appender.journal->names_lane = writer->names->index;
+    writer->appender.namer = ++latest_namer;
+}
+
+/* A file that several threads use is announced for all. */
+static bool may_name_alone(const struct writer *writer, const struct io_file *file)
+{
+    return writer->names && !file->object && file->named_by < shared.first_namer;
+}
+
 /* The flag is set first, so that what another thread learns meanwhile is named again. */
 static bool can_name(const struct writer *writer, struct io_file *file)
 {
     if (appender_knows_file(&writer->appender, file))
         return true;
-    if (!writer->names || file->object)
+    if (!may_name_alone(writer, file))
         return false;
-    file->named_in = writer->appender.epoch;
+    file->named_by = writer->appender.namer;
     if (lane_try_adding(writer->names, (const uint64_t[NAME_WIDTH]){file->number, file->block_size},
                         cursor_over(file->name, strlen(file->name))))
         return true;
-    file->named_in = 0;
+    file->named_by = 0;
     return false;
 }
 
@@ -142,10 +159,15 @@ static bool register_call(struct preparation *preparation, struct error *error)
         preparation->writer = writer_for_thread(error);
         ok = preparation->writer;
     }
+    struct writer *writer = preparation->writer;
     if (ok)
-        preparation->writer->appender.declared = catalog_declared();
-    if (ok && (!preparation->writer->names || preparation->file->object))
+        writer->appender.declared = catalog_declared();
+    if (ok && !appender_knows_file(&writer->appender, preparation->file) &&
+        !may_name_alone(writer, preparation->file)) {
         ok = catalog_announce(spool, preparation->file, error);
+        if (!preparation->file->object && ++writer->announcements == ANNOUNCEMENTS_WITH_LOCK)
+            give_own_names(writer);
+    }
     probe_leave();
     return ok;
 }
@@ -155,7 +177,7 @@ static bool make_room(struct writer *writer, struct io_file *file, struct error 
     running_drains++;
     bool ok = !is_current(writer) ||
               ((appender_has_space(&writer->appender) || make_room_in_ring(writer, error)) &&
-               (!writer->names || file->object || can_name(writer, file) ||
+               (can_name(writer, file) || !may_name_alone(writer, file) ||
                 make_room_for_name(writer, file->name, error)));
     running_drains--;
     return ok;

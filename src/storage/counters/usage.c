@@ -9,7 +9,6 @@
 
 struct gathering {
     struct file_usage usage;
-    struct tally tally;
     char container[CONTAINER_TEXT_SIZE];
 };
 
@@ -60,8 +59,6 @@ static void gather(struct gathering *work, const struct io_job *job, const struc
 {
     struct file_usage *usage = &work->usage;
     bool are_tallies = job->entries[usage->module->id].are_tallies;
-    if (are_tallies)
-        tally_clear(&work->tally);
     if (usage->file->object && usage->module->traits & HAS_CONTAINER)
         usage->container = container_text(usage->file->object, work->container);
     for (const struct entry *entry = first; entry < end;) {
@@ -74,13 +71,11 @@ static void gather(struct gathering *work, const struct io_job *job, const struc
         }
         for (; entry < end && entry->rank == rank; entry++) {
             if (are_tallies)
-                tally_add(&work->tally, cursor_over(entry->data, entry->size), 0, false);
+                tally_add_counts(usage->fields, cursor_over(entry->data, entry->size));
             else
                 add_record(work, entry);
             usage->is_nested &= entry->is_nested;
         }
-        if (are_tallies)
-            memcpy(usage->fields, work->tally.fields, sizeof usage->fields);
         struct rank_load load = {rank, usage_time(usage) - time,
                                  both_ways(usage, TALLY_BYTES) - bytes};
         if (rank == SHARED_RANK)

@@ -194,16 +194,20 @@ bool journal_flush(struct spool *spool, struct error *error)
         first++;
     if (first == count)
         return true;
-    struct flushing *flushing = raw_map(-1, 0, sizeof *flushing);
+    /* Fresh memory would cost a short stream more than counting it. */
+    static struct flushing *_Atomic kept;
+    struct flushing *flushing = atomic_exchange(&kept, NULL) ?: raw_map(-1, 0, sizeof *flushing);
     if (!flushing)
         return fail_errno(error, "cannot map memory to count in");
     flushing->spool = spool;
     flushing->output = spool->lanes[first];
+    flushing->sequence = flushing->staged_size = 0;
     bool ok = true;
     for (uint32_t i = first; ok && i < count; i++)
         if (spool->lanes[i]->kind == CHUNK_IO_TRACE && spool->lanes[i]->size >= JOURNAL_LANE_SIZE)
             ok = flush_journal(flushing, spool->lanes[i], error);
     ok = ok && flush_rows(flushing, error);
-    munmap(flushing, sizeof *flushing);
+    if (!atomic_compare_exchange_strong(&kept, &(struct flushing *){NULL}, flushing))
+        munmap(flushing, sizeof *flushing);
     return ok;
 }

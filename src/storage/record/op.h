@@ -67,6 +67,7 @@ enum op_flag {
     OP_IS_HALF = 1 << 3,        /* one side of a call on two files, which share its time */
     OP_IS_UNFINISHED = 1 << 4,  /* submitted, and never seen to complete */
     OP_IS_LATE = 1 << 5,        /* it may have completed long before the program asked */
+    OP_IS_UNTIMED = 1 << 6,     /* it has the time of an earlier call */
     OP_TRACED_FLAGS = 0xff,
     /* These are counted, and left out of the trace. */
     OP_IS_OFF_BLOCK = 1 << 8,

@@ -99,7 +99,7 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
     const struct op *op = first, *same_size = first;
     for (; op < end && op->thread == first->thread && op->kind == way &&
            op->variant == first->variant && !op->error &&
-           !((op->flags ^ first->flags) & OP_TRACED_FLAGS);
+           !((op->flags ^ first->flags) & OP_TRACED_FLAGS & ~OP_IS_UNTIMED);
          op++) {
         time += range_size((struct range){max_u64(op->start, busy_until), op->end}) >> halving;
         busy_until = max_u64(busy_until, op->end);
@@ -254,6 +254,13 @@ bool tally_add(struct tally *tally, struct cursor packed, uint64_t shift, bool f
     frequent_unpack(frequencies ? &tally->sizes : NULL, &rest);
     frequent_unpack(frequencies ? &tally->strides : NULL, &rest);
     return !rest.failed;
+}
+
+void tally_add_counts(uint64_t fields[TALLY_FIRST_START], struct cursor packed)
+{
+    bool takes_size[DIRECTIONS] = {false, false};
+    for (size_t field; (field = cursor_uint(&packed, 1)) < TALLY_FIRST_START && !packed.failed;)
+        merge_field(fields, field, cursor_varint(&packed), takes_size);
 }
 
 bool tally_unpack(struct tally *tally, struct cursor packed)

@@ -70,6 +70,8 @@ bool tally_unpack(struct tally *tally, struct cursor packed);
 /* Adds a packed tally, whose times it moves by `shift`. Without `frequencies`, those are left out.
  */
 bool tally_add(struct tally *tally, struct cursor packed, uint64_t shift, bool frequencies);
+/* Much quicker, for those who need neither moments nor frequencies. */
+void tally_add_counts(uint64_t fields[TALLY_FIRST_START], struct cursor packed);
 
 static inline uint64_t tally_bytes(const struct tally *tally)
 {

@@ -140,7 +140,7 @@ static bool put(const struct spool *spool, struct label label, const uint8_t *co
 static bool is_worth_waiting(const struct spool *spool, size_t size)
 {
     return collector_is_there(spool->collector) && !spool->header->outbox.is_neglected &&
-           outbox_waiting(spool->header) + size > OUTBOX_SIZE &&
+           !spool->is_finishing && outbox_waiting(spool->header) + size > OUTBOX_SIZE &&
            (!__libc_single_threaded || kernel_filter);
 }
 
@@ -152,7 +152,8 @@ static bool put_patiently(const struct spool *spool, struct label label, const u
             bool must_wait = is_worth_waiting(spool, sizeof label + label.size);
             bool is_put = !must_wait && put(spool, label, content);
             outbox->is_being_filled = false;
-            if (spool->collector && outbox_waiting(spool->header) >= WORTH_RINGING)
+            if (spool->collector && !spool->is_finishing &&
+                outbox_waiting(spool->header) >= WORTH_RINGING)
                 collector_ring(spool->collector);
             if (!must_wait)
                 return is_put;
@@ -174,8 +175,8 @@ bool outbox_send(const struct spool *spool, struct chunk_header chunk, uint8_t *
         return ring_append(&header->ring, &header->destination, packed,
                            pack(header, label, scratch, scratch, 0), error);
     bool fits = spool->uses_outbox && size <= LARGEST_CONTENT;
-    if (fits && collector_is_there(spool->collector) && !header->outbox.is_neglected &&
-        put_patiently(spool, label, scratch))
+    bool is_collected = collector_is_there(spool->collector) && !header->outbox.is_neglected;
+    if (fits && (is_collected || spool->is_finishing) && put_patiently(spool, label, scratch))
         return true;
     if (outbox_empty(header, scratch, error) &&
         destination_append(&header->destination, packed, pack(header, label, scratch, scratch, 0),

@@ -167,15 +167,17 @@ static bool append_end(struct spool *spool, struct error *error)
     ending->time = ending->time ?: spool->header->last_alive;
     const struct ring *ring = &spool->header->ring;
     uint32_t flushed[RING_LANES] = {0};
-    if (ring->first_lane && !ring_flush(ring, &spool->header->destination, spool->scratch,
-                                        spool_content_size(), flushed, error))
+    if (ring->first_lane && !(outbox_empty(spool->header, spool->scratch, error) &&
+                              ring_flush(ring, &spool->header->destination, spool->scratch,
+                                         spool_content_size(), flushed, error)))
         return false;
     uint8_t *at = put_varint(put_ending(spool->scratch, ending), spool->header->lane_count);
     for (uint32_t i = 0; i < spool->header->lane_count; i++)
         at = put_varint(at, ring_has_lane(ring, i) ? flushed[i - ring->first_lane]
                                                    : next_sequence(state_of(spool->lanes[i])));
     return outbox_send(spool, (struct chunk_header){.kind = CHUNK_END, .lane = END_LANE},
-                       spool->scratch, (size_t)(at - spool->scratch), error);
+                       spool->scratch, (size_t)(at - spool->scratch), error) &&
+           outbox_empty(spool->header, spool->scratch, error);
 }
 
 /* What the keeper saved can go once the last leader on the node has ended whole. */
@@ -230,7 +232,7 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
 {
     const struct spool_header *header = spool->header;
     uint32_t count = header->lane_count;
-    spool->uses_outbox = false;
+    spool->is_finishing = true;
     bool is_dropped =
         header->is_optional && (header->stream == header->destination.owner ||
                                 (header->ending.kind == ENDING_EXIT && header->ending.status == 0));

@@ -16,12 +16,12 @@ static bool can_take_more(const struct collector *collector)
     return collector && collector_is_there(collector) && collector->left < MOST_LEFT;
 }
 
-/* The collector closes before its last sweep, which waits for the spools that are left to it. */
+/* The collector closes before its last sweep, which waits for the spools that are left to it. While
+ * it has any it comes back unasked, and takes many in one sweep. */
 static bool leave_to(struct collector *collector, struct spool_header *header)
 {
-    if (!atomic_exchange(&header->is_left, true))
-        collector->left++;
-    collector_ring(collector);
+    if (!atomic_exchange(&header->is_left, true) && collector->left++ % (MOST_LEFT / 2) == 0)
+        collector_ring(collector);
     return collector_is_there(collector);
 }
 

@@ -72,6 +72,7 @@ struct spool {
     uint8_t *scratch;
     struct collector *collector; /* if the writer has one */
     bool uses_outbox;
+    bool is_finishing;   /* its last chunks meet in the outbox, and take one append */
     char path[PATH_MAX]; /* empty for a spool in private memory */
 };
 

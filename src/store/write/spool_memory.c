@@ -18,7 +18,7 @@
 
 enum {
     FIRST_SIZE = 1 << 20, /* the lanes of most processes fit in their first mapping */
-    FIRST_LANES = 6,      /* whose first pages are granted with the header */
+    FIRST_LANES = 5,      /* whose first pages are granted with the header */
 };
 
 void *spool_map(int fd, uint64_t offset, size_t size)
@@ -163,6 +163,9 @@ static bool find_parts(struct spool *spool, int fd, const struct spool_header *h
         !memchr(destination->place.stage, 0, sizeof destination->place.stage))
         return false;
     spool->header = take_spare(spool, header->size);
+    spool->header->outbox.is_being_filled = false;
+    spool->uses_outbox =
+        header->size == outbox_offset() + OUTBOX_SIZE && header->outbox.backed <= OUTBOX_SIZE;
     for (uint32_t i = 0; i < header->lane_count; i++) {
         struct lane lane;
         if (i == SPOOL_MAX_LANES ||

@@ -107,6 +107,14 @@ static void shares_between_threads(void)
     in_threads(4, print_lines, open_stream("out", "w"));
 }
 
+static void bursts_and_trickles(void)
+{
+    FILE *out = open_stream("out", "w");
+    print_lines(out);
+    for (int i = 0; i < 40; i++)
+        require(usleep(2000) == 0 && fprintf(out, "%9d\n", i) == 10);
+}
+
 static void has_no_file(void)
 {
     char *text;
@@ -135,10 +143,18 @@ static void fills_the_disk(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        CASE(reads_by_every_call),      CASE(writes_by_every_call),   CASE(copies_by_macros),
-        CASE(updates_in_place),         CASE(mixes_with_posix),       CASE(uses_wide_characters),
-        CASE(forks_with_a_full_buffer), CASE(shares_between_threads), CASE(has_no_file),
-        CASE(maps_its_stream),          CASE(fills_the_disk),         {0}};
+    static const struct test_case cases[] = {CASE(reads_by_every_call),
+                                             CASE(writes_by_every_call),
+                                             CASE(copies_by_macros),
+                                             CASE(updates_in_place),
+                                             CASE(mixes_with_posix),
+                                             CASE(uses_wide_characters),
+                                             CASE(forks_with_a_full_buffer),
+                                             CASE(shares_between_threads),
+                                             CASE(has_no_file),
+                                             CASE(maps_its_stream),
+                                             CASE(fills_the_disk),
+                                             CASE(bursts_and_trickles),
+                                             {0}};
     return run_case(cases, argc, argv);
 }
