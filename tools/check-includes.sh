@@ -14,7 +14,7 @@ layers=(arch base base/app store/format "store store/write" store/read launch/pr
     "storage/counters accel accel/model fabric/trace" "storage/read accel/analysis fabric/read"
     "storage/findings storage/transform accel/cut fabric/flow" fabric/analysis
     "sim/kernel timeline" sim/map sim/run formats replay "replay/verify replay/supervisor"
-    "replay/xrt device input" "probe tables" "report api" cli)
+    "replay/xrt device input" "probe tracer tables" "report api" cli)
 safe="arch base store/format store/write launch/process storage/record accel/record fabric probe"
 # XRT's objects own their memories, and a memory tells its objects of each change.
 tangled='probe/xrt/'

@@ -22,10 +22,12 @@ static bool choose_dump(const struct arguments *arguments, const struct dump **d
     if (!named)
         return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them",
                     arguments->operands[0]);
-    if (!option_choice(arguments, BY, (const char *const[]){"file", "folder", "container", NULL},
+    if (!option_choice(arguments, BY,
+                       (const char *const[]){"file", "folder", "container", "inode", NULL},
                        &grouping, error))
         return false;
-    *dump = (const struct dump *const[]){named, &folders_dump, &containers_dump}[grouping];
+    *dump = (const struct dump *const[]){named, &folders_dump, &containers_dump,
+                                         &inodes_dump}[grouping];
     return !arguments->values[BY] || named == &files_dump ||
            fail(error, "dump: --by is for the table of files");
 }
@@ -149,13 +151,14 @@ const struct command dump_command = {
     .summary = "Streams one table of recordings or other tools' files.\n"
                "\n"
                "  files       calls, bytes and time for each file and module, busiest first\n"
-               "  jobs        the same for each job; also folders, and DAOS's containers\n"
+               "  jobs        the same for each job; also folders, inodes, and DAOS's containers\n"
                "  processes   what each process ran, and where its time went\n"
                "  phases      the phases that the program marked\n"
                "  counters    Darshan's counters for each file and rank, and the heat maps\n"
                "  totals      those counters added up for each module\n"
                "  perf        bytes, time and rate for each module\n"
                "  ops         the trace of storage operations\n"
+               "  hints       the hints that MPI-IO was given, and those that it used\n"
                "  frames      a row for each run of each frame, with its times and arguments\n"
                "  buffers     each frame's inputs and results, with their hash, range and NaNs\n"
                "  transfers   what was uploaded to each buffer, read back, and uploaded unchanged\n"
@@ -175,7 +178,7 @@ const struct command dump_command = {
             [FORMAT] = TABLE_FORMAT_OPTION,
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
-            [BY] = {"by", 0, "file|folder|container", "what to add files up by", NULL},
+            [BY] = {"by", 0, "file|inode|folder|container", "what to add files up by", NULL},
             [FRAMES] = {"frames", 0, "A-B", "only these frames", NULL},
             [TYPE] = {"type", 0, "[ARG=]TYPE", "of the buffers' elements, such as bfloat16", NULL},
             [FILTER] = FILTER_OPTIONS,

@@ -13,6 +13,7 @@
 #include "launch/supervise/job.h"
 #include "launch/supervise/sweep.h"
 #include "storage/record/journal.h"
+#include "tracer/tracer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ enum {
     NO_GATHER,
     SAVE_EVERY,
     FORCE,
+    SYSCALLS,
 };
 
 enum {
@@ -63,6 +65,18 @@ static void mention_abandoned_spools(void)
                      count_text(count, "spool").text);
 }
 
+/* Leaves `tracer` zeroed if it is not wanted, or cannot be had. */
+static void start_tracer(struct tracer *tracer, const struct job *job)
+{
+    struct error error;
+    bool is_wanted = false;
+    site_flag(VARIABLE_SYSCALLS, &is_wanted, &error);
+    if (is_wanted && !job->spool.header)
+        complain("to trace system calls, put `weft record --syscalls` after the launcher");
+    else if (is_wanted && !tracer_start(tracer, &job->destination, &error))
+        complain("%s; the command runs without that", error.text);
+}
+
 static int record(const char *path, char *const command[])
 {
     struct error error;
@@ -76,13 +90,18 @@ static int record(const char *path, char *const command[])
         return run_unrecorded(command);
     }
     struct error gap;
-    if (!program_is_observable(command[0], true, &gap))
+    struct tracer tracer = {0};
+    start_tracer(&tracer, &job);
+    enum program_kind kind = program_inspect(command[0], true, &gap);
+    if (kind > PROGRAM_NEEDS_TRACING || (kind == PROGRAM_NEEDS_TRACING && tracer.pid <= 0))
         job_state_gap(&job, gap.text);
     /* Only ranks that are still to take the name need it; a recording within this one must not. */
     if (job.spool.header)
         unsetenv(VARIABLE_FORCE);
     job_start_keeper(&job);
-    struct child child;
+    if (tracer.pid <= 0)
+        job_count_bytes(&job);
+    struct child child = {.prepare = tracer.pid > 0 ? tracer_attach : NULL, .context = &tracer};
     if (!child_start(&child, command, &error)) {
         job_cancel(&job);
         return give_up(&error);
@@ -92,6 +111,9 @@ static int record(const char *path, char *const command[])
     job_start_collecting(&job);
     while (!child_wait(&child, SWEEP_INTERVAL_MS))
         job_sweep(&job);
+
+    if (tracer.pid > 0 && !tracer_finish(&tracer, &gap))
+        job_state_gap(&job, gap.text);
 
     struct messages warnings = {0};
     job_end(&job, child.status, &warnings);
@@ -177,8 +199,10 @@ static int run_record(const struct arguments *arguments)
     pass_on(arguments, NO_GATHER);
     pass_on(arguments, SAVE_EVERY);
     pass_on(arguments, FORCE);
+    pass_on(arguments, SYSCALLS);
     if (!keeper_read_interval(&(uint64_t){0}, &error) ||
-        !site_flag(VARIABLE_FORCE, &(bool){0}, &error))
+        !site_flag(VARIABLE_FORCE, &(bool){0}, &error) ||
+        !site_flag(VARIABLE_SYSCALLS, &(bool){0}, &error))
         return give_up(&error);
     /* The site chooses what is recorded unasked. This was asked for. */
     if (*site_value(VARIABLE_MPI_ONLY) && !getenv(VARIABLE_MPI_ONLY))
@@ -204,8 +228,8 @@ const struct command record_command = {
         "Under mpiexec, srun or torchrun, all the ranks make one recording. In its name, %u is\n"
         "the user, %j the job, %i the launch, %d the date and %c the command.\n"
         "\n"
-        "System folders are left out. In a PATTERN, * is any text; one with no leading\n"
-        "slash may start at any folder. A pattern also takes in all below what it matches.\n"
+        "The system's software and settings are left out. In a PATTERN, * is any text; one\n"
+        "with no leading slash may start at any folder. It takes in all below what it matches.\n"
         "\n"
         "The modes for XRT's buffers:\n"
         "  synced   store a buffer at its first use, then the ranges that are synced\n"
@@ -236,6 +260,8 @@ const struct command record_command = {
                             VARIABLE_SAVE_EVERY},
             [FORCE] = {"force", 0, NULL, "replace a file of another kind, though never an input",
                        VARIABLE_FORCE},
+            [SYSCALLS] = {"syscalls", 0, NULL, "also record Go, static and musl programs; slower",
+                          VARIABLE_SYSCALLS},
         },
     .required_operand = "COMMAND",
     .operands_are_a_command = true,

@@ -11,6 +11,7 @@
 #include "formats/xrt/replay_json.h"
 #include "launch/process/origin.h"
 #include "storage/counters/declaration.h"
+#include "storage/record/books.h"
 #include "storage/record/journal.h"
 #include "storage/record/lustre_attribute.h"
 #include "storage/record/record_id.h"
@@ -45,6 +46,7 @@ enum treatment {
     AS_MOUNT,
     AS_PATTERNS,
     AS_GAP,
+    AS_START,   /* two numbers, and a program's name, which goes */
     AS_SETTING, /* only those that a replay applies, since the others can be paths */
 };
 
@@ -78,6 +80,11 @@ static const struct known_note {
     {NOTE_MPI_CLOCK, AS_IT_IS},
     {NOTE_INCLUDE, AS_PATTERNS},
     {NOTE_EXCLUDE, AS_PATTERNS},
+    {NOTE_METERS, AS_IT_IS},
+    {NOTE_KERNEL, AS_IT_IS},
+    {NOTE_FAULTS, AS_IT_IS},
+    {NOTE_TRACED, AS_IT_IS},
+    {NOTE_STARTED, AS_START},
     {NOTE_XRT_VERSION, AS_IT_IS},
     {NOTE_BUFFERS, AS_IT_IS},
     {NOTE_WINDOW, AS_IT_IS},
@@ -125,6 +132,9 @@ static void append_alias(struct rewriting *work, enum treatment treatment, const
         break;
     case AS_SETTING:
         bytes_format(tail, "%s", xrt_setting_is_applied(text) ? text : "");
+        break;
+    case AS_START:
+        bytes_format(tail, "%" PRIu64 " %llu", number, strtoull(rest, NULL, 10));
         break;
     case AS_GAP:
         bytes_format(tail, HIDDEN_GAP);
@@ -192,6 +202,13 @@ static bool rewrite_declaration(struct rewriting *work, struct cursor row)
                      alias_text(work->aliases, "site-", (const char *)row.at, row.left).text);
         return true;
     }
+    if (kind == NAMES_VOLUME)
+        bytes_format(&work->tail, "%s",
+                     alias_of_path(work->aliases, (const char *)row.at, row.left));
+    if (kind == NAMES_HINT)
+        messages_add(work->losses, "MPI's hints, which may hold names");
+    if (kind == NAMES_VOLUME || kind == NAMES_RENAME || kind == NAMES_HINT)
+        return kind != NAMES_HINT;
     if (kind == NAMES_API && number < MAX_APIS && module_of_description(row))
         work->known_apis |= 1U << number;
     else if (kind != NAMES_FUNCTION)
@@ -224,6 +241,8 @@ static bool rewrite_object(struct rewriting *work, struct cursor row)
 static bool rewrite_tally(struct rewriting *work, struct cursor row)
 {
     uint64_t api = work->fields[TALLY_ROW_API], *source = &work->tally.fields[TALLY_RENAMED_FROM];
+    if (api == API_MOVER)
+        return keep_row(work, cursor_split(&row, 2));
     if (api != API_SHARE && api != API_JOURNAL && !knows_api(work, api_tallied_as(api)))
         return drop_unread(work, "the counters");
     if (work->fields[TALLY_ROW_FILE] == HEAT_FILE)

@@ -8,10 +8,11 @@ add_library(weft-probe MODULE ${sources})
 target_link_libraries(weft-probe PRIVATE storage_safe launch_safe Threads::Threads ${CMAKE_DL_LIBS})
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code,--sort-section=alignment)
+target_link_options(weft-probe PUBLIC -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
                        -include ${CMAKE_CURRENT_SOURCE_DIR}/loader/libc.h)
 # These run before a sanitizer has started.
-set_source_files_properties(loader/asan.c loader/binding.c loader/libc.c loader/object.c
+set_source_files_properties(loader/asan.c loader/binding.c loader/interposers.c loader/libc.c loader/object.c
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 install(TARGETS weft-probe DESTINATION lib/weft)
 

@@ -45,7 +45,7 @@ static struct category *category_for(struct module_views *views, const struct mo
 static struct category *category_of(const struct sorting *work, const struct file_usage *usage)
 {
     const char *name = usage->file->name ?: "";
-    const struct mount *mount = io_job_mount_of(work->job, name);
+    const struct mount *mount = io_job_mount_of_file(work->job, usage->file);
     const char *type = *mount->path == '/' ? mount->type : "";
     size_t length = strlen(name);
     if (*usage->container) {

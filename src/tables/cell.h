@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    MAX_COLUMNS = 24,
+    MAX_COLUMNS = 32,
 };
 
 struct column {

@@ -33,6 +33,10 @@ static const char *detail_of(const struct io_job *job, const struct traced_op *t
     const struct job_file *source =
         op->kind == OP_RENAME_TO ? idmap_get(&job->files_by_id, op->offset) : NULL;
     const struct module *module = traced->module;
+    if (op->kind == OP_LOCK && op->variant <= LOCK_IS_RELEASED)
+        return ((const char *[]){NULL, "shared", "exclusive", "released"})[op->variant];
+    if (op->kind == OP_MUNMAP && op->variant <= PAGES_FETCHED)
+        return ((const char *[]){NULL, "mapped in", "fetched"})[op->variant];
     if (op->variant > 0 && op->variant <= module->count)
         return module->counters[op->variant - 1].name;
     if (op->kind == OP_DUP && op->offset) {
@@ -50,7 +54,9 @@ static void list_op(const struct traced_op *traced, void *context)
 {
     struct dumping *dumping = context;
     const struct op *op = &traced->op;
-    bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE;
+    bool has_range = op->kind < DIRECTIONS || op->kind == OP_MMAP || op->kind == OP_ALLOCATE ||
+                     op->kind == OP_MUNMAP || op->kind == OP_SYNC || op->kind == OP_LOCK ||
+                     op->kind == OP_ADVISE;
     struct short_text flags = flags_text(op->flags), detail, label, other_label;
     const struct cell cells[COUNT_OF(op_columns)] = {
         text_cell(traced->module->name),

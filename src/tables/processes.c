@@ -3,6 +3,7 @@
 #include "launch/read/outcome.h"
 #include "storage/read/capture.h"
 #include "storage/read/phases.h"
+#include "storage/record/books.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
 #include "tables/dump.h"
@@ -13,7 +14,8 @@ static const struct column process_columns[] = {
     {"rank", true},       {"process", true},     {"parent", true},     {"host", false},
     {"start_ns", true},   {"duration_ns", true}, {"io_ns", true},      {"cpu_ns", true},
     {"waiting_ns", true}, {"calls", true},       {"bytes_read", true}, {"bytes_written", true},
-    {"job", true},        {"ending", false},     {"command", false},
+    {"job", true},        {"ending", false},     {"command", false},   {"major_faults", true},
+    {"fault_ns", true},
 };
 
 static void list_process(struct dumping *dumping, const struct process *process)
@@ -25,6 +27,9 @@ static void list_process(struct dumping *dumping, const struct process *process)
     bool is_timed = process_duration(process, &duration);
     struct short_text ending = stream_ending_text(process->last);
     char *command = stream_command(process->last);
+    uint64_t faults[FAULT_FIELDS];
+    bool has_faults = stream_numbers(process->last, NOTE_FAULTS, faults, FAULT_FIELDS) ||
+                      stream_numbers(first, NOTE_FAULTS, faults, FAULT_FIELDS);
     const struct cell cells[COUNT_OF(process_columns)] = {
         count_cell(process->rank),
         count_cell_if(first->date, stream_number(first, NOTE_PID)),
@@ -41,6 +46,8 @@ static void list_process(struct dumping *dumping, const struct process *process)
         count_cell(dumping->job_number),
         text_cell(ending.text),
         text_cell(command),
+        count_cell_if(has_faults, faults[FAULTS_MAJOR]),
+        count_cell_if(faults[FAULTS_BLOCKED], faults[FAULTS_BLOCKED]),
     };
     give_row(&dumping->rows, cells);
     free(command);

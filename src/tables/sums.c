@@ -1,4 +1,4 @@
-/* The tables that add storage up by file, folder, container and job. */
+/* The tables that add storage up by file, inode, folder, container and job; and that of hints. */
 #include "base/app/alloc.h"
 #include "storage/read/file_groups.h"
 #include "tables/dump.h"
@@ -21,9 +21,20 @@ static struct cell *put_sums(struct cell *cell, const struct sums *sums)
     return cell;
 }
 
-static const struct column file_columns[] = {
-    {"module", false}, {"jobs", true},  {"processes", true}, {"lives", true},
-    SUM_COLUMNS,       {"file", false}, {"container", false}};
+static const struct column file_columns[] = {{"module", false},
+                                             {"jobs", true},
+                                             {"processes", true},
+                                             {"lives", true},
+                                             SUM_COLUMNS,
+                                             {"file", false},
+                                             {"container", false},
+                                             {"kind", false},
+                                             {"last_name", false},
+                                             {"readers", false},
+                                             {"writers", false},
+                                             {"lock_wait_ns", true},
+                                             {"mapped_in_bytes", true},
+                                             {"fetched_bytes", true}};
 
 static void list_file(const struct file_sums *file, void *context)
 {
@@ -31,9 +42,97 @@ static void list_file(const struct file_sums *file, void *context)
         text_cell(file->module->name), count_cell(file->job_count), count_cell(file->rank_count),
         count_cell(file->life_count)};
     struct cell *rest = put_sums(cells + 4, &file->sums);
-    rest[0] = text_cell(file->name);
-    rest[1] = text_cell(file->container);
+    struct bytes movers[DIRECTIONS] = {0};
+    for (size_t way = 0; file->movers && way < DIRECTIONS; way++)
+        rank_set_format(&file->movers[way], SIZE_MAX, &movers[way]);
+    const struct cell more[] = {text_cell(file->name),
+                                text_cell(file->container),
+                                text_cell(file->is_software ? "software" : "data"),
+                                text_cell(file->last_name),
+                                text_cell((const char *)movers[OP_READ].data),
+                                text_cell((const char *)movers[OP_WRITE].data),
+                                count_cell(file->sums.of[SUM_LOCK_WAIT]),
+                                count_cell(most_mapped_in(&file->sums)),
+                                count_cell(file->sums.of[SUM_FETCHED])};
+    memcpy(rest, more, sizeof more);
     give_row(&((struct dumping *)context)->rows, cells);
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        bytes_free(&movers[way]);
+}
+
+static const struct column inode_columns[] = {
+    {"module", false}, {"names", true}, SUM_COLUMNS, {"file", false}, {"other_names", false}};
+
+struct inode {
+    const struct module *module;
+    uint64_t name_count;
+    struct sums sums;
+    const char *name;
+    struct bytes other_names;
+};
+
+struct inodes {
+    struct idmap by_key;
+    struct inode **items;
+    size_t count;
+    struct pool pool;
+};
+
+static void list_inode(struct dumping *dumping, const struct inode *inode)
+{
+    struct cell cells[COUNT_OF(inode_columns)] = {text_cell(inode->module->name),
+                                                  count_cell(inode->name_count)};
+    struct cell *rest = put_sums(cells + 2, &inode->sums);
+    rest[0] = text_cell(inode->name);
+    rest[1] = text_cell((const char *)inode->other_names.data);
+    give_row(&dumping->rows, cells);
+}
+
+static void add_to_inode(const struct file_sums *file, void *context)
+{
+    struct dumping *dumping = context;
+    struct inodes *inodes = dumping->state = dumping->state ?: xcalloc(1, sizeof *inodes);
+    uint64_t key = file->inode_key + file->module->id;
+    struct inode *inode = file->inode_key ? idmap_get(&inodes->by_key, key) : NULL;
+    if (inode) {
+        bytes_format(&inode->other_names, "%s%s", inode->name_count > 1 ? ", " : "", file->name);
+    } else {
+        inode = *APPEND(inodes->items, inodes->count) = pool_take(&inodes->pool, sizeof *inode);
+        inode->module = file->module;
+        inode->name = pool_copy(&inodes->pool, file->name, strlen(file->name));
+        require_memory(!file->inode_key || idmap_put(&inodes->by_key, key, inode));
+    }
+    inode->name_count++;
+    sums_add(&inode->sums, &file->sums);
+}
+
+static void list_inodes(struct dumping *dumping)
+{
+    struct inodes *inodes = dumping->state;
+    if (!inodes)
+        return;
+    for (size_t i = 0; i < inodes->count; i++) {
+        list_inode(dumping, inodes->items[i]);
+        bytes_free(&inodes->items[i]->other_names);
+    }
+    idmap_free(&inodes->by_key);
+    free(inodes->items);
+    pool_free(&inodes->pool);
+    free(inodes);
+}
+
+static const struct column hint_columns[] = {
+    {"job", true}, {"hint", false}, {"given", false}, {"used", false}, {"file", false}};
+
+static void list_hints(struct dumping *dumping)
+{
+    for (size_t i = 0; i < dumping->job->hint_count; i++) {
+        const struct hint *hint = &dumping->job->hints[i];
+        give_row(&dumping->rows,
+                 (const struct cell[]){count_cell(dumping->job_number), text_cell(hint->key),
+                                       text_cell(hint->given), text_cell(hint->used),
+                                       text_cell(hint->file->name)});
+    }
 }
 
 static const struct column folder_columns[] = {
@@ -128,3 +227,6 @@ const struct dump containers_dump = {"containers", COLUMNS(container_columns),
                                      .take_file = add_to_container, .list_rest = list_groups,
                                      .order = "time_ns"};
 const struct dump jobs_dump = {"jobs", COLUMNS(job_columns), .list_rest = list_jobs};
+const struct dump inodes_dump = {"inodes", COLUMNS(inode_columns), .take_file = add_to_inode,
+                                 .list_rest = list_inodes, .order = "time_ns"};
+const struct dump hints_dump = {"hints", COLUMNS(hint_columns), .list_job = list_hints};

@@ -47,3 +47,18 @@ bool process_is_stopped(pid_t pid)
     char text[STATUS_SIZE];
     return *read_state(pid, text) == 'T';
 }
+
+/* It begins "rchar: 1\nwchar: 2\n". */
+bool process_count_bytes(uint64_t counts[2])
+{
+    char text[64] = "", *rest = text;
+    int fd = raw_open("/proc/self/io", O_RDONLY);
+    if (fd < 0)
+        return false;
+    raw_read_at(fd, text, sizeof text - 1, 0);
+    raw_close(fd);
+    for (size_t i = 0; rest && i < 2; i++)
+        if ((rest = strchr(rest, ':')))
+            counts[i] = strtoull(rest + 1, &rest, 10);
+    return rest;
+}

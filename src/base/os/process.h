@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Reads as much of /proc/PID/`part` as fits with a NUL after it, and gives its size. */
@@ -14,3 +15,6 @@ pid_t process_parent(pid_t pid);
 bool process_is_running(pid_t pid);
 /* By a signal. */
 bool process_is_stopped(pid_t pid);
+
+/* The bytes that this process has read and written, with its children that it has waited for. */
+bool process_count_bytes(uint64_t counts[2]);

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 
 enum {
     MAX_INTERPRETERS = 4, /* the kernel's limit */
@@ -57,12 +58,13 @@ bool program_find(const char *name, char path[PATH_MAX])
 static bool gains_rights(const char *path, const struct stat *status)
 {
     mode_t setgid = S_ISGID | S_IXGRP;
-    struct statvfs system;
+    struct statfs system = {0};
     bool asks =
         (status->st_mode & S_ISUID && status->st_uid != getuid()) ||
         ((status->st_mode & setgid) == setgid && status->st_gid != getgid()) ||
         (getuid() != 0 && KERNEL(getxattr, (uintptr_t)path, (uintptr_t) "security.capability") > 0);
-    return asks && !(statvfs(path, &system) == 0 && system.f_flag & ST_NOSUID);
+    return asks && !(KERNEL(statfs, (uintptr_t)path, (uintptr_t)&system) == 0 &&
+                     system.f_flags & ST_NOSUID);
 }
 
 /* Gives "" if the program names no loader, and NULL if that cannot be told from here. */
@@ -79,16 +81,29 @@ static const char *loader_of(const union file_start *start, size_t size)
     return "";
 }
 
+/* Go's linker puts its note among the first. */
+static bool is_written_in_go(const union file_start *start, size_t size)
+{
+    static const char note[] = "\4\0\0\0Go\0"; /* a type, and the owner's name */
+    return memmem(start->text, size, note, sizeof note);
+}
+
+struct verdict {
+    enum program_kind kind;
+    const char *obstacle;
+};
+
 /* For a script, leaves the interpreter in `path`; otherwise that is left empty. */
-static const char *obstacle_in(char path[PATH_MAX])
+static struct verdict inspect_file(char path[PATH_MAX])
 {
     struct stat status;
     union file_start start = {0};
-    bool can_start = is_executable(path, &status);
-    bool is_privileged = can_start && gains_rights(path, &status);
+    if (!is_executable(path, &status))
+        return (struct verdict){PROGRAM_IS_MISSING, NULL};
+    bool is_privileged = gains_rights(path, &status);
     bool is_loader = strncmp(basename(path), "ld-", 3) == 0 || strcmp(basename(path), "ld.so") == 0;
     bool is_musl_loader = strstr(path, "ld-musl-");
-    int fd = can_start ? raw_open(path, O_RDONLY) : -1;
+    int fd = raw_open(path, O_RDONLY);
     ssize_t size = fd < 0 ? 0 : raw_read_at(fd, &start, sizeof start - 1, 0);
     if (fd >= 0)
         raw_close(fd);
@@ -97,28 +112,37 @@ static const char *obstacle_in(char path[PATH_MAX])
     bool is_script = memcmp(start.text, "#!", 2) == 0;
     append(path, path, interpreter, is_script ? strcspn(interpreter, " \t\n") : 0);
     if (is_privileged && !is_script)
-        return "setuid, setgid or has capabilities";
+        return (struct verdict){PROGRAM_IS_PRIVILEGED, "setuid, setgid or has capabilities"};
     if (memcmp(start.text, ELFMAG, SELFMAG) != 0)
-        return NULL;
+        return (struct verdict){PROGRAM_IS_OBSERVABLE, NULL};
     if (start.elf.e_ident[EI_CLASS] != ELFCLASS64)
-        return "not a 64-bit program";
+        return (struct verdict){PROGRAM_IS_OF_OTHER_WIDTH, "not a 64-bit program"};
     const char *loader = loader_of(&start, (size_t)size);
-    if (is_musl_loader || (loader && strstr(loader, "ld-musl-")))
-        return "linked with musl and not with glibc";
-    return is_loader || !loader || *loader ? NULL : "statically linked";
+    const char *obstacle = is_musl_loader || (loader && strstr(loader, "ld-musl-"))
+                               ? "linked with musl and not with glibc"
+                           : is_written_in_go(&start, (size_t)size) ? "written in Go"
+                           : !is_loader && loader && !*loader       ? "statically linked"
+                                                                    : NULL;
+    return (struct verdict){obstacle                        ? PROGRAM_NEEDS_TRACING
+                            : is_loader && !*(loader ?: "") ? PROGRAM_IS_LOADER
+                                                            : PROGRAM_IS_OBSERVABLE,
+                            obstacle};
 }
 
-bool program_is_observable(const char *name, bool is_searched, struct error *why_not)
+enum program_kind program_inspect(const char *name, bool is_searched, struct error *gap)
 {
     char path[PATH_MAX];
     append(path, path, name, strlen(name));
-    if (is_searched && !strchr(name, '/') && !program_find(name, path))
-        return true;
-    for (int depth = 0; *path && depth <= MAX_INTERPRETERS; depth++) {
-        const char *obstacle = obstacle_in(path);
-        if (obstacle)
-            return fail(why_not, "%s%.300s is %s, so what it did could not be observed",
-                        depth ? "the interpreter of " : "", name, obstacle);
-    }
-    return true;
+    if (!*name || (is_searched && !strchr(name, '/') && !program_find(name, path)))
+        return PROGRAM_IS_MISSING;
+    struct verdict verdict = inspect_file(path);
+    int depth = 0;
+    for (; verdict.kind == PROGRAM_IS_OBSERVABLE && *path && depth < MAX_INTERPRETERS; depth++)
+        verdict = inspect_file(path);
+    if (verdict.obstacle)
+        error_set(gap, "%s%.300s is %s, so what it did could not be observed%s",
+                  depth ? "the interpreter of " : "", name, verdict.obstacle,
+                  verdict.kind == PROGRAM_NEEDS_TRACING ? "; `weft record --syscalls` records it"
+                                                        : "");
+    return verdict.kind;
 }

@@ -8,6 +8,15 @@
 /* Along PATH. */
 bool program_find(const char *name, char path[PATH_MAX]);
 
-/* With `is_searched`, a bare name is looked for along PATH. A program that could not be started at
- * all counts as observable. */
-bool program_is_observable(const char *name, bool is_searched, struct error *why_not);
+enum program_kind {
+    PROGRAM_IS_MISSING, /* or cannot be started */
+    PROGRAM_IS_OBSERVABLE,
+    PROGRAM_IS_LOADER,         /* which may only list libraries */
+    PROGRAM_NEEDS_TRACING,     /* of its system calls */
+    PROGRAM_IS_PRIVILEGED,     /* and would lose its rights if it were traced */
+    PROGRAM_IS_OF_OTHER_WIDTH, /* 32 bits */
+};
+
+/* With `is_searched`, a bare name is looked for along PATH. `gap` gets a text for the last three
+ * kinds. */
+enum program_kind program_inspect(const char *name, bool is_searched, struct error *gap);

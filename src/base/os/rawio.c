@@ -15,6 +15,8 @@ enum {
 
 bool (*_Atomic kernel_filter)(long number, const uintptr_t arguments[6]);
 
+void (*raw_meter)(bool is_write, uint64_t bytes);
+
 static atomic_int open_count, excluder_count;
 static __thread __attribute__((tls_model("initial-exec"))) int own_open_count, own_excluder_count;
 
@@ -124,6 +126,11 @@ void *raw_map(int fd, uint64_t offset, size_t size)
     if (address >= 0)
         checkers_ignore_races((void *)address, size);
     return address < 0 ? NULL : (void *)address;
+}
+
+void raw_unmap(const void *memory, size_t size)
+{
+    KERNEL(munmap, (uintptr_t)memory, size);
 }
 
 static bool write_all(int fd, const char *data, size_t size)

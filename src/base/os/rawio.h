@@ -24,10 +24,19 @@ static inline long with_errno(long answer)
 /* Set in a program that has confined itself: tells whether it would survive a call. */
 extern bool (*_Atomic kernel_filter)(long number, const uintptr_t arguments[6]);
 
-static inline long permitted_call(long number, const uintptr_t arguments[6])
+/* If set, it is told the bytes that these calls read and write. */
+extern void (*raw_meter)(bool is_write, uint64_t bytes);
+
+__attribute__((always_inline)) static inline long permitted_call(long number,
+                                                                 const uintptr_t arguments[6])
 {
-    return kernel_filter && !kernel_filter(number, arguments) ? -EPERM
-                                                              : kernel_call(number, arguments);
+    long answer = kernel_filter && !kernel_filter(number, arguments)
+                      ? -EPERM
+                      : kernel_call(number, arguments);
+    bool is_write = number == SYS_write || number == SYS_pwrite64;
+    if ((is_write || number == SYS_read || number == SYS_pread64) && answer > 0 && raw_meter)
+        raw_meter(is_write, (uint64_t)answer);
+    return answer;
 }
 
 /* KERNEL(lseek, fd, 0, SEEK_CUR); RAW(…) does the same, and fails as libc would. */
@@ -53,6 +62,7 @@ bool raw_stat(int fd, const char *path, struct stat *status);
 bool raw_is_same_file(const char *path, const char *other);
 /* Zeroed private memory, or with a descriptor, a part of its file. NULL on failure. */
 void *raw_map(int fd, uint64_t offset, size_t size);
+void raw_unmap(const void *memory, size_t size);
 
 /* In a signal set as the kernel takes it. */
 static inline uint64_t signal_bit(int signal)

@@ -221,7 +221,7 @@ static void print_group(const struct transfer_group *group, void *context)
     char container[CONTAINER_TEXT_SIZE];
     const uint64_t *object = group->file->object;
     const struct mount *mount = object ? &(struct mount){container_text(object, container), "N/A"}
-                                       : io_job_mount_of(printer->job, group->file->name);
+                                       : io_job_mount_of_file(printer->job, group->file);
     printer->layout =
         group->module->id == MODULE_POSIX ? idmap_get(&printer->layouts, group->file->id) : NULL;
     flush_rows(&printer->rows);

@@ -56,7 +56,12 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
     if (phases->count)
         print_line("Phases", "%" PRIu64 "; the longest is \"%s\", of %s", phases->count,
                    phases->name.text, duration_text(phases->longest).text);
-    if (survey->busiest_count == 0) {
+    const struct unobserved *unobserved = &survey->unobserved;
+    if (unobserved->fault_time)
+        print_line("Faults", "at most %s of that blocked in %s, with files mapped",
+                   duration_text(unobserved->fault_time).text,
+                   count_text(unobserved->major_faults, "major page fault").text);
+    if (survey->busiest_count == 0 && survey->software.of[SUM_CALLS] == 0) {
         print_line("Storage", "no files were used");
         return;
     }
@@ -83,15 +88,23 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
         print_sums_row(&table, &group->sums, group->module->name, subject);
         free(subject);
     }
+    char software[80];
+    snprintf(software, sizeof software, "software: %s",
+             count_text(survey->software_count, "file").text);
+    if (survey->software.of[SUM_CALLS])
+        print_sums_row(&table, &survey->software, "", software);
     for (const struct file_sums *file = survey->busiest;
          file < survey->busiest + survey->busiest_count; file++) {
         char *subject = file->life_count > 1
                             ? xformat("%s (%" PRIu64 " lives)", file->name, file->life_count)
-                            : xstrdup(file->name);
+                        : file->last_name ? xformat("%s (now %s)", file->name, file->last_name)
+                                          : xstrdup(file->name);
         print_sums_row(&table, &file->sums, file->module->name, subject);
         free(subject);
     }
     table_end(&table);
+    for (size_t i = 0; i < survey->hints.kept; i++)
+        print_line(i ? "" : "MPI hints", "%s", survey->hints.texts[i]);
 }
 
 static void print_sums_json(const struct sums *sums)
@@ -110,6 +123,9 @@ static void print_unobserved_json(const struct unobserved *unobserved)
     json_count_if("unexplained_bytes_read", unobserved->is_sized, unobserved->unexplained[OP_READ]);
     json_count_if("unexplained_bytes_written", unobserved->is_sized,
                   unobserved->unexplained[OP_WRITE]);
+    json_count("major_faults", unobserved->major_faults);
+    json_count_if("fault_ns", unobserved->fault_time || !unobserved->major_faults,
+                  unobserved->fault_time);
     json_end_object();
 }
 
@@ -149,6 +165,10 @@ void info_print_storage_json(const struct io_survey *survey)
         json_end_object();
     }
     json_end_array();
+    json_begin_object("software");
+    json_count("files", survey->software_count);
+    print_sums_json(&survey->software);
+    json_end_object();
     json_begin_array("busiest_files");
     for (size_t i = 0; i < survey->busiest_count; i++) {
         json_begin_object(NULL);

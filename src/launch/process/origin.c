@@ -35,14 +35,20 @@ uint64_t node_key(void)
 bool note_origin(struct spool *spool, const char *role, char *const command[], struct moment origin,
                  struct error *error)
 {
+    return note_origin_of(spool, getpid(), getppid(), role, command, origin, error);
+}
+
+bool note_origin_of(struct spool *spool, pid_t pid, pid_t parent, const char *role,
+                    char *const command[], struct moment origin, struct error *error)
+{
     struct short_text family = launch_job_family();
     bool ok = note_text(spool, NOTE_ROLE, role, error) &&
               note_text(spool, NOTE_WEFT, WEFT_VERSION, error) &&
               note_text(spool, NOTE_HOST, node_name().text, error) &&
               (!*launch_job_id() || note_text(spool, NOTE_JOB_ID, launch_job_id(), error)) &&
               (!*family.text || note_text(spool, NOTE_JOB_FAMILY, family.text, error)) &&
-              note_number(spool, NOTE_PID, (uint64_t)getpid(), error) &&
-              note_number(spool, NOTE_PARENT, (uint64_t)getppid(), error) &&
+              note_number(spool, NOTE_PID, (uint64_t)pid, error) &&
+              note_number(spool, NOTE_PARENT, (uint64_t)parent, error) &&
               note_number(spool, NOTE_UID, getuid(), error) &&
               note_number(spool, NOTE_CLOCK, origin.clock, error) &&
               note_number(spool, NOTE_DATE, origin.date, error);

@@ -1,6 +1,8 @@
 /* What a stream says of where it ran: its node, its job, its launch and its rank. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/os/clock.h"
 #include "store/write/spool.h"
@@ -29,3 +31,6 @@ uint64_t node_key(void);
 /* What every stream says first: its role, command, host and process, and when it began. */
 bool note_origin(struct spool *spool, const char *role, char *const command[], struct moment origin,
                  struct error *error);
+/* The same for another process. */
+bool note_origin_of(struct spool *spool, pid_t pid, pid_t parent, const char *role,
+                    char *const command[], struct moment origin, struct error *error);

@@ -7,6 +7,7 @@
 #include "store/write/notes.h"
 #include "store/write/stage.h"
 
+#include "base/os/rawio.h"
 #include <stdio.h>
 #include <sys/timex.h>
 #include <unistd.h>
@@ -58,7 +59,8 @@ void rank_leader_become(struct destination *destination, const struct launch *la
     destination->place =
         place_in(launch, node_key() + (uint64_t)getppid(), clock_read(CLOCK_REALTIME));
     /* If the program removes the folder, it is made again. */
-    destination->makes_folders |= access(folder_of(destination->path).path, F_OK) == 0;
+    destination->makes_folders |=
+        KERNEL(faccessat, AT_FDCWD, (uintptr_t)folder_of(destination->path).path, F_OK) == 0;
     if (launch->rank == 0)
         placement_look(destination);
 }

@@ -75,7 +75,7 @@ static char *map_text(const char *path, size_t limit, struct error *error)
     if (fd >= 0)
         raw_close(fd);
     if (text && size < 0)
-        munmap(text, limit + 1);
+        raw_unmap(text, limit + 1);
     return size < 0 ? NULL : text;
 }
 
@@ -89,7 +89,7 @@ bool site_load(struct error *error)
     if (!text)
         return false;
     bool is_read = ini_read_text(text_after_mark(text), take_setting, NULL, error);
-    munmap(text, LARGEST_SITE_FILE + 1);
+    raw_unmap(text, LARGEST_SITE_FILE + 1);
     return is_read || fail_in(error, "%s", path);
 }
 
@@ -135,7 +135,7 @@ bool site_group(int64_t *group, struct error *error)
         if (strcmp(strsep(&line, ":"), name) == 0 && strsep(&line, ":") && line)
             *group = strtol(line, NULL, 10);
     if (text)
-        munmap(text, LARGEST_GROUP_FILE + 1);
+        raw_unmap(text, LARGEST_GROUP_FILE + 1);
     return *group >= 0 ||
            fail(error, VARIABLE_GROUP ": /etc/group has no \"%s\"; give the group's number", name);
 }

@@ -23,6 +23,7 @@
 #define VARIABLE_NO_GATHER "WEFT_NO_GATHER"
 #define VARIABLE_FORCE "WEFT_FORCE"
 #define VARIABLE_SAVE_EVERY "WEFT_SAVE_EVERY"
+#define VARIABLE_SYSCALLS "WEFT_SYSCALLS"
 
 /* The rest are weft's own, and have hexadecimal numbers with a colon after each. */
 
@@ -40,6 +41,8 @@ enum job_field {
     JOB_FIELDS,
 };
 
+/* Set by `weft record` once it traces system calls: the id of the process that does. */
+#define VARIABLE_TRACER "WEFT_TRACER"
 /* Set by the first recorded process of a rank, for those that it starts. */
 #define VARIABLE_LEADER "WEFT_LEAD"
 /* With preloading alone, set by the first process that has its output: an id for the run, and a

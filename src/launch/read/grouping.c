@@ -140,24 +140,47 @@ static void tell_launches_apart(struct grouping *work)
     idmap_free(&counts);
 }
 
+static uint64_t end_date(const struct stream *stream)
+{
+    uint64_t duration;
+    return stream->ending.kind != ENDING_UNSEEN && stream_duration(stream, &duration)
+               ? stream->date + duration
+               : 0;
+}
+
+/* A tracer's stream lies beside those of the probe. It begins first, and sees how the process ends.
+ */
 static void find_processes(struct recording *recording)
 {
-    struct idmap continued = {0}; /* by host and process id: the streams that have a successor */
+    /* By host and process id: the streams that have a successor; the latest of a tracer's. */
+    struct idmap continued = {0}, traced = {0};
     for (size_t i = 0; i < recording->stream_count; i++) {
         struct stream *stream = &recording->streams[i];
         if (stream->is_job)
             continue;
         uint64_t key = key_of(host_key(stream), stream_number(stream, NOTE_PID),
                               stream->is_in_launch ? stream->owner : 0);
-        const struct stream *earlier = idmap_remove(&continued, key);
+        const struct stream *earlier = idmap_remove(&continued, key),
+                            *beside = idmap_get(&traced, key);
+        beside = beside && (!end_date(beside) || stream->date < end_date(beside)) ? beside : NULL;
+        if (beside && stream->ending.kind == ENDING_UNSEEN && !stream->is_copy &&
+            end_date(beside)) {
+            stream->ending.kind = beside->ending.kind;
+            stream->ending.status = beside->ending.status;
+            stream->ending.time = beside->ending.time;
+        }
+        earlier = earlier ?: beside;
         stream->process = earlier ? earlier->process : recording->process_count;
         if (!earlier)
             APPEND(recording->processes, recording->process_count)->first = stream;
         recording->processes[stream->process].last = stream;
         if (stream->ending.kind == ENDING_EXEC || stream->ending.kind == ENDING_GATHERED)
             require_memory(idmap_put(&continued, key, stream));
+        if (stream_note(stream, NOTE_TRACED))
+            require_memory(idmap_put(&traced, key, stream));
     }
     idmap_free(&continued);
+    idmap_free(&traced);
 }
 
 /* A process names the `weft record` that started it. Without one, a file is a job. */

@@ -4,12 +4,7 @@
 #include "launch/process/origin.h"
 #include "store/read/stream.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-enum {
-    NAMED_RANGES = 12,
-};
 
 /* Workers are often killed, so of a rank without MPI only the first process counts. */
 static enum rank_state state_of(const struct recording *recording, const struct stream *stream,
@@ -33,17 +28,6 @@ static int by_rank(const void *left, const void *right)
     return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : (a > b) - (a < b);
 }
 
-static void add_ranks(struct rank_set *set, struct range ranks)
-{
-    if (range_is_empty(ranks))
-        return;
-    set->count += range_size(ranks);
-    if (set->range_count && set->ranges[set->range_count - 1].end == ranks.start)
-        set->ranges[set->range_count - 1].end = ranks.end;
-    else
-        *APPEND(set->ranges, set->range_count) = ranks;
-}
-
 void launch_state_find(struct launch_state *state, const struct recording *recording, size_t job)
 {
     *state = (struct launch_state){0};
@@ -59,10 +43,11 @@ void launch_state_find(struct launch_state *state, const struct recording *recor
         enum rank_state worst = RANK_FINISHED;
         for (size_t first = i; i < count && streams[i]->rank == rank; i++)
             worst = max_u64(worst, state_of(recording, streams[i], i == first));
-        add_ranks(&state->ranks[RANK_MISSING], (struct range){next, rank});
-        add_ranks(&state->ranks[worst], (struct range){rank, next = rank + 1});
+        rank_set_add(&state->ranks[RANK_MISSING], (struct range){next, rank});
+        rank_set_add(&state->ranks[worst], (struct range){rank, next = rank + 1});
     }
-    add_ranks(&state->ranks[RANK_MISSING], (struct range){next, recording->jobs[job].rank_count});
+    rank_set_add(&state->ranks[RANK_MISSING],
+                 (struct range){next, recording->jobs[job].rank_count});
     free(streams);
 }
 
@@ -70,22 +55,4 @@ void launch_state_free(struct launch_state *state)
 {
     for (size_t i = 0; i < RANK_STATES; i++)
         free(state->ranks[i].ranges);
-}
-
-char *rank_set_text(const struct rank_set *set)
-{
-    struct bytes text = {0};
-    uint64_t left = set->count;
-    bytes_format(&text, "%s", left == 1 ? "rank" : "ranks");
-    for (size_t i = 0; i < min_u64(set->range_count, NAMED_RANGES); i++) {
-        struct range ranks = set->ranges[i];
-        bytes_format(&text, "%s %" PRIu64, i ? "," : "", ranks.start);
-        if (range_size(ranks) > 1)
-            bytes_format(&text, "-%" PRIu64, ranks.end - 1);
-        left -= range_size(ranks);
-    }
-    if (left)
-        bytes_format(&text, " and %" PRIu64 " more", left);
-    require_memory(!text.failed);
-    return (char *)text.data;
 }

@@ -1,6 +1,7 @@
 /* How far the ranks of a launch came. */
 #pragma once
 
+#include "launch/read/rank_set.h"
 #include "store/read/recording.h"
 
 enum rank_state {
@@ -12,15 +13,8 @@ enum rank_state {
 };
 
 struct launch_state {
-    struct rank_set {
-        uint64_t count;
-        struct range *ranges; /* in order */
-        size_t range_count;
-    } ranks[RANK_STATES];
+    struct rank_set ranks[RANK_STATES];
 };
 
 void launch_state_find(struct launch_state *state, const struct recording *recording, size_t job);
 void launch_state_free(struct launch_state *state);
-
-/* "rank 3", "ranks 0-2, 5 and 40 more". The caller frees it. */
-char *rank_set_text(const struct rank_set *set);

@@ -3,6 +3,8 @@
 #include "base/app/alloc.h"
 #include "base/app/files/install.h"
 #include "base/os/clock.h"
+#include "base/os/process.h"
+#include "base/os/rawio.h"
 #include "base/range.h"
 #include "base/text/text.h"
 #include "launch/process/keeper_start.h"
@@ -176,6 +178,30 @@ void job_state_gap(struct job *job, const char *text)
     struct error ignored;
     if (job->spool.header && note_text(&job->spool, NOTE_GAP, text, &ignored))
         job->spool.header->is_optional = false;
+}
+
+static _Atomic uint64_t own_bytes[2];
+
+static void count_own_bytes(bool is_write, uint64_t bytes)
+{
+    own_bytes[is_write] += bytes;
+}
+
+/* A child's counts are added to ours as we wait for it, even if it was killed. */
+void job_count_bytes(struct job *job)
+{
+    job->counts_bytes = job->spool.header && process_count_bytes(job->bytes_before);
+    raw_meter = count_own_bytes;
+}
+
+static void note_commands_bytes(struct job *job)
+{
+    uint64_t counts[2];
+    if (!job->counts_bytes || !process_count_bytes(counts))
+        return;
+    for (size_t i = 0; i < 2; i++)
+        counts[i] = range_size((struct range){job->bytes_before[i] + own_bytes[i], counts[i]});
+    note_numbers(&job->spool, NOTE_KERNEL, counts, 2, &(struct error){0});
 }
 
 /* A scheduler kills all that descends from a job's processes, so there the keeper detaches itself.
@@ -359,6 +385,7 @@ void job_end(struct job *job, int status, struct messages *warnings)
         .time = clock_now(),
     };
     stop_collecting(job);
+    note_commands_bytes(job);
     struct error error = {""};
     bool is_rank = job->destination.place.launch,
          is_whole =

@@ -17,6 +17,8 @@ struct job {
     struct collector *collector; /* in its spool; NULL if it has ranks, or is one */
     pthread_t collecting;
     bool is_collecting;
+    bool counts_bytes; /* of its command, since the kernel had counted these: */
+    uint64_t bytes_before[2];
     struct timespec start; /* by the clock of the output's file system, for a launcher */
     struct error notice;   /* empty, or why the recording has another name than was asked for */
 };
@@ -27,6 +29,8 @@ bool job_begin(struct job *job, const char *pattern, char *const command[], spoo
                struct error *error);
 
 void job_state_gap(struct job *job, const char *text);
+/* Just before the command starts: has the recording say what the kernel counts for it. */
+void job_count_bytes(struct job *job);
 /* Before the command starts: has the recording saved even if this process or its node dies. */
 void job_start_keeper(struct job *job);
 

@@ -40,6 +40,6 @@ void *arena_take(size_t size)
         if (atomic_compare_exchange_strong(&current, &block, fresh))
             block = fresh;
         else
-            munmap(fresh, BLOCK_SIZE);
+            raw_unmap(fresh, BLOCK_SIZE);
     }
 }

@@ -43,7 +43,7 @@ static const short own_calls[] = {
     SYS_read,           SYS_readlinkat,      SYS_renameat,    SYS_rt_sigaction,
     SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_statfs,
     SYS_statx,          SYS_truncate,        SYS_uname,       SYS_unlinkat,
-    SYS_write,
+    SYS_write,          SYS_mincore,
 };
 
 static bool is_harmless(long number, const uintptr_t arguments[6], bool *depends)
@@ -73,6 +73,11 @@ bool confinement_allows_following(void)
         if (!is_harmless(own_calls[i], (const uintptr_t[6]){0}, &depends) || depends)
             return false;
     return true;
+}
+
+bool confinement_is_absent(void)
+{
+    return KERNEL(prctl, PR_GET_SECCOMP) == SECCOMP_MODE_DISABLED;
 }
 
 void confinement_state_gap(void)
@@ -140,7 +145,7 @@ static long confine_strictly(const struct libc_call *call)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
     };
     /* The kernel refuses it to a process that has a filter, as in a container. */
-    if (KERNEL(prctl, PR_GET_SECCOMP) == SECCOMP_MODE_DISABLED)
+    if (confinement_is_absent())
         give_up_counter();
     return confine(call, &(struct sock_fprog){COUNT_OF(program), program});
 }

@@ -14,3 +14,7 @@ long observe_seccomp(const struct libc_call *call, word operation, word program)
 bool confinement_allows_following(void);
 /* As a process is started: states a gap in that case. */
 void confinement_state_gap(void);
+
+/* Whether there is no filter at all. One that came before the probe may kill for an unusual call.
+ */
+bool confinement_is_absent(void);

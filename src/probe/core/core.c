@@ -10,6 +10,7 @@
 #include "launch/process/spool_folder.h"
 #include "probe/core/arena.h"
 #include "probe/core/private_stack.h"
+#include "probe/core/process.h"
 #include "probe/core/signals.h"
 #include "probe/core/srun.h"
 #include "storage/record/journal.h"
@@ -25,43 +26,20 @@
 #include <sys/mman.h>
 
 enum {
-    REMEMBERED_GAPS = 256,
-    FINISH_PATIENCE_SECONDS = 1,
     PAUSE_NS = 20000,
 };
 
-enum phase {
-    PHASE_NEW = 0,
-    PHASE_RECORDING,
-    PHASE_STOPPED,
-};
-
-/* All zeros is a process that has recorded nothing, which is what a forked child finds here. */
-struct process {
-    pthread_mutex_t lock;
-    _Atomic enum phase phase;
-    _Atomic uint32_t epoch;
-    atomic_bool has_warned;
-    pid_t pid;
-    bool is_finished;
-    struct moment birth;
-    uint64_t job_start;                  /* once the stream is no longer the process's first */
-    int saved_errno, saved_cancel_state; /* of the thread that is inside */
-    struct spool spool;
-    uint64_t first_writer; /* of the recording, as a run's first process found it */
-    uint64_t gaps[REMEMBERED_GAPS];
-    size_t gap_count;
-};
-
 static struct settings settings;
-static struct process *process;
+struct process *process;
 static char **command;
 static bool is_wiped_on_fork, is_dormant;
-static __thread bool is_inside;
+__thread bool is_inside;
 static __thread struct moment birth; /* for the next stream, here or in a forked child */
 
 static _Atomic uint32_t no_epoch;
 _Atomic uint32_t *probe_epoch_cell = &no_epoch;
+struct spool_header *_Atomic probe_latest_header;
+void (*probe_on_silence)(void);
 
 void probe_warn(const char *cause, const char *loss)
 {
@@ -109,7 +87,8 @@ static void initialise(void)
         birth = moment_now();
         probe_epoch_cell = &process->epoch;
         /* The kernel's wiping also covers _Fork and a raw clone, which run no handlers. */
-        is_wiped_on_fork = madvise(memory, sizeof *process, MADV_WIPEONFORK) == 0;
+        is_wiped_on_fork =
+            KERNEL(madvise, (uintptr_t)memory, sizeof *process, MADV_WIPEONFORK) == 0;
     }
     errno = saved_errno;
 }
@@ -149,6 +128,11 @@ uint64_t probe_to_dates(void)
 {
     struct moment moment = process && process->birth.clock ? process->birth : moment_now();
     return moment.date - moment.clock;
+}
+
+uint64_t probe_birth(void)
+{
+    return process->birth.clock;
 }
 
 uint64_t probe_job_start(void)
@@ -233,8 +217,8 @@ static void record_failure_to_begin(const struct error *cause)
     bool can_record = spool_create(spool, NULL, &settings.destination, random_id(), &ignored) &&
                       notes_begin(spool, &ignored) && introduce_process(&ignored);
     probe_stop(cause);
-    if (can_record)
-        spool_finish(spool, NULL, &ignored);
+    if (!(can_record && spool_finish(spool, NULL, &ignored)) && probe_on_silence)
+        probe_on_silence();
     spool_release(spool);
 }
 
@@ -297,6 +281,7 @@ static void begin_stream(void)
     } else if (!introduce_process(&error)) {
         probe_stop(&error);
     } else {
+        probe_latest_header = process->spool.header;
         process->epoch = ++latest_epoch;
         process->phase = PHASE_RECORDING;
         debug(DEBUG_PROBE, "%s begins a stream for %s, in %s", program_invocation_name,
@@ -325,7 +310,7 @@ void probe_renew_stream(void)
         process->spool.header->is_optional = true;
 }
 
-static void save_program_state(void)
+void save_program_state(void)
 {
     process->saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &process->saved_cancel_state);
@@ -391,67 +376,6 @@ void probe_gap(const char *format, ...)
         probe_stop(&error);
 }
 
-bool probe_is_own_process(void)
-{
-    return process && process->pid == getpid() && process->spool.header;
-}
-
-bool probe_has_begun(void)
-{
-    return probe_is_own_process() && !process->is_finished;
-}
-
-/* The lock's holder may be a thread that a signal has stopped for good. */
-static bool enter_to_end(void)
-{
-    if (is_inside || !probe_has_begun())
-        return false;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME_COARSE, &deadline);
-    deadline.tv_sec += FINISH_PATIENCE_SECONDS;
-    is_inside = true;
-    if (pthread_mutex_timedlock(&process->lock, &deadline) != 0) {
-        is_inside = false;
-        return false;
-    }
-    save_program_state();
-    return true;
-}
-
-/* Its own chunks would show as missing, but of a child's nothing is left to tell. */
-static void state_loss_of_file(void)
-{
-    struct rusage children;
-    if (process->first_writer && getrusage(RUSAGE_CHILDREN, &children) == 0 && children.ru_minflt &&
-        destination_first_stream(&settings.destination) != process->first_writer)
-        probe_gap(
-            "the recording was removed while the program ran; the processes that had ended by "
-            "then are missing");
-}
-
-static void note_own_usage(void *unused)
-{
-    (void)unused;
-    struct error ignored; /* readers then say that the usage is unknown */
-    if (!enter_to_end())
-        return;
-    note_usage(&process->spool, RUSAGE_SELF, &ignored);
-    state_loss_of_file();
-    probe_leave();
-}
-
-void probe_note_ending(enum ending_kind kind, int status)
-{
-    if (!probe_has_begun())
-        return;
-    if (kind != ENDING_UNSEEN)
-        run_on_private_stack(note_own_usage, NULL);
-    struct ending *ending = &process->spool.header->ending;
-    ending->status = (uint32_t)status & 0xff;
-    ending->time = kind == ENDING_UNSEEN ? 0 : clock_now();
-    ending->kind = kind;
-}
-
 bool probe_has_sweeper(void)
 {
     return spool_has_sweeper(&process->spool);
@@ -472,25 +396,6 @@ void probe_miss_call(const char *cause)
     struct missed_calls *missed = probe_begin() ? &process->spool.header->missed : NULL;
     if (missed && missed->count++ == 0)
         memcpy(missed->cause, cause, strnlen(cause, sizeof missed->cause - 1));
-}
-
-/* Where this gives up, the spool stays, and whoever sweeps it finishes the stream. */
-void probe_finish(void)
-{
-    if (!enter_to_end())
-        return;
-    struct error error;
-    if (process->spool.header->is_leader)
-        spool_copy_followers(&process->spool, journal_flush);
-    /* `weft record` tries again, and reports for the whole job. */
-    if (!spool_finish(&process->spool, journal_flush, &error) &&
-        (!settings.destination.owner || settings.leader == process->pid))
-        warn(error.text);
-    process->phase = PHASE_STOPPED;
-    process->is_finished = true;
-    if (settings.leader == process->pid && placement_has_moved(&settings.destination, &error))
-        probe_say("%s", error.text);
-    probe_leave();
 }
 
 static void enter_and_leave(void *unused)

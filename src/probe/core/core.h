@@ -36,9 +36,19 @@ static inline uint32_t probe_epoch(void)
     return atomic_load_explicit(probe_epoch_cell, memory_order_relaxed);
 }
 
+extern struct spool_header *_Atomic probe_latest_header;
+
+/* Of this process's stream; or NULL. */
+static inline struct spool_header *probe_header(void)
+{
+    return probe_epoch() ? probe_latest_header : NULL;
+}
+
 /* From outside: begins the stream if a forked child has none yet. Gives the epoch. */
 uint32_t probe_begin(void);
 
+/* When this stream began, by its clock. */
+uint64_t probe_birth(void);
 /* When the job began, or else this process, by the stream's clock. */
 uint64_t probe_job_start(void);
 
@@ -61,6 +71,9 @@ void probe_note(const char *key, const char *text);
 void probe_lacks_memory(void);
 /* Likewise: counts a storage call that there was no room for. The first cause is kept. */
 void probe_miss_call(const char *cause);
+
+/* Called in a process that cannot even record that it failed to begin. */
+extern void (*probe_on_silence)(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);

@@ -1,6 +1,8 @@
 /* Follows the program into the programs that it starts, even with an environment of their own.
  * These wrappers run in the children of vfork, so they use only the stack. */
 #include "base/os/program.h"
+#include "probe/books/children.h"
+#include "probe/books/closing.h"
 #include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/core/fork.h"
@@ -22,6 +24,8 @@ enum launcher {
     EXECVEAT,
     SPAWN,
     SPAWNP,
+    PIDFD_SPAWN,
+    PIDFD_SPAWNP,
     LAUNCHER_COUNT,
 };
 
@@ -30,14 +34,15 @@ struct start {
     const char *path;
     char *const *arguments;
     int fd, flags;
-    pid_t *pid;
+    pid_t *pid; /* or a descriptor for the process */
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
 };
 
 static struct real reals[LAUNCHER_COUNT] = {
-    {.name = "execve"},   {.name = "execvpe"},     {.name = "fexecve"},
-    {.name = "execveat"}, {.name = "posix_spawn"}, {.name = "posix_spawnp"},
+    {.name = "execve"},      {.name = "execvpe"},      {.name = "fexecve"},
+    {.name = "execveat"},    {.name = "posix_spawn"},  {.name = "posix_spawnp"},
+    {.name = "pidfd_spawn"}, {.name = "pidfd_spawnp"},
 };
 
 static int call_real(const struct start *start, char *const environment[])
@@ -51,6 +56,8 @@ static int call_real(const struct start *start, char *const environment[])
             start->fd, start->path, start->arguments, environment, start->flags);
     case SPAWN:
     case SPAWNP:
+    case PIDFD_SPAWN:
+    case PIDFD_SPAWNP:
         return ((__typeof__(&posix_spawn))function)(start->pid, start->path, start->actions,
                                                     start->attributes, start->arguments,
                                                     environment);
@@ -59,29 +66,66 @@ static int call_real(const struct start *start, char *const environment[])
     }
 }
 
-static int launch_with(const struct start *start, char *const environment[])
-{
-    if (start->launcher >= SPAWN)
-        return call_real(start, environment);
-    probe_note_ending(ENDING_EXEC, 0);
-    int result = call_real(start, environment);
-    probe_note_ending(ENDING_UNSEEN, 0);
-    return result;
-}
+struct inspection {
+    const struct start *start;
+    char *const *environment;
+    enum program_kind kind;
+    enum child_fate fate;
+};
 
 static void inspect_program(void *context)
 {
-    const struct start *start = context;
+    struct inspection *inspection = context;
+    const struct start *start = inspection->start;
     char path[PATH_MAX + 32];
-    bool is_searched = start->launcher == EXECVPE || start->launcher == SPAWNP;
+    bool is_searched =
+        start->launcher == EXECVPE || start->launcher == SPAWNP || start->launcher == PIDFD_SPAWNP;
     bool has_fd = start->launcher == FEXECVE ||
                   (start->launcher == EXECVEAT && start->fd != AT_FDCWD && *start->path != '/');
     if (has_fd)
         snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", start->fd,
                  start->path && *start->path ? "/" : "", start->path ? start->path : "");
     struct error gap;
-    if (!program_is_observable(has_fd ? path : start->path, is_searched, &gap))
+    inspection->kind = program_inspect(has_fd ? path : start->path, is_searched, &gap);
+    bool is_traced = inspection->kind == PROGRAM_NEEDS_TRACING && probe_settings()->is_traced;
+    if (inspection->kind >= PROGRAM_NEEDS_TRACING && !is_traced)
         probe_state_gap(gap.text);
+    inspection->fate =
+        inspection->kind >= PROGRAM_NEEDS_TRACING || !inheritance_is_possible() ? CHILD_IS_STATED
+        : inspection->kind == PROGRAM_IS_LOADER ||
+                !inheritance_is_meant(start->path, start->arguments, inspection->environment)
+            ? CHILD_IS_EXEMPT
+            : CHILD_IS_EXPECTED;
+}
+
+static struct child_slot *expect(const struct inspection *inspection, pid_t pid)
+{
+    return inspection->kind == PROGRAM_IS_MISSING
+               ? NULL
+               : children_expect(pid, inspection->fate, inspection->start->path ?: "a program");
+}
+
+static int spawn(struct start start, const struct inspection *inspection)
+{
+    pid_t child = 0;
+    start.pid = start.pid ?: &child;
+    probe_begin();
+    int result = call_real(&start, inspection->environment);
+    if (result == 0)
+        expect(inspection, start.launcher < PIDFD_SPAWN ? *start.pid : 0);
+    return result;
+}
+
+static int become(const struct start *start, const struct inspection *inspection)
+{
+    if (inspection->kind != PROGRAM_IS_MISSING)
+        books_hand_over();
+    struct child_slot *slot = expect(inspection, getpid());
+    probe_note_ending(ENDING_EXEC, 0);
+    int result = call_real(start, inspection->environment);
+    probe_note_ending(ENDING_UNSEEN, 0);
+    children_retract(slot);
+    return result;
 }
 
 static int launch_recorded(const struct start *start, char *const environment[])
@@ -91,10 +135,11 @@ static int launch_recorded(const struct start *start, char *const environment[])
     if (!probe_settings() || (!start->path && start->launcher != FEXECVE))
         return call_real(start, environment);
     confinement_state_gap();
-    run_on_private_stack(inspect_program, (void *)start);
     char *entries[inheritance_size(environment)];
     inheritance_fill(entries, environment);
-    return launch_with(start, entries);
+    struct inspection inspection = {start, .environment = entries};
+    run_on_private_stack(inspect_program, &inspection);
+    return start->launcher >= SPAWN ? spawn(*start, &inspection) : become(start, &inspection);
 }
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
@@ -138,6 +183,25 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
                         const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
     return launch_recorded(&(struct start){SPAWNP, file, argv, 0, 0, pid, actions, attributes},
+                           envp);
+}
+
+/* These have a version, so that no program finds them where its libc lacks them. */
+VERSION_OF(pidfd_spawn, "GLIBC_2.39");
+EXPORT int wrap_pidfd_spawn(int *fd, const char *path, const posix_spawn_file_actions_t *actions,
+                            const posix_spawnattr_t *attributes, char *const argv[],
+                            char *const envp[])
+{
+    return launch_recorded(&(struct start){PIDFD_SPAWN, path, argv, 0, 0, fd, actions, attributes},
+                           envp);
+}
+
+VERSION_OF(pidfd_spawnp, "GLIBC_2.39");
+EXPORT int wrap_pidfd_spawnp(int *fd, const char *file, const posix_spawn_file_actions_t *actions,
+                             const posix_spawnattr_t *attributes, char *const argv[],
+                             char *const envp[])
+{
+    return launch_recorded(&(struct start){PIDFD_SPAWNP, file, argv, 0, 0, fd, actions, attributes},
                            envp);
 }
 

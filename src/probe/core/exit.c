@@ -1,5 +1,6 @@
 /* Ends the stream when the process ends. */
 #include "base/os/rawio.h"
+#include "probe/books/closing.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
@@ -7,6 +8,7 @@
 #include "probe/loader/binding.h"
 #include "probe/mpi/requests.h"
 #include "probe/posix/async.h"
+#include "probe/posix/mappings.h"
 #include "probe/stdio/streams.h"
 #include "probe/storage/offsets.h"
 #include "probe/storage/writer.h"
@@ -24,6 +26,7 @@ static void finish(void *unused)
 
 static void finish_noted(void)
 {
+    books_close();
     if (!probe_has_begun())
         return;
     offsets_verify();
@@ -37,6 +40,7 @@ static void finish_at_exit(int status, void *unused)
     (void)unused;
     signals_yield_to_death();
     streams_flush_at_exit();
+    mappings_settle();
     if (!probe_has_begun())
         return;
     bindings_state_gaps();
@@ -67,6 +71,7 @@ EXPORT void quick_exit(int status)
 void probe_end_now(enum ending_kind kind, int status)
 {
     signals_yield_to_death();
+    mappings_settle(); /* which may be all that a forked child has to record */
     probe_note_ending(kind, status);
     finish_noted();
     signals_yield_to_death();

@@ -1,6 +1,7 @@
 #include "probe/core/fork.h"
 
 #include "arch/arch.h"
+#include "probe/books/children.h"
 #include "probe/core/core.h"
 #include "probe/core/libc_call.h"
 
@@ -60,10 +61,13 @@ long wrap_clone(word function, word stack, word flags, word argument, word paren
                                       child_id);
 }
 
-static long share(const struct libc_call *call)
+static long fork_without_handlers(const struct libc_call *call)
 {
     note_sharing();
-    return invoke(call);
+    children_before_fork();
+    long child = invoke_int(call);
+    children_after_fork(child == 0);
+    return child;
 }
 
 static long send_message(const struct libc_call *call, word message)
@@ -75,7 +79,7 @@ static long send_message(const struct libc_call *call, word message)
 }
 
 // clang-format off
-WRAP(_Fork, share(call))
+WRAP(_Fork,          fork_without_handlers(call))
 WRAP(sendmsg,        send_message(call, b))
 // clang-format on
 
@@ -86,7 +90,25 @@ static void note_sharing_again(void)
         note_sharing();
 }
 
+static void before_fork(void)
+{
+    note_sharing();
+    children_before_fork();
+}
+
+static void after_fork_in_parent(void)
+{
+    note_sharing_again();
+    children_after_fork(false);
+}
+
+static void after_fork_in_child(void)
+{
+    note_sharing_again();
+    children_after_fork(true);
+}
+
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(note_sharing, note_sharing_again, note_sharing_again);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

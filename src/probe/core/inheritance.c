@@ -2,11 +2,15 @@
 
 #include "base/containers/bytes.h"
 #include "base/os/rawio.h"
+#include "launch/process/site.h"
+#include "launch/process/variables.h"
+#include "probe/books/children.h"
 #include "probe/core/arena.h"
 #include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/core/fork.h"
 #include "probe/core/libc_call.h"
+#include "probe/stdio/streams.h"
 
 #include <stdlib.h>
 
@@ -29,14 +33,42 @@ static size_t find_entry(char *const entries[], size_t count, const char *like)
     return i;
 }
 
+/* `prefix` ends with "=". */
+static const char *value_in(char *const entries[], const char *prefix)
+{
+    size_t count = count_entries(entries), position = find_entry(entries, count, prefix);
+    return position < count ? entries[position] + strlen(prefix) : "";
+}
+
 static const char *preloads_in(char *const entries[])
 {
-    size_t count = count_entries(entries), position = find_entry(entries, count, PRELOAD_PREFIX);
-    return position < count ? entries[position] + strlen(PRELOAD_PREFIX) : "";
+    return value_in(entries, PRELOAD_PREFIX);
+}
+
+static bool is_passed_over(const char *program)
+{
+    return program && (is_launcher(program) || site_skips(program));
+}
+
+bool inheritance_is_meant(const char *path, char *const arguments[], char *const environment[])
+{
+    const struct settings *settings = probe_settings();
+    size_t count = count_entries(environment);
+    for (size_t i = 0; i < count; i++) {
+        bool is_known = strncmp(environment[i], "WEFT_", 5) != 0;
+        for (size_t k = 0; !is_known && k < INHERITED_VARIABLES; k++)
+            is_known =
+                settings->inherited[k] && strcmp(settings->inherited[k], environment[i]) == 0;
+        if (!is_known && settings_can_divert(environment[i]))
+            return false;
+    }
+    return !is_passed_over(path) && !is_passed_over(arguments ? *arguments : NULL) &&
+           !settings->waits_for_mpi && !*value_in(environment, "LD_TRACE_LOADED_OBJECTS=") &&
+           !strchr(value_in(environment, VARIABLE_OUTPUT "="), '%');
 }
 
 /* Another user's process could write nothing, and its loader might complain of our library. */
-static bool can_follow(void)
+bool inheritance_is_possible(void)
 {
     return geteuid() == probe_settings()->user && confinement_allows_following();
 }
@@ -59,11 +91,11 @@ static bool write_preloads(char *entry, const char *others)
 {
     const char *library = probe_settings()->library;
     char *list = stpcpy(entry, PRELOAD_PREFIX), *end = stpcpy(list, others);
-    if (can_follow() && !strstr(list, basename(library))) {
+    if (inheritance_is_possible() && !strstr(list, basename(library))) {
         stpcpy(stpcpy(end, *others ? ":" : ""), library);
         return true;
     }
-    char *ours = can_follow() ? NULL : strstr(list, library);
+    char *ours = inheritance_is_possible() ? NULL : strstr(list, library);
     if (ours)
         memmove(ours, ours + strlen(library), (size_t)(end - ours) - strlen(library) + 1);
     return ours;
@@ -142,9 +174,37 @@ static long run_shell(const struct libc_call *call)
     errno = saved_errno;
     struct libc_call changed = *call;
     changed.arguments[0] = mended ? (word)mended : call->arguments[0];
+    probe_begin();
     long result = invoke(&changed);
     free(mended);
     return result;
+}
+
+static void expect_shell(void)
+{
+    children_expect(0,
+                    !inheritance_is_possible()                  ? CHILD_IS_STATED
+                    : inheritance_is_meant("sh", NULL, environ) ? CHILD_IS_EXPECTED
+                                                                : CHILD_IS_EXEMPT,
+                    "sh");
+}
+
+static long run_command(const struct libc_call *call, word command)
+{
+    int status = (int)run_shell(call);
+    if (command && status != -1 && probe_settings())
+        expect_shell();
+    return status;
+}
+
+static long open_pipe(const struct libc_call *call)
+{
+    FILE *stream = (FILE *)run_shell(call);
+    if (stream && probe_settings()) {
+        expect_shell();
+        streams_hook_kind_of(stream);
+    }
+    return (long)stream;
 }
 
 /* The stream must have begun before the change, since afterwards it may be unable to. */
@@ -154,14 +214,14 @@ static long change_user(const struct libc_call *call, word user)
         probe_state_gap("a process gave up being root; the programs that it started after that "
                         "are not recorded, and its own later calls may not be");
     long result = invoke_int(call);
-    if (result == 0 && probe_settings() && !can_follow())
+    if (result == 0 && probe_settings() && !inheritance_is_possible())
         withdraw_from_environment();
     return result;
 }
 
 // clang-format off
-WRAP(system,    run_shell(call))
-WRAP(popen,     run_shell(call))
+WRAP(system,    run_command(call, a))
+WRAP(popen,     open_pipe(call))
 WRAP(setuid,    change_user(call, a))
 WRAP(seteuid,   change_user(call, a))
 WRAP(setreuid,  change_user(call, b))

@@ -59,3 +59,6 @@ static inline long invoke_int(const struct libc_call *call)
 #define WRAP(name, observation) DEFINE_WRAPPER(name, #name, observation)
 /* For a function and its twin with 64 after its name. */
 #define WRAP_64(name, observation) WRAP(name, observation) WRAP(name##64, observation)
+
+/* Exports wrap_NAME as that version of NAME alone. probe/versions.map lists the versions. */
+#define VERSION_OF(name, version) __asm__(".symver wrap_" #name ", " #name "@" version)

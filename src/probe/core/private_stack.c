@@ -21,7 +21,7 @@ char *scratch_take(void)
 void scratch_give_back(char *scratch)
 {
     if (!pool_keep(&kept_scratch, scratch))
-        munmap(scratch, SCRATCH_SIZE);
+        raw_unmap(scratch, SCRATCH_SIZE);
 }
 
 void run_on_private_stack(void (*work)(void *context), void *context)

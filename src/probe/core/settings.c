@@ -40,7 +40,17 @@ static const char *const inherited_names[INHERITED_VARIABLES] = {
     VARIABLE_JOB,        VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
     VARIABLE_SKIP,       VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
     VARIABLE_FRAMES,     VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
-    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG};
+    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG,         VARIABLE_TRACER};
+
+bool settings_can_divert(const char *entry)
+{
+    static const char *const names[] = {VARIABLE_OUTPUT, VARIABLE_JOB,    VARIABLE_DISABLE,
+                                        VARIABLE_SKIP,   VARIABLE_CONFIG, VARIABLE_MPI_ONLY};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncmp(entry, names[i], strlen(names[i])) == 0 && entry[strlen(names[i])] == '=')
+            return true;
+    return false;
+}
 
 static bool read_buffers_mode(struct settings *settings, struct error *error)
 {
@@ -230,6 +240,7 @@ bool settings_read(struct settings *settings, struct error *error)
         return fail(error, "the probe cannot find its own file");
     settings->library = own_link_map()->l_name;
     settings->user = geteuid();
+    settings->is_traced = *environment_value(VARIABLE_TRACER);
     char script[16] = ""; /* the kernel names a process after its script, not the interpreter */
     KERNEL(prctl, PR_GET_NAME, (uintptr_t)script);
     settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 22,
+    INHERITED_VARIABLES = 23,
 };
 
 struct settings {
@@ -19,6 +19,7 @@ struct settings {
     uint64_t last;
     bool chooses_frames, ignores_xrt_settings;
     bool counts_only;
+    bool is_traced;            /* by `weft record --syscalls` */
     uint64_t budget, job_date; /* 0 for none */
     const char *include, *exclude;
     struct launch launch;
@@ -36,3 +37,5 @@ struct settings {
 bool settings_read(struct settings *settings, struct error *error);
 /* Tells the processes that this one starts that it leads their rank. */
 void settings_pass_on_leader(struct settings *settings, const char *leader_text);
+/* Whether "NAME=VALUE" is of a variable that can keep a process out of a recording. */
+bool settings_can_divert(const char *entry);

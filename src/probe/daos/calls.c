@@ -34,7 +34,10 @@ static __thread struct {
 
 int daos_invoke(const struct daos_call *call)
 {
-    const word *a = call->arguments;
+    const word *a = call->arguments, *b = call->more;
+    if (b)
+        return (int)real_function(call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                              a[9], a[10], a[11], b[0], b[1], b[2], b[3], b[4]);
     return (int)real_function(call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
                                           a[9], a[10], a[11]);
 }
@@ -142,6 +145,8 @@ static void conclude(struct tracker *tracker, int result, uint16_t flags)
         struct daos_work work;
         if (!claim(tracker, layer, &work))
             continue;
+        if (layer == OUTER)
+            meter_add(METER_IN_FLIGHT, -1);
         struct op *op = &work.op;
         bool asked_for_bytes = op->length > 0;
         op->end = now = now ? now : ticks_now();
@@ -209,6 +214,8 @@ static int submit(const struct daos_call *call, struct daos_work *work, word eve
     work->op.thread = io_thread_id();
     work->op.flags = OP_IS_ASYNC;
     tracker->works[layer] = *work;
+    if (layer == OUTER)
+        meter_add(METER_IN_FLIGHT, 1);
     atomic_store_explicit(&tracker->pending_in[layer], epoch, memory_order_release);
     thread.submitting = tracker;
     int result = daos_invoke(call);

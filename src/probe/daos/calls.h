@@ -17,6 +17,7 @@ struct daos_call {
     struct real *real;
     word arguments[DAOS_CALL_WORDS];
     const void *caller;
+    const word *more; /* five further arguments; or NULL */
 };
 
 /* An operation, and what is needed to finish it. */
@@ -52,7 +53,7 @@ typedef int daos_function(word, word, word, word, word, word, word, word, word, 
         const struct daos_call *call =                                                             \
             &(struct daos_call){&binding_##id.real,                                                \
                                 {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11},                \
-                                __builtin_return_address(0)};                                      \
+                                .caller = __builtin_return_address(0)};                            \
         __attribute__((unused)) const word *a = call->arguments;                                   \
         return (observation);                                                                      \
     }

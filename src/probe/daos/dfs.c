@@ -134,20 +134,21 @@ static int remove_path(const struct daos_call *call)
 }
 
 /* An object's record keeps the path that it had first. */
-static int move_path(const struct daos_call *call, bool exchanges)
+static int move_path(const struct daos_call *call, const word names[4], bool exchanges)
 {
-    const word *a = call->arguments;
-    struct dfs_place from = place_in(a), to = {a[0], a[3], (const char *)a[4]};
+    word mount = call->arguments[0];
+    struct dfs_place from = {mount, names[0], (const char *)names[1]},
+                     to = {mount, names[2], (const char *)names[3]};
     struct daos_work work = work_of(OP_RENAME_FROM, NO_COUNTER);
     int result;
-    bool is_logged = daos_time(call, &work, &result);
+    if (!daos_time(call, &work, &result)) /* dfs_move works through dfs_move_internal */
+        return result;
     struct io_file *file = dfs_file_at(&from, NULL);
     if (result == 0) {
         dfs_put_at(&from, exchanges ? dfs_file_at(&to, NULL) : NULL);
         dfs_put_at(&to, file->object && file->object->facts[OBJECT_HIGH] ? file : NULL);
     }
-    if (is_logged)
-        io_log(file, &work.op);
+    io_log(file, &work.op);
     return result;
 }
 
@@ -178,6 +179,7 @@ WRAP_DAOS(dfs_ostatx,           use(call, OP_STAT, DFS_STATS, a[3]))
 WRAP_DAOS(dfs_osetattr,         use(call, OP_STAT, DFS_STATS, 0))
 WRAP_DAOS(dfs_readdir,          use(call, OP_LIST, NO_COUNTER, 0))
 WRAP_DAOS(dfs_readdirplus,      use(call, OP_LIST, NO_COUNTER, 0))
+WRAP_DAOS(dfs_readdir_with_filter, use(call, OP_LIST, NO_COUNTER, 0))
 WRAP_DAOS(dfs_iterate,          iterate(call))
 WRAP_DAOS(dfs_getxattr,         use(call, OP_OTHER, NO_COUNTER, 0))
 WRAP_DAOS(dfs_setxattr,         use(call, OP_OTHER, NO_COUNTER, 0))
@@ -191,6 +193,7 @@ WRAP_DAOS(dfs_chown,            use_path(call, place_in(a), OP_OTHER, NO_COUNTER
 WRAP_DAOS(dfs_mkdir,            use_path(call, place_in(a), OP_MKDIR, NO_COUNTER))
 WRAP_DAOS(dfs_sync,             use_path(call, (struct dfs_place){.mount = a[0]}, OP_FSYNC, NO_COUNTER))
 WRAP_DAOS(dfs_remove,           remove_path(call))
-WRAP_DAOS(dfs_move,             move_path(call, false))
-WRAP_DAOS(dfs_exchange,         move_path(call, true))
+WRAP_DAOS(dfs_move,             move_path(call, a + 1, false))
+WRAP_DAOS(dfs_move_internal,    move_path(call, a + 2, false))
+WRAP_DAOS(dfs_exchange,         move_path(call, a + 1, true))
 // clang-format on

@@ -7,7 +7,7 @@
 #include <string.h>
 
 __thread struct io_file *latest_array;
-static struct handle_map objects;
+static struct handle_map objects, transactions;
 
 /* A handle that was opened out of sight may still be known to DAOS. Others share the object 0.0. */
 static struct io_file *object_of(word handle)
@@ -191,8 +191,71 @@ static int close_container(const struct daos_call *call, word handle)
     return daos_invoke(call);
 }
 
+static void keep_transaction(struct daos_work *work)
+{
+    handle_put(&transactions, *(const word *)work->outputs[0], work->file);
+}
+
+/* A transaction belongs to no object, so it goes to its container's object 0.0. */
+static int open_transaction(const struct daos_call *call, word container, word handle, word event)
+{
+    struct daos_work work = {{.api = API_DAOS, .kind = OP_OTHER},
+                             object_in(container_of_handle(container), (struct object_id){0}),
+                             keep_transaction,
+                             .outputs = {handle}};
+    return daos_record(call, &work, event);
+}
+
+/* Its updates have waited in the client until now. */
+static int commit(const struct daos_call *call, word handle, word event)
+{
+    struct daos_work work = {{.api = API_DAOS, .kind = OP_SYNC},
+                             .file =
+                                 handle_get(&transactions, handle)
+                                     ?: object_in(container_of_handle(0), (struct object_id){0})};
+    return daos_record(call, &work, event);
+}
+
+static int close_transaction(const struct daos_call *call, word handle)
+{
+    handle_remove(&transactions, handle);
+    return daos_invoke(call);
+}
+
+static void measure_pipeline(struct daos_work *work)
+{
+    for (size_t i = 0; i < COUNT_OF(work->outputs); i++) {
+        const struct buffer_list *list = (const struct buffer_list *)work->outputs[i];
+        if (list)
+            work->op.length +=
+                buffer_list_size(&(struct buffer_list){list->filled_count, 0, list->buffers});
+    }
+}
+
+/* It has more arguments than any other. Its bytes are the keys, values and sums that it gives. */
+static int wrap_pipeline(word a0, word object, word a2, word a3, word a4, word a5, word a6, word a7,
+                         word a8, word a9, word a10, word keys, word values, word a13, word sums,
+                         word a15, word event);
+BINDING(pipeline_binding, "daos_pipeline_run", wrap_pipeline);
+static int wrap_pipeline(word a0, word object, word a2, word a3, word a4, word a5, word a6, word a7,
+                         word a8, word a9, word a10, word keys, word values, word a13, word sums,
+                         word a15, word event)
+{
+    const struct daos_call call = {&pipeline_binding.real,
+                                   {a0, object, a2, a3, a4, a5, a6, a7, a8, a9, a10, keys},
+                                   __builtin_return_address(0),
+                                   (const word[]){values, a13, sums, a15, event}};
+    struct daos_work work = work_on(object, OP_READ, NO_COUNTER);
+    work.finish = measure_pipeline;
+    memcpy(work.outputs, (const word[]){keys, values, sums}, sizeof work.outputs);
+    return daos_record(&call, &work, event);
+}
+
 // clang-format off
 WRAP_DAOS(daos_cont_close,           close_container(call, a[0]))
+WRAP_DAOS(daos_tx_open,              open_transaction(call, a[0], a[1], a[3]))
+WRAP_DAOS(daos_tx_commit,            commit(call, a[0], a[1]))
+WRAP_DAOS(daos_tx_close,             close_transaction(call, a[0]))
 
 WRAP_DAOS(daos_obj_open,             open_object(call, DAOS_OBJ_OPENS, a[4], 0, 0, a[5]))
 WRAP_DAOS(daos_obj_close,            close_object(call, a[0], a[1]))

@@ -144,14 +144,21 @@ __attribute__((constructor)) static void bind_at_start(void)
         dl_iterate_phdr(say_if_wrapped, NULL);
 }
 
+uint64_t bindings_count_loads(void)
+{
+    return state.loads;
+}
+
 void bindings_state_gaps(void)
 {
     if (look_for_libraries())
-        probe_state_gap("a library of MPI, DAOS or XRT was loaded unnoticed, as happens in "
-                        "programs built with -pg, so its calls are missing");
+        probe_state_gap(
+            "a library of MPI, DAOS, io_uring or XRT was loaded unnoticed, as happens in "
+            "programs built with -pg, so its calls are missing");
     if (state.has_failed)
-        probe_state_gap("a library of MPI, DAOS or XRT was loaded twice or could not be changed in "
-                        "memory, so some of its calls may be missing");
+        probe_state_gap(
+            "a library of MPI, DAOS, io_uring or XRT was loaded twice or could not be changed in "
+            "memory, so some of its calls may be missing");
 }
 
 static const struct binding *binding_with_wrapper(const void *address)

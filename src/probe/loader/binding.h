@@ -42,5 +42,8 @@ struct binding {
 /* The real function, if `address` is that of a wrapper; otherwise `address`. */
 void *binding_unwrap(void *address);
 
+/* The libraries that have been loaded, as of the latest look. */
+uint64_t bindings_count_loads(void);
+
 /* States as a gap any library whose calls have passed the wrappers by. */
 void bindings_state_gaps(void);

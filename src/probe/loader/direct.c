@@ -25,7 +25,6 @@ static long process_id(void)
 }
 
 // clang-format off
-DIRECT(flock,       RAW(flock, a, b))
 DIRECT(geteuid,     KERNEL(geteuid, 0))
 DIRECT(getgid,      KERNEL(getgid, 0))
 DIRECT(getpid,      process_id())
@@ -33,8 +32,6 @@ DIRECT(getppid,     KERNEL(getppid, 0))
 DIRECT(getrlimit,   RAW(prlimit64, 0, a, 0, b))
 DIRECT(getrusage,   RAW(getrusage, a, b))
 DIRECT(getuid,      KERNEL(getuid, 0))
-DIRECT(madvise,     RAW(madvise, a, b, c))
-DIRECT(munmap,      RAW(munmap, a, b))
 DIRECT(sched_yield, RAW(sched_yield, 0))
 DIRECT(setrlimit,   RAW(prlimit64, 0, a, b, 0))
 // clang-format on

@@ -2,6 +2,7 @@
 #include "probe/core/libc_call.h"
 
 #include "probe/loader/binding.h"
+#include "probe/loader/interposers.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
 
@@ -51,7 +52,7 @@ libc_function *real_find(struct real *real)
     /* dlsym passes over a function that glibc keeps only for old programs. */
     static const char *const old_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4"};
     int saved_errno = errno;
-    void *function = binding_unwrap(next_definition(real->name) ?: dlsym(RTLD_NEXT, real->name));
+    void *function = binding_unwrap(interposers_original(real->name) ?: next_definition(real->name) ?: dlsym(RTLD_NEXT, real->name));
     for (size_t i = 0;
          !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
         function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);

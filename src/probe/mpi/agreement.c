@@ -223,6 +223,6 @@ bool agreement_decide(struct agreement *agreement, int rank, int world_size)
     bool is_agreed = node->answer == YES;
     if (++node->departures == node->count && ranks_on_node(agreement->launch) > 1)
         raw_unlink(node_file(agreement).path);
-    munmap(node, sizeof *node);
+    raw_unmap(node, sizeof *node);
     return is_agreed;
 }

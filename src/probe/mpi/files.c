@@ -1,6 +1,7 @@
 /* MPI-IO. As in Darshan, a transfer's size is what was asked for. */
 #include "probe/core/core.h"
 #include "probe/core/handles.h"
+#include "probe/mpi/hints.h"
 #include "probe/mpi/requests.h"
 #include "probe/storage/operation.h"
 #include "probe/storage/paths.h"
@@ -11,14 +12,11 @@
 
 #define UNKNOWN_OFFSET UINT64_MAX
 
-enum {
-    MODE_SEQUENTIAL = 256,
-};
-
 struct open_file {
     struct io_file *file;
     uint32_t handle; /* counts the process's opens */
     bool is_sequential;
+    bool tells_hints; /* for all the ranks that have it open */
     uint64_t displacement, element_size;
     enum {
         VIEW_WHOLE,
@@ -71,20 +69,23 @@ static long open_file(const struct libc_call *call, word communicator, word name
         return invoke_int(call);
     struct op op = {.kind = OP_OPEN, .length = (uint32_t)mode};
     long result = invoke_as(call, &op);
-    int saved_errno = errno, size = 0;
+    int saved_errno = errno, size = 0, rank = 0;
     struct io_file *file = file_called(name);
     struct open_file *open = result == 0 && file->number ? malloc(sizeof *open) : NULL;
     if (open) {
-        *open = (struct open_file){file, op.handle = ++latest_handle, mode & MODE_SEQUENTIAL,
+        *open = (struct open_file){file, op.handle = ++latest_handle, mode & mpi.sequential_mode,
                                    .element_size = 1};
         handle_put(&open_files, *(const word *)handle, open);
         (void)MPI(Comm_size, communicator, (word)&size);
+        open->tells_hints = MPI(Comm_rank, communicator, (word)&rank) && rank == 0;
     } else if (result == 0 && file->number) {
         probe_lacks_memory();
     }
     op.variant = size == 1 ? MPIIO_INDEP_OPENS : MPIIO_COLL_OPENS;
     io_log(file, &op);
     log_hints(file, &op, info);
+    if (open && open->tells_hints && (size > 1 || mpi_handle(info) != mpi.no_info))
+        hints_describe(file, *(const word *)handle, info, size > 1);
     errno = saved_errno;
     return result;
 }
@@ -157,6 +158,17 @@ static long set_view(const struct libc_call *call, word displacement, word eleme
     }
     io_log(open->file, &op);
     log_hints(open->file, &op, info);
+    if (result == 0 && open->tells_hints && mpi_handle(info) != mpi.no_info)
+        hints_describe(open->file, call->arguments[0], info, false);
+    return result;
+}
+
+static long set_hints(const struct libc_call *call, word handle, word info)
+{
+    long result = observe(call, (struct op){.kind = OP_OTHER, .variant = MPIIO_HINTS});
+    const struct open_file *open = handle_get(&open_files, handle);
+    if (result == 0 && open && open->tells_hints && mpi_handle(info) != mpi.no_info)
+        hints_describe(open->file, handle, info, false);
     return result;
 }
 
@@ -247,7 +259,7 @@ WRAP_MPI(File_open,        open_file(call, a, b, c, d, e))
 WRAP_MPI(File_close,       close_file(call, a))
 WRAP_MPI(File_delete,      delete_file(call, a))
 WRAP_MPI(File_set_view,    set_view(call, b, c, d, f))
-WRAP_MPI(File_set_info,    observe(call, (struct op){.kind = OP_OTHER, .variant = MPIIO_HINTS}))
+WRAP_MPI(File_set_info,    set_hints(call, a, b))
 WRAP_MPI(File_sync,        observe(call, (struct op){.kind = OP_FSYNC, .variant = MPIIO_SYNCS}))
 WRAP_MPI(File_set_size,    observe(call, (struct op){.kind = OP_TRUNCATE, .length = b}))
 WRAP_MPI(File_preallocate, observe(call, (struct op){.kind = OP_ALLOCATE, .length = b}))

@@ -101,7 +101,8 @@ static void agree_on_keys(struct gathering *work)
 static uint64_t own_limit(const struct gathering *work)
 {
     struct rlimit limit;
-    if (!is_at_home(work) && access(work->home.file.path, W_OK) != 0)
+    if (!is_at_home(work) &&
+        KERNEL(faccessat, AT_FDCWD, (uintptr_t)work->home.file.path, W_OK) != 0)
         return 0;
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
 }
@@ -255,7 +256,7 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
     }
 
     if (work.staged.data)
-        munmap((void *)work.staged.data, work.staged.size);
+        raw_unmap((void *)work.staged.data, work.staged.size);
     reduction_free(&work.reduction);
     bytes_free(&work.message);
     bytes_free(&work.from_below);

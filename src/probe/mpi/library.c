@@ -20,7 +20,13 @@ bool mpi_identify(void)
     if (has_looked || !dladdr((void *)real_function(&any_function), &place))
         return mpi.name;
     void *library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (address_of(library, "ompi_mpi_comm_world"))
+    int abi[2] = {-1, -1};
+    int (*get_abi)(int *, int *) =
+        (int (*)(int *, int *))address_of(library, "PMPI_Abi_get_version");
+    if (get_abi && get_abi(&abi[0], &abi[1]) == 0 && abi[0] == 1)
+        mpi =
+            (struct mpi_library){"MPI ABI", sizeof(word), 0x101, 0x102, 0x247, 0x130, 0x143, 0, 64};
+    else if (address_of(library, "ompi_mpi_comm_world"))
         mpi = (struct mpi_library){"Open MPI",
                                    sizeof(word),
                                    address_of(library, "ompi_mpi_comm_world"),
@@ -28,10 +34,11 @@ bool mpi_identify(void)
                                    address_of(library, "ompi_mpi_byte"),
                                    address_of(library, "ompi_mpi_info_null"),
                                    address_of(library, "ompi_mpi_errors_return"),
-                                   address_of(library, "OMPI_C_MPI_COMM_NULL_COPY_FN")};
+                                   address_of(library, "OMPI_C_MPI_COMM_NULL_COPY_FN"),
+                                   256};
     else if (address_of(library, "MPIR_Dup_fn") && !strstr(place.dli_fname, "libmpi_abi"))
-        mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001,
-                                   0x4c00010d, 0x1c000000,  0x54000001, 0};
+        mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001, 0x4c00010d,
+                                   0x1c000000, 0x54000001,  0,          256};
     dlerror();
     has_looked = true;
     return mpi.name;

@@ -1,5 +1,5 @@
 /* The program's MPI, without its headers. MPICH's handles are ints with fixed values, and Open
- * MPI's are addresses, so either fits a word. */
+ * MPI's are addresses. Those of MPI 5's standard ABI are fixed words. */
 #pragma once
 
 #include "probe/loader/binding.h"
@@ -8,11 +8,12 @@ struct mpi_library {
     const char *name; /* NULL until it is known, and for one that we do not know */
     size_t handle_size;
     word world, self, byte, no_info, returning_errors, no_copy;
+    unsigned sequential_mode;
 };
 
 extern struct mpi_library mpi;
 
-/* False for an MPI of neither family. */
+/* False for an MPI of none of these. */
 bool mpi_identify(void);
 
 static inline word mpi_handle(word argument)
@@ -26,7 +27,7 @@ static inline word mpi_handle_at(word array, size_t position)
                                            : ((const uint32_t *)array)[position];
 }
 
-/* Room for a status of either family. */
+/* Room for a status of any of them. */
 #define MPI_STATUS ((word)(uint64_t[8]){0})
 
 /* MPI(Comm_rank, mpi.world, (word)&rank) is true if the call succeeded. */

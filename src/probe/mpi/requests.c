@@ -23,6 +23,7 @@ static atomic_size_t pending_count;
 
 static void conclude(struct request *request, long result, uint16_t flags)
 {
+    meter_add(METER_IN_FLIGHT, -1);
     request->op.end = ticks_now();
     request->op.error = (uint16_t)(result ? EIO : 0);
     request->op.flags |= flags;
@@ -62,6 +63,7 @@ void requests_add(word handle, struct io_file *file, const struct op *op)
     *request = (struct request){handle, file, .op = *op};
     request->op.thread = io_thread_id();
     request->op.flags |= OP_IS_ASYNC;
+    meter_add(METER_IN_FLIGHT, 1);
     put(request);
 }
 

@@ -1,7 +1,11 @@
 /* From MPI_Init to MPI_Finalize. The calls that MPI makes to start and stop are not the program's,
- * and are left out. */
+ * and are left out.
+ *
+ * A program that uses MPI's sessions has no such collective start. Its first communicator of all
+ * the ranks stands for that, and the end of that one's session for MPI_Finalize. */
 #include "base/os/say.h"
 #include "launch/process/origin.h"
+#include "probe/books/closing.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/daos/calls.h"
@@ -10,6 +14,7 @@
 #include "probe/mpi/gather.h"
 #include "probe/mpi/requests.h"
 #include "probe/posix/async.h"
+#include "probe/posix/mappings.h"
 #include "probe/storage/writer.h"
 
 #include <inttypes.h>
@@ -20,7 +25,8 @@
 LIBRARY_MARKER(PMPI_Init);
 
 static struct {
-    bool is_watched, gathers;
+    bool has_begun, has_ended, is_watched, gathers;
+    word handle; /* of the MPI session with which it ends, if it has begun in one */
     struct tree tree;
     struct alignment alignment;
 } session;
@@ -64,11 +70,14 @@ static void gather(void)
 static int end_session(void)
 {
     int saved_errno = errno;
+    session.has_ended = true;
     requests_log_unfinished();
     note(NOTE_MPI_FINALIZED, "1");
     if (session.gathers) {
         async_log_unfinished();
         daos_log_unfinished();
+        mappings_settle();
+        books_close();
     }
     io_set_muted(true);
     if (session.gathers)
@@ -85,12 +94,12 @@ static bool watch_for_the_end(void)
 }
 
 /* Gives the world's size, or 0 if its ranks are not those of the launch. */
-static int join_job(const struct launch *launch, int *rank)
+static int join_job(const struct launch *launch, word world, int *rank)
 {
     int size;
-    if (!MPI(Comm_rank, mpi.world, (word)rank) || !MPI(Comm_size, mpi.world, (word)&size))
+    if (!MPI(Comm_rank, world, (word)rank) || !MPI(Comm_size, world, (word)&size))
         return 0;
-    session.is_watched = watch_for_the_end();
+    session.is_watched = world == mpi.world && watch_for_the_end();
     note(NOTE_MPI, "%s", mpi.name);
     if (!launch->key && size > 1)
         probe_state_gap("the launcher is unknown, so the ranks are numbered as they began; set "
@@ -105,11 +114,23 @@ static int join_job(const struct launch *launch, int *rank)
     return size;
 }
 
-static long initialise(const struct libc_call *call)
+static long invoke_muted(const struct libc_call *call)
+{
+    is_within_mpi = true;
+    io_set_muted(true);
+    long result = invoke_int(call);
+    io_set_muted(false);
+    is_within_mpi = false;
+    return result;
+}
+
+/* `made` is where the call leaves its communicator; or 0, for MPI_COMM_WORLD. */
+static long initialise(const struct libc_call *call, word made)
 {
     const struct settings *settings = probe_settings();
-    if (!settings)
-        return invoke_int(call);
+    if (!settings || session.has_begun)
+        return invoke_muted(call);
+    session.has_begun = true;
     int saved_errno = errno, rank = 0;
     struct agreement agreement = {0};
     probe_wake();
@@ -121,10 +142,11 @@ static long initialise(const struct libc_call *call)
     long result = invoke_int(call);
     saved_errno = errno;
     if (result == 0 && !mpi.name)
-        probe_state_gap("this MPI has the interface of neither MPICH nor Open MPI, so MPI-IO is "
-                        "seen only through the layers beneath it");
-    int size = result == 0 && mpi.name ? join_job(&settings->launch, &rank) : 0;
-    if (agreement_decide(&agreement, rank, size) && tree_make(&session.tree, rank, size)) {
+        probe_state_gap("this MPI has neither the standard ABI nor that of MPICH or Open MPI, so "
+                        "MPI-IO is seen only through the layers beneath it");
+    word world = made && result == 0 ? mpi_handle_at(made, 0) : mpi.world;
+    int size = result == 0 && mpi.name ? join_job(&settings->launch, world, &rank) : 0;
+    if (agreement_decide(&agreement, rank, size) && tree_make(&session.tree, world, rank, size)) {
         session.gathers = true;
         align_clocks();
     }
@@ -145,12 +167,52 @@ static long finalise(const struct libc_call *call)
     static bool is_finalising; /* one name of the function may call the other */
     if (is_finalising || !mpi.name)
         return invoke_int(call);
+    if (session.handle || !session.has_begun)
+        return invoke_muted(call);
     is_finalising = true;
     if (!session.is_watched)
         end_session();
     long result = invoke_int(call);
     io_set_muted(false);
     return result;
+}
+
+static __thread word latest_source; /* the session of this thread's latest group */
+
+static long open_session(const struct libc_call *call)
+{
+    int saved_errno = errno;
+    if (probe_settings()) {
+        probe_wake();
+        mpi_identify();
+    }
+    errno = saved_errno;
+    return invoke_muted(call);
+}
+
+static long make_group(const struct libc_call *call, word handle)
+{
+    latest_source = mpi_handle(handle);
+    return invoke_muted(call);
+}
+
+static long make_communicator(const struct libc_call *call, word group, word made)
+{
+    const struct settings *settings = probe_settings();
+    int size = 0;
+    if (session.has_begun || !settings || !mpi.name || !latest_source ||
+        !MPI(Group_size, group, (word)&size) || (uint32_t)size != (settings->launch.size ?: 1))
+        return invoke_muted(call);
+    session.handle = latest_source;
+    return initialise(call, made);
+}
+
+static long close_session(const struct libc_call *call, word address)
+{
+    if (session.handle && !session.has_ended && address &&
+        mpi_handle_at(address, 0) == session.handle)
+        end_session();
+    return invoke_muted(call);
 }
 
 /* The launcher kills this rank too, and may leave nobody to sweep up. */
@@ -165,8 +227,13 @@ static long abort_job(const struct libc_call *call, word status)
 }
 
 // clang-format off
-WRAP_MPI(Init,        initialise(call))
-WRAP_MPI(Init_thread, initialise(call))
-WRAP_MPI(Finalize,    finalise(call))
-WRAP_MPI(Abort,       abort_job(call, b))
+WRAP_MPI(Init,                    initialise(call, 0))
+WRAP_MPI(Init_thread,             initialise(call, 0))
+WRAP_MPI(Finalize,                finalise(call))
+WRAP_MPI(Abort,                   abort_job(call, b))
+
+WRAP_MPI(Session_init,            open_session(call))
+WRAP_MPI(Group_from_session_pset, make_group(call, a))
+WRAP_MPI(Comm_create_from_group,  make_communicator(call, a, e))
+WRAP_MPI(Session_finalize,        close_session(call, a))
 // clang-format on

@@ -12,12 +12,12 @@ static struct {
     uint8_t data[256 << 10];
 } piece;
 
-bool tree_make(struct tree *tree, int rank, int size)
+bool tree_make(struct tree *tree, word world, int rank, int size)
 {
     *tree = (struct tree){.rank = rank, .size = size, .parent = rank ? rank & (rank - 1) : -1};
     for (int64_t step = 1; !(rank & step) && rank + step < size; step *= 2)
         tree->children[tree->child_count++] = (int)(rank + step);
-    return MPI(Comm_dup, mpi.world, (word)&tree->communicator) &&
+    return MPI(Comm_dup, world, (word)&tree->communicator) &&
            MPI(Comm_set_errhandler, tree->communicator, mpi.returning_errors);
 }
 

@@ -19,7 +19,7 @@ struct tree {
 };
 
 /* Collective. */
-bool tree_make(struct tree *tree, int rank, int size);
+bool tree_make(struct tree *tree, word world, int rank, int size);
 
 /* For a size that both sides know. What cannot be received stays as it is. */
 void tree_send_fixed(const struct tree *tree, int peer, const void *data, size_t size);

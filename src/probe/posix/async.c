@@ -27,6 +27,7 @@ static void conclude(struct request *request, int64_t result, uint16_t flags)
     struct request copy = *request; /* once it is claimed, another thread may reuse it */
     if (!atomic_compare_exchange_strong(&request->pending_in, &epoch, 0))
         return;
+    meter_add(METER_IN_FLIGHT, -1);
     struct op *op = &copy.op;
     op->end = ticks_now();
     op->flags |= flags;
@@ -48,8 +49,10 @@ static void submit(struct real *real, const void *block, enum op_kind kind, int 
     const struct descriptor *descriptor = descriptor_of(fd);
     struct io_file *file = descriptor->file;
     abandon(trie_find(&requests, (word)block), NULL);
-    if (!file->number)
+    if (!file->number) {
+        file_meter_left_out(file, LEFT_OUT_BYTES + kind % DIRECTIONS, size);
         return;
+    }
     struct request *request = trie_get(&requests, (word)block, sizeof *request);
     if (!request) {
         probe_lacks_memory();
@@ -65,6 +68,7 @@ static void submit(struct real *real, const void *block, enum op_kind kind, int 
     request->op.flags = OP_IS_ASYNC | (appends ? OP_IS_APPROXIMATE : 0);
     request->op.offset = appends ? descriptor_size(descriptor) : offset;
     request->op.length = size;
+    meter_add(METER_IN_FLIGHT, 1);
     request->pending_in = probe_epoch();
 }
 
@@ -86,6 +90,8 @@ static void submit_block(struct real *real, const struct aiocb *block, enum op_k
 {
     bool has_data = kind <= OP_WRITE;
     poll_block(block);
+    if (has_data) /* libc's threads make plain calls of these */
+        meter_seen(kind, (long)block->aio_nbytes);
     submit(real, block, kind, block->aio_fildes, has_data ? (word)block->aio_buf : 0,
            has_data ? block->aio_nbytes : 0, has_data ? (uint64_t)block->aio_offset : 0);
 }
@@ -145,8 +151,8 @@ long observe_kernel_submit(const struct libc_call *call, word count, word blocks
         conclude(trie_find(&requests, (word)list[0]), -errno, 0);
     for (long i = accepted < 0 ? 1 : accepted; i < given; i++) {
         struct request *refused = trie_find(&requests, (word)list[i]);
-        if (refused)
-            refused->pending_in = 0;
+        if (refused && atomic_exchange(&refused->pending_in, 0))
+            meter_add(METER_IN_FLIGHT, -1);
     }
     return accepted;
 }

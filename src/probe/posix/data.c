@@ -3,7 +3,6 @@
 #include "probe/posix/posix.h"
 #include "probe/storage/appender.h"
 
-#include <sys/mman.h>
 #include <sys/uio.h>
 
 static inline long transfer(const struct libc_call *call, struct descriptor *descriptor,
@@ -17,7 +16,7 @@ static inline long transfer(const struct libc_call *call, struct descriptor *des
     op_end(op, result < 0);
     op->length = result < 0 ? op->length : (uint64_t)result;
     movement_end(&movement, op);
-    return result;
+    return meter_seen(op->kind, result);
 }
 
 long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, word buffer,
@@ -26,14 +25,14 @@ long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, 
     struct descriptor *descriptor = descriptor_of((int)fd);
     struct io_file *file = descriptor->file;
     if (!file->number)
-        return invoke(call);
+        return file_meter(file, kind, invoke(call));
     struct op op = {.kind = kind, .length = size};
     uint32_t number = file->number;
     long result = transfer(call, descriptor, offset, descriptor->appends, &op);
     /* While it blocked, another thread may have closed the descriptor and named many files. */
     if (file->number != number)
         file = file_for_lack_of_memory();
-    op.flags |= alignment_flags(file, op.offset, buffer);
+    op.flags |= alignment_flags(file->block_size, op.offset, buffer);
     io_log_inline(file, &op);
     return result;
 }
@@ -47,20 +46,20 @@ transfer_at(struct real *real, enum op_kind kind, word fd, word buffer, word siz
     struct io_file *file = descriptor->file;
     libc_function *function = real_function(real);
     if (!file->number)
-        return function(fd, buffer, size, offset);
+        return file_meter(file, kind, function(fd, buffer, size, offset));
     if (kind == OP_WRITE && descriptor->appends)
         return observe_transfer(&(struct libc_call){real, {fd, buffer, size, offset}}, kind, fd,
                                 buffer, size, offset);
     struct op op = {.offset = offset,
                     .kind = kind,
-                    .flags = alignment_flags(file, offset, buffer),
+                    .flags = alignment_flags(file->block_size, offset, buffer),
                     .handle = (uint32_t)fd + 1};
     op_start(real, &op);
     long result = function(fd, buffer, size, offset);
     op_end(&op, result < 0);
     op.length = result < 0 ? size : (uint64_t)result;
     io_log_inline(file, &op);
-    return result;
+    return meter_seen(kind, result);
 }
 
 long observe_vector(const struct libc_call *call, enum op_kind kind, word fd, word vector,
@@ -69,7 +68,7 @@ long observe_vector(const struct libc_call *call, enum op_kind kind, word fd, wo
     struct descriptor *descriptor = descriptor_of((int)fd);
     struct io_file *file = descriptor->file;
     if (!file->number)
-        return invoke(call);
+        return file_meter(file, kind, invoke(call));
     struct op op = {.kind = kind};
     long result =
         transfer(call, descriptor, offset, descriptor->appends || flags & RWF_APPEND, &op);
@@ -80,8 +79,8 @@ long observe_vector(const struct libc_call *call, enum op_kind kind, word fd, wo
     return result;
 }
 
-long observe_copy(const struct libc_call *call, word from, word from_offset, word to,
-                  word to_offset, word size)
+long observe_splice(const struct libc_call *call, word from, word from_offset, word to,
+                    word to_offset, word size)
 {
     struct descriptor *sides[DIRECTIONS] = {descriptor_of((int)from), descriptor_of((int)to)};
     struct io_file *files[DIRECTIONS] = {sides[OP_READ]->file, sides[OP_WRITE]->file};
@@ -103,7 +102,23 @@ long observe_copy(const struct libc_call *call, word from, word from_offset, wor
         if (offsets[way] && result >= 0)
             op.offset = (uint64_t)(*offsets[way] - result);
         log_transfer(files[way], &op, 0);
+        file_meter_left_out(files[way], LEFT_OUT_BYTES + way, result < 0 ? 0 : (uint64_t)result);
     }
+    return result;
+}
+
+long observe_copy(const struct libc_call *call, word from, word from_offset, word to,
+                  word to_offset, word size)
+{
+    long result = observe_splice(call, from, from_offset, to, to_offset, size);
+    return meter_seen(OP_WRITE, meter_seen(OP_READ, result));
+}
+
+/* libc makes these calls by a way of its own. */
+static long use_event(const struct libc_call *call, enum op_kind way)
+{
+    long result = invoke_int(call);
+    meter_seen(way, result == 0 ? sizeof(uint64_t) : 0);
     return result;
 }
 
@@ -123,42 +138,6 @@ long observe_seek(const struct libc_call *call, word fd)
     log_on((int)fd, file, &op);
     return result;
 }
-
-long observe_mmap(const struct libc_call *call, word size, word flags, word fd, word offset)
-{
-    struct io_file *file = flags & MAP_ANONYMOUS ? &nameless_file : descriptor_of((int)fd)->file;
-    if (!file->number)
-        return invoke(call);
-    struct op op = op_begin(call->real, API_POSIX, OP_MMAP);
-    long result = invoke(call);
-    op_end(&op, result == -1);
-    op.offset = offset;
-    op.length = size;
-    log_on((int)fd, file, &op);
-    return result;
-}
-
-static struct real real_mmap = {.name = "mmap"};
-
-__attribute__((constructor)) static void find_mmap(void)
-{
-    real_function(&real_mmap);
-}
-
-/* Allocators and sanitizers map memory while they start, and must not be called back then. */
-EXPORT __attribute__((no_sanitize("address", "undefined"))) void *
-mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
-{
-    word arguments[6] = {(word)address, size,     (word)protection,
-                         (word)flags,   (word)fd, (word)offset};
-    if (!real_mmap.function && flags & MAP_ANONYMOUS)
-        return (void *)with_errno(kernel_call(SYS_mmap, arguments));
-    struct libc_call call = {&real_mmap, {0}};
-    memcpy(call.arguments, arguments, sizeof arguments);
-    return (void *)observe_mmap(&call, size, (word)flags, (word)fd, (word)offset);
-}
-
-EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
 
 // clang-format off
 WRAP(read,            observe_transfer(call, OP_READ, a, b, c, CURRENT_OFFSET))
@@ -183,8 +162,11 @@ WRAP(pwritev2,        observe_vector(call, OP_WRITE, a, b, c, d, e))
 WRAP(pwritev64v2,     observe_vector(call, OP_WRITE, a, b, c, d, e))
 
 WRAP(copy_file_range, observe_copy(call, a, b, c, d, e))
-WRAP(splice,          observe_copy(call, a, b, c, d, e))
+WRAP(splice,          observe_splice(call, a, b, c, d, e))
 WRAP_64(sendfile,     observe_copy(call, b, c, a, 0, d))
+
+WRAP(eventfd_read,    use_event(call, OP_READ))
+WRAP(eventfd_write,   use_event(call, OP_WRITE))
 
 WRAP_64(lseek,        observe_seek(call, a))
 WRAP(__lseek,         observe_seek(call, a))

@@ -1,9 +1,11 @@
 /* The calls that make and close descriptors. */
 #include "base/os/rawio.h"
+#include "probe/posix/locks.h"
 #include "probe/posix/posix.h"
 #include "probe/storage/layouts.h"
 #include "probe/storage/paths.h"
 #include "probe/storage/working_folder.h"
+#include "storage/record/pattern.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -26,21 +28,15 @@ struct io_file *file_of_call(word folder, word path, const struct op *op)
                                                  : descriptor_of((int)folder)->file;
 }
 
-/* Such a path says nothing of the file: /dev/stdout, /proc/self/fd/3. */
-static bool names_a_descriptor(const char *path)
-{
-    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-           (strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fd/"));
-}
-
 struct io_file *file_opened(int fd, word folder, word path, int flags, const struct op *op)
 {
     if (op->error)
         return file_of_call(folder, path, op);
     bool asks_kernel =
-        !path || (flags & O_TMPFILE) == O_TMPFILE || names_a_descriptor((const char *)path);
+        !path || (flags & O_TMPFILE) == O_TMPFILE || path_names_descriptor((const char *)path);
     struct io_file *file = asks_kernel ? file_behind(fd) : file_of_call(folder, path, op);
-    file = file ? file : &excluded_file;
+    file = file ? file_examine(file, fd) : &excluded_file;
+    file_meter_left_out(file, LEFT_OUT_OPENS, 1);
     descriptor_opened(fd, file, flags);
     return file;
 }
@@ -64,6 +60,17 @@ static long open_folder(const struct libc_call *call, word path)
     int fd = folder ? dirfd(folder) : -1;
     log_on(fd, file_opened(fd, AT_FDCWD, path, O_RDONLY, &op), &op);
     return (long)folder;
+}
+
+long observe_open_how(const struct libc_call *call, word folder, word path, word how)
+{
+    struct op op = {.kind = OP_OPEN};
+    long fd = invoke_timed(call, &op);
+    const uint64_t *flags_and_mode = (const uint64_t *)how;
+    op.offset = fd < 0 ? 0 : flags_and_mode[0];
+    op.length = fd < 0 ? 0 : flags_and_mode[1];
+    log_on(fd, file_opened((int)fd, folder, path, (int)op.offset, &op), &op);
+    return fd;
 }
 
 long observe_close(const struct libc_call *call, word fd)
@@ -146,6 +153,8 @@ long observe_fcntl(const struct libc_call *call, word fd, word command, word arg
 {
     if ((int)command == F_DUPFD || (int)command == F_DUPFD_CLOEXEC)
         return observe_dup(call, fd, -1);
+    if (is_about_locks((int)command))
+        return observe_record_lock(call, fd, (int)command, argument);
     long result = invoke_int(call);
     const struct descriptor *descriptor = (int)command == F_SETFL ? descriptor_of((int)fd) : NULL;
     if (descriptor && descriptor->appends != ((argument & O_APPEND) != 0))
@@ -165,6 +174,14 @@ static long replace_standard_descriptors(const struct libc_call *call)
 static long close_folder(const struct libc_call *call, word folder)
 {
     return folder ? observe_close(call, dirfd((DIR *)folder)) : invoke_int(call);
+}
+
+VERSION_OF(openat2, "GLIBC_2.43");
+EXPORT int wrap_openat2(word folder, word path, word how, word size)
+{
+    static struct real real = {.name = "openat2"};
+    return (int)observe_open_how(&(struct libc_call){&real, {folder, path, how, size}}, folder,
+                                 path, how);
 }
 
 // clang-format off

@@ -42,32 +42,31 @@ long observe_link(const struct libc_call *call, word from_folder, word from, wor
     return result;
 }
 
-long observe_rename(const struct libc_call *call, word from_folder, word from, word to_folder,
-                    word to)
+void log_rename(struct io_file *source, struct io_file *target, struct op op)
 {
-    struct op op = {.kind = OP_RENAME_FROM};
-    long result = invoke_timed(call, &op);
-    struct io_file *source = file_of_call(from_folder, from, &op);
-    struct io_file *target = op.error ? &excluded_file : file_of_call(to_folder, to, &op);
-    op.flags = source->number && target->number ? OP_IS_HALF : 0;
+    op.flags |= source->number && target->number ? OP_IS_HALF : 0;
     op.length = target->number;
     io_log(source, &op);
     op.kind = OP_RENAME_TO;
     op.length = source->number;
     op.offset = source->node.key;
     io_log(target, &op);
-    return working_folder_changed(result);
+    if (op.flags & OP_IS_HALF && !op.error)
+        catalog_add_fact(
+            (const uint64_t[NAME_WIDTH]){
+                source->number, [RENAME_TIME] = op.end, [RENAME_TARGET] = target->number,
+                [NAME_KIND] = NAMES_RENAME},
+            "", 0);
 }
 
-long observe_ring(const struct libc_call *call)
+long observe_rename(const struct libc_call *call, word from_folder, word from, word to_folder,
+                    word to)
 {
-    static __thread unsigned depth; /* liburing's functions call each other */
-    struct op op = {.kind = OP_OPEN};
-    depth++;
+    struct op op = {.kind = OP_RENAME_FROM};
     long result = invoke_timed(call, &op);
-    if (--depth == 0 && result >= 0)
-        io_log(file_named(RING_NAME), &op);
-    return result;
+    struct io_file *source = file_of_call(from_folder, from, &op);
+    log_rename(source, op.error ? &excluded_file : file_of_call(to_folder, to, &op), op);
+    return working_folder_changed(result);
 }
 
 /* These give their error as their result. */
@@ -97,22 +96,24 @@ static long read_folder(const struct libc_call *call, word folder)
     return entry;
 }
 
-static long make_temporary_folder(const struct libc_call *call, word path)
+/* These give NULL to fail. */
+static long observe_pointer(const struct libc_call *call, enum op_kind kind, word path)
 {
-    struct op op = op_begin(call->real, API_POSIX, OP_MKDIR);
+    struct op op = op_begin(call->real, API_POSIX, kind);
     long result = invoke(call);
     op_end(&op, !result);
     io_log(file_of_call(AT_FDCWD, path, &op), &op);
     return result;
 }
 
-/* libc walks a tree unseen, and calls the program back meanwhile, so the walk is not timed. */
-static long walk_tree(const struct libc_call *call, word path)
+static long inquire(const struct libc_call *call, word folder, word path)
 {
-    struct op op = op_instant(call->real, API_POSIX, OP_LIST);
-    io_log(file_of_call(AT_FDCWD, path, &op), &op);
-    working_folder_distrust();
-    return invoke(call);
+    return observe_path(call, OP_INQUIRE, folder, path, 0);
+}
+
+static long change(const struct libc_call *call, word folder, word path)
+{
+    return observe_path(call, OP_CHANGE, folder, path, 0);
 }
 
 // clang-format off
@@ -132,9 +133,12 @@ WRAP(__fxstatat,             observe_path(call, OP_STAT, b, c, 0))
 WRAP(__fxstatat64,           observe_path(call, OP_STAT, b, c, 0))
 
 WRAP(fsync,                  observe_fd(call, OP_FSYNC, a, 0, 0))
-WRAP(syncfs,                 observe_fd(call, OP_FSYNC, a, 0, 0))
+WRAP(syncfs,                 observe_fd(call, OP_SYNC, a, 0, 0))
 WRAP(fdatasync,              observe_fd(call, OP_FDSYNC, a, 0, 0))
-WRAP(sync_file_range,        observe_fd(call, OP_FDSYNC, a, b, c))
+WRAP(sync_file_range,        observe_fd(call, OP_SYNC, a, b, c))
+
+WRAP_64(posix_fadvise,       observe_numbered(call, OP_ADVISE, (int)a, b, c))
+WRAP(readahead,              observe_fd(call, OP_ADVISE, a, b, c))
 
 WRAP_64(truncate,            observe_path(call, OP_TRUNCATE, AT_FDCWD, a, b))
 WRAP_64(ftruncate,           observe_fd(call, OP_TRUNCATE, a, 0, b))
@@ -154,7 +158,7 @@ WRAP(remove,                 observe_path(call, OP_REMOVE, AT_FDCWD, a, 0))
 WRAP(rmdir,                  observe_path(call, OP_REMOVE, AT_FDCWD, a, 0))
 WRAP(mkdir,                  observe_path(call, OP_MKDIR, AT_FDCWD, a, 0))
 WRAP(mkdirat,                observe_path(call, OP_MKDIR, a, b, 0))
-WRAP(mkdtemp,                make_temporary_folder(call, a))
+WRAP(mkdtemp,                observe_pointer(call, OP_MKDIR, a))
 
 WRAP_64(readdir,             read_folder(call, a))
 WRAP(readdir_r,              observe_numbered(call, OP_LIST, dirfd((DIR *)a), 0, 0))
@@ -163,12 +167,52 @@ WRAP(getdents64,             observe_fd(call, OP_LIST, a, 0, 0))
 WRAP_64(getdirentries,       observe_fd(call, OP_LIST, a, 0, 0))
 WRAP_64(scandir,             observe_path(call, OP_LIST, AT_FDCWD, a, 0))
 WRAP_64(scandirat,           observe_path(call, OP_LIST, a, b, 0))
-WRAP_64(ftw,                 walk_tree(call, a))
-WRAP_64(nftw,                walk_tree(call, a))
 
-/* liburing reaches the kernel without libc. */
-WRAP(io_uring_setup,             observe_ring(call))
-WRAP(io_uring_queue_init,        observe_ring(call))
-WRAP(io_uring_queue_init_params, observe_ring(call))
-WRAP(io_uring_queue_init_mem,    observe_ring(call))
+WRAP(access,                 inquire(call, AT_FDCWD, a))
+WRAP(eaccess,                inquire(call, AT_FDCWD, a))
+WRAP(euidaccess,             inquire(call, AT_FDCWD, a))
+WRAP(readlink,               inquire(call, AT_FDCWD, a))
+WRAP(__readlink_chk,         inquire(call, AT_FDCWD, a))
+WRAP(getxattr,               inquire(call, AT_FDCWD, a))
+WRAP(lgetxattr,              inquire(call, AT_FDCWD, a))
+WRAP(listxattr,              inquire(call, AT_FDCWD, a))
+WRAP(llistxattr,             inquire(call, AT_FDCWD, a))
+WRAP_64(statfs,              inquire(call, AT_FDCWD, a))
+WRAP_64(statvfs,             inquire(call, AT_FDCWD, a))
+WRAP(faccessat,              inquire(call, a, b))
+WRAP(readlinkat,             inquire(call, a, b))
+WRAP(__readlinkat_chk,       inquire(call, a, b))
+WRAP(fgetxattr,              observe_fd(call, OP_INQUIRE, a, 0, 0))
+WRAP(flistxattr,             observe_fd(call, OP_INQUIRE, a, 0, 0))
+WRAP_64(fstatfs,             observe_fd(call, OP_INQUIRE, a, 0, 0))
+WRAP_64(fstatvfs,            observe_fd(call, OP_INQUIRE, a, 0, 0))
+WRAP(realpath,               observe_pointer(call, OP_INQUIRE, a))
+WRAP(__realpath_chk,         observe_pointer(call, OP_INQUIRE, a))
+WRAP(canonicalize_file_name, observe_pointer(call, OP_INQUIRE, a))
+
+WRAP(chmod,                  change(call, AT_FDCWD, a))
+WRAP(lchmod,                 change(call, AT_FDCWD, a))
+WRAP(chown,                  change(call, AT_FDCWD, a))
+WRAP(lchown,                 change(call, AT_FDCWD, a))
+WRAP(utime,                  change(call, AT_FDCWD, a))
+WRAP(utimes,                 change(call, AT_FDCWD, a))
+WRAP(lutimes,                change(call, AT_FDCWD, a))
+WRAP(setxattr,               change(call, AT_FDCWD, a))
+WRAP(lsetxattr,              change(call, AT_FDCWD, a))
+WRAP(removexattr,            change(call, AT_FDCWD, a))
+WRAP(lremovexattr,           change(call, AT_FDCWD, a))
+WRAP(mknod,                  change(call, AT_FDCWD, a))
+WRAP(mkfifo,                 change(call, AT_FDCWD, a))
+WRAP(fchmodat,               change(call, a, b))
+WRAP(fchownat,               change(call, a, b))
+WRAP(utimensat,              change(call, a, b))
+WRAP(futimesat,              change(call, a, b))
+WRAP(mknodat,                change(call, a, b))
+WRAP(mkfifoat,               change(call, a, b))
+WRAP(fchmod,                 observe_fd(call, OP_CHANGE, a, 0, 0))
+WRAP(fchown,                 observe_fd(call, OP_CHANGE, a, 0, 0))
+WRAP(futimens,               observe_fd(call, OP_CHANGE, a, 0, 0))
+WRAP(futimes,                observe_fd(call, OP_CHANGE, a, 0, 0))
+WRAP(fsetxattr,              observe_fd(call, OP_CHANGE, a, 0, 0))
+WRAP(fremovexattr,           observe_fd(call, OP_CHANGE, a, 0, 0))
 // clang-format on

@@ -9,17 +9,10 @@ enum {
     SYMBOLIC = -1,
 };
 
-static inline uint16_t alignment_flags(const struct io_file *file, uint64_t offset, word address)
-{
-    uint32_t block = file->block_size;
-    bool is_off_block = block && (block & (block - 1) ? offset % block : offset & (block - 1));
-    return (is_off_block ? OP_IS_OFF_BLOCK : 0) | (address % MEMORY_ALIGNMENT ? OP_IS_OFF_WORD : 0);
-}
-
 /* Logs a read or write whose offset and length are set. */
 static inline void log_transfer(struct io_file *file, struct op *op, word address)
 {
-    op->flags |= alignment_flags(file, op->offset, address);
+    op->flags |= alignment_flags(file->block_size, op->offset, address);
     io_log(file, op);
 }
 
@@ -36,6 +29,7 @@ struct io_file *file_of_call(word folder, word path, const struct op *op);
 struct io_file *file_opened(int fd, word folder, word path, int flags, const struct op *op);
 
 long observe_open(const struct libc_call *call, word folder, word path, word flags, word mode);
+long observe_open_how(const struct libc_call *call, word folder, word path, word how);
 long observe_close(const struct libc_call *call, word fd);
 long observe_close_range(const struct libc_call *call, word first, word last, word flags);
 /* `target` is -1 where the kernel chooses. */
@@ -49,8 +43,10 @@ long observe_vector(const struct libc_call *call, enum op_kind kind, word fd, wo
 /* Each offset is the address of one, or 0. */
 long observe_copy(const struct libc_call *call, word from, word from_offset, word to,
                   word to_offset, word size);
+/* The kernel does not count the bytes of a splice. */
+long observe_splice(const struct libc_call *call, word from, word from_offset, word to,
+                    word to_offset, word size);
 long observe_seek(const struct libc_call *call, word fd);
-long observe_mmap(const struct libc_call *call, word size, word flags, word fd, word offset);
 
 long observe_fd(const struct libc_call *call, enum op_kind kind, word fd, word offset, word length);
 /* An empty path stands for the descriptor itself. */
@@ -61,4 +57,5 @@ long observe_rename(const struct libc_call *call, word from_folder, word from, w
 /* `from_folder` is SYMBOLIC for the text of a symbolic link. */
 long observe_link(const struct libc_call *call, word from_folder, word from, word to_folder,
                   word to);
-long observe_ring(const struct libc_call *call);
+/* `op` is of the kind OP_RENAME_FROM. */
+void log_rename(struct io_file *source, struct io_file *target, struct op op);

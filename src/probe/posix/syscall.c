@@ -3,26 +3,17 @@
 #include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/posix/async.h"
+#include "probe/posix/locks.h"
+#include "probe/posix/mappings.h"
 #include "probe/posix/posix.h"
+#include "probe/posix/rings.h"
 #include "probe/storage/working_folder.h"
-
-#include <linux/openat2.h>
 
 static struct real real_syscall = {.name = "syscall"};
 
 __attribute__((constructor)) static void find_syscall(void)
 {
     real_function(&real_syscall);
-}
-
-static long open_how(const struct libc_call *call, word folder, word path, word how)
-{
-    struct op op = {.kind = OP_OPEN};
-    long fd = invoke_timed(call, &op);
-    op.offset = fd < 0 ? 0 : ((const struct open_how *)how)->flags;
-    op.length = fd < 0 ? 0 : ((const struct open_how *)how)->mode;
-    log_on(fd, file_opened((int)fd, folder, path, (int)op.offset, &op), &op);
-    return fd;
 }
 
 EXPORT long wrap_syscall(word number, word a, word b, word c, word d, word e,
@@ -38,7 +29,7 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     switch ((int)number) {
     // clang-format off
     case SYS_openat:          return observe_open(call, a, b, c, d);
-    case SYS_openat2:         return open_how(call, a, b, c);
+    case SYS_openat2:         return observe_open_how(call, a, b, c);
     case SYS_close:           return observe_close(call, a);
     case SYS_close_range:     return observe_close_range(call, a, b, c);
     case SYS_dup:             return observe_dup(call, a, -1);
@@ -54,11 +45,31 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_pwritev:         return observe_vector(call, OP_WRITE, a, b, c, d, 0);
     case SYS_preadv2:         return observe_vector(call, OP_READ, a, b, c, d, f);
     case SYS_pwritev2:        return observe_vector(call, OP_WRITE, a, b, c, d, f);
-    case SYS_splice:
+    case SYS_splice:          return observe_splice(call, a, b, c, d, e);
     case SYS_copy_file_range: return observe_copy(call, a, b, c, d, e);
     case SYS_sendfile:        return observe_copy(call, b, c, a, 0, d);
     case SYS_lseek:           return observe_seek(call, a);
-    case SYS_mmap:            return observe_mmap(call, b, d, e, f);
+    case SYS_mmap:            return observe_mmap(call, call->arguments + 1);
+    case SYS_munmap:          return observe_munmap(call, call->arguments + 1);
+    case SYS_mremap:          return observe_mremap(call, call->arguments + 1);
+    case SYS_madvise:         return observe_madvise(call, call->arguments + 1);
+    case SYS_msync:           return observe_msync(call, call->arguments + 1);
+    case SYS_flock:           return observe_flock(call, a, b);
+    case SYS_syncfs:          return observe_fd(call, OP_SYNC, a, 0, 0);
+    case SYS_sync_file_range: return observe_fd(call, OP_SYNC, a, b, c);
+    case SYS_fadvise64:
+    case SYS_readahead:       return observe_fd(call, OP_ADVISE, a, b, c);
+    case SYS_faccessat:
+    case SYS_faccessat2:
+    case SYS_readlinkat:      return observe_path(call, OP_INQUIRE, a, b, 0);
+    case SYS_getxattr:
+    case SYS_lgetxattr:
+    case SYS_statfs:          return observe_path(call, OP_INQUIRE, AT_FDCWD, a, 0);
+    case SYS_fchmodat:
+    case SYS_fchownat:
+    case SYS_utimensat:       return observe_path(call, OP_CHANGE, a, b, 0);
+    case SYS_mkdirat:         return observe_path(call, OP_MKDIR, a, b, 0);
+    case SYS_linkat:          return observe_link(call, a, b, c, d);
     case SYS_newfstatat:
     case SYS_statx:           return observe_path(call, OP_STAT, a, b, 0);
     case SYS_fstat:           return observe_fd(call, OP_STAT, a, 0, 0);
@@ -73,7 +84,9 @@ long wrap_syscall(word number, word a, word b, word c, word d, word e, word f)
     case SYS_io_submit:       return observe_kernel_submit(call, b, c);
     case SYS_io_getevents:
     case SYS_io_pgetevents:   return observe_kernel_events(call, d);
-    case SYS_io_uring_setup:  return observe_ring(call);
+    case SYS_io_uring_setup:  return observe_ring_setup(call, b);
+    case SYS_io_uring_enter:  return observe_ring_enter(call, a, d);
+    case SYS_io_uring_register: return observe_ring_register(call, a, b, c, d);
     case SYS_chdir:
     case SYS_fchdir:
     case SYS_chroot:

@@ -11,6 +11,9 @@ enum call_traits {
     UNLOCKED = 1 << 0,
     FOR_MACRO = 1 << 1, /* libc's help for an inlined getc or putc: no call of the program's own */
     FAILS_IF_NONZERO = 1 << 2,
+    /* It gives a number of items, whose size is its second argument, or its third. */
+    ITEMS = 1 << 3,
+    ITEMS_CHECKED = 1 << 4,
 };
 
 enum {
@@ -49,6 +52,18 @@ static inline bool goes_untimed(struct stream_state *state)
     return false;
 }
 
+/* A library after the probe has served the call itself, as DAOS's libioil does. It keeps its own
+ * position, which its seeks change unseen. */
+static void take_bypassed_bytes(struct stream_state *state, uint64_t bytes, struct op *op)
+{
+    op->end = ticks_now();
+    op->offset = state->bypassed;
+    op->length = bytes;
+    op->flags = OP_IS_APPROXIMATE;
+    state->bypassed += bytes;
+    state->burst = (struct burst){0};
+}
+
 __attribute__((always_inline)) static inline long
 use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state *state,
            struct io_file *file, enum call_traits traits)
@@ -74,6 +89,9 @@ use_locked(const struct libc_call *call, enum op_kind kind, struct stream_state 
         (traits & FOR_MACRO ? OP_IS_INLINE : 0) | (is_untimed && !has_duration ? OP_IS_UNTIMED : 0);
     op.handle = handle_of_fd(stream->_fileno);
     stream_leave(state, &op);
+    if (traits & (ITEMS | ITEMS_CHECKED) && result > 0 && !op.length && !op.error &&
+        stream->_mode <= 0)
+        take_bypassed_bytes(state, (uint64_t)result * call->arguments[traits & ITEMS ? 1 : 2], &op);
     if (op.error && op.length) { /* it got that far first */
         log_part_before_failure(file, op);
         op.length = 0;
@@ -128,7 +146,7 @@ static long print_to_fd(const struct libc_call *call, word fd)
     op.length = result < 0 ? 0 : (uint64_t)result;
     movement_end(&movement, &op);
     log_transfer(file, &op, 0);
-    return result;
+    return file_meter(file, OP_WRITE, result);
 }
 
 #define IN ((word)stdin)
@@ -162,10 +180,10 @@ static long print_to_fd(const struct libc_call *call, word fd)
     }
 
 // clang-format off
-WRAP(fread,                 get(call, d, LOCKS))
-WRAP(fread_unlocked,        get(call, d, UNLOCKED))
-WRAP(__fread_chk,           get(call, e, LOCKS))
-WRAP(__fread_unlocked_chk,  get(call, e, UNLOCKED))
+WRAP(fread,                 get(call, d, ITEMS))
+WRAP(fread_unlocked,        get(call, d, ITEMS | UNLOCKED))
+WRAP(__fread_chk,           get(call, e, ITEMS_CHECKED))
+WRAP(__fread_unlocked_chk,  get(call, e, ITEMS_CHECKED | UNLOCKED))
 WRAP(fgets,                 get(call, c, LOCKS))
 WRAP(fgets_unlocked,        get(call, c, UNLOCKED))
 WRAP(__fgets_chk,           get(call, d, LOCKS))
@@ -196,8 +214,8 @@ WRAP(fgetws_unlocked,       get(call, c, UNLOCKED))
 WRAP(__fgetws_chk,          get(call, d, LOCKS))
 WRAP(__fgetws_unlocked_chk, get(call, d, UNLOCKED))
 
-WRAP(fwrite,                put(call, d, LOCKS))
-WRAP(fwrite_unlocked,       put(call, d, UNLOCKED))
+WRAP(fwrite,                put(call, d, ITEMS))
+WRAP(fwrite_unlocked,       put(call, d, ITEMS | UNLOCKED))
 WRAP(fputs,                 put(call, b, LOCKS))
 WRAP(fputs_unlocked,        put(call, b, UNLOCKED))
 WRAP(puts,                  put(call, OUT, LOCKS))

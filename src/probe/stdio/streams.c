@@ -94,6 +94,7 @@ void log_part_before_failure(struct io_file *file, struct op op)
 static void leave_hook(struct stream_state *state, struct io_file *file, struct op *op,
                        const struct movement *movement, ssize_t moved)
 {
+    meter_seen(op->kind, moved);
     uint64_t offset = movement_leave(movement, moved > 0 ? (uint64_t)moved : 0);
     if (moved > 0) {
         state->kernel_offset += (uint64_t)moved;
@@ -112,13 +113,22 @@ static void leave_hook(struct stream_state *state, struct io_file *file, struct 
     io_log(file, op);
 }
 
+/* What libc reads for itself is no file of the program's, recorded or left out. */
+static ssize_t meter_unrecorded(const FILE *stream, enum op_kind way, ssize_t moved)
+{
+    return streams_are_ignored ? moved
+           : descriptor_is_known(stream->_fileno)
+               ? file_meter(descriptor_of(stream->_fileno)->file, way, moved)
+               : meter_seen(way, moved);
+}
+
 static ssize_t hook_read(FILE *stream, void *buffer, ssize_t size)
 {
     struct io_file *file;
     struct movement movement;
     struct stream_state *state = enter_hook(stream, &file, &movement);
     if (!state)
-        return _IO_file_read(stream, buffer, size);
+        return meter_unrecorded(stream, OP_READ, _IO_file_read(stream, buffer, size));
     struct op op = op_begin(NULL, API_STDIO, OP_READ);
     ssize_t moved = _IO_file_read(stream, buffer, size);
     op_end(&op, moved < 0);
@@ -132,7 +142,7 @@ static ssize_t hook_write(FILE *stream, const void *buffer, ssize_t size)
     struct movement movement;
     struct stream_state *state = enter_hook(stream, &file, &movement);
     if (!state)
-        return _IO_file_write(stream, buffer, size);
+        return meter_unrecorded(stream, OP_WRITE, _IO_file_write(stream, buffer, size));
     /* A forked child writes again what its parent had in the buffer. */
     if (state->epoch && state->epoch != probe_epoch())
         state->reported = state->kernel_offset;
@@ -178,12 +188,13 @@ static int find_read_only_data(struct dl_phdr_info *library, size_t size, void *
     return 0;
 }
 
-static bool hook_table(void *table[JUMP_SLOTS])
+static void *const replacements[][2] = {{(void *)_IO_file_read, (void *)hook_read},
+                                        {(void *)_IO_file_write, (void *)hook_write},
+                                        {(void *)_IO_file_seek, (void *)hook_seek},
+                                        {(void *)_IO_file_close, (void *)hook_close}};
+
+static size_t hook_table(void *table[JUMP_SLOTS])
 {
-    void *const replacements[][2] = {{(void *)_IO_file_read, (void *)hook_read},
-                                     {(void *)_IO_file_write, (void *)hook_write},
-                                     {(void *)_IO_file_seek, (void *)hook_seek},
-                                     {(void *)_IO_file_close, (void *)hook_close}};
     size_t replaced = 0;
     for (size_t slot = 0; slot < JUMP_SLOTS; slot++) {
         for (size_t i = 0; i < COUNT_OF(replacements); i++) {
@@ -191,22 +202,30 @@ static bool hook_table(void *table[JUMP_SLOTS])
             table[slot] = table[slot] == replacements[i][0] ? replacements[i][1] : table[slot];
         }
     }
-    return replaced == COUNT_OF(replacements);
+    return replaced;
 }
 
-/* The two lie close together, in one section of libc. */
-static bool hook_tables(void)
+/* They lie close together, in one section of libc. Gives the number of functions replaced. */
+static size_t hook_tables(void **first, void **second)
 {
-    word narrow = (word)_IO_file_jumps, wide = (word)_IO_wfile_jumps;
-    word start = min_u64(narrow, wide) & -(word)getpagesize(),
-         size = max_u64(narrow, wide) + sizeof _IO_file_jumps - start;
-    bool is_protected = dl_iterate_phdr(find_read_only_data, _IO_file_jumps);
+    word start = min_u64((word)first, (word)second) & -(word)getpagesize(),
+         size = max_u64((word)first, (word)second) + sizeof _IO_file_jumps - start;
+    bool is_protected = dl_iterate_phdr(find_read_only_data, first);
     if (KERNEL(mprotect, start, size, PROT_READ | PROT_WRITE) != 0)
-        return false;
-    bool is_done = hook_table(_IO_file_jumps) && hook_table(_IO_wfile_jumps);
+        return 0;
+    size_t replaced = hook_table(first) + hook_table(second);
     if (is_protected)
         KERNEL(mprotect, start, size, PROT_READ);
-    return is_done;
+    return replaced;
+}
+
+/* A stream's table is named right after its FILE. */
+void streams_hook_kind_of(const FILE *stream)
+{
+    static atomic_bool has_tried;
+    void **table = *(void **const *)(stream + 1);
+    if (are_hooked && !atomic_exchange(&has_tried, true))
+        hook_tables(table, table);
 }
 
 /* Another library's constructor may use a stream before ours has run. */
@@ -215,7 +234,7 @@ __attribute__((constructor)) static void hook_streams(void)
     static atomic_bool has_tried;
     if (has_tried || !probe_settings() || atomic_exchange(&has_tried, true))
         return;
-    are_hooked = hook_tables();
+    are_hooked = hook_tables(_IO_file_jumps, _IO_wfile_jumps) == 2 * COUNT_OF(replacements);
     if (!are_hooked)
         probe_state_gap("this libc's streams could not be followed, so stdio's bytes are missing");
 }

@@ -22,6 +22,7 @@ struct stream_state {
     struct trie_node node; /* its key is the FILE's address */
     uint64_t kernel_offset;
     uint64_t reported;           /* the position up to which bytes have been logged */
+    uint64_t bypassed;           /* by another library, which moves no FILE */
     uint16_t error;              /* of a system call within the running call */
     uint32_t epoch;              /* of the process that logged the bytes in the buffer */
     atomic_bool is_the_programs; /* rather than one that libc uses for itself */
@@ -39,6 +40,8 @@ extern struct stream_state *_Atomic recent_streams[RECENT_STREAMS];
 extern __thread bool streams_are_ignored;
 
 struct stream_state *stream_look_up(FILE *stream, struct io_file **file);
+/* Once: for the streams of popen, whose bytes must be metered. */
+void streams_hook_kind_of(const FILE *stream);
 void stream_forget(FILE *stream);
 void stream_log_inline_bytes(struct stream_state *state, struct io_file *file);
 void stream_start_buffer(struct stream_state *state);

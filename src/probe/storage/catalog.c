@@ -78,9 +78,9 @@ bool catalog_announce(struct spool *spool, struct io_file *file, struct error *e
         return true;
     /* This is set first, so that what another thread learns meanwhile is announced again. */
     file->announced_in = catalog.epoch;
-    if (file->object ? announce_object(file, error)
-                     : add_name((const uint64_t[NAME_WIDTH]){file->number, file->block_size},
-                                file->name, error))
+    uint64_t fields[NAME_WIDTH];
+    file_describe(file, fields);
+    if (file->object ? announce_object(file, error) : add_name(fields, file->name, error))
         return true;
     file->announced_in = 0;
     return false;
@@ -103,14 +103,14 @@ static bool declare_api(enum io_api number, struct error *error)
 bool catalog_declare(enum io_api api, struct error *error)
 {
     bool ok = catalog.declared.apis >> api & 1 || declare_api(api, error);
-    if (probe_settings()->counts_only) /* only the trace refers to symbols */
-        catalog.declared.last_symbol = UINT16_MAX;
     while (ok && catalog.declared.last_symbol < UINT16_MAX) {
         uint16_t number = catalog.declared.last_symbol + 1;
         struct symbol symbol = symbol_with_number(number);
         if (!symbol.text)
             break;
-        ok = add_name((const uint64_t[NAME_WIDTH]){number, [NAME_KIND] = symbol.kind}, symbol.text,
+        /* Only the trace refers to the others. */
+        ok = (probe_settings()->counts_only && symbol.kind != NAMES_VOLUME) ||
+             add_name((const uint64_t[NAME_WIDTH]){number, [NAME_KIND] = symbol.kind}, symbol.text,
                       error);
         catalog.declared.last_symbol += ok;
     }
@@ -139,6 +139,36 @@ uint32_t catalog_refer_to(struct io_file *file)
         !probe_settings()->counts_only)
         run_on_private_stack(announce_alone, file);
     return file->number;
+}
+
+struct fact {
+    const uint64_t *fields;
+    struct cursor tail;
+};
+
+static void add_fact(void *context)
+{
+    const struct fact *fact = context;
+    struct spool *spool = probe_enter();
+    if (!spool)
+        return;
+    struct error error;
+    uint8_t *tail = probe_epoch() && catalog_begin(spool, &error)
+                        ? reserve_name(fact->fields, fact->tail.left, &error)
+                        : NULL;
+    if (tail) {
+        memcpy(tail, fact->tail.at, fact->tail.left);
+        lane_commit(catalog.names, fact->tail.left);
+    } else if (probe_epoch()) {
+        probe_gap("some last names of files, or hints for MPI, are missing");
+    }
+    probe_leave();
+}
+
+void catalog_add_fact(const uint64_t fields[NAME_WIDTH], const char *tail, size_t size)
+{
+    if (!thread_appenders.is_muted)
+        run_on_private_stack(add_fact, &(struct fact){fields, cursor_over(tail, size)});
 }
 
 bool catalog_drain(struct error *error)

@@ -17,6 +17,8 @@ bool catalog_declare(enum io_api api, struct error *error);
 struct declared catalog_declared(void);
 /* From outside: announces a file that an operation only refers to. Gives its number. */
 uint32_t catalog_refer_to(struct io_file *file);
+/* From outside: adds a row about a file that an operation has been logged on. */
+void catalog_add_fact(const uint64_t fields[NAME_WIDTH], const char *tail, size_t size);
 /* From outside, once something is announced: appends the waiting names to the recording. */
 bool catalog_drain(struct error *error);
 

@@ -51,7 +51,6 @@ struct descriptor *descriptor_look_up(int fd)
 
 void descriptor_opened(int fd, struct io_file *file, int flags)
 {
-    file_examine(file, fd);
     struct descriptor *entry = entry_for(fd, true);
     if (!entry)
         return;

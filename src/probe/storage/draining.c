@@ -1,7 +1,10 @@
 #include "probe/storage/draining.h"
 
+#include "base/os/rawio.h"
+#include "probe/core/arena.h"
 #include "probe/core/pool.h"
 #include "probe/storage/catalog.h"
+#include "probe/storage/files.h"
 #include "probe/storage/ticks.h"
 #include "store/write/spool_copy.h"
 
@@ -17,6 +20,38 @@ static uint8_t *scratch_of(struct drain *drain)
 {
     return (uint8_t *)(drain + 1);
 }
+
+static struct lane *add_lane(struct heap *heap, uint16_t kind, uint8_t width, uint32_t size,
+                             struct error *error)
+{
+    if (!probe_enter()) {
+        error_set(error, "a signal handler's calls could not be counted");
+        return NULL;
+    }
+    struct lane *lane = spool_add_lane(heap->spool, kind, width, size, error);
+    if (lane)
+        lane->is_private = true;
+    probe_leave();
+    return lane;
+}
+
+static void *take_memory(struct heap *heap, size_t size)
+{
+    (void)heap;
+    return arena_take(size);
+}
+
+static void keep_file(void *file, void *heap)
+{
+    heap_keep_file(heap, __atomic_load_n(&((struct io_file *)file)->number, __ATOMIC_RELAXED));
+}
+
+static void keep_live_files(struct heap *heap)
+{
+    files_each(keep_file, heap);
+}
+
+const struct heap_services writers_services = {add_lane, take_memory, keep_live_files};
 
 void set_ring_size(struct appender *appender, uint32_t size)
 {
@@ -36,7 +71,7 @@ static struct drain *take_drain(struct error *error)
 static void give_back_drain(struct drain *drain)
 {
     if (drain && !pool_keep(&drains, drain))
-        munmap(drain, sizeof *drain + spool_scratch_size());
+        raw_unmap(drain, sizeof *drain + spool_scratch_size());
 }
 
 void draining_reserve_memory(void)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "probe/storage/appender.h"
-#include "probe/storage/heap.h"
+#include "storage/record/heap.h"
 
 struct writer {
     struct appender appender;
@@ -15,6 +15,8 @@ struct writer {
     bool has_drained;
     struct heap heap;
 };
+
+extern const struct heap_services writers_services;
 
 void set_ring_size(struct appender *appender, uint32_t size);
 bool make_room_in_ring(struct writer *writer, struct error *error);

@@ -20,6 +20,9 @@ struct io_file {
     _Atomic uint32_t announced_in; /* the epoch of the stream that has its name */
     _Atomic uint32_t named_by;     /* the writer that has it among its own names */
     uint32_t block_size;           /* 0 until it has been open */
+    uint64_t inode, birth;         /* these three likewise */
+    uint16_t volume;               /* a symbol */
+    uint8_t meter;                 /* of one that stands for files that are left out; or 0 */
     bool has_no_offset;            /* a pipe or a terminal */
     bool has_growing_layout;       /* on Lustre, one that writing adds to */
     atomic_int holders;            /* these three are for probe/storage/name_cache.h */
@@ -27,3 +30,14 @@ struct io_file {
     uint32_t capacity;
     char *name;
 };
+
+static inline void file_describe(const struct io_file *file, uint64_t fields[NAME_WIDTH])
+{
+    fields[NAME_NUMBER] = file->number;
+    fields[NAME_BLOCK_SIZE] = file->block_size;
+    fields[NAME_IN_ROOT] = 0;
+    fields[NAME_KIND] = NAMES_FILE;
+    fields[NAME_VOLUME] = file->volume;
+    fields[NAME_INODE] = file->inode;
+    fields[NAME_BIRTH] = file->birth;
+}

@@ -6,8 +6,10 @@
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
+#include "probe/storage/appender.h"
 #include "probe/storage/layouts.h"
-#include "storage/record/op.h"
+#include "probe/storage/symbols.h"
+#include "storage/record/file_status.h"
 #include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
 
@@ -15,7 +17,17 @@
 
 struct io_file excluded_file = {.name = ""}, nameless_file = {.name = ""},
                missed_file = {.name = ""};
-static struct trie objects;
+static struct io_file left_out[] = {
+    [PATH_IS_SYSTEMS] = {.name = "", .meter = METER_SYSTEM},
+    [PATH_IS_EXCLUDED] = {.name = "", .meter = METER_EXCLUDED},
+    [PATH_IS_DEVICE] = {.name = ""},
+};
+static struct trie objects, volumes;
+
+struct volume {
+    struct trie_node node;
+    _Atomic uint16_t symbol;
+};
 
 static bool is_ours(const char *name, const struct settings *settings)
 {
@@ -24,27 +36,31 @@ static bool is_ours(const char *name, const struct settings *settings)
            strncmp(name + folder_length, "device-root/", 12) == 0;
 }
 
-static bool is_wanted(const char *name)
-{
-    const struct settings *settings = probe_settings();
-    if (!settings || is_ours(name, settings))
-        return false;
-    return (!path_matches(name, SYSTEM_FOLDERS) && !path_matches(name, settings->exclude)) ||
-           path_matches(name, settings->include) || strcmp(name, RING_NAME) == 0;
-}
-
-struct io_file *file_named(const char *name)
+static struct io_file *file_classified(const char *name, bool holds_data)
 {
     size_t length = strlen(name);
     uint64_t id = record_id_of(name, length);
     struct io_file *file = name_cache_find(id);
-    if (file)
-        return file;
-    bool is_recorded = is_wanted(name);
+    const struct settings *settings = file ? NULL : probe_settings();
+    if (file || !settings || is_ours(name, settings))
+        return file ?: &excluded_file;
+    enum path_class class = path_classify(name, settings->include, settings->exclude);
+    bool is_recorded = class == PATH_IS_RECORDED || (class == PATH_IS_DEVICE && holds_data);
     debug(DEBUG_FILES, "%s is %s", name, is_recorded ? "recorded" : "left out");
     if (!is_recorded)
-        return &excluded_file;
+        return &left_out[class];
     return name_cache_add(id, name, length) ?: file_for_lack_of_memory();
+}
+
+struct io_file *file_named(const char *name)
+{
+    return file_classified(name, false);
+}
+
+void file_meter_left_out(const struct io_file *file, enum left_out_field field, uint64_t amount)
+{
+    if (file->meter && !thread_appenders.is_muted)
+        meter_add(file->meter + field, amount);
 }
 
 size_t read_kernel_name(int fd, char name[PATH_MAX])
@@ -93,73 +109,81 @@ void files_each(void (*visit)(void *file, void *context), void *context)
     trie_each(&objects, visit, context);
 }
 
-static bool has_offset(mode_t mode)
+/* A name may lead through links, so the real path of one file tells readers where a mount is. */
+static uint16_t volume_of(int fd, uint64_t mount)
 {
-    return S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode);
+    struct volume *volume = trie_get(&volumes, mount, sizeof *volume);
+    char *path = volume && !volume->symbol ? scratch_take() : NULL;
+    size_t length = path ? read_kernel_name(fd, path) : 0;
+    char *kept = length ? arena_take(length + 1) : NULL;
+    if (kept)
+        volume->symbol = symbol_number(NAMES_VOLUME, memcpy(kept, path, length));
+    if (path)
+        scratch_give_back(path);
+    return volume ? volume->symbol : 0;
 }
 
-static void learn(struct io_file *file, mode_t mode, uint32_t block_size)
+static void learn(struct io_file *file, int fd, const struct file_status *status)
 {
     if (!file->number || file->block_size)
         return;
-    file->has_no_offset = !has_offset(mode);
-    file->block_size = block_size;
+    file->has_no_offset = !has_offset(status->mode);
+    file->volume = volume_of(fd, status->mount);
+    file->inode = status->inode;
+    file->birth = status->birth;
+    file->block_size = status->block_size;
     file->announced_in = file->named_by = 0;
 }
 
-/* Asking for the type alone spares a parallel file system the search for the file's size. */
-static bool ask_kind(int fd, struct statx *status)
+static bool holds_data(mode_t mode)
 {
-    long answer = KERNEL(statx, fd, (uintptr_t) "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-                         STATX_TYPE | STATX_NLINK, (uintptr_t)status);
-    struct stat old = {0};
-    if (answer == 0 || answer == -EBADF || KERNEL(fstat, fd, (uintptr_t)&old) != 0)
-        return answer == 0;
-    *status = (struct statx){
-        .stx_mode = old.st_mode, .stx_blksize = old.st_blksize, .stx_nlink = old.st_nlink};
-    return true;
+    return S_ISREG(mode) || S_ISBLK(mode);
 }
 
-void file_examine(struct io_file *file, int fd)
+struct io_file *file_examine(struct io_file *file, int fd)
 {
-    struct statx status = {0};
-    if (!file->number || file->block_size || !ask_kind(fd, &status))
-        return;
-    learn(file, status.stx_mode, status.stx_blksize);
-    if (S_ISREG(status.stx_mode))
-        layout_examine(file, fd, (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor);
+    struct file_status status;
+    bool is_device = file == &left_out[PATH_IS_DEVICE];
+    if (((!file->number || file->block_size) && !is_device) || !file_status_read(fd, "", &status))
+        return file;
+    if (is_device)
+        return (holds_data(status.mode) ? file_behind(fd) : NULL) ?: file;
+    learn(file, fd, &status);
+    if (S_ISREG(status.mode))
+        layout_examine(file, fd, status.device);
+    return file;
 }
 
-static bool can_ask_about(int fd)
+static bool can_ask_about(int fd, bool has_status)
 {
-    return ask_kind(fd, &(struct statx){0})
-               ? KERNEL(readlinkat, AT_FDCWD, (uintptr_t) "", (uintptr_t)(char[1]){0}, 1) != -EPERM
-               : KERNEL(fstat, fd, (uintptr_t) & (struct stat){0}) != -EPERM;
+    return (has_status ? KERNEL(readlinkat, AT_FDCWD, (uintptr_t) "", (uintptr_t)(char[1]){0}, 1)
+                       : KERNEL(fstat, fd, (uintptr_t) & (struct stat){0})) != -EPERM;
 }
 
 struct io_file *file_behind(int fd)
 {
-    struct statx status = {0};
-    if (kernel_filter && !can_ask_about(fd))
+    struct file_status status;
+    bool has_status = file_status_read(fd, "", &status);
+    if (kernel_filter && !can_ask_about(fd, has_status))
         probe_state_gap("a process that had confined itself with seccomp used descriptors that "
                         "could not be looked up; its calls on them are missing");
-    if (!ask_kind(fd, &status))
+    if (!has_status)
         return NULL;
-    if (S_ISSOCK(status.stx_mode))
+    if (S_ISSOCK(status.mode))
         return &nameless_file;
     char *name = scratch_take();
     if (!name)
         return file_for_lack_of_memory();
     size_t length = read_kernel_name(fd, name);
-    if (status.stx_nlink == 0 && length > strlen(DELETED))
+    if (status.is_removed && length > strlen(DELETED))
         name[length - strlen(DELETED)] = 0;
-    struct io_file *file =
-        length && strncmp(name, "/memfd:", 7) != 0 ? file_named(name) : &nameless_file;
+    struct io_file *file = length && strncmp(name, "/memfd:", 7) != 0
+                               ? file_classified(name, holds_data(status.mode))
+                               : &nameless_file;
     scratch_give_back(name);
-    if (!length && S_ISREG(status.stx_mode) &&
+    if (!length && S_ISREG(status.mode) &&
         KERNEL(faccessat, (uintptr_t)AT_FDCWD, (uintptr_t) "/proc/self/fd", F_OK) != 0)
         probe_state_gap("/proc is not mounted, so inherited descriptors could not be followed");
-    learn(file, status.stx_mode, status.stx_blksize);
-    return file->number || file == &missed_file || has_offset(status.stx_mode) ? file
-                                                                               : &nameless_file;
+    learn(file, fd, &status);
+    return file->number || file == &missed_file || has_offset(status.mode) ? file : &nameless_file;
 }

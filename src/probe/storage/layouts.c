@@ -26,9 +26,12 @@ void layout_examine(struct io_file *file, int fd, uint64_t device)
         return;
     int saved_errno = errno;
     /* A library that stands for a file system may serve the attribute. */
+    bool was_muted = thread_appenders.is_muted;
+    thread_appenders.is_muted = true;
     ssize_t size =
         kernel_filter ? RAW(fgetxattr, fd, (uintptr_t)ATTRIBUTE, (uintptr_t)scratch, XATTR_SIZE_MAX)
                       : fgetxattr(fd, ATTRIBUTE, scratch, XATTR_SIZE_MAX);
+    thread_appenders.is_muted = was_muted;
     if (size < 0 && errno == EOPNOTSUPP)
         *remembered = device;
     if (size > 0) {

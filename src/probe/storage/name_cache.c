@@ -99,7 +99,8 @@ static void give_name(struct io_file *file, uint64_t id, const char *name, size_
     atomic_store_explicit(&file->announced_in, 0, memory_order_relaxed);
     atomic_store_explicit(&file->named_by, 0, memory_order_relaxed);
     atomic_store_explicit(&file->node.key, id, memory_order_relaxed);
-    file->block_size = 0;
+    file->block_size = file->volume = 0;
+    file->inode = file->birth = 0;
     file->has_no_offset = file->has_growing_layout = false;
     note_use(file);
 }

@@ -4,14 +4,9 @@
 #include "probe/core/private_stack.h"
 #include "probe/storage/descriptors.h"
 #include "probe/storage/working_folder.h"
+#include "storage/record/pattern.h"
 
 #include <string.h>
-
-#define UNREACHABLE "/(unreachable)"
-
-enum {
-    LONGEST_NAME = 3 * PATH_MAX, /* openat can go deeper; such names share their start */
-};
 
 static char *write_folder(int folder, char *name)
 {
@@ -22,17 +17,16 @@ static char *write_folder(int folder, char *name)
     return length > 0 && name[0] == '/' ? name + length : stpcpy(name, UNREACHABLE);
 }
 
-static void append_components(const char *name, char *end, const char *path)
+struct io_file *file_below(const char *folder, const char *path)
 {
-    end -= end == name + 1;
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if ((size_t)(end - name) + length >= LONGEST_NAME)
-            break;
-        if (length > 1 || (length == 1 && *path != '.'))
-            end = mempcpy(stpcpy(end, "/"), path, length);
-    }
-    stpcpy(end, end == name ? "/" : "");
+    char *name = scratch_take();
+    if (!name)
+        return file_for_lack_of_memory();
+    path_append(name, *path == '/' ? name : stpcpy(name, *folder == '/' ? folder : UNREACHABLE),
+                path);
+    struct io_file *file = file_named(name);
+    scratch_give_back(name);
+    return file;
 }
 
 struct io_file *file_at(int folder, const char *path)
@@ -40,7 +34,7 @@ struct io_file *file_at(int folder, const char *path)
     char *name = scratch_take();
     if (!name)
         return file_for_lack_of_memory();
-    append_components(name, *path == '/' ? name : write_folder(folder, name), path);
+    path_append(name, *path == '/' ? name : write_folder(folder, name), path);
     struct io_file *file = file_named(name);
     scratch_give_back(name);
     return file;

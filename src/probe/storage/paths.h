@@ -5,3 +5,5 @@
 
 /* Makes `path` absolute as Darshan does: "//" and "/./" go, while ".." and links stay. */
 struct io_file *file_at(int folder, const char *path);
+/* The same, from the folder with this path. */
+struct io_file *file_below(const char *folder, const char *path);

@@ -9,6 +9,7 @@
 #include "probe/storage/catalog.h"
 #include "probe/storage/draining.h"
 #include "probe/storage/ticks.h"
+#include "probe/storage/unseen_rings.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -62,7 +63,7 @@ static struct writer *new_writer(struct error *error)
     if (!lane)
         return NULL;
     unused = NULL;
-    heap_begin(&writer->heap, shared.spool, lane);
+    heap_begin(&writer->heap, &writers_services, shared.spool, lane);
     writer->appender.epoch = shared.epoch;
     writer->appender.namer = NEVER;
     writer->appender.journal = journal_in(lane);
@@ -106,7 +107,8 @@ static void give_own_names(struct writer *writer)
 /* A file that several threads use is announced for all. */
 static bool may_name_alone(const struct writer *writer, const struct io_file *file)
 {
-    return writer->names && !file->object && file->named_by < shared.first_namer;
+    return writer->names && !file->object && file->named_by < shared.first_namer &&
+           file->volume <= writer->appender.declared.last_symbol;
 }
 
 /* The flag is set first, so that what another thread learns meanwhile is named again. */
@@ -117,8 +119,9 @@ static bool can_name(const struct writer *writer, struct io_file *file)
     if (!may_name_alone(writer, file))
         return false;
     file->named_by = writer->appender.namer;
-    if (lane_try_adding(writer->names, (const uint64_t[NAME_WIDTH]){file->number, file->block_size},
-                        cursor_over(file->name, strlen(file->name))))
+    uint64_t fields[NAME_WIDTH];
+    file_describe(file, fields);
+    if (lane_try_adding(writer->names, fields, cursor_over(file->name, strlen(file->name))))
         return true;
     file->named_by = 0;
     return false;
@@ -352,6 +355,7 @@ static void release_writers(void *unused)
 {
     (void)unused;
     files_release_threads_own();
+    rings_look_for_unseen();
     struct writer *writers[] = {(struct writer *)thread_appenders.ready,
                                 (struct writer *)thread_appenders.spare};
     thread_appenders.ready = thread_appenders.spare = NULL;

@@ -71,7 +71,8 @@ static void read_version(struct xrt_library *library)
 {
     struct search core = {.name = XRT_CORE_LIBRARY};
     char file[PATH_MAX];
-    if (find_loaded(&core) && realpath(core.path, file))
+    static struct real resolve = {.name = "realpath"}; /* which must not be recorded */
+    if (find_loaded(&core) && real_function(&resolve)((word)core.path, file))
         snprintf(library->version, sizeof library->version, "%.31s", xrt_version_of(file));
 }
 

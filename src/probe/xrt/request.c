@@ -46,7 +46,8 @@ static bool take_file(char path[PATH_MAX], const char *folder, const char *name)
 static bool find_ini(char path[PATH_MAX])
 {
     char own[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
+    if (KERNEL(readlinkat, AT_FDCWD, (uintptr_t) "/proc/self/exe", (uintptr_t)own, sizeof own - 1) >
+        0)
         *basename(own) = 0;
     bool is_free = geteuid() != 0 || !xrt_find("_ZN8xrt_core5utils19is_elevated_processEv");
     return (is_free && (take_file(path, environment_value("XRT_INI_PATH"), "") ||

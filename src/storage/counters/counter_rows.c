@@ -70,7 +70,7 @@ void record_locate(const struct io_job *job, const struct record *record,
         place->mount = container_text(pool, place->container);
         place->type = "N/A";
     } else {
-        const struct mount *mount = io_job_mount_of(job, record->file->name);
+        const struct mount *mount = io_job_mount_of_file(job, record->file);
         place->mount = mount->path;
         place->type = mount->type;
     }

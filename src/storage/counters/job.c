@@ -57,6 +57,12 @@ const struct mount *io_job_mount_of(const struct io_job *job, const char *name)
     return &unknown;
 }
 
+const struct mount *io_job_mount_of_file(const struct io_job *job, const struct job_file *file)
+{
+    return io_job_mount_of(job, file->place && file->name && *file->name == '/' ? file->place
+                                                                                : file->name);
+}
+
 void io_job_group_by_file(const struct io_job *job, struct entries *entries)
 {
     size_t file_count = job->file_count;
@@ -88,6 +94,7 @@ void io_job_free(struct io_job *job)
     free(job->mounts);
     free(job->files);
     free(job->metadata);
+    free(job->hints);
     for (size_t i = 0; i < job->foreign_module_count; i++)
         bytes_free(&job->foreign_modules[i].content);
     free(job->foreign_modules);

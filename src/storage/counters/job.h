@@ -10,8 +10,11 @@
 
 struct job_file {
     uint64_t id;
-    const char *name; /* NULL if the input has none */
-    uint64_t *object; /* OBJECT_FACTS words, for one of DAOS's in a recording */
+    const char *name;      /* NULL if the input has none */
+    uint64_t *object;      /* OBJECT_FACTS words, for one of DAOS's in a recording */
+    const char *place;     /* a real path on its file system, if its name may lead elsewhere */
+    const char *last_name; /* if it was renamed */
+    uint64_t inode_key;    /* the same for all of a file's names; or 0 */
     uint32_t block_size;
     uint32_t position;          /* among the job's files */
     uint32_t reduced_modules;   /* a bit for each under which the ranks gave up their own tallies */
@@ -46,6 +49,12 @@ struct mount {
     const char *path, *type;
 };
 
+/* One of MPI's. Either value may be empty. */
+struct hint {
+    const struct job_file *file;
+    const char *key, *given, *used;
+};
+
 struct metadata {
     const char *key, *value;
 };
@@ -70,7 +79,8 @@ struct io_job {
     double run_time;
     struct metadata *metadata;
     struct mount *mounts; /* the longest paths first */
-    size_t metadata_count, mount_count;
+    struct hint *hints;
+    size_t metadata_count, mount_count, hint_count;
 
     struct job_file **files;
     size_t file_count;
@@ -108,6 +118,7 @@ struct entry *io_job_add_record(struct io_job *job, enum module_id module, struc
 void io_job_add_mount(struct io_job *job, const char *path, const char *type);
 /* The one with the longest path above the file, or one whose texts are "UNKNOWN". */
 const struct mount *io_job_mount_of(const struct io_job *job, const char *name);
+const struct mount *io_job_mount_of_file(const struct io_job *job, const struct job_file *file);
 /* Brings the entries of each file together, keeping their order otherwise. */
 void io_job_group_by_file(const struct io_job *job, struct entries *entries);
 void io_job_free(struct io_job *job);

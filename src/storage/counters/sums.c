@@ -20,8 +20,8 @@ struct sums sums_of_tally(const struct entry *entry)
         [SUM_CALLS] = fields[TALLY_FAILURES] + fields[TALLY_UNFINISHED],
         [SUM_OPENS] = tally_opens(&tally),
         [SUM_STATS] = fields[TALLY_CALLS + OP_STAT],
-        [SUM_META_TIME] = fields[TALLY_META_TIME],
-        [SUM_TIME] = tally_time(&tally) + fields[TALLY_FAILED_TIME],
+        [SUM_META_TIME] = fields[TALLY_META_TIME] + fields[TALLY_OTHER_TIME],
+        [SUM_TIME] = tally_time(&tally) + fields[TALLY_FAILED_TIME] + fields[TALLY_OTHER_TIME],
         [SUM_FAILURES] = fields[TALLY_FAILURES],
         [SUM_MAPPINGS] = fields[TALLY_CALLS + OP_MMAP],
         [SUM_MAPPED_BYTES] = fields[TALLY_MAPPED_BYTES],
@@ -30,8 +30,12 @@ struct sums sums_of_tally(const struct entry *entry)
         [SUM_UNFINISHED] = fields[TALLY_UNFINISHED],
         [SUM_INLINE_BYTES] = fields[TALLY_INLINE_BYTES],
         [SUM_MALFORMED] = !is_whole,
+        [SUM_UNMAPPED_BYTES] = fields[TALLY_UNMAPPED_BYTES],
+        [SUM_MAPPED_IN] = fields[TALLY_MAPPED_IN],
+        [SUM_FETCHED] = fields[TALLY_FETCHED],
+        [SUM_LOCK_WAIT] = fields[TALLY_LOCK_WAIT],
     }};
-    for (size_t kind = 0; kind < TALLY_BYTES; kind++)
+    for (size_t kind = 0; kind < TALLY_OTHER_TIME; kind++)
         sums.of[SUM_CALLS] += fields[TALLY_CALLS + kind];
     for (size_t way = 0; way < DIRECTIONS; way++) {
         sums.of[SUM_TRANSFERS + way] = fields[TALLY_CALLS + way];

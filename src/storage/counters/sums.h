@@ -1,6 +1,7 @@
 /* The few numbers by which files, processes and jobs are compared, under any module. */
 #pragma once
 
+#include "base/range.h"
 #include "storage/counters/records.h"
 
 enum sum_field {
@@ -20,6 +21,10 @@ enum sum_field {
     SUM_LATE,
     SUM_INLINE_BYTES,
     SUM_MALFORMED,
+    SUM_UNMAPPED_BYTES,
+    SUM_MAPPED_IN, /* of those */
+    SUM_FETCHED,
+    SUM_LOCK_WAIT,
     SUM_FIELDS,
 };
 
@@ -42,6 +47,13 @@ static inline void sums_add(struct sums *sums, const struct sums *more)
 {
     for (size_t i = 0; i < SUM_FIELDS; i++)
         sums->of[i] += more->of[i];
+}
+
+/* A mapping that was not measured as it ended counts in full. */
+static inline uint64_t most_mapped_in(const struct sums *sums)
+{
+    return sums->of[SUM_MAPPED_IN] +
+           range_size((struct range){sums->of[SUM_UNMAPPED_BYTES], sums->of[SUM_MAPPED_BYTES]});
 }
 
 /* Of a log, so that no byte counts twice, though one API may work through another. */

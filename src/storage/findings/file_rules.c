@@ -157,15 +157,35 @@ static uint64_t metadata_calls(const struct file_profile *profile)
 {
     uint64_t count = 0;
     for (unsigned kind = OP_OPEN; kind < OP_KIND_COUNT; kind++)
-        if (kind != OP_FSYNC && kind != OP_FDSYNC && kind != OP_FLUSH)
+        if (!is_sync(kind) && kind != OP_LOCK)
             count += field(profile, TALLY_CALLS + kind);
     return count;
+}
+
+static uint64_t metadata_time(const struct file_profile *profile)
+{
+    bool is_locked = field(profile, TALLY_CALLS + OP_LOCK) > 0;
+    return field(profile, TALLY_META_TIME) + (is_locked ? 0 : field(profile, TALLY_OTHER_TIME));
+}
+
+static struct cost weigh_lock_waits(const struct file_profile *profile, enum op_kind way)
+{
+    (void)way;
+    return (struct cost){field(profile, TALLY_LOCK_WAIT) > 0,
+                         .time = (double)field(profile, TALLY_LOCK_WAIT)};
+}
+
+static struct cost weigh_software(const struct file_profile *profile, enum op_kind way)
+{
+    (void)way;
+    return (struct cost){profile->is_software, .time = (double)(usage_time(profile->usage) +
+                                                                field(profile, TALLY_FAILED_TIME))};
 }
 
 static struct cost weigh_metadata(const struct file_profile *profile, enum op_kind way)
 {
     (void)way;
-    return (struct cost){metadata_calls(profile), .time = (double)field(profile, TALLY_META_TIME)};
+    return (struct cost){metadata_calls(profile), .time = (double)metadata_time(profile)};
 }
 
 static struct cost weigh_small_file(const struct file_profile *profile, enum op_kind way)
@@ -180,9 +200,11 @@ static struct cost weigh_small_file(const struct file_profile *profile, enum op_
 
 static struct cost weigh_syncs(const struct file_profile *profile, enum op_kind way)
 {
-    uint64_t count =
-        field(profile, TALLY_CALLS + OP_FSYNC) + field(profile, TALLY_CALLS + OP_FDSYNC);
-    if (count == 0 || field(profile, TALLY_BYTES + way) / count >= MIB)
+    uint64_t count = field(profile, TALLY_CALLS + OP_FSYNC) +
+                     field(profile, TALLY_CALLS + OP_FDSYNC) +
+                     field(profile, TALLY_CALLS + OP_SYNC);
+    if (count == 0 ||
+        (field(profile, TALLY_BYTES + way) + field(profile, TALLY_MAPPED_IN)) / count >= MIB)
         return NO_COST;
     return (struct cost){count, .time = (double)field(profile, TALLY_TIME + way)};
 }
@@ -357,7 +379,22 @@ static char *explain_metadata(const struct file_profile *profile, enum op_kind w
 {
     (void)way;
     return xformat("%s, taking %s", count_text(metadata_calls(profile), "such call").text,
-                   duration_text(field(profile, TALLY_META_TIME)).text);
+                   duration_text(metadata_time(profile)).text);
+}
+
+static char *explain_locks(const struct file_profile *profile, enum op_kind way)
+{
+    (void)way;
+    return xformat("%s blocked, over %s", duration_text(field(profile, TALLY_LOCK_WAIT)).text,
+                   count_text(field(profile, TALLY_CALLS + OP_LOCK), "lock call").text);
+}
+
+static char *explain_software(const struct file_profile *profile, enum op_kind way)
+{
+    return xformat(
+        "%s read by %s, in %s", size_text(field(profile, TALLY_BYTES + way)).text,
+        count_text(profile->usage->rank_count, "process").text,
+        duration_text(usage_time(profile->usage) + field(profile, TALLY_FAILED_TIME)).text);
 }
 
 static char *explain_failures(const struct file_profile *profile, enum op_kind way)
@@ -474,5 +511,12 @@ const struct file_rule file_rules[FILE_RULE_COUNT] = {
     {"wide-stripes", POSIX, weigh_wide_stripes, OP_READ, 100,
      "small file", "striped over many Lustre targets", explain_stripes,
      "Give their folder one stripe, or a progressive layout: `lfs setstripe -E 64M -c 1 -E -1 -c 16`."},
+    {"lock-wait", POSIX, weigh_lock_waits, OP_READ, 1,
+     "file", "whose lock was waited for", explain_locks,
+     "Hold the lock for less long, lock only the range that is used, or give each process a file of its own."},
+    [SOFTWARE_RULE] =
+    {"software-loading", POSIX | STDIO, weigh_software, OP_READ, 100,
+     "module or library file", "looked for or loaded", explain_software,
+     "Keep the environment on a local disk or in one image, and shorten its search paths."},
 };
 // clang-format on

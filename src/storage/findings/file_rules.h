@@ -12,6 +12,7 @@ struct file_profile {
     uint64_t mpiio_bytes[DIRECTIONS];
     bool is_shared;  /* by several ranks of a parallel job */
     double io_share; /* of the job's time */
+    bool is_software;
 };
 
 /* A rule's verdict on one file. Zeroed is none. */
@@ -38,7 +39,8 @@ struct file_rule {
 };
 
 enum {
-    FILE_RULE_COUNT = 26,
+    SOFTWARE_RULE = 27, /* the only one for software */
+    FILE_RULE_COUNT,
 };
 
 extern const struct file_rule file_rules[FILE_RULE_COUNT];

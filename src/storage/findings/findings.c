@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "storage/counters/objects.h"
+#include "storage/counters/software.h"
 #include "storage/findings/file_rules.h"
 
 #include <stdlib.h>
@@ -86,8 +87,10 @@ static void examine(const struct file_usage *usage, void *context)
                                    facts->modules >> MODULE_MPIIO & 1,
                                    {facts->mpiio_bytes[OP_READ], facts->mpiio_bytes[OP_WRITE]},
                                    job->is_parallel && usage->rank_count > 1,
-                                   work->io_share};
-    for (size_t i = 0; i < FILE_RULE_COUNT; i++) {
+                                   work->io_share,
+                                   usage->module->id != MODULE_MPIIO &&
+                                       is_software(usage->file->name ?: "")};
+    for (size_t i = profile.is_software ? SOFTWARE_RULE : 0; i < FILE_RULE_COUNT; i++) {
         const struct file_rule *rule = &file_rules[i];
         if (!(rule->modules >> usage->module->id & 1))
             continue;
@@ -151,6 +154,28 @@ static void judge_files(const struct job_analysis *analysis, double io_time)
     free(work.facts);
 }
 
+static void judge_faults(const struct job_analysis *analysis)
+{
+    enum {
+        LEAST_FAULTS = 1000
+    };
+    const struct unobserved *faults = &analysis->survey->latest_unobserved;
+    const struct sums *mapped = &analysis->survey->latest.mapped;
+    if (faults->major_faults < LEAST_FAULTS || !mapped->of[SUM_FETCHED])
+        return;
+    job_analysis_submit(
+        analysis,
+        (struct io_case){
+            "page-faults", "major page fault", "while files were mapped",
+            "Read the data with large reads, or ask for it ahead with madvise(MADV_WILLNEED).",
+            faults->major_faults, .cost = (double)faults->fault_time / analysis->width,
+            .subject = xformat("%s", count_text(mapped->of[SUM_MAPPINGS], "mapping").text),
+            .evidence = xformat("%s fetched, and at most %s blocked; `weft dump files --sort "
+                                "fetched_bytes` names the files",
+                                size_text(mapped->of[SUM_FETCHED]).text,
+                                duration_text(faults->fault_time).text)});
+}
+
 void io_findings_add(struct io_findings *findings, struct io_job *job,
                      const struct io_survey *survey)
 {
@@ -170,6 +195,7 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
         judge_ranks(&analysis);
     }
     judge_loaders(&analysis);
+    judge_faults(&analysis);
 }
 
 static char *word_case(const struct io_case *found, bool is_in_set)

@@ -4,13 +4,15 @@
 #include "base/os/clock.h"
 #include "base/range.h"
 #include "launch/process/origin.h"
+#include "launch/read/rank_set.h"
 #include "storage/counters/heat_map.h"
 #include "storage/counters/objects.h"
 #include "storage/counters/sums.h"
+#include "storage/read/file_facts.h"
+#include "storage/read/left_out.h"
 #include "storage/read/refold.h"
 #include "storage/read/rejoin.h"
 #include "storage/record/journal.h"
-#include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
@@ -50,6 +52,7 @@ static bool take_name(struct reading *reading, const uint64_t *fields, struct cu
     struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
                                              (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
+    file_facts_take_identity(file, reading->stream, fields);
     struct job_file **slot = capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]);
     uint32_t stream = 1 + (uint32_t)(reading->stream - reading->job->capture->streams);
     file->is_renumbered |= file->named_by == stream && *slot != file;
@@ -115,6 +118,22 @@ static bool take_share(struct reading *reading, struct cursor packed)
     return !sums.of[SUM_MALFORMED];
 }
 
+static bool take_mover(struct reading *reading, uint64_t number, struct cursor row)
+{
+    struct io_job *job = reading->job;
+    const struct module *module = capture_module(reading->stream, cursor_uint(&row, 1));
+    uint64_t ways = cursor_uint(&row, 1);
+    for (size_t way = 0; module && reading->root && way < DIRECTIONS; way++) {
+        uint64_t key = movers_key(capture_file(job, reading->root, number), module, way);
+        struct rank_set *ranks = idmap_get(&job->capture->movers, key);
+        if (!ranks)
+            require_memory(idmap_put(&job->capture->movers, key,
+                                     ranks = pool_take(&job->pool, sizeof *ranks)));
+        rank_set_add(ranks, range_at((uint64_t)reading->stream->rank, ways >> way & 1));
+    }
+    return !row.failed;
+}
+
 static struct entry *add_tally(struct io_job *job, const struct module *module)
 {
     struct entries *entries = &job->entries[module->id];
@@ -146,6 +165,8 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     uint64_t api = fields[TALLY_ROW_API];
     if (api == API_JOURNAL || api == API_SHARE)
         return (api == API_JOURNAL ? take_summary : take_share)(reading, packed);
+    if (api == API_MOVER)
+        return take_mover(reading, fields[TALLY_ROW_FILE], packed);
     bool is_nested = api & TALLIED_AS_NESTED;
     const struct module *module = capture_module(reading->stream, api_tallied_as(api));
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
@@ -337,14 +358,7 @@ static void state_choices(struct reading *reading)
         [TRACE_SHORT_OF_SPACE] = "the recording was nearing half of the disk's free space",
     };
     struct io_job *job = reading->job;
-    for (size_t i = 0; i < job->capture->process_count; i++) {
-        const char *include = stream_note(job->capture->processes[i]->first, NOTE_INCLUDE);
-        const char *exclude = stream_note(job->capture->processes[i]->first, NOTE_EXCLUDE);
-        if (i == 0 || include || exclude)
-            messages_add(&job->left_out, "files in system folders (" SYSTEM_FOLDERS ")%s%s%s%s",
-                         exclude ? " or matching " : "", exclude ? exclude : "",
-                         include ? ", unless they match " : "", include ? include : "");
-    }
+    state_files_left_out(job);
     if (stream_note(job->capture->recording->jobs[job->capture->number].main_stream, NOTE_MPI))
         messages_add(&job->left_out, "the calls that MPI makes to start and to stop");
     if (reading->untraced[TRACE_NOT_WANTED])
@@ -408,7 +422,12 @@ static void close_capture(struct io_job *job)
     for (size_t i = 0; i < job->capture->stream_count; i++) {
         idmap_free(&job->capture->streams[i].file_pages);
         free(job->capture->streams[i].symbols);
+        free(job->capture->streams[i].facts);
     }
+    size_t position = 0;
+    for (struct rank_set *ranks; (ranks = idmap_next(&job->capture->movers, &position));)
+        free(ranks->ranges);
+    idmap_free(&job->capture->movers);
     free(job->capture->streams);
     free(job->capture->processes);
     idmap_free(&job->capture->hosts);
@@ -447,6 +466,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     for (size_t id = 0; id < MAX_MODULES; id++)
         if (job->entries[id].are_tallies)
             io_job_group_by_file(job, &job->entries[id]);
+    file_facts_resolve(job);
     bytes_free(&reading->content);
     free(reading);
 }

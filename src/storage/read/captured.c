@@ -83,6 +83,10 @@ void capture_declare(struct io_job *job, struct captured_stream *stream, const u
     } else if (fields[NAME_KIND] >= NAME_KINDS) {
         messages_add(&job->gaps, "names of kind %" PRIu64 " are not shown: " NEEDS_LATER_WEFT,
                      fields[NAME_KIND]);
+    } else if (fields[NAME_KIND] == NAMES_RENAME || fields[NAME_KIND] == NAMES_HINT) {
+        struct file_fact *fact = APPEND(stream->facts, stream->fact_count);
+        memcpy(fact->fields, fields, sizeof fact->fields);
+        fact->tail = cursor_over(pool_copy(&job->pool, tail.at, tail.left), tail.left);
     } else if (number > 0 && number <= UINT16_MAX) {
         while (stream->symbol_count < number)
             *APPEND(stream->symbols, stream->symbol_count) = NULL;

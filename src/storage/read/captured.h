@@ -8,6 +8,12 @@ enum {
     FILES_IN_PAGE = 32,
 };
 
+/* A row of names about a file whose own name may come later. */
+struct file_fact {
+    uint64_t fields[NAME_WIDTH];
+    struct cursor tail;
+};
+
 struct captured_stream {
     const struct stream *stream;
     int64_t rank;
@@ -17,6 +23,8 @@ struct captured_stream {
     const struct module **declared; /* by API; NULL until it declares one that is not fixed */
     const char **symbols;           /* by number */
     size_t symbol_count;
+    struct file_fact *facts;
+    size_t fact_count;
     struct idmap file_pages;           /* by the numbers that the process gave them */
     struct sums share;                 /* of the tallies that it gave up to be reduced */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */
@@ -29,9 +37,16 @@ struct capture {
     const struct process **processes; /* by position */
     size_t process_count;
     struct idmap hosts;   /* by rank */
+    struct idmap movers;  /* the ranks that read or wrote a reduced file, by movers_key */
     uint64_t unknown_ops; /* of APIs with no module, in the latest pass over the trace */
     size_t number;        /* of the job */
 };
+
+static inline uint64_t movers_key(const struct job_file *file, const struct module *module,
+                                  size_t way)
+{
+    return ((uint64_t)file->position * MAX_MODULES + module->id) * DIRECTIONS + way;
+}
 
 /* Where the file is kept that the process gave this number. */
 struct job_file **capture_file_slot(struct io_job *job, struct captured_stream *stream,

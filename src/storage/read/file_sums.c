@@ -4,6 +4,7 @@
 #include "base/range.h"
 #include "storage/counters/counter_rows.h"
 #include "storage/counters/objects.h"
+#include "storage/counters/software.h"
 #include "storage/read/capture.h"
 #include "store/format/hash.h"
 
@@ -19,6 +20,7 @@ struct summing {
     struct file_summer *summer;
     const struct io_job *job;
     struct job_sums *sums;
+    struct rank_set movers[DIRECTIONS];
     bool *is_counted; /* for each of the job's files */
 };
 
@@ -36,7 +38,8 @@ static struct held_file *held_file_for(struct file_summer *summer, const struct 
     held = pool_take(&summer->pool, sizeof *held);
     held->file = (struct file_sums){
         part->module, pool_copy(&summer->pool, part->name, strlen(part->name)),
-        .container = pool_copy(&summer->pool, part->container, strlen(part->container))};
+        .container = pool_copy(&summer->pool, part->container, strlen(part->container)),
+        .is_software = is_software(part->name)};
     *(summer->first ? summer->last_link : &summer->first) = held;
     summer->last_link = &held->next;
     require_memory(idmap_put(&summer->by_key, key, held));
@@ -68,6 +71,9 @@ static void hold(struct summing *work, const struct file_sums *part, uint64_t id
         held->ranks_in_job = 0;
         held->file.job_count++;
     }
+    if (part->last_name)
+        held->file.last_name = pool_copy(&summer->pool, part->last_name, strlen(part->last_name));
+    held->file.inode_key = part->inode_key ?: held->file.inode_key;
     /* Outside DAOS a path has one id, and a rank one record of it. */
     bool has_lives = part->module->traits & HAS_CONTAINER;
     held->file.life_count +=
@@ -88,6 +94,9 @@ static void count_for_job(struct summing *work, const struct file_sums *part,
                           const struct job_file *file)
 {
     sums_add(&work->sums->by_module[part->module->id], &part->sums);
+    if (part->sums.of[SUM_MAPPINGS] + part->sums.of[SUM_MAPPED_IN] > 0 &&
+        most_mapped_in(&part->sums) > 0 && !is_software(part->name))
+        sums_add(&work->sums->mapped, &part->sums);
     if (was_found(&part->sums) && !work->is_counted[file->position]) {
         work->is_counted[file->position] = true;
         work->sums->file_count +=
@@ -110,9 +119,25 @@ static void add_record(const struct record *record, void *context)
         1,
         1,
         1,
-        sums_of_record(record)};
+        .sums = sums_of_record(record)};
     count_for_job(work, &part, record->file);
     hold(work, &part, record->file->id, record->rank);
+}
+
+/* The ranks of a reduced tally come first, and one that is out of order then is left unnamed. */
+static void add_movers(struct summing *work, const struct module *module, const struct entry *entry,
+                       const struct sums *sums)
+{
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        const struct rank_set *reduced =
+            entry->rank == SHARED_RANK
+                ? idmap_get(&work->job->capture->movers, movers_key(entry->file, module, way))
+                : NULL;
+        for (size_t i = 0; reduced && i < reduced->range_count; i++)
+            rank_set_add(&work->movers[way], reduced->ranges[i]);
+        if (entry->rank != SHARED_RANK && sums->of[SUM_BYTES + way])
+            rank_set_add(&work->movers[way], range_at((uint64_t)entry->rank, 1));
+    }
 }
 
 static void add_tallies(struct summing *work, const struct module *module)
@@ -122,15 +147,24 @@ static void add_tallies(struct summing *work, const struct module *module)
         const struct job_file *file = entries->items[i].file;
         struct short_text label;
         char container[CONTAINER_TEXT_SIZE] = "";
-        struct file_sums part = {module, file_label(file, module, &label),
+        struct file_sums part = {module,
+                                 file_label(file, module, &label),
                                  file->object ? container_text(file->object, container) : container,
-                                 .job_count = 1, .life_count = 1};
+                                 .job_count = 1,
+                                 .life_count = 1,
+                                 .last_name = file->last_name,
+                                 .inode_key = file->inode_key,
+                                 .movers = work->movers};
+        part.is_software = is_software(part.name);
+        for (size_t way = 0; way < DIRECTIONS; way++)
+            work->movers[way].count = work->movers[way].range_count = 0;
         uint64_t life =
             !file->object || file->object[OBJECT_HIGH] | file->object[OBJECT_LOW] ? file->id : 0;
         for (size_t first = i; i < entries->count && entries->items[i].file == file; i++) {
             const struct entry *entry = &entries->items[i];
             struct sums sums = sums_of_tally(entry);
             sums_add(&part.sums, &sums);
+            add_movers(work, module, entry, &sums);
             if (!entry->is_nested)
                 sums_add(&work->sums->total, &sums);
             if (!entry->is_nested && entry->rank != SHARED_RANK)
@@ -160,7 +194,7 @@ void file_summer_add(struct file_summer *summer, const struct io_job *job, struc
     for (size_t i = 0; job->capture && i < job->capture->stream_count; i++)
         sums_add(&sums->by_process[job->capture->streams[i].process],
                  &job->capture->streams[i].share);
-    struct summing work = {summer, job, sums, xcalloc(job->file_count, sizeof(bool))};
+    struct summing work = {summer, job, sums, .is_counted = xcalloc(job->file_count, sizeof(bool))};
     summer->job_count++;
     for (const struct module *module = NULL; (module = module_after(module));) {
         if (sums->by_process && job->entries[module->id].are_tallies)
@@ -171,6 +205,8 @@ void file_summer_add(struct file_summer *summer, const struct io_job *job, struc
     if (!job->capture)
         sums->total = sums_over_modules(sums->by_module);
     free(work.is_counted);
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        free(work.movers[way].ranges);
 }
 
 void file_summer_end(struct file_summer *summer)

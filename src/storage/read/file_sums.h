@@ -2,6 +2,7 @@
  * by their paths and containers, so one that was removed and made again is one file. */
 #pragma once
 
+#include "launch/read/rank_set.h"
 #include "storage/counters/sums.h"
 
 struct file_sums {
@@ -10,6 +11,10 @@ struct file_sums {
     uint64_t job_count, rank_count;
     uint64_t life_count; /* of its record ids */
     struct sums sums;
+    const char *last_name; /* or NULL */
+    uint64_t inode_key;    /* or 0 */
+    bool is_software;
+    const struct rank_set *movers; /* for each direction; NULL unless it is of one recorded job */
 };
 
 typedef void file_taker(const struct file_sums *file, void *context);
@@ -18,6 +23,7 @@ typedef void file_taker(const struct file_sums *file, void *context);
 struct job_sums {
     struct sums by_module[MAX_MODULES];
     struct sums total, *by_process; /* in which no byte counts twice */
+    struct sums mapped;             /* of the data files whose mappings may have been touched */
     uint64_t file_count;            /* a name that was only looked for is no file */
 };
 

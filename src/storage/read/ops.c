@@ -6,9 +6,10 @@
 const char *op_kind_name(unsigned kind)
 {
     static const char *const names[OP_KIND_COUNT] = {
-        "read",      "write",  "open",  "close",  "seek",   "stat",     "mmap",     "fsync",
-        "fdatasync", "flush",  "dup",   "fileno", "fdopen", "truncate", "allocate", "rename_from",
-        "rename_to", "remove", "mkdir", "list",   "link",   "other"};
+        "read",     "write",       "open",      "close",  "seek",    "stat",   "mmap",
+        "fsync",    "fdatasync",   "flush",     "dup",    "fileno",  "fdopen", "truncate",
+        "allocate", "rename_from", "rename_to", "remove", "mkdir",   "list",   "link",
+        "other",    "munmap",      "sync",      "lock",   "inquire", "change", "advise"};
     return kind < OP_KIND_COUNT ? names[kind] : "unknown";
 }
 

@@ -3,8 +3,8 @@
 #include "base/app/alloc.h"
 #include "base/os/clock.h"
 #include "base/range.h"
+#include "storage/read/bypasses.h"
 #include "storage/read/capture.h"
-#include "storage/record/record_id.h"
 #include "store/read/stream.h"
 
 #include <stdlib.h>
@@ -20,6 +20,9 @@ static void rank_among_busiest(struct io_survey *survey, const struct file_sums 
     memmove(&survey->busiest[place + 1], &survey->busiest[place],
             (survey->busiest_count - 1 - place) * sizeof *file);
     survey->busiest[place] = *file;
+    survey->busiest[place].last_name =
+        file->last_name ? pool_copy(&survey->pool, file->last_name, strlen(file->last_name)) : NULL;
+    survey->busiest[place].movers = NULL;
     survey->busiest[place].name = pool_copy(&survey->pool, file->name, strlen(file->name));
     survey->busiest[place].container =
         pool_copy(&survey->pool, file->container, strlen(file->container));
@@ -30,7 +33,13 @@ static void take_file(const struct file_sums *file, void *context)
     struct io_survey *survey = context;
     survey->files_by_module[file->module->id] += was_found(&file->sums);
     survey->unobserved.mapped_files += file->sums.of[SUM_MAPPINGS] > 0;
-    rank_among_busiest(survey, file);
+    bool is_plain = file->module->id == MODULE_POSIX || file->module->id == MODULE_STDIO;
+    if (file->is_software && is_plain) {
+        sums_add(&survey->software, &file->sums);
+        survey->software_count += was_found(&file->sums);
+    } else {
+        rank_among_busiest(survey, file);
+    }
     if (file->module->traits & HAS_CONTAINER)
         file_groups_add(&survey->containers, file, 0);
     if (survey->take)
@@ -83,71 +92,9 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
                     : (struct time_split){.io = io_time};
 }
 
-/* The ranks that used the ring, and the number of rings. */
-static uint64_t find_rings(const struct io_job *job, bool has_ring[])
-{
-    const struct job_file *ring =
-        idmap_get(&job->files_by_id, record_id_of(RING_NAME, strlen(RING_NAME)));
-    const struct entries *entries = &job->entries[MODULE_POSIX];
-    uint64_t count = 0;
-    for (size_t i = 0; ring && i < entries->count; i++) {
-        if (entries->items[i].file != ring)
-            continue;
-        has_ring[entries->items[i].process] = true;
-        count += sums_of_tally(&entries->items[i]).of[SUM_OPENS];
-    }
-    return count;
-}
-
-static struct unobserved size_unobserved(const struct io_job *job, const struct sums by_process[])
-{
-    const struct capture *capture = job->capture;
-    bool *has_ring = xcalloc(capture->process_count + 1, sizeof *has_ring);
-    struct unobserved unobserved = {.rings = find_rings(job, has_ring)};
-    uint64_t own_bytes = 0; /* the kernel counts the recording too */
-    for (size_t i = 0; i < capture->stream_count; i++) {
-        const struct stream *stream = capture->streams[i].stream;
-        size_t process = capture->streams[i].process;
-        for (size_t k = 0; k < stream->chunk_count; k++)
-            own_bytes += chunk_size(&stream->chunks[k].header);
-        if (stream != capture->processes[process]->last)
-            continue;
-        const uint64_t *sums = by_process[process].of;
-        struct usage usage;
-        if ((has_ring[process] || sums[SUM_MAPPINGS]) && stream_usage(stream, &usage)) {
-            unobserved.is_sized = true;
-            unobserved.kernel_bytes[OP_READ] += usage.bytes_read;
-            unobserved.kernel_bytes[OP_WRITE] += usage.bytes_written;
-            unobserved.unexplained[OP_READ] +=
-                range_size((struct range){sums[SUM_BYTES + OP_READ], usage.bytes_read});
-            unobserved.unexplained[OP_WRITE] += range_size(
-                (struct range){sums[SUM_BYTES + OP_WRITE] + own_bytes, usage.bytes_written});
-        }
-        own_bytes = 0;
-    }
-    free(has_ring);
-    return unobserved;
-}
-
-static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
-                       const struct unobserved *unobserved)
+static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS])
 {
     struct messages *gaps = &job->gaps;
-    if (total[SUM_MAPPINGS])
-        messages_add(gaps,
-                     "bytes that move through mmap cannot be observed: %s in %s; `weft dump files` "
-                     "names them",
-                     size_text(total[SUM_MAPPED_BYTES]).text,
-                     count_text(total[SUM_MAPPINGS], "mapping").text);
-    if (unobserved->rings)
-        messages_add(gaps, "bytes that move through io_uring cannot be observed: %s set up",
-                     count_text(unobserved->rings, "ring").text);
-    if (unobserved->is_sized)
-        messages_add(gaps,
-                     "for those processes the kernel counts %s read from storage and %s written, "
-                     "beyond their recorded calls; it does not count reads from its cache",
-                     size_text(unobserved->unexplained[OP_READ]).text,
-                     size_text(unobserved->unexplained[OP_WRITE]).text);
     if (total[SUM_APPROXIMATE])
         messages_add(
             gaps,
@@ -172,11 +119,15 @@ static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS],
 
 static void add_unobserved(struct io_survey *survey, struct io_job *job, const struct sums *total)
 {
-    struct unobserved more = size_unobserved(job, survey->latest.by_process),
-                      *sum = &survey->unobserved;
-    state_gaps(job, total->of, &more);
+    struct unobserved more = {0}, *sum = &survey->unobserved;
+    books_balance(job, &more);
+    bypasses_state(job, &survey->latest, &more);
+    state_gaps(job, total->of);
+    survey->latest_unobserved = more;
     sum->rings += more.rings;
     sum->is_sized |= more.is_sized;
+    sum->major_faults += more.major_faults;
+    sum->fault_time += more.fault_time;
     for (size_t way = 0; way < DIRECTIONS; way++) {
         sum->kernel_bytes[way] += more.kernel_bytes[way];
         sum->unexplained[way] += more.unexplained[way];
@@ -248,8 +199,17 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
     survey->op_count += job->op_count;
     survey->traced_count += job->traced_count;
     add_time(&survey->time, job, summary);
+    survey->latest_unobserved = (struct unobserved){0};
     if (job->capture)
         add_unobserved(survey, job, &summary->total);
+    for (const struct hint *hint = job->hints; hint && hint < job->hints + job->hint_count; hint++)
+        if (*hint->given && survey->hints.kept < MESSAGES_KEPT)
+            messages_add(&survey->hints, "%s=%s%s%s%s", hint->key, hint->given,
+                         strcmp(hint->given, hint->used) == 0 ? ""
+                         : *hint->used                        ? " (became "
+                                                              : " (not used",
+                         strcmp(hint->given, hint->used) == 0 ? "" : hint->used,
+                         strcmp(hint->given, hint->used) == 0 ? "" : ")");
 }
 
 static int by_most_time(const void *a, const void *b)
@@ -270,6 +230,7 @@ void io_survey_free(struct io_survey *survey)
 {
     free(survey->latest.by_process);
     free(survey->jobs);
+    messages_free(&survey->hints);
     file_groups_free(&survey->containers);
     pool_free(&survey->pool);
 }

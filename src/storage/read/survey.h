@@ -1,6 +1,7 @@
 /* What `weft info` says of the storage of a set of jobs, and what its numbers cannot show. */
 #pragma once
 
+#include "storage/read/books.h"
 #include "storage/read/file_groups.h"
 #include "store/read/recording.h"
 
@@ -13,14 +14,6 @@ enum {
 struct time_split {
     bool is_known;
     uint64_t whole, io, cpu, waiting;
-};
-
-/* Of the processes that map files or use io_uring. */
-struct unobserved {
-    uint64_t rings, mapped_files;
-    bool is_sized;                     /* some of them lived to ask the kernel */
-    uint64_t kernel_bytes[DIRECTIONS]; /* to and from storage devices */
-    uint64_t unexplained[DIRECTIONS];  /* by their recorded calls */
 };
 
 struct job_summary {
@@ -42,11 +35,14 @@ struct io_survey {
     struct sums total, by_module[MAX_MODULES];
     uint64_t modules, file_count, files_by_module[MAX_MODULES];
     uint64_t op_count, traced_count;
-    struct file_sums busiest[BUSIEST_FILES]; /* by time */
+    struct sums software;
+    uint64_t software_count;
+    struct file_sums busiest[BUSIEST_FILES]; /* of the others, by time */
     size_t busiest_count;
     struct file_groups containers; /* of DAOS, by time */
     struct time_split time;        /* for logs, `whole` is over all ranks, and only `io` is known */
-    struct unobserved unobserved;
+    struct unobserved unobserved, latest_unobserved;
+    struct messages hints; /* "KEY=VALUE", of those that the program gave to MPI */
 
     file_taker *take; /* optional: also gets each file */
     void *context;

@@ -1,6 +1,7 @@
 /* Turns a spool's journals into chunks, without changing their tallies. */
 #include "base/os/rawio.h"
 #include "base/range.h"
+#include "storage/record/books.h"
 #include "storage/record/journal.h"
 #include "store/write/notes.h"
 
@@ -175,21 +176,36 @@ static bool state_missed_calls(struct spool *spool, struct error *error)
 {
     char text[400];
     uint64_t count = spool->header->missed.count;
-    if (count == 0 || spool->header->lane_count == 0)
+    if (count == 0)
         return true;
     snprintf(text, sizeof text, "%" PRIu64 " storage %s missing: %.255s", count,
              count == 1 ? "call is" : "calls are", spool->header->missed.cause);
     if (!note_text(spool, NOTE_GAP, text, error))
         return false;
     spool->header->missed.count = 0;
-    return spool_drain(spool, spool->lanes[0], error);
+    return true;
+}
+
+static bool note_meters(struct spool *spool, struct error *error)
+{
+    _Static_assert((int)METER_COUNT <= SPOOL_METERS, "");
+    uint64_t meters[METER_COUNT];
+    for (size_t i = 0; i < METER_COUNT; i++)
+        meters[i] = meter_sum(spool->header, i);
+    meters[METER_SELF_FINISHED] =
+        !spool->header->is_left && spool->header->ending.kind != ENDING_UNSEEN;
+    return note_numbers(spool, NOTE_METERS, meters, METER_COUNT, error);
 }
 
 bool journal_flush(struct spool *spool, struct error *error)
 {
-    if (!state_missed_calls(spool, error))
-        return false;
     uint32_t count = spool->header->lane_count, first = 0;
+    if (count == 0)
+        return true;
+    spool->header->minds_space = false; /* these two notes are all that it still adds */
+    if (!state_missed_calls(spool, error) || !note_meters(spool, error) ||
+        !spool_drain(spool, spool->lanes[count - 1], error))
+        return false;
     while (first < count && spool->lanes[first]->kind != CHUNK_IO_TALLIES)
         first++;
     if (first == count)
@@ -208,6 +224,6 @@ bool journal_flush(struct spool *spool, struct error *error)
             ok = flush_journal(flushing, spool->lanes[i], error);
     ok = ok && flush_rows(flushing, error);
     if (!atomic_compare_exchange_strong(&kept, &(struct flushing *){NULL}, flushing))
-        munmap(flushing, sizeof *flushing);
+        raw_unmap(flushing, sizeof *flushing);
     return ok;
 }

@@ -40,6 +40,8 @@ enum tally_row_field {
 };
 
 enum {
+    API_MOVER =
+        253, /* the file is one of rank 0's; its tail is an API and a bit for each direction */
     API_SHARE = 254, /* the sum of the tallies that a rank gave to CHUNK_IO_SHARED */
     API_JOURNAL = 255,
 };

@@ -53,7 +53,26 @@ enum op_kind {
     OP_LIST = 19,
     OP_LINK = 20,
     OP_OTHER = 21,
+    /* Darshan has no counters for the rest, and no part of its times. */
+    OP_MUNMAP = 22,
+    OP_SYNC = 23, /* of a mapping, a range or a file system */
+    OP_LOCK = 24,
+    OP_INQUIRE = 25, /* about rights, links, attributes or space */
+    OP_CHANGE = 26,  /* of a mode, an owner, times or attributes */
+    OP_ADVISE = 27,
     OP_KIND_COUNT,
+};
+
+enum lock_variant {
+    LOCK_IS_SHARED = 1,
+    LOCK_IS_EXCLUSIVE,
+    LOCK_IS_RELEASED,
+};
+
+/* Inline operations of these variants precede an OP_MUNMAP, with so many bytes as their lengths. */
+enum munmap_variant {
+    PAGES_MAPPED_IN = 1,
+    PAGES_FETCHED,
 };
 
 enum {
@@ -126,6 +145,18 @@ static inline bool has_two_names(const struct op *op)
     return op->kind == OP_RENAME_FROM || op->kind == OP_RENAME_TO || op->kind == OP_LINK;
 }
 
+static inline uint16_t alignment_flags(uint32_t block, uint64_t offset, uint64_t address)
+{
+    bool is_off_block = block && (block & (block - 1) ? offset % block : offset & (block - 1));
+    return (is_off_block ? OP_IS_OFF_BLOCK : 0) | (address % MEMORY_ALIGNMENT ? OP_IS_OFF_WORD : 0);
+}
+
+/* Their time is that of writing. */
+static inline bool is_sync(unsigned kind)
+{
+    return kind == OP_FSYNC || kind == OP_FDSYNC || kind == OP_FLUSH || kind == OP_SYNC;
+}
+
 static inline bool is_transfer(const struct op *op)
 {
     return op->kind < DIRECTIONS && !op->error && !(op->flags & OP_IS_UNFINISHED);
@@ -137,14 +168,24 @@ enum name_field {
     NAME_BLOCK_SIZE, /* of a file; for an API, its layer */
     NAME_IN_ROOT,    /* in place of a file's name: its number in rank 0's gathered stream */
     NAME_KIND,
+    NAME_VOLUME, /* these three are of a file that has been open */
+    NAME_INODE,
+    NAME_BIRTH,
     NAME_WIDTH,
+
+    RENAME_TIME = NAME_BLOCK_SIZE,
+    RENAME_TARGET = NAME_IN_ROOT,
 };
 
 enum name_kind {
     NAMES_FILE = 0,     /* the tail is its name, which in angle brackets is no path */
     NAMES_API = 1,      /* the tail is as api_describe writes it */
-    NAMES_FUNCTION = 2, /* these two are symbols, and share their numbers */
+    NAMES_FUNCTION = 2, /* these three are symbols, and share their numbers */
     NAMES_SITE = 3,
+    NAMES_VOLUME = 4, /* one mount; the tail is the real path of some file on it */
+    NAMES_RENAME = 5, /* of the file with that number */
+    NAMES_HINT =
+        6, /* of MPI's, for that file; the tail has its key, and the given and used values */
     NAME_KINDS,
 };
 
@@ -165,7 +206,7 @@ enum object_field {
     OBJECT_WIDTH,
 };
 
-#define RING_NAME "<io_uring>"
+#define RING_NAME "<io_uring>" /* in format 1, each ring is an open of this */
 
 /* What a process has done so far, as a mark states it. */
 enum progress_field {

@@ -102,13 +102,11 @@ static struct shared_tally *tally_of_row(struct reduction *work, const uint64_t 
     return *place;
 }
 
-/* The users of io_uring must stay known by process. */
 static void survey_row(struct reduction *work, uint16_t kind, uint64_t fields[], struct cursor tail)
 {
     if (kind == CHUNK_IO_OBJECTS)
         add_file(work, fields[OBJECT_FILE], fields[OBJECT_ID]);
-    if (kind == CHUNK_IO_NAMES && fields[NAME_KIND] == NAMES_FILE &&
-        (tail.left != strlen(RING_NAME) || memcmp(tail.at, RING_NAME, tail.left) != 0))
+    if (kind == CHUNK_IO_NAMES && fields[NAME_KIND] == NAMES_FILE)
         add_file(work, fields[NAME_NUMBER], record_id_of(tail.at, tail.left));
     struct local_file *early =
         kind == CHUNK_IO_EARLY_TALLIES ? idmap_get(&work->files, fields[TALLY_ROW_FILE]) : NULL;
@@ -246,6 +244,19 @@ static void add_packed(struct reduction *work, struct bytes *sum, struct cursor 
     work->output.failed |= sum->failed;
 }
 
+/* Under collective MPI-IO only some of the ranks move a shared file's bytes. */
+static void note_directions(struct reduction *work, const struct shared_tally *tally,
+                            struct cursor packed)
+{
+    uint64_t fields[TALLY_FIRST_START] = {0};
+    tally_add_counts(fields, packed);
+    uint8_t row[] = {tally->api, (fields[TALLY_BYTES + OP_READ] > 0) << OP_READ |
+                                     (fields[TALLY_BYTES + OP_WRITE] > 0) << OP_WRITE};
+    if (row[1])
+        stage_row(work, (const uint64_t[]){tally->file->number_in_root, API_MOVER}, TALLY_ROW_WIDTH,
+                  cursor_over(row, sizeof row));
+}
+
 static void rewrite_tally(struct reduction *work, uint16_t kind, uint64_t fields[],
                           struct cursor tail)
 {
@@ -256,6 +267,7 @@ static void rewrite_tally(struct reduction *work, uint16_t kind, uint64_t fields
         stage_row(work, fields, TALLY_ROW_WIDTH, tail);
         return;
     }
+    note_directions(work, tally, tail);
     add_packed(work, &tally->packed[is_nested], tail, work->to_dates);
     if (!is_nested)
         tally_add(&work->share, tail, 0, false);

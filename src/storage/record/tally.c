@@ -5,9 +5,12 @@
 enum {
     META_TIMER = DIRECTIONS,
     END_OF_FIELDS = 0xff,
+    SHORTEST_WAIT_NS = 1000000, /* a free lock takes less, even across a network */
 };
 
-_Static_assert(TALLY_NOTHING < TALLY_VARIANTS && TALLY_META_TIME == TALLY_TIME + META_TIMER, "");
+_Static_assert(TALLY_FETCHED < TALLY_VARIANTS && (int)OP_KIND_COUNT <= TALLY_OTHER_TIME &&
+                   TALLY_META_TIME == TALLY_TIME + META_TIMER,
+               "");
 
 void tally_clear(struct tally *tally)
 {
@@ -142,10 +145,21 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
 
 static void fold_other(uint64_t *fields, const struct op *op)
 {
-    bool writes = op->kind == OP_FSYNC || op->kind == OP_FDSYNC || op->kind == OP_FLUSH;
     count_calls(fields, op, !(op->flags & OP_IS_INLINE));
-    add_time(fields, writes ? OP_WRITE : META_TIMER, op);
+    if (is_sync(op->kind) || op->kind < OP_MUNMAP)
+        add_time(fields, is_sync(op->kind) ? OP_WRITE : META_TIMER, op);
+    else
+        fields[TALLY_OTHER_TIME] += op->end - op->start;
     switch (op->kind) {
+    case OP_LOCK:
+        fields[TALLY_LOCK_WAIT] +=
+            op->end - op->start >= SHORTEST_WAIT_NS ? op->end - op->start : 0;
+        break;
+    case OP_MUNMAP:
+        fields[op->variant == PAGES_MAPPED_IN ? TALLY_MAPPED_IN
+               : op->variant == PAGES_FETCHED ? TALLY_FETCHED
+                                              : TALLY_UNMAPPED_BYTES] += op->length;
+        break;
     case OP_OPEN:
         fields[TALLY_MODE] = op->length ? op->length : fields[TALLY_MODE];
         fields[TALLY_LAST_BYTE + OP_READ] = fields[TALLY_LAST_BYTE + OP_WRITE] = 0;

@@ -12,7 +12,11 @@ enum {
 /* The positions are part of the file format. Times are those of the stream's clock; 0 is never. */
 enum tally_field {
     /* These are added. Those with a `+ DIRECTIONS` after them have one for each direction. */
-    TALLY_CALLS = 0, /* one for each kind of operation, of those that succeeded */
+    TALLY_CALLS = 0,       /* one for each kind of operation, of those that succeeded */
+    TALLY_OTHER_TIME = 28, /* in the kinds that Darshan lacks, but for syncs */
+    TALLY_LOCK_WAIT,       /* the part of that in which a lock was waited for */
+    TALLY_UNMAPPED_BYTES,
+    TALLY_MAPPED_IN, /* of those */
     TALLY_BYTES = 32,
     TALLY_TIME = TALLY_BYTES + DIRECTIONS,
     TALLY_META_TIME = TALLY_TIME + DIRECTIONS,
@@ -32,6 +36,7 @@ enum tally_field {
     TALLY_ASYNC_CALLS = TALLY_ASYNC_TRANSFERS + DIRECTIONS, /* but for closes */
     TALLY_LATE,
     TALLY_NOTHING,       /* stays 0, for the counters that only logs have */
+    TALLY_FETCHED,       /* into the cache, while they were mapped */
     TALLY_VARIANTS = 76, /* MAX_VARIANTS of them */
 
     /* These each merge in a way of their own. */

@@ -170,6 +170,7 @@ void anonymize_job(struct aliases *aliases, struct io_job *job, struct messages 
         file->id = file->name ? alias_file(aliases, file->id, file->name, length)
                               : alias_of_id(aliases, file->id);
         file->name = file->name ? alias_of_path(aliases, file->name, length) : NULL;
+        file->place = file->last_name = NULL;
     }
     for (const struct module *module = NULL; (module = module_after(module));)
         anonymize_module(aliases, job, module);
@@ -181,6 +182,7 @@ void anonymize_job(struct aliases *aliases, struct io_job *job, struct messages 
     if (kept < job->metadata_count)
         messages_add(losses, "the job's metadata and MPI hints, which may hold names");
     job->metadata_count = kept;
+    job->hint_count = 0;
     for (; job->foreign_module_count > 0;
          bytes_free(&job->foreign_modules[job->foreign_module_count].content))
         messages_add(losses, "the module %s, which weft cannot read and so cannot anonymize",

@@ -15,6 +15,8 @@
 #define NOTE_UID "uid"
 #define NOTE_MOUNT "mount"
 #define NOTE_USAGE "usage"
+#define NOTE_KERNEL "kernel" /* the bytes that it counted as read and written */
+#define NOTE_TRACED "traced" /* the stream is a tracer's, and may lie beside the process's own */
 #define NOTE_GAP "gap"
 #define NOTE_OUTLIVED_BY "outlived-by"
 

@@ -54,20 +54,24 @@ bool stream_duration(const struct stream *stream, uint64_t *duration)
     return stream->clock && stream->ending.time;
 }
 
+bool stream_numbers(const struct stream *stream, const char *key, uint64_t numbers[], size_t count)
+{
+    size_t i = stream->note_count;
+    while (i > 0 && strcmp(stream->notes[i - 1].key, key) != 0)
+        i--;
+    char *text = i ? stream->notes[i - 1].text : "";
+    for (size_t k = 0; k < count; k++)
+        numbers[k] = strtoull(text, &text, 10);
+    return i > 0;
+}
+
 bool stream_usage(const struct stream *stream, struct usage *usage)
 {
-    *usage = (struct usage){0};
-    size_t i = stream->note_count;
-    while (i > 0 && strcmp(stream->notes[i - 1].key, NOTE_USAGE) != 0)
-        i--;
-    if (i == 0 || stream->ending.kind == ENDING_UNSEEN)
-        return false;
-    char *text = stream->notes[i - 1].text;
-    uint64_t *fields[] = {&usage->user_time, &usage->system_time, &usage->bytes_read,
-                          &usage->bytes_written};
-    for (size_t k = 0; k < COUNT_OF(fields); k++)
-        *fields[k] = strtoull(text, &text, 10);
-    return true;
+    uint64_t numbers[4] = {0};
+    bool is_known = stream->ending.kind != ENDING_UNSEEN &&
+                    stream_numbers(stream, NOTE_USAGE, numbers, COUNT_OF(numbers));
+    *usage = (struct usage){numbers[0], numbers[1], numbers[2], numbers[3]};
+    return is_known;
 }
 
 static void append_quoted(struct bytes *text, const char *argument)

@@ -12,6 +12,8 @@ void stream_read(struct stream *stream, struct recording *recording);
 const char *stream_note(const struct stream *stream, const char *key);
 /* The same as a number, or 0. */
 uint64_t stream_number(const struct stream *stream, const char *key);
+/* Those of the last note with this key, and zeros for the rest. False if there is none. */
+bool stream_numbers(const struct stream *stream, const char *key, uint64_t numbers[], size_t count);
 
 /* A time of the stream's clock, in nanoseconds since the recording's first stream began. */
 uint64_t stream_time(const struct recording *recording, const struct stream *stream, uint64_t time);

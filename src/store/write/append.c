@@ -17,7 +17,7 @@ bool destination_create(struct destination *destination, struct error *error)
     bool exists = stat(destination->path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return fail(error, "cannot write %s: it is not a regular file", destination->path);
-    if (exists && access(destination->path, W_OK) != 0)
+    if (exists && RAW(faccessat, AT_FDCWD, (uintptr_t)destination->path, W_OK) != 0)
         return fail_errno(error, "cannot write %s", destination->path);
     int fd = destination_open(destination, destination_working_name(destination).path,
                               O_RDWR | O_CREAT | O_EXCL);

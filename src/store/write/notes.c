@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/rawio.h"
+#include "base/text/digits.h"
 #include "store/format/chunk.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 enum {
     NOTES_LANE_SIZE = 8 << 10,
     SECTOR_SIZE = 512,
+    COUNT_TEXT_SIZE = 21,
 };
 
 bool notes_begin(struct spool *spool, struct error *error)
@@ -39,6 +41,18 @@ bool note_number(struct spool *spool, const char *key, uint64_t number, struct e
     return note_text(spool, key, text, error);
 }
 
+bool note_numbers(struct spool *spool, const char *key, const uint64_t numbers[], size_t count,
+                  struct error *error)
+{
+    char text[count * COUNT_TEXT_SIZE + 1], *end = text;
+    while (count > 0 && numbers[count - 1] == 0)
+        count--;
+    for (size_t i = 0; i < count; i++)
+        end = put_count(stpcpy(end, i ? " " : ""), numbers[i]);
+    *end = 0;
+    return note_text(spool, key, text, error);
+}
+
 static uint64_t nanoseconds_of(struct timeval time)
 {
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
@@ -47,13 +61,16 @@ static uint64_t nanoseconds_of(struct timeval time)
 bool note_usage(struct spool *spool, int who, struct error *error)
 {
     struct rusage usage = {0};
-    if (getrusage(who, &usage) != 0)
-        return true; /* readers then say that it is unknown */
-    char text[96];
-    snprintf(text, sizeof text, "%" PRIu64 " %" PRIu64 " %ld %ld", nanoseconds_of(usage.ru_utime),
-             nanoseconds_of(usage.ru_stime), usage.ru_inblock * SECTOR_SIZE,
-             usage.ru_oublock * SECTOR_SIZE);
-    return note_text(spool, NOTE_USAGE, text, error);
+    return getrusage(who, &usage) != 0 || /* readers then say that it is unknown */
+           note_usage_of(spool, &usage, error);
+}
+
+bool note_usage_of(struct spool *spool, const struct rusage *usage, struct error *error)
+{
+    const uint64_t numbers[] = {nanoseconds_of(usage->ru_utime), nanoseconds_of(usage->ru_stime),
+                                (uint64_t)usage->ru_inblock * SECTOR_SIZE,
+                                (uint64_t)usage->ru_oublock * SECTOR_SIZE};
+    return note_numbers(spool, NOTE_USAGE, numbers, COUNT_OF(numbers), error);
 }
 
 /* The kernel writes a space, a tab, a line end or a backslash as a backslash and three digits. */

@@ -117,7 +117,7 @@ bool outbox_collect(const char *path, uint8_t *scratch, struct error *error)
         return true;
     bool is_emptied = outbox_empty(header, scratch, error);
     header->outbox.is_neglected = !is_emptied;
-    munmap(header, size);
+    raw_unmap(header, size);
     return is_emptied;
 }
 

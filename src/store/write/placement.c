@@ -63,7 +63,7 @@ struct existing_file existing_file_at(const char *path)
     struct existing_file existing =
         memory ? read_existing(fd, memory) : (struct existing_file){.kind = EXISTING_OTHER};
     if (memory)
-        munmap(memory, 2 * FIRST_CHUNK_LIMIT);
+        raw_unmap(memory, 2 * FIRST_CHUNK_LIMIT);
     if (fd >= 0)
         raw_close(fd);
     return existing;

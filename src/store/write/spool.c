@@ -211,7 +211,7 @@ struct collector *spool_find_collector(const char *path, uint64_t owner)
 void spool_drop_collector(struct collector *collector)
 {
     if (collector)
-        munmap(collector, sizeof *collector);
+        raw_unmap(collector, sizeof *collector);
 }
 
 static void remove_file(const struct spool *spool)
@@ -236,9 +236,9 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
     bool is_dropped =
         header->is_optional && (header->stream == header->destination.owner ||
                                 (header->ending.kind == ENDING_EXIT && header->ending.status == 0));
-    bool ok = is_dropped || (spool_map_scratch(spool, error) &&
+    bool ok = is_dropped || (spool_map_scratch(spool, error) && (!flush || flush(spool, error)) &&
                              (count == 0 || spool_drain(spool, spool->lanes[count - 1], error)) &&
-                             (!flush || flush(spool, error)) && append_end(spool, error));
+                             append_end(spool, error));
     /* Even a recording that could not be completed is worth having under its name. */
     if (header->is_leader)
         ok = destination_publish(&header->destination, error) && ok;
@@ -259,7 +259,7 @@ bool spool_finish(struct spool *spool, spool_flusher *flush, struct error *error
 void spool_release(struct spool *spool)
 {
     if (spool->scratch)
-        munmap(spool->scratch, spool_scratch_size());
+        raw_unmap(spool->scratch, spool_scratch_size());
     spool_drop_collector(spool->collector);
     spool_unmap(spool);
 }

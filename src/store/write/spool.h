@@ -24,8 +24,8 @@
 /* A spool is named OWNER.WRITER.spool, where the writer is a process id or this: */
 #define OWNER_NAME "owner"
 
-/* Appends what the lanes of a layer's own form still hold. It may be called again after a failure
- * or a kill, and must then append the same chunks. */
+/* Appends what the lanes of a layer's own form still hold, and may add notes. It may be called
+ * again after a failure or a kill, and must then append the same chunks of those lanes. */
 typedef bool spool_flusher(struct spool *spool, struct error *error);
 
 /* Room for a row with a tail of up to `tail_size` bytes. The row counts once it is committed. */

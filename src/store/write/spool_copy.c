@@ -113,6 +113,8 @@ static bool complete_sent_chunks(const struct source *source, struct spool *copy
                                  struct error *error)
 {
     copy->header->missed = source->header->missed;
+    for (size_t i = 0; i < SPOOL_METERS; i++)
+        copy->header->meters[0][i] = meter_sum(source->header, i);
     return source->header->size <= source->size && spool_map_scratch(copy, error) &&
            outbox_empty(source->header, copy->scratch, error);
 }
@@ -133,7 +135,7 @@ static bool try_copying(const char *path, const struct destination *target, stru
          (spool_create(copy, NULL, target, source.header->stream, error) &&
           copy_at_rest(&source, copy, error) && complete_sent_chunks(&source, copy, error)));
     if (source.header)
-        munmap(source.header, source.size);
+        raw_unmap(source.header, source.size);
     raw_close(source.fd);
     return is_copied;
 }

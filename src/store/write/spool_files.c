@@ -92,7 +92,7 @@ bool spool_create_in(const char *folder, struct spool *spool, const struct desti
 bool spool_is_locked(const char *path)
 {
     int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    bool is_held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    bool is_held = fd >= 0 && RAW(flock, fd, LOCK_SH | LOCK_NB) != 0;
     if (fd >= 0)
         raw_close(fd);
     return is_held;

@@ -14,6 +14,8 @@ enum {
     SPOOL_MAX_LANES = 1 << 16,
     LANE_MAX_SIZE = 512 << 10,
     OUTBOX_SIZE = 256 << 10,
+    SPOOL_METERS = 24,
+    METER_SHARDS = 8,
 };
 
 /* A layer may use a lane's memory in a way of its own. It then keeps no bytes in use, appends the
@@ -57,6 +59,8 @@ struct spool_header {
         _Atomic uint64_t count;
         char cause[256];
     } missed;
+    /* Sums that a layer keeps for its flusher. Threads add to different shards. */
+    _Alignas(64) _Atomic uint64_t meters[METER_SHARDS][SPOOL_METERS];
     struct outbox outbox;
     struct ending ending;
     struct ring ring;
@@ -75,6 +79,14 @@ struct spool {
     bool is_finishing;   /* its last chunks meet in the outbox, and take one append */
     char path[PATH_MAX]; /* empty for a spool in private memory */
 };
+
+static inline uint64_t meter_sum(const struct spool_header *header, size_t meter)
+{
+    uint64_t sum = 0;
+    for (size_t shard = 0; shard < METER_SHARDS; shard++)
+        sum += header->meters[shard][meter];
+    return sum;
+}
 
 static inline uint32_t whole_pages(size_t size)
 {

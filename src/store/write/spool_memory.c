@@ -9,8 +9,8 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
-/* "weftspl3": the last character changes with the layout of the file. */
-#define SPOOL_MAGIC 0x336c707374666577ULL
+/* "weftspl4": the last character changes with the layout of the file. */
+#define SPOOL_MAGIC 0x346c707374666577ULL
 
 #define POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, which older headers lack */
 
@@ -26,7 +26,7 @@ void *spool_map(int fd, uint64_t offset, size_t size)
     void *memory = raw_map(fd, offset, size);
     /* A child that kept the mapping would keep the lock too. */
     if (memory)
-        madvise(memory, size, MADV_DONTFORK);
+        KERNEL(madvise, (uintptr_t)memory, size, MADV_DONTFORK);
     return memory;
 }
 
@@ -83,7 +83,8 @@ static int create_locked(const char *path)
     for (;;) {
         int fd = raw_open(path, O_RDWR | O_CREAT | O_EXCL);
         struct stat status;
-        if (fd < 0 || flock(fd, LOCK_EX) != 0 || !raw_stat(fd, "", &status) || status.st_nlink > 0)
+        if (fd < 0 || RAW(flock, fd, LOCK_EX) != 0 || !raw_stat(fd, "", &status) ||
+            status.st_nlink > 0)
             return fd;
         raw_close(fd);
     }
@@ -184,7 +185,7 @@ static enum spool_claim claim_file(struct spool *spool, int fd, struct error *er
 {
     struct stat status, named;
     /* Before we had the lock, the file may have been removed, or its name given to another. */
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || !raw_stat(fd, "", &status) ||
+    if (RAW(flock, fd, LOCK_EX | LOCK_NB) != 0 || !raw_stat(fd, "", &status) ||
         !raw_stat(AT_FDCWD, spool->path, &named) || named.st_ino != status.st_ino)
         return CLAIM_IN_USE;
     /* A spool names the file to append to, so another user's must not steer our writes. */
@@ -235,7 +236,7 @@ static uint8_t *map_more(const struct spool *spool, uint64_t offset, size_t size
                           : (uintptr_t)spool->header + spool->header->size;
     long again = KERNEL(mremap, end - page, 0, page + size, MREMAP_MAYMOVE);
     if (again >= 0) {
-        munmap((void *)again, page);
+        raw_unmap((void *)again, page);
         return (uint8_t *)again + page;
     }
     int fd = raw_open(spool->path, O_RDWR | O_NOFOLLOW);
@@ -254,7 +255,7 @@ static bool make_spare(struct spool *spool, size_t size)
     if (!memory)
         return false;
     if (spare_size(spool) > 0)
-        munmap(spool->spare, spare_size(spool));
+        raw_unmap(spool->spare, spare_size(spool));
     if (spool->backed_end == spool->spare_end)
         spool->backed_end = spool->spare;
     spool->spare = memory;
@@ -290,7 +291,7 @@ static void unmap_after(struct range *pending, const void *start, size_t size)
 {
     if (pending->end != (uintptr_t)start) {
         if (!range_is_empty(*pending))
-            munmap((void *)pending->start, range_size(*pending));
+            raw_unmap((void *)pending->start, range_size(*pending));
         pending->start = (uintptr_t)start;
     }
     pending->end = (uintptr_t)start + size;

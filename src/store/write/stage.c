@@ -128,7 +128,7 @@ static bool empty_stage(const struct destination *destination, size_t gathered, 
     if (is_moved && home)
         KERNEL(symlinkat, (uintptr_t)home, AT_FDCWD, (uintptr_t)destination->place.stage);
     if (staged.data)
-        munmap((void *)staged.data, size);
+        raw_unmap((void *)staged.data, size);
     if (fd >= 0)
         unlock_stage(fd);
     return is_moved;

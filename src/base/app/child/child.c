@@ -55,6 +55,8 @@ bool child_start(struct child *child, char *const command[], struct error *error
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent)
             raise(SIGKILL);
+        if (child->prepare)
+            child->prepare(child->context);
         restore_signals(child);
         execvp(command[0], command);
         _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);

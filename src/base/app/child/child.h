@@ -12,6 +12,10 @@
 #include <sys/types.h>
 
 struct child {
+    /* Optional: runs in the child, just before it becomes the command. */
+    void (*prepare)(void *context);
+    void *context;
+
     pid_t pid;
     int status; /* as from waitpid, once it has ended */
     uint64_t birth;
@@ -21,7 +25,8 @@ struct child {
     struct sigaction original_sigchld;
 };
 
-/* Searches PATH like a shell. Fails, naming the command, if it could not be started. */
+/* `child` is zeroed, but for its first two fields. Searches PATH like a shell. Fails, naming the
+ * command, if it could not be started. */
 bool child_start(struct child *child, char *const command[], struct error *error);
 
 /* Lets go of the descriptors that this process inherited, but for stderr and `kept`. A pipe or a

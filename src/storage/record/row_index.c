@@ -1,6 +1,4 @@
-#include "probe/storage/row_index.h"
-
-#include "probe/core/arena.h"
+#include "storage/record/row_index.h"
 
 enum {
     FIRST_CAPACITY = 64,
@@ -15,21 +13,22 @@ struct heap_row **row_index_place(const struct row_index *index, uint32_t file, 
     }
 }
 
-bool row_index_reserve(struct row_index *index)
+size_t row_index_need(const struct row_index *index)
 {
-    if (2 * (index->count + 1) <= index->capacity)
-        return true;
-    struct row_index larger = {NULL, index->count,
-                               index->capacity ? 2 * index->capacity : FIRST_CAPACITY};
-    larger.places = arena_take(larger.capacity * sizeof(struct heap_row *));
-    if (!larger.places)
-        return false;
+    return 2 * (index->count + 1) <= index->capacity
+               ? 0
+               : (index->capacity ? 2 * index->capacity : FIRST_CAPACITY) *
+                     sizeof(struct heap_row *);
+}
+
+void row_index_move(struct row_index *index, void *memory, size_t size)
+{
+    struct row_index larger = {memory, index->count, size / sizeof(struct heap_row *)};
     for (size_t i = 0; i < index->capacity; i++)
         if (index->places[i])
             *row_index_place(&larger, index->places[i]->file, index->places[i]->api) =
                 index->places[i];
     *index = larger;
-    return true;
 }
 
 /* From an empty place on, each row that stays is put in anew, and so fills the holes before it. */

@@ -1,8 +1,6 @@
-#include "probe/storage/heap.h"
+#include "storage/record/heap.h"
 
 #include "base/range.h"
-#include "probe/core/core.h"
-#include "probe/storage/files.h"
 
 enum {
     FIRST_LANE_SIZE = 16 << 10,
@@ -11,8 +9,10 @@ enum {
     FIRST_RETIREMENT = 24 << 10, /* in rows */
 };
 
-void heap_begin(struct heap *heap, const struct spool *spool, struct lane *journal_lane)
+void heap_begin(struct heap *heap, const struct heap_services *services, struct spool *spool,
+                struct lane *journal_lane)
 {
+    heap->services = services;
     heap->spool = spool;
     heap->journal_lane = journal_lane;
     heap->retires_at = FIRST_RETIREMENT;
@@ -21,11 +21,7 @@ void heap_begin(struct heap *heap, const struct spool *spool, struct lane *journ
 
 static bool grow(struct heap *heap, struct error *error)
 {
-    struct spool *spool = probe_enter();
-    if (!spool)
-        return fail(error, "a signal handler's calls could not be counted");
-    struct lane *lane = spool_add_lane(spool, LANE_IO_HEAP, 0, heap->lane_size, error);
-    probe_leave();
+    struct lane *lane = heap->services->add_lane(heap, LANE_IO_HEAP, 0, heap->lane_size, error);
     if (!lane)
         return false;
     ((struct heap_head *)lane->rows)->journal_lane = heap->journal_lane->index;
@@ -81,8 +77,12 @@ static void free_row(struct heap *heap, struct heap_row *row)
 static bool fold_group(struct heap *heap, struct drain *drain, const struct group *group,
                        struct error *error)
 {
-    if (!row_index_reserve(&heap->rows))
+    size_t needed = row_index_need(&heap->rows);
+    void *places = needed ? heap->services->take_memory(heap, needed) : NULL;
+    if (needed && !places)
         return fail(error, "out of memory");
+    if (needed)
+        row_index_move(&heap->rows, places, needed);
     struct heap_row **current = row_index_place(&heap->rows, group->file, group->api);
     if (*current && (*current)->covers > drain->journal->drained) /* by a drain that then failed */
         return true;
@@ -117,10 +117,8 @@ bool heap_fold(struct heap *heap, struct drain *drain, struct error *error)
     return true;
 }
 
-static void mark_rows_of(void *item, void *context)
+void heap_keep_file(const struct heap *heap, uint32_t number)
 {
-    const struct heap *heap = context;
-    uint32_t number = __atomic_load_n(&((struct io_file *)item)->number, __ATOMIC_RELAXED);
     for (uint64_t apis = heap->apis; apis; apis &= apis - 1) {
         struct heap_row *row = *row_index_place(&heap->rows, number, __builtin_ctzll(apis));
         if (row)
@@ -182,23 +180,19 @@ static bool retires(struct heap_row *row, void *work)
 static bool has_retired_lane(struct heap *heap)
 {
     struct error ignored;
-    struct spool *spool = heap->retired ? NULL : probe_enter();
-    if (!spool)
-        return heap->retired;
-    heap->retired =
-        spool_add_lane(spool, CHUNK_IO_EARLY_TALLIES, TALLY_ROW_WIDTH, RETIRED_LANE_SIZE, &ignored);
-    if (heap->retired) {
-        heap->retired->is_private = true;
+    if (heap->retired)
+        return true;
+    heap->retired = heap->services->add_lane(heap, CHUNK_IO_EARLY_TALLIES, TALLY_ROW_WIDTH,
+                                             RETIRED_LANE_SIZE, &ignored);
+    if (heap->retired)
         journal_in(heap->journal_lane)->retired_lane = heap->retired->index;
-    }
-    probe_leave();
     return heap->retired;
 }
 
 void heap_retire(struct heap *heap, uint8_t *scratch)
 {
     if (has_retired_lane(heap)) {
-        files_each(mark_rows_of, heap);
+        heap->services->keep_live_files(heap);
         struct retirement work = {.heap = heap};
         work.scratch = scratch;
         retire_recent_rows(&work);

@@ -1,4 +1,4 @@
-/* Finds a heap's rows by file and API. It lies in the arena. Zeroed is empty. */
+/* Finds a heap's rows by file and API. Zeroed is empty. */
 #pragma once
 
 #include "storage/record/journal.h"
@@ -8,8 +8,9 @@ struct row_index {
     size_t count, capacity;
 };
 
-/* Makes sure of a place for one more. False for lack of memory. */
-bool row_index_reserve(struct row_index *index);
+/* The bytes that it must move to before it takes one more row; or 0. */
+size_t row_index_need(const struct row_index *index);
+void row_index_move(struct row_index *index, void *memory, size_t size);
 /* Where the row is; or the empty place for it, which whoever fills it counts. */
 struct heap_row **row_index_place(const struct row_index *index, uint32_t file, uint8_t api);
 /* Takes out the rows for which `removes` says true, which may free them. */

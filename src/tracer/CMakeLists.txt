@@ -1,0 +1,2 @@
+add_folders(tracer .)
+target_link_libraries(tracer PUBLIC storage)
