@@ -34,6 +34,12 @@ PROGRAMS = {
     "Python's start, 5 times": "for i in 1 2 3 4 5; do /usr/bin/python3 -c 'import json'; done",
     "Two threads that share a descriptor": f"{BUILD}/tests/io_load shared 100000 2 >out",
 }
+TRACED_PROGRAMS = {
+    "`gofmt` on Go's `net`": "gofmt -l $(go env GOROOT)/src/net/ >out || true",
+    "Static `tar`, 20,000 files": "/bin/busybox tar cf out tree",
+    "Static `dd`, 4 KiB at a time": "/bin/busybox dd if=lines of=out bs=4096 2>/dev/null",
+    "Dynamic `make -j2`, 16 files": PROGRAMS["`make -j2`, 16 files"],
+}
 WORDS = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"]
 
 
@@ -80,14 +86,22 @@ def compare(script: str, recorders: dict[str, Command]) -> tuple[float, list[flo
     return statistics.median(seconds), ratios
 
 
-def main() -> None:
-    wanted = tuple(os.environ.get("PROGRAMS", "").split(","))
-    chosen = {name: text for name, text in PROGRAMS.items() if name.strip("`").startswith(wanted)}
-    with scratch_folder():
-        make_inputs()
-        recorders: dict[str, Command] = {"weft": [WEFT, "record", "-o", "r.weft", "--"]}
-        recorders |= {name: words for name, words in darshan_recorders().items() if "," not in name}
-        results = {name: compare(script, recorders) for name, script in chosen.items()}
+def compare_tracers(chosen: dict[str, str]) -> None:
+    tracers: dict[str, Command] = {
+        "`--syscalls`": [WEFT, "record", "--syscalls", "-o", "r.weft", "--"],
+        "`strace -f`": ["strace", "-f", "-o", "calls"],
+    }
+    rows = [["Program", "Unrecorded", *tracers]]
+    for name, script in chosen.items():
+        seconds, ratios = compare(script, tracers)
+        rows.append([name, f"{seconds * 1e3:.0f} ms", *(f"{ratio:.1f}" for ratio in ratios[::2])])
+    print_table("At the system call: elapsed time, against a run just before", rows)
+
+
+def print_programs(chosen: dict[str, str]) -> None:
+    recorders: dict[str, Command] = {"weft": [WEFT, "record", "-o", "r.weft", "--"]}
+    recorders |= {name: words for name, words in darshan_recorders().items() if "," not in name}
+    results = {name: compare(script, recorders) for name, script in chosen.items()}
     kinds = [f"{name}, {kind}" for name in recorders for kind in ("elapsed", "CPU")]
     rows = [["Program", "Unrecorded", *kinds]]
     for name, (seconds, ratios) in results.items():
@@ -95,6 +109,20 @@ def main() -> None:
     columns = zip(*(ratios for _, ratios in results.values()), strict=True)
     rows.append(["Geometric mean", "", *(f"{statistics.geometric_mean(c):.2f}" for c in columns)])
     print_table("Real programs: time when recorded, against a run just before", rows)
+
+
+def choose(programs: dict[str, str]) -> dict[str, str]:
+    wanted = tuple(os.environ.get("PROGRAMS", "").split(","))
+    return {name: text for name, text in programs.items() if name.strip("`").startswith(wanted)}
+
+
+def main() -> None:
+    with scratch_folder():
+        make_inputs()
+        if chosen := choose(PROGRAMS):
+            print_programs(chosen)
+        if chosen := choose(TRACED_PROGRAMS):
+            compare_tracers(chosen)
 
 
 if __name__ == "__main__":

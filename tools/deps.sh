@@ -11,7 +11,8 @@ declare -A packages=(
             libxrt-dev libboost-dev time
             procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
-            musl-tools iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
+            musl-tools busybox-static golang-go
+            iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
     [cluster]="slurmctld slurmd slurm-client munge iproute2"
     [fuzz]="clang libclang-rt-dev"
     [package]="dpkg-dev file"
@@ -82,6 +83,7 @@ for job in "$@"; do
         # Across nodes, Debian 12's MPICH often hangs in MPI_Finalize. This one runs its programs.
         install_from_conda mpich 'mpich=4.3'
         ln -sf libmpi.so.12 build/mpich/lib/libmpich.so.12
+        install_from_conda mpich5 'mpich=5'
         ;;
     lint) command -v ruff >/dev/null || install_from_conda ruff --no-deps ruff ;; # Debian has none
     esac

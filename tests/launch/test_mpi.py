@@ -20,6 +20,7 @@ from job_support import (
     RECORDER,
     SETTINGS,
     Mpi,
+    assert_aggregated,
     assert_talked,
     choose_ranks,
     prepared,
@@ -95,6 +96,12 @@ def test_a_job_makes_one_file(mpi, ranks):
     assert shared["F_FASTEST_RANK_TIME"] == pytest.approx(min(times.values()), abs=1e-6)
     first = min(op["start_ns"] for op in ops("all")) / 1e9
     assert shared["F_OPEN_START_TIMESTAMP"] == pytest.approx(first, abs=1e-6)
+
+
+@pytest.mark.parametrize("start", [[], ["session"]], ids=["init", "session"])
+def test_a_job_has_its_hints_and_the_ranks_that_really_wrote(start):
+    Mpi("mpich").start(4, *RECORDER, "--", JOBS / "aggregates", *start)
+    assert_aggregated()
 
 
 def without_times(path):

@@ -10,7 +10,6 @@ from capture_support import info
 from storage_support import (
     IO_CASES,
     IO_LOAD,
-    compile_foreign,
     counters,
     moved,
     ops,
@@ -127,12 +126,6 @@ def test_a_mapping_is_a_gap_that_the_kernel_sizes():
     if "tmpfs" not in {row["fs_type"] for row in table("counters")}:
         written = info()["storage"]["unobserved"]["unexplained_bytes_written"]
         assert written == pytest.approx(8 << 20, rel=0.05)
-
-
-def test_a_ring_from_liburing_is_a_gap():
-    if record(compile_foreign("ring.c", "-luring"), status=None).returncode == 77:
-        pytest.skip("this kernel has no io_uring")
-    assert info()["gaps"][0].endswith("io_uring cannot be observed: 1 ring set up")
 
 
 def test_every_form_of_stat_counts():

@@ -2,13 +2,12 @@
 
 import json
 import random
-import re
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from capture_support import info
-from storage_support import counters, moved, record, table
+from storage_support import bytes_by_strace, counters, moved, record, strace_command, table
 from support import IGNORING_LEAKS, SANITIZED, run
 
 POOL = """
@@ -45,8 +44,6 @@ PROGRAMS = {
     "fio": "fio --name=j --size=1m --rw=randrw --bsrange=512-16k --iodepth=8 --ioengine=vsync",
     "gcc": "TMPDIR=. gcc -o hello hello.c",
 }
-READS = "read,pread64,readv,preadv,preadv2"
-WRITES = "write,pwrite64,writev,pwritev,pwritev2"
 READ_AHEAD = 4096
 
 
@@ -56,25 +53,6 @@ def sanitizer_first(monkeypatch):
     if SANITIZED:
         monkeypatch.setenv("LD_PRELOAD", run("gcc", "-print-file-name=libasan.so").stdout.strip())
         monkeypatch.setenv("ASAN_OPTIONS", IGNORING_LEAKS["ASAN_OPTIONS"])
-
-
-def bytes_by_strace(folder):
-    sums = defaultdict(lambda: [0, 0])
-    for log in folder.glob("calls.*"):
-        for line in log.read_text(errors="replace").splitlines():
-            call = re.match(r"(\w+)\((.*)\)\s+= (\d+)$", line)
-            files = re.findall(r"\d+<([^>]*)>", call[2]) if call else []
-            ways = (
-                [0] if call and call[1] in READS else [1] if call and call[1] in WRITES else [0, 1]
-            )
-            for file, way in zip(files[::-1] if "sendfile" in line else files, ways, strict=False):
-                sums[file][way] += int(call[3])
-    here = f"{Path.cwd()}/"
-    return {
-        file.removeprefix(here): tuple(pair)
-        for file, pair in sums.items()
-        if file.startswith(here) and any(pair)
-    }
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -87,8 +65,7 @@ def test_bytes_agree_with_strace(name, tmp_path_factory):
     Path("pool.py").write_text(POOL)
     Path("hello.c").write_text('#include <stdio.h>\nint main(void) { puts("hello"); }\n')
     logs = tmp_path_factory.mktemp("strace")
-    calls = f"trace={READS},{WRITES},copy_file_range,sendfile,splice"
-    strace = ["strace", "-ff", "-y", "-s0", "-o", logs / "calls", "-e", calls]
+    strace = strace_command(logs)
     if run(*strace, "true", status=None).returncode:
         pytest.skip("processes cannot be traced here")
 
@@ -121,11 +98,21 @@ def test_counts_agree_with_fio(engine):
     assert info()["gaps"] == []
 
 
-@pytest.mark.parametrize("engine", ["mmap", "io_uring"])
-def test_what_fio_moves_unseen_is_a_stated_gap(engine):
-    job = f"--name=j --filename=data --size=4m --rw=write --ioengine={engine}"
-    if record("fio", *job.split(), status=None).returncode:
-        pytest.skip(f"fio cannot use {engine} here")
-    assert any(f"{engine} cannot be observed" in gap for gap in info()["gaps"])
-    if "tmpfs" not in {row["fs_type"] for row in table("counters") if row["file"] == "data"}:
-        assert info()["storage"]["unobserved"]["unexplained_bytes_written"] > 3.9 * 2**20
+@pytest.mark.parametrize("options", [[], ["--syscalls"]])
+def test_fios_own_ring_is_followed_or_sized(options):
+    job = "--name=j --filename=data --size=4m --rw=write --ioengine=io_uring --iodepth=8"
+    if record("fio", *job.split(), options=options, status=None).returncode:
+        pytest.skip("fio cannot use io_uring here")
+    if options:
+        assert (moved()["data"], info()["gaps"]) == ((0, 4 << 20), [])
+    else:
+        [gap] = info()["gaps"]
+        assert gap.startswith("1024 operations through io_uring went unseen")
+        assert "about 4.00 MiB" in gap
+
+
+def test_what_fio_maps_is_a_gap_of_its_size():
+    record("fio", *["--name=j", "--filename=data", "--size=4m", "--rw=write", "--ioengine=mmap"])
+    [gap] = info()["gaps"]
+    assert "mmap cannot be observed" in gap
+    assert [row["mapped_in_bytes"] for row in table("files") if row["file"] == "data"] == [4 << 20]

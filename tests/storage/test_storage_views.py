@@ -10,7 +10,17 @@ import pytest
 from capture_support import as_json, frames, info
 from capture_support import record as record_xrt
 from format_support import read_chunks, read_table, read_varint, varint, write_table
-from storage_support import HARD_CASES, IO_CASES, IO_LOAD, counters, moved, record, table, transfers
+from storage_support import (
+    HARD_CASES,
+    IO_CASES,
+    IO_LOAD,
+    counters,
+    moved,
+    record,
+    size,
+    table,
+    transfers,
+)
 from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, run, weft
 
 TALLIES = 34
@@ -131,8 +141,14 @@ def test_patterns_choose_the_files(options, expected):
         Path(name).write_text("x")
     record("env", "-i", "cat", "in", "sub/a.log", "sub/b.h5", "/etc/passwd", options=options)
     assert set(moved()) == expected
-    (statement,) = info()["left_out"]
-    assert all(word.lstrip(".") in statement for word in ["/etc", *options[1::2]])
+    left_out = {"in": 1000, "sub/a.log": 1, "sub/b.h5": 1}.items() - {
+        (f, size(f)) for f in expected
+    }
+    stated = [text for text in info()["left_out"] if text.startswith("files matching")]
+    assert len(stated) == bool(left_out)
+    for text in stated:
+        assert f": {len(left_out)} open" in text
+        assert text.endswith(f" {sum(count for _, count in left_out)} B read")
 
 
 @pytest.mark.parametrize(

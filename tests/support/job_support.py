@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from capture_support import info
-from storage_support import table
+from storage_support import ops, table
 from support import BUILD, IGNORING_LEAKS, PROGRAMS, WEFT, run
 
 JOBS = PROGRAMS / "launch"
@@ -75,6 +75,19 @@ def written(module="POSIX", **more):
 
 def recordings():
     return sorted(path.name for path in Path().glob("*.weft*"))
+
+
+def assert_aggregated():
+    """Of aggregates.c."""
+    assert (recordings(), the_job()["ranks"]) == (["r.weft"], 4)
+    assert written() == written("MPI-IO") == {"together": Path("together").stat().st_size}
+    assert list(records("together", "MPI-IO")) == [-1]
+    writers = {op["rank"] for op in ops("together") if op["function"] in ("pwrite", "pwrite64")}
+    stated = {row["module"]: row["writers"] for row in table("files") if row["file"] == "together"}
+    assert (writers, stated) == ({0, 1}, {"POSIX": "0-1", "MPI-IO": "0-3"})
+    hints = {row["hint"]: (row["given"], row["used"]) for row in table("hints")}
+    assert (hints["cb_nodes"], hints["misspelt"][0]) == ((2, 2), "yes")
+    assert hints["cb_buffer_size"] == (None, 16 << 20)
 
 
 def choose_ranks(choices, size, number, recorder):

@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import os
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from support import PROGRAMS, TESTS, run, weft
 IO_CASES = PROGRAMS / "io_cases"
 HARD_CASES = PROGRAMS / "hard_cases"
 IO_LOAD = PROGRAMS / "io_load"
+SIDEWAYS_CASES = PROGRAMS / "sideways_cases"
+READS = "read,pread64,readv,preadv,preadv2"
+WRITES = "write,pwrite64,writev,pwritev,pwritev2"
 
 
 def record(*command, options=(), **more):
@@ -81,3 +85,27 @@ def transfers(file, kind=None):
 
 def size(path):
     return Path(path).stat().st_size
+
+
+def strace_command(folder):
+    calls = f"trace={READS},{WRITES},copy_file_range,sendfile,splice"
+    return ["strace", "-ff", "-y", "-s0", "-o", folder / "calls", "-e", calls]
+
+
+def bytes_by_strace(folder):
+    sums = defaultdict(lambda: [0, 0])
+    for log in folder.glob("calls.*"):
+        for line in log.read_text(errors="replace").splitlines():
+            call = re.match(r"(\w+)\((.*)\)\s+= (\d+)$", line)
+            files = re.findall(r"\d+<([^>]*)>", call[2]) if call else []
+            ways = (
+                [0] if call and call[1] in READS else [1] if call and call[1] in WRITES else [0, 1]
+            )
+            for file, way in zip(files[::-1] if "sendfile" in line else files, ways, strict=False):
+                sums[file][way] += int(call[3])
+    here = f"{Path.cwd()}/"
+    return {
+        file.removeprefix(here): tuple(pair)
+        for file, pair in sums.items()
+        if file.startswith(here) and any(pair)
+    }

@@ -46,8 +46,7 @@ static void add_meters(const struct captured_stream *stream, struct bypassing *w
     unobserved->fault_time += faults[FAULTS_BLOCKED];
 }
 
-/* The kernel counts a page each time that it is made dirty, so its figure is only an upper bound.
- */
+/* The kernel counts a page each time that it is made dirty, so that is only an upper bound. */
 static void add_device_bytes(const struct process *process, const struct sums *sums,
                              bool has_missed, struct bypassing *work, struct unobserved *unobserved)
 {
@@ -77,14 +76,14 @@ static void state_rings(struct io_job *job, const struct bypassing *work)
                       "and %s written, and it does not count reads from its cache",
                       size_text(work->beyond[OP_READ]).text, size_text(work->beyond[OP_WRITE]).text)
             : xstrdup("");
+    const char *advice = work->is_traced ? "" : "; `weft record --syscalls` sees more";
     if (meters[METER_RING_MISSES])
         messages_add(&job->gaps, "%s through io_uring went unseen%s%s",
-                     count_text(meters[METER_RING_MISSES], "operation").text, size,
-                     work->is_traced ? "" : "; `weft record --syscalls` sees more");
+                     count_text(meters[METER_RING_MISSES], "operation").text, size, advice);
     if ((int64_t)meters[METER_UNWATCHED_RINGS] > 0)
-        messages_add(&job->gaps, "bytes that move through io_uring cannot be observed in %s%s",
+        messages_add(&job->gaps, "bytes that move through io_uring cannot be observed in %s%s%s",
                      count_text(meters[METER_UNWATCHED_RINGS], "ring").text,
-                     meters[METER_RING_MISSES] ? "" : size);
+                     meters[METER_RING_MISSES] ? "" : size, advice);
     free(size);
 }
 

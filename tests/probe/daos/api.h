@@ -106,6 +106,11 @@ int daos_cont_query(handle_t container, void *info, void *properties, event_t *e
 int dc_cont_hdl2uuid(handle_t container, uuid_bytes handle_uuid, uuid_bytes uuid);
 handle_t dc_cont_hdl2pool_hdl(handle_t container);
 
+int daos_tx_open(handle_t container, handle_t *tx, uint64_t flags, event_t *event);
+int daos_tx_commit(handle_t tx, event_t *event);
+int daos_tx_close(handle_t tx, event_t *event);
+int daos_pipeline_run(handle_t container, handle_t object, void *pipeline, handle_t tx, uint64_t flags, iov_t *key, uint32_t *iod_count, iod_t *iods, anchor_t *anchor, uint32_t *count, key_size_t *sizes, sgl_t *keys, sgl_t *values, uint64_t *value_sizes, sgl_t *sums, void *statistics, event_t *event);
+
 int daos_obj_generate_oid2(handle_t container, oid_t *id, int type, uint32_t class, uint16_t hints, uint32_t more);
 int daos_obj_open(handle_t container, oid_t id, unsigned mode, handle_t *object, event_t *event);
 int daos_obj_close(handle_t object, event_t *event);
@@ -159,6 +164,8 @@ int dfs_obj2id(dfs_handle_t *file, oid_t *id);
 int dfs_mkdir(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, uint32_t class);
 int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, oid_t *id);
 int dfs_move(dfs_t *dfs, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder, const char *new_name, oid_t *replaced);
+int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced);
+int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, anchor_t *anchor, uint32_t *count, void *entries, oid_t *ids, uint64_t *chunk_sizes, uint64_t *scanned);
 int dfs_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, struct stat *status);
 int dfs_ostat(dfs_t *dfs, dfs_handle_t *file, struct stat *status);
 

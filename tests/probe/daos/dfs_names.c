@@ -210,7 +210,28 @@ int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, o
 int dfs_move(dfs_t *dfs, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder,
              const char *new_name, oid_t *replaced)
 {
-    (void)replaced;
+    return dfs_move_internal(dfs, 0, folder, name, new_folder, new_name, NULL, replaced);
+}
+
+/* It only counts the entries. */
+int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, anchor_t *anchor,
+                            uint32_t *count, void *entries, oid_t *ids, uint64_t *chunk_sizes,
+                            uint64_t *scanned)
+{
+    (void)entries, (void)ids, (void)chunk_sizes;
+    char names[256];
+    key_size_t sizes[16];
+    int result = daos_pipeline_run(0, object_of_folder(dfs, folder), pipeline, NO_TX, 0, NULL, NULL,
+                                   NULL, anchor, count, sizes, SGL(names, sizeof names), NULL, NULL,
+                                   NULL, NULL, NULL);
+    *scanned = *count;
+    return stand_in_errno(result);
+}
+
+int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name,
+                      dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced)
+{
+    (void)flags, (void)moved, (void)replaced;
     struct entry entry;
     return access_entry(object_of_folder(dfs, folder), name, &entry, false)
                ?: access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)

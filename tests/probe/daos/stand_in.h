@@ -42,6 +42,7 @@ enum handle_kind {
     HANDLE_POOL,
     HANDLE_CONTAINER,
     HANDLE_OBJECT,
+    HANDLE_TRANSACTION,
 };
 
 struct handle {

@@ -108,6 +108,7 @@ FILES = {
     "connect": {"/f": {"OPENS": 1} | read(1, 1000) | written(1, 1000)},
     "sys": {"/d/f": {"OPENS": 1} | read(1, 500) | written(1, 500)},
     "moved": {"/draft": {"OPENS": 1, "STATS": 1} | written(1, 10)},
+    "moved_internally": {"/draft": {"OPENS": 1, "STATS": 1} | written(1, 10)},
     "bad_calls": {"/f": {"OPENS": 1} | written(2, 10)},
     "threads": {f"/{n}": {"OPENS": 1, "NB_WRITES": 500} | written(1000, 10000) for n in "abcd"},
 }
@@ -365,12 +366,50 @@ def test_daos_is_found_when_a_plug_in_brings_it(daos):
     assert brief(records()["DFS", "/f"][0]) == FILES["sync"]["/f"]
 
 
-@pytest.mark.parametrize("probe_is_first", [True, False])
-def test_an_interception_librarys_bytes_count_once(probe_is_first):
+@pytest.mark.parametrize("workload", ["moved", "moved_internally"])
+def test_a_move_is_one_operation(daos, workload):
+    daos.record(workload)
+    assert sum("rename" in op["operation"] for op in ops("/draft")) == 1
+
+
+def test_a_commit_is_a_sync_of_the_container(daos):
+    daos.record("transaction")
+    [commit] = [op for op in table("ops") if op["function"] == "daos_tx_commit"]
+    assert (commit["module"], commit["operation"], commit["error"]) == ("DAOS", "sync", None)
+
+
+@pytest.mark.parametrize("daos", ["stand-in"], indirect=True)
+def test_a_pipeline_reads_what_it_gives_back(daos):
+    daos.record("filters")
+    runs = [op for op in table("ops") if op["function"] == "daos_pipeline_run"]
+    assert [(op["length"], op["parent"]) for op in runs] == [
+        (len("a") + len("second"), None),
+        (len("one"), "DFS"),
+    ]
+    assert "async" in runs[0]["flags"]
+    assert [op["function"] for op in ops("/d") if op["operation"] == "list"] == [
+        "dfs_readdir_with_filter"
+    ]
+
+
+def intercept(workload, probe_is_first):
     libraries = [BUILD / "lib/weft/libweft-probe.so", STAND_IN / "libioil.so"]
     preloaded = ":".join(map(str, libraries if probe_is_first else libraries[::-1]))
     env = ON_STAND_IN | {"LD_PRELOAD": preloaded, "WEFT_OUTPUT": "r.weft"}
-    run(STAND_IN / "workloads", "posix_only", env=env)
+    run(STAND_IN / "workloads", workload, env=env)
+
+
+@pytest.mark.parametrize("probe_is_first", [True, False])
+def test_an_interception_library_that_never_moves_the_stream(probe_is_first):
+    intercept("stdio_only", probe_is_first)
+    assert used("DFS") == {"/file.dfs": (1500, 1500)}
+    assert used("STDIO") == ({"file.dfs": (1500, 1500)} if probe_is_first else {})
+    assert (storage()["bytes_read"], storage()["bytes_written"]) == (1500, 1500)
+
+
+@pytest.mark.parametrize("probe_is_first", [True, False])
+def test_an_interception_librarys_bytes_count_once(probe_is_first):
+    intercept("posix_only", probe_is_first)
     through_dfs = [op for op in ops("/file.dfs") if op["operation"] in ("read", "write")]
     assert [(op["length"], op["parent"]) for op in through_dfs] == [(1000, "POSIX")] * 2
     if probe_is_first:

@@ -241,7 +241,9 @@ static int list_keys(const struct request *request)
 {
     uint32_t *count = request->pointers[0], room = *count;
     key_size_t *sizes = request->pointers[1];
-    iov_t *out = ((sgl_t *)request->pointers[2])->items;
+    sgl_t *list = request->pointers[2];
+    iov_t *out = list->items;
+    list->filled_count = 1;
     out->size = *count = 0;
     for (const struct value *value = request->object->values;
          value && *count < room && out->size + value->key.size <= out->capacity;
@@ -258,4 +260,42 @@ int daos_kv_list(handle_t store, handle_t tx, uint32_t *count, key_size_t *sizes
     (void)tx, (void)anchor;
     return object_submit(store, (struct request){list_keys, .pointers = {count, sizes, list}},
                          event);
+}
+
+/* As with no filters, and no values asked for: it gives every key. */
+int daos_pipeline_run(handle_t container, handle_t object, void *pipeline, handle_t tx,
+                      uint64_t flags, iov_t *key, uint32_t *iod_count, iod_t *iods,
+                      anchor_t *anchor, uint32_t *count, key_size_t *sizes, sgl_t *keys,
+                      sgl_t *values, uint64_t *value_sizes, sgl_t *sums, void *statistics,
+                      event_t *event)
+{
+    (void)container, (void)pipeline, (void)tx, (void)flags, (void)key, (void)iod_count, (void)iods;
+    (void)anchor, (void)values, (void)value_sizes, (void)sums, (void)statistics;
+    return object_submit(object, (struct request){list_keys, .pointers = {count, sizes, keys}},
+                         event);
+}
+
+/* Updates do not wait for the commit here. */
+static int do_nothing(const struct request *request)
+{
+    (void)request;
+    return 0;
+}
+
+int daos_tx_open(handle_t container, handle_t *tx, uint64_t flags, event_t *event)
+{
+    (void)flags;
+    *tx = handle_open(HANDLE_TRANSACTION, container, NULL);
+    return submit((struct request){do_nothing, .is_immediate = true}, event);
+}
+
+int daos_tx_commit(handle_t tx, event_t *event)
+{
+    return handle_find(tx, HANDLE_TRANSACTION) ? submit((struct request){.run = do_nothing}, event)
+                                               : -DER_NO_HDL;
+}
+
+int daos_tx_close(handle_t tx, event_t *event)
+{
+    return handle_close(tx, HANDLE_TRANSACTION, event);
 }

@@ -465,6 +465,40 @@ static void moved(void)
     require(dfs_stat(dfs, NULL, "draft", &(struct stat){0}) == 2);
 }
 
+/* As dfuse does. */
+static void moved_internally(void)
+{
+    dfs_handle_t *file = make("draft");
+    put(file, 0, 10);
+    ok(dfs_release(file) || dfs_move_internal(dfs, 0, NULL, "draft", NULL, "final", NULL, NULL));
+    ok(dfs_stat(dfs, NULL, "final", &(struct stat){0}));
+}
+
+static void transaction(void)
+{
+    handle_t store = store_with_a(container), tx;
+    ok(daos_tx_open(container, &tx, 0, NULL) || daos_kv_put(store, tx, 0, "b", 5, pattern, NULL));
+    ok(daos_tx_commit(tx, NULL) || daos_tx_close(tx, NULL) || daos_kv_close(store, NULL));
+}
+
+/* Real DAOS would need a pipeline. */
+static void filters(void)
+{
+    handle_t store = store_with_a(container);
+    event_t *done;
+    uint32_t count = 4;
+    key_size_t sizes[4];
+    sgl_t *keys = SGL(room, 100);
+    ok(daos_kv_put(store, NO_TX, 0, "second", 5, pattern, NULL));
+    ok(daos_pipeline_run(container, store, NULL, NO_TX, 0, NULL, NULL, NULL, NULL, &count, sizes,
+                         keys, NULL, NULL, NULL, NULL, &events[0]));
+    require(daos_eq_poll(queue, 0, WAIT, 1, &done) == 1 && count == 2);
+    dfs_handle_t *folder = make_in(dfs, NULL, "d", S_IFDIR),
+                 *file = make_in(dfs, folder, "one", S_IFREG);
+    ok(dfs_readdir_with_filter(dfs, folder, NULL, NULL, &count, NULL, NULL, NULL, &got));
+    ok(got != 1 || dfs_release(file) || dfs_release(folder) || daos_kv_close(store, NULL));
+}
+
 static void bad_calls(void)
 {
     dfs_handle_t *file = make("f"), *none;
@@ -564,11 +598,19 @@ static void posix_only(void)
     ok(memcmp(room, data, 1000) != 0 || close(fd));
 }
 
+static void stdio_only(void)
+{
+    FILE *stream = fopen("file.dfs", "w+");
+    require(stream && fwrite(data, 10, 100, stream) == 100 && fwrite(data, 1, 500, stream) == 500);
+    require(fread(room, 1, 4096, stream) == 1500);
+    ok(memcmp(room, data, 1500) != 0 || fclose(stream));
+}
+
 __attribute__((visibility("default"))) int main(int argc, char **argv)
 {
-    static const struct test_case unmounted[] = {{"connect", connected}, {"sys", by_paths},
-                                                 CASE(sender),           CASE(receiver),
-                                                 CASE(posix_only),       {0}};
+    static const struct test_case unmounted[] = {
+        {"connect", connected}, {"sys", by_paths}, CASE(sender), CASE(receiver),
+        CASE(posix_only),       CASE(stdio_only),  {0}};
     static const struct test_case mounted[] = {
         {"sync", blocking},
         {"async", overlapping},
@@ -584,6 +626,9 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
         CASE(array),
         CASE(rejected),
         CASE(moved),
+        CASE(moved_internally),
+        CASE(transaction),
+        CASE(filters),
         CASE(bad_calls),
         CASE(opened_through_dlsym),
         CASE(opened_unseen),

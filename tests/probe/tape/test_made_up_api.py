@@ -148,7 +148,7 @@ def test_a_counter_that_cannot_be_computed_is_a_gap(rule):
 def test_whatever_else_a_later_version_adds_is_a_gap():
     record(3)
     rewrite(TALLIES, lambda fields, tail: ([*fields, 7], tail))
-    rewrite(NAMES, lambda f, tail: ([*f[:3], 9] if tail == b"lseek" else f, tail))
+    rewrite(NAMES, lambda f, tail: ([*f[:3], 9, *f[4:]] if tail == b"lseek" else f, tail))
     chunks = list(read_chunks(Path("r.weft").read_bytes()))
     [trace] = [chunk for chunk in chunks if chunk.kind == TRACE]
     trace.content = trace.content[:1] + b"\x0e" + trace.content[2:] + bytes(3)
