@@ -84,6 +84,7 @@ for job in "$@"; do
         install_from_conda mpich 'mpich=4.3'
         ln -sf libmpi.so.12 build/mpich/lib/libmpich.so.12
         install_from_conda mpich5 'mpich=5'
+        install_from_conda openmpi5 'openmpi=5'
         ;;
     lint) command -v ruff >/dev/null || install_from_conda ruff --no-deps ruff ;; # Debian has none
     esac

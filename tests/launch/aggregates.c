@@ -37,7 +37,7 @@ int main(int argc, char **argv)
         write_together(MPI_COMM_WORLD);
         return MPI_Finalize();
     }
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
     MPI_Session session;
     MPI_Group group;
     MPI_Comm ranks;

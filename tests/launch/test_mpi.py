@@ -98,9 +98,8 @@ def test_a_job_makes_one_file(mpi, ranks):
     assert shared["F_OPEN_START_TIMESTAMP"] == pytest.approx(first, abs=1e-6)
 
 
-@pytest.mark.parametrize("start", [[], ["session"]], ids=["init", "session"])
-def test_a_job_has_its_hints_and_the_ranks_that_really_wrote(start):
-    Mpi("mpich").start(4, *RECORDER, "--", JOBS / "aggregates", *start)
+def test_a_job_has_its_hints_and_the_ranks_that_really_wrote():
+    Mpi("mpich").start(4, *RECORDER, "--", JOBS / "aggregates")
     assert_aggregated()
 
 

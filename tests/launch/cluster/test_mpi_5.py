@@ -1,20 +1,31 @@
-"""MPICH 5, through its own ABI and the standard one.
-
-Its MPI-IO often crashes in a session, also unrecorded, so test_mpi.py tries those on Debian's."""
+"""The standard ABI of MPI 5, and sessions."""
 
 import pytest
 from capture_support import info
-from job_support import RECORDER, SETTINGS, assert_aggregated
+from job_support import RECORDER, SETTINGS, assert_aggregated, recordings, records, written
 from support import BUILD, TESTS, run
 
-MPICH = BUILD / "mpich5"
+
+def record_job(mpi, compiler, *arguments):
+    words = ["-o", "program", TESTS / "launch/aggregates.c", f"-Wl,-rpath,{BUILD / mpi}/lib"]
+    run(BUILD / mpi / "bin" / compiler, *words, env={"MPICH_CC": "gcc", "OMPI_CC": "gcc"})
+    env = SETTINGS | {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+    run(BUILD / mpi / "bin/mpiexec", "-n", 4, *RECORDER, "--", "./program", *arguments, env=env)
+    assert info()["gaps"] == []
 
 
 @pytest.mark.parametrize("compiler", ["mpicc", "mpicc_abi"])
-def test_a_job_is_gathered_with_its_hints(compiler):
-    words = ["-o", "program", TESTS / "launch/aggregates.c", f"-Wl,-rpath,{MPICH}/lib"]
-    run(MPICH / "bin" / compiler, *words, env={"MPICH_CC": "gcc"})
+def test_mpich_5_through_either_abi(compiler):
+    record_job("mpich5", compiler)
     assert ("libmpi_abi" in run("ldd", "program").stdout) == (compiler == "mpicc_abi")
-    run(MPICH / "bin/mpiexec", "-n", 4, *RECORDER, "--", "./program", env=SETTINGS)
     assert_aggregated()
-    assert info()["gaps"] == []
+
+
+# MPICH's MPI-IO fails in a session, recorded or not.
+@pytest.mark.parametrize("start", [[], ["session"]], ids=["init", "session"])
+def test_open_mpi_5_gathers_with_or_without_a_session(start):
+    record_job("openmpi5", "mpicc", *start)
+    assert recordings() == ["r.weft"]
+    assert written("MPI-IO") == {"together": 4 << 20}
+    assert written()["together"] == 4 << 20
+    assert list(records("together", "MPI-IO")) == [-1]
