@@ -37,6 +37,8 @@ struct traced_file *traced_file_named(const char *name)
         1, record_id_of(name, length),
         .class = path_classify(name, site_value(VARIABLE_INCLUDE), site_value(VARIABLE_EXCLUDE))};
     memcpy(file->name, name, length + 1);
+    if (strcmp(basename(name), "libweft-probe.so") == 0) /* musl's loader reads it */
+        file->class = PATH_IS_SYSTEMS;
     return file;
 }
 

@@ -42,7 +42,7 @@ void process_become_other_program(struct traced_process *process)
 {
     stream_end(&process->stream, (struct ending){.kind = ENDING_EXEC}, NULL, false);
     descriptors_drop_closed(&process->descriptors, process->stream.pid);
-    process->is_wefts = process->has_probe = false;
+    process->is_wefts = process->has_probe = process->knows_signals = false;
     process->code_count = 0;
     begin_program(process);
 }

@@ -13,6 +13,8 @@ struct traced_process {
     bool has_probe;    /* as far as is known */
     bool has_children; /* whose times the kernel adds to its own */
     bool is_let_go;
+    bool knows_signals;
+    uint64_t ignored_signals;
     struct code { /* its executable mappings, as last read */
         struct range memory;
         bool is_left_to_probe;
@@ -37,6 +39,8 @@ struct traced_thread {
     pid_t id;
     struct traced_process *process;
     struct traced_call call;
+    uint64_t own_mask, shielded; /* signals: see tracer/shield.h */
+    bool sets_action;
 };
 
 /* `parent` may be NULL. */

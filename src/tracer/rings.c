@@ -39,7 +39,8 @@ static void *file_open_as(struct uring *ring, int fd, struct op *transfer)
     struct description *description =
         descriptors_find(&thread->process->descriptors, thread->id, fd);
     bool appends = description && transfer && transfer->kind == OP_WRITE && description->appends;
-    if (description && transfer && (appends || transfer->offset == UINT64_MAX)) {
+    if (description && description->file && transfer &&
+        (appends || transfer->offset == UINT64_MAX)) {
         description->is_counted = false;
         description_refresh(description, thread->id, fd);
         transfer->offset = appends ? size_behind(thread->id, fd) : description->offset;

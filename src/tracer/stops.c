@@ -6,6 +6,7 @@
 #include "base/os/program.h"
 #include "tracer/calls.h"
 #include "tracer/rings.h"
+#include "tracer/shield.h"
 
 #include <errno.h>
 #include <linux/audit.h>
@@ -96,6 +97,9 @@ static int signal_to_deliver(int status)
 
 static void detach(pid_t id, int status)
 {
+    struct traced_thread *thread = idmap_get(&threads, (uint64_t)id);
+    if (thread)
+        shield_lower(thread);
     ptrace(PTRACE_DETACH, id, 0, signal_to_deliver(status));
     remove_thread(id, (struct ending){0}, NULL);
 }
@@ -163,8 +167,10 @@ static void take_system_call(struct traced_thread *thread)
                 "the system calls of a 32-bit program, or on Linux before 5.3, cannot be read");
         return;
     }
-    if (info.op == PTRACE_SYSCALL_INFO_EXIT)
+    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
         call_leave(thread, info.exit.rval);
+        shield_lower(thread);
+    }
     if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
         return;
     uint64_t arguments[6];
@@ -172,6 +178,9 @@ static void take_system_call(struct traced_thread *thread)
     if (info.entry.nr == SYS_exit_group || info.entry.nr == SYS_execve)
         rings_settle(thread);
     call_enter(thread, info.entry.nr, arguments, info.instruction_pointer - 1);
+    shield_raise(thread, info.entry.nr, arguments);
+    if (info.entry.nr == SYS_tgkill)
+        shield_admit(idmap_get(&threads, arguments[1]), arguments[2]);
     give_way(thread, info.entry.nr, arguments);
 }
 
@@ -187,6 +196,7 @@ static void take_event(struct traced_thread *thread, int event)
     if ((pid_t)other != thread->id)
         remove_thread((pid_t)other, (struct ending){0}, NULL);
     call_abandon(thread);
+    thread->shielded = 0;
     rings_free(thread->process);
     process_become_other_program(thread->process);
 }

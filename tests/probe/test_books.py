@@ -84,6 +84,24 @@ def test_an_ordinary_program_has_no_gap(command):
     assert unexplained() == 0
 
 
+def test_the_program_before_an_exec_is_named():
+    record_or_skip(SIDEWAYS_CASES, "bypasses_libc_and_execs")
+    [gap] = info()["gaps"]
+    assert "(true), perhaps while it was sideways_cases" in gap
+
+
+def test_an_orphan_is_not_passed_over_in_silence():
+    record_or_skip(SIDEWAYS_CASES, "has_an_orphan_that_bypasses_libc", env=IGNORING_LEAKS)
+    is_said = any("nobody waited for" in text for text in info()["left_out"])
+    assert is_said or unexplained() == pytest.approx(8 * MIB, rel=0.01)
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers' own writes are allowed for")
+def test_a_static_childs_few_bytes_are_sized():
+    record("bash", "-c", "/bin/busybox dd if=/dev/zero of=out bs=1k count=200; true")
+    assert unexplained() == pytest.approx(200 << 10, rel=0.01)
+
+
 def test_a_child_that_is_never_heard_from_is_a_gap():
     record(SIDEWAYS_CASES, "starts_a_child_that_may_write_no_file")
     [gap] = info()["gaps"]

@@ -1,5 +1,6 @@
 """Locks, the calls that Darshan has no counter for, and what files really are."""
 
+import fcntl
 import os
 import sys
 import tempfile
@@ -25,6 +26,13 @@ def test_the_wait_for_a_lock_is_found(way):
     assert by_file()["lock"]["lock_wait_ns"] >= waiter["duration_ns"] > 50e6
     assert "/lock" in findings()["lock-wait"]
     assert counters("lock")["POSIX_F_META_TIME"] < waiter["duration_ns"] / 1e9
+
+
+def test_a_wait_that_gives_up_is_found():
+    with Path("lock").open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        record("flock", "-w", "0.3", "lock", "true", status=1)
+    assert "in vain" in findings()["lock-wait"]
 
 
 def test_calls_that_darshan_lacks_are_traced_and_leave_its_counters_alone():
@@ -66,6 +74,11 @@ def test_the_names_of_one_file_are_joined():
 
 def test_a_file_that_takes_a_removed_ones_inode_is_another():
     record("sh", "-c", "echo a > first; rm first; sleep 0.02; echo bc > second")
+    assert {row["names"] for row in table("files", "--by", "inode")} == {1}
+
+
+def test_a_temporary_name_that_is_used_twice_joins_neither_file():
+    record("sh", "-c", "for name in a b; do echo x > draft; mv draft $name; done; sum a b")
     assert {row["names"] for row in table("files", "--by", "inode")} == {1}
 
 

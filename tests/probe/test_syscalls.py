@@ -24,13 +24,13 @@ from storage_support import (
     table,
     transfers,
 )
-from support import IGNORING_LEAKS, TESTS, WEFT, run, weft
+from support import IGNORING_LEAKS, SANITIZED, TESTS, WEFT, run, weft
 
 BUSYBOX = "/bin/busybox"
 COMPILERS = {"static": ["gcc", "-static"], "musl": ["musl-gcc"]}
 PROGRAMS = {
     "go": ["gofmt", "-w", "tree"],
-    "static": [BUSYBOX, "sh", "-ec", "tar cf all tree; gzip -k all; cat tree/* | sort > sorted"],
+    "static": [BUSYBOX, "sh", "-ec", "tar cf all tree; cp all copy; cat tree/* | sort > sorted"],
     "below a shell": ["sh", "-c", f"cp tree/1.go copy; gofmt copy > tidy; {BUSYBOX} md5sum tidy"],
 }
 SYSCALLS = ["--syscalls"]
@@ -61,7 +61,6 @@ def test_bytes_agree_with_strace(name, tmp_path_factory):
     logs = tmp_path_factory.mktemp("strace")
     make_tree()
     output = run(*strace_command(logs), *PROGRAMS[name]).stdout
-    Path("all.gz").unlink(missing_ok=True)
     make_tree()
     assert record(*PROGRAMS[name], options=SYSCALLS).stdout == output
     assert lasting(moved()) == lasting(bytes_by_strace(logs)) != {}
@@ -83,6 +82,8 @@ def calls(file):
 
 @pytest.mark.parametrize("libc", COMPILERS)
 def test_the_tables_are_those_that_the_probe_gives(libc):
+    if SANITIZED and libc == "musl":
+        pytest.skip("musl's loader cannot load the sanitizers")
     source = TESTS / "programs/foreign/offsets.c"
     found = []
     for compiler, options in (["gcc"], []), (COMPILERS[libc], SYSCALLS):
@@ -113,6 +114,10 @@ def test_a_program_that_the_probe_sees_is_recorded_alike():
 def test_the_program_ends_as_it_would_and_keeps_its_calls(ending, status):
     record(BUSYBOX, "sh", "-c", f"echo abc > out; {ending}", options=SYSCALLS, status=status)
     assert moved() == {"out": (0, 4)}
+
+
+def test_ignored_signals_cut_no_call_short():
+    record(SIDEWAYS_CASES, "blocks_while_children_end", options=SYSCALLS)
 
 
 def start_waiter():

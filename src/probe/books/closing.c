@@ -30,12 +30,13 @@ static void add_note(const char *key, const uint64_t numbers[], size_t count)
 }
 
 /* Reading the counts takes a descriptor, which another thread could have been given. They also
- * reach `weft record`, through the parent's. */
+ * reach `weft record`, through the parent's, unless that has gone. */
 static bool leaves_counting_to_parent(void)
 {
     struct stat threads;
     return !__libc_single_threaded && collector_is_there(probe_collector()) &&
-           raw_stat(AT_FDCWD, "/proc/self/task", &threads) && threads.st_nlink > 3;
+           probe_has_first_parent() && raw_stat(AT_FDCWD, "/proc/self/task", &threads) &&
+           threads.st_nlink > 3;
 }
 
 /* The kernel does not say why a thread slept. So this is all the time that it slept, if faults were

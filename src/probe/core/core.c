@@ -130,6 +130,11 @@ uint64_t probe_to_dates(void)
     return moment.date - moment.clock;
 }
 
+bool probe_has_first_parent(void)
+{
+    return process->parent != 1 && process->parent == getppid();
+}
+
 uint64_t probe_birth(void)
 {
     return process->birth.clock;
@@ -274,6 +279,7 @@ static void begin_stream(void)
     static uint32_t latest_epoch; /* a forked child counts on from its parent's */
     struct error error;
     process->pid = getpid();
+    process->parent = getppid();
     process->birth = birth.clock ? birth : moment_now();
     birth.clock = 0;
     if (!begin_spool(&error)) {

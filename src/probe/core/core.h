@@ -77,6 +77,8 @@ extern void (*probe_on_silence)(void);
 
 /* Whether this process has a stream yet. A forked child has none until it records something. */
 bool probe_has_begun(void);
+/* Whether its parent is still the one that started it. */
+bool probe_has_first_parent(void);
 /* Whether it has had one, even if that is finished. */
 bool probe_is_own_process(void);
 

@@ -210,7 +210,8 @@ static long open_pipe(const struct libc_call *call)
 /* The stream must have begun before the change, since afterwards it may be unable to. */
 static long change_user(const struct libc_call *call, word user)
 {
-    if (probe_settings() && geteuid() == 0 && (uid_t)user != 0 && (uid_t)user != (uid_t)-1)
+    if (probe_settings() && !probe_settings()->is_traced && geteuid() == 0 && (uid_t)user != 0 &&
+        (uid_t)user != (uid_t)-1)
         probe_state_gap("a process gave up being root; the programs that it started after that "
                         "are not recorded, and its own later calls may not be");
     long result = invoke_int(call);

@@ -22,7 +22,7 @@ struct process {
     _Atomic enum phase phase;
     _Atomic uint32_t epoch;
     atomic_bool has_warned;
-    pid_t pid;
+    pid_t pid, parent;
     bool is_finished;
     struct moment birth;
     uint64_t job_start;                  /* once the stream is no longer the process's first */

@@ -18,7 +18,8 @@ struct job_file {
     uint32_t block_size;
     uint32_t position;          /* among the job's files */
     uint32_t reduced_modules;   /* a bit for each under which the ranks gave up their own tallies */
-    uint32_t named_by : 31;     /* 1 + the position of the latest stream that did */
+    uint32_t is_reused : 1;     /* the name stood for several files */
+    uint32_t named_by : 30;     /* 1 + the position of the latest stream that did */
     uint32_t is_renumbered : 1; /* some stream gave it several numbers */
 };
 

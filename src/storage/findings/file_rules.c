@@ -385,8 +385,9 @@ static char *explain_metadata(const struct file_profile *profile, enum op_kind w
 static char *explain_locks(const struct file_profile *profile, enum op_kind way)
 {
     (void)way;
-    return xformat("%s blocked, over %s", duration_text(field(profile, TALLY_LOCK_WAIT)).text,
-                   count_text(field(profile, TALLY_CALLS + OP_LOCK), "lock call").text);
+    uint64_t calls = field(profile, TALLY_CALLS + OP_LOCK);
+    return xformat("%s blocked, %s%s", duration_text(field(profile, TALLY_LOCK_WAIT)).text,
+                   calls ? "over " : "in vain", calls ? count_text(calls, "lock call").text : "");
 }
 
 static char *explain_software(const struct file_profile *profile, enum op_kind way)

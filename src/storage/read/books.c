@@ -6,6 +6,7 @@
 #include "store/read/stream.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What may go unmetered in an ordinary process. */
 enum {
@@ -119,6 +120,26 @@ static struct short_text amounts_text(const uint64_t bytes[DIRECTIONS])
     return text;
 }
 
+/* The kernel counts on through an exec, so an earlier program may be the cause. That of a fork's
+ * parent hardly is. */
+static void name_process(const struct capture *capture, const struct stream *last,
+                         struct bytes *who)
+{
+    const char *former = NULL, *parents = "", *latest = stream_note(last, NOTE_ARGUMENT) ?: "";
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        const struct stream *stream = capture->streams[i].stream;
+        const char *program = stream_note(stream, NOTE_ARGUMENT) ?: latest;
+        if (stream_number(stream, NOTE_PID) == stream_number(last, NOTE_PARENT))
+            parents = program;
+        if (stream->process == last->process && strcmp(program, latest) != 0 &&
+            strcmp(program, parents) != 0)
+            former = program;
+    }
+    bytes_format(who, "%s", stream_name(last).text);
+    if (former)
+        bytes_format(who, ", perhaps while it was %.30s", basename(former));
+}
+
 /* `own` is NULL for the account of `weft record`. */
 static void state_remainder(struct io_job *job, const struct account *account,
                             const struct stream *own, const uint64_t remainder[DIRECTIONS])
@@ -127,10 +148,10 @@ static void state_remainder(struct io_job *job, const struct account *account,
     if (account->silent_name)
         bytes_format(&who, "%s, which %s started", account->silent_name,
                      stream_name(account->suspect).text);
+    else if (account->suspect || own)
+        name_process(job->capture, account->suspect ?: own, &who);
     else
-        bytes_format(&who, "%s",
-                     account->suspect || own ? stream_name(account->suspect ?: own).text
-                                             : "the command");
+        bytes_format(&who, "the command");
     uint64_t others =
         account->suspect ? account->suspect_count - 1 + (own && !account->silent_name) : 0;
     if (others == 1 && account->suspect_count == 1)
@@ -209,6 +230,11 @@ void books_balance(struct io_job *job, struct unobserved *unobserved)
                     relatives[i].parent < i ? &accounts[relatives[i].parent] : &strays,
                     capture->recording->size);
     }
+    if (strays.suspect_count && !strays.is_exempt)
+        messages_add(
+            &job->left_out,
+            "the check against the kernel's count for %s that nobody waited for, such as %s",
+            count_text(strays.suspect_count, "process").text, stream_name(strays.suspect).text);
     strays.is_exempt |= capture->recording->damage.count > 0;
     struct balancing work = {job, .unobserved = unobserved};
     for (size_t i = 0; i < capture->process_count; i++)

@@ -102,7 +102,7 @@ static void state_silences(struct search *search)
         const struct silence *silence = &search->silences[i];
         messages_add(&search->job->gaps,
                      "%s started %s%s%s, which was never heard from: it ran in a chroot or a "
-                     "sandbox, could not write, or ended as it began",
+                     "sandbox, could not write, or had hardly begun",
                      stream_name(silence->parent).text,
                      i == NAMED_PROGRAMS ? "another program" : silence->program,
                      silence->count > 1 ? " " : "",

@@ -32,7 +32,9 @@ void file_facts_take_identity(struct job_file *file, const struct captured_strea
     uint64_t system = fields[NAME_BIRTH] || !file->place
                           ? fields[NAME_BIRTH]
                           : record_id_of(file->place, strcspn(file->place + 1, "/"));
-    file->inode_key = (fields[NAME_INODE] * 0x9e3779b97f4a7c15 ^ system * 0xc2b2ae3d27d4eb4f) ?: 1;
+    uint64_t key = (fields[NAME_INODE] * 0x9e3779b97f4a7c15 ^ system * 0xc2b2ae3d27d4eb4f) ?: 1;
+    file->is_reused |= file->inode_key && file->inode_key != key;
+    file->inode_key = file->is_reused ? 0 : key;
 }
 
 static int compare_renames(const void *left, const void *right)
@@ -104,6 +106,10 @@ static void give_last_names(struct io_job *job, struct renames *renames)
         const char *name = job->files[i]->name;
         const char *last = name && opened[i] ? follow_renames(job, renames, name, opened[i]) : NULL;
         job->files[i]->last_name = last && strcmp(last, name) != 0 ? last : NULL;
+        const struct rename *first =
+            last ? first_rename_after(renames, name, strlen(name), 0) : NULL;
+        if (first && first->time < opened[i])
+            job->files[i]->inode_key = 0;
     }
     free(opened);
 }

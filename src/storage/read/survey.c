@@ -98,7 +98,8 @@ static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS])
     if (total[SUM_APPROXIMATE])
         messages_add(
             gaps,
-            "the offsets of %s are approximate: others were moving the same offset, or appending",
+            "the offsets of %s are approximate: they left the offset to the kernel, while it could "
+            "be moving",
             count_text(total[SUM_APPROXIMATE], "operation").text);
     if (total[SUM_UNFINISHED])
         messages_add(gaps, "%s never seen to complete, whose bytes are not counted",

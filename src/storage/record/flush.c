@@ -192,8 +192,9 @@ static bool note_meters(struct spool *spool, struct error *error)
     uint64_t meters[METER_COUNT];
     for (size_t i = 0; i < METER_COUNT; i++)
         meters[i] = meter_sum(spool->header, i);
-    meters[METER_SELF_FINISHED] =
-        !spool->header->is_left && spool->header->ending.kind != ENDING_UNSEEN;
+    meters[METER_SELF_FINISHED] = !spool->header->is_left &&
+                                  spool->header->ending.kind != ENDING_UNSEEN &&
+                                  spool->header->ending.kind != ENDING_EXEC;
     return note_numbers(spool, NOTE_METERS, meters, METER_COUNT, error);
 }
 

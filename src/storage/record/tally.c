@@ -1,5 +1,7 @@
 #include "storage/record/tally.h"
 
+#include <errno.h>
+
 #include "base/range.h"
 
 enum {
@@ -143,6 +145,11 @@ static const struct op *fold_transfers(struct tally *tally, const struct op *fir
     return op;
 }
 
+static uint64_t lock_wait(const struct op *op)
+{
+    return op->kind == OP_LOCK && op->end - op->start >= SHORTEST_WAIT_NS ? op->end - op->start : 0;
+}
+
 static void fold_other(uint64_t *fields, const struct op *op)
 {
     count_calls(fields, op, !(op->flags & OP_IS_INLINE));
@@ -152,8 +159,7 @@ static void fold_other(uint64_t *fields, const struct op *op)
         fields[TALLY_OTHER_TIME] += op->end - op->start;
     switch (op->kind) {
     case OP_LOCK:
-        fields[TALLY_LOCK_WAIT] +=
-            op->end - op->start >= SHORTEST_WAIT_NS ? op->end - op->start : 0;
+        fields[TALLY_LOCK_WAIT] += lock_wait(op);
         break;
     case OP_MUNMAP:
         fields[op->variant == PAGES_MAPPED_IN ? TALLY_MAPPED_IN
@@ -205,6 +211,7 @@ void tally_fold(struct tally *tally, const struct op ops[], size_t count)
             fields[TALLY_UNFINISHED]++;
         } else if (op->error) {
             fields[TALLY_FAILURES]++;
+            fields[TALLY_LOCK_WAIT] += op->error == EINTR ? lock_wait(op) : 0;
             fields[TALLY_FAILED_TIME] += (op->end - op->start) >> ((op->flags & OP_IS_HALF) != 0);
         } else if (op->kind < OP_KIND_COUNT) {
             fold_other(fields, op);

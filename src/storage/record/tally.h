@@ -14,7 +14,7 @@ enum tally_field {
     /* These are added. Those with a `+ DIRECTIONS` after them have one for each direction. */
     TALLY_CALLS = 0,       /* one for each kind of operation, of those that succeeded */
     TALLY_OTHER_TIME = 28, /* in the kinds that Darshan lacks, but for syncs */
-    TALLY_LOCK_WAIT,       /* the part of that in which a lock was waited for */
+    TALLY_LOCK_WAIT,       /* also in vain */
     TALLY_UNMAPPED_BYTES,
     TALLY_MAPPED_IN, /* of those */
     TALLY_BYTES = 32,

@@ -5,6 +5,8 @@
 #include <fts.h>
 #include <ftw.h>
 #include <glob.h>
+#include <signal.h>
+#include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -63,6 +65,61 @@ static void is_killed_after_bypassing_libc(void)
 {
     bypasses_libc();
     raise(SIGKILL);
+}
+
+static void bypasses_libc_and_execs(void)
+{
+    bypasses_libc();
+    execlp("true", "true", NULL);
+}
+
+static void *rest(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void has_an_orphan_that_bypasses_libc(void)
+{
+    int ends[2];
+    require(pipe(ends) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        child = getpid();
+        if (fork() != 0)
+            exit(0);
+        while (getppid() == child)
+            usleep(1000);
+        require(pthread_create(&(pthread_t){0}, NULL, rest, NULL) == 0);
+        bypasses_libc();
+        exit(0);
+    }
+    wait_for(child);
+    require(close(ends[1]) == 0 && read(ends[0], data, 1) == 0);
+}
+
+static void end_a_child_soon(void)
+{
+    if (fork() == 0)
+        _exit(usleep(30000));
+}
+
+/* SIGCHLD is ignored by default, and so cuts nothing short. */
+static void blocks_while_children_end(void)
+{
+    static char large[MIB];
+    int ends[2];
+    end_a_child_soon();
+    require(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 150) == 0 && pipe(ends) == 0);
+    if (fork() == 0) {
+        for (close(ends[1]), usleep(150000); read(ends[0], data, sizeof data) > 0;)
+            continue;
+        _exit(0);
+    }
+    end_a_child_soon();
+    require(write(ends[1], large, sizeof large) == sizeof large);
+    sigset_t blocked;
+    require(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGCHLD));
 }
 
 static void talks(void)
@@ -190,6 +247,9 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {CASE(bypasses_libc),
                                              CASE(has_a_child_that_bypasses_libc),
                                              CASE(is_killed_after_bypassing_libc),
+                                             CASE(bypasses_libc_and_execs),
+                                             CASE(has_an_orphan_that_bypasses_libc),
+                                             CASE(blocks_while_children_end),
                                              CASE(talks),
                                              CASE(starts_a_child_that_may_write_no_file),
                                              CASE(maps_and_touches_nothing),
