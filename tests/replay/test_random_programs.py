@@ -37,7 +37,7 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
     seed, threads, flow = chance.randrange(10000), chance.choice([1, 3]), chance.choice([*FLOWS])
     case = ["run", seed, threads, 200, "apart", *habits]
     # The scheduler decides which frames fall in a window. In a few choices a kernel's output is
-    # always one of its inputs too, and weft rightly cannot tell its result from a write of the host's.
+    # always one of its inputs too, and weft rightly cannot tell its result from the host's write.
     for _ in range(4 if window and threads > 1 else 1):
         record(*case, flow=flow, program="random_program", memory=memory, window=window)
         result = replay()

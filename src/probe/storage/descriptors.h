@@ -15,7 +15,7 @@ struct descriptor {
     /* While this equals sharing_count, nothing else moves the offset, so it is counted here rather
      * than asked of the kernel. */
     atomic_uint private_in;
-    unsigned paired_in; /* likewise, if nothing but `partner` does */
+    atomic_uint paired_in; /* likewise, if nothing but `partner` does */
     int fd, partner;
     bool appends;
     atomic_uchar watch;     /* for one that is shared: see probe/storage/offsets.h */

@@ -80,7 +80,7 @@ enum path_class path_classify(const char *path, const char *include, const char 
     return class != PATH_IS_RECORDED && path_matches(path, include) ? PATH_IS_RECORDED : class;
 }
 
-void path_append(char name[LONGEST_PATH + 2], char *end, const char *path)
+void path_append(const char name[LONGEST_PATH + 2], char *end, const char *path)
 {
     end -= end == name + 1;
     for (size_t length; *path; path += length + (path[length] == '/')) {

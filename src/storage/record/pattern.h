@@ -24,8 +24,7 @@ enum {
     LONGEST_PATH = 3 * PATH_MAX, /* openat can go deeper; such names share their start */
 };
 
-/* Adds `path` to the folder's that lies from `name` to `end`, without its "." and doubled slashes.
- */
-void path_append(char name[LONGEST_PATH + 2], char *end, const char *path);
+/* Adds `path`, without its "." and doubled slashes, to the folder's from `name` to `end`. */
+void path_append(const char name[LONGEST_PATH + 2], char *end, const char *path);
 /* Such a path says nothing of the file: /dev/stdout, /proc/self/fd/3. */
 bool path_names_descriptor(const char *path);

@@ -60,7 +60,7 @@ struct spool_header {
         char cause[256];
     } missed;
     /* Sums that a layer keeps for its flusher. Threads add to different shards. */
-    _Alignas(64) _Atomic uint64_t meters[METER_SHARDS][SPOOL_METERS];
+    _Atomic uint64_t meters[METER_SHARDS][SPOOL_METERS];
     struct outbox outbox;
     struct ending ending;
     struct ring ring;

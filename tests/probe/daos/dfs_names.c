@@ -213,6 +213,7 @@ int dfs_move(dfs_t *dfs, dfs_handle_t *folder, const char *name, dfs_handle_t *n
     return dfs_move_internal(dfs, 0, folder, name, new_folder, new_name, NULL, replaced);
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): DAOS's prototype
 /* It only counts the entries. */
 int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, anchor_t *anchor,
                             uint32_t *count, void *entries, oid_t *ids, uint64_t *chunk_sizes,
@@ -227,6 +228,7 @@ int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, an
     *scanned = *count;
     return stand_in_errno(result);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name,
                       dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced)

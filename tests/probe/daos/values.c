@@ -262,6 +262,7 @@ int daos_kv_list(handle_t store, handle_t tx, uint32_t *count, key_size_t *sizes
                          event);
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): DAOS's prototype
 /* As with no filters, and no values asked for: it gives every key. */
 int daos_pipeline_run(handle_t container, handle_t object, void *pipeline, handle_t tx,
                       uint64_t flags, iov_t *key, uint32_t *iod_count, iod_t *iods,
@@ -274,6 +275,7 @@ int daos_pipeline_run(handle_t container, handle_t object, void *pipeline, handl
     return object_submit(object, (struct request){list_keys, .pointers = {count, sizes, keys}},
                          event);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 /* Updates do not wait for the commit here. */
 static int do_nothing(const struct request *request)
