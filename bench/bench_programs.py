@@ -78,7 +78,7 @@ def compare(script: str, recorders: dict[str, Command]) -> tuple[float, list[flo
     run(alone)
     seconds, ratios = [], []
     for name, prefix in recorders.items():
-        count = PAIRS if name == "weft" else PAIRS // 3 + 1
+        count = PAIRS // 3 + 1 if name == "Darshan" else PAIRS
         pairs = [(run(alone), run([*prefix, *alone])) for _ in range(count)]
         seconds += [before.elapsed for before, _ in pairs]
         ratios.append(statistics.median(after.elapsed / before.elapsed for before, after in pairs))
@@ -100,7 +100,9 @@ def compare_tracers(chosen: dict[str, str]) -> None:
 
 def print_programs(chosen: dict[str, str]) -> None:
     recorders: dict[str, Command] = {"weft": [WEFT, "record", "-o", "r.weft", "--"]}
-    recorders |= {name: words for name, words in darshan_recorders().items() if "," not in name}
+    # With room for a whole trace, Darshan takes 0.1 s to start each process. So it keeps its own.
+    if darshan := darshan_recorders().get("Darshan, counters"):
+        recorders["Darshan"] = [*darshan, "DXT_ENABLE_IO_TRACE=1"]
     results = {name: compare(script, recorders) for name, script in chosen.items()}
     kinds = [f"{name}, {kind}" for name in recorders for kind in ("elapsed", "CPU")]
     rows = [["Program", "Unrecorded", *kinds]]
