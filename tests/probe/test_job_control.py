@@ -73,7 +73,7 @@ def test_each_stop_of_the_group_is_one_stop():
             assert job.stdout.read(1) == b"a"
             os.setpriority(os.PRIO_PROCESS, job.pid, 19)
             os.killpg(job.pid, signal.SIGTSTP)
-            assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+            wait_until(lambda: os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED | os.WNOHANG)[1]), 60)
             os.killpg(job.pid, signal.SIGCONT)
             time.sleep(0.02)
             assert os.waitpid(job.pid, os.WUNTRACED | os.WNOHANG) == (0, 0)

@@ -95,13 +95,25 @@ void child_hand_over_descriptors(int kept)
         close(nothing);
 }
 
+/* The kernel drops a pending SIGCONT when a stop comes, and the reverse. So the watcher may have
+ * lost this one, and passing it on would undo the later. */
+static bool is_overtaken(int number)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+        return sigismember(&pending, SIGCONT);
+    return number == SIGCONT && (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+                                 sigismember(&pending, SIGTTOU));
+}
+
 static void pass_on(struct child *child, const siginfo_t *signal)
 {
     bool is_own =
         signal->si_pid == getpid() || (signal->si_pid && signal->si_pid == child->watcher.pid);
     if (signal->si_signo == SIGCHLD || is_own ||
         signal_watcher_has_seen(&child->watcher, child->pid, signal) ||
-        signal->si_pid == child->pid)
+        signal->si_pid == child->pid || is_overtaken(signal->si_signo))
         return;
     if (signal->si_code == SI_QUEUE)
         sigqueue(child->pid, signal->si_signo, signal->si_value);
