@@ -4,7 +4,6 @@
 #include "tracer/system_calls.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 
@@ -204,9 +203,7 @@ static void finish_control(struct traced_thread *thread, struct op op, int64_t r
         return;
     thread_peek(thread, call->arguments[2], &lock, sizeof lock);
     op.kind = OP_LOCK;
-    op.variant = lock.l_type == F_RDLCK   ? LOCK_IS_SHARED
-                 : lock.l_type == F_WRLCK ? LOCK_IS_EXCLUSIVE
-                                          : LOCK_IS_RELEASED;
+    op.variant = variant_of_record_lock(&lock);
     op.offset = (uint64_t)lock.l_start;
     op.length = (uint64_t)lock.l_len;
     op.flags = lock.l_whence != SEEK_SET || lock.l_len < 0 ? OP_IS_APPROXIMATE : 0;
@@ -215,10 +212,7 @@ static void finish_control(struct traced_thread *thread, struct op op, int64_t r
 
 static void finish_lock(struct traced_thread *thread, struct op op, int64_t result)
 {
-    uint64_t how = thread->call.arguments[1];
-    op.variant = how & LOCK_SH   ? LOCK_IS_SHARED
-                 : how & LOCK_EX ? LOCK_IS_EXCLUSIVE
-                                 : LOCK_IS_RELEASED;
+    op.variant = variant_of_flock(thread->call.arguments[1]);
     finish_on_descriptor(thread, op, result);
 }
 

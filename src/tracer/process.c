@@ -107,6 +107,12 @@ bool process_leaves_to_probe(struct traced_thread *thread, uint64_t address)
     return process->is_wefts || (process->has_probe && process->code_count == 0);
 }
 
+uint64_t status_number(const char *status, const char *label, int base)
+{
+    const char *found = strstr(status, label);
+    return found ? strtoull(found + strlen(label), NULL, base) : 0;
+}
+
 size_t thread_peek(const struct traced_thread *thread, uint64_t address, void *data, size_t size)
 {
     ssize_t copied = process_vm_readv(thread->id, &(struct iovec){data, size}, 1,

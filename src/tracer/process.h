@@ -51,6 +51,9 @@ void process_end(struct traced_process *process, struct ending ending, const str
 /* Whether a call that this code makes is seen by the probe, or is the loader's. */
 bool process_leaves_to_probe(struct traced_thread *thread, uint64_t address);
 
+/* From the text of /proc/PID/status; 0 if that lacks the label. */
+uint64_t status_number(const char *status, const char *label, int base);
+
 /* Gives the bytes that could be copied. */
 size_t thread_peek(const struct traced_thread *thread, uint64_t address, void *data, size_t size);
 /* NULL for a bad address. */

@@ -3,7 +3,6 @@
 #include "base/os/process.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -12,20 +11,14 @@ static uint64_t bit_of(uint64_t signal)
     return UINT64_C(1) << (signal - 1) % 64;
 }
 
-static uint64_t set_after(const char *status, const char *label)
-{
-    const char *found = strstr(status, label);
-    return found ? strtoull(found + strlen(label), NULL, 16) : 0;
-}
-
 static uint64_t ignored_signals(const struct traced_thread *thread)
 {
     static char status[1 << 16]; /* the list of groups comes first */
     struct traced_process *process = thread->process;
     if (!process->knows_signals && process_read(thread->id, "status", status, sizeof status)) {
         uint64_t by_default = bit_of(SIGCHLD) | bit_of(SIGURG) | bit_of(SIGWINCH);
-        process->ignored_signals =
-            set_after(status, "\nSigIgn:") | (by_default & ~set_after(status, "\nSigCgt:"));
+        process->ignored_signals = status_number(status, "\nSigIgn:", 16) |
+                                   (by_default & ~status_number(status, "\nSigCgt:", 16));
         process->knows_signals = true;
     }
     return process->ignored_signals;

@@ -56,12 +56,6 @@ static void remove_thread(pid_t id, struct ending ending, const struct rusage *u
     free(thread);
 }
 
-static pid_t number_after(const char *text, const char *label)
-{
-    const char *found = strstr(text, label);
-    return found ? (pid_t)strtol(found + strlen(label), NULL, 10) : 0;
-}
-
 static struct traced_process *process_with(pid_t pid)
 {
     const struct traced_thread *first = idmap_get(&threads, (uint64_t)pid);
@@ -74,9 +68,10 @@ static struct traced_thread *thread_with(pid_t id)
     struct traced_thread *thread = idmap_get(&threads, (uint64_t)id);
     char status[512];
     if (thread || !process_read(id, "status", status, sizeof status) ||
-        number_after(status, "\nTracerPid:") != getpid())
+        (pid_t)status_number(status, "\nTracerPid:", 10) != getpid())
         return thread;
-    pid_t pid = number_after(status, "\nTgid:"), parent = number_after(status, "\nPPid:");
+    pid_t pid = (pid_t)status_number(status, "\nTgid:", 10),
+          parent = (pid_t)status_number(status, "\nPPid:", 10);
     return add_thread(id, process_with(pid) ?: process_begin(pid, parent, process_with(parent)));
 }
 

@@ -3,7 +3,9 @@
 #include "base/app/alloc.h"
 #include "base/app/pool.h"
 #include "base/containers/idmap.h"
+#include "base/text/text.h"
 #include "launch/process/origin.h"
+#include "launch/process/rank_leader.h"
 #include "launch/process/site.h"
 #include "launch/process/spool_folder.h"
 #include "launch/process/variables.h"
@@ -12,8 +14,6 @@
 #include "store/write/notes.h"
 #include "store/write/spool_copy.h"
 
-#include "base/text/text.h"
-#include "launch/process/rank_leader.h"
 #include <stdlib.h>
 
 enum {

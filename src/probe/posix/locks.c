@@ -2,8 +2,6 @@
 
 #include "probe/posix/posix.h"
 
-#include <sys/file.h>
-
 /* A length of 0 reaches to the end of the file. */
 static void set_range(struct op *op, struct descriptor *descriptor, int whence, int64_t start,
                       int64_t length)
@@ -25,9 +23,7 @@ long observe_record_lock(const struct libc_call *call, word fd, int command, wor
     long result = invoke_timed(call, &op);
     const struct flock *asked = (const struct flock *)lock;
     if (op.error != EFAULT && op.error != EBADF && asked) {
-        op.variant = asked->l_type == F_RDLCK   ? LOCK_IS_SHARED
-                     : asked->l_type == F_WRLCK ? LOCK_IS_EXCLUSIVE
-                                                : LOCK_IS_RELEASED;
+        op.variant = variant_of_record_lock(asked);
         set_range(&op, descriptor, asked->l_whence, asked->l_start, asked->l_len);
     }
     log_on((int)fd, file, &op);
@@ -36,10 +32,7 @@ long observe_record_lock(const struct libc_call *call, word fd, int command, wor
 
 long observe_flock(const struct libc_call *call, word fd, word operation)
 {
-    struct op op = {.kind = OP_LOCK,
-                    .variant = operation & LOCK_SH   ? LOCK_IS_SHARED
-                               : operation & LOCK_EX ? LOCK_IS_EXCLUSIVE
-                                                     : LOCK_IS_RELEASED};
+    struct op op = {.kind = OP_LOCK, .variant = variant_of_flock(operation)};
     long result = invoke_timed(call, &op);
     log_on((int)fd, descriptor_of((int)fd)->file, &op);
     return result;

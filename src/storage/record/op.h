@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/file.h>
 
 #define NOTE_INCLUDE "io.include"
 #define NOTE_EXCLUDE "io.exclude"
@@ -68,6 +69,20 @@ enum lock_variant {
     LOCK_IS_EXCLUSIVE,
     LOCK_IS_RELEASED,
 };
+
+static inline enum lock_variant variant_of_record_lock(const struct flock *lock)
+{
+    return lock->l_type == F_RDLCK   ? LOCK_IS_SHARED
+           : lock->l_type == F_WRLCK ? LOCK_IS_EXCLUSIVE
+                                     : LOCK_IS_RELEASED;
+}
+
+static inline enum lock_variant variant_of_flock(uint64_t operation)
+{
+    return operation & LOCK_SH   ? LOCK_IS_SHARED
+           : operation & LOCK_EX ? LOCK_IS_EXCLUSIVE
+                                 : LOCK_IS_RELEASED;
+}
 
 /* Inline operations of these variants precede an OP_MUNMAP, with so many bytes as their lengths. */
 enum munmap_variant {

@@ -1,8 +1,8 @@
 #include "storage/record/tally.h"
 
-#include <errno.h>
-
 #include "base/range.h"
+
+#include <errno.h>
 
 enum {
     META_TIMER = DIRECTIONS,
