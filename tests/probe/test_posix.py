@@ -10,6 +10,7 @@ from capture_support import info
 from storage_support import (
     IO_CASES,
     IO_LOAD,
+    compile_foreign,
     counters,
     moved,
     ops,
@@ -18,7 +19,7 @@ from storage_support import (
     table,
     transfers,
 )
-from support import scaled, weft
+from support import BUILD, IGNORING_LEAKS, scaled, weft
 
 HUNDRED = [(10 * i, 10) for i in range(100)]
 
@@ -148,6 +149,19 @@ def test_each_description_has_its_own_offset_and_copies_share_one():
 @pytest.mark.parametrize("how", ["threads", "threads append", "fork", "fork append", "fork own"])
 def test_a_racing_writer_has_its_true_offset_or_is_marked(how):
     record(IO_CASES, "races", how)
+    assert_true_offsets_or_marked(how)
+
+
+def test_a_writer_that_was_overtaken_misleads_no_other():
+    compile_foreign("late_write.c", "-shared", "-fPIC")
+    preloaded = f"{BUILD}/lib/weft/libweft-probe.so:{Path('program').resolve()}"
+    case = ["races", "once"]
+    for _ in range(5):
+        record("env", f"LD_PRELOAD={preloaded}", IO_CASES, *case, env=IGNORING_LEAKS)
+        assert_true_offsets_or_marked("threads")
+
+
+def assert_true_offsets_or_marked(how):
     records = enumerate(struct.iter_unpack("ii", Path("out").read_bytes()))
     truth = {key: 8 * place for place, key in records}
     seen = {}

@@ -23,6 +23,7 @@ static void fill(struct descriptor *entry, int fd, struct io_file *file, bool ap
 {
     atomic_store_explicit(&entry->offset, offset, memory_order_relaxed);
     atomic_store_explicit(&entry->mover, NULL, memory_order_relaxed);
+    atomic_store_explicit(&entry->overtaken, 0, memory_order_relaxed);
     atomic_store_explicit(&entry->private_in, 0, memory_order_relaxed);
     atomic_store_explicit(&entry->watch, 0, memory_order_relaxed);
     atomic_store_explicit(&entry->unverified, 0, memory_order_relaxed);

@@ -12,6 +12,9 @@ struct descriptor {
     struct io_file *_Atomic file;
     _Atomic uint64_t offset;
     const void *_Atomic mover; /* the call that is moving the offset */
+    /* Calls that lost their turn and are still under way. One that took the descriptor for private
+     * is on no watch, so nothing is trusted meanwhile. */
+    atomic_int overtaken;
     /* While this equals sharing_count, nothing else moves the offset, so it is counted here rather
      * than asked of the kernel. */
     atomic_uint private_in;

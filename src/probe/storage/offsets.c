@@ -47,9 +47,10 @@ static void join_watch(struct movement *movement)
     struct calm *calm = &descriptor->calm;
     if (calm->sharing_count != sharing_count) /* a new holder must earn trust anew */
         *calm = (struct calm){.sharing_count = sharing_count, .calls = calm->calls < 0 ? -1 : 0};
-    movement->is_calm =
-        seen == calm->watch_value && seen && !descriptor->appends && !movement->appends;
-    calm->watch_value = seen + ONE_ENDED;
+    bool has_stray = descriptor->overtaken;
+    movement->is_calm = seen == calm->watch_value && seen && !has_stray && !descriptor->appends &&
+                        !movement->appends;
+    calm->watch_value = has_stray ? 0 : seen + ONE_ENDED;
 }
 
 /* A signal handler may have forked meanwhile, and the child lacks the page. */
@@ -116,7 +117,10 @@ static bool take_turn(struct movement *movement)
         while (ticks_now() - now < TURN_POLL_NS) /* each look takes the cache line from the other */
             continue;
     }
-    return !atomic_exchange(&descriptor->mover, movement);
+    bool is_alone = !atomic_exchange(&descriptor->mover, movement);
+    if (!is_alone)
+        descriptor->overtaken++;
+    return is_alone;
 }
 
 static void join(struct movement *movement)
@@ -143,6 +147,8 @@ static bool leave(const struct movement *movement)
     bool was_alone = movement->way == MOVES_END_OF_FILE ||
                      atomic_compare_exchange_strong(&movement->descriptor->mover,
                                                     &(const void *){movement}, NULL);
+    if (!was_alone)
+        movement->descriptor->overtaken--;
     return was_alone || movement->way != MOVES_OWN_OFFSET;
 }
 
@@ -153,7 +159,8 @@ static uint64_t find_offset_after(const struct movement *movement, uint64_t move
     if (movement->way == MOVES_SHARED_OFFSET)
         return find_shared_offset(movement, after);
     atomic_store_explicit(&descriptor->offset, after, memory_order_relaxed);
-    if (moved && movement->appends)
+    /* Another thread may have forked, or copied the descriptor, during the call. */
+    if (moved && (movement->appends || descriptor->private_in != sharing_count))
         descriptor->offset = after = descriptor_offset(descriptor);
     return after;
 }
@@ -225,7 +232,7 @@ void movement_end_unknown(const struct movement *movement, struct op *op)
         after = descriptor_size(movement->descriptor);
     if (moved)
         op->offset = range_size((struct range){moved, after});
-    bool is_exact =
-        leave(movement) && (movement->way == MOVES_OWN_OFFSET || op->offset == movement->before);
+    bool is_exact = leave(movement) && (op->offset == movement->before ||
+                                        (movement->way == MOVES_OWN_OFFSET && movement->appends));
     op->flags |= is_exact ? 0 : OP_IS_APPROXIMATE;
 }

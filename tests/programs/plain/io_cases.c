@@ -204,11 +204,23 @@ static void *write_records(void *fd)
     return NULL;
 }
 
+static void *write_records_later(void *fd)
+{
+    usleep(5000);
+    return write_records(fd);
+}
+
 static void races(void)
 {
     int fd = open("out", O_WRONLY | O_CREAT | (strstr(argument, "append") ? O_APPEND : 0), 0600);
     if (strstr(argument, "threads")) {
         in_threads(3, write_records, &fd);
+        return;
+    }
+    if (strstr(argument, "once")) {
+        pthread_t other;
+        require(pthread_create(&other, NULL, write_records_later, &fd) == 0);
+        require(write(fd, (int[]){gettid(), 0}, 8) == 8 && pthread_join(other, NULL) == 0);
         return;
     }
     pid_t child = fork();
