@@ -304,9 +304,10 @@ static void conclude_wait(struct call *call, struct object *work, uint32_t state
     work->work.waiters -= work->work.waiters > 0;
     if (!flight->number) {
         event.value = state_is_final(state) ? state : STATE_UNFINISHED;
-        if (!is_poll || work->work.awaits_program)
+        /* The frame may have finished, and been noticed, after this call had looked. */
+        if (!is_poll || (work->work.awaits_program && state_is_final(state)))
             log_event(event, NULL, 0);
-        work->work.awaits_program = false;
+        work->work.awaits_program &= !state_is_final(state);
         return;
     }
     if (flight->number != call->flight || !call->was_submitted)

@@ -9,6 +9,16 @@
 
 #define LARGEST_REPLACEMENT (1ULL << 36)
 
+/* XRT refuses arguments until it has itself seen the run finish, and a recording may lack the poll
+ * by which it did. */
+static word settled_run(struct player *player, const struct event *event)
+{
+    struct replica *replica = replica_of(player, event->object);
+    if (replica->needs_wait && state_is_final(replica->state))
+        replica_wait(player, replica);
+    return handle_of(player, event->object);
+}
+
 static bool pass_bytes(struct player *player, const struct event *event, const void *bytes,
                        size_t size, struct error *error)
 {
@@ -17,7 +27,7 @@ static bool pass_bytes(struct player *player, const struct event *event, const v
     if (size)
         memcpy(words, bytes, size);
     bool ok = xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_SCALAR : RUN_SET_SCALAR,
-                       WORDS(handle_of(player, event->object), event->value, (word)words, size),
+                       WORDS(settled_run(player, event), event->value, (word)words, size),
                        NULL, error);
     free(words);
     return ok;
@@ -39,7 +49,7 @@ static bool pass_buffer(struct player *player, const struct event *event, word b
     word address;
     if (!(event->mode & ARGUMENT_IS_ADDRESS))
         return xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_BUFFER : RUN_SET_BUFFER,
-                        WORDS(handle_of(player, event->object), event->value, buffer), NULL, error);
+                        WORDS(settled_run(player, event), event->value, buffer), NULL, error);
     return xrt_call(BO_ADDRESS, WORDS(buffer), &address, error) &&
            pass_bytes(player, event, &(uint64_t){address + distance}, sizeof(uint64_t), error);
 }
