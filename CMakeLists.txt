@@ -62,7 +62,7 @@ include(cmake/folders.cmake)
 include(cmake/xrt.cmake)
 
 include_directories(src include)
-foreach(folder arch base store launch storage accel fabric sim timeline formats input tables tracer api
+foreach(folder arch base store launch stacks storage accel fabric sim timeline formats input tables tracer api
         device probe replay report cli)
     add_subdirectory(src/${folder})
 endforeach()

@@ -9,13 +9,13 @@ set -euo pipefail
 cd "${1:-$(dirname "$0")/../src}"
 
 # From the bottom up. A subfolder that is not named here belongs to its parent.
-layers=(arch base base/app store/format "store store/write" store/read launch/process
-    "launch/read launch/supervise" "storage/record accel/record fabric"
+layers=(arch base base/app store/format "store store/write" store/read "launch/process stacks/record"
+    "launch/read launch/supervise" "stacks stacks/read" "storage/record accel/record fabric"
     "storage/counters accel accel/model fabric/trace" "storage/read accel/analysis fabric/read"
     "storage/findings storage/transform accel/cut fabric/flow" fabric/analysis
     "sim/kernel timeline" sim/map sim/run formats replay "replay/verify replay/supervisor"
     "replay/xrt device input" "probe tracer tables" "report api" cli)
-safe="arch base store/format store/write launch/process storage/record accel/record fabric probe"
+safe="arch base store/format store/write launch/process stacks/record storage/record accel/record fabric probe"
 # XRT's objects own their memories, and a memory tells its objects of each change.
 tangled='probe/xrt/'
 most_files=40

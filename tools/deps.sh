@@ -6,11 +6,13 @@ cd "$(dirname "$0")/.."
 
 declare -A packages=(
     [build]="gcc g++ make cmake pkgconf libc6-dev libzstd-dev libxxhash-dev libyajl-dev
-             libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libinih-dev valgrind"
+             libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libinih-dev libdw-dev
+             valgrind"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time
             procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
+            libpnetcdf-dev libnetcdf-dev python3-h5py python3-netcdf4
             musl-tools busybox-static golang-go
             iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
     [cluster]="slurmctld slurmd slurm-client munge iproute2"

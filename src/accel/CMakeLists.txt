@@ -1,2 +1,2 @@
 add_folders(accel record model analysis cut)
-target_link_libraries(accel PUBLIC launch)
+target_link_libraries(accel PUBLIC stacks)

@@ -6,7 +6,7 @@ target_link_libraries(weft PRIVATE cli)
 install(TARGETS weft DESTINATION bin)
 
 add_executable(weft-keeper programs/keeper.c)
-target_link_libraries(weft-keeper PRIVATE storage)
+target_link_libraries(weft-keeper PRIVATE storage_safe launch)
 set_target_properties(weft-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 install(TARGETS weft-keeper DESTINATION lib/weft)
 

@@ -154,6 +154,8 @@ const struct command dump_command = {
                "  jobs        the same for each job; also folders, inodes, and DAOS's containers\n"
                "  processes   what each process ran, and where its time went\n"
                "  phases      the phases that the program marked\n"
+               "  sites       the lines of code that made the calls, for each file\n"
+               "  datasets    HDF5's datasets and netCDF's variables, and what each caused beneath\n"
                "  counters    Darshan's counters for each file and rank, and the heat maps\n"
                "  totals      those counters added up for each module\n"
                "  perf        bytes, time and rate for each module\n"

@@ -14,6 +14,7 @@
 #include "launch/supervise/sweep.h"
 #include "storage/record/journal.h"
 #include "tracer/tracer.h"
+#include "stacks/read/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ enum {
     LAST,
     COUNTERS_ONLY,
     BUDGET,
+    STACKS,
     INCLUDE,
     EXCLUDE,
     NO_GATHER,
@@ -89,6 +91,7 @@ static int record(const char *path, char *const command[])
             complain("%s; the command runs unrecorded", error.text);
         return run_unrecorded(command);
     }
+    job.add_symbols = strcasecmp(site_value(VARIABLE_STACKS), "off") != 0 ? symbols_append : NULL;
     struct error gap;
     struct tracer tracer = {0};
     start_tracer(&tracer, &job);
@@ -194,8 +197,10 @@ static int run_record(const struct arguments *arguments)
     if (is_disabled)
         return run_unrecorded(arguments->operands);
     if (!option_choice(arguments, BUFFERS, BUFFERS_MODE_NAMES, &buffers, &error) ||
+        !option_choice(arguments, STACKS, STACKS_MODE_NAMES, &(size_t){0}, &error) ||
         !pass_on_trace_limits(arguments, &error) || !pass_on_window(arguments, &error))
         return give_up(&error);
+    pass_on(arguments, STACKS);
     pass_on(arguments, NO_GATHER);
     pass_on(arguments, SAVE_EVERY);
     pass_on(arguments, FORCE);
@@ -250,6 +255,8 @@ const struct command record_command = {
                                VARIABLE_COUNTERS_ONLY},
             [BUDGET] = {"budget", 0, "SIZE", "do that at this size, and not by the free space",
                         VARIABLE_BUDGET},
+            [STACKS] = {"stacks", 0, "sampled|all|off", "for call sites; by default, sampled",
+                        VARIABLE_STACKS},
             [INCLUDE] = {"include", 0, "PATTERN", "record these files, even if excluded",
                          VARIABLE_INCLUDE},
             [EXCLUDE] = {"exclude", 0, "PATTERN", "leave these files out", VARIABLE_EXCLUDE},

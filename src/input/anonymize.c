@@ -17,6 +17,8 @@
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
+#include "stacks/record/rows.h"
+#include "storage/record/access.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -193,15 +195,10 @@ static bool knows_api(const struct rewriting *work, uint64_t api)
     return api < MAX_APIS && work->known_apis >> api & 1;
 }
 
-/* APIs and their functions have the probe's names, whereas a call site has the program's. */
+/* APIs and their functions have the probe's names. */
 static bool rewrite_declaration(struct rewriting *work, struct cursor row)
 {
     uint64_t kind = work->fields[NAME_KIND], number = work->fields[NAME_NUMBER];
-    if (kind == NAMES_SITE) {
-        bytes_format(&work->tail, "%s",
-                     alias_text(work->aliases, "site-", (const char *)row.at, row.left).text);
-        return true;
-    }
     if (kind == NAMES_VOLUME)
         bytes_format(&work->tail, "%s",
                      alias_of_path(work->aliases, (const char *)row.at, row.left));
@@ -209,7 +206,7 @@ static bool rewrite_declaration(struct rewriting *work, struct cursor row)
         messages_add(work->losses, "MPI's hints, which may hold names");
     if (kind == NAMES_VOLUME || kind == NAMES_RENAME || kind == NAMES_HINT)
         return kind != NAMES_HINT;
-    if (kind == NAMES_API && number < MAX_APIS && module_of_description(row))
+    if (kind == NAMES_API && number < MAX_APIS && module_of_description(number, row))
         work->known_apis |= 1U << number;
     else if (kind != NAMES_FUNCTION)
         return drop_unread(work, "the declarations");
@@ -320,6 +317,7 @@ static const struct known_chunk {
     {CHUNK_IO_OBJECTS, OBJECT_WIDTH, .rewrite_row = rewrite_object},
     {CHUNK_IO_LAYOUTS, 1, .rewrite_row = rewrite_layout},
     {CHUNK_IO_SHARED, SHARED_WIDTH, .rewrite_row = rewrite_tally},
+    {CHUNK_IO_ACCESSES, ACCESS_WIDTH, .rewrite_row = keep_row},
     {CHUNK_ACCEL_EVENTS, EVENT_WIDTH, .rewrite_row = keep_row},
     {.kind = CHUNK_BLOCKS},
     {.kind = CHUNK_FABRIC_DESIGN},
@@ -338,9 +336,14 @@ static const struct known_chunk *known_chunk_of(uint16_t kind)
     return NULL;
 }
 
+static bool names_code(uint16_t kind)
+{
+    return kind == CHUNK_STACKS || kind == CHUNK_SITES || kind == CHUNK_SYMBOLS;
+}
+
 bool is_known_chunk_kind(uint16_t kind)
 {
-    return kind == CHUNK_IO_LOG || known_chunk_of(kind);
+    return kind == CHUNK_IO_LOG || names_code(kind) || known_chunk_of(kind);
 }
 
 static void rewrite_table(struct rewriting *work, const struct known_chunk *known,
@@ -370,7 +373,10 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
     header.sequence -= dropped;
     const struct known_chunk *known = known_chunk_of(header.kind);
     if (!known) {
-        messages_add(work->losses, "the chunks of kind %u, which weft does not know", header.kind);
+        if (names_code(header.kind))
+            messages_add(work->losses, "the call sites, which name the program's code");
+        else
+            messages_add(work->losses, "the chunks of kind %u, which weft does not know", header.kind);
         require_memory(idmap_put(&work->dropped, header.lane, (void *)(dropped + 1)));
         return;
     }
@@ -404,7 +410,7 @@ void anonymize_recording(struct aliases *aliases, struct recording *recording,
         work->stream = &recording->streams[i];
         work->has_command = false;
         work->known_apis = (1 << FIXED_APIS) - 1;
-        for (size_t k = 0; !work->stream->is_log && k < work->stream->chunk_count; k++)
+        for (size_t k = 0; !work->stream->is_log && !work->stream->is_symbols && k < work->stream->chunk_count; k++)
             rewrite_chunk(work, recording, &work->stream->chunks[k]);
         idmap_free(&work->dropped);
     }

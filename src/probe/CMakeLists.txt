@@ -12,7 +12,7 @@ target_link_options(weft-probe PUBLIC -Wl,--version-script=${CMAKE_CURRENT_SOURC
 target_compile_options(weft-probe PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
                        -include ${CMAKE_CURRENT_SOURCE_DIR}/loader/libc.h)
 # These run before a sanitizer has started.
-set_source_files_properties(loader/asan.c loader/binding.c loader/interposers.c loader/libc.c loader/object.c
+set_source_files_properties(loader/asan.c loader/binding.c loader/interposers.c loader/libc.c loader/loads.c loader/object.c
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 install(TARGETS weft-probe DESTINATION lib/weft)
 

@@ -5,4 +5,4 @@ set_source_files_properties(record/trace.c PROPERTIES
                             COMPILE_OPTIONS $<$<NOT:$<BOOL:${WEFT_SANITIZE}>>:-O3>)
 
 add_folders(storage counters read findings transform)
-target_link_libraries(storage PUBLIC storage_safe launch)
+target_link_libraries(storage PUBLIC storage_safe stacks)

@@ -8,6 +8,11 @@
 #include <valgrind/drd.h>
 #include <valgrind/memcheck.h>
 
+bool checkers_are_running(void)
+{
+    return RUNNING_ON_VALGRIND;
+}
+
 void checkers_ignore_races(const void *start, size_t size)
 {
     VALGRIND_HG_DISABLE_CHECKING(start, size);
@@ -26,6 +31,11 @@ void call_on_announced_stack(void *context, void (*work)(void *context), char *s
     (void)VALGRIND_MAKE_MEM_DEFINED(start, size);
 }
 #else
+bool checkers_are_running(void)
+{
+    return false;
+}
+
 void checkers_ignore_races(const void *start, size_t size)
 {
     (void)start, (void)size;

@@ -37,7 +37,8 @@ static const struct target {
     {"loom", "trace", convert_to_loom, FILE_LOOM_TRACE, .chooses_cycles = true},
     {"perfetto", "json", convert_to_perfetto, FILE_PERFETTO, .chooses_cycles = true},
     {"vcd", "vcd", convert_to_vcd, FILE_VCD, .chooses_cycles = true},
-    {"baseline", "baseline", convert_to_baseline, FILE_RECORDING, .chooses_cycles = true}};
+    {"baseline", "baseline", convert_to_baseline, FILE_RECORDING, .chooses_cycles = true},
+    {"folded", "folded", convert_to_folded, .kind = FILE_FOLDED}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -115,7 +116,7 @@ static int run_convert(const struct arguments *arguments)
 
 const struct command convert_command = {
     .name = "convert",
-    .usage = "FILE... --to weft|darshan|xrt|loom|perfetto|vcd|baseline [OPTION...] -o OUT",
+    .usage = "FILE... --to weft|darshan|xrt|loom|perfetto|vcd|baseline|folded [OPTION...] -o OUT",
     .summary =
         "Imports, exports, merges and cuts recordings and other tools' files.\n"
         "Names whatever the output cannot hold. A recording holds any number of jobs as they\n"
@@ -123,11 +124,12 @@ const struct command convert_command = {
         "XRT's capture is a folder with a replay.json, for xrt-replay.\n"
         "A LOOM trace holds one invocation, and X.stat is written beside X.trace.\n"
         "Perfetto gets all the layers on one timeline, as JSON. A VCD holds one invocation.\n"
-        "A baseline has only the statistics of cycles, for `weft diff`.",
+        "A baseline has only the statistics of cycles, for `weft diff`.\n"
+        "Folded stacks are for flame-graph tools.",
     .example = "weft convert run.weft --to darshan -o run.darshan",
     .options =
         {
-            [TO] = {"to", 0, "weft|darshan|xrt|loom|perfetto|vcd|baseline",
+            [TO] = {"to", 0, "weft|darshan|xrt|loom|perfetto|vcd|baseline|folded",
                     "by default, as OUT ends", NULL},
             [OUTPUT] = {"output", 'o', "OUT", "the file to write", NULL},
             [ANONYMIZE] = {"anonymize", 0, NULL, "replace names and ids, and drop what is unknown",

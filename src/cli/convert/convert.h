@@ -29,6 +29,7 @@ struct conversion {
 
 bool convert_to_darshan(struct conversion *work);
 bool convert_to_weft(struct conversion *work);
+bool convert_to_folded(struct conversion *work);
 bool convert_to_loom(struct conversion *work);
 bool convert_to_vcd(struct conversion *work);
 bool convert_to_baseline(struct conversion *work);

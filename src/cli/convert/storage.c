@@ -9,6 +9,7 @@
 #include "input/commands.h"
 #include "storage/read/phases.h"
 #include "storage/transform/merge.h"
+#include "stacks/read/symbols.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -129,6 +130,8 @@ bool convert_to_weft(struct conversion *work)
     for (size_t i = 0; !work->aliases && i < recording->stream_count; i++)
         if (!recording->streams[i].is_log)
             copy_stream_masked(recording, &recording->streams[i], &out);
+    if (!work->aliases)
+        symbols_write(recording, NAMING_LATER, &out);
     bool is_written = true;
     for (size_t i = 0; is_written && i < work->input.log_count; i++)
         is_written = carry(work, i, &out);

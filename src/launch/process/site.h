@@ -5,9 +5,9 @@
 
 #include <stdint.h>
 
-#define SITE_FILE "/etc/weft.conf"
+#define SITE_SETTINGS_FILE "/etc/weft.conf"
 
-/* Reads the file that WEFT_CONFIG names, or else SITE_FILE if there is one. */
+/* Reads the file that WEFT_CONFIG names, or else SITE_SETTINGS_FILE if there is one. */
 bool site_load(struct error *error);
 
 /* The variable's value, or else the site's; or empty. */

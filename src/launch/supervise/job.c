@@ -370,6 +370,8 @@ static void end_for_launcher(const struct job *job, struct messages *warnings)
             "recover` on their nodes, or the launcher did not pass on LD_PRELOAD and the "
             "WEFT_ variables",
             job->destination.path);
+    else if (job->add_symbols)
+        job->add_symbols(job->destination.path);
     free(leftovers.running);
 }
 
@@ -409,6 +411,8 @@ void job_end(struct job *job, int status, struct messages *warnings)
     /* A job with a stream still to come stays without an end, so that readers notice. */
     struct error ignored;
     is_whole = is_whole && note_usage(&job->spool, RUSAGE_CHILDREN, &error);
+    if (is_whole && !is_rank && job->add_symbols && (!job->collector || job->collector->has_stacks))
+        job->add_symbols(destination_working_name(&job->destination).path);
     dismiss_keeper(job);
     if (is_whole)
         is_whole = spool_finish(&job->spool, NULL, &error);
@@ -418,6 +422,8 @@ void job_end(struct job *job, int status, struct messages *warnings)
         messages_add(warnings,
                      "%s; the rest of the recording waits in the spool for `weft recover`",
                      error.text);
+    if (is_whole && is_rank && job->add_symbols && job->destination.place.rank == 0)
+        job->add_symbols(job->destination.path);
     if (placement_has_moved(&job->destination, &error))
         messages_add(warnings, "%s", error.text);
     spool_release(&job->spool);

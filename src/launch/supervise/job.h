@@ -13,6 +13,7 @@ struct job {
     struct spool spool;
     struct destination destination;
     spool_flusher *flush;
+    void (*add_symbols)(const char *path); /* optional: called once the file has all its stacks */
     pid_t command, keeper;
     struct collector *collector; /* in its spool; NULL if it has ranks, or is one */
     pthread_t collecting;

@@ -5,7 +5,7 @@
 #include "probe/core/private_stack.h"
 #include "probe/core/signals.h"
 #include "probe/daos/calls.h"
-#include "probe/loader/binding.h"
+#include "probe/loader/loads.h"
 #include "probe/mpi/requests.h"
 #include "probe/posix/async.h"
 #include "probe/posix/mappings.h"
@@ -43,7 +43,7 @@ static void finish_at_exit(int status, void *unused)
     mappings_settle();
     if (!probe_has_begun())
         return;
-    bindings_state_gaps();
+    loads_state_gaps();
     xrt_state_unseen_use();
     requests_log_unfinished();
     probe_end_now(ENDING_EXIT, status);

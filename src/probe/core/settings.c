@@ -40,7 +40,7 @@ static const char *const inherited_names[INHERITED_VARIABLES] = {
     VARIABLE_JOB,        VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
     VARIABLE_SKIP,       VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
     VARIABLE_FRAMES,     VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
-    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG,         VARIABLE_TRACER};
+    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG,         VARIABLE_TRACER, VARIABLE_STACKS};
 
 bool settings_can_divert(const char *entry)
 {
@@ -52,17 +52,26 @@ bool settings_can_divert(const char *entry)
     return false;
 }
 
-static bool read_buffers_mode(struct settings *settings, struct error *error)
+/* The first name is the default. Negative if the variable has none of them. */
+static int read_choice(const char *variable, const char *const names[])
 {
-    const char *text = site_value(VARIABLE_BUFFERS);
-    for (int mode = 0; BUFFERS_MODE_NAMES[mode]; mode++) {
-        if (strcasecmp(text, BUFFERS_MODE_NAMES[mode]) == 0) {
-            settings->buffers = mode;
-            return true;
-        }
-    }
-    return !*text ||
-           fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"", text);
+    const char *text = site_value(variable);
+    for (int choice = 0; names[choice]; choice++)
+        if (!*text || strcasecmp(text, names[choice]) == 0)
+            return choice;
+    return -1;
+}
+
+static bool read_modes(struct settings *settings, struct error *error)
+{
+    int buffers = read_choice(VARIABLE_BUFFERS, BUFFERS_MODE_NAMES),
+        stacks = read_choice(VARIABLE_STACKS, STACKS_MODE_NAMES);
+    settings->buffers = buffers;
+    settings->stacks = stacks;
+    return (buffers >= 0 || fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"",
+                                 site_value(VARIABLE_BUFFERS))) &&
+           (stacks >= 0 || fail(error, VARIABLE_STACKS " takes sampled, all or off, not \"%s\"",
+                                site_value(VARIABLE_STACKS)));
 }
 
 static bool read_window(struct settings *settings, struct error *error)
@@ -252,6 +261,6 @@ bool settings_read(struct settings *settings, struct error *error)
            site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
            site_flag(VARIABLE_FORCE, &(bool){0}, error) &&
            keeper_read_interval(&(uint64_t){0}, error) && find_destination(settings, error) &&
-           read_buffers_mode(settings, error) && read_window(settings, error) &&
+           read_modes(settings, error) && read_window(settings, error) &&
            read_trace_limits(settings, error) && prepare_inheritance(settings, error);
 }

@@ -4,17 +4,19 @@
 #include "accel/record/event.h"
 #include "base/range.h"
 #include "launch/process/rank_leader.h"
+#include "stacks/record/rows.h"
 
 #include <stddef.h>
 #include <sys/types.h>
 
 enum {
-    INHERITED_VARIABLES = 23,
+    INHERITED_VARIABLES = 24,
 };
 
 struct settings {
     struct destination destination;
     enum buffers_mode buffers;
+    enum stacks_mode stacks;
     struct range frames;
     uint64_t last;
     bool chooses_frames, ignores_xrt_settings;

@@ -2,10 +2,10 @@
 
 #include "base/os/say.h"
 #include "base/range.h"
-#include "probe/core/core.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
 
+#include <string.h>
 #include <dlfcn.h>
 
 extern struct binding __start_weft_bindings[] __attribute__((visibility("hidden")));
@@ -16,9 +16,27 @@ extern const char *const __stop_weft_markers[] __attribute__((visibility("hidden
 /* Changed only under the loader's lock. */
 static struct {
     unsigned long long loads; /* as the loader had counted them at the latest look */
-    bool has_failed, has_started;
+    bool has_failed, has_bound;
     struct range added; /* spans the real functions whose callers are still to be redirected */
+    struct binding *enlisted;
 } state;
+
+/* NULL gives the first, and comes after the last. */
+static struct binding *binding_after(struct binding *binding)
+{
+    if (!binding)
+        return __start_weft_bindings;
+    if (binding < __start_weft_bindings || binding >= __stop_weft_bindings)
+        return binding->next;
+    return binding + 1 < __stop_weft_bindings ? binding + 1
+                                              : __atomic_load_n(&state.enlisted, __ATOMIC_ACQUIRE);
+}
+
+void binding_enlist(struct binding *binding)
+{
+    binding->next = state.enlisted;
+    __atomic_store_n(&state.enlisted, binding, __ATOMIC_RELEASE);
+}
 
 static bool is_real_library(const struct elf_object *object)
 {
@@ -30,15 +48,19 @@ static bool is_real_library(const struct elf_object *object)
     return false;
 }
 
-static void bind(struct binding *binding, const struct elf_object *object, ElfW(Sym) * symbol)
+void binding_attach(struct binding *binding, const struct elf_object *object, ElfW(Sym) * symbol)
 {
+    if (!binding) {
+        state.has_failed = true;
+        return;
+    }
     word base = object->info->dlpi_addr, address = base + symbol->st_value;
     binding->real.function = (libc_function *)address;
     binding->symbol = symbol;
     binding->is_bound = elf_object_store(object, &symbol->st_value, (word)binding->wrapper - base);
     state.has_failed |= !binding->is_bound;
     state.added =
-        (struct range){min_u64(state.added.start, address), max_u64(state.added.end, address + 1)};
+        (struct range){min_u64(state.added.start ?: address, address), max_u64(state.added.end, address + 1)};
 }
 
 static int find_library(struct dl_phdr_info *info, size_t size, void *unused)
@@ -63,7 +85,7 @@ static int visit_library(struct dl_phdr_info *info, size_t size, void *may_bind)
         else if (symbol && may_bind && each->is_bound)
             state.has_failed = true;
         else if (symbol && may_bind)
-            bind(each, &object, symbol);
+            binding_attach(each, &object, symbol);
     }
     return 0;
 }
@@ -72,7 +94,7 @@ static word choose_wrapper(const char *name, word address)
 {
     if (address < state.added.start || address >= state.added.end)
         return address;
-    for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
+    for (struct binding *each = NULL; (each = binding_after(each));)
         if ((word)each->real.function == address && strcmp(each->real.name, name) == 0)
             return (word)each->wrapper;
     return address;
@@ -93,6 +115,15 @@ static int say_if_wrapped(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
+bool bindings_redirect(void)
+{
+    bool has_bound = !range_is_empty(state.added);
+    if (has_bound)
+        dl_iterate_phdr(redirect_calls, NULL);
+    state.added = (struct range){0};
+    return has_bound;
+}
+
 /* It runs within dl_iterate_phdr for the sake of that function's lock. */
 static int bind_new_libraries(struct dl_phdr_info *first, size_t size, void *has_bound)
 {
@@ -102,46 +133,28 @@ static int bind_new_libraries(struct dl_phdr_info *first, size_t size, void *has
     state.loads = first->dlpi_adds;
     if (!dl_iterate_phdr(find_library, NULL))
         return 1;
-    state.added = (struct range){UINT64_MAX, 0};
     for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
         each->is_bound = false;
     dl_iterate_phdr(visit_library, NULL);
     dl_iterate_phdr(visit_library, &state);
-    *(bool *)has_bound = !range_is_empty(state.added);
-    if (*(bool *)has_bound)
-        dl_iterate_phdr(redirect_calls, NULL);
-    if (*(bool *)has_bound && state.has_started)
-        dl_iterate_phdr(say_if_wrapped, NULL);
+    state.has_bound |= *(bool *)has_bound = bindings_redirect();
     return 1;
 }
 
-/* Returns whether there was a new library. */
-static bool look_for_libraries(void)
+void bindings_say_wrapped(void)
+{
+    if (state.has_bound)
+        dl_iterate_phdr(say_if_wrapped, NULL);
+}
+
+bool bindings_look(bool may_say)
 {
     bool has_bound = false;
-    int saved_errno = errno;
     if (libc_is_glibc())
         dl_iterate_phdr(bind_new_libraries, &has_bound);
-    errno = saved_errno;
+    if (has_bound && may_say)
+        bindings_say_wrapped();
     return has_bound;
-}
-
-/* The start-up code of every library calls this for gprof, once all is relocated and before its
- * constructors. Wrapping dlopen would come too late for those, and would change whose search path
- * it uses. */
-EXPORT void __gmon_start__(void)
-{
-    look_for_libraries();
-}
-
-/* A program that is built for gprof has its own. Before this, a sanitizer may not have started, and
- * nothing can be said. */
-__attribute__((constructor)) static void bind_at_start(void)
-{
-    look_for_libraries();
-    state.has_started = true;
-    if (state.added.end)
-        dl_iterate_phdr(say_if_wrapped, NULL);
 }
 
 uint64_t bindings_count_loads(void)
@@ -149,23 +162,16 @@ uint64_t bindings_count_loads(void)
     return state.loads;
 }
 
-void bindings_state_gaps(void)
+bool bindings_have_failed(void)
 {
-    if (look_for_libraries())
-        probe_state_gap(
-            "a library of MPI, DAOS, io_uring or XRT was loaded unnoticed, as happens in "
-            "programs built with -pg, so its calls are missing");
-    if (state.has_failed)
-        probe_state_gap(
-            "a library of MPI, DAOS, io_uring or XRT was loaded twice or could not be changed in "
-            "memory, so some of its calls may be missing");
+    return state.has_failed;
 }
 
 static const struct binding *binding_with_wrapper(const void *address)
 {
     if ((word)address - own_memory().start >= range_size(own_memory()))
         return NULL;
-    for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
+    for (struct binding *each = NULL; (each = binding_after(each));)
         if (each->real.function && (word)address == (word)each->wrapper)
             return each;
     return NULL;
@@ -181,7 +187,7 @@ void *binding_unwrap(void *address)
 static const struct binding *binding_around(word address)
 {
     const struct binding *first = NULL;
-    for (struct binding *each = __start_weft_bindings; each < __stop_weft_bindings; each++)
+    for (struct binding *each = NULL; (each = binding_after(each));)
         if (each->is_bound && address - (word)each->real.function < each->symbol->st_size &&
             (!first || each->symbol < first->symbol))
             first = each;

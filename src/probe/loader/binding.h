@@ -8,6 +8,7 @@
 #pragma once
 
 #include "probe/core/libc_call.h"
+#include "probe/loader/object.h"
 
 #include <link.h>
 
@@ -16,6 +17,7 @@ struct binding {
     void (*wrapper)(void);
     const ElfW(Sym) * symbol; /* in the library's table */
     bool is_bound;            /* to a library that is still loaded */
+    struct binding *next;     /* among those that were made at run time */
 };
 
 /* Defines the binding of a wrapper, which must have been declared. */
@@ -39,11 +41,20 @@ struct binding {
         return (observation);                                                                      \
     }
 
+/* For probe/loader/copies.h, under the loader's lock. With no binding, the second notes a failure. */
+void binding_enlist(struct binding *binding);
+void binding_attach(struct binding *binding, const struct elf_object *object, ElfW(Sym) * symbol);
+/* After that, corrects the addresses that the loader has handed out. Gives whether any were bound. */
+bool bindings_redirect(void);
+
 /* The real function, if `address` is that of a wrapper; otherwise `address`. */
 void *binding_unwrap(void *address);
 
 /* The libraries that have been loaded, as of the latest look. */
 uint64_t bindings_count_loads(void);
 
-/* States as a gap any library whose calls have passed the wrappers by. */
-void bindings_state_gaps(void);
+/* Binds the libraries that are new, and gives whether there were any. It may run before a sanitizer
+ * has started, unless it may say so. */
+bool bindings_look(bool may_say);
+void bindings_say_wrapped(void);
+bool bindings_have_failed(void);

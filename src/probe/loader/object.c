@@ -67,7 +67,7 @@ static bool is_same_name(const char *a, const char *b)
 static bool defines(const struct elf_object *object, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &object->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+    return symbol->st_shndx != SHN_UNDEF &&
            !(object->versions && object->versions[index] & HIDDEN_VERSION) &&
            is_same_name(object->names + symbol->st_name, name);
 }
@@ -105,13 +105,19 @@ static uint32_t search_sysv_table(const struct elf_object *object, const char *n
     return index;
 }
 
-ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name)
+ElfW(Sym) * elf_object_symbol(const struct elf_object *object, const char *name)
 {
     uint32_t index = !object->symbols    ? 0
                      : object->gnu_hash  ? search_gnu_table(object, name)
                      : object->sysv_hash ? search_sysv_table(object, name)
                                          : 0;
     return index ? &object->symbols[index] : NULL;
+}
+
+ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name)
+{
+    ElfW(Sym) *symbol = elf_object_symbol(object, name);
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? symbol : NULL;
 }
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));

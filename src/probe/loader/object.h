@@ -23,7 +23,8 @@ struct elf_object {
 struct elf_object elf_object_of(const struct dl_phdr_info *info);
 bool elf_object_contains(const struct dl_phdr_info *info, uintptr_t address);
 
-/* The default version of a function that the object itself defines, or NULL. */
+/* The default version of what the object itself defines, or NULL. */
+ElfW(Sym) * elf_object_symbol(const struct elf_object *object, const char *name);
 ElfW(Sym) * elf_object_function(const struct elf_object *object, const char *name);
 
 /* The probe's code and data. */

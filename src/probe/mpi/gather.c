@@ -238,7 +238,6 @@ void gather_stages(const struct tree *tree, uint64_t stream, uint64_t to_dates)
     work.reduction.stream = stream;
     work.reduction.rank = tree->rank;
     work.reduction.to_dates = to_dates;
-    work.reduction.has_trace = !probe_settings()->counts_only;
 
     agree_on_keys(&work);
     add_up(&work);

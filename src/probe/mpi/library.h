@@ -9,6 +9,7 @@ struct mpi_library {
     size_t handle_size;
     word world, self, byte, no_info, returning_errors, no_copy;
     unsigned sequential_mode;
+    word no_type;
 };
 
 extern struct mpi_library mpi;

@@ -6,6 +6,7 @@
 #include "probe/posix/posix.h"
 #include "probe/posix/rings.h"
 #include "probe/storage/appender.h"
+#include "probe/stacks/python.h"
 
 #include <sys/mman.h>
 
@@ -126,6 +127,7 @@ long observe_mmap(const struct libc_call *call, const word first[])
 long observe_munmap(const struct libc_call *call, const word first[])
 {
     if (first[0] && first[0] % whole_pages(1) == 0) {
+        python_await_readers();
         rings_note_unmapping(pages_at(first[0], first[1]));
         end_mappings(pages_at(first[0], first[1]), call->real);
     }

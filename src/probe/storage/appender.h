@@ -5,6 +5,8 @@
 #include "probe/core/core.h"
 #include "probe/storage/file.h"
 #include "storage/record/journal.h"
+#include "probe/stacks/sampling.h"
+#include "probe/storage/nesting.h"
 
 #define NEVER UINT32_MAX
 
@@ -46,8 +48,12 @@ static inline bool appender_knows_file(const struct appender *appender, const st
 static inline bool appender_knows_call(const struct appender *appender, const struct op *op)
 {
     return appender->declared.apis >> op->api & 1 &&
-           op->function <= appender->declared.last_symbol &&
-           op->site <= appender->declared.last_symbol;
+           op->function <= appender->declared.last_symbol;
+}
+
+static inline struct schedule *schedule_of(const struct op *op)
+{
+    return &schedules[is_format_api(op->api) ? CALLS_OF_FORMATS : CALLS_OF_STORAGE];
 }
 
 static inline void appender_write(struct appender *appender, const struct io_file *file,
@@ -65,10 +71,15 @@ static inline void appender_write(struct appender *appender, const struct io_fil
                     op->variant,  op->parent,
                     op->call,     op->parent_call,
                     op->handle,   op->function,
-                    op->site};
+                    op->stack};
     atomic_store_explicit(&journal->count, count + 1, memory_order_release);
 
     if (op->parent_call)
+        nesting_count_beneath(op);
+    if (op_is_nested(op))
+        return;
+    schedule_of(op)->latest_end = end;
+    if (is_format_api(op->api))
         return;
     appender->progress[PROGRESS_CALLS] += !(op->flags & OP_IS_INLINE);
     appender->progress[PROGRESS_TIME] +=
@@ -101,7 +112,7 @@ __attribute__((always_inline)) static inline void io_log_inline(struct io_file *
     atomic_signal_fence(memory_order_seq_cst);
     if (!appender || appender->epoch != probe_epoch() || !appender_knows_file(appender, file) ||
         !appender_knows_call(appender, op) || !appender_has_space(appender) ||
-        thread_appenders.is_muted) {
+        thread_appenders.is_muted || sample_is_due(schedule_of(op), op->end)) {
         io_log_slowly(appender, file, *op);
         return;
     }

@@ -57,6 +57,13 @@ struct io_file *file_named(const char *name)
     return file_classified(name, false);
 }
 
+struct io_file *file_recorded_as(const char *name)
+{
+    size_t length = strlen(name);
+    uint64_t id = record_id_of(name, length);
+    return name_cache_find(id) ?: name_cache_add(id, name, length) ?: file_for_lack_of_memory();
+}
+
 void file_meter_left_out(const struct io_file *file, enum left_out_field field, uint64_t amount)
 {
     if (file->meter && !thread_appenders.is_muted)

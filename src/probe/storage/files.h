@@ -14,6 +14,8 @@ extern struct io_file missed_file;
 
 /* For a name in angle brackets. */
 struct io_file *file_named(const char *name);
+/* Whatever the patterns say. */
+struct io_file *file_recorded_as(const char *name);
 /* What the kernel calls the file that `fd` is open on; NULL if it is not open. */
 struct io_file *file_behind(int fd);
 

@@ -13,6 +13,10 @@ extern __thread struct nesting {
     uint32_t open;            /* a bit for each API that has a call here */
     uint32_t calls[MAX_APIS]; /* 0 outside any */
     uint32_t latest;
+    struct beneath { /* running sums, for the APIs of formats */
+        uint64_t calls[DIRECTIONS], bytes[DIRECTIONS]; /* that reached the file system */
+        uint64_t time, mpiio_calls;
+    } beneath;
 } nesting;
 
 static inline uint32_t nesting_number(enum io_api api)
@@ -46,6 +50,20 @@ static inline void nesting_leave(struct op *op)
 
 /* 1 + the API in the nearest layer above that has a call under way; or 0. */
 uint8_t nesting_parent_of(enum io_api api);
+
+/* For an operation that has a parent. */
+static inline void nesting_count_beneath(const struct op *op)
+{
+    struct beneath *beneath = &nesting.beneath;
+    if (is_format_api(op->api))
+        return;
+    beneath->time += op_is_nested(op) ? 0 : op->end - op->start;
+    beneath->mpiio_calls += op->api == API_MPIIO;
+    if (op->api < API_MPIIO && op->parent > API_MPIIO && is_transfer(op)) {
+        beneath->calls[op->kind] += !(op->flags & OP_IS_INLINE);
+        beneath->bytes[op->kind] += op->length;
+    }
+}
 
 /* False if the operation has no parent. */
 static inline bool nesting_adopt(struct op *op)

@@ -1,4 +1,4 @@
-/* The functions and call sites that operations refer to by number. A forked child inherits the
+/* The functions and volumes that operations and files refer to by number. A forked child inherits the
  * numbers. No locks; errno is left alone. */
 #pragma once
 

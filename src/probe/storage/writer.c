@@ -227,6 +227,22 @@ static bool has_missed_latest(const struct appender *appender)
            appender->journal->count >= appender->journal->final_count;
 }
 
+/* Only a call that waits for the system has a time to be sampled by. */
+static uint16_t take_stack(const struct io_file *file, const struct op *op)
+{
+    bool is_summed = !op_is_nested(op), is_inline = op->flags & OP_IS_INLINE;
+    if ((!is_summed || is_inline || op->flags & OP_IS_UNTIMED) &&
+        probe_settings()->stacks != STACKS_ALL)
+        return 0;
+    uint64_t time = range_size((struct range){op->start, op->end}) >> !!(op->flags & OP_IS_HALF);
+    return sample_take(
+        schedule_of(op),
+        &(struct sample){{0, file->number, op->api, op->error ? SITE_OF_FAILURES : op->kind,
+                          !is_inline, is_transfer(op) ? op->length : 0, time},
+                         op->end,
+                         is_summed});
+}
+
 void io_log_slowly(struct appender *appender, struct io_file *file, struct op op)
 {
     struct preparation preparation = {(struct writer *)appender, file, &op, false};
@@ -234,6 +250,8 @@ void io_log_slowly(struct appender *appender, struct io_file *file, struct op op
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
         file = &excluded_file;
+    if (file->number && !thread_appenders.is_muted && sample_is_due(schedule_of(&op), op.end))
+        op.stack = take_stack(file, &op);
     /* The stream may be renewed just as the writer is ready. */
     for (int tries = 0;
          tries < MOST_TRIES && !thread_appenders.is_muted && file->number && !probe_has_stopped();

@@ -278,7 +278,7 @@ static void start_failed(struct call *call, const char *text)
 }
 
 const struct observer starts = {before_start, after_start, .failed = start_failed,
-                                .is_untimed = true};
+                                .has_site = true};
 
 static void before_wait(struct call *call)
 {

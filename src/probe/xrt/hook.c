@@ -3,6 +3,7 @@
 #include "probe/core/core.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
+#include "probe/stacks/sampling.h"
 
 /* XRT's plug-ins call its public functions too, and a replay makes them do so again. */
 static __thread bool is_within_xrt;
@@ -86,6 +87,28 @@ static void observe_failure(void *context, const char *text)
     probe_leave();
 }
 
+static void conclude_with_site(struct call *call)
+{
+    enum xrt_site_kind kind = !call->hook->observer->only_moves_bytes ? XRT_START
+                              : call->number == SYNC_FROM_DEVICE      ? XRT_DOWNLOAD
+                                                                      : XRT_UPLOAD;
+    struct schedule *schedule = &schedules[CALLS_OF_XRT];
+    struct sample sample = {
+        {0, 0, SITE_OF_XRT, kind, 1, kind == XRT_START ? 0 : call->size, call->end - call->start},
+        call->end,
+        .is_summed = true};
+    struct spool *spool = log_enter();
+    if (!spool)
+        return;
+    log_set_time(call->end);
+    call->hook->observer->after(call);
+    sample_count(spool, &sample);
+    probe_leave();
+    if (sample_is_due(schedule, call->end))
+        sample_take(schedule, &sample);
+    schedule->latest_end = call->end;
+}
+
 void call_conclude(struct call *call)
 {
     enum result result = call->hook->result;
@@ -98,8 +121,11 @@ void call_conclude(struct call *call)
         call->made.impl = (void *)call->result;
     else if (call->made_at)
         call->made = *call->made_at;
-    call->end = call->hook->observer->is_untimed ? 0 : log_clock();
-    call_observe(call, call->hook->observer->after);
+    call->end = log_clock();
+    if (call->hook->observer->has_site && window_is_open() && probe_settings()->stacks != STACKS_OFF)
+        conclude_with_site(call);
+    else
+        call_observe(call, call->hook->observer->after);
 }
 
 word intercept(struct hook *hook, const word arguments[CALL_WORDS])

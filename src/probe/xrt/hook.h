@@ -73,7 +73,7 @@ struct observer {
     /* Takes the place of the plain record of a failure. */
     void (*failed)(struct call *call, const char *text);
     bool only_moves_bytes; /* so it is of no interest outside the window */
-    bool is_untimed;       /* nothing is recorded of when it returned */
+    bool has_site;         /* it is a start, or a transfer to or from the device */
 };
 
 struct hook {

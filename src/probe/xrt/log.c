@@ -93,18 +93,18 @@ static bool begin(struct spool *spool, struct error *error)
     return state.events;
 }
 
-bool log_enter(void)
+struct spool *log_enter(void)
 {
     struct spool *spool = probe_enter();
     if (!spool)
-        return false;
+        return NULL;
     struct error error;
     state.now = 0;
     if (spool->header->stream == state.stream || begin(spool, &error))
-        return true;
+        return spool;
     probe_stop(&error);
     probe_leave();
-    return false;
+    return NULL;
 }
 
 void log_lack_of_memory(void)

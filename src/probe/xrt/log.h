@@ -13,7 +13,7 @@ enum {
 };
 
 /* probe_enter, with this layer's lanes and objects ready. Leave with probe_leave. */
-bool log_enter(void);
+struct spool *log_enter(void);
 
 /* The time; or 0 outside the window, where it would go unused. */
 uint64_t log_clock(void);

@@ -1,5 +1,7 @@
 #include "storage/counters/declaration.h"
 
+#include "storage/record/access.h"
+
 #include <string.h>
 
 /* Names go into tables and Darshan's text as they are. */
@@ -49,6 +51,8 @@ static bool can_compute(const struct module *module, size_t position)
         return position < MAX_VARIANTS;
     case RULE_OBJECT:
         return field < OBJECT_FACTS;
+    case RULE_FORM:
+    case RULE_DATASET:
     case RULE_OBJECT_TYPE:
     case RULE_MEMORY_ALIGNMENT:
     case RULE_FILE_ALIGNMENT:
@@ -73,7 +77,7 @@ static bool can_compute(const struct module *module, size_t position)
     }
 }
 
-const struct module *module_of_description(struct cursor description)
+const struct module *module_of_description(uint64_t api, struct cursor description)
 {
     struct counter stated[MAX_COUNTERS], counters[MAX_COUNTERS];
     struct module module = {.name = cursor_text(&description), .counters = stated};
@@ -97,7 +101,10 @@ const struct module *module_of_description(struct cursor description)
     for (size_t i = 0; i < module.count; i++)
         counters[i] =
             can_compute(&module, i) ? stated[i] : (struct counter){stated[i].name, RULE_UNKNOWN, 0};
-    return module_declare(module.name, counters, module.count);
+    unsigned traits = !is_format_api(api)                       ? HAS_TOTALS
+                      : has(&module, RULE_DATASET, DATASET_RANK) ? IS_FORMAT | IS_OF_DATASETS
+                                                                 : IS_FORMAT;
+    return module_declare(module.name, HAS_SUMS | traits, counters, module.count);
 }
 
 const struct module *module_of_fixed_api(enum io_api api)

@@ -12,6 +12,7 @@ struct job_file {
     uint64_t id;
     const char *name;      /* NULL if the input has none */
     uint64_t *object;      /* OBJECT_FACTS words, for one of DAOS's in a recording */
+    struct dataset *dataset; /* if HDF5 or netCDF was recorded on it */
     const char *place;     /* a real path on its file system, if its name may lead elsewhere */
     const char *last_name; /* if it was renamed */
     uint64_t inode_key;    /* the same for all of a file's names; or 0 */
@@ -84,7 +85,8 @@ struct io_job {
     size_t metadata_count, mount_count, hint_count;
 
     struct job_file **files;
-    size_t file_count;
+    struct dataset **datasets;
+    size_t file_count, dataset_count;
     struct entries entries[MAX_MODULES];
     struct foreign_module *foreign_modules;
     size_t foreign_module_count;

@@ -21,7 +21,7 @@ struct module_sums {
 
 static inline bool adds_up(const struct counter *counter)
 {
-    return counter->rule <= RULE_OPENS || counter->rule == RULE_TIME;
+    return counter->rule <= RULE_OPENS || counter->rule == RULE_FORM || counter->rule == RULE_TIME;
 }
 
 void module_sums_add(struct module_sums *sums, const struct io_job *job,

@@ -39,6 +39,8 @@ enum module_trait {
     HAS_TOTALS = 1 << 1,    /* they can be added up by the rules */
     HAS_CONTAINER = 1 << 2, /* its counters are followed by the words below */
     HAS_OBJECT_ID = 1 << 3,
+    IS_FORMAT = 1 << 4,      /* see FIRST_FORMAT_API */
+    IS_OF_DATASETS = 1 << 5, /* its records are of parts of files */
 };
 
 enum {

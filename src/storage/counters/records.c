@@ -4,6 +4,7 @@
 #include "base/os/clock.h"
 #include "storage/counters/heat_map.h"
 #include "storage/record/daos_calls.h"
+#include "storage/counters/datasets.h"
 
 #include <stdlib.h>
 
@@ -39,6 +40,8 @@ static void fill_record(struct workspace *work, const struct tally *tally,
         switch (counter->rule) {
         // clang-format off
         case RULE_VARIANT:             integer = tally->fields[TALLY_VARIANTS + i]; break;
+        case RULE_FORM:
+        case RULE_DATASET:             break;
         case RULE_UNKNOWN:             integer = UINT64_MAX; break;
         case RULE_OBJECT:              integer = object[field]; break;
         case RULE_OBJECT_TYPE:         integer = object[OBJECT_HIGH] >> OBJECT_TYPE_SHIFT; break;
@@ -64,6 +67,8 @@ static void fill_record(struct workspace *work, const struct tally *tally,
         record->has_lower_bounds |=
             counter->rule == RULE_COMMON_SIZE && (tally->sizes.floor || tally->strides.floor);
     }
+    if (record->file->dataset && record->module->traits & IS_FORMAT)
+        dataset_fill_counters(record, work->values);
 }
 
 static void add_entry(struct tally *tally, const struct entry *entry)

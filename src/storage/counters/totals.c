@@ -106,6 +106,7 @@ static void merge_counter(struct totals *totals, const struct record *record, si
     case RULE_SUM:
     case RULE_CALLS:
     case RULE_VARIANT:
+    case RULE_FORM:
     case RULE_OPENS: /* -1 stands for a counter that was not kept */
         sum->integer =
             sum->integer < 0 || value.integer < 0 ? -1 : wrapping_sum(sum->integer, value.integer);
@@ -115,6 +116,7 @@ static void merge_counter(struct totals *totals, const struct record *record, si
         break;
     case RULE_UNKNOWN:
     case RULE_LAST:
+    case RULE_DATASET:
     case RULE_ID:
     case RULE_OBJECT:
     case RULE_OBJECT_TYPE:

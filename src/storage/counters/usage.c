@@ -46,6 +46,7 @@ static void add_record(struct gathering *work, const struct entry *entry)
 {
     const struct module *module = work->usage.module;
     const union counter_value *values = entry->data;
+    work->usage.values = work->usage.values ?: values;
     for (size_t i = 0; i < module->count; i++)
         add_counter(work, i, values[i]);
     if (module->traits & HAS_CONTAINER)

@@ -16,6 +16,7 @@ struct file_usage {
     uint64_t rank_count;
     struct rank_load slowest;
     const char *container; /* "" outside DAOS */
+    const union counter_value *values; /* of its first record, if it comes from a log */
     bool is_nested;        /* all its calls are known to be another module's */
 };
 

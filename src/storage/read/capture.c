@@ -16,6 +16,8 @@
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
+#include "storage/read/sites.h"
+#include "storage/counters/datasets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -178,7 +180,7 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
     struct job_file *file = capture_file(job, stream, fields[TALLY_ROW_FILE]);
     /* After a kill amid the gathering, a stream may be here both as it was and reduced. */
     if (file->reduced_modules >> module->id & 1 && stream->stream->ending.kind == ENDING_GATHERED)
-        return is_nested || take_share(reading, packed);
+        return is_nested || module->traits & IS_FORMAT || take_share(reading, packed);
     extend_to_last_call(reading, packed);
     if (file->is_renumbered)
         rejoin_add(&reading->rejoining, file, fields[TALLY_ROW_FILE], api, packed);
@@ -190,7 +192,7 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
                             (int32_t)stream->rank,
                             (uint32_t)stream->process,
                             is_nested};
-    if (reading->has_marks && !is_nested)
+    if (reading->has_marks && !is_nested && !(module->traits & IS_FORMAT))
         add_progress(stream->progress, sums_of_tally(entry));
     return true;
 }
@@ -428,6 +430,11 @@ static void close_capture(struct io_job *job)
     for (struct rank_set *ranks; (ranks = idmap_next(&job->capture->movers, &position));)
         free(ranks->ranges);
     idmap_free(&job->capture->movers);
+    for (size_t i = 0; i < job->dataset_count; i++)
+        free(job->datasets[i]->accesses);
+    free(job->datasets);
+    sites_free(job->capture->sites);
+    stack_set_free(&job->capture->stacks);
     free(job->capture->streams);
     free(job->capture->processes);
     idmap_free(&job->capture->hosts);
@@ -458,6 +465,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
             end_rank(reading);
     }
     capture_read_layouts(job);
+    capture_read_datasets(job);
     if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
         job->incomplete |= 1 << MODULE_DXT_POSIX;
     objects_complete_paths(job);

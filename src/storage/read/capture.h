@@ -9,6 +9,7 @@
 void capture_read(struct io_job *job, struct recording *recording, size_t number);
 
 void capture_read_layouts(struct io_job *job);
+void capture_read_datasets(struct io_job *job);
 
 /* These give the job's trace. */
 void capture_each_op(struct io_job *job, op_taker *take, void *context);

@@ -90,6 +90,7 @@ static void give_op(struct io_job *job, const struct source *source, const struc
     job->capture->unknown_ops += !module;
     if (!module)
         return;
+    const struct stack *stack = op->stack ? capture_stack(job, stream, op->stack) : NULL;
     struct traced_op traced = {
         *op,
         module,
@@ -100,7 +101,7 @@ static void give_op(struct io_job *job, const struct source *source, const struc
         op->parent ? capture_module(stream, op->parent - 1) : NULL,
         has_two_names(op) && op->length ? capture_file(job, stream, op->length) : NULL,
         capture_symbol(stream, op->function),
-        capture_symbol(stream, op->site)};
+        stack ? stack->site : NULL};
     traced.op.start = job_time(stream, op->start);
     traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
     take(&traced, context);

@@ -60,6 +60,19 @@ const char *capture_symbol(const struct captured_stream *stream, uint64_t number
     return number - 1 < stream->symbol_count ? stream->symbols[number - 1] : NULL;
 }
 
+const struct stack *capture_stack(struct io_job *job, const struct captured_stream *stream,
+                                  uint64_t number)
+{
+    struct capture *capture = job->capture;
+    if (number && !capture->stacks.recording) {
+        capture->stacks.recording = capture->recording;
+        for (size_t i = 0; i < capture->stream_count; i++)
+            stack_set_add(&capture->stacks, capture->streams[i].stream);
+        stack_set_name(&capture->stacks, NAMING_LATER);
+    }
+    return stack_set_find(&capture->stacks, stream->stream, number);
+}
+
 static void declare_api(struct io_job *job, struct captured_stream *stream, uint64_t api,
                         struct cursor description)
 {
@@ -67,7 +80,7 @@ static void declare_api(struct io_job *job, struct captured_stream *stream, uint
         return;
     if (!stream->declared)
         stream->declared = pool_take(&job->pool, MAX_APIS * sizeof(struct module *));
-    const struct module *module = stream->declared[api] = module_of_description(description);
+    const struct module *module = stream->declared[api] = module_of_description(api, description);
     for (size_t i = 0; module && i < module->count; i++)
         if (module->counters[i].rule == RULE_UNKNOWN)
             messages_add(&job->gaps, "the counter %s is -1: " NEEDS_LATER_WEFT,

@@ -3,6 +3,7 @@
 
 #include "storage/counters/sums.h"
 #include "store/read/recording.h"
+#include "stacks/read/stack_set.h"
 
 enum {
     FILES_IN_PAGE = 32,
@@ -40,6 +41,8 @@ struct capture {
     struct idmap movers;  /* the ranks that read or wrote a reduced file, by movers_key */
     uint64_t unknown_ops; /* of APIs with no module, in the latest pass over the trace */
     size_t number;        /* of the job */
+    struct stack_set stacks; /* these two are read when they are first needed */
+    struct job_sites *sites;
 };
 
 static inline uint64_t movers_key(const struct job_file *file, const struct module *module,
@@ -57,6 +60,8 @@ struct job_file *capture_file(struct io_job *job, struct captured_stream *stream
 /* Each is NULL if the stream has not said, or not in a way that this version knows. */
 const struct module *capture_module(const struct captured_stream *stream, uint64_t api);
 const char *capture_symbol(const struct captured_stream *stream, uint64_t number);
+const struct stack *capture_stack(struct io_job *job, const struct captured_stream *stream,
+                                  uint64_t number);
 /* Takes a row of names that is no file's. */
 void capture_declare(struct io_job *job, struct captured_stream *stream, const uint64_t fields[],
                      struct cursor tail);

@@ -97,7 +97,8 @@ static void count_for_job(struct summing *work, const struct file_sums *part,
     if (part->sums.of[SUM_MAPPINGS] + part->sums.of[SUM_MAPPED_IN] > 0 &&
         most_mapped_in(&part->sums) > 0 && !is_software(part->name))
         sums_add(&work->sums->mapped, &part->sums);
-    if (was_found(&part->sums) && !work->is_counted[file->position]) {
+    if (was_found(&part->sums) && !work->is_counted[file->position] &&
+        !(part->module->traits & IS_OF_DATASETS)) {
         work->is_counted[file->position] = true;
         work->sums->file_count +=
             !(part->module->traits & HAS_CONTAINER) ||
@@ -165,9 +166,10 @@ static void add_tallies(struct summing *work, const struct module *module)
             struct sums sums = sums_of_tally(entry);
             sums_add(&part.sums, &sums);
             add_movers(work, module, entry, &sums);
-            if (!entry->is_nested)
+            bool counts = !entry->is_nested && !(module->traits & IS_FORMAT);
+            if (counts)
                 sums_add(&work->sums->total, &sums);
-            if (!entry->is_nested && entry->rank != SHARED_RANK)
+            if (counts && entry->rank != SHARED_RANK)
                 sums_add(&work->sums->by_process[entry->process], &sums);
             if (file->object && (i == first || entry->rank != entry[-1].rank))
                 hold(work, &(struct file_sums){module, part.name, part.container, .rank_count = 1},

@@ -13,6 +13,8 @@ enum api_layer {
     LAYER_SYSTEM = 30,
     LAYER_PARALLEL = 40,
     LAYER_LIBRARY = 50,
+    LAYER_FORMAT = 60,
+    LAYER_OUTER_FORMAT = 70, /* one that may be stored in another */
 };
 
 struct api {

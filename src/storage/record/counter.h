@@ -31,6 +31,9 @@ enum counter_rule {
     /* For those on ranks, `field` is a rank_end. */
     RULE_RANK,
     RULE_RANK_BYTES,
+    /* For these two, `field` is as in storage/record/access.h. */
+    RULE_FORM, /* the calls of that access_form */
+    RULE_DATASET,
     RULE_UNKNOWN, /* never stored: stands for a rule that a later version has added */
 
     /* The rest are real numbers. Times are in seconds, and moments count from the job's start. */

@@ -9,7 +9,6 @@
 #define CALLS(name, kind) {name, RULE_CALLS, kind}
 #define VARIANT(name, kind) {name, RULE_VARIANT, kind}
 #define CALL_NAMED(variant, kind) [(variant) - 1] = {#variant, RULE_VARIANT, kind}
-#define COUNT(name) {name, RULE_SUM, TALLY_NOTHING}
 #define FACT(name) {name, RULE_LAST, TALLY_NOTHING}
 #define BYTES(prefix)                                                                              \
     {prefix "_BYTES_READ", RULE_SUM, TALLY_BYTES + OP_READ},                                       \

@@ -18,6 +18,7 @@ enum {
     CHUNK_IO_LAYOUTS = 38, /* a file's number, and its Lustre attribute */
     CHUNK_IO_SHARED = 39,
     CHUNK_IO_EARLY_TALLIES = 40,
+    CHUNK_IO_ACCESSES = 41,
 };
 
 /* A stream says which API each number stands for. These five have theirs in every stream. */
@@ -28,8 +29,17 @@ enum io_api {
     API_DAOS = 3,
     API_MPIIO = 4,
     FIXED_APIS,
+    /* From here on are those of file formats, such as HDF5. Their calls say what the program meant,
+     * but their bytes are not the file's and their time is partly computing. So they are left out
+     * of totals, and the calls that they make are not. */
+    FIRST_FORMAT_API = 16,
     MAX_APIS = 32,
 };
+
+static inline bool is_format_api(uint64_t api)
+{
+    return api >= FIRST_FORMAT_API;
+}
 
 enum op_kind {
     OP_READ = 0,
@@ -126,8 +136,8 @@ struct op {
     /* Numbers among the thread's calls, or 0. Only a call that may be a parent has one. */
     uint32_t call, parent_call;
     uint32_t handle; /* 1 + a descriptor, or whatever its API tells open files apart by; or 0 */
-    /* What was called, and from where, as the numbers of symbols; or 0. */
-    uint16_t function, site;
+    uint16_t function; /* the number of a symbol; or 0 */
+    uint16_t stack;    /* its number, if it was taken: see stacks/record/rows.h */
 };
 
 enum {
@@ -149,9 +159,15 @@ static inline uint64_t api_tallied_as(uint64_t tallied)
     return tallied % 8 | tallied >> 4 << 3;
 }
 
+/* Whether its parent stands for it. */
+static inline bool op_is_nested(const struct op *op)
+{
+    return op->parent_call && (is_format_api(op->api) || op->parent <= FIRST_FORMAT_API);
+}
+
 static inline uint8_t tallied_api(const struct op *op)
 {
-    return tallied_as(op->api, op->parent_call);
+    return tallied_as(op->api, op_is_nested(op));
 }
 
 /* Then `length` holds the number of the call's other file, or 0. */
@@ -195,8 +211,7 @@ enum name_field {
 enum name_kind {
     NAMES_FILE = 0,     /* the tail is its name, which in angle brackets is no path */
     NAMES_API = 1,      /* the tail is as api_describe writes it */
-    NAMES_FUNCTION = 2, /* these three are symbols, and share their numbers */
-    NAMES_SITE = 3,
+    NAMES_FUNCTION = 2, /* these two are symbols, and share their numbers */
     NAMES_VOLUME = 4, /* one mount; the tail is the real path of some file on it */
     NAMES_RENAME = 5, /* of the file with that number */
     NAMES_HINT =

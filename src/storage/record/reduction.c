@@ -2,6 +2,7 @@
 
 #include "storage/record/record_id.h"
 #include "store/format/hash.h"
+#include "stacks/record/rows.h"
 
 #include <stdlib.h>
 
@@ -130,6 +131,8 @@ static bool survey(struct reduction *work)
         if (header.stream != work->stream)
             continue;
         count++;
+        work->needs_numbers |= header.kind == CHUNK_IO_TRACE || header.kind == CHUNK_SITES ||
+                               header.kind == CHUNK_IO_ACCESSES;
         if (header.kind == CHUNK_IO_NAMES || header.kind == CHUNK_IO_OBJECTS ||
             header.kind == CHUNK_IO_TALLIES || header.kind == CHUNK_IO_EARLY_TALLIES)
             each_row(work, &header, chunk, survey_row);
@@ -269,7 +272,7 @@ static void rewrite_tally(struct reduction *work, uint16_t kind, uint64_t fields
     }
     note_directions(work, tally, tail);
     add_packed(work, &tally->packed[is_nested], tail, work->to_dates);
-    if (!is_nested)
+    if (!is_nested && !is_format_api(tally->api))
         tally_add(&work->share, tail, 0, false);
 }
 
@@ -301,7 +304,7 @@ static void rewrite_fact(struct reduction *work, uint16_t kind, uint64_t fields[
         return;
     if (!file || !file->number_in_root)
         stage_row(work, fields, kind == CHUNK_IO_NAMES ? NAME_WIDTH : 1, tail);
-    else if (kind == CHUNK_IO_NAMES && (work->has_trace || !is_wholly_shared(file)))
+    else if (kind == CHUNK_IO_NAMES && (work->needs_numbers || !is_wholly_shared(file)))
         stage_row(work,
                   (const uint64_t[NAME_WIDTH]){file->number, [NAME_IN_ROOT] = file->number_in_root},
                   NAME_WIDTH, (struct cursor){0});

@@ -19,11 +19,11 @@ struct reduction {
     uint64_t stream;
     int64_t rank;
     uint64_t to_dates; /* from the stream's clock */
-    bool has_trace;
 
     struct bytes keys, output;
 
     struct idmap files, by_id, by_key; /* the first by number */
+    bool needs_numbers; /* of its files, since more than tallies refer to them */
     struct shared_tally **shared;
     size_t shared_count;
     struct bytes content, rows, encoded;

@@ -74,6 +74,8 @@ static void fold_inline_bytes(uint64_t *fields, const struct op *op)
     if (op->length > 0)
         fields[TALLY_MAX_BYTE + op->kind] =
             max_u64(fields[TALLY_MAX_BYTE + op->kind], op->offset + op->length - 1);
+    if (is_format_api(op->api)) /* a sum that the library kept, and no call's */
+        return;
     add_time(fields, op->kind, op);
     stamp(fields, op->kind, op);
 }

@@ -13,7 +13,7 @@ enum column {
     COLUMN_START,
     COLUMN_HANDLE,
     COLUMN_FUNCTION,
-    COLUMN_SITE,
+    COLUMN_STACK,
 };
 
 /* Inlined with a constant column, these two make a tight loop for each. */
@@ -45,8 +45,8 @@ residual(enum column column, const struct op *op, const struct op *before)
         return op->handle;
     case COLUMN_FUNCTION:
         return op->function;
-    case COLUMN_SITE:
-        return op->site;
+    case COLUMN_STACK:
+        return op->stack;
     default:
         return zigzag(op->start - before->end);
     }
@@ -95,8 +95,8 @@ __attribute__((always_inline)) static inline void restore(enum column column, st
     case COLUMN_FUNCTION:
         op->function = (uint16_t)value;
         break;
-    case COLUMN_SITE:
-        op->site = (uint16_t)value;
+    case COLUMN_STACK:
+        op->stack = (uint16_t)value;
         break;
     default:
         op->start = before->end + unzigzag(value);

@@ -24,6 +24,7 @@
 #define ROLE_PROCESS "process"
 #define ROLE_LOG "log"
 #define ROLE_TRACE "trace"
+#define ROLE_SYMBOLS "symbols"
 
 enum {
     NOTE_MAX_TEXT = 4000, /* longer text is cut, and ends with "..." */

@@ -39,8 +39,9 @@ struct stream {
     bool is_in_launch;
     uint64_t rank;         /* in that */
     bool is_log, is_trace; /* it carries only another tool's log; only cycle traces */
+    bool is_symbols;       /* only the names of the code on the others' stacks */
     size_t process;        /* unless it is a job */
-    size_t job;            /* NO_JOB for a log or a trace, which otherwise count as jobs */
+    size_t job;            /* NO_JOB for those three, which otherwise count as jobs */
 };
 
 /* A process has a stream for each program that it becomes. */

@@ -27,7 +27,9 @@ struct short_text stream_name(const struct stream *stream)
     struct short_text name = {"the job"};
     const char *program = stream_note(stream, NOTE_ARGUMENT);
     if (stream->is_job)
-        return stream->is_trace ? (struct short_text){"the trace"} : name;
+        return stream->is_trace     ? (struct short_text){"the trace"}
+               : stream->is_symbols ? (struct short_text){"the list of symbols"}
+                                    : name;
     if (program && stream->is_in_launch)
         snprintf(name.text, sizeof name.text, "rank %u, process %u (%.20s)", (unsigned)stream->rank,
                  (unsigned)stream_number(stream, NOTE_PID), basename(program));
@@ -162,7 +164,8 @@ void stream_read(struct stream *stream, struct recording *recording)
     const char *role = stream_note(stream, NOTE_ROLE);
     stream->is_log = role && strcmp(role, ROLE_LOG) == 0;
     stream->is_trace = role && strcmp(role, ROLE_TRACE) == 0;
-    stream->job = stream->is_log || stream->is_trace ? NO_JOB : 0;
+    stream->is_symbols = role && strcmp(role, ROLE_SYMBOLS) == 0;
+    stream->job = stream->is_log || stream->is_trace || stream->is_symbols ? NO_JOB : 0;
     stream->is_job = stream->job == NO_JOB || (role && strcmp(role, ROLE_JOB) == 0);
     stream->owner = stream->is_job ? stream->id : stream_number(stream, NOTE_JOB);
     stream->date = stream_number(stream, NOTE_DATE);

@@ -24,6 +24,8 @@ struct collector {
     atomic_int left;        /* the streams that wait for it to finish them */
     atomic_bool must_poll;  /* some process may not ring */
     bool is_counter_steady; /* as counter_is_steady found */
+    atomic_uint advances;   /* see probe/stacks/sampling.c */
+    atomic_bool has_stacks; /* some process has taken one */
     _Alignas(64) _Atomic uint64_t watches[OFFSET_WATCHES]; /* see probe/storage/offsets.h */
 };
 

@@ -40,7 +40,6 @@ static long observe(const struct libc_call *call, word drive, enum op_kind kind,
     op.variant = variant;
     op.handle = handle_of_fd((int)drive);
     op.length = is_transfer(&op) ? (uint64_t)result : 0;
-    op.site = kind == OP_WRITE ? symbol_number(NAMES_SITE, "backup.c:42") : 0;
     io_log(mounted[(int)drive], &op);
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 
+#include <stdio.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -42,6 +43,16 @@ static bool is_package(const struct head *head)
              memmem(head->bytes, sizeof head->bytes, symbol, sizeof symbol)));
 }
 
+/* A line of weft's ends with a module, an operation and a time. */
+static bool has_folded_stack(const struct head *head)
+{
+    const char *end = strchr(head->bytes, '\n');
+    const char *last = end ? memrchr(head->bytes, ';', (size_t)(end - head->bytes)) : NULL;
+    int length = 0;
+    return last && sscanf(last, ";%*23[A-Z0-9_-] %*15[a-z_-] %*20[0-9]%n", &length) == 0 &&
+           last + length == end;
+}
+
 /* The patterns are fnmatch's, and hold for what every release has written. */
 static const struct {
     const char *name, *patterns[4];
@@ -72,6 +83,7 @@ static const struct {
                          .patterns = {"+([[:alnum:]_]) @(timeout|error|aborted)\n*",
                                       "+([[:alnum:]_]) *([!\n])count=[0-9]*"}},
     [FILE_PACKAGE] = {"a file that `weft pack` made", .recognises = is_package},
+    [FILE_FOLDED] = {"a file of folded stacks", .recognises = has_folded_stack},
 };
 
 static enum file_kind kind_of(const struct head *head)

@@ -20,6 +20,7 @@ enum file_kind {
     FILE_BUS_LOG,
     FILE_DEVICE_LOG,
     FILE_PACKAGE,
+    FILE_FOLDED,
 };
 
 enum file_kind file_kind_at(const char *path);

@@ -64,7 +64,7 @@ static void after_sync(struct call *call)
                           buffer_range(buffer, call->offset, call->size));
 }
 
-const struct observer syncs = {before_sync, after_sync, .only_moves_bytes = true};
+const struct observer syncs = {before_sync, after_sync, .only_moves_bytes = true, .has_site = true};
 
 static struct event transfer_event(const struct call *call, enum event_kind kind,
                                    const struct object *buffer)

@@ -1,0 +1,211 @@
+#include "storage/read/sites.h"
+
+#include "base/app/alloc.h"
+#include "store/read/rows.h"
+
+#include <stdlib.h>
+
+struct job_sites {
+    struct idmap by_key;    /* of struct file_site */
+    struct idmap by_file;   /* the first of a list, for each file and module */
+    struct idmap processes; /* those that have samples there */
+    struct file_site **all;
+    size_t count;
+};
+
+struct reading {
+    struct io_job *job;
+    struct captured_stream *stream;
+};
+
+static uint64_t file_key(const struct job_file *file, const struct module *module)
+{
+    return (uint64_t)file->position * MAX_MODULES + module->id;
+}
+
+static uint64_t process_key(const struct job_file *file, const struct module *module, size_t process)
+{
+    return checksum_of((uint64_t[]){file_key(file, module), process}, 2 * sizeof(uint64_t));
+}
+
+/* Adds it, and puts it at the head of a list, if it is new. */
+static struct file_site *site_like(struct io_job *job, struct idmap *known,
+                                   const struct file_site *wanted, struct site_sum **first)
+{
+    const uint64_t parts[] = {(uintptr_t)wanted->sum.stack, wanted->sum.kind,
+                              (uintptr_t)wanted->file, wanted->module->id, wanted->process};
+    uint64_t key = checksum_of(parts, sizeof parts);
+    struct file_site *site = idmap_get(known, key);
+    if (site)
+        return site;
+    require_memory(idmap_put(known, key, site = pool_copy(&job->pool, wanted, sizeof *wanted)));
+    site->sum.next = *first;
+    *first = &site->sum;
+    return site;
+}
+
+static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
+{
+    (void)tail;
+    const struct reading *reading = context;
+    struct io_job *job = reading->job;
+    struct job_sites *sites = job->capture->sites;
+    const struct module *module = capture_module(reading->stream, fields[SITE_API]);
+    if (!module || fields[SITE_KIND] > SITE_OF_FAILURES)
+        return true;
+    struct file_site wanted = {
+        {capture_stack(job, reading->stream, fields[SITE_STACK]), .kind = fields[SITE_KIND]},
+        *capture_file_slot(job, reading->stream, fields[SITE_FILE]),
+        module,
+        reading->stream->process};
+    if (!wanted.file)
+        return true;
+    struct site_sum *first = idmap_get(&sites->by_file, file_key(wanted.file, module));
+    struct file_site *site = site_like(job, &sites->by_key, &wanted, &first);
+    site_sum_add(&site->sum, fields);
+    if (sites->by_key.count > sites->count)
+        *APPEND(sites->all, sites->count) = site;
+    require_memory(idmap_put(&sites->by_file, file_key(wanted.file, module), first) &&
+                   idmap_put(&sites->processes, process_key(wanted.file, module, wanted.process), site));
+    return true;
+}
+
+static const struct job_sites *sites_of(struct io_job *job)
+{
+    struct capture *capture = job->capture;
+    if (capture->sites)
+        return capture->sites;
+    capture->sites = xcalloc(1, sizeof *capture->sites);
+    for (size_t i = 0; i < capture->stream_count; i++)
+        stream_each_row(capture->recording, capture->streams[i].stream, CHUNK_SITES, take_row,
+                        &(struct reading){job, &capture->streams[i]});
+    return capture->sites;
+}
+
+/* What was counted under one module for files, or processes, that have no samples. */
+struct remainder {
+    uint64_t figures[FIGURES], likely[FIGURES];
+    struct idmap known;
+    struct site_sum *first;
+};
+
+struct listing {
+    struct io_job *job;
+    void (*take)(const struct file_site *site, void *context);
+    void *context;
+    struct remainder rest;
+};
+
+static void add_figures(uint64_t figures[FIGURES], const struct entry *entry)
+{
+    struct sums sums = sums_of_tally(entry);
+    figures[FIGURE_CALLS] += sums.of[SUM_CALLS];
+    figures[FIGURE_TIME] += sums.of[SUM_TIME];
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        figures[FIGURE_BYTES + way] += sums.of[SUM_BYTES + way];
+}
+
+/* A sample that stands for more than its file had must stand for others too. Among many samples of
+ * one file, though, such a surplus is only chance. */
+static void keep_surplus(struct listing *work, const struct file_site *site)
+{
+    const struct site_sum *sum = &site->sum;
+    struct file_site *pooled = site_like(
+        work->job, &work->rest.known,
+        &(struct file_site){{sum->stack, .kind = sum->kind}, .module = site->module}, &work->rest.first);
+    for (size_t i = 0; i < FIGURES; i++) {
+        uint64_t surplus = range_size((struct range){sum->figures[i], sum->seen[i] + sum->likely[i]}) /
+                           max_u64(sum->seen[FIGURE_CALLS], 1);
+        pooled->sum.likely[i] += surplus;
+        work->rest.likely[i] += surplus;
+    }
+}
+
+static void list_file(struct listing *work, const struct module *module, const struct entry *entry,
+                      const struct entry *end)
+{
+    const struct job_sites *sites = work->job->capture->sites;
+    struct site_sum *first = idmap_get(&sites->by_file, file_key(entry->file, module));
+    uint64_t exact[FIGURES] = {0};
+    for (; entry < end; entry++) {
+        bool is_sampled =
+            first && (entry->rank == SHARED_RANK ||
+                      idmap_get(&sites->processes, process_key(entry->file, module, entry->process)));
+        if (!entry->is_nested)
+            add_figures(is_sampled ? exact : work->rest.figures, entry);
+    }
+    site_sums_scale(first, exact);
+    for (const struct site_sum *sum = first; sum; sum = sum->next) {
+        work->take((const struct file_site *)sum, work->context);
+        keep_surplus(work, (const struct file_site *)sum);
+        for (size_t i = 0; i < FIGURES; i++)
+            exact[i] -= sum->figures[i];
+    }
+    /* No sample may have been a write, say. */
+    for (size_t i = 0; i < FIGURES; i++)
+        work->rest.figures[i] += exact[i];
+}
+
+/* The surplus is believed up to twice its size. The rest has no known site. */
+static void list_remainder(struct listing *work, const struct module *module)
+{
+    struct remainder *rest = &work->rest;
+    struct file_site unknown = {.sum.kind = OP_OTHER, .module = module};
+    uint64_t placed[FIGURES], any = 0;
+    for (size_t i = 0; i < FIGURES; i++) {
+        placed[i] = min_u64(rest->figures[i], 2 * rest->likely[i]);
+        any |= unknown.sum.figures[i] = rest->figures[i] - placed[i];
+    }
+    site_sums_scale(rest->first, placed);
+    for (struct site_sum *sum = rest->first; sum; sum = sum->next) {
+        const uint64_t nothing[FIGURES] = {0};
+        sum->is_estimate = unknown.sum.is_estimate |= memcmp(sum->figures, nothing, sizeof nothing) != 0;
+        if (memcmp(sum->figures, nothing, sizeof nothing) != 0)
+            work->take((const struct file_site *)sum, work->context);
+    }
+    if (any)
+        work->take(&unknown, work->context);
+    idmap_free(&rest->known);
+}
+
+void each_site(struct io_job *job, void (*take)(const struct file_site *site, void *context),
+               void *context)
+{
+    if (!job->capture || sites_of(job)->count == 0)
+        return;
+    for (const struct module *module = NULL; (module = module_after(module));) {
+        const struct entries *entries = &job->entries[module->id];
+        struct listing work = {job, take, .context = context};
+        for (size_t first = 0, end = 0; entries->are_tallies && first < entries->count; first = end) {
+            while (end < entries->count && entries->items[end].file == entries->items[first].file)
+                end++;
+            list_file(&work, module, entries->items + first, entries->items + end);
+        }
+        list_remainder(&work, module);
+    }
+}
+
+char *busiest_site(struct io_job *job, const struct site_query *query)
+{
+    const struct job_sites *sites = job->capture ? sites_of(job) : NULL;
+    struct site_poll poll = {0};
+    for (size_t i = 0; sites && i < sites->count; i++) {
+        const struct file_site *site = sites->all[i];
+        if (query->kinds >> site->sum.kind & 1 &&
+            !(site->module->traits & IS_FORMAT) == !query->of_formats &&
+            query->is_wanted(site, query->context))
+            site_poll_add(&poll, &site->sum, query->by);
+    }
+    return site_poll_end(&poll);
+}
+
+void sites_free(struct job_sites *sites)
+{
+    if (!sites)
+        return;
+    idmap_free(&sites->by_key);
+    idmap_free(&sites->by_file);
+    idmap_free(&sites->processes);
+    free(sites->all);
+    free(sites);
+}
