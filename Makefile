@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps demo test test-sanitized test-threads test-portable test-plain test-cluster \
-        bench fuzz lint format install package dist clean
+        test-versions bench fuzz lint format install package dist clean
 
 # Builds under build/NAME, with more flags for CMake and for its build.
 variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
@@ -52,6 +52,11 @@ test-cluster:
 	@$(MAKE) deps DEPS="build test cluster"
 	@$(MAKE) all
 	@tests/run.sh build -n 4 launch/cluster
+
+test-versions:
+	@$(MAKE) deps DEPS="build test versions"
+	@$(MAKE) all
+	@tests/run.sh build -k bin/python stacks probe/formats
 
 bench: deps
 	@$(MAKE) all

@@ -1,5 +1,5 @@
 #!/bin/bash
-# usage: deps.sh [build] [test] [cluster] [fuzz] [package] [lint]
+# usage: deps.sh [build] [test] [cluster] [versions] [fuzz] [package] [lint]
 # Installs what is missing for the named jobs (by default, building and testing).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,10 +12,11 @@ declare -A packages=(
             libxrt-dev libboost-dev time
             procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
-            libpnetcdf-dev libnetcdf-dev python3-h5py python3-netcdf4
+            libhdf5-dev libpnetcdf-dev python3-h5py python3-netcdf4
             musl-tools busybox-static golang-go
             iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
     [cluster]="slurmctld slurmd slurm-client munge iproute2"
+    [versions]=" "
     [fuzz]="clang libclang-rt-dev"
     [package]="dpkg-dev file"
     [lint]="clang-format clang-tidy shellcheck git mypy"
@@ -87,6 +88,12 @@ for job in "$@"; do
         ln -sf libmpi.so.12 build/mpich/lib/libmpich.so.12
         install_from_conda mpich5 'mpich=5'
         install_from_conda openmpi5 'openmpi=5'
+        ;;
+    versions)
+        for version in 3.9 3.10 3.12 3.13; do
+            install_from_conda "python$version" "python=$version"
+        done
+        install_from_conda python3.14 python=3.14 'hdf5=2' h5py netcdf4
         ;;
     lint) command -v ruff >/dev/null || install_from_conda ruff --no-deps ruff ;; # Debian has none
     esac

@@ -12,9 +12,9 @@
 #include "launch/process/variables.h"
 #include "launch/supervise/job.h"
 #include "launch/supervise/sweep.h"
+#include "stacks/read/symbols.h"
 #include "storage/record/journal.h"
 #include "tracer/tracer.h"
-#include "stacks/read/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -10,15 +10,15 @@
 #include "fabric/trace/run.h"
 #include "formats/xrt/replay_json.h"
 #include "launch/process/origin.h"
+#include "stacks/record/rows.h"
 #include "storage/counters/declaration.h"
+#include "storage/record/access.h"
 #include "storage/record/books.h"
 #include "storage/record/journal.h"
 #include "storage/record/lustre_attribute.h"
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
-#include "stacks/record/rows.h"
-#include "storage/record/access.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,6 +85,7 @@ static const struct known_note {
     {NOTE_METERS, AS_IT_IS},
     {NOTE_KERNEL, AS_IT_IS},
     {NOTE_FAULTS, AS_IT_IS},
+    {NOTE_MAIN_THREAD, AS_IT_IS},
     {NOTE_TRACED, AS_IT_IS},
     {NOTE_STARTED, AS_START},
     {NOTE_XRT_VERSION, AS_IT_IS},
@@ -376,7 +377,8 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
         if (names_code(header.kind))
             messages_add(work->losses, "the call sites, which name the program's code");
         else
-            messages_add(work->losses, "the chunks of kind %u, which weft does not know", header.kind);
+            messages_add(work->losses, "the chunks of kind %u, which weft does not know",
+                         header.kind);
         require_memory(idmap_put(&work->dropped, header.lane, (void *)(dropped + 1)));
         return;
     }
@@ -410,7 +412,9 @@ void anonymize_recording(struct aliases *aliases, struct recording *recording,
         work->stream = &recording->streams[i];
         work->has_command = false;
         work->known_apis = (1 << FIXED_APIS) - 1;
-        for (size_t k = 0; !work->stream->is_log && !work->stream->is_symbols && k < work->stream->chunk_count; k++)
+        for (size_t k = 0;
+             !work->stream->is_log && !work->stream->is_symbols && k < work->stream->chunk_count;
+             k++)
             rewrite_chunk(work, recording, &work->stream->chunks[k]);
         idmap_free(&work->dropped);
     }

@@ -196,8 +196,10 @@ void input_survey_storage(struct input *input, const struct storage_visitor *vis
             continue;
         if (job.capture || !visitor->needs_no_sums)
             io_survey_add(&input->storage, &job, number);
-        if (visitor->needs_findings)
+        if (visitor->needs_findings) {
             io_findings_add(&input->storage_findings, &job, &input->storage);
+            io_survey_add_latencies(&input->storage, &job);
+        }
         if (visitor->take_job)
             visitor->take_job(&job, number, visitor->context);
         input_close_job(input, &job);
@@ -245,10 +247,11 @@ bool input_require_cycles(const struct input *input, struct error *error)
                                       : "they come from `weft sim` and `weft emulate --cycles`");
 }
 
-struct findings input_findings(const struct input *input)
+struct findings input_findings(struct input *input)
 {
     struct findings findings = {0};
-    accel_findings(&input->accel, u64_of(input->storage_findings.whole), &findings);
+    accel_findings(&input->accel, &input->recording, u64_of(input->storage_findings.whole),
+                   &findings);
     io_findings_state(&input->storage_findings, &findings);
     fabric_findings(&input->fabric, &findings);
     return findings;

@@ -41,4 +41,4 @@ bool input_revisit_jobs(struct input *input,
 bool input_require_frames(const struct input *input, struct error *error);
 bool input_require_cycles(const struct input *input, struct error *error);
 /* Of all the layers. */
-struct findings input_findings(const struct input *input);
+struct findings input_findings(struct input *input);

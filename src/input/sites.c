@@ -21,7 +21,8 @@ static void take_storage(const struct file_site *site, void *context)
     listing->take(
         &(struct call_site){&site->sum, site->module->name,
                             kind == SITE_OF_FAILURES ? "failed" : op_kind_name(kind),
-                            site->file ? file_label(site->file, site->module, &label) : "<other files>",
+                            site->file ? file_label(site->file, site->module, &label)
+                                       : "<other files>",
                             site->file ? own_share_of(site->file, site->module, kind) : 1},
         listing->context);
 }

@@ -1,4 +1,4 @@
-add_folders(storage_safe record)
+add_folders(storage_safe record record/uring)
 target_link_libraries(storage_safe PUBLIC store_safe)
 # The trace's loops over columns are worth vectorising.
 set_source_files_properties(record/trace.c PROPERTIES

@@ -74,6 +74,7 @@ static const struct column perf_columns[] = {
     {"agg_time_by_slowest", true},
     {"agg_perf_by_slowest", true},
     {"job", true},
+    {"times", false},
 };
 
 static void list_perf(struct dumping *dumping)
@@ -87,7 +88,8 @@ static void list_perf(struct dumping *dumping)
                          integer_cell(result.slowest_rank), real_cell(result.slowest.total),
                          real_cell(result.slowest.meta), real_cell(result.slowest.transfer),
                          real_cell(result.shared_time), real_cell(result.time),
-                         real_cell(result.mebibytes_per_second), count_cell(dumping->job_number)});
+                         real_cell(result.mebibytes_per_second), count_cell(dumping->job_number),
+                         text_cell(result.is_added_over_threads ? "added over threads" : NULL)});
 }
 
 const struct dump counters_dump = {"counters", COLUMNS(counter_columns), .list_job = list_counters};

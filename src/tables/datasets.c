@@ -37,9 +37,9 @@ static struct dataset_layout layout_in_log(const struct file_usage *usage)
         if (counter->rule == RULE_DATASET && counter->field < DATASET_SHAPES)
             facts[counter->field] = usage->values[i].integer > 0 ? usage->values[i].id : 0;
     }
-    struct dataset_layout layout = {facts[DATASET_ELEMENT_SIZE], .is_record = facts[DATASET_IS_RECORD],
-                                    .rank = min_u64(facts[DATASET_RANK], MAX_RANK),
-                                    .shape = {facts[DATASET_POINTS]}};
+    struct dataset_layout layout = {
+        facts[DATASET_ELEMENT_SIZE], .is_record = facts[DATASET_IS_RECORD],
+        .rank = min_u64(facts[DATASET_RANK], MAX_RANK), .shape = {facts[DATASET_POINTS]}};
     for (size_t i = 0; layout.rank <= DATASET_SHAPES - DATASET_CHUNK && i < layout.rank; i++)
         layout.chunks[layout.rank - 1 - i] = facts[DATASET_CHUNK + i];
     return layout;
@@ -54,7 +54,8 @@ static void list_dataset(const struct file_usage *usage, void *context)
     struct bytes shape = {0}, chunks = {0}, filters = {0};
     if (usage->values)
         layout = layout_in_log(usage);
-    if (usage->values ? layout.rank + layout.is_record <= 1 : dataset && layout_decode(dataset->layout, &layout))
+    if (usage->values ? layout.rank + layout.is_record <= 1
+                      : dataset && layout_decode(dataset->layout, &layout))
         shape_format(&shape, layout.shape, layout.rank);
     if (layout.chunks[0])
         shape_format(&chunks, layout.chunks, layout.rank);

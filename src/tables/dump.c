@@ -2,11 +2,19 @@
 
 #include <strings.h>
 
-const struct dump *const all_dumps[] = {
-    &files_dump,     &folders_dump, &containers_dump, &inodes_dump,       &hints_dump,  &jobs_dump,
-    &processes_dump, &phases_dump, &sites_dump, &datasets_dump,  &counters_dump,   &totals_dump,       &perf_dump,   &ops_dump,
-    &frames_dump,    &buffers_dump, &transfers_dump,  &invocations_dump,  &cycles_dump, &nodes_dump,
-    &channels_dump,  &tokens_dump,  &violations_dump, &transactions_dump, &buses_dump,  NULL};
+const struct dump *const all_dumps[] = {&files_dump,      &folders_dump,
+                                        &containers_dump, &inodes_dump,
+                                        &hints_dump,      &jobs_dump,
+                                        &processes_dump,  &phases_dump,
+                                        &sites_dump,      &datasets_dump,
+                                        &counters_dump,   &totals_dump,
+                                        &perf_dump,       &ops_dump,
+                                        &frames_dump,     &buffers_dump,
+                                        &transfers_dump,  &invocations_dump,
+                                        &cycles_dump,     &nodes_dump,
+                                        &channels_dump,   &tokens_dump,
+                                        &violations_dump, &transactions_dump,
+                                        &buses_dump,      NULL};
 
 const struct dump *dump_called(const char *name)
 {

@@ -47,9 +47,9 @@ struct dump {
 };
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
-    containers_dump, inodes_dump, hints_dump, jobs_dump, processes_dump, phases_dump, sites_dump, datasets_dump, frames_dump,
-    buffers_dump, transfers_dump, cycles_dump, nodes_dump, channels_dump, invocations_dump,
-    tokens_dump, violations_dump, transactions_dump, buses_dump;
+    containers_dump, inodes_dump, hints_dump, jobs_dump, processes_dump, phases_dump, sites_dump,
+    datasets_dump, frames_dump, buffers_dump, transfers_dump, cycles_dump, nodes_dump,
+    channels_dump, invocations_dump, tokens_dump, violations_dump, transactions_dump, buses_dump;
 
 /* The rows of buses_dump for one design. */
 void list_buses_of(const struct mapped *mapped, struct row_sink *rows);

@@ -15,7 +15,7 @@ static const struct column process_columns[] = {
     {"start_ns", true},   {"duration_ns", true}, {"io_ns", true},      {"cpu_ns", true},
     {"waiting_ns", true}, {"calls", true},       {"bytes_read", true}, {"bytes_written", true},
     {"job", true},        {"ending", false},     {"command", false},   {"major_faults", true},
-    {"fault_ns", true},
+    {"fault_ns", true},   {"queued_ns", true},
 };
 
 static void list_process(struct dumping *dumping, const struct process *process)
@@ -48,6 +48,7 @@ static void list_process(struct dumping *dumping, const struct process *process)
         text_cell(command),
         count_cell_if(has_faults, faults[FAULTS_MAJOR]),
         count_cell_if(faults[FAULTS_BLOCKED], faults[FAULTS_BLOCKED]),
+        count_cell_if(time.is_known, time.queued),
     };
     give_row(&dumping->rows, cells);
     free(command);
@@ -109,7 +110,7 @@ static void list_phase(const struct phase *phase, void *context)
 
 static void list_phases(struct dumping *dumping)
 {
-    each_phase(dumping->job, list_phase, dumping);
+    each_phase(dumping->job, PHASES_WITH_WORKERS, list_phase, dumping);
 }
 
 const struct dump processes_dump = {"processes", COLUMNS(process_columns),

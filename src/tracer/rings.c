@@ -1,7 +1,7 @@
 #include "tracer/rings.h"
 
 #include "base/app/alloc.h"
-#include "storage/record/uring.h"
+#include "storage/record/uring/uring.h"
 #include "tracer/system_calls.h"
 
 #include <stdlib.h>

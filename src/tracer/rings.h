@@ -1,5 +1,5 @@
-/* The io_urings of traced processes: see storage/record/uring.h. All are the tracer's, even where
- * the probe is loaded. */
+/* The io_urings of traced processes: see storage/record/uring/uring.h. All are the tracer's, even
+ * where the probe is loaded. */
 #pragma once
 
 #include "tracer/process.h"

@@ -203,7 +203,7 @@ static uint32_t number_of(struct traced_stream *stream, const struct traced_file
                  [NAME_VOLUME] = file->real_path ? symbol_for(stream, ~status->mount, NAMES_VOLUME,
                                                               file->real_path)
                                                  : 0,
-                 status->inode, status->birth},
+                 status->inode, status->birth, status->mode && !has_offset(status->mode)},
              file->name);
     return (uint32_t)wanted;
 }

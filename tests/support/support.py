@@ -28,6 +28,11 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is abse
 THINNING = 3 if SANITIZED or PORTABLE else 1
 
 
+def other_pythons():
+    """Those that `make test-versions` has installed."""
+    return sorted(BUILD.glob("python3.*/bin/python"))
+
+
 def sampled(files):
     return files[::THINNING]
 

@@ -27,6 +27,7 @@ export interface Finding {
   text: string;
   advice: string;
   subject: string | null;
+  site: string | null;
   cost: number | null;
   share: number | null;
 }
@@ -74,6 +75,7 @@ export interface Info extends Flaws {
     io_ns: number;
     cpu_ns: number | null;
     waiting_ns: number | null;
+    queued_ns: number | null;
   };
   storage: Sums & {
     files: number;

@@ -14,7 +14,14 @@ export const count = (value: number): string => grouped.format(value);
 export const size = (bytes: number): string =>
   scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
 
-export const duration = (ns: number): string => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
+export function duration(ns: number): string {
+  const seconds = ns / 1e9;
+  if (seconds < 1000) return scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
+  const [unit, size] =
+    seconds < 7200 ? ["min", 60] : seconds < 48 * 3600 ? ["h", 3600] : ["days", 86400];
+  const value = seconds / size;
+  return `${value.toFixed(value >= 100 ? 0 : value >= 10 ? 1 : 2)} ${unit}`;
+}
 
 export function percent(share: number): string {
   if (share > 0 && share < 0.001) return "<0.1%";

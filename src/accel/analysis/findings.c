@@ -1,5 +1,6 @@
 #include "accel/analysis/findings.h"
 
+#include "accel/analysis/sites.h"
 #include "base/app/alloc.h"
 #include "store/read/stream.h"
 
@@ -79,15 +80,25 @@ static char *word_finding(const struct finding_rule *rule, const struct incident
 }
 
 static void add_fault(const struct finding_rule *rule, const struct accel_survey *survey,
-                      struct findings *findings)
+                      const struct xrt_sites *sites, struct findings *findings)
 {
     const struct incidents *incidents = &survey->incidents.of[rule->kind];
     char *subject = rule->kind == REFUSED_CONTEXT ? NULL
                     : rule->wording == OF_CALL    ? xstrdup(incidents->subject)
                                                   : xformat("frame %" PRIu64, incidents->frame);
-    findings_add(findings, (struct finding){rule->id, LAYER, incidents->count,
-                                            word_finding(rule, incidents, &survey->inventory),
-                                            xstrdup(rule->advice), .subject = subject});
+    /* Samples cannot say which of several starts was a given frame's. */
+    char *site =
+        rule->wording == OF_CALL
+            ? NULL
+            : xrt_busiest_site(sites,
+                               1 << (rule->kind == RACING_READ || rule->kind == CHANGED_RESULT
+                                         ? XRT_DOWNLOAD
+                                         : XRT_START),
+                               true);
+    findings_add(findings,
+                 (struct finding){rule->id, LAYER, incidents->count,
+                                  word_finding(rule, incidents, &survey->inventory),
+                                  xstrdup(rule->advice), .subject = subject, .site = site});
 }
 
 /* Each of these fills in the count and the texts, and gives the time at stake: 0 for none. */
@@ -165,23 +176,27 @@ static const struct cost_rule {
     const char *id;
     uint64_t (*weigh)(const struct accel_survey *survey, struct finding *finding);
     bool is_by_host; /* its time is the device's, and not each process's own */
+    unsigned calls;  /* whose site it gives: a bit for each xrt_site_kind */
     const char *advice;
 } cost_rules[] = {
-    {"unchanged-uploads", weigh_unchanged, false,
+    {"unchanged-uploads", weigh_unchanged, false, 1 << XRT_UPLOAD,
      "Unless a kernel changes them, upload them once, and sync only the range that is new."},
-    {"transfer-bound", weigh_transfers, false,
+    {"transfer-bound", weigh_transfers, false, 1 << XRT_UPLOAD | 1 << XRT_DOWNLOAD,
      "Keep intermediate results on the device, and transfer for the next frame while one runs."},
-    {"idle-device", weigh_idleness, true,
+    {"idle-device", weigh_idleness, true, 1 << XRT_START,
      "Prepare and start the next frame before waiting for this one, with a second set of buffers."},
-    {"tiny-frames", weigh_tiny_frames, true,
+    {"tiny-frames", weigh_tiny_frames, true, 1 << XRT_START,
      "Put many runs in one xrt::runlist, or give each more data."},
 };
 
-void accel_findings(const struct accel_survey *survey, uint64_t whole, struct findings *findings)
+void accel_findings(const struct accel_survey *survey, struct recording *recording, uint64_t whole,
+                    struct findings *findings)
 {
+    struct xrt_sites sites;
+    xrt_sites_read(&sites, recording, NO_JOB);
     for (const struct finding_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if (survey->incidents.of[rule->kind].count)
-            add_fault(rule, survey, findings);
+            add_fault(rule, survey, &sites, findings);
     for (size_t i = 0; survey->group_count && whole && i < COUNT_OF(cost_rules); i++) {
         struct finding finding = {cost_rules[i].id, .layer = LAYER};
         size_t side_by_side =
@@ -189,12 +204,14 @@ void accel_findings(const struct accel_survey *survey, uint64_t whole, struct fi
         double cost = (double)cost_rules[i].weigh(survey, &finding) / (double)side_by_side;
         if (is_costly(cost, (double)whole)) {
             finding.advice = xstrdup(cost_rules[i].advice);
+            finding.site = xrt_busiest_site(&sites, cost_rules[i].calls, false);
             findings_add_costed(findings, finding, cost, (double)whole);
         } else {
             free(finding.text);
             free(finding.subject);
         }
     }
+    xrt_sites_free(&sites);
 }
 
 void accel_state_gaps(const struct accel_survey *survey, const struct recording *recording,

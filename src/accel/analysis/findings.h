@@ -5,7 +5,8 @@
 #include "base/app/findings.h"
 
 /* `whole` is the duration of the jobs. */
-void accel_findings(const struct accel_survey *survey, uint64_t whole, struct findings *findings);
+void accel_findings(const struct accel_survey *survey, struct recording *recording, uint64_t whole,
+                    struct findings *findings);
 
 void accel_state_gaps(const struct accel_survey *survey, const struct recording *recording,
                       struct messages *gaps, struct messages *left_out);

@@ -21,9 +21,11 @@ static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
         return true;
     const struct stack *stack = stack_set_find(&sites->stacks, reading->stream, fields[SITE_STACK]);
     uint64_t key = (uintptr_t)stack + kind;
-    struct site_sum *sum = fields[SITE_STACK] ? idmap_get(&reading->known, key) : &reading->totals[kind];
+    struct site_sum *sum =
+        fields[SITE_STACK] ? idmap_get(&reading->known, key) : &reading->totals[kind];
     if (!sum) {
-        require_memory(idmap_put(&reading->known, key, sum = pool_take(&sites->stacks.pool, sizeof *sum)));
+        require_memory(
+            idmap_put(&reading->known, key, sum = pool_take(&sites->stacks.pool, sizeof *sum)));
         *sum = (struct site_sum){stack, (unsigned)kind, .next = sites->of[kind]};
         sites->of[kind] = sum;
     }
@@ -65,7 +67,8 @@ char *xrt_busiest_site(const struct xrt_sites *sites, unsigned kinds, bool is_su
 {
     struct site_poll poll = {0};
     for (unsigned kind = 0; kind < XRT_SITE_KINDS; kind++)
-        for (const struct site_sum *sum = sites->of[kind]; kinds >> kind & 1 && sum; sum = sum->next)
+        for (const struct site_sum *sum = sites->of[kind]; kinds >> kind & 1 && sum;
+             sum = sum->next)
             site_poll_add(&poll, sum, FIGURE_TIME);
     poll.leader = is_sure && poll.scores.count > 1 ? NULL : poll.leader;
     return site_poll_end(&poll);

@@ -42,6 +42,7 @@ void findings_free(struct findings *findings)
         free(findings->items[i].text);
         free(findings->items[i].advice);
         free(findings->items[i].subject);
+        free(findings->items[i].site);
     }
     free(findings->items);
 }

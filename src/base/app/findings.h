@@ -18,6 +18,7 @@ struct finding {
      * the run. Both are 0 for a fault, which matters whatever it cost. */
     uint64_t cost;
     double share;
+    char *site; /* in the program, as "path:line" if that is known; or NULL */
 };
 
 struct findings {

@@ -29,9 +29,25 @@ struct short_text size_text(uint64_t bytes)
                        (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
 }
 
+static struct short_text three_digits(double value, const char *unit)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s",
+             value >= 100  ? 0
+             : value >= 10 ? 1
+                           : 2,
+             value, unit);
+    return result;
+}
+
 struct short_text duration_text(uint64_t nanoseconds)
 {
-    return scaled_text(nanoseconds, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+    double seconds = (double)nanoseconds / NS_PER_SECOND;
+    return seconds < 1000
+               ? scaled_text(nanoseconds, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL})
+           : seconds < 120 * 60  ? three_digits(seconds / 60, "min")
+           : seconds < 48 * 3600 ? three_digits(seconds / 3600, "h")
+                                 : three_digits(seconds / 86400, "days");
 }
 
 struct short_text date_text(uint64_t date)

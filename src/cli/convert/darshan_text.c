@@ -197,6 +197,8 @@ static void print_performance(const struct io_job *job, const struct module *mod
            "# agg_perf_by_slowest: %f # MiB/s\n",
            result.bytes, result.slowest.total, result.slowest.meta, result.slowest.transfer,
            result.slowest_rank, result.shared_time, result.time, result.mebibytes_per_second);
+    if (job->capture && result.is_added_over_threads)
+        puts("# These times are added over threads, so the job's own rate may be higher.");
 }
 
 struct trace_printer {

@@ -67,7 +67,8 @@ static int shortest_first(const void *left, const void *right)
 {
     const char *a = (*(struct folded_stack *const *)left)->text,
                *b = (*(struct folded_stack *const *)right)->text;
-    return strlen(a) != strlen(b) ? (strlen(a) > strlen(b)) - (strlen(a) < strlen(b)) : strcmp(a, b);
+    return strlen(a) != strlen(b) ? (strlen(a) > strlen(b)) - (strlen(a) < strlen(b))
+                                  : strcmp(a, b);
 }
 
 bool convert_to_folded(struct conversion *work)

@@ -7,9 +7,9 @@
 #include "formats/darshan/darshan.h"
 #include "input/anonymize.h"
 #include "input/commands.h"
+#include "stacks/read/symbols.h"
 #include "storage/read/phases.h"
 #include "storage/transform/merge.h"
-#include "stacks/read/symbols.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -34,7 +34,7 @@ static void name_what_a_log_lacks(struct conversion *work, struct io_job *job, s
     struct io_survey *survey = &work->input.storage;
     io_survey_add(survey, job, number);
     uint64_t phases = 0;
-    each_phase(job, count_phase, &phases);
+    each_phase(job, PHASES_ALONE, count_phase, &phases);
     if (phases)
         messages_add(&work->losses, "the marked phases");
     if (survey->total.of[SUM_FAILURES])

@@ -19,7 +19,7 @@ static void take_phase(const struct phase *phase, void *context)
 static void take_job(struct io_job *job, size_t number, void *phases)
 {
     (void)number;
-    each_phase(job, take_phase, phases);
+    each_phase(job, PHASES_ALONE, take_phase, phases);
 }
 
 static int run_info(const struct arguments *arguments)

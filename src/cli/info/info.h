@@ -8,8 +8,10 @@ struct phase_summary {
     struct short_text name;
 };
 
-void info_print_text(const struct input *input, const struct phase_summary *phases);
-void info_print_json(const char *key, const struct input *input);
+void info_print_text(struct input *input, const struct phase_summary *phases);
+void info_print_rates_text(const struct io_survey *survey);
+void info_print_rates_json(const struct io_survey *survey);
+void info_print_json(const char *key, struct input *input);
 
 /* Their parts on storage. */
 void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases);

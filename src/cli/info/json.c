@@ -246,7 +246,7 @@ static void print_accelerator(const struct accel_survey *survey)
     json_end_object();
 }
 
-static void print_findings(const struct input *input)
+static void print_findings(struct input *input)
 {
     struct findings findings = input_findings(input);
     json_begin_array("findings");
@@ -258,6 +258,7 @@ static void print_findings(const struct input *input)
         json_text("advice", findings.items[i].advice);
         json_text("layer", findings.items[i].layer);
         json_text("subject", findings.items[i].subject);
+        json_text("site", findings.items[i].site);
         json_count_if("cost", findings.items[i].cost, findings.items[i].cost);
         json_real_if("share", findings.items[i].cost, findings.items[i].share);
         json_end_object();
@@ -266,7 +267,7 @@ static void print_findings(const struct input *input)
     findings_free(&findings);
 }
 
-void info_print_json(const char *key, const struct input *input)
+void info_print_json(const char *key, struct input *input)
 {
     json_begin_object(key);
     json_begin_array("files");

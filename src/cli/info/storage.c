@@ -30,8 +30,13 @@ static bool has_sums(const struct io_survey *survey, const struct module *module
     return module->traits & HAS_SUMS && survey->modules >> module->id & 1;
 }
 
-static void print_time(const struct time_split *time)
+static void print_time(const struct time_split *time, bool is_of_ranks)
 {
+    if (!time->is_known && time->whole > 0 && time->io > time->whole) {
+        print_line("Time", "%s in I/O, added over threads, in processes that ran for %s",
+                   duration_text(time->io).text, duration_text(time->whole).text);
+        return;
+    }
     if (!time->is_known && time->whole > 0) {
         print_line("Time", "%s in I/O, added over processes: %.1f%% of their time",
                    duration_text(time->io).text, 100 * (double)time->io / (double)time->whole);
@@ -42,17 +47,27 @@ static void print_time(const struct time_split *time)
                    duration_text(time->io).text);
         return;
     }
-    uint64_t parts[] = {time->io, time->cpu, time->waiting};
-    double sum = (double)(time->io + time->cpu + time->waiting), scale = sum > 0 ? 100 / sum : 0;
-    print_line("Time", "%s in I/O (%.0f%%), %s on the CPU (%.0f%%), %s waiting (%.0f%%)%s",
-               duration_text(parts[0]).text, (double)parts[0] * scale, duration_text(parts[1]).text,
-               (double)parts[1] * scale, duration_text(parts[2]).text, (double)parts[2] * scale,
-               sum > (double)time->whole ? ", added over threads and processes" : "");
+    static const char *const labels[] = {"in I/O", "on the CPU", "waiting", "queued for a CPU"};
+    const uint64_t parts[] = {time->io, time->cpu, time->waiting, time->queued};
+    uint64_t sum = time->io + time->cpu + time->waiting + time->queued;
+    struct bytes text = {0};
+    for (size_t i = 0; i < COUNT_OF(parts) - (time->queued == 0); i++)
+        bytes_format(&text, "%s%s %s (%.0f%%)", i ? ", " : "", duration_text(parts[i]).text,
+                     labels[i], 100 * (double)parts[i] / (double)max_u64(sum, 1));
+    require_memory(!text.failed);
+    print_line("Time", "%s%s", (char *)text.data,
+               sum > time->whole || is_of_ranks ? ", added over threads and processes" : "");
+    bytes_free(&text);
 }
 
 void info_print_storage_text(const struct io_survey *survey, const struct phase_summary *phases)
 {
-    print_time(&survey->time);
+    print_time(&survey->time, survey->slowest_time > 0);
+    if (survey->job_count == 1 && survey->slowest_time && survey->duration)
+        print_line("", "rank %" PRId64 " was longest in I/O: %s, %.0f%% of the run",
+                   survey->slowest_rank, duration_text(survey->slowest_time).text,
+                   100 * (double)min_u64(survey->slowest_time, survey->duration) /
+                       (double)survey->duration);
     if (phases->count)
         print_line("Phases", "%" PRIu64 "; the longest is \"%s\", of %s", phases->count,
                    phases->name.text, duration_text(phases->longest).text);
@@ -76,7 +91,9 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
     for (const struct module *module = NULL; (module = module_after(module));) {
         char subject[80];
         snprintf(subject, sizeof subject, "all: %s",
-                 count_text(survey->files_by_module[module->id], "file").text);
+                 count_text(survey->files_by_module[module->id],
+                            module->traits & IS_OF_DATASETS ? "dataset" : "file")
+                     .text);
         if (has_sums(survey, module))
             print_sums_row(&table, &survey->by_module[module->id], module->name, subject);
     }
@@ -103,6 +120,7 @@ void info_print_storage_text(const struct io_survey *survey, const struct phase_
         free(subject);
     }
     table_end(&table);
+    info_print_rates_text(survey);
     for (size_t i = 0; i < survey->hints.kept; i++)
         print_line(i ? "" : "MPI hints", "%s", survey->hints.texts[i]);
 }
@@ -136,6 +154,7 @@ void info_print_storage_json(const struct io_survey *survey)
     json_count("io_ns", survey->time.io);
     json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
     json_count_if("waiting_ns", survey->time.is_known, survey->time.waiting);
+    json_count_if("queued_ns", survey->time.is_known, survey->time.queued);
     json_end_object();
 
     json_begin_object("storage");
@@ -143,6 +162,7 @@ void info_print_storage_json(const struct io_survey *survey)
     json_count("operations", survey->op_count);
     json_count("traced_operations", survey->traced_count);
     print_sums_json(&survey->total);
+    info_print_rates_json(survey);
     json_begin_array("modules");
     for (const struct module *module = NULL; (module = module_after(module));) {
         if (!has_sums(survey, module))

@@ -10,6 +10,8 @@
 
 enum {
     LISTED = 8, /* longer lists are cut, to keep to one screen; JSON has them whole */
+    LONGEST_COMMAND = 160,
+    FULL_FINDINGS = 4, /* of those with a cost */
 };
 
 static void print_remainder(size_t count)
@@ -23,12 +25,20 @@ static const char *known(const char *text)
     return text && *text ? text : "unknown";
 }
 
+static void print_command_line(const char *command)
+{
+    size_t length = strlen(command), shown = min_u64(length, LONGEST_COMMAND);
+    while (shown < length && (command[shown] & 0xc0) == 0x80) /* amid a character */
+        shown++;
+    print_line("Command", "%.*s%s", (int)shown, command, shown < length ? "..." : "");
+}
+
 static void print_command(const struct stream *stream)
 {
     char *command = stream_command(stream);
     uint64_t time;
     bool is_timed = stream_duration(stream, &time);
-    print_line("Command", "%s", known(command));
+    print_command_line(known(command));
     print_line("", "%s on %s; %s%s%s", date_text(stream->date).text,
                known(stream_note(stream, NOTE_HOST)), stream_ending_text(stream).text,
                !is_timed                              ? ""
@@ -43,7 +53,7 @@ static void print_launch(const struct recorded_job *job, const struct job_summar
     char *command = stream_command(job->main_stream);
     const char *id = stream_note(job->main_stream, NOTE_JOB_ID),
                *mpi = stream_note(job->main_stream, NOTE_MPI);
-    print_line("Command", "%s", known(command));
+    print_command_line(known(command));
     print_line("", "%s%s%s; %s%s%s on %s for %s", date_text(summary->start_date).text,
                id ? "; job " : "", id ? id : "", count_text(job->rank_count, "rank").text,
                mpi ? " of " : "", mpi ? mpi : "", count_text(job->node_count, "node").text,
@@ -56,7 +66,7 @@ static void print_launch(const struct recorded_job *job, const struct job_summar
 
 static void print_logged_job(const struct job_summary *job)
 {
-    print_line("Command", "%s", known(job->command));
+    print_command_line(known(job->command));
     print_line("", "%s; job %" PRId64 " of user %" PRId64 "; %s for %s; Darshan format %s",
                date_text(job->start_date).text, job->id, job->user,
                count_text((uint64_t)job->rank_count, "process").text,
@@ -66,7 +76,7 @@ static void print_logged_job(const struct job_summary *job)
 static void print_simulation(const struct stream *stream)
 {
     char *command = stream_command(stream);
-    print_line("Command", "%s", command);
+    print_command_line(command);
     print_line("", "%s", date_text(stream->date).text);
     free(command);
 }
@@ -215,7 +225,27 @@ static void print_accelerator(const struct accel_survey *survey)
         print_flights(survey);
 }
 
-void info_print_text(const struct input *input, const struct phase_summary *phases)
+static void print_findings(const struct findings *findings)
+{
+    size_t costly = 0;
+    for (const struct finding *finding = findings->items;
+         finding < findings->items + findings->count; finding++) {
+        costly += finding->cost > 0;
+        if (costly > FULL_FINDINGS) {
+            print_line(costly == FULL_FINDINGS + 1 ? "Also" : "", "%s: %s", finding->id,
+                       finding_stake(finding).text);
+            continue;
+        }
+        print_line("Finding", "%s", finding->text);
+        if (finding->site)
+            print_line("", "At %s", finding->site);
+        if (finding->cost)
+            print_line("", "At stake: %s.", finding_stake(finding).text);
+        print_line("", "%s", finding->advice);
+    }
+}
+
+void info_print_text(struct input *input, const struct phase_summary *phases)
 {
     print_what_ran(input);
     putchar('\n');
@@ -235,12 +265,7 @@ void info_print_text(const struct input *input, const struct phase_summary *phas
     }
 
     struct findings findings = input_findings(input);
-    for (size_t i = 0; i < findings.count; i++) {
-        print_line("Finding", "%s", findings.items[i].text);
-        if (findings.items[i].cost)
-            print_line("", "At stake: %s.", finding_stake(&findings.items[i]).text);
-        print_line("", "%s", findings.items[i].advice);
-    }
+    print_findings(&findings);
     if (findings.count == 0)
         print_line("Findings", "none");
     findings_free(&findings);

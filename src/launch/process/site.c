@@ -81,7 +81,8 @@ static char *map_text(const char *path, size_t limit, struct error *error)
 
 bool site_load(struct error *error)
 {
-    const char *chosen = environment_value(VARIABLE_CONFIG), *path = *chosen ? chosen : SITE_SETTINGS_FILE;
+    const char *chosen = environment_value(VARIABLE_CONFIG),
+               *path = *chosen ? chosen : SITE_SETTINGS_FILE;
     if (!*chosen && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, F_OK) != 0)
         return true;
     debug(DEBUG_LAUNCH, "the site's settings come from %s", path);

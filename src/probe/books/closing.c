@@ -11,6 +11,7 @@
 #include "probe/loader/binding.h"
 #include "probe/posix/mappings.h"
 #include "probe/posix/rings.h"
+#include "probe/storage/writer.h"
 #include "store/write/notes.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@
 
 enum {
     LONGEST_FAULT_NS = 20 * NS_PER_MS,
+    SHORTEST_LIFE_NS = 50 * NS_PER_MS, /* whose time is worth accounting for */
 };
 
 static void add_note(const char *key, const uint64_t numbers[], size_t count)
@@ -64,11 +66,33 @@ static void note_faults(void)
                  FAULT_FIELDS);
 }
 
+static uint64_t time_in_queue(void)
+{
+    char text[80], *rest;
+    if (leaves_counting_to_parent() || !process_read(getpid(), "schedstat", text, sizeof text))
+        return 0;
+    (void)strtoull(text, &rest, 10);
+    return strtoull(rest, NULL, 10);
+}
+
+static void note_main_thread(void)
+{
+    struct timespec cpu;
+    if (clock_now() - probe_birth() >= SHORTEST_LIFE_NS && KERNEL(gettid, 0) == getpid() &&
+        KERNEL(clock_gettime, CLOCK_THREAD_CPUTIME_ID, (uintptr_t)&cpu) == 0)
+        add_note(NOTE_MAIN_THREAD,
+                 (const uint64_t[MAIN_FIELDS]){(uint64_t)cpu.tv_sec * NS_PER_SECOND +
+                                                   (uint64_t)cpu.tv_nsec,
+                                               io_threads_time(), time_in_queue()},
+                 MAIN_FIELDS);
+}
+
 static void note_kernels_counts(void *unused)
 {
     (void)unused;
     uint64_t numbers[KERNEL_FIELDS];
     note_faults();
+    note_main_thread();
     if (probe_settings()->is_traced || leaves_counting_to_parent() || !process_count_bytes(numbers))
         return;
     const struct spool_header *header = probe_header();

@@ -40,7 +40,7 @@ static const char *const inherited_names[INHERITED_VARIABLES] = {
     VARIABLE_JOB,        VARIABLE_COUNTERS_ONLY, VARIABLE_BUDGET,      VARIABLE_CONFIG,
     VARIABLE_SKIP,       VARIABLE_MPI_ONLY,      VARIABLE_GROUP,       VARIABLE_NO_GATHER,
     VARIABLE_FRAMES,     VARIABLE_LAST,          VARIABLE_XRT_CAPTURE, VARIABLE_FORCE,
-    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG,         VARIABLE_TRACER, VARIABLE_STACKS};
+    VARIABLE_SAVE_EVERY, VARIABLE_DEBUG,         VARIABLE_TRACER,      VARIABLE_STACKS};
 
 bool settings_can_divert(const char *entry)
 {
@@ -68,8 +68,9 @@ static bool read_modes(struct settings *settings, struct error *error)
         stacks = read_choice(VARIABLE_STACKS, STACKS_MODE_NAMES);
     settings->buffers = buffers;
     settings->stacks = stacks;
-    return (buffers >= 0 || fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"",
-                                 site_value(VARIABLE_BUFFERS))) &&
+    return (buffers >= 0 ||
+            fail(error, VARIABLE_BUFFERS " takes auto, synced, scan or none, not \"%s\"",
+                 site_value(VARIABLE_BUFFERS))) &&
            (stacks >= 0 || fail(error, VARIABLE_STACKS " takes sampled, all or off, not \"%s\"",
                                 site_value(VARIABLE_STACKS)));
 }
@@ -92,6 +93,8 @@ static bool read_trace_limits(struct settings *settings, struct error *error)
     const char *size = site_value(VARIABLE_BUDGET);
     if (!site_flag(VARIABLE_COUNTERS_ONLY, &settings->counts_only, error))
         return false;
+    if (settings->counts_only && !*site_value(VARIABLE_STACKS))
+        settings->stacks = STACKS_OFF;
     settings->counts_only |= settings->last && !*size; /* the file must not grow without end */
     return !*size || parse_size(size, &settings->budget) ||
            fail(error, VARIABLE_BUDGET " takes a size such as 500M, not \"%s\"", size);

@@ -38,8 +38,9 @@ static uint16_t *slot_for(struct sum_table *table, const struct sum_layout *layo
     size_t key_size = layout->key_width * sizeof *fields;
     size_t compared = use == TAIL_IS_KEY ? tail.left : 0;
     forget_drained_rows(table);
-    for (uint64_t i = checksum_of(fields, key_size) + (compared ? checksum_of(tail.at, compared) : 0);;
-         i++) {
+    for (uint64_t i =
+             checksum_of(fields, key_size) + (compared ? checksum_of(tail.at, compared) : 0);
+         ; i++) {
         uint16_t *slot = &table->slots[i % SUM_TABLE_SLOTS];
         const struct staged_row *row = *slot ? row_in(table, *slot) : NULL;
         if (!row || (row->tail_size == tail.left && memcmp(row->fields, fields, key_size) == 0 &&

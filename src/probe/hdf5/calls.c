@@ -29,8 +29,8 @@ static word argument_at(const struct copy_call *call, size_t detail)
 }
 
 /* `result` is an id if the call opens something, and otherwise an int. */
-static struct format_call invoke_as(const struct copy_call *call, enum io_api api, enum op_kind kind,
-                                    long *result)
+static struct format_call invoke_as(const struct copy_call *call, enum io_api api,
+                                    enum op_kind kind, long *result)
 {
     struct format_call timed = format_call_begin(&call->to->binding.real, api, kind);
     *result = copy_invoke(call);
@@ -104,7 +104,8 @@ static long close_object(const struct copy_call *call)
     return result;
 }
 
-/* After a call on it. One that came from a function with no wrapper is taken in now. */
+/* After a call on it. One that came through a reference is taken in only now, since most are just
+ * looked at, and finding their names is slow. */
 static struct hdf5_object *dataset_used(struct hdf5 *hdf5, hid id, const struct format_call *timed)
 {
     struct hdf5_object *known = object_with_id(hdf5, id);
@@ -141,7 +142,8 @@ static long transfer(const struct copy_call *call)
     return result;
 }
 
-/* Nothing tells each dataset's part of the time and of the calls beneath, so they get equal ones. */
+/* Nothing tells each dataset's part of the time and of the calls beneath, so they get equal ones.
+ */
 static struct format_call part_of(const struct format_call *whole, uint64_t part, uint64_t count)
 {
     struct format_call share = *whole;
@@ -180,7 +182,8 @@ static long transfer_chunk(const struct copy_call *call)
     struct format_call timed =
         invoke_as(call, hdf5_dataset_api(), call->to->purpose.details[DETAIL], &result);
     int saved_errno = errno;
-    const struct hdf5_object *object = dataset_used(library_of(call), (hid)call->arguments[0], &timed);
+    const struct hdf5_object *object =
+        dataset_used(library_of(call), (hid)call->arguments[0], &timed);
     if (object && !timed.op.error) {
         const struct dataset_layout *layout = &object->dataset.layout;
         timed.op.length = product_of(layout->chunks, layout->rank) * layout->element_size;
@@ -238,6 +241,16 @@ static long flush_file(const struct copy_call *call)
     return result;
 }
 
+static long link_object(const struct copy_call *call)
+{
+    long result = copy_invoke(call);
+    int saved_errno = errno;
+    if ((int)result >= 0)
+        object_name_anew(library_of(call), (hid)call->arguments[0]);
+    errno = saved_errno;
+    return result;
+}
+
 static long free_name(const struct copy_call *call)
 {
     long result = copy_invoke(call);
@@ -266,9 +279,6 @@ static const struct function {
     {"H5Oopen_by_idx",   "H5Oopen_by_idx_async", open_dataset,     {0}},
     {"H5Oopen_by_addr",  NULL,                   open_dataset,     {0}},
     {"H5Oopen_by_token", NULL,                   open_dataset,     {0}},
-    {"H5Rdereference1",  NULL,                   open_dataset,     {0}},
-    {"H5Rdereference2",  NULL,                   open_dataset,     {0}},
-    {"H5Ropen_object",   "H5Ropen_object_async", open_dataset,     {0}},
     {"H5Dread",          "H5Dread_async",        transfer,         {OP_READ}},
     {"H5Dwrite",         "H5Dwrite_async",       transfer,         {OP_WRITE}},
     {"H5Dread_multi",    "H5Dread_multi_async",  transfer_several, {OP_READ}},
@@ -283,6 +293,7 @@ static const struct function {
     {"H5Dclose",         "H5Dclose_async",       close_object,     {0}},
     {"H5Oclose",         "H5Oclose_async",       close_object,     {0}},
     {"H5Idec_ref",       NULL,                   close_object,     {0}},
+    {"H5Olink",          NULL,                   link_object,      {0}},
     {"H5Ldelete",        "H5Ldelete_async",      free_name,        {0}},
     {"H5Lmove",          NULL,                   free_name,        {0}},
     {"H5Gunlink",        NULL,                   free_name,        {0}},
@@ -295,8 +306,10 @@ static void bind_hdf5(const struct elf_object *object)
 {
     struct hdf5 *hdf5 = hdf5_new(object);
     if (!hdf5)
-        probe_state_gap("the calls of an HDF5 older than 1.10 are missing, though not those beneath");
-    for (const struct function *row = functions; hdf5 && row < functions + COUNT_OF(functions); row++) {
+        probe_state_gap(
+            "the calls of an HDF5 older than 1.10 are missing, though not those beneath");
+    for (const struct function *row = functions; hdf5 && row < functions + COUNT_OF(functions);
+         row++) {
         struct purpose purpose = {row->observe, hdf5,
                                   .details = {row->details[0], row->details[1], row->details[2]}};
         copy_bind(object, row->name, purpose);

@@ -8,9 +8,9 @@ enum {
     LAYOUT_IS_CHUNKED = 2,
     TRANSFER_IS_COLLECTIVE = 1,
     LAST_SPECIAL_SPACE = 2, /* H5S_ALL, H5S_BLOCK and H5S_PLIST */
-    FREE_NAMING_NS = 20 * NS_PER_MS,
+    FREE_NAMING_NS = 100 * NS_PER_MS,
     NAMING_FACTOR = 50,
-    QUICK_NAMING_NS = 20000,
+    QUICK_NAMING_NS = 50000,
 };
 
 enum selection_type {
@@ -23,7 +23,8 @@ enum selection_type {
 struct hdf5 *hdf5_new(const struct elf_object *object)
 {
     static uint64_t count;
-    struct hdf5 *hdf5 = copy_function(object, "H5Sis_regular_hyperslab") ? arena_take(sizeof *hdf5) : NULL;
+    struct hdf5 *hdf5 =
+        copy_function(object, "H5Sis_regular_hyperslab") ? arena_take(sizeof *hdf5) : NULL;
     bool is_whole = hdf5;
 #define FIND(name) is_whole = is_whole && (hdf5->name = copy_function(object, "H5" #name));
     HDF5_QUESTIONS(FIND)
@@ -76,7 +77,8 @@ bool hdf5_is_collective(const struct hdf5 *hdf5, hid transfer_list)
            (int)hdf5->Pget_dxpl_mpio(transfer_list, &mode) >= 0 && mode == TRANSFER_IS_COLLECTIVE;
 }
 
-static bool ask_for_name(const struct hdf5 *hdf5, libc_function *ask, hid object, char name[PATH_MAX])
+static bool ask_for_name(const struct hdf5 *hdf5, libc_function *ask, hid object,
+                         char name[PATH_MAX])
 {
     struct handler handler = silence(hdf5);
     bool is_named = ask(object, name, (size_t)PATH_MAX) > 0;
@@ -91,15 +93,16 @@ void hdf5_file_name(const struct hdf5 *hdf5, hid object, char name[PATH_MAX])
 }
 
 /* For an object that was reached through a reference, HDF5 searches the whole file. */
-bool hdf5_object_name(struct hdf5 *hdf5, hid object, char name[PATH_MAX])
+bool hdf5_object_name(struct hdf5 *hdf5, hid object, bool was_named, char name[PATH_MAX])
 {
     uint64_t start = ticks_now();
-    if (hdf5->naming_time > FREE_NAMING_NS + (start - probe_birth()) / NAMING_FACTOR)
+    _Atomic uint64_t *spent = &hdf5->naming_time[was_named];
+    if (*spent > FREE_NAMING_NS + (start - probe_birth()) / NAMING_FACTOR)
         return false;
     io_set_muted(true);
     bool is_named = ask_for_name(hdf5, hdf5->Iget_name, object, name);
     io_set_muted(false);
-    hdf5->naming_time += range_size((struct range){start + QUICK_NAMING_NS, ticks_now()});
+    *spent += range_size((struct range){start + QUICK_NAMING_NS, ticks_now()});
     return is_named;
 }
 
@@ -180,7 +183,8 @@ static uint64_t count_chunks(const struct dataset_layout *layout, const struct h
     uint64_t chunks = layout->chunks[0] > 0;
     for (size_t i = 0; chunks && i < layout->rank; i++) {
         uint64_t size = max_u64(layout->chunks[i], 1);
-        uint64_t last = slab->start[i] + (slab->count[i] - 1) * slab->stride[i] + slab->block[i] - 1;
+        uint64_t last =
+            slab->start[i] + (slab->count[i] - 1) * slab->stride[i] + slab->block[i] - 1;
         chunks *= min_u64(last / size - slab->start[i] / size + 1,
                           slab->count[i] * ((slab->block[i] + 2 * size - 2) / size));
     }
@@ -216,8 +220,8 @@ void hdf5_measure(const struct hdf5 *hdf5, hid dataset, hid memory_space, hid fi
     hid counted = is_given ? file_space : memory_space;
     uint64_t points = counted > LAST_SPECIAL_SPACE ? (uint64_t)hdf5->Sget_select_npoints(counted)
                                                    : product_of(layout->shape, layout->rank);
-    call->form = type == SELECTS_POINTS       ? FORM_POINTS
-                 : type != SELECTS_HYPERSLABS ? FORM_PLAIN
+    call->form = type == SELECTS_POINTS                             ? FORM_POINTS
+                 : type != SELECTS_HYPERSLABS                       ? FORM_PLAIN
                  : (int)hdf5->Sis_regular_hyperslab(file_space) > 0 ? FORM_REGULAR
                                                                     : FORM_IRREGULAR;
     memset(slab.start, 0, sizeof slab.start);

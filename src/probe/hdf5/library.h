@@ -16,11 +16,12 @@ enum {
 
 #define HDF5_QUESTIONS(use)                                                                        \
     use(Dget_access_plist) use(Dget_create_plist) use(Dget_space) use(Dget_type) use(Eauto_is_v2)  \
-    use(Eclear2) use(Eget_auto2) use(Eset_auto2) use(Fget_name) use(Iget_name) use(Iget_type)     \
-    use(Iis_valid) use(Pclose) use(Pget_chunk) use(Pget_chunk_cache) use(Pget_filter2)             \
-    use(Pget_layout) use(Pget_nfilters) use(Sclose) use(Sget_regular_hyperslab)                    \
-    use(Sget_select_bounds) use(Sget_select_npoints) use(Sget_select_type)                         \
-    use(Sget_simple_extent_dims) use(Sis_regular_hyperslab) use(Tclose) use(Tget_size)
+        use(Eclear2) use(Eget_auto2) use(Eset_auto2) use(Fget_name) use(Iget_name) use(Iget_type)  \
+            use(Iis_valid) use(Pclose) use(Pget_chunk) use(Pget_chunk_cache) use(Pget_filter2)     \
+                use(Pget_layout) use(Pget_nfilters) use(Sclose) use(Sget_regular_hyperslab)        \
+                    use(Sget_select_bounds) use(Sget_select_npoints) use(Sget_select_type)         \
+                        use(Sget_simple_extent_dims) use(Sis_regular_hyperslab) use(Tclose)        \
+                            use(Tget_size)
 
 struct hdf5 {
 #define DECLARE(name) libc_function *name;
@@ -32,7 +33,7 @@ struct hdf5 {
     /* Asking for a layout takes longer than opening the dataset. One that is remembered holds until
      * a name may have come to mean something else, or a shape has changed. */
     _Atomic uint64_t changes;
-    _Atomic uint64_t naming_time;
+    _Atomic uint64_t naming_time[2]; /* for objects that were opened without a name, and with */
     struct spin lock;
     struct remembered_layout {
         uint64_t id, changes;
@@ -50,7 +51,7 @@ bool hdf5_is_collective(const struct hdf5 *hdf5, hid transfer_list);
 /* The name by which the object's file was opened, or "". */
 void hdf5_file_name(const struct hdf5 *hdf5, hid object, char name[PATH_MAX]);
 /* False if it has none, or finding them has taken too long. */
-bool hdf5_object_name(struct hdf5 *hdf5, hid object, char name[PATH_MAX]);
+bool hdf5_object_name(struct hdf5 *hdf5, hid object, bool was_named, char name[PATH_MAX]);
 
 /* `id` is 0 if a remembered one will not do. Gives whether it had to ask. */
 bool hdf5_find_layout(struct hdf5 *hdf5, hid dataset, uint64_t id, struct dataset_layout *layout);

@@ -4,8 +4,10 @@
 #include "probe/core/handles.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/apis.h"
+#include "probe/storage/catalog.h"
 #include "store/format/hash.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 DEFINE_DARSHAN_FORMAT(h5f, "H5F", LAYER_FORMAT);
@@ -105,9 +107,12 @@ struct hdf5_object *object_add_dataset(struct hdf5 *hdf5, hid id, const char *gi
         struct io_dataset *dataset = &object->dataset;
         dataset->container = file_around(hdf5, id);
         bool is_named = origin != DATASET_IS_ANONYMOUS && dataset->container->number &&
-                        hdf5_object_name(hdf5, id, name);
-        dataset->file =
-            dataset_file_named(dataset->container, is_named ? name : given_name ?: "<unnamed>");
+                        hdf5_object_name(hdf5, id, given_name, name);
+        if (origin == DATASET_IS_ANONYMOUS)
+            sprintf(name, "<anonymous %u>", object->handle);
+        object->is_anonymous = origin == DATASET_IS_ANONYMOUS;
+        dataset->file = dataset_file_named(
+            dataset->container, is_named || object->is_anonymous ? name : given_name ?: "<unnamed>");
         bool may_recall = is_named && origin == DATASET_IS_OPENED;
         if (dataset->file->number &&
             hdf5_find_layout(hdf5, id, may_recall ? dataset->file->node.key : 0, &dataset->layout))
@@ -116,4 +121,24 @@ struct hdf5_object *object_add_dataset(struct hdf5 *hdf5, hid id, const char *gi
     if (name)
         scratch_give_back(name);
     return object;
+}
+
+/* A later row of names takes the place of an earlier one, so the calls so far come under it too. */
+void object_name_anew(struct hdf5 *hdf5, hid id)
+{
+    struct hdf5_object *object = object_with_id(hdf5, id);
+    char *name =
+        object && object->is_anonymous && object->dataset.file->number ? scratch_take() : NULL;
+    if (name && hdf5_object_name(hdf5, id, true, name)) {
+        struct io_file *earlier = object->dataset.file;
+        const struct io_file *named = object->dataset.file =
+            dataset_file_named(object->dataset.container, name);
+        object->is_anonymous = false;
+        if (named->number)
+            catalog_add_fact((const uint64_t[NAME_WIDTH]){earlier->number}, named->name,
+                             strlen(named->name));
+        file_release(earlier);
+    }
+    if (name)
+        scratch_give_back(name);
 }

@@ -6,7 +6,8 @@
 struct hdf5_object {
     struct io_dataset dataset;
     enum io_api api;
-    uint32_t handle;   /* counts the process's opens */
+    uint32_t handle; /* counts the process's opens */
+    bool is_anonymous;
     uint64_t name_key; /* of a file */
 };
 
@@ -29,5 +30,7 @@ enum origin_of_dataset {
 /* `given_name` is the one in the program's call, or NULL. */
 struct hdf5_object *object_add_dataset(struct hdf5 *hdf5, hid id, const char *given_name,
                                        enum origin_of_dataset origin);
+/* Once it has been linked. h5py's `file[name] = data` writes a dataset before it names it. */
+void object_name_anew(struct hdf5 *hdf5, hid id);
 /* It is held. */
 struct io_file *file_around(const struct hdf5 *hdf5, hid id);

@@ -5,8 +5,8 @@
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
 
-#include <string.h>
 #include <dlfcn.h>
+#include <string.h>
 
 extern struct binding __start_weft_bindings[] __attribute__((visibility("hidden")));
 extern struct binding __stop_weft_bindings[] __attribute__((visibility("hidden")));
@@ -59,8 +59,8 @@ void binding_attach(struct binding *binding, const struct elf_object *object, El
     binding->symbol = symbol;
     binding->is_bound = elf_object_store(object, &symbol->st_value, (word)binding->wrapper - base);
     state.has_failed |= !binding->is_bound;
-    state.added =
-        (struct range){min_u64(state.added.start ?: address, address), max_u64(state.added.end, address + 1)};
+    state.added = (struct range){min_u64(state.added.start ?: address, address),
+                                 max_u64(state.added.end, address + 1)};
 }
 
 static int find_library(struct dl_phdr_info *info, size_t size, void *unused)

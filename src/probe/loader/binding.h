@@ -41,10 +41,12 @@ struct binding {
         return (observation);                                                                      \
     }
 
-/* For probe/loader/copies.h, under the loader's lock. With no binding, the second notes a failure. */
+/* For probe/loader/copies.h, under the loader's lock. With no binding, the second notes a failure.
+ */
 void binding_enlist(struct binding *binding);
 void binding_attach(struct binding *binding, const struct elf_object *object, ElfW(Sym) * symbol);
-/* After that, corrects the addresses that the loader has handed out. Gives whether any were bound. */
+/* After that, corrects the addresses that the loader has handed out. Gives whether any were bound.
+ */
 bool bindings_redirect(void);
 
 /* The real function, if `address` is that of a wrapper; otherwise `address`. */

@@ -37,7 +37,8 @@ static struct copy_binding *binding_for(const char *name)
         if (!bindings[i]->binding.is_bound && strcmp(bindings[i]->binding.real.name, name) == 0)
             return bindings[i];
     size_t size = strlen(name) + 1;
-    struct copy_binding *fresh = binding_count < THUNK_COUNT ? arena_take(sizeof *fresh + size) : NULL;
+    struct copy_binding *fresh =
+        binding_count < THUNK_COUNT ? arena_take(sizeof *fresh + size) : NULL;
     if (!fresh)
         return NULL;
     fresh->binding.real.name = memcpy(fresh + 1, name, size);

@@ -45,7 +45,8 @@ static struct range memory_of(const struct dl_phdr_info *info)
     return memory;
 }
 
-static struct loaded_module *add_module(const struct dl_phdr_info *info, uint64_t identity, uint64_t key)
+static struct loaded_module *add_module(const struct dl_phdr_info *info, uint64_t identity,
+                                        uint64_t key)
 {
     size_t size = strlen(info->dlpi_name) + 1;
     struct loaded_module *module = arena_take(sizeof *module + size);
@@ -95,7 +96,8 @@ bool module_is_loaded(const struct loaded_module *module)
  * seccomp filter can object. */
 bool is_readable(uintptr_t address)
 {
-    return address && KERNEL(rt_sigprocmask, (uintptr_t)-1, address, 0, sizeof(uint64_t)) == -EINVAL;
+    return address &&
+           KERNEL(rt_sigprocmask, (uintptr_t)-1, address, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
 /* Nothing tells the probe when a module is unloaded. */

@@ -1,6 +1,6 @@
-/* The modules that the loader has mapped: the program and its libraries. Asking the loader takes its
- * lock, which a signal handler or a forked child may wait for in vain. So the probe keeps a list of
- * its own, which needs none. */
+/* The modules that the loader has mapped: the program and its libraries. Asking the loader takes
+ * its lock, which a signal handler or a forked child may wait for in vain. So the probe keeps a
+ * list of its own, which needs none. */
 #pragma once
 
 #include "probe/core/trie.h"

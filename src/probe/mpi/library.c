@@ -24,8 +24,8 @@ bool mpi_identify(void)
     int (*get_abi)(int *, int *) =
         (int (*)(int *, int *))address_of(library, "PMPI_Abi_get_version");
     if (get_abi && get_abi(&abi[0], &abi[1]) == 0 && abi[0] == 1)
-        mpi =
-            (struct mpi_library){"MPI ABI", sizeof(word), 0x101, 0x102, 0x247, 0x130, 0x143, 0, 64, 0x200};
+        mpi = (struct mpi_library){"MPI ABI", sizeof(word), 0x101, 0x102, 0x247,
+                                   0x130,     0x143,        0,     64,    0x200};
     else if (address_of(library, "ompi_mpi_comm_world"))
         mpi = (struct mpi_library){"Open MPI",
                                    sizeof(word),
@@ -39,7 +39,7 @@ bool mpi_identify(void)
                                    address_of(library, "ompi_mpi_datatype_null")};
     else if (address_of(library, "MPIR_Dup_fn") && !strstr(place.dli_fname, "libmpi_abi"))
         mpi = (struct mpi_library){"MPICH",    sizeof(int), 0x44000000, 0x44000001, 0x4c00010d,
-                                   0x1c000000, 0x54000001,  0,          256, 0x0c000000};
+                                   0x1c000000, 0x54000001,  0,          256,        0x0c000000};
     dlerror();
     has_looked = true;
     return mpi.name;

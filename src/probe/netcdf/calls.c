@@ -17,9 +17,18 @@ enum {
     SOME_ARE_OUT_OF_RANGE = -60, /* NC_ERANGE, after which all the elements have been moved */
 };
 
+/* The library calls its own functions, as nc_create does nc__create. */
+static bool is_within(const struct copy_call *call)
+{
+    const struct netcdf *library = call->to->purpose.library;
+    return nesting.calls[library->file_api] || nesting.calls[library->variable_api];
+}
+
 static struct netcdf_file *file_of(const struct copy_call *call)
 {
-    return netcdf_file_with_id(call->to->purpose.library, (int)call->arguments[0]);
+    return is_within(call)
+               ? NULL
+               : netcdf_file_with_id(call->to->purpose.library, (int)call->arguments[0]);
 }
 
 static struct format_call invoke_as(const struct copy_call *call, enum io_api api, long *result)
@@ -42,11 +51,14 @@ static long open_file(const struct copy_call *call)
 {
     long result;
     const struct netcdf *library = call->to->purpose.library;
+    if (is_within(call))
+        return copy_invoke(call);
     struct format_call timed = invoke_as(call, library->file_api, &result);
     int saved_errno = errno;
     const int *id = (const int *)call->arguments[call->to->purpose.details[FORM]];
     const struct netcdf_file *file =
-        timed.op.error || !id ? NULL : netcdf_file_add(library, *id, (const char *)call->arguments[0]);
+        timed.op.error || !id ? NULL
+                              : netcdf_file_add(library, *id, (const char *)call->arguments[0]);
     timed.form = timed.beneath.mpiio_calls ? FORM_IS_PARALLEL : FORM_PLAIN;
     if (file)
         log_on(file, &timed);
@@ -68,7 +80,8 @@ static long use_file(const struct copy_call *call)
 /* As in Darshan, a file's bytes are what PnetCDF itself has counted, with the header. */
 static void log_bytes(const struct netcdf_file *file, struct real *real)
 {
-    libc_function *const ask[DIRECTIONS] = {file->library->inq_get_size, file->library->inq_put_size};
+    libc_function *const ask[DIRECTIONS] = {file->library->inq_get_size,
+                                            file->library->inq_put_size};
     for (size_t way = 0; way < DIRECTIONS; way++) {
         struct op op = op_instant(real, file->library->file_api, way);
         op.flags = OP_IS_INLINE;
@@ -152,10 +165,12 @@ static void measure(const struct netcdf_file *file, struct variable *variable, c
     uint64_t points = form == ARRAY_WHOLE     ? product_of(layout->shape, layout->rank)
                       : form == ARRAY_ELEMENT ? 1
                       : form == ARRAY_LIST ? count_listed(variable, (int)given[0], (void *)given[2])
-                      : has_start ? take_block(variable, (const uint64_t *const *)given, form, selection)
-                                  : 0;
+                      : has_start
+                          ? take_block(variable, (const uint64_t *const *)given, form, selection)
+                          : 0;
     timed->op.length = points * layout->element_size;
-    timed->op.offset = has_start && given[0] ? dataset_offset(layout, (const uint64_t *)given[0]) : 0;
+    timed->op.offset =
+        has_start && given[0] ? dataset_offset(layout, (const uint64_t *)given[0]) : 0;
     if (form == ARRAY_DATATYPE && mpi_identify() && mpi_handle(given[0]) != mpi.no_type)
         (void)MPI(Type_size_x, given[0], (word)&timed->op.length);
 }
@@ -188,8 +203,9 @@ struct function {
 };
 
 /* Darshan has a timer for waits apart from the one for metadata, so a wait is a flush here. */
-static const struct function parallel_functions[] = {
-    // clang-format off
+static const struct function parallel_functions[] =
+    {
+        // clang-format off
     {"ncmpi_create",    open_file,     1, {OP_OPEN, PNETCDF_FILE_CREATES, 3}},
     {"ncmpi_open",      open_file,     1, {OP_OPEN, PNETCDF_FILE_OPENS, 3}},
     {"ncmpi_redef",     use_file,      0, {OP_OTHER, PNETCDF_FILE_REDEFS}},
@@ -240,16 +256,19 @@ static void bind_family(const struct elf_object *object, struct netcdf *library,
                         const struct family *family)
 {
     static const char forms[ARRAY_FORMS][2] = {"", "1", "a", "s", "m", "n", "d"};
-    static const char types[][12] = {"",      "_text", "_schar", "_uchar",  "_ubyte",
-                                     "_short", "_ushort", "_int", "_uint",  "_long",
+    static const char types[][12] = {"",       "_text",   "_schar",    "_uchar",    "_ubyte",
+                                     "_short", "_ushort", "_int",      "_uint",     "_long",
                                      "_float", "_double", "_longlong", "_ulonglong"};
     for (size_t form = 0; form < ARRAY_FORMS; form++) {
         for (size_t type = 0; type < COUNT_OF(types); type++) {
             char name[64];
-            snprintf(name, sizeof name, "%s_%s_var%.1s%.11s%s", library->is_parallel ? "ncmpi" : "nc",
-                     family->verb, forms[form], types[type], family->ending);
+            snprintf(name, sizeof name, "%s_%s_var%.1s%.11s%s",
+                     library->is_parallel ? "ncmpi" : "nc", family->verb, forms[form], types[type],
+                     family->ending);
             copy_bind(object, name,
-                      (struct purpose){transfer, library, 0,
+                      (struct purpose){transfer,
+                                       library,
+                                       0,
                                        {family->kind, library->is_parallel ? family->variant : 0,
                                         family->form + form}});
         }
@@ -261,9 +280,12 @@ static void bind_library(const struct elf_object *object, bool is_parallel)
     struct netcdf *library = netcdf_new(object, is_parallel);
     for (const struct function *row = is_parallel ? parallel_functions : serial_functions;
          library && row->name; row++)
-        copy_bind(object, row->name,
-                  (struct purpose){row->observe, library, row->skipped,
-                                   {row->details[KIND], row->details[VARIANT], row->details[FORM]}});
+        copy_bind(
+            object, row->name,
+            (struct purpose){row->observe,
+                             library,
+                             row->skipped,
+                             {row->details[KIND], row->details[VARIANT], row->details[FORM]}});
     for (size_t i = 0; library && i < COUNT_OF(families); i++)
         bind_family(object, library, &families[i]);
 }

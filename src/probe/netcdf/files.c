@@ -97,8 +97,12 @@ struct netcdf_file *netcdf_file_add(const struct netcdf *library, int id, const 
     }
     if (library->inq_format_extended)
         library->inq_format_extended(id, &format, &(int){0});
-    *file = (struct netcdf_file){{.file = named}, library, id, ++latest_handle,
-                                 .has_variables = library->is_parallel || format == FORMAT_IS_CLASSIC};
+    *file =
+        (struct netcdf_file){{.file = named},
+                             library,
+                             id,
+                             ++latest_handle,
+                             .has_variables = library->is_parallel || format == FORMAT_IS_CLASSIC};
     handle_put(&known, key_of(library, id, OF_FILE), file);
     return file;
 }

@@ -1,5 +1,6 @@
 /* The calls that move data, or the offset. */
 #include "base/os/rawio.h"
+#include "probe/books/waits.h"
 #include "probe/posix/posix.h"
 #include "probe/storage/appender.h"
 
@@ -25,7 +26,9 @@ long observe_transfer(const struct libc_call *call, enum op_kind kind, word fd, 
     struct descriptor *descriptor = descriptor_of((int)fd);
     struct io_file *file = descriptor->file;
     if (!file->number)
-        return file_meter(file, kind, invoke(call));
+        return file_meter(file, kind,
+                          file == &nameless_file && kind == OP_READ ? observe_receiving(call)
+                                                                    : invoke(call));
     struct op op = {.kind = kind, .length = size};
     uint32_t number = file->number;
     long result = transfer(call, descriptor, offset, descriptor->appends, &op);

@@ -5,8 +5,8 @@
 #include "probe/posix/pages.h"
 #include "probe/posix/posix.h"
 #include "probe/posix/rings.h"
-#include "probe/storage/appender.h"
 #include "probe/stacks/python.h"
+#include "probe/storage/appender.h"
 
 #include <sys/mman.h>
 

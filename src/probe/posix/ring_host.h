@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/core/spin.h"
-#include "storage/record/uring.h"
+#include "storage/record/uring/uring.h"
 
 struct own_ring {
     struct uring ring;

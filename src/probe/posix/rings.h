@@ -1,5 +1,5 @@
-/* The process's io_urings, whether liburing or `syscall` has set them up. storage/record/uring.h
- * tells how they are followed. */
+/* The process's io_urings, whether liburing or `syscall` has set them up.
+ * storage/record/uring/uring.h tells how they are followed. */
 #pragma once
 
 #include "base/range.h"

@@ -133,8 +133,8 @@ static enum base base_of(uint64_t number)
     return number == SP_REGISTER ? BASE_SP : number == FP_REGISTER ? BASE_FP : BASE_UNKNOWN;
 }
 
-/* Of all expressions, only a register with an offset: that is what signal frames have, and functions
- * that realign the stack. */
+/* Of all expressions, only a register with an offset: that is what signal frames have, and
+ * functions that realign the stack. */
 static struct location take_expression(struct cursor *code, bool *is_stored)
 {
     struct cursor expression = cursor_split(code, cursor_varint(code));

@@ -78,13 +78,13 @@ static void examine(const struct loaded_module *module)
     const void *evaluator = address_in(&object, "_PyEval_EvalFrameDefault");
     if (!evaluator || atomic_exchange(&has_found, true))
         return;
-    python = (struct interpreter){
-        NULL,
-        evaluator,
-        address_in(&object, "PyCode_Type"),
-        address_in(&object, "PyGILState_GetThisThreadState"),
-        address_in(&object, "Py_IsFinalizing") ?: address_in(&object, "_Py_IsFinalizing"),
-        address_in(&object, "PyCode_Addr2Line")};
+    python = (struct interpreter){NULL,
+                                  evaluator,
+                                  address_in(&object, "PyCode_Type"),
+                                  address_in(&object, "PyGILState_GetThisThreadState"),
+                                  address_in(&object, "Py_IsFinalizing")
+                                      ?: address_in(&object, "_Py_IsFinalizing"),
+                                  address_in(&object, "PyCode_Addr2Line")};
     python.layout = layout_of(&object);
     python_module = module;
 }
@@ -173,7 +173,8 @@ static void weave(const struct frame_list *native, const struct frame_list *own,
         const struct stack_frame *frame = i < native->count ? native->items[i].frame : NULL;
         if (frame && frame->module != python_module)
             append(woven, &native->items[i]);
-        bool takes = i == outermost || (frame && frame->rule.function == (uintptr_t)python.evaluator);
+        bool takes =
+            i == outermost || (frame && frame->rule.function == (uintptr_t)python.evaluator);
         for (; takes && taken < own->count; taken++) {
             append(woven, &own->items[taken]);
             takes = i == outermost || !own->items[taken].is_entry;
@@ -231,9 +232,10 @@ static char *put_string(char *out, const char *string)
     const char *end = out + PYTHON_TEXTS_SIZE / 2 - sizeof "\U0010ffff";
     unsigned state = (uint8_t)string[STRING_STATE], width = state >> 2 & 7;
     size_t length = state & STRING_IS_COMPACT ? (uintptr_t)pointer_at(string, STRING_LENGTH) : 0;
-    struct cursor characters = cursor_over(
-        string + (state & STRING_IS_ASCII ? python.layout->ascii_size : python.layout->compact_size),
-        length * width);
+    struct cursor characters =
+        cursor_over(string + (state & STRING_IS_ASCII ? python.layout->ascii_size
+                                                      : python.layout->compact_size),
+                    length * width);
     while (characters.left && out < end)
         out = put_character(out, (uint32_t)cursor_uint(&characters, width));
     *out++ = 0;

@@ -8,8 +8,8 @@
 struct stack_frame {
     struct trie_node node;
     uint32_t number, declared_in; /* these two change inside the probe; the latter is an epoch */
-    const struct loaded_module *module;  /* NULL for one of Python's */
-    uintptr_t address;            /* within its call */
+    const struct loaded_module *module; /* NULL for one of Python's */
+    uintptr_t address;                  /* within its call */
     struct unwind_rule rule;
 };
 

@@ -1,5 +1,5 @@
-/* Takes this thread's stack and gives it a number, which the stream is told the meaning of. A forked
- * child inherits the numbers. All of this runs on the private stack. */
+/* Takes this thread's stack and gives it a number, which the stream is told the meaning of. A
+ * forked child inherits the numbers. All of this runs on the private stack. */
 #pragma once
 
 #include "probe/stacks/unwind.h"

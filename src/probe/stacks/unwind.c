@@ -44,7 +44,8 @@ static bool reach_page(uintptr_t address)
 {
     struct range page = range_at(address & -(uintptr_t)SMALLEST_PAGE, SMALLEST_PAGE),
                  *known = &readable_stack;
-    if (page.start - known->end < LONGEST_LEAP && are_readable((struct range){known->end, page.end}))
+    if (page.start - known->end < LONGEST_LEAP &&
+        are_readable((struct range){known->end, page.end}))
         known->end = page.end;
     else if (known->start - page.end < LONGEST_LEAP &&
              are_readable((struct range){page.start, known->start}))

@@ -1,8 +1,8 @@
 /* Walks this thread's native stack, with no frame pointers and no locks.
  *
  * The rule for each return address is worked out once and kept, so a warm step is a look-up and two
- * loads. Tables may be wrong, so the kernel is asked about each page of the stack before it is first
- * read. */
+ * loads. Tables may be wrong, so the kernel is asked about each page of the stack before it is
+ * first read. */
 #pragma once
 
 #include "probe/stacks/stack_frame.h"

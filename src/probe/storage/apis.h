@@ -6,7 +6,8 @@
 #include "storage/record/api.h"
 
 #define DEFINE_API_IN(table, variable, ...)                                                        \
-    static const struct api variable __attribute__((section(table), used, aligned(8))) = {__VA_ARGS__}
+    static const struct api variable                                                               \
+        __attribute__((section(table), used, aligned(8))) = {__VA_ARGS__}
 
 #define DEFINE_API(variable, name, layer, counters)                                                \
     DEFINE_API_IN("weft_apis", variable, name, layer, counters, COUNT_OF(counters))
@@ -32,7 +33,7 @@ static inline enum io_api format_number(const struct api *api)
 
 static inline const struct api *api_with_number(enum io_api number)
 {
-    return number < FIXED_APIS      ? &fixed_apis[number]
+    return number < FIXED_APIS     ? &fixed_apis[number]
            : is_format_api(number) ? &__start_weft_formats[number - FIRST_FORMAT_API]
                                    : &__start_weft_apis[number - FIXED_APIS];
 }

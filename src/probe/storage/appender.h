@@ -3,10 +3,10 @@
 
 #include "base/range.h"
 #include "probe/core/core.h"
-#include "probe/storage/file.h"
-#include "storage/record/journal.h"
 #include "probe/stacks/sampling.h"
+#include "probe/storage/file.h"
 #include "probe/storage/nesting.h"
+#include "storage/record/journal.h"
 
 #define NEVER UINT32_MAX
 
@@ -47,8 +47,7 @@ static inline bool appender_knows_file(const struct appender *appender, const st
 
 static inline bool appender_knows_call(const struct appender *appender, const struct op *op)
 {
-    return appender->declared.apis >> op->api & 1 &&
-           op->function <= appender->declared.last_symbol;
+    return appender->declared.apis >> op->api & 1 && op->function <= appender->declared.last_symbol;
 }
 
 static inline struct schedule *schedule_of(const struct op *op)

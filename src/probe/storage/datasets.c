@@ -9,6 +9,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+enum {
+    LEAD_FACTOR = 12, /* h5py takes up to so many times as long as HDF5 itself */
+    LONGEST_LEAD_NS = 200000,
+};
+
+static __thread uint64_t returned_at;
 static const struct sum_layout layout_of_sums = {CHUNK_IO_ACCESSES, ACCESS_KEYS, ACCESS_WIDTH};
 static struct sum_table sums;
 
@@ -31,7 +37,8 @@ void format_call_end(struct format_call *call, bool has_failed)
     caused->mpiio_calls = now->mpiio_calls - caused->mpiio_calls;
 }
 
-static void add_row(const struct io_dataset *dataset, uint64_t fields[ACCESS_WIDTH], struct cursor tail)
+static void add_row(const struct io_dataset *dataset, uint64_t fields[ACCESS_WIDTH],
+                    struct cursor tail)
 {
     struct spool *spool = dataset->file->number ? probe_enter() : NULL;
     if (!spool)
@@ -55,6 +62,8 @@ void format_call_log(const struct format_call *call, const struct io_dataset *da
     const struct op *op = &call->op;
     const struct beneath *beneath = &call->beneath;
     uint8_t shape[(1 + 2 * MAX_RANK) * VARINT_MAX_SIZE], *end = shape;
+    uint64_t lead = op->start - returned_at;
+    bool is_in_loop = lead <= min_u64(LEAD_FACTOR * (op->end - op->start), LONGEST_LEAD_NS);
     io_log(dataset->file, op);
     if (is_transfer(op))
         end = put_varint(end, op->length);
@@ -72,15 +81,18 @@ void format_call_log(const struct format_call *call, const struct io_dataset *da
                                      beneath->calls[OP_WRITE],
                                      beneath->bytes[OP_READ],
                                      beneath->bytes[OP_WRITE],
-                                     beneath->time},
+                                     beneath->time,
+                                     is_in_loop ? lead : 0},
             cursor_over(shape, (size_t)(end - shape)));
+    returned_at = ticks_now();
 }
 
 /* Through MPI-IO, a name may start with the kind of its file system, as "ufs:" or "daos:". */
 struct io_file *format_file_named(const char *path)
 {
     size_t prefix = strcspn(path, ":/");
-    bool has_prefix = path[prefix] == ':' && prefix > 1 && KERNEL(faccessat, AT_FDCWD, (word)path, F_OK);
+    bool has_prefix =
+        path[prefix] == ':' && prefix > 1 && KERNEL(faccessat, AT_FDCWD, (word)path, F_OK);
     return *path && !strstr(path, "://")
                ? file_hold(file_at(AT_FDCWD, has_prefix ? path + prefix + 1 : path))
                : &excluded_file;

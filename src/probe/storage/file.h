@@ -40,4 +40,5 @@ static inline void file_describe(const struct io_file *file, uint64_t fields[NAM
     fields[NAME_VOLUME] = file->volume;
     fields[NAME_INODE] = file->inode;
     fields[NAME_BIRTH] = file->birth;
+    fields[NAME_IS_PIPE] = file->has_no_offset;
 }

@@ -13,7 +13,7 @@ extern __thread struct nesting {
     uint32_t open;            /* a bit for each API that has a call here */
     uint32_t calls[MAX_APIS]; /* 0 outside any */
     uint32_t latest;
-    struct beneath { /* running sums, for the APIs of formats */
+    struct beneath {                                   /* running sums, for the APIs of formats */
         uint64_t calls[DIRECTIONS], bytes[DIRECTIONS]; /* that reached the file system */
         uint64_t time, mpiio_calls;
     } beneath;

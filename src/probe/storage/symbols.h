@@ -1,5 +1,5 @@
-/* The functions and volumes that operations and files refer to by number. A forked child inherits the
- * numbers. No locks; errno is left alone. */
+/* The functions and volumes that operations and files refer to by number. A forked child inherits
+ * the numbers. No locks; errno is left alone. */
 #pragma once
 
 #include "probe/core/libc_call.h"

@@ -6,7 +6,7 @@
 #include "probe/books/meters.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
-#include "storage/record/uring_abi.h"
+#include "storage/record/uring/abi.h"
 
 #include <stdio.h>
 #include <stdlib.h>

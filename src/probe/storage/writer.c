@@ -307,6 +307,12 @@ uint32_t io_thread_id(void)
                                                         : (uint32_t)KERNEL(gettid, 0);
 }
 
+uint64_t io_threads_time(void)
+{
+    const struct appender *appender = thread_appenders.ready;
+    return appender && appender->epoch == probe_epoch() ? appender->progress[PROGRESS_TIME] : 0;
+}
+
 void io_set_muted(bool is_muted)
 {
     thread_appenders.is_muted = is_muted;

@@ -11,6 +11,8 @@ void io_log(struct io_file *file, const struct op *op);
 void io_reserve_ahead(void);
 
 uint32_t io_thread_id(void);
+/* In storage calls so far. A thread may have taken over the sum of one that has ended. */
+uint64_t io_threads_time(void);
 
 /* While set, this thread's calls are the probe's own. */
 void io_set_muted(bool is_muted);

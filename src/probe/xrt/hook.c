@@ -1,9 +1,9 @@
 #include "probe/xrt/hook.h"
 
 #include "probe/core/core.h"
+#include "probe/stacks/sampling.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
-#include "probe/stacks/sampling.h"
 
 /* XRT's plug-ins call its public functions too, and a replay makes them do so again. */
 static __thread bool is_within_xrt;
@@ -122,7 +122,8 @@ void call_conclude(struct call *call)
     else if (call->made_at)
         call->made = *call->made_at;
     call->end = log_clock();
-    if (call->hook->observer->has_site && window_is_open() && probe_settings()->stacks != STACKS_OFF)
+    if (call->hook->observer->has_site && window_is_open() &&
+        probe_settings()->stacks != STACKS_OFF)
         conclude_with_site(call);
     else
         call_observe(call, call->hook->observer->after);

@@ -26,9 +26,9 @@ static bool pass_bytes(struct player *player, const struct event *event, const v
     uint64_t *words = xcalloc(size / sizeof *words + 1, sizeof *words);
     if (size)
         memcpy(words, bytes, size);
-    bool ok = xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_SCALAR : RUN_SET_SCALAR,
-                       WORDS(settled_run(player, event), event->value, (word)words, size),
-                       NULL, error);
+    bool ok =
+        xrt_call(event->mode & ARGUMENT_IS_UPDATE ? RUN_UPDATE_SCALAR : RUN_SET_SCALAR,
+                 WORDS(settled_run(player, event), event->value, (word)words, size), NULL, error);
     free(words);
     return ok;
 }

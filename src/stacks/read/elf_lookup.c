@@ -73,7 +73,9 @@ static struct elf_file open_debug_file(Elf *elf, const struct code_place *place)
         struct bytes path = {0};
         for (ssize_t i = 0; choice == 0 && i < size; i++)
             bytes_format(&path, "%s%02x%s", i ? "" : "/usr/lib/debug/.build-id/", id[i],
-                         i == 0 ? "/" : i == size - 1 ? ".debug" : "");
+                         i == 0          ? "/"
+                         : i == size - 1 ? ".debug"
+                                         : "");
         if (choice > 0)
             bytes_format(&path, "%.*s%s%s", folder, place->module, choice == 2 ? ".debug/" : "",
                          link);
@@ -112,10 +114,12 @@ static size_t first_from(const struct lookup *lookup, uint64_t address)
 }
 
 /* Of a function's names, the public one has the fewest underscores in front. */
-static void offer_symbol(const struct lookup *lookup, const GElf_Sym *symbol, Elf *elf, size_t texts)
+static void offer_symbol(const struct lookup *lookup, const GElf_Sym *symbol, Elf *elf,
+                         size_t texts)
 {
     for (size_t i = first_from(lookup, symbol->st_value);
-         i < lookup->count && lookup->places[i]->address - symbol->st_value < symbol->st_size; i++) {
+         i < lookup->count && lookup->places[i]->address - symbol->st_value < symbol->st_size;
+         i++) {
         const char *name = elf_strptr(elf, texts, symbol->st_name);
         const char **held = &lookup->places[i]->lines[0].function;
         if (name && (!**held || strspn(name, "_") < strspn(*held, "_")))
@@ -154,8 +158,8 @@ static uint64_t number_of(Dwarf_Die *die, unsigned name)
 static const char *whole_path(const struct lookup *lookup, Dwarf_Die *unit, const char *path)
 {
     const char *folder = path && *path != '/' ? text_of(unit, DW_AT_comp_dir) : "";
-    char *joined = xformat("%s%s%s", *folder == '/' ? folder : "", *folder == '/' ? "/" : "",
-                           path ?: "");
+    char *joined =
+        xformat("%s%s%s", *folder == '/' ? folder : "", *folder == '/' ? "/" : "", path ?: "");
     char *real = *joined == '/' && strstr(joined, "/.") ? realpath(joined, NULL) : NULL;
     path = pool_copy(lookup->pool, real ?: joined, strlen(real ?: joined));
     free(real);

@@ -52,7 +52,8 @@ void site_poll_add(struct site_poll *poll, const struct site_sum *sum, enum figu
     const char *site = sum->stack->site;
     uint64_t key = checksum_of(site, strlen(site)), *score = idmap_get(&poll->scores, key);
     if (!score)
-        require_memory(idmap_put(&poll->scores, key, score = pool_take(&poll->pool, sizeof *score)));
+        require_memory(
+            idmap_put(&poll->scores, key, score = pool_take(&poll->pool, sizeof *score)));
     *score += sum->seen[by] + sum->likely[by];
     if (*score > poll->best) {
         poll->best = *score;

@@ -22,8 +22,8 @@ struct site_sum {
 /* Adds a row of CHUNK_SITES. */
 void site_sum_add(struct site_sum *sum, const uint64_t fields[SITE_WIDTH]);
 
-/* Makes the figures of a list add up to what was counted exactly. What was not sampled is shared out
- * by what is likely. */
+/* Makes the figures of a list add up to what was counted exactly. What was not sampled is shared
+ * out by what is likely. */
 void site_sums_scale(struct site_sum *first, const uint64_t exact[FIGURES]);
 
 /* Adds up scores by call site. Zeroed is empty. */

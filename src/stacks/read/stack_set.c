@@ -148,7 +148,7 @@ struct short_text offset_text(const struct code_place *place)
 /* Where a stack has none of the user's code, what called libc tells most. */
 static int fitness_for_site(const struct code_place *place, const struct source_line *line)
 {
-    return is_users_line(place, line)    ? 3
+    return is_users_line(place, line)     ? 3
            : place->kind == ROW_OF_PYTHON ? 2
                                           : strncmp(basename(place->module), "libc.so", 7) != 0;
 }

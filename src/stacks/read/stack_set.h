@@ -1,5 +1,5 @@
-/* The stacks of some streams of a recording. Equal ones are kept once. Zeroed but for `recording` is
- * empty. */
+/* The stacks of some streams of a recording. Equal ones are kept once. Zeroed but for `recording`
+ * is empty. */
 #pragma once
 
 #include "base/containers/idmap.h"

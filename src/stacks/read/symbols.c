@@ -54,7 +54,8 @@ static void write_stream(const struct stack_set *set, uint64_t date, struct chun
     header.kind = CHUNK_SYMBOLS;
     header.lane = SYMBOLS_LANE;
     size_t position = 0;
-    for (const struct code_place *place = next_new_place(set, &position); place; header.sequence++) {
+    for (const struct code_place *place = next_new_place(set, &position); place;
+         header.sequence++) {
         for (; place && out->staged.size < CHUNK_SIZE; place = next_new_place(set, &position))
             stage_symbol(out, place);
         chunk_file_write_rows(out, header, SYMBOL_WIDTH);
@@ -83,8 +84,8 @@ static void append_to(const char *path)
     char *chunks = NULL;
     size_t size = 0;
     struct chunk_file out = {.stream = open_memstream(&chunks, &size)};
-    if (!out.stream ||
-        !recording_open(&recording, (char *[]){(char *)path, NULL}, SCAN_HEADERS, &(struct error){0}))
+    if (!out.stream || !recording_open(&recording, (char *[]){(char *)path, NULL}, SCAN_HEADERS,
+                                       &(struct error){0}))
         return;
     symbols_write(&recording, NAMING_AT_ONCE, &out);
     alarm(0);

@@ -66,7 +66,7 @@ enum site_field {
     SITE_API,
     SITE_KIND, /* an op_kind, or SITE_OF_FAILURES */
     SITE_KEYS,
-    SITE_SEEN = SITE_KEYS,           /* the amounts of the sampled calls */
+    SITE_SEEN = SITE_KEYS,             /* the amounts of the sampled calls */
     SITE_LIKELY = SITE_SEEN + AMOUNTS, /* those of the others that they stand for */
     SITE_WIDTH = SITE_LIKELY + AMOUNTS,
 };

@@ -1,10 +1,10 @@
 #include "storage/counters/darshan_modules.h"
 
 #include "base/macros.h"
+#include "storage/record/access.h"
 #include "storage/record/counter_table.h"
 #include "storage/record/daos_calls.h"
 #include "storage/record/mpiio_calls.h"
-#include "storage/record/access.h"
 
 // clang-format off
 #define OF_DATASET(name, fact) {name, RULE_DATASET, fact}

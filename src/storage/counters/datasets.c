@@ -108,8 +108,9 @@ static void count_shape(struct idmap *shapes, struct pool *pool, const struct ac
     struct common_shape *shape = idmap_get(shapes, key);
     if (!shape)
         require_memory(idmap_put(shapes, key, shape = pool_take(pool, sizeof *shape)));
-    *shape = (struct common_shape){access, cursor_varint(&(struct cursor){access->shape.at, .left = access->shape.left}),
-                                   shape->count + access->sums[ACCESS_CALLS]};
+    *shape = (struct common_shape){
+        access, cursor_varint(&(struct cursor){access->shape.at, .left = access->shape.left}),
+        shape->count + access->sums[ACCESS_CALLS]};
 }
 
 static void review_accesses(const struct record *record, struct review *review)
@@ -122,7 +123,8 @@ static void review_accesses(const struct record *record, struct review *review)
         if (record->rank != SHARED_RANK && access->rank != record->rank)
             break;
         /* Of a file's failures, Darshan counts only those of waits. */
-        if (access->module != record->module || (access->form == FORM_FAILED && access->kind != OP_FLUSH))
+        if (access->module != record->module ||
+            (access->form == FORM_FAILED && access->kind != OP_FLUSH))
             continue;
         review->calls[access->form % FORM_IS_PARALLEL] += access->sums[ACCESS_CALLS];
         review->is_parallel |= access->form >= FORM_IS_PARALLEL;
@@ -188,9 +190,11 @@ void dataset_fill_counters(const struct record *record, union counter_value valu
         const struct counter *counter = &record->module->counters[i];
         if (counter->rule == RULE_FORM)
             values[i].id = review.calls[counter->field % FORM_IS_PARALLEL];
-        else if (counter->rule == RULE_DATASET || (counter->rule == RULE_ID && counter->field == TALLY_NOTHING))
-            values[i].id = fact_counter(record, &layout, &review,
-                                        counter->rule == RULE_ID ? DATASET_CONTAINER : counter->field);
+        else if (counter->rule == RULE_DATASET ||
+                 (counter->rule == RULE_ID && counter->field == TALLY_NOTHING))
+            values[i].id =
+                fact_counter(record, &layout, &review,
+                             counter->rule == RULE_ID ? DATASET_CONTAINER : counter->field);
         else if (counter->rule == RULE_COMMON_SIZE_COUNT)
             values[i].id = review.top[counter->field].count;
     }
@@ -223,10 +227,10 @@ void filters_format(struct bytes *text, const struct dataset_layout *layout)
     static const struct {
         uint64_t number;
         const char *name;
-    } known[] = {{1, "deflate"},   {2, "shuffle"},  {3, "fletcher32"},     {4, "szip"},
-                 {5, "nbit"},      {6, "scaleoffset"}, {307, "bzip2"},     {32000, "lzf"},
-                 {32001, "blosc"}, {32004, "lz4"},  {32008, "bitshuffle"}, {32013, "zfp"},
-                 {32015, "zstd"},  {32017, "sz"},   {32026, "blosc2"}};
+    } known[] = {{1, "deflate"},   {2, "shuffle"},     {3, "fletcher32"},     {4, "szip"},
+                 {5, "nbit"},      {6, "scaleoffset"}, {307, "bzip2"},        {32000, "lzf"},
+                 {32001, "blosc"}, {32004, "lz4"},     {32008, "bitshuffle"}, {32013, "zfp"},
+                 {32015, "zstd"},  {32017, "sz"},      {32026, "blosc2"}};
     bytes_format(text, "%s", "");
     for (size_t i = 0; i < layout->filter_count; i++) {
         size_t k = 0;

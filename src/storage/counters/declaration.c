@@ -101,7 +101,7 @@ const struct module *module_of_description(uint64_t api, struct cursor descripti
     for (size_t i = 0; i < module.count; i++)
         counters[i] =
             can_compute(&module, i) ? stated[i] : (struct counter){stated[i].name, RULE_UNKNOWN, 0};
-    unsigned traits = !is_format_api(api)                       ? HAS_TOTALS
+    unsigned traits = !is_format_api(api)                        ? HAS_TOTALS
                       : has(&module, RULE_DATASET, DATASET_RANK) ? IS_FORMAT | IS_OF_DATASETS
                                                                  : IS_FORMAT;
     return module_declare(module.name, HAS_SUMS | traits, counters, module.count);

@@ -10,19 +10,26 @@
 
 struct job_file {
     uint64_t id;
-    const char *name;      /* NULL if the input has none */
-    uint64_t *object;      /* OBJECT_FACTS words, for one of DAOS's in a recording */
+    const char *name;        /* NULL if the input has none */
+    uint64_t *object;        /* OBJECT_FACTS words, for one of DAOS's in a recording */
     struct dataset *dataset; /* if HDF5 or netCDF was recorded on it */
-    const char *place;     /* a real path on its file system, if its name may lead elsewhere */
-    const char *last_name; /* if it was renamed */
-    uint64_t inode_key;    /* the same for all of a file's names; or 0 */
+    const char *place;       /* a real path on its file system, if its name may lead elsewhere */
+    const char *last_name;   /* if it was renamed */
+    uint64_t inode_key;      /* the same for all of a file's names; or 0 */
     uint32_t block_size;
-    uint32_t position;          /* among the job's files */
-    uint32_t reduced_modules;   /* a bit for each under which the ranks gave up their own tallies */
-    uint32_t is_reused : 1;     /* the name stood for several files */
-    uint32_t named_by : 30;     /* 1 + the position of the latest stream that did */
+    uint32_t position;        /* among the job's files */
+    uint32_t reduced_modules; /* a bit for each under which the ranks gave up their own tallies */
+    uint32_t is_reused : 1;   /* the name stood for several files */
+    uint32_t is_pipe : 1;
+    uint32_t named_by : 29;     /* 1 + the position of the latest stream that did */
     uint32_t is_renumbered : 1; /* some stream gave it several numbers */
 };
+
+/* A log tells them only by the names of the standard streams. */
+static inline bool is_pipe_or_terminal(const struct job_file *file)
+{
+    return file->is_pipe || (file->name && *file->name == '<');
+}
 
 /* What one thread, or one rank, did to one file under one module. */
 struct entry {
@@ -93,6 +100,8 @@ struct io_job {
 
     uint64_t op_count, traced_count; /* of a recording */
     uint64_t incomplete;             /* a bit for each module id */
+    bool has_threads;                /* in some process, several made storage calls */
+    struct latencies *latencies;     /* of a recording */
     bool has_thread_ids;             /* in the trace of a log */
     struct messages gaps;
     struct messages left_out; /* by choice, or at no cost to the bytes and times */

@@ -50,7 +50,8 @@ static bool is_declared_as(const struct declared_module *known, const char *name
     return is_equal;
 }
 
-static void add_declared(const char *name, unsigned traits, const struct counter counters[], size_t count)
+static void add_declared(const char *name, unsigned traits, const struct counter counters[],
+                         size_t count)
 {
     struct declared_module *added = &declared[declared_count];
     snprintf(added->declared_name, sizeof added->declared_name, "%s", name);
@@ -62,12 +63,13 @@ static void add_declared(const char *name, unsigned traits, const struct counter
         added->counters[i] =
             (struct counter){added->counter_names[i], counters[i].rule, counters[i].field};
     }
-    added->module = (struct module){DARSHAN_MODULES + declared_count, traits,
-                                    added->name, added->counters, count};
+    added->module = (struct module){DARSHAN_MODULES + declared_count, traits, added->name,
+                                    added->counters, count};
     declared_count++;
 }
 
-const struct module *module_declare(const char *name, unsigned traits, const struct counter counters[], size_t count)
+const struct module *module_declare(const char *name, unsigned traits,
+                                    const struct counter counters[], size_t count)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);

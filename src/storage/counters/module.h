@@ -13,7 +13,7 @@ const char *module_trace_name(const struct module *module);
 const struct module *module_named(const char *name);
 /* Adds a module for as long as the program runs, unless an equal one is there. If another has its
  * name, it gets "#2" after that. NULL once there are MAX_MODULES. */
-const struct module *module_declare(const char *name, unsigned traits, const struct counter counters[],
-                                    size_t count);
+const struct module *module_declare(const char *name, unsigned traits,
+                                    const struct counter counters[], size_t count);
 /* The position of the first counter with this rule and field, or -1. */
 int module_find(const struct module *module, enum counter_rule rule, unsigned field);

@@ -2,9 +2,9 @@
 
 #include "base/app/alloc.h"
 #include "base/os/clock.h"
+#include "storage/counters/datasets.h"
 #include "storage/counters/heat_map.h"
 #include "storage/record/daos_calls.h"
-#include "storage/counters/datasets.h"
 
 #include <stdlib.h>
 

@@ -226,6 +226,8 @@ bool module_performance(const struct io_job *job, const struct module *module,
         }
     }
     performance->time = performance->slowest.total + performance->shared_time;
+    performance->is_added_over_threads =
+        job->has_threads || performance->slowest.total > job->run_time + 1;
     if (performance->time != 0)
         performance->mebibytes_per_second =
             (double)performance->bytes / (1 << 20) / performance->time;

@@ -23,6 +23,7 @@ struct performance {
     struct rank_times slowest; /* on files that are not shared */
     double shared_time;        /* of the slowest rank on each shared file */
     double time, mebibytes_per_second;
+    bool is_added_over_threads; /* so that more time may be counted than has passed */
 };
 
 /* False if the module has no records, or no rules for them. */

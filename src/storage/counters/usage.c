@@ -76,6 +76,7 @@ static void gather(struct gathering *work, const struct io_job *job, const struc
             else
                 add_record(work, entry);
             usage->is_nested &= entry->is_nested;
+            usage->has_nested |= entry->is_nested;
         }
         struct rank_load load = {rank, usage_time(usage) - time,
                                  both_ways(usage, TALLY_BYTES) - bytes};

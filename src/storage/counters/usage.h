@@ -15,9 +15,9 @@ struct file_usage {
     uint64_t fields[TALLY_SHOWN_FIELDS]; /* those that are added, and TALLY_MAX_BYTE */
     uint64_t rank_count;
     struct rank_load slowest;
-    const char *container; /* "" outside DAOS */
+    const char *container;             /* "" outside DAOS */
     const union counter_value *values; /* of its first record, if it comes from a log */
-    bool is_nested;        /* all its calls are known to be another module's */
+    bool is_nested, has_nested; /* all its calls are known to be another module's; some are */
 };
 
 typedef void usage_taker(const struct file_usage *usage, void *context);

@@ -47,6 +47,13 @@ static double part_of(double time, uint64_t part, uint64_t whole)
     return part < whole ? time * (double)part / (double)whole : time;
 }
 
+/* Darshan counts the time of syncs with that of writes. */
+static double time_of_way(const struct file_profile *profile, enum op_kind way)
+{
+    return (double)range_size((struct range){way == OP_WRITE ? field(profile, TALLY_SYNC_TIME) : 0,
+                                             field(profile, TALLY_TIME + way)});
+}
+
 /* A call to a parallel file system crosses a network, and pays off only at a greater size. */
 static bool is_remote(const struct file_profile *profile)
 {
@@ -87,8 +94,8 @@ static struct cost weigh_small(const struct file_profile *profile, enum op_kind 
     if ((way == OP_READ && is_sieved(profile)) ||
         count <= 4 * max_u64(field(profile, TALLY_CALLS + OP_OPEN), profile->usage->rank_count))
         return NO_COST;
-    return (struct cost){count, .time = part_of((double)field(profile, TALLY_TIME + way),
-                                                count * small_size(profile), bytes)};
+    return (struct cost){
+        count, .time = part_of(time_of_way(profile, way), count * small_size(profile), bytes)};
 }
 
 static struct cost weigh_small_unshared(const struct file_profile *profile, enum op_kind way)
@@ -149,8 +156,10 @@ static struct cost weigh_random(const struct file_profile *profile, enum op_kind
         field(profile, TALLY_SEQUENTIAL + way) + field(profile, TALLY_CALLS + OP_OPEN), calls});
     if (5 * count <= calls || field(profile, TALLY_BYTES + way) / calls >= MIB)
         return NO_COST;
-    return (struct cost){count,
-                         .time = part_of((double)field(profile, TALLY_TIME + way), count, calls)};
+    /* As many jump forward as back, and Darshan counts those as sequential. */
+    uint64_t jumps = min_u64(
+        2 * count, range_size((struct range){field(profile, TALLY_CONSECUTIVE + way), calls}));
+    return (struct cost){count, .time = part_of(time_of_way(profile, way), jumps, calls)};
 }
 
 static uint64_t metadata_calls(const struct file_profile *profile)
@@ -206,7 +215,8 @@ static struct cost weigh_syncs(const struct file_profile *profile, enum op_kind 
     if (count == 0 ||
         (field(profile, TALLY_BYTES + way) + field(profile, TALLY_MAPPED_IN)) / count >= MIB)
         return NO_COST;
-    return (struct cost){count, .time = (double)field(profile, TALLY_TIME + way)};
+    return (struct cost){count, .time = (double)(field(profile, TALLY_SYNC_TIME)
+                                                     ?: field(profile, TALLY_TIME + way))};
 }
 
 static struct cost weigh_failures(const struct file_profile *profile, enum op_kind way)
@@ -434,89 +444,89 @@ enum {
 
 // clang-format off
 const struct file_rule file_rules[FILE_RULE_COUNT] = {
-    {"imbalance", POSIX | DAOS, weigh_imbalance, OP_READ, 1,
+    {"imbalance", POSIX | DAOS, weigh_imbalance, OP_READ, AT_ANY, 1,
      "shared file", "with an imbalance: one rank moves far more than its share", explain_slowest,
      "Spread the data over the ranks. Under collective MPI-IO only the aggregators move data: raise the hint cb_nodes, and on Lustre the stripe count, which sets their number."},
-    {"single-stripe", POSIX, weigh_single_stripe, OP_READ, 1,
+    {"single-stripe", POSIX, weigh_single_stripe, OP_READ, AT_ANY, 1,
      "large shared file", "with a single stripe, so on one Lustre target", explain_stripes,
      "Create it with more stripes: `lfs setstripe -c 16` on its folder, or the MPI-IO hint striping_factor."},
-    {"straggler", POSIX | DAOS, weigh_straggler, OP_READ, 1,
+    {"straggler", POSIX | DAOS, weigh_straggler, OP_READ, AT_ANY, 1,
      "shared file", "with a straggler: one rank is far slower, with no more data", explain_slowest,
      "Look at that rank's node and at lock contention; collective MPI-IO avoids the latter."},
-    {"small-reads", POSIX | DAOS, weigh_small_unshared, OP_READ, MANY,
+    {"small-reads", POSIX | DAOS, weigh_small_unshared, OP_READ, AT_FREQUENT, MANY,
      "small read", "", explain_transfers,
      "Read 1 MiB or more at a time, and cut it up in memory."},
-    {"small-writes", POSIX | DAOS, weigh_small_unshared, OP_WRITE, MANY,
+    {"small-writes", POSIX | DAOS, weigh_small_unshared, OP_WRITE, AT_FREQUENT, MANY,
      "small write", "", explain_transfers,
      "Gather the data in memory, and write 1 MiB or more at a time."},
-    {"small-shared-reads", POSIX | DAOS, weigh_small_shared, OP_READ, MANY,
+    {"small-shared-reads", POSIX | DAOS, weigh_small_shared, OP_READ, AT_FREQUENT, MANY,
      "small read", "of shared files", explain_transfers,
-     "Use collective reads, or let one rank read the file and broadcast it."},
-    {"small-shared-writes", POSIX | DAOS, weigh_small_shared, OP_WRITE, MANY,
+     "Use collective reads, or let one rank read the file and broadcast it. If they are collective already, MPI did not gather them: try the hint romio_cb_read=enable."},
+    {"small-shared-writes", POSIX | DAOS, weigh_small_shared, OP_WRITE, AT_FREQUENT, MANY,
      "small write", "to shared files", explain_transfers,
-     "Use collective writes, which gather the pieces, or give each rank larger ones."},
-    {"misaligned-file", POSIX, weigh_off_block, OP_READ, 100,
+     "Use collective writes, which gather the pieces, or give each rank larger ones. If they are collective already, MPI did not gather them: try the hint romio_cb_write=enable, or with Open MPI, --mca fcoll vulcan."},
+    {"misaligned-file", POSIX, weigh_off_block, OP_READ, AT_TRANSFERS, 100,
      "large transfer", "off the file system's block boundaries", explain_both_ways,
      "Start transfers at multiples of the block or stripe size: H5Pset_alignment, or the hint striping_unit."},
-    {"misaligned-memory", POSIX, weigh_off_word, OP_READ, 100,
+    {"misaligned-memory", POSIX, weigh_off_word, OP_READ, AT_TRANSFERS, 100,
      "large transfer", "with a misaligned buffer", explain_both_ways,
      "Allocate the buffers with posix_memalign."},
-    {"repeated-reads", POSIX | STDIO, weigh_repeated, OP_READ, 1,
+    {"repeated-reads", POSIX | STDIO, weigh_repeated, OP_READ, AT_ONE_WAY, 1,
      "file", "read over and over", explain_repeated,
      "Keep the data in memory, or read it on one rank and broadcast it."},
-    {"repeated-writes", POSIX | STDIO, weigh_repeated, OP_WRITE, 1,
+    {"repeated-writes", POSIX | STDIO, weigh_repeated, OP_WRITE, AT_ONE_WAY, 1,
      "file", "written over and over", explain_repeated,
      "Keep the data in memory until it is final, or write only the part that changed."},
-    {"data-sieving", POSIX, weigh_sieving, OP_WRITE, 100,
+    {"data-sieving", POSIX, weigh_sieving, OP_WRITE, AT_ONE_WAY, 100,
      "read", "made by MPI-IO only to fill the holes in its writes", explain_sieving,
      "Let each collective write cover a range with no holes, or try the hint romio_ds_write=disable."},
-    {"random-reads", POSIX, weigh_random, OP_READ, MANY,
+    {"random-reads", POSIX, weigh_random, OP_READ, AT_FREQUENT, MANY,
      "read", "out of order", explain_transfers,
      "Sort the requests by offset, or read large blocks and shuffle in memory."},
-    {"random-writes", POSIX, weigh_random, OP_WRITE, MANY,
+    {"random-writes", POSIX, weigh_random, OP_WRITE, AT_FREQUENT, MANY,
      "write", "out of order", explain_transfers,
      "Sort the writes by offset, or append to a log."},
-    {"metadata", POSIX | STDIO | DAOS, weigh_metadata, OP_READ, 100,
+    {"metadata", POSIX | STDIO | DAOS, weigh_metadata, OP_READ, AT_METADATA, 100,
      "call", "that open, close, seek, stat or list, and move no data", explain_metadata,
      "Keep files open, stat on one rank, and spread many files over several folders."},
-    {"small-files", POSIX | STDIO | DAOS, weigh_small_file, OP_READ, MANY,
+    {"small-files", POSIX | STDIO | DAOS, weigh_small_file, OP_READ, AT_ANY, MANY,
      "small file", "", explain_both_ways,
      "Pack them into a few large ones: tar shards, HDF5, or a database."},
-    {"frequent-syncs", POSIX, weigh_syncs, OP_WRITE, 100,
+    {"frequent-syncs", POSIX, weigh_syncs, OP_WRITE, AT_SYNCS, 100,
      "sync", "after little data", explain_transfers,
      "Sync once for a batch of writes, or only at checkpoints."},
-    {"failed-calls", POSIX | STDIO | DAOS, weigh_failures, OP_READ, MANY,
+    {"failed-calls", POSIX | STDIO | DAOS, weigh_failures, OP_READ, AT_FAILURES, MANY,
      "failed call", "", explain_failures,
      "`weft dump ops` gives the errors. If they are searches, shorten the search path."},
-    {"bulk-stdio", STDIO, weigh_stdio, OP_READ, 1,
+    {"bulk-stdio", STDIO, weigh_stdio, OP_READ, AT_TRANSFERS, 1,
      "large file", "moved through stdio's small buffers", explain_both_ways,
      "Use POSIX or MPI-IO for bulk data, or enlarge the buffer with setvbuf."},
-    {"no-mpiio", POSIX, weigh_no_mpiio, OP_WRITE, MANY,
+    {"no-mpiio", POSIX, weigh_no_mpiio, OP_WRITE, AT_FREQUENT, MANY,
      "write", "by several ranks to one file, without MPI-IO", explain_transfers,
      "Use collective MPI-IO, or HDF5 or PnetCDF over it, so that ranks do not contend for locks."},
-    {"independent-reads", MPIIO, weigh_independent, OP_READ, MANY,
+    {"independent-reads", MPIIO, weigh_independent, OP_READ, AT_FREQUENT, MANY,
      "independent MPI-IO read", "of shared files", explain_transfers,
      "Use MPI_File_read_all or MPI_File_read_at_all; in HDF5, H5FD_MPIO_COLLECTIVE."},
-    {"independent-writes", MPIIO, weigh_independent, OP_WRITE, MANY,
+    {"independent-writes", MPIIO, weigh_independent, OP_WRITE, AT_FREQUENT, MANY,
      "independent MPI-IO write", "to shared files", explain_transfers,
      "Use MPI_File_write_all or MPI_File_write_at_all; in HDF5, H5FD_MPIO_COLLECTIVE."},
-    {"blocking-mpiio", MPIIO, weigh_blocking_mpiio, OP_READ, MANY,
+    {"blocking-mpiio", MPIIO, weigh_blocking_mpiio, OP_READ, AT_TRANSFERS, MANY,
      "blocking MPI-IO call", "that other work could overlap", explain_both_ways,
      "Use MPI_File_iwrite_all and its kin, or HDF5's asynchronous connector."},
-    {"blocking-daos", DAOS, weigh_blocking_daos, OP_READ, MANY,
+    {"blocking-daos", DAOS, weigh_blocking_daos, OP_READ, AT_TRANSFERS, MANY,
      "blocking DAOS transfer", "of under 1 MiB, each a round trip", explain_both_ways,
      "Pass an event and keep several in flight, or batch them with dfs_readx, dfs_writex or several descriptors."},
-    {"late-polls", DAOS, weigh_late_polls, OP_READ, 10,
+    {"late-polls", DAOS, weigh_late_polls, OP_READ, AT_ANY, 10,
      "asynchronous DAOS call", "polled late", explain_both_ways,
      "Poll the event queue while computing: DAOS makes progress only then."},
-    {"wide-stripes", POSIX, weigh_wide_stripes, OP_READ, 100,
+    {"wide-stripes", POSIX, weigh_wide_stripes, OP_READ, AT_ANY, 100,
      "small file", "striped over many Lustre targets", explain_stripes,
      "Give their folder one stripe, or a progressive layout: `lfs setstripe -E 64M -c 1 -E -1 -c 16`."},
-    {"lock-wait", POSIX, weigh_lock_waits, OP_READ, 1,
+    {"lock-wait", POSIX, weigh_lock_waits, OP_READ, AT_LOCKS, 1,
      "file", "whose lock was waited for", explain_locks,
      "Hold the lock for less long, lock only the range that is used, or give each process a file of its own."},
     [SOFTWARE_RULE] =
-    {"software-loading", POSIX | STDIO, weigh_software, OP_READ, 100,
+    {"software-loading", POSIX | STDIO, weigh_software, OP_READ, AT_ANY, 100,
      "module or library file", "looked for or loaded", explain_software,
      "Keep the environment on a local disk or in one image, and shorten its search paths."},
 };

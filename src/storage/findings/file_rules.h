@@ -1,7 +1,7 @@
 /* The ways of using a file that lose time, as a table of rules. */
 #pragma once
 
-#include "storage/counters/usage.h"
+#include "storage/findings/delay.h"
 
 /* A file's use, and what else a rule may ask about it. */
 struct file_profile {
@@ -15,15 +15,18 @@ struct file_profile {
     bool is_software;
 };
 
-/* A rule's verdict on one file. Zeroed is none. */
-struct cost {
-    uint64_t count;
-    double time;
-    enum {
-        OF_CALLS,   /* the time in the calls concerned, added over the ranks */
-        OF_MEAN,    /* likewise, where a slow rank does not add to the loss */
-        OF_SLOWEST, /* the time of one rank, for which the others wait */
-    } measure;
+/* The calls whose site a rule gives. Those before AT_ANY may be HDF5's doing, and not the
+ * program's.
+ */
+enum blamed_calls {
+    AT_FREQUENT, /* in the rule's direction, by their number; the rest go by their time */
+    AT_ONE_WAY,
+    AT_TRANSFERS,
+    AT_METADATA,
+    AT_ANY,
+    AT_SYNCS,
+    AT_LOCKS,
+    AT_FAILURES,
 };
 
 struct file_rule {
@@ -31,6 +34,7 @@ struct file_rule {
     uint64_t modules; /* a bit for each id */
     struct cost (*weigh)(const struct file_profile *profile, enum op_kind way);
     enum op_kind way;
+    enum blamed_calls calls;
     uint64_t least_count; /* in a job */
     /* "NOUNs PREDICATE", and then the evidence from the worst file. The caller frees that. */
     const char *noun, *predicate;

@@ -3,17 +3,20 @@
 #pragma once
 
 #include "base/app/findings.h"
-#include "storage/read/survey.h"
+#include "storage/findings/consumers.h"
 
 struct io_findings {
     struct io_case {
-        const char *id, *noun, *predicate, *advice;
+        const char *id, *noun, *predicate;
+        char *advice;
         uint64_t count, job_count;
         double cost, worst_cost;
         char *subject, *evidence, *source; /* of the worst file or rank */
+        char *site;
     } * cases;
     size_t count, job_count;
-    double whole; /* the jobs' durations */
+    double whole;    /* the jobs' durations */
+    double greatest; /* of the costs in the latest job so far */
 };
 
 /* A job that is being judged. Costs are nanoseconds of its duration. */
@@ -23,6 +26,16 @@ struct job_analysis {
     const struct io_survey *survey; /* to which it has just been added */
     double duration;
     double width; /* how many of its processes or threads ran at once, on average */
+    struct consumers consumers;
+};
+
+/* What the rules know of a file, whatever its module. */
+struct file_facts {
+    const union counter_value *layout;
+    uint64_t mpiio_bytes[DIRECTIONS];
+    uint32_t modules;  /* a bit for each that has the file */
+    uint32_t rules;    /* likewise for each of the file rules that blames it */
+    bool is_explained; /* by a finding on its datasets, so the calls beneath are only symptoms */
 };
 
 void io_findings_add(struct io_findings *findings, struct io_job *job,
@@ -30,9 +43,15 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
 void io_findings_state(const struct io_findings *found, struct findings *findings);
 void io_findings_free(struct io_findings *findings);
 
-/* Keeps a case if it is costly, and takes over its subject and evidence either way. */
+/* Keeps a case if it is costly, and takes over its texts either way. */
 void job_analysis_submit(const struct job_analysis *analysis, struct io_case found);
+void io_case_free(struct io_case *found);
 
-/* The rules that are not about single files. */
+/* One for each of the job's files, which the caller frees. */
+struct file_facts *gather_file_facts(const struct io_job *job);
+
+/* The rules, in the order in which they must run. */
+void judge_datasets(const struct job_analysis *analysis, struct file_facts facts[]);
+void judge_files(const struct job_analysis *analysis, struct file_facts facts[], double io_time);
 void judge_ranks(const struct job_analysis *analysis);
 void judge_loaders(const struct job_analysis *analysis);

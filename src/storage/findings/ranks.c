@@ -5,6 +5,7 @@
 #include "storage/counters/objects.h"
 #include "storage/counters/usage.h"
 #include "storage/findings/findings.h"
+#include "storage/read/sites.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,8 +38,7 @@ static void *entry_for(struct weighing *work, struct idmap *map, uint64_t key, s
 static void weigh_file(const struct file_usage *usage, void *context)
 {
     struct weighing *work = context;
-    if (usage->rank_count != 1 || (usage->file->name && *usage->file->name == '<') ||
-        usage->is_nested)
+    if (usage->rank_count != 1 || is_pipe_or_terminal(usage->file) || usage->is_nested)
         return;
     struct rank_load *load =
         entry_for(work, &work->loads, (uint64_t)usage->slowest.rank, sizeof *load);
@@ -89,8 +89,13 @@ static bool judge_targets(const struct job_analysis *analysis, const struct idma
         analysis,
         (struct io_case){
             "slow-target", "Lustre target", "far slower than the others",
-            "Tell the site's administrators, and avoid it meanwhile with `lfs setstripe -o`.",
-            count, .cost = cost, .subject = xformat("OST %" PRId64, targets->id),
+            xstrdup(
+                "Tell the site's administrators, and avoid it meanwhile with `lfs setstripe -o`."),
+            count, .cost = cost,
+            .site = busiest_site(analysis->job,
+                                 &(struct site_query){UINT32_MAX, FIGURE_TIME, false,
+                                                      site_is_on_file, targets->slowest}),
+            .subject = xformat("OST %" PRId64, targets->id),
             .evidence = xformat(
                 "%s/s for each of its %s, against %s/s on the median of %s; %s took %s",
                 size_text(u64_of(rate_of(targets))).text, count_text(targets->files, "file").text,
@@ -99,6 +104,11 @@ static bool judge_targets(const struct job_analysis *analysis, const struct idma
                 duration_text(targets->longest).text)});
     free(targets);
     return is_costly(cost, analysis->duration);
+}
+
+static bool is_of_rank(const struct file_site *site, const void *rank)
+{
+    return site->rank == *(const int64_t *)rank;
 }
 
 static void judge_loads(const struct job_analysis *analysis, const struct idmap *loads)
@@ -120,9 +130,12 @@ static void judge_loads(const struct job_analysis *analysis, const struct idmap 
         (struct io_case){
             has_more ? "rank-imbalance" : "slow-rank", "rank",
             has_more ? "with far more than its share of the I/O" : "far slower than the others",
-            has_more ? "Spread the files over the ranks, or have all ranks write one together."
-                     : "Look at that rank's node, and at where its files lie.",
+            xstrdup(has_more
+                        ? "Spread the files over the ranks, or have all ranks write one together."
+                        : "Look at that rank's node, and at where its files lie."),
             1, .cost = (double)(slowest.time - mean),
+            .site = busiest_site(analysis->job, &(struct site_query){UINT32_MAX, FIGURE_TIME, false,
+                                                                     is_of_rank, &slowest.rank}),
             .subject = xformat("rank %" PRId64, slowest.rank),
             .evidence = xformat("%s in %s on files of its own, and the mean of %s is %s in %s",
                                 size_text(slowest.bytes).text, duration_text(slowest.time).text,

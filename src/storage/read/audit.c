@@ -30,7 +30,7 @@ uint64_t io_audit(struct io_job *job, const struct sums by_module[MAX_MODULES])
     struct error error;
     if (!each_op(job, count_op, &recount, &error))
         messages_add(job->damage, "%s", error.text);
-    each_phase(job, ignore_phase, NULL);
+    each_phase(job, PHASES_ALONE, ignore_phase, NULL);
     struct sums counted = {0};
     for (size_t id = 0; id < MAX_MODULES; id++)
         sums_add(&counted, &by_module[id]);

@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "launch/process/origin.h"
 #include "launch/read/rank_set.h"
+#include "storage/counters/datasets.h"
 #include "storage/counters/heat_map.h"
 #include "storage/counters/objects.h"
 #include "storage/counters/sums.h"
@@ -12,12 +13,11 @@
 #include "storage/read/left_out.h"
 #include "storage/read/refold.h"
 #include "storage/read/rejoin.h"
+#include "storage/read/sites.h"
 #include "storage/record/journal.h"
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
-#include "storage/read/sites.h"
-#include "storage/counters/datasets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +30,7 @@ struct reading {
     struct sums unknown;            /* of the APIs that have no module */
     uint64_t untraced[TRACE_STATES];
     struct rejoining rejoining;
+    size_t journals; /* of the stream */
     bool has_marks;
 };
 
@@ -54,6 +55,7 @@ static bool take_name(struct reading *reading, const uint64_t *fields, struct cu
     struct job_file *file = io_job_file_with(reading->job, record_id_of(name.at, name.left),
                                              (const char *)name.at, name.left);
     file->block_size = file->block_size ?: (uint32_t)fields[NAME_BLOCK_SIZE];
+    file->is_pipe |= fields[NAME_IS_PIPE] != 0;
     file_facts_take_identity(file, reading->stream, fields);
     struct job_file **slot = capture_file_slot(reading->job, reading->stream, fields[NAME_NUMBER]);
     uint32_t stream = 1 + (uint32_t)(reading->stream - reading->job->capture->streams);
@@ -76,6 +78,7 @@ static bool take_summary(struct reading *reading, struct cursor packed)
              state = cursor_varint(&packed);
     if (packed.failed || traced > count || state >= TRACE_STATES)
         return false;
+    reading->job->has_threads |= count > 0 && reading->journals++ > 0;
     reading->job->op_count += count;
     reading->job->traced_count += traced;
     reading->untraced[state] += count - traced;
@@ -171,6 +174,8 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
         return take_mover(reading, fields[TALLY_ROW_FILE], packed);
     bool is_nested = api & TALLIED_AS_NESTED;
     const struct module *module = capture_module(reading->stream, api_tallied_as(api));
+    if (fields[TALLY_ROW_FILE] == HEAT_FILE && is_nested)
+        return !module || latencies_add_packed(reading->job->latencies, packed);
     if (fields[TALLY_ROW_FILE] == HEAT_FILE)
         return !module || take_heat(reading, module, packed);
     if (!module)
@@ -275,6 +280,7 @@ static void read_stream(struct reading *reading)
     const struct stream *stream = reading->stream->stream;
     size_t trace_chunks = 0, tally_chunks = 0;
     reading->has_marks = false;
+    reading->journals = 0;
     for (size_t i = 0; i < stream->chunk_count; i++) {
         uint16_t kind = stream->chunks[i].header.kind;
         trace_chunks += kind == CHUNK_IO_TRACE;
@@ -452,6 +458,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
                            .close = close_capture,
                            .input = capture,
                            .capture = capture};
+    job->latencies = pool_take(&job->pool, sizeof *job->latencies);
     gather_streams(job);
 
     struct reading *reading = xcalloc(1, sizeof *reading);

@@ -101,7 +101,8 @@ static void give_op(struct io_job *job, const struct source *source, const struc
         op->parent ? capture_module(stream, op->parent - 1) : NULL,
         has_two_names(op) && op->length ? capture_file(job, stream, op->length) : NULL,
         capture_symbol(stream, op->function),
-        stack ? stack->site : NULL};
+        stack ? stack->site : NULL,
+        stream->process};
     traced.op.start = job_time(stream, op->start);
     traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
     take(&traced, context);

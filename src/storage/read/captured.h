@@ -1,9 +1,9 @@
 /* One of a recording's jobs while it is read: its streams, and their files. */
 #pragma once
 
+#include "stacks/read/stack_set.h"
 #include "storage/counters/sums.h"
 #include "store/read/recording.h"
-#include "stacks/read/stack_set.h"
 
 enum {
     FILES_IN_PAGE = 32,
@@ -37,10 +37,10 @@ struct capture {
     size_t stream_count;
     const struct process **processes; /* by position */
     size_t process_count;
-    struct idmap hosts;   /* by rank */
-    struct idmap movers;  /* the ranks that read or wrote a reduced file, by movers_key */
-    uint64_t unknown_ops; /* of APIs with no module, in the latest pass over the trace */
-    size_t number;        /* of the job */
+    struct idmap hosts;      /* by rank */
+    struct idmap movers;     /* the ranks that read or wrote a reduced file, by movers_key */
+    uint64_t unknown_ops;    /* of APIs with no module, in the latest pass over the trace */
+    size_t number;           /* of the job */
     struct stack_set stacks; /* these two are read when they are first needed */
     struct job_sites *sites;
 };

@@ -167,6 +167,9 @@ static void add_tallies(struct summing *work, const struct module *module)
             sums_add(&part.sums, &sums);
             add_movers(work, module, entry, &sums);
             bool counts = !entry->is_nested && !(module->traits & IS_FORMAT);
+            if (file->is_pipe) /* its time is spent waiting for another program */
+                memset(&sums.of[SUM_TRANSFER_TIME], 0,
+                       (SUM_TIME + 1 - SUM_TRANSFER_TIME) * sizeof *sums.of);
             if (counts)
                 sums_add(&work->sums->total, &sums);
             if (counts && entry->rank != SHARED_RANK)

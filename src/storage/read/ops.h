@@ -13,6 +13,7 @@ struct traced_op {
     const struct module *parent;
     const struct job_file *other_file;
     const char *function, *site;
+    size_t process; /* in a recording, its position in the job */
 };
 
 typedef void op_taker(const struct traced_op *op, void *context);

@@ -23,7 +23,8 @@ static uint64_t file_key(const struct job_file *file, const struct module *modul
     return (uint64_t)file->position * MAX_MODULES + module->id;
 }
 
-static uint64_t process_key(const struct job_file *file, const struct module *module, size_t process)
+static uint64_t process_key(const struct job_file *file, const struct module *module,
+                            size_t process)
 {
     return checksum_of((uint64_t[]){file_key(file, module), process}, 2 * sizeof(uint64_t));
 }
@@ -57,7 +58,8 @@ static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
         {capture_stack(job, reading->stream, fields[SITE_STACK]), .kind = fields[SITE_KIND]},
         *capture_file_slot(job, reading->stream, fields[SITE_FILE]),
         module,
-        reading->stream->process};
+        reading->stream->process,
+        reading->stream->rank};
     if (!wanted.file)
         return true;
     struct site_sum *first = idmap_get(&sites->by_file, file_key(wanted.file, module));
@@ -65,8 +67,9 @@ static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
     site_sum_add(&site->sum, fields);
     if (sites->by_key.count > sites->count)
         *APPEND(sites->all, sites->count) = site;
-    require_memory(idmap_put(&sites->by_file, file_key(wanted.file, module), first) &&
-                   idmap_put(&sites->processes, process_key(wanted.file, module, wanted.process), site));
+    require_memory(
+        idmap_put(&sites->by_file, file_key(wanted.file, module), first) &&
+        idmap_put(&sites->processes, process_key(wanted.file, module, wanted.process), site));
     return true;
 }
 
@@ -110,12 +113,14 @@ static void add_figures(uint64_t figures[FIGURES], const struct entry *entry)
 static void keep_surplus(struct listing *work, const struct file_site *site)
 {
     const struct site_sum *sum = &site->sum;
-    struct file_site *pooled = site_like(
-        work->job, &work->rest.known,
-        &(struct file_site){{sum->stack, .kind = sum->kind}, .module = site->module}, &work->rest.first);
+    struct file_site *pooled =
+        site_like(work->job, &work->rest.known,
+                  &(struct file_site){{sum->stack, .kind = sum->kind}, .module = site->module},
+                  &work->rest.first);
     for (size_t i = 0; i < FIGURES; i++) {
-        uint64_t surplus = range_size((struct range){sum->figures[i], sum->seen[i] + sum->likely[i]}) /
-                           max_u64(sum->seen[FIGURE_CALLS], 1);
+        uint64_t surplus =
+            range_size((struct range){sum->figures[i], sum->seen[i] + sum->likely[i]}) /
+            max_u64(sum->seen[FIGURE_CALLS], 1);
         pooled->sum.likely[i] += surplus;
         work->rest.likely[i] += surplus;
     }
@@ -128,9 +133,9 @@ static void list_file(struct listing *work, const struct module *module, const s
     struct site_sum *first = idmap_get(&sites->by_file, file_key(entry->file, module));
     uint64_t exact[FIGURES] = {0};
     for (; entry < end; entry++) {
-        bool is_sampled =
-            first && (entry->rank == SHARED_RANK ||
-                      idmap_get(&sites->processes, process_key(entry->file, module, entry->process)));
+        bool is_sampled = first && (entry->rank == SHARED_RANK ||
+                                    idmap_get(&sites->processes,
+                                              process_key(entry->file, module, entry->process)));
         if (!entry->is_nested)
             add_figures(is_sampled ? exact : work->rest.figures, entry);
     }
@@ -159,7 +164,8 @@ static void list_remainder(struct listing *work, const struct module *module)
     site_sums_scale(rest->first, placed);
     for (struct site_sum *sum = rest->first; sum; sum = sum->next) {
         const uint64_t nothing[FIGURES] = {0};
-        sum->is_estimate = unknown.sum.is_estimate |= memcmp(sum->figures, nothing, sizeof nothing) != 0;
+        sum->is_estimate = unknown.sum.is_estimate |=
+            memcmp(sum->figures, nothing, sizeof nothing) != 0;
         if (memcmp(sum->figures, nothing, sizeof nothing) != 0)
             work->take((const struct file_site *)sum, work->context);
     }
@@ -176,13 +182,19 @@ void each_site(struct io_job *job, void (*take)(const struct file_site *site, vo
     for (const struct module *module = NULL; (module = module_after(module));) {
         const struct entries *entries = &job->entries[module->id];
         struct listing work = {job, take, .context = context};
-        for (size_t first = 0, end = 0; entries->are_tallies && first < entries->count; first = end) {
+        for (size_t first = 0, end = 0; entries->are_tallies && first < entries->count;
+             first = end) {
             while (end < entries->count && entries->items[end].file == entries->items[first].file)
                 end++;
             list_file(&work, module, entries->items + first, entries->items + end);
         }
         list_remainder(&work, module);
     }
+}
+
+bool site_is_on_file(const struct file_site *site, const void *file)
+{
+    return site->file == file;
 }
 
 char *busiest_site(struct io_job *job, const struct site_query *query)

@@ -10,6 +10,7 @@ struct file_site {
     const struct job_file *file; /* NULL stands for all that have no samples */
     const struct module *module;
     size_t process;
+    int64_t rank;
 };
 
 /* With the figures scaled to the counters. Calls that others stand for are left out. */
@@ -23,6 +24,8 @@ struct site_query {
     bool (*is_wanted)(const struct file_site *site, const void *context);
     const void *context;
 };
+
+bool site_is_on_file(const struct file_site *site, const void *file);
 
 /* The call site that has most of them, which the caller frees; or NULL. */
 char *busiest_site(struct io_job *job, const struct site_query *query);

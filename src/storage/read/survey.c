@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "storage/read/bypasses.h"
 #include "storage/read/capture.h"
+#include "storage/record/books.h"
 #include "store/read/stream.h"
 
 #include <stdlib.h>
@@ -46,10 +47,20 @@ static void take_file(const struct file_sums *file, void *context)
         survey->take(file, survey->context);
 }
 
-static struct time_split split_time(uint64_t whole, uint64_t io, const struct usage *usage)
+static struct time_split split_time(uint64_t whole, uint64_t io, const struct usage *usage,
+                                    uint64_t queued)
 {
     uint64_t cpu = usage->user_time + range_size((struct range){io, usage->system_time});
-    return (struct time_split){true, whole, io, cpu, range_size((struct range){io + cpu, whole})};
+    uint64_t rest = range_size((struct range){io + cpu, whole});
+    queued = min_u64(queued, rest);
+    return (struct time_split){true, whole, io, cpu, rest - queued, queued};
+}
+
+static uint64_t time_in_queue(const struct stream *stream)
+{
+    uint64_t main_thread[MAIN_FIELDS];
+    stream_numbers(stream, NOTE_MAIN_THREAD, main_thread, MAIN_FIELDS);
+    return main_thread[MAIN_QUEUED];
 }
 
 bool process_duration(const struct process *process, uint64_t *duration)
@@ -65,7 +76,7 @@ struct time_split process_time_split(const struct process *process, uint64_t io_
     struct usage usage;
     if (!process_duration(process, &duration) || !stream_usage(process->last, &usage))
         return (struct time_split){.io = io_time};
-    return split_time(duration, io_time, &usage);
+    return split_time(duration, io_time, &usage, time_in_queue(process->last));
 }
 
 /* The job's own count has the killed processes too, but only those that were waited for. */
@@ -73,6 +84,7 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
 {
     const struct recording *recording = job->capture->recording;
     struct usage sums[2] = {0}, usage;
+    uint64_t queued = 0;
     bool is_known = false;
     for (size_t i = 0; i < recording->stream_count; i++) {
         const struct stream *stream = &recording->streams[i];
@@ -81,6 +93,7 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
             stream_usage(stream, &usage)) {
             sums[stream->is_job].user_time += usage.user_time;
             sums[stream->is_job].system_time += usage.system_time;
+            queued += time_in_queue(stream);
             is_known = true;
         }
     }
@@ -88,7 +101,7 @@ static struct time_split job_time_split(const struct io_job *job, uint64_t io_ti
         sums[1].user_time + sums[1].system_time > sums[0].user_time + sums[0].system_time;
     uint64_t whole =
         (job->end_date - job->start_date) * (job->is_parallel ? (uint64_t)job->rank_count : 1);
-    return is_known ? split_time(whole, io_time, &sums[jobs_have_more])
+    return is_known ? split_time(whole, io_time, &sums[jobs_have_more], queued)
                     : (struct time_split){.io = io_time};
 }
 
@@ -142,8 +155,37 @@ static void add_time(struct time_split *sum, const struct io_job *job, struct jo
     if (job->capture)
         more = job_time_split(job, more.io);
     summary->time = more;
-    *sum = (struct time_split){sum->is_known && more.is_known, sum->whole + more.whole,
-                               sum->io + more.io, sum->cpu + more.cpu, sum->waiting + more.waiting};
+    *sum = (struct time_split){sum->is_known && more.is_known,
+                               sum->whole + more.whole,
+                               sum->io + more.io,
+                               sum->cpu + more.cpu,
+                               sum->waiting + more.waiting,
+                               sum->queued + more.queued};
+}
+
+static void offer_rank(int64_t rank, const struct sums *sums, void *context)
+{
+    struct io_survey *survey = context;
+    if (sums->of[SUM_TIME] <= survey->slowest_time)
+        return;
+    survey->slowest_rank = rank;
+    survey->slowest_time = sums->of[SUM_TIME];
+}
+
+/* A rank's processes are together among the streams. */
+static void find_slowest_rank(struct io_survey *survey, const struct io_job *job)
+{
+    const struct capture *capture = job->capture;
+    struct sums sums = {0};
+    survey->slowest_time = 0;
+    for (size_t i = 0; capture && job->is_parallel && i < capture->stream_count; i++) {
+        const struct captured_stream *stream = &capture->streams[i];
+        if (i == 0 || stream->rank != stream[-1].rank)
+            sums = (struct sums){0};
+        if (i == 0 || stream->process != stream[-1].process)
+            sums_add(&sums, &survey->latest.by_process[stream->process]);
+        offer_rank(stream->rank, &sums, survey);
+    }
 }
 
 static const char *kept(struct io_survey *survey, const char *text)
@@ -200,6 +242,10 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
     survey->op_count += job->op_count;
     survey->traced_count += job->traced_count;
     add_time(&survey->time, job, summary);
+    survey->duration += summary->duration;
+    survey->is_added_up |=
+        job->rank_count > 1 || job->has_threads || summary->time.io > summary->duration;
+    find_slowest_rank(survey, job);
     survey->latest_unobserved = (struct unobserved){0};
     if (job->capture)
         add_unobserved(survey, job, &summary->total);
@@ -211,6 +257,22 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                                               : " (not used",
                          strcmp(hint->given, hint->used) == 0 ? "" : hint->used,
                          strcmp(hint->given, hint->used) == 0 ? "" : ")");
+}
+
+static void add_latency(const struct traced_op *traced, void *latencies)
+{
+    if (traced->module->id == MODULE_POSIX)
+        latencies_add(latencies, traced->op.kind, traced->op.end - traced->op.start);
+}
+
+void io_survey_add_latencies(struct io_survey *survey, struct io_job *job)
+{
+    struct error error;
+    for (size_t way = 0; job->latencies && way < DIRECTIONS; way++)
+        for (size_t bin = 0; bin < LATENCY_BINS; bin++)
+            survey->latencies.counts[way][bin] += job->latencies->counts[way][bin];
+    if (!job->latencies && !each_op(job, add_latency, &survey->latencies, &error))
+        messages_add(job->damage, "%s", error.text);
 }
 
 static int by_most_time(const void *a, const void *b)

@@ -3,6 +3,7 @@
 
 #include "storage/read/books.h"
 #include "storage/read/file_groups.h"
+#include "storage/record/latency.h"
 #include "store/read/recording.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 struct time_split {
     bool is_known;
     uint64_t whole, io, cpu, waiting;
+    uint64_t queued; /* for a processor, as far as that is known; it is not waiting */
 };
 
 struct job_summary {
@@ -41,6 +43,11 @@ struct io_survey {
     size_t busiest_count;
     struct file_groups containers; /* of DAOS, by time */
     struct time_split time;        /* for logs, `whole` is over all ranks, and only `io` is known */
+    uint64_t duration;             /* of all the jobs */
+    bool is_added_up;              /* some job's times are of several threads or processes */
+    int64_t slowest_rank; /* of the latest job, if it is parallel: the one longest in I/O */
+    uint64_t slowest_time;
+    struct latencies latencies;
     struct unobserved unobserved, latest_unobserved;
     struct messages hints; /* "KEY=VALUE", of those that the program gave to MPI */
 
@@ -53,6 +60,8 @@ struct io_survey {
 void io_survey_begin(struct io_survey *survey, size_t job_count, file_taker *take, void *context);
 /* Also adds to the job's gaps. */
 void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number);
+/* A recording has them ready; a log's take a pass over its trace. */
+void io_survey_add_latencies(struct io_survey *survey, struct io_job *job);
 void io_survey_end(struct io_survey *survey);
 void io_survey_free(struct io_survey *survey);
 

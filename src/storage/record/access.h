@@ -27,6 +27,8 @@ enum access_field {
     ACCESS_CALLS_BENEATH,
     ACCESS_BYTES_BENEATH = ACCESS_CALLS_BENEATH + DIRECTIONS,
     ACCESS_TIME_BENEATH = ACCESS_BYTES_BENEATH + DIRECTIONS,
+    /* The short pauses before the calls. In Python these are mostly the binding's own work. */
+    ACCESS_LEAD_TIME,
     ACCESS_WIDTH,
 };
 
@@ -90,7 +92,7 @@ enum dataset_fact {
     DATASET_IS_PARALLEL,
     DATASET_IS_DEPRECATED,
     DATASET_CONTAINER,
-    DATASET_CHUNK, /* from the last dimension on */
+    DATASET_CHUNK,                      /* from the last dimension on */
     DATASET_SHAPES = DATASET_CHUNK + 5, /* a size, five lengths and five strides for each of four */
 };
 

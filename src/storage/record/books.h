@@ -11,6 +11,7 @@
 
 #define NOTE_METERS "io.meters"
 #define NOTE_FAULTS "io.faults"
+#define NOTE_MAIN_THREAD "io.main-thread"
 #define NOTE_STARTED "io.started" /* a process id, a child_fate, and the program's name */
 
 /* Of the files that the tables leave out for one reason. */
@@ -34,6 +35,12 @@ enum meter {
     METER_UNWATCHED_RINGS, /* of which nothing is known */
     METER_RING_MISSES,     /* operations */
     METER_RING_ESTIMATE,   /* of their bytes */
+    /* These are of the main thread: see probe/books/waits.h. */
+    METER_WAITED,
+    METER_WAITS,
+    METER_LONGEST_WAIT,
+    METER_SLEPT,
+    METER_OTHERS_WAITS, /* of the other threads, for semaphores */
     METER_COUNT,
 };
 
@@ -48,6 +55,14 @@ enum fault_field {
     FAULTS_MAJOR,
     FAULTS_BLOCKED, /* nanoseconds at most; 0 if that cannot be told */
     FAULT_FIELDS,
+};
+
+/* Of NOTE_MAIN_THREAD, in nanoseconds. */
+enum main_thread_field {
+    MAIN_CPU,
+    MAIN_STORAGE,
+    MAIN_QUEUED, /* ready to run, with no processor free; 0 if that cannot be told */
+    MAIN_FIELDS,
 };
 
 enum child_fate {

@@ -59,8 +59,8 @@ static struct group *group_for(struct drain *drain, uint32_t file, uint8_t api, 
 
 void drain_begin(struct drain *drain, const struct journal *journal, size_t count)
 {
-    size_t slots = 2 * MAX_APIS;
-    while (slots & (slots - 1) || slots < 2 * (count + MAX_APIS))
+    size_t slots = 2 * TALLIED_APIS;
+    while (slots & (slots - 1) || slots < 2 * (count + TALLIED_APIS))
         slots += slots & -slots;
     memset(drain->slots, 0, slots * sizeof *drain->slots);
     drain->journal = journal;
@@ -79,8 +79,8 @@ void drain_begin(struct drain *drain, const struct journal *journal, size_t coun
         struct group *group = group_for(drain, ops[start].file, tallied_api(&ops[start]), run);
         if (group->last_run != run)
             drain->runs[group->last_run].next = run;
-        else
-            group_for(drain, HEAT_FILE, tallied_as(ops[start].api, false), 0);
+        for (int is_latency = 0; group->last_run == run && is_latency < 2; is_latency++)
+            group_for(drain, HEAT_FILE, tallied_as(ops[start].api, is_latency), 0);
         group->last_run = run;
     }
 }
@@ -110,6 +110,13 @@ size_t drain_fold(struct drain *drain, const struct group *group, const struct h
     struct cursor packed =
         row ? cursor_over(row->packed, row->size - sizeof *row) : (struct cursor){0};
     const struct op *ops = drain->journal->ops;
+    _Static_assert((int)LATENCY_PACKED_BOUND <= PACKED_BOUND, "");
+    if (group->file == HEAT_FILE && group->api & TALLIED_AS_NESTED) {
+        memset(&drain->latencies, 0, sizeof drain->latencies);
+        latencies_add_packed(&drain->latencies, packed);
+        latencies_fold(&drain->latencies, api_tallied_as(group->api), ops, drain->count);
+        return (size_t)(latencies_pack(&drain->latencies, drain->packed) - drain->packed);
+    }
     if (group->file == HEAT_FILE) {
         if (!row || !heat_unpack(&drain->heat, packed))
             drain->heat = (struct heat){.origin = drain->journal->origin};

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "storage/record/heat.h"
+#include "storage/record/latency.h"
 #include "storage/record/tally.h"
 #include "storage/record/trace.h"
 #include "store/write/spool.h"
@@ -18,7 +19,7 @@
 enum {
     JOURNAL_OPS = TRACE_CHUNK_OPS,
     LANE_IO_HEAP = 63, /* a lane that never has chunks */
-    HEAT_FILE = 0,     /* under this file, each API has its heat map */
+    HEAT_FILE = 0, /* under this file, each API has its heat map; and as nested, its latencies */
 };
 
 /* The values are part of the file format. */
@@ -125,11 +126,12 @@ struct drain {
     union {
         struct tally tally;
         struct heat heat;
+        struct latencies latencies;
     };
     struct op gathered[GATHERED_OPS];
     uint8_t packed[PACKED_BOUND];
     uint16_t slots[4 * JOURNAL_OPS]; /* 1 + a position in `groups` */
-    struct group groups[JOURNAL_OPS + MAX_APIS];
+    struct group groups[JOURNAL_OPS + TALLIED_APIS];
     struct run {
         uint16_t start, count, next;
     } runs[JOURNAL_OPS];
@@ -141,7 +143,7 @@ struct drain {
 bool journal_trace(const struct spool *spool, struct lane *lane, size_t count, struct drain *drain,
                    uint8_t *scratch, struct error *error);
 
-/* Sorts them into `groups`, with one more for each heat map that they add to. */
+/* Sorts them into `groups`, with two more for each of their APIs. */
 void drain_begin(struct drain *drain, const struct journal *journal, size_t count);
 struct group *drain_find(struct drain *drain, uint32_t file, uint8_t api);
 /* Leaves in `packed` what `row` holds, if there is one, with the group folded in. Gives its size.

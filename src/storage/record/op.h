@@ -135,13 +135,13 @@ struct op {
     uint8_t parent; /* 1 + the API of the call that made this one, if any */
     /* Numbers among the thread's calls, or 0. Only a call that may be a parent has one. */
     uint32_t call, parent_call;
-    uint32_t handle; /* 1 + a descriptor, or whatever its API tells open files apart by; or 0 */
+    uint32_t handle;   /* 1 + a descriptor, or whatever its API tells open files apart by; or 0 */
     uint16_t function; /* the number of a symbol; or 0 */
     uint16_t stack;    /* its number, if it was taken: see stacks/record/rows.h */
 };
 
 enum {
-    MAX_VARIANTS = 24,
+    MAX_VARIANTS = 23,
     /* An API's operations are tallied apart when a recorded call made them, so that a total can
      * leave them out. */
     TALLIED_AS_NESTED = 8,
@@ -199,9 +199,10 @@ enum name_field {
     NAME_BLOCK_SIZE, /* of a file; for an API, its layer */
     NAME_IN_ROOT,    /* in place of a file's name: its number in rank 0's gathered stream */
     NAME_KIND,
-    NAME_VOLUME, /* these three are of a file that has been open */
+    NAME_VOLUME, /* these four are of a file that has been open */
     NAME_INODE,
     NAME_BIRTH,
+    NAME_IS_PIPE, /* or a terminal */
     NAME_WIDTH,
 
     RENAME_TIME = NAME_BLOCK_SIZE,
@@ -212,8 +213,8 @@ enum name_kind {
     NAMES_FILE = 0,     /* the tail is its name, which in angle brackets is no path */
     NAMES_API = 1,      /* the tail is as api_describe writes it */
     NAMES_FUNCTION = 2, /* these two are symbols, and share their numbers */
-    NAMES_VOLUME = 4, /* one mount; the tail is the real path of some file on it */
-    NAMES_RENAME = 5, /* of the file with that number */
+    NAMES_VOLUME = 4,   /* one mount; the tail is the real path of some file on it */
+    NAMES_RENAME = 5,   /* of the file with that number */
     NAMES_HINT =
         6, /* of MPI's, for that file; the tail has its key, and the given and used values */
     NAME_KINDS,

@@ -1,8 +1,8 @@
 #include "storage/record/reduction.h"
 
+#include "stacks/record/rows.h"
 #include "storage/record/record_id.h"
 #include "store/format/hash.h"
-#include "stacks/record/rows.h"
 
 #include <stdlib.h>
 
@@ -77,10 +77,15 @@ static void each_row(struct reduction *work, const struct chunk_header *header,
 
 static void add_file(struct reduction *work, uint64_t number, uint64_t id)
 {
-    struct local_file *file = idmap_get(&work->files, number) ? NULL : allocate(work, sizeof *file);
+    struct local_file *known = idmap_get(&work->files, number);
+    struct local_file *file = !known            ? allocate(work, sizeof *file)
+                              : known->id != id ? known
+                                                : NULL;
     if (!file)
         return;
-    *file = (struct local_file){.id = id, .number = number};
+    file->id = id;
+    file->number = number;
+    file->is_scattered = known; /* it has been named anew */
     put(work, &work->files, number, file);
     struct local_file *namesake = idmap_get(&work->by_id, id);
     if (namesake)

@@ -23,7 +23,7 @@ struct reduction {
     struct bytes keys, output;
 
     struct idmap files, by_id, by_key; /* the first by number */
-    bool needs_numbers; /* of its files, since more than tallies refer to them */
+    bool needs_numbers;                /* of its files, since more than tallies refer to them */
     struct shared_tally **shared;
     size_t shared_count;
     struct bytes content, rows, encoded;

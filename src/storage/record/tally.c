@@ -159,6 +159,8 @@ static void fold_other(uint64_t *fields, const struct op *op)
         add_time(fields, is_sync(op->kind) ? OP_WRITE : META_TIMER, op);
     else
         fields[TALLY_OTHER_TIME] += op->end - op->start;
+    if (is_sync(op->kind) && op->kind != OP_FLUSH)
+        fields[TALLY_SYNC_TIME] += op->end - op->start;
     switch (op->kind) {
     case OP_LOCK:
         fields[TALLY_LOCK_WAIT] += lock_wait(op);

@@ -38,9 +38,10 @@ enum tally_field {
     TALLY_NOTHING,       /* stays 0, for the counters that only logs have */
     TALLY_FETCHED,       /* into the cache, while they were mapped */
     TALLY_VARIANTS = 76, /* MAX_VARIANTS of them */
+    TALLY_SYNC_TIME = TALLY_VARIANTS + MAX_VARIANTS, /* of that in writing */
 
     /* These each merge in a way of their own. */
-    TALLY_MODE = TALLY_VARIANTS + MAX_VARIANTS,
+    TALLY_MODE,
     TALLY_RENAMED_FROM,
     TALLY_MAX_BYTE,
     TALLY_MAX_TIME = TALLY_MAX_BYTE + DIRECTIONS,

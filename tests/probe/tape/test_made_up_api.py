@@ -99,7 +99,9 @@ def test_anonymizing_keeps_it_but_for_the_call_sites():
     weft("convert", "r.weft", "--anonymize", "-o", "a.weft")
     assert written("a.weft") == written()
     sites = {op["site"] for op in table("ops", path="a.weft") if op["function"] == "tape_write"}
-    assert [site[:5] for site in sites] == ["site-"]
+    assert sites == {None}
+    assert "backup.c" in weft("dump", "sites", "r.weft").stdout
+    assert "backup.c" not in weft("dump", "sites", "a.weft").stdout
     assert "heatmap:TAPE" in weft("dump", "counters", "a.weft").stdout
 
 

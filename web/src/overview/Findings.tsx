@@ -62,6 +62,11 @@ export function Findings({ report }: { report: Report }): JSX.Element {
               <div>
                 <h3>{/^(the|transfers) /.test(headline) ? capitalised(headline) : headline}</h3>
                 {evidence && <p class="evidence">{evidence}.</p>}
+                {finding.site && (
+                  <p class="evidence">
+                    At <code>{finding.site}</code>
+                  </p>
+                )}
                 <p class="advice">
                   <WithCode text={finding.advice} /> <a href={href}>{label}</a>
                 </p>

@@ -22,6 +22,7 @@ export function timeParts({ time, storage }: Info): Part[] {
     ...parts,
     { label: "On the CPU", tone: "frame", value: time.cpu_ns },
     { label: "Waiting", tone: "rest", value: time.waiting_ns },
+    ...(time.queued_ns ? [{ label: "Queued for a CPU", tone: "rest", value: time.queued_ns }] : []),
   ];
 }
 
@@ -36,7 +37,8 @@ function storageStory({ info, jobs, axis }: Report): string {
   const whole = info.time.whole_ns ?? 0;
   const length = jobs.length === 1 ? duration(axis.length_ns) : "";
   if (cpu !== null && waiting !== null) {
-    const share = (time: number) => percent(time / (io + cpu + waiting || 1));
+    const queued = info.time.queued_ns ?? 0;
+    const share = (time: number) => percent(time / (io + cpu + waiting + queued || 1));
     const subject = length ? `The run took ${length}. Of its` : `Of these ${jobs.length} jobs’`;
     return `${subject} time, ${share(cpu)} was on the CPU, ${share(waiting)} waiting, and ${share(io)} in storage calls${mostly(info)}.`;
   }

@@ -2,10 +2,10 @@
 
 #include "base/app/alloc.h"
 
-#include <stdio.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "storage/record/uring.h"
+#include "storage/record/uring/uring.h"
 
 #include "base/os/rawio.h"
 #include "base/range.h"
-#include "storage/record/uring_requests.h"
+#include "storage/record/uring/requests.h"
 
 #include <sys/uio.h>
 

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "storage/record/books.h"
-#include "storage/record/uring_abi.h"
+#include "storage/record/uring/abi.h"
 
 #include <stddef.h>
 

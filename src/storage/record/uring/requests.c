@@ -1,4 +1,4 @@
-#include "storage/record/uring_requests.h"
+#include "storage/record/uring/requests.h"
 
 #include "base/os/rawio.h"
 

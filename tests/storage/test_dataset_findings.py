@@ -1,0 +1,123 @@
+"""The rules on datasets and loaders, on real programs that have their faults and are then mended.
+
+How near the costs are is shown in bench/, since that takes timing."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from capture_support import info
+from storage_support import record, table
+from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, run, weft
+
+PAIRS = PROJECT / "bench/pairs"
+ENV = IGNORING_LEAKS | {"PYTHONPATH": PROJECT / "python"}
+OF_DATASETS = {"chunk-shape", "chunk-cache", "tiny-chunks", "reopening", "small-accesses"}
+
+
+def findings_of(*arguments):
+    record(sys.executable, "-B", *arguments, env=ENV)
+    return {finding["id"]: finding for finding in info()["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("pair", "reason", "advice"),
+    [
+        ("rows_across_chunks", "chunk-shape", "chunks of 1x16384"),
+        ("small_cache", "chunk-cache", "cache of 4 MiB"),
+        ("reopened_dataset", "reopening", "Open it once"),
+        ("nc_tiny_chunks", "tiny-chunks", "chunks of 13x100x200"),
+        ("nc_classic_series", "chunk-shape", "chunks of 200x1x1"),
+    ],
+)
+def test_the_finding_has_the_dataset_the_line_and_the_mend(pair, reason, advice):
+    source = PAIRS / "arrays.py"
+    run(sys.executable, "-B", source, pair, "prepare")
+    found = findings_of(source, pair, "slow")
+    assert list(found) == [reason]
+    path, number = found[reason]["site"].split(":")
+    assert Path(path).read_text().splitlines()[int(number) - 1].endswith(f"planted {pair}")
+    assert re.search(r":/?(values|t)$", found[reason]["subject"])
+    assert advice in found[reason]["advice"]
+    assert not OF_DATASETS & set(findings_of(source, pair, "mended"))
+
+
+TRAINER = """
+import multiprocessing, os, sys, time, weft_mark
+def work(queue, pause):
+    fd = os.open("data", os.O_RDONLY)
+    for _ in range(20):
+        for piece in range(16):
+            os.pread(fd, 1 << 20, piece << 20)
+        time.sleep(pause)
+        queue.put(1)
+if __name__ == "__main__":
+    with open("data", "wb") as file:
+        file.truncate(16 << 20)
+    context = multiprocessing.get_context(sys.argv[1])
+    queue, loading, stepping = context.Queue(), float(sys.argv[2]), float(sys.argv[3])
+    worker = context.Process(target=work, args=(queue, loading))
+    with weft_mark.phase("epoch"):
+        worker.start()
+        for _ in range(20):
+            queue.get()
+            time.sleep(stepping)
+    worker.join()
+"""
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn", "forkserver"])
+def test_a_trainer_waits_for_data_only_if_it_does(start):
+    Path("train.py").write_text(TRAINER)
+    starved = findings_of("train.py", start, 0.08, 0.03)
+    assert starved["data-loader"]["site"] == f"{Path.cwd()}/train.py:7"
+    [phase] = table("phases")
+    assert 20 * 16 << 20 <= phase["bytes_read"] < 21 * 16 << 20
+    assert not {"data-loader", "repeated-reads"} & set(findings_of("train.py", start, 0, 0.15))
+
+
+def test_an_iterator_is_marked_as_loads_and_steps():
+    script = "import weft_mark\nprint([x for x in weft_mark.iterate('abc')])"
+    assert record(sys.executable, "-B", "-c", script, env=ENV).stdout == "['a', 'b', 'c']\n"
+    names = [(row["phase"], row["state"]) for row in table("phases")]
+    assert [name for name, _ in names] == ["load", *["load", "step"] * 3, "load"]
+    assert {state for _, state in names} == {"ended"}
+
+
+def test_a_blocked_pipe_is_not_metadata():
+    script = "mkfifo p; (for i in $(seq 60); do sleep 0.01; : >p; done) & for i in $(seq 60); do cat p; done"
+    record("sh", "-c", script, env=IGNORING_LEAKS)
+    [pipe] = [row for row in table("files") if (row["file"], row["module"]) == ("p", "POSIX")]
+    assert pipe["time_ns"] > 2 * info()["time"]["io_ns"]
+    assert info()["findings"] == []
+
+
+def test_info_has_rates_and_percentiles_that_the_trace_bears_out():
+    record(
+        "dd", "if=/dev/zero", "of=out", "bs=4096", "count=20000", "status=none", *["bs=4096"] * 99
+    )
+    times = sorted(op["duration_ns"] for op in table("ops") if op["operation"] == "write")
+    storage = info()["storage"]
+    for percent in [50, 90, 99]:
+        expected = times[percent * len(times) // 100 - 1]
+        assert storage["writing"][f"latency_p{percent}_ns"] == pytest.approx(expected, rel=0.07)
+    rate = storage["writing"]["bytes_per_second_in_calls"]
+    assert rate == pytest.approx(4096 * 20000 / sum(times) * 1e9, rel=0.001)
+    assert len(weft("info", "r.weft").stdout.splitlines()[0]) < 200
+
+
+def test_a_rate_over_threads_says_so():
+    script = "import threading\nfor n in 'ab': threading.Thread(target=open, args=(n, 'w')).start()"
+    record(sys.executable, "-B", "-c", script, env=ENV)
+    assert "added over threads" in weft("dump", "perf", "r.weft").stdout
+    record("touch", "a")
+    assert "added over threads" not in weft("dump", "perf", "r.weft").stdout
+
+
+@needs_shared
+def test_no_log_has_a_share_above_all_or_seconds_by_the_thousand():
+    for log in sorted((SHARED / "darshan/logs").glob("*.darshan")):
+        text = weft("info", log, status=None).stdout
+        assert all(float(share) <= 100 for share in re.findall(r"([\d.]+)%", text)), log
+        assert not re.search(r"\d{4} s\b", text), log
