@@ -47,9 +47,13 @@ bool is_software(const char *path)
 {
     static const char *const folders[] = {"site-packages", "dist-packages", "__pycache__",
                                           "node_modules"};
+    static const char *const between_processes[] = {
+        "/dev/shm/sem.", "/dev/shm/torch_", "/dev/shm/pym-", "/dev/shm/__KMP_REGISTERED_LIB_"};
     bool is_in_lib = false;
-    if (strncmp(path, "/dev/shm/sem.", strlen("/dev/shm/sem.")) == 0)
-        return true;
+    for (size_t i = 0; i < COUNT_OF(between_processes); i++)
+        if (path[0] == '/' && path[1] == 'd' &&
+            strncmp(path, between_processes[i], strlen(between_processes[i])) == 0)
+            return true;
     for (const char *name = path, *end; *path == '/'; name = end) {
         end = strchrnul(++name, '/');
         size_t length = (size_t)(end - name);

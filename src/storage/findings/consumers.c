@@ -69,14 +69,16 @@ static void add_worker(struct consumer *consumer, const struct process *worker,
 }
 
 /* Workers are often started anew for each epoch, so not all of them ran at once. The longest wait
- * may have been for them to start, if they computed for as long. */
+ * may have been for them to start, each time, if they computed for as long. */
 static void settle_workers(struct consumer *consumer)
 {
     uint64_t started = max_u64(consumer->workers, 1);
     consumer->workers = min_u64(consumer->workers, (consumer->lives + consumer->life - 1) /
                                                        max_u64(consumer->life, 1));
-    consumer->start_up =
+    consumer->generations = started / max_u64(consumer->workers, 1);
+    uint64_t once =
         min_u64(consumer->start_up, (consumer->busy_time - consumer->read_time) / started);
+    consumer->start_up = min_u64(consumer->waited, once * consumer->generations);
 }
 
 struct search {

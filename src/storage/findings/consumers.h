@@ -16,7 +16,7 @@ struct consumer {
     uint64_t workers;                 /* 0 if they are threads */
     uint64_t read_time, reads, bytes; /* of data, by the workers */
     uint64_t busy_time;               /* of the workers: that, and on the CPU; at most */
-    uint64_t lives;
+    uint64_t lives, generations;
 };
 
 struct consumers {

@@ -13,6 +13,7 @@
 
 enum {
     LEAST_STEPS = 10,
+    SLOW_START_NS = 200000000,
 };
 
 #define ID "data-loader"
@@ -139,12 +140,41 @@ static uint64_t time_lost(const struct consumer *consumer)
                                        : 0;
 }
 
+/* Its queues are made anew along with its workers. */
+static bool is_shared_memory_of(const struct file_site *site, const void *process)
+{
+    return site->process == ((const struct process *)process)->position &&
+           strncmp(site->file->name ?: "", "/dev/shm/", strlen("/dev/shm/")) == 0;
+}
+
+/* All starts but the first could be spared. A worker that takes this long is importing. */
+static void judge_restarts(const struct job_analysis *analysis, const struct consumer *consumer)
+{
+    uint64_t once = consumer->start_up / max_u64(consumer->generations, 1);
+    if (consumer->generations < 2 || once < SLOW_START_NS ||
+        consumer->waits < LEAST_STEPS * consumer->generations)
+        return;
+    job_analysis_submit(
+        analysis,
+        (struct io_case){
+            "worker-restarts", "start", "of a process's workers",
+            xstrdup("Keep the workers from one epoch to the next: in PyTorch, "
+                    "persistent_workers=True."),
+            consumer->generations, .cost = (double)(consumer->start_up - once),
+            .subject = xstrdup(stream_name(consumer->process->last).text),
+            .evidence = xformat("each kept it waiting for up to %s", duration_text(once).text),
+            .site = busiest_site(analysis->job,
+                                 &(struct site_query){UINT32_MAX, FIGURE_CALLS, false,
+                                                      is_shared_memory_of, consumer->process})});
+}
+
 static void judge_workers(const struct job_analysis *analysis)
 {
     const struct consumer *worst = NULL;
     uint64_t count = 0;
     for (size_t i = 0; i < analysis->consumers.count; i++) {
         const struct consumer *consumer = &analysis->consumers.items[i];
+        judge_restarts(analysis, consumer);
         count += time_lost(consumer) > 0;
         worst = time_lost(consumer) > (worst ? time_lost(worst) : 0) ? consumer : worst;
     }
