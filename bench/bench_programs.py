@@ -98,6 +98,24 @@ def compare_tracers(chosen: dict[str, str]) -> None:
     print_table("At the system call: elapsed time, against a run just before", rows)
 
 
+def compare_stacks(chosen: dict[str, str]) -> None:
+    modes: dict[str, Command] = {
+        mode: [WEFT, "record", "--stacks", mode, "-o", "r.weft", "--", "sh", "-c"]
+        for mode in ("off", "sampled", "all")
+    }
+    ratios = {}
+    for name, script in chosen.items():
+        rounds = [[run([*mode, script]).elapsed for mode in modes.values()] for _ in range(PAIRS)]
+        ratios[name] = [statistics.median(each[n] / each[0] for each in rounds) for n in (1, 2)]
+    columns = list(zip(*ratios.values(), strict=True))
+    ratios["Geometric mean"] = [statistics.geometric_mean(column) for column in columns]
+    rows = [[name, *(f"{ratio:.2f}" for ratio in row)] for name, row in ratios.items()]
+    print_table(
+        "Stacks: elapsed time, against a run with `--stacks off` just before",
+        [["Program", "`sampled`", "`all`"], *rows],
+    )
+
+
 def print_programs(chosen: dict[str, str]) -> None:
     recorders: dict[str, Command] = {"weft": [WEFT, "record", "-o", "r.weft", "--"]}
     # With room for a whole trace, Darshan takes 0.1 s to start each process. So it keeps its own.
@@ -123,6 +141,7 @@ def main() -> None:
         make_inputs()
         if chosen := choose(PROGRAMS):
             print_programs(chosen)
+            compare_stacks(chosen)
         if chosen := choose(TRACED_PROGRAMS):
             compare_tracers(chosen)
 

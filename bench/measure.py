@@ -77,7 +77,8 @@ def darshan_recorders() -> dict[str, Command]:
     # By default Darshan stops after 1,024 files and some 50,000 traced calls.
     settings = Path("darshan.conf").resolve()
     settings.write_text("MODMEM 2048\nNAMEMEM 64\nMAX_RECORDS 200000 DXT_POSIX\n")
-    Path("logs").mkdir(exist_ok=True)
+    # Some builds want a folder for the day.
+    Path("logs/{}/{}/{}".format(*time.localtime())).mkdir(parents=True, exist_ok=True)
     counters = ["env", f"LD_PRELOAD={library}", "DARSHAN_ENABLE_NONMPI=1"]
     counters.append(f"DARSHAN_LOGPATH={Path.cwd()}/logs")
     return {

@@ -180,6 +180,7 @@ static const struct target {
      LIST("info in", "check in", "report in -o out --force", "diff in in",
           "dump counters in;dump ops in --limit 999;dump totals in",
           "dump processes in;dump phases in;dump folders in",
+          "dump sites in;dump datasets in;convert in --to folded -o out --force",
           "dump frames in;dump buffers in;dump transfers in",
           "dump cycles in --limit 999;dump nodes in;dump channels in;dump tokens in --limit 999",
           "dump transactions in --limit 999;dump buses in;info in --window 2-7",

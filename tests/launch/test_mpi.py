@@ -124,7 +124,7 @@ def test_counters_do_not_grow_with_the_operations(one_mpi):
         one_mpi.record(2, "mixed", count, options=["--counters-only"])
         assert records("own1")[1]["WRITES"] == count
         sizes.append(Path("r.weft").stat().st_size)
-    assert sizes[1] < sizes[0] + 300
+    assert sizes[1] < sizes[0] + 1500  # more of the latencies' bins are in use
 
 
 def test_preloading_alone(mpi):

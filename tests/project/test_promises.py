@@ -42,11 +42,22 @@ def test_a_recording_of_format_2_has_its_declared_api():
     assert info(path)["gaps"] == []
     writes = [op for op in table("ops", path=path) if op["operation"] == "write"]
     each = [
-        ("POSIX", "write", 8, 3, "TAPE", None),
-        ("POSIX", "write", 1000, 3, "TAPE", None),
-        ("TAPE", "tape_write", 1000, 2, None, "backup.c:42"),
+        ("POSIX", "write", 8, 3, "TAPE", "tape_write (libtape.so+0x119c)"),
+        ("POSIX", "write", 1000, 3, "TAPE", "tape_write (libtape.so+0x11b2)"),
+        ("TAPE", "tape_write", 1000, 2, None, "/tmp/backups/backup.c:11"),
     ]
     shown = ["module", "function", "length", "handle", "parent", "site"]
     assert [tuple(op[key] for key in shown) for op in writes] == each * 7
     values = {row["counter"]: row["value"] for row in table("counters", path=path)}
     assert (values["TAPE_BYTES_WRITTEN"], values["TAPE_SKIPS"]) == (7000, 2)
+
+
+def test_a_recording_of_format_2_has_its_datasets():
+    """It is of h5py, which on line 5 writes each row of a dataset."""
+    path = TESTS / "store/recordings/format-2-datasets.weft"
+    weft("check", path)
+    [row] = table("datasets", path=path)
+    shown = ["dataset", "shape", "chunks", "filters", "writes", "bytes_written"]
+    assert [row[key] for key in shown] == ["/heat", "6x50", "2x25", "deflate", 6, 6 * 50 * 4]
+    calls = {row["site"]: row["calls"] for row in table("sites", path=path)}
+    assert calls["/tmp/backups/fields.py:5"] == 6

@@ -72,12 +72,12 @@ CASES = {
         0.75,
     ),
     "random-reads": (
-        on_each_rank(moves("READ", 1000, 512 * KIB, 1.0, SEQ_READS=399)),
+        on_each_rank(moves("READ", 1000, 512 * KIB, 1.0, SEQ_READS=699)),
         "/own0",
         0.6,
     ),
     "random-writes": (
-        on_each_rank(moves("WRITE", 1000, 512 * KIB, 1.0, SEQ_WRITES=399)),
+        on_each_rank(moves("WRITE", 1000, 512 * KIB, 1.0, SEQ_WRITES=699)),
         "/own0",
         0.6,
     ),

@@ -16,7 +16,7 @@ static struct short_text scaled_text(uint64_t amount, double step, const char *c
     struct short_text result;
     double value = (double)amount;
     size_t unit = 0;
-    for (; value >= step && units[unit + 1]; unit++)
+    for (; value >= step - 0.5 && units[unit + 1]; unit++)
         value /= step;
     int decimals = unit == 0 || value >= 100 ? 0 : value >= 10 ? 1 : 2;
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);

@@ -43,7 +43,7 @@ static void name_what_a_log_lacks(struct conversion *work, struct io_job *job, s
         messages_add(
             &work->losses,
             "the trace's thread ids and flags, and its operations other than reads and writes");
-    messages_add(&work->losses, "the commands, ends and CPU times of single processes");
+    messages_add(&work->losses, "the commands, ends, CPU times and call sites of single processes");
     messages_add_all(&job->gaps, &work->input.gaps);
 }
 

@@ -4,6 +4,7 @@
 #include "probe/mpi/library.h"
 #include "probe/netcdf/files.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 /* The places in a purpose's `details`. */
@@ -75,6 +76,18 @@ static long use_file(const struct copy_call *call)
     struct format_call timed = invoke_as(call, file->library->file_api, &result);
     log_on(file, &timed);
     return result;
+}
+
+/* netCDF-4 puts off much of opening a file until each variable is first asked about, and bindings
+ * ask about them all, in order. Later questions are answered from memory. */
+static long ask_about_variable(const struct copy_call *call)
+{
+    struct netcdf_file *file = file_of(call);
+    int id = (int)call->arguments[1];
+    if (!file || file->has_variables || id < file->first_unasked || id == INT_MAX)
+        return copy_invoke(call);
+    file->first_unasked = id + 1;
+    return use_file(call);
 }
 
 /* As in Darshan, a file's bytes are what PnetCDF itself has counted, with the header. */
@@ -230,6 +243,7 @@ static const struct function parallel_functions[] =
     {"nc_enddef",       use_file,      0, {OP_OTHER}},
     {"nc__enddef",      use_file,      0, {OP_OTHER}},
     {"nc_sync",         use_file,      0, {OP_FSYNC}},
+    {"nc_inq_var",      ask_about_variable, 0, {OP_INQUIRE}},
     {"nc_close",        close_file,    0, {OP_CLOSE}},
     {"nc_abort",        close_file,    0, {OP_CLOSE}},
     {"nc_def_var",      open_variable, 0, {OP_OPEN, 0, 5}},

@@ -28,6 +28,7 @@ struct netcdf_file {
     uint32_t handle;
     bool has_variables; /* otherwise HDF5 or PnetCDF does the work, and they are recorded there */
     struct variable *variables;
+    int first_unasked; /* the id after the highest that has been asked about */
 };
 
 /* NULL if it is neither, or for lack of memory. */

@@ -146,11 +146,20 @@ struct short_text offset_text(const struct code_place *place)
 }
 
 /* Where a stack has none of the user's code, what called libc tells most. */
-static int fitness_for_site(const struct code_place *place, const struct source_line *line)
+enum fitness {
+    LIBC_CODE,
+    OTHER_NATIVE,
+    OTHER_PYTHON,
+    USERS_CODE,
+};
+
+static enum fitness fitness_for_site(const struct code_place *place, const struct source_line *line)
 {
-    return is_users_line(place, line)     ? 3
-           : place->kind == ROW_OF_PYTHON ? 2
-                                          : strncmp(basename(place->module), "libc.so", 7) != 0;
+    if (is_users_line(place, line))
+        return USERS_CODE;
+    if (place->kind == ROW_OF_PYTHON)
+        return OTHER_PYTHON;
+    return strncmp(basename(place->module), "libc.so", 7) == 0 ? LIBC_CODE : OTHER_NATIVE;
 }
 
 static void choose_site(struct stack *stack, struct pool *pool)
@@ -159,7 +168,7 @@ static void choose_site(struct stack *stack, struct pool *pool)
     const struct code_place *place = stack->places[0];
     const struct source_line *line = &unnamed;
     int best = -1;
-    for (size_t i = 0; i < stack->count; i++) {
+    for (size_t i = 0; i < stack->count && best < USERS_CODE; i++) {
         const struct code_place *each = stack->places[i];
         for (size_t k = 0; k < max_u64(each->line_count, 1); k++) {
             const struct source_line *its = each->line_count ? &each->lines[k] : &unnamed;

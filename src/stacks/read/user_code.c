@@ -37,7 +37,7 @@ static bool is_installed(const char *path)
     return starts_with_any(path, folders) || contains_any(path, parts);
 }
 
-/* Sites install the libraries for storage anywhere, and often with debug information. */
+/* Sites install Python and the libraries for storage anywhere, and often with debug information. */
 bool is_in_library_module(const struct code_place *place)
 {
     static const char *const names[] = {
@@ -47,7 +47,10 @@ bool is_in_library_module(const struct code_place *place)
         "libnetcdf",  "libpnetcdf",  "libadios", "libmpi",        "libopen-",   "libmca_",
         "mca_",       "libdaos",     "libdfs",   "libioil",       "libpil4dfs", "libxrt",
         "libdarshan", "libsqlite",   "libz.",    "libzstd",       "liburing",   "libaio",
-        "libarrow",   "libtorch",    "libc10",   "libtensorflow", "libweft",    NULL};
+        "libarrow",   "libtorch",    "libc10",   "libtensorflow", "libmkl",     "libcrypto",
+        "libssl",     "libcuda",     "libnccl",  "libweft",       NULL};
+    if (place->kind == ROW_OF_PROGRAM)
+        return strncmp(basename(place->module), "python3", 7) == 0;
     return place->kind == ROW_OF_LIBRARY &&
            (is_installed(place->module) || starts_with_any(basename(place->module), names));
 }

@@ -245,7 +245,8 @@ static void examine_opens(struct examination *work, const struct file_usage *usa
 {
     uint64_t sums[ACCESS_WIDTH] = {[ACCESS_TIME] =
                                        usage->values ? usage->fields[TALLY_META_TIME] : 0};
-    accesses_add_up(usage->file, usage->module, 1 << OP_OPEN | 1 << OP_CLOSE, sums);
+    accesses_add_up(usage->file, usage->module, 1 << OP_OPEN | 1 << OP_INQUIRE | 1 << OP_CLOSE,
+                    sums);
     struct io_case *found =
         blame(work, REOPENING_RULE, usage, (double)(sums[ACCESS_TIME] + sums[ACCESS_LEAD_TIME]),
               1 << OP_OPEN);

@@ -173,6 +173,13 @@ def test_netcdf(interpreter, form, name, module):
     having(counters("a.nc"), NETCDF_FILE_CREATES=1, NETCDF_FILE_OPENS=1)
 
 
+def test_netcdf4s_first_question_about_a_variable_is_part_of_opening():
+    python(NETCDF % "NETCDF4" + 'netCDF4.Dataset("a.nc")["heat"].chunking()')
+    calls = [op["function"] for op in table("ops") if op["module"] == "NETCDF_FILE"]
+    assert calls[calls.index("nc_open") :][:5] == (["nc_open", "nc_inq_var", "nc_close"] * 2)[:5]
+    assert calls.count("nc_inq_var") == 3
+
+
 COPIES = """
 import ctypes as c
 for number, path in enumerate(["./libhdf5-aaaa.so", "./libhdf5-bbbb.so"], 1):
