@@ -1,4 +1,4 @@
-"""Whether the first finding names a planted reason and its line, and predicts what mending saves."""
+"""Whether the first finding names a planted reason and its line, and predicts the saving."""
 
 import json
 import os
@@ -31,6 +31,10 @@ PAIRS = {
         "tiny_chunks": "tiny-chunks",
         "reopened_dataset": "reopening",
         "element_by_element": "small-accesses",
+        "flushed_rows": "frequent-flushes",
+        "field_by_field": "rereading",
+        "nc_late_definitions": "redefinition",
+        "nc_filled_records": "fill-values",
         "nc_reopened_file": "reopening",
         "nc_tiny_chunks": "tiny-chunks",
         "nc_time_series": "chunk-shape",

@@ -85,11 +85,11 @@ with scratch_folder():
     rows = [["The report of", "To make", "Size", "To open its slowest view"]]
     if E3SM.exists():
         compare_with_pydarshan()
-        rows.append(page_of("The e3sm log", E3SM, "overview storage"))
+        rows.append(page_of("The e3sm log", E3SM, "overview processes storage"))
     measure([WEFT, "record", "-o", "long.weft", "--", BUILD / "tests/io_load", "bytes", 10**8])
-    rows.append(page_of("100 million operations", "long.weft", "timeline storage"))
+    rows.append(page_of("100 million operations", "long.weft", "timeline storage code"))
     write_wide_log()
-    rows.append(page_of("100,000 ranks", "wide.darshan", "timeline storage"))
+    rows.append(page_of("100,000 ranks", "wide.darshan", "timeline processes storage"))
     write_data()
     write_random_kernel(200)
     measure([WEFT, "sim", "random.dot", "--input=x=long.txt", "-o", "cycles.weft"])

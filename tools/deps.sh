@@ -10,7 +10,8 @@ declare -A packages=(
              valgrind"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time
-            procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev chromium
+            procps strace fio sqlite3 xz-utils bzip2 zstd git gfortran libaio-dev liburing-dev
+            chromium firefox-esr
             mpich libmpich-dev openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
             libhdf5-dev libpnetcdf-dev python3-h5py python3-netcdf4
             musl-tools busybox-static golang-go

@@ -122,6 +122,47 @@ def classic_series(part: str) -> None:
         field[:, place % 100, place // 100]  # planted nc_classic_series
 
 
+def flushed_rows(part: str) -> None:
+    with library.File("data.h5", "w") as file:
+        values = file.create_dataset("values", (400, 100), "i4", chunks=(400, 100), compression=6)
+        for row, data in enumerate(noise(400, 100)):
+            values[row] = data
+            if part == "slow":
+                file.flush()  # planted flushed_rows
+
+
+def field_by_field(part: str) -> None:
+    names = [f"c{number}" for number in range(40)]
+    if part == "prepare":
+        table = noise(50_000, 40).view([(name, "i4") for name in names])[:, 0]
+        store("data.h5", table, chunks=(2000,), compression=1)
+        return
+    values = library.File("data.h5")["values"]
+    values = values if part == "slow" else values[:]
+    for name in names[:15]:
+        values[name]  # planted field_by_field
+
+
+def late_definitions(part: str) -> None:
+    form = "NETCDF3_64BIT_OFFSET" if part == "slow" else "NETCDF4"
+    with library.Dataset("data.nc", "w", format=form) as file:
+        file.createDimension("x", 100_000)
+        for number in range(60):
+            variable = file.createVariable(f"v{number}", "i4", ["x"])  # planted nc_late_definitions
+            variable[:] = number
+
+
+def filled_records(part: str) -> None:
+    with library.Dataset("data.nc", "w", format="NETCDF3_64BIT_OFFSET") as file:
+        if part != "slow":
+            file.set_fill_off()
+        file.createDimension("time")
+        file.createDimension("x", 1 << 18)
+        field, record = file.createVariable("t", "i4", ["time", "x"]), noise(1 << 18)
+        for step in range(400 if part != "prepare" else 0):
+            field[step] = record  # planted nc_filled_records
+
+
 PAIRS = {
     "rows_across_chunks": rows_across_chunks,
     "columns_of_contiguous": columns_of_contiguous,
@@ -129,6 +170,10 @@ PAIRS = {
     "tiny_chunks": tiny_chunks,
     "reopened_dataset": reopened_dataset,
     "element_by_element": element_by_element,
+    "flushed_rows": flushed_rows,
+    "field_by_field": field_by_field,
+    "nc_late_definitions": late_definitions,
+    "nc_filled_records": filled_records,
     "nc_reopened_file": reopened_file,
     "nc_tiny_chunks": tiny_netcdf_chunks,
     "nc_time_series": time_series,

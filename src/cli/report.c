@@ -14,7 +14,7 @@ enum {
 
 struct reporting {
     struct input input;
-    struct report report;
+    struct range window;
     struct filter filter;
     struct error error;
 };
@@ -32,49 +32,38 @@ static bool read_window(const char *text, struct range *window, struct error *er
            fail(error, "--time takes a span such as 1.5-2, 300ms-450ms or 10s-, not \"%s\"", text);
 }
 
-static bool add_job(struct io_job *job, size_t number, void *context)
-{
-    struct reporting *work = context;
-    return report_add_job(&work->report, job, number, &work->error);
-}
-
 static bool write_page(struct reporting *work, FILE *stream)
 {
-    struct input *input = &work->input;
-    input_survey_storage(input, &(struct storage_visitor){NULL, file_table_add, &work->report.files,
-                                                          .needs_findings = true});
-    report_after_survey(&work->report, &input->storage);
-    if (!input_revisit_jobs(input, add_job, work))
-        return false;
-    struct page *page = page_begin(stream);
-    json_begin_object(NULL);
-    json_text("kind", "report");
-    json_text("version", WEFT_VERSION);
-    report_write(&work->report, &input->storage, &input->accel, &input->fabric, &work->filter);
-    info_print_json("info", input); /* last, with all the damage that has shown by now */
-    json_end_object();
-    page_end(page);
-    return true;
+    struct report report;
+    bool is_read = report_gather(&report, &work->input, work->window, &work->error);
+    if (is_read) {
+        struct page *page = page_begin(stream);
+        report_write(&report, page, &work->filter);
+        json_text("kind", "report");
+        json_text("version", WEFT_VERSION);
+        info_print_json("info", &work->input); /* last, with all the damage that has shown by now */
+        json_end_object();
+        page_end(page);
+    }
+    report_free(&report);
+    return is_read;
 }
 
 static int run_report(const struct arguments *arguments)
 {
     struct reporting work;
-    struct range window;
     const char *path = arguments->values[OUTPUT];
     if (!(path || fail(&work.error, "report: missing -o PAGE.html")) ||
         !page_is_built(&work.error) ||
-        !read_window(arguments->values[TIME], &window, &work.error) ||
+        !read_window(arguments->values[TIME], &work.window, &work.error) ||
         !overwrite_claim(path, FILE_PAGE, &work.error) ||
         !input_open(&work.input, arguments, arguments->operands, SURVEY_FULL, &work.error))
         return give_up(&work.error);
 
     struct output output;
-    report_begin(&work.report, window);
     bool is_done = option_cycles(arguments, FILTER, &work.input, &work.filter, &work.error) &&
                    output_open(&output, path, FILE_PAGE, 0600, &work.error) &&
                    output_finish(&output, write_page(&work, output.stream), &work.error);
-    report_free(&work.report);
     complain_of_each("damage: ", &work.input.recording.damage);
     return input_close(&work.input, is_done ? EXIT_FINE : give_up(&work.error));
 }

@@ -20,15 +20,17 @@ static void take_storage(const struct file_site *site, void *context)
     listing->count++;
     listing->take(
         &(struct call_site){&site->sum, site->module->name,
-                            kind == SITE_OF_FAILURES ? "failed" : op_kind_name(kind),
+                            !site->sum.stack           ? "calls"
+                            : kind == SITE_OF_FAILURES ? "failed"
+                                                       : op_kind_name(kind),
                             site->file ? file_label(site->file, site->module, &label)
                                        : "<other files>",
                             site->file ? own_share_of(site->file, site->module, kind) : 1},
         listing->context);
 }
 
-void each_call_site(struct io_job *job, void (*take)(const struct call_site *site, void *context),
-                    void *context)
+size_t visit_call_sites(struct io_job *job,
+                        void (*take)(const struct call_site *site, void *context), void *context)
 {
     static const char *const operations[XRT_SITE_KINDS] = {"download", "upload", "start"};
     struct listing listing = {take, context, 0};
@@ -41,6 +43,12 @@ void each_call_site(struct io_job *job, void (*take)(const struct call_site *sit
                 take(&(struct call_site){sum, "XRT", operations[kind], NULL, 1}, context);
         xrt_sites_free(&sites);
     }
-    if (listing.count == 0)
+    return listing.count;
+}
+
+void each_call_site(struct io_job *job, void (*take)(const struct call_site *site, void *context),
+                    void *context)
+{
+    if (visit_call_sites(job, take, context) == 0)
         messages_add(&job->left_out, "the call sites of %s, which has no stacks", job->source);
 }

@@ -11,6 +11,9 @@ struct call_site {
     double own_share; /* of its time: for a format's call, what is not in calls beneath it */
 };
 
-/* All is valid until `take` returns. */
+/* All is valid until `take` returns. Gives their number. */
+size_t visit_call_sites(struct io_job *job,
+                        void (*take)(const struct call_site *site, void *context), void *context);
+/* The same, for one who has asked for them: if there are none, that is stated. */
 void each_call_site(struct io_job *job, void (*take)(const struct call_site *site, void *context),
                     void *context);

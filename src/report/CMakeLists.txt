@@ -1,6 +1,6 @@
 add_folders(report .)
 find_package(ZLIB REQUIRED)
-target_link_libraries(report PUBLIC timeline formats PRIVATE ZLIB::ZLIB)
+target_link_libraries(report PUBLIC timeline tables PRIVATE ZLIB::ZLIB)
 
 # The page is built where its packages are installed. A source archive carries it ready-made.
 set(web ${PROJECT_SOURCE_DIR}/web)

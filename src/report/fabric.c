@@ -10,7 +10,8 @@
 enum {
     MOST_DESIGNS = 64,
     MOST_INVOCATIONS = 20000,
-    MOST_PLAYBACKS = 64,
+    LEAST_PLAYBACKS = 64,
+    MOST_PLAYBACKS = 256,
 };
 
 static void write_index(const char *key, uint32_t index)
@@ -39,6 +40,7 @@ static void write_element(const struct mapped *mapped, uint32_t e)
     json_count_if("stall_out", has_stalls, counts->of[COUNT_STALL_OUT]);
     json_count_if("idle", has_stalls, idle_cycles(&mapped->sum, counts));
     json_real_if("utilization", true, utilization_of(&mapped->sum, counts));
+    write_index("depth", element->depth);
     json_real_if("interval", firing_interval(mapped, e) > 0, firing_interval(mapped, e));
     json_end_object();
 }
@@ -48,6 +50,7 @@ static void write_channel(const struct mapped *mapped, uint32_t c)
     const struct channel *channel = &mapped->design.channels[c];
     json_begin_object(NULL);
     json_text("name", channel->name);
+    json_text("edges", channel->edges ?: "");
     write_index("from", channel->from);
     write_index("from_port", channel->from_port);
     write_index("to", channel->to);
@@ -95,7 +98,16 @@ static void write_design(const struct mapped *mapped)
     json_count("cycles", mapped->sum.cycles);
     json_text("bottleneck", bottleneck.text);
     json_text("advice", bottleneck.advice);
+    write_index("bottleneck_element", bottleneck.element);
     bottleneck_free(&bottleneck);
+    json_begin_array("buses");
+    for (uint32_t b = 0; b < design->bus_count; b++) {
+        json_begin_object(NULL);
+        json_text("name", design->buses[b].name);
+        json_text("kind", bus_kind_names[design->buses[b].kind]);
+        json_end_object();
+    }
+    json_end_array();
     json_begin_array("elements");
     for (uint32_t e = 0; e < design->count.elements; e++)
         write_element(mapped, e);
@@ -137,23 +149,50 @@ static uint32_t place_of_design(const struct fabric_survey *survey, const struct
     return place < MOST_DESIGNS ? place : NO_INDEX;
 }
 
-/* Those that went wrong come first, then each kernel's first, then the rest in order. */
+static int slowest_first(const void *left, const void *right, void *runs)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    const struct fabric_run *const *of = runs;
+    uint64_t first = total_cycles(&of[a]->start, of[a]->cycles),
+             second = total_cycles(&of[b]->start, of[b]->cycles);
+    return first != second ? (first < second) - (first > second) : (a > b) - (a < b);
+}
+
+/* More than the least only if each is then whole. */
+static size_t count_playbacks(const struct fabric_survey *survey)
+{
+    size_t count = MOST_PLAYBACKS;
+    for (size_t i = 0; i < survey->run_count; i++)
+        count =
+            min_u64(count, playback_budget(survey->runs[i]) / max_u64(survey->runs[i]->cycles, 1));
+    return max_u64(count, LEAST_PLAYBACKS);
+}
+
+/* Those that went wrong come first, then each kernel's slowest, then the slowest of the rest. */
 static size_t choose_playbacks(const struct fabric_survey *survey, bool is_played[])
 {
     bool has_playback[MOST_DESIGNS] = {0};
-    size_t count = 0;
+    size_t count = 0, most = count_playbacks(survey),
+           *order = xcalloc(survey->run_count, sizeof *order);
+    for (size_t i = 0; i < survey->run_count; i++)
+        order[i] = i;
     for (unsigned round = 0; round < 3; round++) {
-        size_t limit = round ? MOST_PLAYBACKS : MOST_PLAYBACKS / 2;
-        for (size_t i = 0; i < survey->run_count && count < limit; i++) {
-            uint32_t design = place_of_design(survey, survey->runs[i]->mapped);
-            if (is_played[i] || design == NO_INDEX ||
-                (round == 0 && survey->runs[i]->outcome.ending == RUN_COMPLETED) ||
+        size_t limit = round ? most : most * 3 / 4;
+        if (round == 1)
+            qsort_r(order, survey->run_count, sizeof *order, slowest_first, survey->runs);
+        for (size_t k = 0; k < survey->run_count && count < limit; k++) {
+            const struct fabric_run *run = survey->runs[order[k]];
+            uint32_t design = place_of_design(survey, run->mapped);
+            if (is_played[order[k]] || design == NO_INDEX ||
+                (round == 0 && run->outcome.ending == RUN_COMPLETED) ||
                 (round == 1 && has_playback[design]))
                 continue;
-            is_played[i] = has_playback[design] = true;
+            is_played[order[k]] = true;
+            has_playback[design] |= round > 0;
             count++;
         }
     }
+    free(order);
     return count;
 }
 
@@ -177,8 +216,10 @@ void fabric_write(const struct fabric_survey *survey, const struct filter *filte
         json_begin_object(NULL);
         json_count("design", place_of_design(survey, run->mapped));
         write_outcome(run);
-        if (is_played[i])
+        if (is_played[i]) {
             playback_write(survey, run, filter, played);
+            levels_write(survey, run, filter, played);
+        }
         json_end_object();
     }
     json_end_array();

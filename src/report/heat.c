@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_ROWS = 512,
+    MOST_RANKS = 2048, /* that have a row each */
+    SHARED_ROWS = 512,
 };
 
 struct placing {
@@ -18,7 +19,8 @@ struct placing {
 
 void heat_grids_begin(struct heat_grids *grids, const struct axis *axis)
 {
-    uint64_t ranks_per_row = max_u64(1, (axis->rank_count + MOST_ROWS - 1) / MOST_ROWS);
+    uint64_t ranks_per_row =
+        axis->rank_count <= MOST_RANKS ? 1 : (axis->rank_count + SHARED_ROWS - 1) / SHARED_ROWS;
     *grids = (struct heat_grids){axis, ranks_per_row,
                                  .rows = (axis->rank_count + ranks_per_row - 1) / ranks_per_row};
 }
@@ -90,6 +92,7 @@ void heat_grids_add_op(struct heat_grids *grids, const struct interval *op)
         return;
     const struct heat_grid *grid =
         grid_for(grids, op->op->module, grids->axis->length / HEAT_BINS + 1);
+    grids->traced |= 1U << op->op->module->id;
     spread(grid,
            row_of(grids, grid, op->op->op.kind, grids->axis->jobs[op->job].first_rank + op->rank),
            (struct range){op->start, op->end}, op->bytes);
@@ -118,6 +121,7 @@ void heat_grids_write(const struct heat_grids *grids, const char *key)
             continue;
         json_begin_object(NULL);
         json_text("module", module->name);
+        json_flag("is_from_trace", grids->traced >> module->id & 1);
         json_count("ranks_per_row", grids->ranks_per_row);
         json_count("rows", grids->rows);
         json_count("bins", grid->bins);

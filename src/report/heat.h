@@ -11,6 +11,7 @@ struct heat_grids {
         double *bytes; /* by direction, row and bin */
     } of[MAX_MODULES];
     uint64_t stored; /* a bit for each module that the job at hand has a map of */
+    uint64_t traced; /* likewise for those that some job's trace added to */
 };
 
 void heat_grids_begin(struct heat_grids *grids, const struct axis *axis);

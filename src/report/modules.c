@@ -150,6 +150,7 @@ static void write_module(const struct module *module, const struct module_sums *
     json_text("module", module->name);
     json_real_if("slowest_seconds", sums->time > 0, sums->time);
     json_integer("bytes", sums->bytes);
+    json_flag("is_of_datasets", module->traits & IS_OF_DATASETS);
     write_counters(module, sums);
     write_files(sums);
     write_fields("sizes", module, sums, TALLY_SIZES, DIRECTIONS * SIZE_BUCKETS);

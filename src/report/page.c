@@ -78,11 +78,25 @@ struct page *page_begin(FILE *stream)
     return page;
 }
 
-void page_end(struct page *page)
+static void finish_part(struct page *page)
 {
-    fclose(page->json);
+    fflush(page->json);
     for (int state = Z_OK; state != Z_STREAM_END; put_base64(page))
         state = deflate(&page->deflater, Z_FINISH);
+}
+
+void page_next_part(struct page *page)
+{
+    finish_part(page);
+    putc('.', page->html);
+    deflateReset(&page->deflater);
+    json_send_to(page->json);
+}
+
+void page_end(struct page *page)
+{
+    finish_part(page);
+    fclose(page->json);
     deflateEnd(&page->deflater);
     fputs(strstr(page_html, DATA_MARK) + strlen(DATA_MARK), page->html);
     free(page);

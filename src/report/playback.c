@@ -125,6 +125,11 @@ static void write_limits(const struct filter *const filters[2])
     json_end_array();
 }
 
+uint64_t playback_budget(const struct fabric_run *run)
+{
+    return min_u64(MOST_CYCLES, MOST_NODE_CYCLES / max_u64(run->mapped->design.count.elements, 1));
+}
+
 void playback_write(const struct fabric_survey *survey, const struct fabric_run *run,
                     const struct filter *filter, size_t share)
 {
@@ -132,9 +137,7 @@ void playback_write(const struct fabric_survey *survey, const struct fabric_run 
     struct range cycles = {max_u64(stored->first, filter->first),
                            min_u64(min_u64(stored->last, filter->last), run->cycles - 1) + 1};
     cycles.end = run->cycles ? max_u64(cycles.start, cycles.end) : cycles.start;
-    uint64_t elements = max_u64(run->mapped->design.count.elements, 1);
-    uint64_t most = max_u64(min_u64(MOST_CYCLES, MOST_NODE_CYCLES / elements) / share,
-                            4 * (uint64_t)LEAST_CYCLES);
+    uint64_t most = max_u64(playback_budget(run) / share, 4 * (uint64_t)LEAST_CYCLES);
     struct playback work = {survey->recording, run, .filter = *filter};
     const struct design *design = &run->mapped->design;
     work.shows_offers = design->count.channels && !design->channels->is_name_derived &&

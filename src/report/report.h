@@ -2,27 +2,32 @@
  * survey, which gives the files and the axis, and once for the rest. */
 #pragma once
 
-#include "fabric/analysis/survey.h"
-#include "report/files.h"
+#include "report/call_tree.h"
 #include "report/heat.h"
+#include "report/links.h"
 #include "report/modules.h"
+#include "report/page.h"
+#include "report/tables.h"
 #include "report/tracks.h"
 
 struct report {
+    struct input *input;
     struct range window; /* of the timeline, the frames and the files' plots */
+    struct messages storage_gaps;
+    struct page_tables tables;
+    struct call_tree calls;
     struct file_table files;
+    struct links links;
     struct axis axis;
     struct tracks tracks;
     struct heat_grids heat;
     struct module_views modules;
+    struct error error;
 };
 
-/* Then give each file to file_table_add. */
-void report_begin(struct report *report, struct range window);
-void report_after_survey(struct report *report, const struct io_survey *survey);
-bool report_add_job(struct report *report, struct io_job *job, size_t number, struct error *error);
-/* Writes members of the open JSON object. */
-void report_write(struct report *report, const struct io_survey *storage,
-                  const struct accel_survey *accel, const struct fabric_survey *fabric,
-                  const struct filter *filter);
+/* Free it whether this fails or not. */
+bool report_gather(struct report *report, struct input *input, struct range window,
+                   struct error *error);
+/* Leaves the object of the page's last part open. */
+void report_write(struct report *report, struct page *page, const struct filter *filter);
 void report_free(struct report *report);

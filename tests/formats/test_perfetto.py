@@ -86,3 +86,18 @@ def test_stretches_cover_the_cycles_of_each_node():
 def test_a_darshan_trace():
     log = SHARED / "darshan/logs/sample-dxt-simple.darshan"
     assert len(slices(export(log), "read", "write")) == len(table("ops", path=log))
+
+
+@needs_shared
+def test_the_calls_of_a_logs_threads_go_on_tracks_of_their_own():
+    """`export` holds each track to nesting."""
+    log = SHARED / "darshan/logs/made-ior-mpiio-dxt-threads.darshan"
+    for path in [log, SHARED / "darshan/logs/nonmpi_dxt_anonymized.darshan"]:
+        assert len(slices(export(path))) == len(table("ops", path=path))
+
+
+def test_so_do_those_of_a_recording_that_became_a_log():
+    weft("record", "-o", "r.weft", "--", IO_LOAD, "random", 20000, 4)
+    weft("convert", "r.weft", "-o", "r.darshan")
+    reads = slices(export("r.darshan"), "read")
+    assert len(reads) == 80000 and len({event["tid"] for event in reads}) <= 4

@@ -42,12 +42,19 @@ class Workload:
         self.alone = self.run([], [])[0]
         self.whole = self.run([], [PROBE])[2]
 
-    def run(self, tracer, libraries, **env):
+    def run(self, tracer, libraries, status=0, **env):
         for path in [*Path().glob("r.weft*"), *Path().glob("data*"), *Path().glob("device.log")]:
             path.unlink()
         device = [BUILD / "lib/weft/libweft-device.so"] * self.is_xrt
         preload = ":".join(map(str, [*device, *libraries]))
-        result = run(*tracer, "env", f"LD_PRELOAD={preload}", *self.command, env=self.env | env)
+        result = run(
+            *tracer,
+            "env",
+            f"LD_PRELOAD={preload}",
+            *self.command,
+            env=self.env | env,
+            status=status,
+        )
         files = {path.name: path.read_bytes() for path in Path().glob("data*")}
         outcome = (result.stdout, device_log("device.log")) if self.is_xrt else files
         return outcome, result.stderr, self.recorded()
@@ -85,8 +92,12 @@ def test_each_system_call_fails_in_turn(name):
     injected = Counter()
     for call, number, _ in list(calls_of_probe("trace")):
         fault = ["-e", f"inject={call}:error={ERRORS[call]}:when={number}"]
-        workload.judge(*workload.run(tracer + fault, [PROBE]))
-        injected[call] += any("INJECTED" in rest for *_, rest in calls_of_probe("trace"))
+        result = workload.run(tracer + fault, [PROBE], status=None)
+        # The probe's calls vary a little with the timing, so the number may hit the program's own.
+        if any("INJECTED" in rest for *_, rest in calls_of_probe("trace")):
+            assert Path("trace").read_text().endswith("exited with 0 +++\n")
+            workload.judge(*result)
+            injected[call] += 1
     assert min(injected[call] for call in ["write", "madvise", "mmap", "openat"]) > 0
 
 

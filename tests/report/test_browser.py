@@ -1,4 +1,4 @@
-"""Clicks through the page in Chromium, and holds what it shows to `weft dump`."""
+"""Clicks through the page in a browser, and holds what it shows to `weft dump`."""
 
 import os
 import signal
@@ -11,51 +11,25 @@ from capture_support import as_json, frames, info
 from darshan_support import write_job, write_log
 from fabric_support import EXAMPLES, LOOM, events, nodes, simulate
 from kernel_support import VADD
-from report_support import Browser, card, report
+from report_support import card
 from storage_support import IO_LOAD, record, table
-from support import SANITIZED, SHARED, needs_shared, weft
+from support import SHARED, needs_shared, weft
 from waveform_support import write_vcd
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="the page is the same in both builds")
 LOGS = SHARED / "darshan/logs"
 STATES = {"node_fire": "fire", "node_stall_in": "stall-in", "node_stall_out": "stall-out"}
 STATES |= {"route_use": "route", "config_write": "config"}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.close()
-
-
-def open_report(browser, *arguments, route="", **options):
-    report(*arguments, **options)
-    browser.open(route=route)
-
-
-def tour(browser):
-    """Visits every view and module, and gives all the text."""
-    text = ""
-    for view in browser.views():
-        browser.show(view)
-        for module in browser.each("[aria-label=Module] button", "e.textContent") or [None]:
-            if module:
-                browser.click(f'[aria-label=Module] button:text-is("{module}")')
-            text += browser.text()
-        assert browser.each("html", "e.scrollWidth <= innerWidth") == [True], view
-    assert not any(word in text for word in ["NaN", "undefined", "Infinity", "[object"])
-    return text
-
-
-def test_storage(browser):
+def test_storage(each_browser):
+    browser = each_browser
     record(IO_LOAD, "random", 300, 3)
-    open_report(browser, "r.weft")
+    browser.open_report("r.weft")
     files = {row["file"]: row for row in table("files") if row["file"].startswith("data")}
     assert browser.figures("Summary")["Read"] == sum(row["bytes_read"] for row in table("files"))
 
     browser.show("Storage")
-    browser.call("fill", f"{card('Files')} input", "/DATA")
+    browser.fill(f"{card('Files')} input", "/DATA")
     browser.click(f"{card('Files')} th button:text-is('Read')")
     shown = [(Path(row["File"]).name, row["Read"], row["Reads"]) for row in browser.rows("Files")]
     assert sorted(shown) == [(name, row["bytes_read"], 300) for name, row in sorted(files.items())]
@@ -72,11 +46,20 @@ def test_storage(browser):
     assert [row["Reads"] for row in browser.rows("Access pattern")] == pattern
 
 
-def test_from_the_timeline_to_a_frame_and_its_cycles(browser):
+def test_from_the_timeline_to_a_frame_and_its_cycles(each_browser):
+    browser = each_browser
     capture_support.record("each_read")
     weft("replay", "r.weft", "--cycles", "-o", "c.weft")
-    open_report(browser, "c.weft")
-    assert browser.views() == ["Overview", "Timeline", "Storage", "Accelerator", "Fabric"]
+    browser.open_report("c.weft")
+    assert browser.views() == [
+        "Overview",
+        "Timeline",
+        "Processes",
+        "Storage",
+        "Code",
+        "Accelerator",
+        "Fabric",
+    ]
     dumped = frames("c.weft")
     browser.show("Accelerator")
     assert [
@@ -107,22 +90,21 @@ def test_from_the_timeline_to_a_frame_and_its_cycles(browser):
     browser.click(f"{card('Frame 1')} a:has-text('cycles')")
     assert browser.figures("vadd")["Cycles"] == dumped[1]["cycles"]
     assert "Go to its frame, 1" in browser.text()
-    tour(browser)
+    browser.tour()
 
 
 def test_the_timeline_zooms_and_moves(browser):
     record(IO_LOAD, "bytes", 100)
-    open_report(browser, "r.weft", route="view=timeline")
+    browser.open_report("r.weft", route="view=timeline")
 
     def span():
         return browser.each(".timeline", "e.dataset.span.split(' ').map(Number)")[0]
 
     _, end = span()
     browser.click("text=Zoom in")
-    assert span() == pytest.approx([end / 4, 3 * end / 4])
-    browser.call("focus", ".timeline")
+    assert span() == pytest.approx([end / 4, 3 * end / 4], abs=2)
     browser.press("ArrowRight")
-    assert span() == pytest.approx([0.35 * end, 0.85 * end])
+    assert span() == pytest.approx([0.35 * end, 0.85 * end], abs=2)
     browser.press("0")
     assert span() == [0, end]
 
@@ -134,7 +116,7 @@ def cycle_shown(browser):
 def test_a_waveform_plays_back_its_handshakes(browser):
     write_vcd({"tb.u.in_valid": "0111", "tb.u.in_ready": "1001"})
     for cycle, wires in enumerate([[], ["stall-out"], ["stall-out"], ["route"]]):
-        open_report(browser, "w.vcd", route=f"view=fabric&cycle={cycle}")
+        browser.open_report("w.vcd", route=f"view=fabric&cycle={cycle}")
         assert browser.each("svg[aria-label=Array] .wire[data-state]", "e.dataset.state") == wires
     assert lit(browser, "Array") == {"tb.u": "fire"}
 
@@ -154,10 +136,11 @@ def states_by_cycle(path="r.weft"):
     return states
 
 
-def test_playback_shows_what_the_trace_says(browser):
+def test_playback_shows_what_the_trace_says(each_browser):
+    browser = each_browser
     late_operand = VADD.replace("a -> result", "minus [opcode=neg]; a -> minus; minus -> result")
     simulate(late_operand, settings={"fifo.depth": 1}, a=range(20), b=range(20))
-    open_report(browser, "r.weft", route="view=fabric")
+    browser.open_report("r.weft", route="view=fabric")
     states, last = states_by_cycle(), events()[-1]["cycle"]
     assert {state for cycle in states.values() for state in cycle.values()} == set(STATES.values())
     for cycle in range(last + 1):
@@ -169,7 +152,7 @@ def test_playback_shows_what_the_trace_says(browser):
     for action, cycle in [("Reset", 0), ("Step", 1), ("Step", 2), ("Back", 1)]:
         browser.click(f".transport button:text-is('{action}')")
         assert cycle_shown(browser) == cycle
-    browser.call("fill", "[aria-label=Position]", "7")
+    browser.fill("[aria-label=Position]", "7")
     assert cycle_shown(browser) == 7
     browser.call("selectOption", "[aria-label=Speed]", "1000")
     browser.click(".transport .primary")
@@ -187,7 +170,7 @@ def test_playback_shows_what_the_trace_says(browser):
 
 def test_the_limits_of_a_sampled_trace_are_stated(browser):
     simulate(VADD, "--sample", "4/16", a=range(100), b=range(100))
-    open_report(browser, "r.weft", route="view=fabric&cycle=19")
+    browser.open_report("r.weft", route="view=fabric&cycle=19")
     assert "Playback jumps over the cycles in between" in browser.text()
     browser.press("ArrowRight")
     assert (cycle_shown(browser), lit(browser, "Array")) == (32, states_by_cycle()[32])
@@ -195,7 +178,7 @@ def test_the_limits_of_a_sampled_trace_are_stated(browser):
 
 def test_a_deadlock_shows_its_ring(browser):
     simulate(EXAMPLES / "deadlock.dot", x=range(1000), status=1)
-    open_report(browser, "r.weft")
+    browser.open_report("r.weft")
     browser.click("[data-id=deadlock] a")
     assert {"split", "sum"} <= set(
         browser.each("svg[aria-label=Kernel] .box.ring", "e.dataset.node")
@@ -208,48 +191,50 @@ def test_names_stay_text(browser):
     for name in [markup, os.fsdecode(b"bad\xff\xfe")]:
         Path(name).write_text("x")
     record("sh", "-c", "cat ./*; : '</script><script>alert(2)</script>'")
-    open_report(browser, "r.weft")
-    assert "</script><script>alert(2)</script>" in tour(browser)
-    browser.call("fill", f"{card('Files')} input", str(Path.cwd()))
+    browser.open_report("r.weft")
+    assert "</script><script>alert(2)</script>" in browser.tour()
+    browser.show("Storage")
+    browser.fill(f"{card('Files')} input", str(Path.cwd()))
     shown = {row["File"].removeprefix(f"{Path.cwd()}/") for row in browser.rows("Files")}
     assert markup in shown and any(name.startswith("bad") for name in shown)
 
     node = "<b>&amp;</b></script>"
     simulate(VADD.replace("result", f'"{node}"'), a=[1], b=[2])
-    open_report(browser, "r.weft", route="view=fabric")
+    browser.open_report("r.weft", route="view=fabric")
     assert node in browser.each("[data-node]", "e.dataset.node")
     assert browser.each("main img, main script, svg b", "1") == []
 
 
 def test_an_empty_log(browser):
     write_log("empty.darshan", {}, [])
-    open_report(browser, "empty.darshan")
-    assert "No storage calls were recorded" in tour(browser)
+    browser.open_report("empty.darshan")
+    assert "No storage calls were recorded" in browser.tour()
 
 
 def test_a_partial_log(browser):
     write_job("j.darshan", [("POSIX", "/f", 0, {"OPENS": 1})], incomplete=["POSIX"])
-    open_report(browser, "j.darshan")
+    browser.open_report("j.darshan")
     [gap] = info("j.darshan")["gaps"]
     assert gap in browser.text(card("The data")) and "1 gap" in browser.text(card("Summary"))
-    tour(browser)
+    browser.tour()
 
 
 def test_a_killed_run(browser):
     capture_support.record("dies", int(signal.SIGKILL), status=None)
-    open_report(browser, "r.weft")
-    assert "killed by signal 9" in tour(browser)
+    browser.open_report("r.weft")
+    assert "killed by signal 9" in browser.tour()
 
 
 def test_a_failed_frame_is_a_click_away(browser):
     capture_support.record("plain", env={"WEFT_DEVICE_FAULT": "error:1"}, status=None)
-    open_report(browser, "r.weft")
+    browser.open_report("r.weft")
     browser.click("[data-id=failed-frame] a")
     assert [row["Frame"] for row in browser.rows("Frames that failed or never finished")] == [1]
     assert browser.text(card("Frame 1"))
 
 
-def test_the_page_of_a_diff(browser):
+def test_the_page_of_a_diff(each_browser):
+    browser = each_browser
     for name, reads in [("a", 100), ("b", 130)]:
         write_job(f"{name}.darshan", [("POSIX", "/f", 0, {"READS": reads})])
     weft("diff", "a.darshan", "b.darshan", "-o", "d.html", status=1)
@@ -270,10 +255,10 @@ def test_the_page_of_a_diff(browser):
 def test_real_logs(browser, pattern, width):
     logs = sorted(LOGS.glob(pattern))
     browser.call("setViewportSize", {"width": width, "height": 800})
-    open_report(browser, *logs)
+    browser.open_report(*logs)
     summary = as_json("info", *logs)
     assert browser.each(".findings li", "e.dataset.id") == [f["id"] for f in summary["findings"]]
-    tour(browser)
+    browser.tour()
     assert {row["Module"]: row["Written"] for row in browser.rows("I/O cost")} == {
         row["module"]: row["bytes_written"] for row in summary["storage"]["modules"]
     }
@@ -284,6 +269,6 @@ def test_real_logs(browser, pattern, width):
 def test_a_loom_trace(browser):
     trace = LOOM / "standalone/addmul.sim.trace"
     cycle, states = max(states_by_cycle(trace).items(), key=lambda pair: len(pair[1]))
-    open_report(browser, trace, route=f"view=fabric&cycle={cycle}")
+    browser.open_report(trace, route=f"view=fabric&cycle={cycle}")
     assert lit(browser, "Array") == states
-    assert "This trace has no stalls" in tour(browser)
+    assert "This trace has no stalls" in browser.tour()

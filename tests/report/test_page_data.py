@@ -40,7 +40,7 @@ def test_a_long_run_is_merged_and_a_window_is_whole():
     assert len(merged) < count and data["timeline"]["marks"] < data["timeline"]["intervals"]
     assert sum(mark[2] for mark in merged) == count
     [file] = [row for row in data["files"]["rows"] if row["file"].endswith("data0")]
-    assert len(file["points"]) < file["traced"] == count
+    assert len(file["plot"]["points"]) < file["plot"]["traced"] == count
 
     start, end = (merged[len(merged) * n // 100][0] for n in (50, 51))
     part = list(marks(report("r.weft", "--time", f"{start}ns-{end}ns"), READ))

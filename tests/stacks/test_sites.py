@@ -266,3 +266,14 @@ def test_the_site_is_in_the_users_code_and_not_in_a_package():
     env = IGNORING_LEAKS | {"PYTHONPATH": "site-packages"}
     record(sys.executable, "-B", "main.py", options=ALL, env=env)
     assert list(sites()) == [f"{Path.cwd()}/main.py:2"]
+
+
+def test_a_files_rows_add_up_whatever_was_sampled():
+    script = "for n in range(3000):\n    open(f'f{n}', 'w').write('x' * n); open(f'f{n}').read()"
+    record(sys.executable, "-B", "-c", script, env=IGNORING_LEAKS)
+    sums = Counter()
+    for row in table("sites"):
+        if re.fullmatch(r"f\d+", row["file"] or ""):
+            sums[row["file"], "read"] += row["bytes_read"]
+            sums[row["file"], "written"] += row["bytes_written"]
+    assert sums and all(size == int(name[1:]) for (name, _), size in sums.items())

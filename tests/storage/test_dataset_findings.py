@@ -27,6 +27,9 @@ def findings_of(*arguments):
         ("rows_across_chunks", "chunk-shape", "chunks of 1x16384"),
         ("small_cache", "chunk-cache", "cache of 4 MiB"),
         ("reopened_dataset", "reopening", "Open it once"),
+        ("flushed_rows", "frequent-flushes", "Flush once"),
+        ("field_by_field", "rereading", "one field"),
+        ("nc_late_definitions", "redefinition", "Define all"),
         ("nc_tiny_chunks", "tiny-chunks", "chunks of 13x100x200"),
         ("nc_classic_series", "chunk-shape", "chunks of 200x1x1"),
     ],
@@ -38,9 +41,55 @@ def test_the_finding_has_the_dataset_the_line_and_the_mend(pair, reason, advice)
     assert list(found) == [reason]
     path, number = found[reason]["site"].split(":")
     assert Path(path).read_text().splitlines()[int(number) - 1].endswith(f"planted {pair}")
-    assert re.search(r":/?(values|t)$", found[reason]["subject"])
+    assert re.search(r":/?(values|t)$|data.(h5|nc)$", found[reason]["subject"])
     assert advice in found[reason]["advice"]
-    assert not OF_DATASETS & set(findings_of(source, pair, "mended"))
+    assert not (OF_DATASETS | {reason}) & set(findings_of(source, pair, "mended"))
+
+
+MADE = """
+import h5py, numpy as np
+x = np.random.default_rng(0).integers(0, 50, (4096, 2048)).astype("f4")
+with h5py.File("p.h5", "w") as f:
+    f.create_dataset("rows", data=x, chunks=(64, 2048), compression=1)
+    f.create_dataset("squares", data=x, chunks=(512, 512), compression=1)
+    f.create_dataset("texts", data=["x" * 2000] * 20000, dtype=h5py.string_dtype())
+"""
+RECORDS = """
+import netCDF4, numpy as np
+with netCDF4.Dataset("a.nc", "w", format="NETCDF3_64BIT_OFFSET") as f:
+    f.set_fill_off(), f.createDimension("time"), f.createDimension("x", 65000)
+    v = f.createVariable("t", "f4", ["time", "x"])
+    for i in range(600): v[i] = np.ones(65000, "f4")
+"""
+
+
+def findings_on_made(*lines):
+    run(sys.executable, "-c", MADE)
+    Path("main.py").write_text("\n".join(["import h5py; f = h5py.File('p.h5')", *lines]))
+    return findings_of("main.py")
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "d = f['texts']\nfor _ in range(9): d[:]",
+        "d = f['rows']\nfor i in range(4096): d[i]",
+        RECORDS,
+    ],
+    ids=["strings", "rows in order", "whole records"],
+)
+def test_work_that_no_layout_would_spare_is_not_blamed_on_it(program):
+    assert not {"chunk-shape", "tiny-chunks", "small-writes"} & set(findings_on_made(program))
+
+
+def test_sound_reads_do_not_hide_wasteful_ones():
+    found = findings_on_made("d = f['rows']; d[:]; d[:]; d[:]", "d[:, 0]; d[:, 1]")["chunk-shape"]
+    assert found["site"].endswith("main.py:3") and "2 reads of 4096x1 " in found["text"]
+
+
+def test_the_chunks_for_strided_reads_skip_rows():
+    found = findings_on_made("f['squares'][::4, ::4]; f['squares'][1::4, ::4]")
+    assert "chunks of 1x2048" in found["chunk-shape"]["advice"]
 
 
 TRAINER = """
@@ -86,7 +135,8 @@ def test_an_iterator_is_marked_as_loads_and_steps():
 
 
 def test_a_blocked_pipe_is_not_metadata():
-    script = "mkfifo p; (for i in $(seq 60); do sleep 0.01; : >p; done) & for i in $(seq 60); do cat p; done"
+    script = "mkfifo p; (for i in $(seq 60); do sleep 0.01; : >p; done) & "
+    script += "for i in $(seq 60); do cat p; done"
     record("sh", "-c", script, env=IGNORING_LEAKS)
     [pipe] = [row for row in table("files") if (row["file"], row["module"]) == ("p", "POSIX")]
     assert pipe["time_ns"] > 2 * info()["time"]["io_ns"]

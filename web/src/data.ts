@@ -1,5 +1,9 @@
 /** What src/report and src/cli write into the page. Times are nanoseconds unless named otherwise. */
 
+import type { PackedTable, Tables } from "./tables";
+
+export type * from "./tables";
+
 export interface Sums {
   calls: number;
   opens: number;
@@ -42,6 +46,8 @@ export interface Traffic {
 export interface KernelTimes {
   kernel: string;
   title: string;
+  image: number | null;
+  instructions: string | null;
   frames: number;
   total_ns: number | null;
   min_ns: number | null;
@@ -72,6 +78,8 @@ export interface Info extends Flaws {
   }[];
   time: {
     whole_ns: number | null;
+    /** What shares of the run are shares of. */
+    all_ns: number;
     io_ns: number;
     cpu_ns: number | null;
     waiting_ns: number | null;
@@ -79,11 +87,15 @@ export interface Info extends Flaws {
   };
   storage: Sums & {
     files: number;
-    modules: (Sums & { module: string; files: number })[];
+    operations: number;
+    traced_operations: number;
+    modules: (Sums & { module: string; files: number; share: number })[];
     busiest_files: (Sums & { file: string; module: string })[];
   };
   accelerator: {
     devices: { name: string | null; xrt: string | null }[];
+    images: { kind: string; bytes: number }[];
+    contexts: { flow: string; access: string; config: string | null }[];
     frames: number;
     runs: number;
     /** Null, as the other times are, for XRT's own captures. */
@@ -118,6 +130,10 @@ export interface Job extends Sums {
   duration_ns: number;
   first_rank: number;
   processes: number;
+  is_log: boolean;
+  is_parallel: boolean;
+  /** Darshan's modules, of which DXT_POSIX stands for all of a recording's trace. */
+  incomplete: string[];
   files: number;
 }
 
@@ -148,6 +164,7 @@ export interface ModuleData {
   module: string;
   slowest_seconds: number | null;
   bytes: number;
+  is_of_datasets: boolean;
   counters: { name: string; value: number | null; is_call: boolean }[];
   files: { kind: string; count: number; bytes: number; max_offset: number | null }[];
   /** Those of reads, then those of writes. */
@@ -168,6 +185,7 @@ export interface Category {
 
 export interface Heat {
   module: string;
+  is_from_trace: boolean;
   ranks_per_row: number;
   rows: number;
   bins: number;
@@ -177,7 +195,7 @@ export interface Heat {
 }
 
 export type Point = [
-  start: number,
+  sincePrevious: number,
   duration: number,
   offset: number,
   length: number,
@@ -185,15 +203,72 @@ export type Point = [
   isWrite: number,
 ];
 
-export interface FileRow extends Sums {
+export interface FileName {
   file: string;
   module: string;
   container: string;
+}
+
+export interface FileRow
+  extends FileName, Omit<Sums, "stats" | "read_ns" | "write_ns" | "meta_ns"> {
   jobs: number;
   processes: number;
   lives: number;
+  last_name?: string;
+  mount?: string;
+  type?: string;
+  /** Those that are not 0. */
+  counters?: Record<string, number>;
+  stripes?: Stripes[];
+  /** There is none unless some read or write was traced. */
+  plot?: Plot;
+}
+
+export interface Plot {
   traced: number;
+  /** Of those that moved bytes within the page's time, by whether they have an offset. */
+  placed: number;
+  placeless: number;
   points: Point[];
+}
+
+/** One component of a Lustre layout. */
+export interface Stripes {
+  start: number;
+  end: number | null;
+  size: number;
+  count: number;
+  pool: string;
+  targets: number[];
+}
+
+export type PackedUse = [
+  file: number,
+  job: number,
+  rankPlusOne: number,
+  pid: number,
+  time: number,
+  calls: number,
+  bytesRead: number,
+  bytesWritten: number,
+];
+
+/** Files go by their places among the rows. */
+export interface Evidence {
+  job: number;
+  rank: number | null;
+  worst?: FileName;
+  rows: number[];
+  unlisted: number;
+}
+
+export interface CallTree {
+  time_ns: number;
+  bytes: number;
+  has_estimates: boolean;
+  /** Each comes after its parent. They count from 1. */
+  nodes: [parent: number, name: number, site: number, time: number, bytes: number][];
+  names: string[];
 }
 
 export interface FrameRow {
@@ -236,11 +311,14 @@ export interface Element {
   stall_out: number | null;
   idle: number | null;
   utilization: number;
+  depth: number | null;
   interval: number | null;
 }
 
 export interface Channel {
   name: string;
+  /** The kernel's edges that are routed over it. */
+  edges: string;
   from: number | null;
   from_port: number | null;
   to: number | null;
@@ -256,6 +334,8 @@ export interface Design {
   cycles: number;
   bottleneck: string;
   advice: string;
+  bottleneck_element: number | null;
+  buses: { name: string; kind: string }[];
   elements: Element[];
   channels: Channel[];
   nodes: { name: string; operation: string; element: number | null }[];
@@ -276,6 +356,21 @@ export interface PlaybackData {
   stretches: { first: number; patterns: number[] }[];
 }
 
+/** For each bin of cycles. The index is that of an element or a bus. */
+export interface Level {
+  index: number;
+  peaks: number[];
+  hundredths: number[];
+}
+
+export interface Levels {
+  range: [first: number, end: number];
+  width: number;
+  fifo_count: number;
+  fifos: Level[];
+  buses: Level[];
+}
+
 export interface Invocation {
   design: number;
   invocation: number;
@@ -289,6 +384,7 @@ export interface Invocation {
   has_stalls: boolean;
   ring: { channel: number; is_full: boolean }[];
   playback?: PlaybackData;
+  levels?: Levels;
 }
 
 export interface Report {
@@ -303,14 +399,24 @@ export interface Report {
     to_ns: number | null;
   };
   jobs: Job[];
-  timeline: TimelineData;
+  counts: Record<"intervals" | "files" | "datasets" | "sites", number>;
   modules: ModuleData[];
   categories: Category[];
   heat: Heat[];
-  files: { count: number; most_plots: number; rows: FileRow[] };
+  storage_gaps: string[];
+  /** By the ids of the findings on storage. */
+  evidence: Record<string, Evidence | undefined>;
   frames: { count: number; rows: FrameRow[] };
   buffers: { count: number; rows: BufferRow[] };
   fabric: { designs: Design[]; invocations: Invocation[] };
+
+  /** This is there once the part "timeline" has been loaded. */
+  timeline: TimelineData;
+  /** And these with the part "tables". */
+  files: { count: number; with_counters: number; rows: FileRow[] };
+  uses: { count: number; rows: PackedUse[] };
+  calls: CallTree;
+  tables: Record<keyof Tables, PackedTable>;
 }
 
 export type Pair = [a: number, b: number];
@@ -332,12 +438,15 @@ export type NodeChange = Record<"active" | "stall_in" | "stall_out", Pair | [nul
   kernel: string;
   name: string;
   only_in: string | null;
+  tolerated: boolean;
 };
 
 export interface Comparison {
   kind: "diff";
   version: string;
   sides: (Flaws & { path: string })[];
+  /** Those of the command that bear on the verdict. */
+  options: string[];
   /** `weft diff --format json` */
   diff: {
     passes: boolean;
@@ -359,6 +468,9 @@ export interface Comparison {
       same: boolean;
       cycles: Pair;
       config_cycles: Pair;
+      compared_only: string | null;
+      judges_counts: boolean;
+      cycles_tolerated: boolean;
       first_divergence: { text: string } | null;
       differences: string[];
       design: string[];
@@ -366,12 +478,4 @@ export interface Comparison {
       nodes: NodeChange[];
     };
   };
-}
-
-export async function loadData(): Promise<Report | Comparison> {
-  const packed = atob(document.getElementById("data")?.textContent ?? "");
-  const bytes = new Uint8Array(packed.length);
-  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(stream).json()) as Report | Comparison;
 }

@@ -4,7 +4,7 @@ const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 function scaled(amount: number, step: number, units: string[]): string {
   let unit = 0;
-  for (; amount >= step && unit < units.length - 1; unit++) amount /= step;
+  for (; amount >= step - 0.5 && unit < units.length - 1; unit++) amount /= step;
   const decimals = unit === 0 || amount >= 100 ? 0 : amount >= 10 ? 1 : 2;
   return `${decimals ? amount.toFixed(decimals) : grouped.format(amount)} ${units[unit]}`;
 }
@@ -59,5 +59,20 @@ export const roundSize = (bytes: number): string => size(bytes).replace(/\.0+ |(
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const shortened = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+/** Never cuts within a number, which would then read as another. */
+export function shortened(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const kept = text.slice(0, Math.max(0, length - 1));
+  const isInNumber = /^[.,]?\d/.test(text.slice(kept.length));
+  return `${isInNumber ? kept.replace(/\d[\d.,]*$/, "") : kept}…`;
+}
+
+export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** A counter in its unit, which Darshan's names tell. */
+export function counterText(name: string, value: number): string {
+  if (name.includes("VARIANCE"))
+    return `${value.toPrecision(3)} ${name.endsWith("TIME") ? "s²" : "B²"}`;
+  if (/_F_|_TIME$|_TIMESTAMP$/.test(name)) return duration(value * 1e9);
+  return /_BYTES?(_|$)/.test(name) ? size(value) : count(value);
+}

@@ -1,11 +1,17 @@
 import { type JSX, render } from "preact";
 import { useEffect } from "preact/hooks";
 import { Accelerator } from "./accelerator/Accelerator";
-import { type Comparison, loadData, type Report } from "./data";
+import { Code } from "./code/Code";
+import type { Comparison, Report } from "./data";
+import { Datasets } from "./datasets/Datasets";
 import { Diff } from "./diff/Diff";
 import { Fabric } from "./fabric/Fabric";
+import { startWatchingKeys } from "./keys";
+import { loadData, type Part, usePart } from "./load";
 import { Overview } from "./overview/Overview";
-import { link, useRoute } from "./route";
+import { Absent } from "./parts/Layout";
+import { Processes } from "./processes/Processes";
+import { link, startRouting, useText } from "./route";
 import { Storage } from "./storage/Storage";
 import { ThemeContext, useTheme } from "./theme";
 import { Timeline } from "./timeline/Timeline";
@@ -13,7 +19,8 @@ import { Timeline } from "./timeline/Timeline";
 interface View {
   name: string;
   isIn: (report: Report) => boolean;
-  Body: (props: { report: Report; route: URLSearchParams }) => JSX.Element;
+  part?: Part;
+  Body: (props: { report: Report }) => JSX.Element;
 }
 
 const overview: View = { name: "Overview", isIn: () => true, Body: Overview };
@@ -21,12 +28,26 @@ const views: View[] = [
   overview,
   {
     name: "Timeline",
-    isIn: ({ timeline, axis }) => timeline.intervals > 0 || (axis.from_ns ?? axis.to_ns) !== null,
+    isIn: ({ counts, axis }) => counts.intervals > 0 || (axis.from_ns ?? axis.to_ns) !== null,
+    part: "timeline",
     Body: Timeline,
   },
-  { name: "Storage", isIn: ({ files, heat }) => files.count + heat.length > 0, Body: Storage },
+  { name: "Processes", isIn: ({ jobs }) => jobs.length > 0, part: "tables", Body: Processes },
+  {
+    name: "Storage",
+    isIn: ({ counts, heat }) => counts.files + heat.length > 0,
+    part: "tables",
+    Body: Storage,
+  },
+  { name: "Datasets", isIn: ({ counts }) => counts.datasets > 0, part: "tables", Body: Datasets },
+  { name: "Code", isIn: ({ counts }) => counts.sites > 0, part: "tables", Body: Code },
   { name: "Accelerator", isIn: ({ info }) => info.accelerator.frames > 0, Body: Accelerator },
-  { name: "Fabric", isIn: ({ fabric }) => fabric.invocations.length > 0, Body: Fabric },
+  {
+    name: "Fabric",
+    isIn: ({ fabric }) => fabric.invocations.length > 0,
+    part: "tables",
+    Body: Fabric,
+  },
 ];
 
 function titleOf(data: Report | Comparison): string {
@@ -36,11 +57,19 @@ function titleOf(data: Report | Comparison): string {
   return `${names[0]}${paths.length > 1 ? ` and ${paths.length - 1} more` : ""}`;
 }
 
+const app = document.getElementById("app") ?? document.body;
+
+function giveUp(error: unknown) {
+  app.textContent = `This report is cut short, or the browser is too old for it: ${String(error)}`;
+}
+
 function Page({ data }: { data: Report | Comparison }) {
   const [theme, toggleTheme] = useTheme();
-  const route = useRoute();
+  const wanted = useText("view") ?? "overview";
   const offered = data.kind === "report" ? views.filter((view) => view.isIn(data)) : [];
-  const current = offered.find((view) => view.name.toLowerCase() === route.get("view")) ?? overview;
+  const current = offered.find((view) => view.name.toLowerCase() === wanted);
+  const { Body, part } = current ?? overview;
+  const isLoaded = usePart(data, part, giveUp);
   useEffect(() => {
     document.title = `${titleOf(data)} · weft`;
   }, []);
@@ -55,7 +84,6 @@ function Page({ data }: { data: Report | Comparison }) {
               <a
                 href={link(view.name.toLowerCase())}
                 aria-current={view === current ? "page" : undefined}
-                onClick={() => scrollTo(0, 0)}
               >
                 {view.name}
               </a>
@@ -66,22 +94,17 @@ function Page({ data }: { data: Report | Comparison }) {
           </button>
         </div>
       </header>
-      <main>
-        {data.kind === "diff" ? (
-          <Diff comparison={data} />
-        ) : (
-          <current.Body report={data} route={route} />
-        )}
+      <main aria-busy={!isLoaded}>
+        {data.kind === "report" && !current && <Absent what={`view “${wanted}”`} />}
+        {data.kind === "diff" ? <Diff comparison={data} /> : isLoaded && <Body report={data} />}
       </main>
       <footer>weft {data.version} · Point at a number in a table to see all its digits.</footer>
     </ThemeContext.Provider>
   );
 }
 
-const app = document.getElementById("app") ?? document.body;
-loadData().then(
-  (data) => render(<Page data={data} />, app),
-  (error: unknown) => {
-    app.textContent = `This report is cut short, or the browser is too old for it: ${String(error)}`;
-  },
-);
+loadData().then((data) => {
+  startRouting();
+  startWatchingKeys();
+  render(<Page data={data} />, app);
+}, giveUp);

@@ -2,18 +2,21 @@
 import { interpolateViridis, interpolateYlGnBu } from "d3";
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { adjust, useText } from "./route";
 
 export type Theme = "light" | "dark";
 export const ThemeContext = createContext<Theme>("light");
 
 export function useTheme(): [Theme, () => void] {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const [theme, setTheme] = useState<Theme>(system.matches ? "dark" : "light");
+  const [isSystemDark, setSystemDark] = useState(system.matches);
   useEffect(() => {
-    system.onchange = () => setTheme(system.matches ? "dark" : "light");
+    system.onchange = () => setSystemDark(system.matches);
   }, []);
+  const theme =
+    (useText("theme") ?? (isSystemDark ? "dark" : "light")) === "dark" ? "dark" : "light";
   document.documentElement.dataset.theme = theme;
-  return [theme, () => setTheme(theme === "dark" ? "light" : "dark")];
+  return [theme, () => adjust({ theme: theme === "dark" ? "light" : "dark" })];
 }
 
 export const colour = (name: string): string =>

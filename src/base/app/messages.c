@@ -22,10 +22,10 @@ void messages_add(struct messages *messages, const char *format, ...)
     va_start(arguments, format);
     require_memory(vasprintf(&text, format, arguments) >= 0);
     va_end(arguments);
-    bool is_new = !has_text(messages, text);
+    bool is_new = messages->keeps_all || !has_text(messages, text);
     messages->count += is_new;
-    if (is_new && messages->kept < MESSAGES_KEPT)
-        messages->texts[messages->kept++] = text;
+    if (is_new && (messages->keeps_all || messages->kept < MESSAGES_KEPT))
+        *APPEND(messages->texts, messages->kept) = text;
     else
         free(text);
 }
@@ -51,5 +51,6 @@ void messages_free(struct messages *messages)
 {
     for (size_t i = 0; i < messages->kept; i++)
         free(messages->texts[i]);
+    free(messages->texts);
     *messages = (struct messages){0};
 }

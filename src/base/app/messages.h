@@ -11,8 +11,9 @@ enum {
 };
 
 struct messages {
-    char *texts[MESSAGES_KEPT];
+    char **texts;
     size_t kept, count;
+    bool keeps_all; /* for a list that is itself the result, and has no repeats */
 };
 
 /* A sentence that is already in the list is not added again. */

@@ -4,17 +4,14 @@
 #include "base/app/visible.h"
 #include "base/cursor.h"
 #include "base/range.h"
-#include "base/text/digits.h"
 #include "cli/common/ranking.h"
 #include "formats/json.h"
+#include "tables/cell_text.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum {
     HELD_ROWS = 1000,
-    REAL_DECIMALS = 6,
     WIDEST_COLUMN = 60, /* a longer cell pushes the rest of its own row aside, and no other */
 };
 
@@ -97,45 +94,19 @@ static void print_csv_text(const char *raw)
     free(text);
 }
 
-/* "" for a cell that is no number. */
-static const char *number_text(const struct cell *cell, char text[NUMBER_MAX_SIZE])
-{
-    if (cell->kind >= CELL_FLOAT) {
-        snprintf(text, NUMBER_MAX_SIZE, "%.*g",
-                 cell->kind == CELL_FLOAT ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, cell->real);
-        return text;
-    }
-    char *end = cell->kind == CELL_COUNT     ? put_count(text, cell->count)
-                : cell->kind == CELL_INTEGER ? put_integer(text, cell->integer)
-                : cell->kind == CELL_REAL    ? put_real(text, cell->real, REAL_DECIMALS)
-                                             : text;
-    *end = 0;
-    return text;
-}
-
-static void print_json_cell(const char *name, const struct cell *cell, const char *text)
-{
-    if (cell->kind == CELL_TEXT || (cell->kind >= CELL_FLOAT && isinf(cell->real)))
-        json_text(name, text);
-    else if (cell->kind == CELL_EMPTY || (cell->kind == CELL_REAL && !isfinite(cell->real)))
-        json_text(name, NULL);
-    else
-        json_number(name, text);
-}
-
 static void print_cells(struct table *table, const struct cell cells[])
 {
     const char *texts[MAX_COLUMNS];
     char numbers[MAX_COLUMNS][NUMBER_MAX_SIZE];
     size_t count = table->column_count;
     for (size_t i = 0; i < count; i++)
-        texts[i] = cells[i].kind == CELL_TEXT ? cells[i].text : number_text(&cells[i], numbers[i]);
+        texts[i] = cell_text(&cells[i], numbers[i]);
     if (table->format == FORMAT_TEXT) {
         add_text_row(table, texts);
     } else if (table->format == FORMAT_JSON) {
         json_begin_object(NULL);
         for (size_t i = 0; i < count; i++)
-            print_json_cell(table->columns[i].name, &cells[i], texts[i]);
+            cell_write_json(table->columns[i].name, &cells[i], texts[i]);
         json_end_object();
     } else {
         for (size_t i = 0; i < count; i++) {

@@ -112,8 +112,10 @@ struct tracing {
 static bool trace_job(struct io_job *job, size_t number, void *context)
 {
     struct tracing *tracing = context;
-    return each_job_interval(job, number, &tracing->axis, perfetto_add, &tracing->trace,
-                             tracing->error);
+    bool is_read = each_job_interval(job, number, &tracing->axis, perfetto_add, &tracing->trace,
+                                     tracing->error);
+    perfetto_flush(&tracing->trace);
+    return is_read;
 }
 
 bool convert_to_perfetto(struct conversion *work)

@@ -24,7 +24,9 @@ static void append_frame(struct bytes *text, const struct code_place *place,
                          const struct source_line *line)
 {
     size_t start = text->size;
-    bytes_format(text, "%s", line && *line->function ? line->function : offset_text(place).text);
+    char *offset = site_text(place, NULL);
+    bytes_format(text, "%s", line && *line->function ? line->function : offset);
+    free(offset);
     if (line && *line->path)
         bytes_format(text, " (%s:%" PRIu64 ")", line->path, line->line);
     for (size_t i = start; i < text->size; i++)

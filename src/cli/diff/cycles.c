@@ -48,6 +48,18 @@ static void print_nodes(const struct fabric_changes *changes)
                    changes->node_count - NODES_LISTED);
 }
 
+/* NULL if all was. The caller frees it. */
+static char *part_compared(const struct comparison *work)
+{
+    struct bytes text = {0};
+    if (work->ignores_timing)
+        return xstrdup("the tokens, whatever their timing");
+    if (!filter_keeps_all(&work->filter))
+        filter_describe(&work->filter, &text);
+    require_memory(!text.failed);
+    return (char *)text.data;
+}
+
 static void print_text(const struct comparison *work)
 {
     const struct fabric_changes *changes = &work->cycles;
@@ -59,6 +71,11 @@ static void print_text(const struct comparison *work)
         print_line("Cycles", "%" PRIu64 " in A and %" PRIu64 " in B: %+" PRId64 ", or %+.1f%%",
                    cycles[0], cycles[1], (int64_t)(cycles[1] - cycles[0]),
                    100 * ((double)cycles[1] / (double)max_u64(cycles[0], 1) - 1));
+    char *part = part_compared(work);
+    if (part)
+        print_line("Compared", "only %s%s", part,
+                   changes->are_counts_judged ? "" : "; the counts are of all, and are not judged");
+    free(part);
     if (changes->divergence.is_found) {
         char *text = divergence_text(&changes->divergence);
         print_line("First", "%s", text);
@@ -73,6 +90,8 @@ static void print_text(const struct comparison *work)
                    tokens->with_values);
     for (size_t i = 0; i < min_u64(tokens->texts.kept, TOKENS_LISTED); i++)
         print_line("", "%s", tokens->texts.texts[i]);
+    if (tokens->texts.count > TOKENS_LISTED)
+        print_line("", "and %zu more", tokens->texts.count - TOKENS_LISTED);
     for (size_t i = 0; i < min_u64(changes->settings.kept, SETTINGS_LISTED); i++)
         print_line(i ? "" : "Design", "%s", changes->settings.texts[i]);
     if (changes->settings.count > SETTINGS_LISTED)
@@ -125,6 +144,11 @@ static void print_json(const struct comparison *work)
     json_flag("same", changes->is_same);
     print_pair("cycles", true, changes->cycles[0], changes->cycles[1]);
     print_pair("config_cycles", true, changes->config_cycles[0], changes->config_cycles[1]);
+    char *part = part_compared(work);
+    json_text("compared_only", part);
+    free(part);
+    json_flag("judges_counts", changes->are_counts_judged);
+    json_flag("cycles_tolerated", changes->are_cycles_tolerated);
     print_divergence_json(&changes->divergence);
     json_messages("differences", &changes->breaks);
     json_messages("design", &changes->settings);

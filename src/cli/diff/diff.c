@@ -141,6 +141,17 @@ static bool write_page(struct diffing *work, const char *path, bool passes)
         json_end_object();
     }
     json_end_array();
+    json_begin_array("options");
+    for (size_t i = 0; i < work->arguments->given_count; i++) {
+        size_t option = work->arguments->given[i].option;
+        if (option < LAYER || option >= FORMAT)
+            continue;
+        char *text = xformat("--%s %s", work->arguments->command->options[option].name,
+                             option == TOKENS ? "" : work->arguments->given[i].value);
+        json_text(NULL, text);
+        free(text);
+    }
+    json_end_array();
     print_json(work, "diff", passes);
     json_end_object();
     page_end(page);

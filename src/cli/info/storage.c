@@ -49,7 +49,7 @@ static void print_time(const struct time_split *time, bool is_of_ranks)
     }
     static const char *const labels[] = {"in I/O", "on the CPU", "waiting", "queued for a CPU"};
     const uint64_t parts[] = {time->io, time->cpu, time->waiting, time->queued};
-    uint64_t sum = time->io + time->cpu + time->waiting + time->queued;
+    uint64_t sum = time_in_all(time);
     struct bytes text = {0};
     for (size_t i = 0; i < COUNT_OF(parts) - (time->queued == 0); i++)
         bytes_format(&text, "%s%s %s (%.0f%%)", i ? ", " : "", duration_text(parts[i]).text,
@@ -151,6 +151,7 @@ void info_print_storage_json(const struct io_survey *survey)
 {
     json_begin_object("time");
     json_count_if("whole_ns", survey->job_count, survey->time.whole);
+    json_count("all_ns", time_in_all(&survey->time));
     json_count("io_ns", survey->time.io);
     json_count_if("cpu_ns", survey->time.is_known, survey->time.cpu);
     json_count_if("waiting_ns", survey->time.is_known, survey->time.waiting);
@@ -170,6 +171,7 @@ void info_print_storage_json(const struct io_survey *survey)
         json_begin_object(NULL);
         json_text("module", module->name);
         json_count("files", survey->files_by_module[module->id]);
+        json_real_if("share", true, share_of_run(&survey->time, &survey->by_module[module->id]));
         print_sums_json(&survey->by_module[module->id]);
         json_end_object();
     }

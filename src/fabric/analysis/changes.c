@@ -169,7 +169,7 @@ static bool has_values(const struct fabric_survey *survey)
 void fabric_changes_find_tokens(struct fabric_changes *changes,
                                 const struct fabric_survey *const surveys[2])
 {
-    *changes = (struct fabric_changes){0};
+    *changes = (struct fabric_changes){.tokens.texts.keeps_all = true};
     compare_outlines(changes, surveys);
     token_changes_find(&changes->tokens, surveys, false);
     if (changes->tokens.compared == 0)
@@ -183,7 +183,9 @@ void fabric_changes_find(struct fabric_changes *changes,
                          const struct fabric_survey *const surveys[2], const struct filter *filter,
                          const struct tolerance *tolerance)
 {
-    *changes = (struct fabric_changes){.divergence = first_divergence(surveys, filter)};
+    *changes = (struct fabric_changes){.divergence = first_divergence(surveys, filter),
+                                       .settings.keeps_all = true,
+                                       .tokens.texts.keeps_all = true};
     const struct finding_changes work = {changes, filter, tolerance};
     compare_outlines(changes, surveys);
     if (has_values(surveys[0]) && has_values(surveys[1]) && filter_keeps_all(filter))
@@ -204,9 +206,11 @@ void fabric_changes_find(struct fabric_changes *changes,
     bool is_unbroken = changes->breaks.count == 0 && changes->tokens.different == 0;
     changes->is_same = !changes->divergence.is_found && is_unbroken &&
                        (are_totals_equal || !filter_keeps_all(filter));
-    changes->is_tolerated =
-        tolerance->is_given && is_unbroken &&
+    changes->are_counts_judged =
+        filter_keeps_all(filter) || (tolerance->is_given && !changes->is_same);
+    changes->are_cycles_tolerated =
         is_tolerated(tolerance, changes->cycles[0], changes->cycles[1], changes->cycles[0]);
+    changes->is_tolerated = tolerance->is_given && is_unbroken && changes->are_cycles_tolerated;
     for (size_t i = 0; i < changes->node_count; i++)
         changes->is_tolerated &= changes->nodes[i].is_tolerated;
 }

@@ -33,6 +33,8 @@ struct fabric_changes {
     size_t node_count;
     struct token_changes tokens;
     bool is_same, is_tolerated;
+    /* The counts are of whole invocations, so the verdict on a part of them may ignore those. */
+    bool are_counts_judged, are_cycles_tolerated;
 };
 
 /* The filter's nodes limit what is compared, and the rest of it where a divergence is sought. */

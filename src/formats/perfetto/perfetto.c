@@ -10,16 +10,23 @@
 #include <stdlib.h>
 
 enum {
-    MOST_LANES = 256,
+    MOST_LANES_SEARCHED = 256,
+    MOST_HELD = 1 << 19,
 };
 
-/* Slices on one of Perfetto's tracks must nest. Frames and asynchronous calls overlap, so each of
- * our tracks has as many lanes as that takes. */
+/* Slices on one of Perfetto's tracks must nest. Frames, asynchronous calls and the calls of a
+ * log's unnamed threads overlap, so each of our tracks has as many lanes as that takes. */
 struct track {
     struct lane {
         uint64_t id, end;
     } * lanes;
     size_t lane_count;
+};
+
+/* A log's calls come file by file, and finding their lanes takes them in order. */
+struct held_call {
+    struct interval interval;
+    struct traced_op op;
 };
 
 /* In microseconds, with all its digits. */
@@ -94,13 +101,11 @@ static struct perfetto_place place_for(struct perfetto *trace, const struct inte
     if (!track)
         require_memory(
             idmap_put(&trace->tracks, key, track = pool_take(&trace->pool, sizeof *track)));
-    /* Phases nest; and a log's calls, which come file by file, are of one thread in turn. */
-    bool may_overlap = interval->kind == INTERVAL_FRAME ||
-                       (interval->op && interval->op->op.flags & (OP_IS_ASYNC | OP_IS_HALF));
-    size_t lane = may_overlap && interval->op && track->lane_count;
-    while (may_overlap && lane < min_u64(track->lane_count, MOST_LANES - 1) &&
+    /* Phases nest. The first lane is kept for the calls that the thread waited in. */
+    size_t lane = interval->op && interval->op->op.flags & OP_IS_ASYNC && track->lane_count;
+    while (interval->kind != INTERVAL_PHASE && lane < track->lane_count &&
            track->lanes[lane].end > interval->start)
-        lane++;
+        lane = lane < MOST_LANES_SEARCHED ? lane + 1 : track->lane_count;
     if (lane == track->lane_count) {
         char label[80];
         snprintf(label, sizeof label, thread ? "%s, thread %" PRIu64 : "%s", name, thread);
@@ -151,9 +156,8 @@ static void note_start(struct perfetto *trace, const struct interval *frame)
         trace->run_starts[trace->fabric->run_count - (size_t)(end - run)] = frame->start;
 }
 
-void perfetto_add(const struct interval *interval, void *context)
+static void put_interval(struct perfetto *trace, const struct interval *interval)
 {
-    struct perfetto *trace = context;
     struct perfetto_place place = place_for(trace, interval);
     perfetto_open_slice(place, (struct range){interval->start, interval->end},
                         interval_kind_names[interval->kind], interval->name);
@@ -163,6 +167,38 @@ void perfetto_add(const struct interval *interval, void *context)
         put_flow(interval, place);
     if (interval->kind == INTERVAL_FRAME)
         note_start(trace, interval);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct interval *a = left, *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (a->end > b->end) - (a->end < b->end);
+}
+
+void perfetto_flush(struct perfetto *trace)
+{
+    if (trace->held_count)
+        qsort(trace->held, trace->held_count, sizeof *trace->held, by_start);
+    for (size_t i = 0; i < trace->held_count; i++) {
+        trace->held[i].interval.op = &trace->held[i].op;
+        put_interval(trace, &trace->held[i].interval);
+    }
+    free(trace->held);
+    trace->held = NULL;
+    trace->held_count = 0;
+}
+
+void perfetto_add(const struct interval *interval, void *context)
+{
+    struct perfetto *trace = context;
+    if (!interval->op || interval->pid) {
+        put_interval(trace, interval);
+        return;
+    }
+    if (trace->held_count == MOST_HELD)
+        perfetto_flush(trace);
+    *APPEND(trace->held, trace->held_count) = (struct held_call){*interval, *interval->op};
 }
 
 void perfetto_begin(struct perfetto *trace, const struct fabric_survey *fabric, FILE *stream)

@@ -9,12 +9,16 @@ struct perfetto {
     uint64_t *run_starts; /* of each invocation's frame */
     struct idmap processes, tracks, runs_by_frame;
     uint64_t track_count;
+    struct held_call *held;
+    size_t held_count;
     struct pool pool;
 };
 
 void perfetto_begin(struct perfetto *trace, const struct fabric_survey *fabric, FILE *stream);
 /* An interval_taker. */
 void perfetto_add(const struct interval *interval, void *trace);
+/* Before a job is closed. */
+void perfetto_flush(struct perfetto *trace);
 /* Call it after the frames. A cycle is drawn as a nanosecond, from the start of its frame; the
  * invocations of one kernel follow one another. */
 void perfetto_add_cycles(struct perfetto *trace, const struct filter *filter);

@@ -2,8 +2,8 @@
 
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
-#include "probe/core/handles.h"
 #include "probe/core/private_stack.h"
+#include "probe/maps/handles.h"
 #include "storage/record/record_id.h"
 
 struct occupant {

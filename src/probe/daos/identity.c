@@ -1,6 +1,6 @@
 #include "probe/daos/identity.h"
 
-#include "probe/core/handles.h"
+#include "probe/maps/handles.h"
 #include "storage/record/record_id.h"
 
 #include <stdlib.h>

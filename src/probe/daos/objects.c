@@ -1,8 +1,8 @@
 /* The object, array and KV APIs. */
 #include "probe/daos/objects.h"
 
-#include "probe/core/handles.h"
 #include "probe/daos/calls.h"
+#include "probe/maps/handles.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "probe/hdf5/objects.h"
 
 #include "probe/core/core.h"
-#include "probe/core/handles.h"
 #include "probe/core/private_stack.h"
+#include "probe/maps/handles.h"
 #include "probe/storage/apis.h"
 #include "probe/storage/catalog.h"
 #include "store/format/hash.h"

@@ -3,8 +3,8 @@
  * list of its own, which needs none. */
 #pragma once
 
-#include "probe/core/trie.h"
 #include "probe/loader/object.h"
+#include "probe/maps/trie.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* MPI-IO. As in Darshan, a transfer's size is what was asked for. */
 #include "probe/core/core.h"
-#include "probe/core/handles.h"
+#include "probe/maps/handles.h"
 #include "probe/mpi/hints.h"
 #include "probe/mpi/requests.h"
 #include "probe/storage/operation.h"

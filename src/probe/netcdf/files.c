@@ -2,7 +2,7 @@
 
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
-#include "probe/core/handles.h"
+#include "probe/maps/handles.h"
 #include "probe/storage/apis.h"
 #include "storage/record/counter_table.h"
 

@@ -1,8 +1,8 @@
 #include "probe/posix/rings.h"
 
 #include "probe/core/core.h"
-#include "probe/core/radix.h"
 #include "probe/loader/binding.h"
+#include "probe/maps/radix.h"
 #include "probe/posix/ring_host.h"
 #include "probe/storage/ticks.h"
 #include "probe/storage/unseen_rings.h"

@@ -122,8 +122,9 @@ static const char *innermost_frame(void)
 {
     const struct layout *layout = python.layout;
     const char *thread = python.is_finalizing() ? NULL : python.thread_state();
-    const char *frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
-    atomic_thread_fence(memory_order_acquire);
+    const char *frame =
+        thread ? __atomic_load_n((char *const *)(thread + layout->thread_frame), __ATOMIC_ACQUIRE)
+               : NULL;
     if (!frame || python.is_finalizing()) /* then the thread's state may have been freed */
         return NULL;
     return layout->cframe_frame == NONE ? frame : pointer_at(frame, layout->cframe_frame);

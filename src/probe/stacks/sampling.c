@@ -3,7 +3,7 @@
 #include "base/os/checkers.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
-#include "probe/core/sum_table.h"
+#include "probe/maps/sum_table.h"
 #include "probe/stacks/stacks.h"
 #include "probe/storage/ticks.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/os/rawio.h"
 #include "probe/core/private_stack.h"
-#include "probe/core/sum_table.h"
+#include "probe/maps/sum_table.h"
 #include "probe/storage/catalog.h"
 #include "probe/storage/paths.h"
 
@@ -12,7 +12,10 @@
 enum {
     LEAD_FACTOR = 12, /* h5py takes up to so many times as long as HDF5 itself */
     LONGEST_LEAD_NS = 200000,
+    PYTHONS_LEAD_NS = 60000, /* and up to so long for even the quickest call */
 };
+
+__attribute__((weak, visibility("default"))) int Py_IsInitialized(void);
 
 static __thread uint64_t returned_at;
 static const struct sum_layout layout_of_sums = {CHUNK_IO_ACCESSES, ACCESS_KEYS, ACCESS_WIDTH};
@@ -63,7 +66,8 @@ void format_call_log(const struct format_call *call, const struct io_dataset *da
     const struct beneath *beneath = &call->beneath;
     uint8_t shape[(1 + 2 * MAX_RANK) * VARINT_MAX_SIZE], *end = shape;
     uint64_t lead = op->start - returned_at;
-    bool is_in_loop = lead <= min_u64(LEAD_FACTOR * (op->end - op->start), LONGEST_LEAD_NS);
+    bool is_in_loop = lead <= min_u64(LEAD_FACTOR * (op->end - op->start), LONGEST_LEAD_NS) ||
+                      (Py_IsInitialized && lead <= PYTHONS_LEAD_NS);
     io_log(dataset->file, op);
     if (is_transfer(op))
         end = put_varint(end, op->length);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "probe/core/fork.h"
-#include "probe/core/radix.h"
+#include "probe/maps/radix.h"
 #include "probe/storage/files.h"
 #include "storage/record/op.h"
 

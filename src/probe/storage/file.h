@@ -1,7 +1,7 @@
 /* A file, or an object of DAOS, that this process has used. */
 #pragma once
 
-#include "probe/core/trie.h"
+#include "probe/maps/trie.h"
 #include "storage/record/op.h"
 
 #include <stdatomic.h>

@@ -137,12 +137,13 @@ static void look_up_rest(struct stack_set *set, enum naming naming)
     free(places);
 }
 
-struct short_text offset_text(const struct code_place *place)
+char *site_text(const struct code_place *place, const struct source_line *line)
 {
-    struct short_text text;
-    snprintf(text.text, sizeof text.text, "%.40s+0x%" PRIx64, basename(place->module),
-             place->address);
-    return text;
+    const char *module = basename(place->module);
+    return line && *line->path ? xformat("%s:%" PRIu64, line->path, line->line)
+           : line && *line->function
+               ? xformat("%s (%s+0x%" PRIx64 ")", line->function, module, place->address)
+               : xformat("%s+0x%" PRIx64, module, place->address);
 }
 
 /* Where a stack has none of the user's code, what called libc tells most. */
@@ -177,9 +178,7 @@ static void choose_site(struct stack *stack, struct pool *pool)
                 best = fitness, place = each, line = its;
         }
     }
-    char *site = *line->path       ? xformat("%s:%" PRIu64, line->path, line->line)
-                 : *line->function ? xformat("%s (%s)", line->function, offset_text(place).text)
-                                   : xstrdup(offset_text(place).text);
+    char *site = site_text(place, line);
     stack->site = pool_copy(pool, site, strlen(site));
     stack->function = line->function;
     free(site);

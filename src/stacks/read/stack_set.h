@@ -36,6 +36,6 @@ enum naming {
  * files. */
 void stack_set_name(struct stack_set *set, enum naming naming);
 
-/* "module+0x1a2b" */
-struct short_text offset_text(const struct code_place *place);
+/* As a stack's `site`. `line` may be NULL. The caller frees it. */
+char *site_text(const struct code_place *place, const struct source_line *line);
 void stack_set_free(struct stack_set *set);

@@ -62,7 +62,7 @@ void module_sums_add(struct module_sums *sums, const struct io_job *job,
     module_file_counts(job, module, files);
     sums->job_count++;
     sums->bytes = (int64_t)((uint64_t)sums->bytes + (uint64_t)performance.bytes);
-    sums->time += performance.time;
+    sums->time = performance.time > sums->time ? performance.time : sums->time;
     for (size_t i = 0; i < FILE_CATEGORIES; i++) {
         struct file_count *sum = &sums->files[i];
         sum->files += files[i].files;

@@ -13,7 +13,7 @@ struct module_sums {
         values[MAX_COUNTERS]; /* of the counters that add up; -1 if one is unknown */
     struct file_count files[FILE_CATEGORIES];
     int64_t bytes;
-    double time;           /* by each job's slowest rank, as `dump perf` has it */
+    double time;           /* of the slowest rank of any job, as `dump perf` has it */
     bool has_lower_bounds; /* among the counts of the sizes */
     struct idmap sizes;
     struct pool pool;

@@ -96,7 +96,7 @@ struct sums sums_over_modules(const struct sums by_module[DARSHAN_MODULES])
 
 struct logged_rank {
     int64_t rank;
-    struct sums by_module[DARSHAN_MODULES];
+    struct sums *by_module[DARSHAN_MODULES]; /* NULL for one that it did not use */
 };
 
 static void add_to_rank(const struct record *record, void *ranks)
@@ -108,7 +108,8 @@ static void add_to_rank(const struct record *record, void *ranks)
         require_memory(idmap_put(ranks, (uint64_t)record->rank, rank));
     }
     struct sums sums = sums_of_record(record);
-    sums_add(&rank->by_module[record->module->id], &sums);
+    struct sums **sum = &rank->by_module[record->module->id];
+    sums_add(*sum = *sum ?: xcalloc(1, sizeof sums), &sums);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -131,7 +132,10 @@ void each_logged_rank(const struct io_job *job,
         ranks[i] = idmap_next(&by_rank, &position);
     qsort(ranks, by_rank.count, sizeof(struct logged_rank *), compare_ranks);
     for (size_t i = 0; i < by_rank.count; free(ranks[i++])) {
-        struct sums total = sums_over_modules(ranks[i]->by_module);
+        struct sums by_module[DARSHAN_MODULES];
+        for (size_t id = 0; id < DARSHAN_MODULES; free(ranks[i]->by_module[id++]))
+            by_module[id] = ranks[i]->by_module[id] ? *ranks[i]->by_module[id] : (struct sums){0};
+        struct sums total = sums_over_modules(by_module);
         take(ranks[i]->rank, &total, context);
     }
     free(ranks);

@@ -25,6 +25,7 @@ enum sum_field {
     SUM_MAPPED_IN, /* of those */
     SUM_FETCHED,
     SUM_LOCK_WAIT,
+    SUM_PIPE_TIME, /* of SUM_TIME: that on pipes and terminals, which is waiting */
     SUM_FIELDS,
 };
 

@@ -10,6 +10,7 @@
 
 enum {
     MIB = 1 << 20,
+    GIB = 1 << 30,
     MANY = 1000,
     MANY_OPENS = 100,
     OPENS_PER_RANK = 10,
@@ -35,7 +36,7 @@ static char *cache_advice(const struct dataset_use *use)
 {
     return xformat("a chunk cache of %" PRIu64
                    " MiB or more, and keep it open: H5Pset_chunk_cache, "
-                   "h5py's rdcc_nbytes, or netCDF's set_var_chunk_cache",
+                   "h5py's rdcc_nbytes, netCDF's set_var_chunk_cache, or nccopy -h",
                    (cache_needed(use) + MIB - 1) / MIB);
 }
 
@@ -63,9 +64,9 @@ static bool is_wasteful(const struct dataset_use *use)
     return work_ratio(use) >= WASTEFUL;
 }
 
-static bool fits_independent(const struct dataset_use *use, bool is_shared)
+static bool fits_independent(const struct dataset_use *use)
 {
-    return is_shared && 2 * use->independent_calls > use->calls &&
+    return use->shared && 2 * use->independent_calls > use->calls &&
            max_u64(use->calls, use->pieces) >= MANY / 10 &&
            (use->bytes / max_u64(use->calls, use->pieces) < MIB / 10 ||
             use->moved > 2 * use->bytes);
@@ -80,9 +81,23 @@ static char *advise_independent(const struct dataset_use *use)
         "with NC_COLLECTIVE, or PnetCDF's functions that end in _all.");
 }
 
-static bool fits_reopened(const struct dataset_use *use, bool is_shared)
+static bool fits_broken(const struct dataset_use *use)
 {
-    (void)is_shared;
+    return use->shared && use->independent_calls == 0 && use->usage->module->id == MODULE_H5D &&
+           2 * use->shared->collective_calls[use->way] < use->calls &&
+           use->shared->mpiio_calls[use->way] >= MANY / 10;
+}
+
+static char *advise_broken(const struct dataset_use *use)
+{
+    (void)use;
+    return xstrdup(
+        "Mostly the type in memory differs from the dataset's: convert the values first. "
+        "H5Pget_mpio_no_collective_cause gives the cause.");
+}
+
+static bool fits_reopened(const struct dataset_use *use)
+{
     return is_wasteful(use) && loses_cache(use) && !lacks_cache(use);
 }
 
@@ -93,9 +108,8 @@ static char *advise_reopened(const struct dataset_use *use)
                    "in a variable. Closing also throws away its cache of chunks.");
 }
 
-static bool fits_tiny(const struct dataset_use *use, bool is_shared)
+static bool fits_tiny(const struct dataset_use *use)
 {
-    (void)is_shared;
     return use->chunk_size > 0 && use->chunk_size <= TINY_CHUNK && use->chunks >= MANY &&
            use->chunks >= 4 * use->calls && use->chunks * use->chunk_size < 4 * use->bytes &&
            work_ratio(use) >= 2;
@@ -109,9 +123,8 @@ static char *advise_tiny(const struct dataset_use *use)
     return advice;
 }
 
-static bool fits_cache(const struct dataset_use *use, bool is_shared)
+static bool fits_cache(const struct dataset_use *use)
 {
-    (void)is_shared;
     return is_wasteful(use) && lacks_cache(use) && !loses_cache(use) &&
            use->chunks < CHUNKS_CROSSED * use->calls;
 }
@@ -125,30 +138,34 @@ static char *advise_cache(const struct dataset_use *use)
     return advice;
 }
 
-static bool fits_shape(const struct dataset_use *use, bool is_shared)
+/* No shape of chunks fits points that lie anywhere. */
+static bool fits_shape(const struct dataset_use *use)
 {
-    return (!is_shared || use->chunk_size) && is_wasteful(use);
+    return (use->chunk_size ? use->lengths[0] || is_reloaded(use) : !use->shared) &&
+           is_wasteful(use);
 }
 
 static char *advise_shape(const struct dataset_use *use)
 {
     char *chunks = chunk_advice(use, false), *cache = cache_advice(use);
     bool is_classic = use->usage->module->id != MODULE_H5D, may_cache = lacks_cache(use);
-    char *advice =
-        is_classic
-            ? xformat("Go along its last dimension, or store it as netCDF-4 in %s: nccopy -c.",
-                      chunks)
-            : xformat("Store it in %s: " CHUNK_SETTINGS ". Or %s%s.", chunks,
-                      may_cache ? "give it " : "take it in the order in which it is stored",
-                      may_cache ? cache : "");
+    char *advice;
+    if (is_classic)
+        advice = xformat("Go along its last dimension, or store it as netCDF-4 in %s: nccopy -c.",
+                         chunks);
+    else if (may_cache && use->way == OP_WRITE) /* its chunks may be meant for its readers */
+        advice = xformat("Give it %s. Or store it in %s.", cache, chunks);
+    else
+        advice = xformat("Store it in %s: " CHUNK_SETTINGS ". Or %s%s.", chunks,
+                         may_cache ? "give it " : "take it in the order in which it is stored",
+                         may_cache ? cache : "");
     free(chunks);
     free(cache);
     return advice;
 }
 
-static bool fits_small(const struct dataset_use *use, bool is_shared)
+static bool fits_small(const struct dataset_use *use)
 {
-    (void)is_shared;
     return use->calls >= MANY && use->bytes / use->calls < SMALL_ACCESS;
 }
 
@@ -159,19 +176,62 @@ static char *advise_small(const struct dataset_use *use)
                    use->way == OP_READ ? "take them apart" : "gather them");
 }
 
+static double times_read(const struct dataset_use *use)
+{
+    return (double)use->bytes / (double)use->usage->rank_count /
+           (double)max_u64(
+               product_of(use->layout.shape, use->layout.rank) * use->layout.element_size, 1);
+}
+
+/* Without filters, the rule for files sees it. */
+static bool fits_reread(const struct dataset_use *use)
+{
+    return use->way == OP_READ && use->layout.filter_count && times_read(use) >= 4 &&
+           (double)use->bytes < times_read(use) * (double)use->usage->rank_count * GIB;
+}
+
+static char *advise_reread(const struct dataset_use *use)
+{
+    (void)use;
+    return xstrdup("Read it once, and keep it in memory. Reading one field of a compound type "
+                   "decompresses all the others too.");
+}
+
+static double whole_cost(const struct dataset_use *use)
+{
+    return (double)(use->time + use->lead_time);
+}
+
+static double calls_cost(const struct dataset_use *use)
+{
+    return (double)use->time * share_of_calls(use) + (double)use->lead_time;
+}
+
+static double waste_cost(const struct dataset_use *use)
+{
+    return (double)use->time * (1 - 1 / work_ratio(use));
+}
+
+static double reread_cost(const struct dataset_use *use)
+{
+    return (double)use->time * (1 - 1 / times_read(use));
+}
+
 static const struct dataset_rule {
     const char *id, *noun, *predicate;
-    bool (*fits)(const struct dataset_use *use, bool is_shared);
+    bool (*fits)(const struct dataset_use *use);
     char *(*advise)(const struct dataset_use *use);
-    bool spares_all; /* and not only the work that is not needed */
+    double (*cost)(const struct dataset_use *use);
 } rules[] = {
     // clang-format off
-    {"reopening",          "open",            "of the same files or datasets, over and over", fits_reopened,    advise_reopened,    false},
-    {"independent-access", "shared dataset",  "that the ranks access independently",      fits_independent, advise_independent, true},
-    {"tiny-chunks",        "dataset",         "in tiny chunks",                           fits_tiny,        advise_tiny,        false},
-    {"chunk-cache",        "dataset",         "with a chunk cache smaller than one access", fits_cache,     advise_cache,       false},
-    {"chunk-shape",        "dataset",         "whose layout or chunks lie across the accesses", fits_shape, advise_shape,       false},
-    {"small-accesses",     "dataset",         "accessed a little at a time",              fits_small,       advise_small,       true},
+    {"reopening",          "open",           "of the same files or datasets, over and over",      fits_reopened,    advise_reopened,    waste_cost},
+    {"independent-access", "shared dataset", "that the ranks access independently",               fits_independent, advise_independent, whole_cost},
+    {"broken-collective",  "shared dataset", "whose collective transfers HDF5 made independent",  fits_broken,      advise_broken,      waste_cost},
+    {"tiny-chunks",        "dataset",        "in tiny chunks",                                    fits_tiny,        advise_tiny,        waste_cost},
+    {"chunk-cache",        "dataset",        "with a chunk cache smaller than one access",        fits_cache,       advise_cache,       waste_cost},
+    {"chunk-shape",        "dataset",        "whose layout or chunks lie across the accesses",    fits_shape,       advise_shape,       waste_cost},
+    {"small-accesses",     "dataset",        "accessed a little at a time",                       fits_small,       advise_small,       calls_cost},
+    {"rereading",          "dataset",        "decompressed over and over",                        fits_reread,      advise_reread,      reread_cost},
     // clang-format on
 };
 
@@ -187,6 +247,7 @@ struct examination {
     struct delay delays[RULE_COUNT];
     const struct job_file *worst[RULE_COUNT], *latest[RULE_COUNT];
     uint32_t kinds[RULE_COUNT];
+    double fair_times[RULE_COUNT];
     uint8_t *blamed; /* for each file, a bit for each rule that fits a dataset in it */
 };
 
@@ -205,9 +266,9 @@ static char *explain(const struct dataset_use *use)
         bytes_format(&text, " (%s each, with a cache of %s) and", size_text(use->chunk_size).text,
                      size_text(use->layout.cache_size).text);
     }
-    bytes_format(&text, " moved %s in %s for the %s wanted, taking %s", size_text(use->moved).text,
-                 count_text(use->pieces, "call").text, size_text(use->bytes).text,
-                 duration_text(use->time).text);
+    bytes_format(&text, " moved %s in %s for the %s wanted, taking %s",
+                 size_text(use->all_moved).text, count_text(use->all_pieces, "call").text,
+                 size_text(use->bytes).text, duration_text(use->time).text);
     require_memory(!text.failed);
     return (char *)text.data;
 }
@@ -230,12 +291,8 @@ static struct io_case *blame(struct examination *work, size_t rule, const struct
         found->count += rule == REOPENING_RULE ? usage->fields[TALLY_CALLS + OP_OPEN] : 1;
     work->latest[rule] = usage->file;
     work->blamed[container] |= 1 << rule;
-    if (cost <= found->worst_cost)
+    if (!io_case_blame(found, work->analysis, usage, cost))
         return NULL;
-    io_case_free(found);
-    *found = (struct io_case){rules[rule].id,        rules[rule].noun,
-                              rules[rule].predicate, .count = found->count,
-                              .worst_cost = cost,    .subject = xstrdup(usage->file->name ?: "")};
     work->worst[rule] = usage->file;
     work->kinds[rule] = kinds;
     return found;
@@ -258,33 +315,38 @@ static void examine_opens(struct examination *work, const struct file_usage *usa
                               duration_text(sums[ACCESS_TIME]).text);
 }
 
-static void examine_transfers(struct examination *work, const struct dataset_use *use)
-{
-    const struct file_usage *usage = use->usage;
-    bool is_shared = work->analysis->job->is_parallel && usage->rank_count > 1 &&
-                     work->facts[container_of(usage->file)->position].modules >> MODULE_MPIIO & 1;
-    size_t rule = 0;
-    while (rule < RULE_COUNT && !rules[rule].fits(use, is_shared))
-        rule++;
-    if (rule == RULE_COUNT)
-        return;
-    double time = rules[rule].spares_all ? (double)(use->time + use->lead_time)
-                                         : (double)use->time * (1 - 1 / work_ratio(use));
-    struct io_case *found = blame(work, rule, usage, time, 1U << use->way);
-    if (!found)
-        return;
-    found->advice = rules[rule].advise(use);
-    found->evidence = explain(use);
-}
-
-static void examine(const struct file_usage *usage, void *work)
+/* Returns whether a rule fits. */
+static bool examine_transfers(struct examination *work, const struct file_usage *usage,
+                              enum op_kind way, double least_ratio)
 {
     struct dataset_use use;
+    const struct file_facts *facts = &work->facts[container_of(usage->file)->position];
+    if (!dataset_use_of(&use, usage, way, least_ratio))
+        return false;
+    if (work->analysis->job->is_parallel && usage->rank_count > 1 &&
+        facts->modules >> MODULE_MPIIO & 1)
+        use.shared = facts;
+    size_t rule = 0;
+    while (rule < RULE_COUNT && !rules[rule].fits(&use))
+        rule++;
+    struct io_case *found =
+        rule < RULE_COUNT ? blame(work, rule, usage, rules[rule].cost(&use), 1U << way) : NULL;
+    if (found) {
+        found->advice = rules[rule].advise(&use);
+        found->evidence = explain(&use);
+        work->fair_times[rule] = use.fair_time;
+    }
+    return rule < RULE_COUNT && rules[rule].fits != fits_reread;
+}
+
+/* Sound accesses may hide wasteful ones in the sum. */
+static void examine(const struct file_usage *usage, void *work)
+{
     if (is_reopened(usage) && !usage->has_nested)
         examine_opens(work, usage);
     for (unsigned way = 0; usage->module->traits & IS_OF_DATASETS && way < DIRECTIONS; way++)
-        if (dataset_use_of(&use, usage, way))
-            examine_transfers(work, &use);
+        if (!examine_transfers(work, usage, way, 0))
+            examine_transfers(work, usage, way, WASTEFUL);
 }
 
 void judge_datasets(const struct job_analysis *analysis, struct file_facts facts[])
@@ -295,17 +357,22 @@ void judge_datasets(const struct job_analysis *analysis, struct file_facts facts
     for (const struct module *module = NULL; (module = module_after(module));)
         if (module->traits & IS_FORMAT)
             each_usage(job, module, examine, &work);
+    _Static_assert(RULE_COUNT <= 8 * sizeof *work.blamed, "");
     for (size_t i = 0; i < RULE_COUNT; i++) {
         struct io_case *found = &work.cases[i];
+        found->id = rules[i].id;
+        found->noun = rules[i].noun;
+        found->predicate = rules[i].predicate;
         found->cost = delay_end(&work.delays[i]);
         if (is_costly(found->cost, analysis->duration)) {
             costly |= 1U << i;
             found->site = busiest_site(job, &(struct site_query){work.kinds[i], FIGURE_TIME, true,
-                                                                 site_is_on_file, work.worst[i]});
+                                                                 site_is_on_file, work.worst[i],
+                                                                 work.fair_times[i]});
         }
         job_analysis_submit(analysis, *found);
     }
     for (size_t i = 0; costly && i < job->file_count; i++)
-        facts[i].is_explained = work.blamed[i] & costly;
+        facts[i].is_explained |= work.blamed[i] & costly;
     free(work.blamed);
 }

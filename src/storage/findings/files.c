@@ -1,9 +1,9 @@
 /* Holds each file's use against the rules of storage/findings/file_rules.h. */
 #include "base/app/alloc.h"
-#include "storage/counters/objects.h"
 #include "storage/counters/software.h"
 #include "storage/findings/file_rules.h"
 #include "storage/read/sites.h"
+#include "storage/record/mpiio_calls.h"
 
 #include <stdlib.h>
 
@@ -13,6 +13,7 @@ struct examination {
     double io_share;
     struct io_case cases[FILE_RULE_COUNT];
     struct delay delays[FILE_RULE_COUNT];
+    bool is_nested[FILE_RULE_COUNT]; /* then the sites are those of the calls above */
 };
 
 /* Terminals and pipes make a program wait for others, not for storage. */
@@ -36,13 +37,10 @@ static void apply_rule(struct examination *work, size_t position,
         delay_add(&work->delays[position], work->analysis, usage, profile->is_under_mpiio, calls);
     found->count += calls.count;
     work->facts[usage->file->position].rules |= 1U << position;
-    if (cost <= found->worst_cost)
+    if (!io_case_blame(found, work->analysis, usage, cost))
         return;
-    struct short_text scratch;
-    io_case_free(found);
-    found->worst_cost = cost;
-    found->subject = xstrdup(file_label(usage->file, usage->module, &scratch));
     found->evidence = rule->explain(profile, rule->way);
+    work->is_nested[position] = usage->has_nested;
 }
 
 static void examine(const struct file_usage *usage, void *context)
@@ -69,9 +67,12 @@ static void examine(const struct file_usage *usage, void *context)
 
 static void note_mpiio(const struct file_usage *usage, void *facts)
 {
-    for (size_t way = 0; way < DIRECTIONS; way++)
-        ((struct file_facts *)facts)[usage->file->position].mpiio_bytes[way] =
-            usage->fields[TALLY_BYTES + way];
+    struct file_facts *of_file = (struct file_facts *)facts + usage->file->position;
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        of_file->mpiio_bytes[way] = usage->fields[TALLY_BYTES + way];
+        of_file->mpiio_calls[way] = usage->fields[TALLY_CALLS + way];
+        of_file->collective_calls[way] = usage->fields[TALLY_VARIANTS + MPIIO_COLL_READS - 1 + way];
+    }
 }
 
 struct file_facts *gather_file_facts(const struct io_job *job)
@@ -120,9 +121,10 @@ static char *site_of_rule(const struct examination *work, size_t position)
                               [AT_FAILURES] = 1U << SITE_OF_FAILURES};
     return busiest_site(
         work->analysis->job,
-        &(struct site_query){kinds[rule->calls],
-                             rule->calls == AT_FREQUENT ? FIGURE_CALLS : FIGURE_TIME, false,
-                             is_blamed, &(struct wanted_files){work->facts, position}});
+        &(struct site_query){
+            kinds[rule->calls],
+            rule->calls == AT_FREQUENT && !work->is_nested[position] ? FIGURE_CALLS : FIGURE_TIME,
+            false, is_blamed, .context = &(struct wanted_files){work->facts, position}});
 }
 
 void judge_files(const struct job_analysis *analysis, struct file_facts facts[], double io_time)

@@ -1,12 +1,13 @@
 #include "storage/findings/findings.h"
 
 #include "base/app/alloc.h"
+#include "storage/counters/objects.h"
 #include "storage/counters/software.h"
 #include "storage/read/sites.h"
 
 #include <stdlib.h>
 
-void io_case_free(struct io_case *found)
+static void free_texts(struct io_case *found)
 {
     char **texts[] = {&found->advice, &found->subject, &found->evidence, &found->source,
                       &found->site};
@@ -16,11 +17,28 @@ void io_case_free(struct io_case *found)
     }
 }
 
+bool io_case_blame(struct io_case *found, const struct job_analysis *analysis,
+                   const struct file_usage *usage, double cost)
+{
+    uint64_t key = blame_key(number_of_job(analysis), usage->module, usage->file);
+    if (found->file_count == 0 || found->files[found->file_count - 1] != key)
+        *APPEND(found->files, found->file_count) = key;
+    if (cost <= found->worst_cost)
+        return false;
+    struct short_text scratch;
+    free_texts(found);
+    found->worst_cost = cost;
+    found->worst_file = key;
+    found->subject = xstrdup(file_label(usage->file, usage->module, &scratch));
+    return true;
+}
+
 void job_analysis_submit(const struct job_analysis *analysis, struct io_case found)
 {
     struct io_findings *findings = analysis->findings;
     if (!found.evidence || !is_costly(found.cost, analysis->duration)) {
-        io_case_free(&found);
+        free_texts(&found);
+        free(found.files);
         return;
     }
     size_t i = 0;
@@ -30,15 +48,21 @@ void job_analysis_submit(const struct job_analysis *analysis, struct io_case fou
         i < findings->count ? &findings->cases[i] : APPEND(findings->cases, findings->count);
     found.worst_cost = found.cost < analysis->duration ? found.cost : analysis->duration;
     found.source = xstrdup(analysis->job->source);
+    found.job = number_of_job(analysis);
+    for (size_t k = 0; k < found.file_count; k++)
+        *APPEND(sum->files, sum->file_count) = found.files[k];
+    free(found.files);
     struct io_case before = *sum;
     if (found.worst_cost > before.worst_cost)
         *sum = found;
-    io_case_free(found.worst_cost > before.worst_cost ? &before : &found);
+    free_texts(found.worst_cost > before.worst_cost ? &before : &found);
     findings->greatest =
         found.worst_cost > findings->greatest ? found.worst_cost : findings->greatest;
     sum->count = before.count + found.count;
     sum->cost = before.cost + found.worst_cost;
     sum->job_count = before.job_count + 1;
+    sum->files = before.files;
+    sum->file_count = before.file_count;
 }
 
 static bool is_mapped_data(const struct file_site *site, const void *unused)
@@ -91,6 +115,7 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
     consumers_find(&analysis.consumers, job, survey);
     struct file_facts *facts = gather_file_facts(job);
     judge_datasets(&analysis, facts);
+    judge_upkeep(&analysis, facts);
     if (is_costly((double)time->io, analysis.duration)) {
         judge_files(&analysis, facts, (double)time->io);
         judge_ranks(&analysis);
@@ -131,7 +156,9 @@ void io_findings_state(const struct io_findings *found, struct findings *finding
 
 void io_findings_free(struct io_findings *findings)
 {
-    for (size_t i = 0; i < findings->count; i++)
-        io_case_free(&findings->cases[i]);
+    for (size_t i = 0; i < findings->count; i++) {
+        free_texts(&findings->cases[i]);
+        free(findings->cases[i].files);
+    }
     free(findings->cases);
 }

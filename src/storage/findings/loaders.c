@@ -115,6 +115,7 @@ static bool judge_marks(const struct job_analysis *analysis)
                    .count = worst.steps,
                    .cost = (double)longest,
                    .subject = xformat("rank %" PRId64, worst.rank),
+                   .rank_plus_one = (uint64_t)worst.rank + 1,
                    .evidence =
                        xformat("%s %s \"%s\", and %s in all the steps", duration_text(longest).text,
                                has_loads ? "in phases such as" : "of reading in steps such as",
@@ -126,14 +127,15 @@ static bool judge_marks(const struct job_analysis *analysis)
 }
 
 /* Any program waits for the workers that it hands its work to. That is a loader's fault only if
- * they spend their time reading, or if it has work of its own that it cannot get on with. */
+ * they spend their time reading, or if it has work of its own that it cannot get on with. Threads
+ * are mostly there to compute, as Dask's are, so for them only the former counts. */
 static uint64_t time_lost(const struct consumer *consumer)
 {
     uint64_t waited = consumer->waited - consumer->start_up;
     bool is_reading = 2 * consumer->read_time >= consumer->busy_time ||
                       2 * elapsed_in_reading(consumer) >= waited;
-    bool is_stepping = consumer->waits >= LEAST_STEPS && 5 * consumer->own_work >= waited &&
-                       4 * consumer->reads >= consumer->waits;
+    bool is_stepping = consumer->workers > 0 && consumer->waits >= LEAST_STEPS &&
+                       5 * consumer->own_work >= waited && 4 * consumer->reads >= consumer->waits;
     return 5 * waited < consumer->life ? 0
            : is_stepping               ? waited
            : is_reading                ? min_u64(waited, 2 * elapsed_in_reading(consumer))
@@ -162,10 +164,12 @@ static void judge_restarts(const struct job_analysis *analysis, const struct con
                     "persistent_workers=True."),
             consumer->generations, .cost = (double)(consumer->start_up - once),
             .subject = xstrdup(stream_name(consumer->process->last).text),
+            .rank_plus_one = consumer->process->rank + 1,
             .evidence = xformat("each kept it waiting for up to %s", duration_text(once).text),
-            .site = busiest_site(analysis->job,
-                                 &(struct site_query){UINT32_MAX, FIGURE_CALLS, false,
-                                                      is_shared_memory_of, consumer->process})});
+            .site =
+                busiest_site(analysis->job, &(struct site_query){UINT32_MAX, FIGURE_CALLS, false,
+                                                                 is_shared_memory_of,
+                                                                 .context = consumer->process})});
 }
 
 static void judge_workers(const struct job_analysis *analysis)
@@ -187,6 +191,7 @@ static void judge_workers(const struct job_analysis *analysis)
                .count = count,
                .cost = (double)time_lost(worst),
                .subject = xstrdup(stream_name(worst->process->last).text),
+               .rank_plus_one = worst->process->rank + 1,
                .evidence = xformat(
                    "it waited for %s of its %s, while %s spent %s on %s of %s in all",
                    duration_text(worst->waited).text, duration_text(worst->life).text,

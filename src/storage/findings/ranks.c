@@ -92,10 +92,12 @@ static bool judge_targets(const struct job_analysis *analysis, const struct idma
             xstrdup(
                 "Tell the site's administrators, and avoid it meanwhile with `lfs setstripe -o`."),
             count, .cost = cost,
-            .site = busiest_site(analysis->job,
-                                 &(struct site_query){UINT32_MAX, FIGURE_TIME, false,
-                                                      site_is_on_file, targets->slowest}),
+            .site = busiest_site(analysis->job, &(struct site_query){UINT32_MAX, FIGURE_TIME, false,
+                                                                     site_is_on_file,
+                                                                     .context = targets->slowest}),
             .subject = xformat("OST %" PRId64, targets->id),
+            .worst_file =
+                blame_key(number_of_job(analysis), module_with_id(MODULE_POSIX), targets->slowest),
             .evidence = xformat(
                 "%s/s for each of its %s, against %s/s on the median of %s; %s took %s",
                 size_text(u64_of(rate_of(targets))).text, count_text(targets->files, "file").text,
@@ -134,9 +136,11 @@ static void judge_loads(const struct job_analysis *analysis, const struct idmap 
                         ? "Spread the files over the ranks, or have all ranks write one together."
                         : "Look at that rank's node, and at where its files lie."),
             1, .cost = (double)(slowest.time - mean),
-            .site = busiest_site(analysis->job, &(struct site_query){UINT32_MAX, FIGURE_TIME, false,
-                                                                     is_of_rank, &slowest.rank}),
+            .site = busiest_site(analysis->job,
+                                 &(struct site_query){UINT32_MAX, FIGURE_TIME, false, is_of_rank,
+                                                      .context = &slowest.rank}),
             .subject = xformat("rank %" PRId64, slowest.rank),
+            .rank_plus_one = (uint64_t)slowest.rank + 1,
             .evidence = xformat("%s in %s on files of its own, and the mean of %s is %s in %s",
                                 size_text(slowest.bytes).text, duration_text(slowest.time).text,
                                 count_text(ranks, "rank").text, size_text(sum.bytes / ranks).text,

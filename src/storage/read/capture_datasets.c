@@ -21,7 +21,7 @@ static struct dataset *dataset_of(struct io_job *job, struct job_file *file)
     return file->dataset;
 }
 
-/* Ranks may have seen a dataset at different stages of its growth. */
+/* Processes may have seen a dataset at different stages of its growth. */
 static bool take_layout(struct io_job *job, struct dataset *dataset, struct cursor words)
 {
     struct dataset_layout held, given;
@@ -29,7 +29,7 @@ static bool take_layout(struct io_job *job, struct dataset *dataset, struct curs
         return false;
     if (!layout_decode(dataset->layout, &held) || held.rank != given.rank ||
         product_of(held.shape, held.rank) <= product_of(given.shape, given.rank) ||
-        !given.is_record)
+        !(given.is_record || given.chunks[0]))
         dataset->layout = cursor_over(pool_copy(&job->pool, words.at, words.left), words.left);
     return true;
 }

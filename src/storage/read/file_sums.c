@@ -29,9 +29,24 @@ static uint64_t key_of(const char *text, uint64_t seed)
     return checksum_of((uint64_t[]){checksum_of(text, strlen(text)), seed}, 2 * sizeof seed);
 }
 
+uint64_t file_key_of(const struct module *module, const char *name, const char *container)
+{
+    return key_of(name, key_of(container, module ? module->id : 0));
+}
+
+const char *name_of_record(const struct io_job *job, const struct record *record,
+                           struct record_place *place, struct short_text *scratch)
+{
+    *place = (struct record_place){.name = record->file->name, .mount = ""};
+    if (record->module->traits & HAS_CONTAINER)
+        record_locate(job, record, place);
+    return place->name && *place->name ? place->name
+                                       : file_label(record->file, record->module, scratch);
+}
+
 static struct held_file *held_file_for(struct file_summer *summer, const struct file_sums *part)
 {
-    uint64_t key = key_of(part->name, key_of(part->container, part->module->id));
+    uint64_t key = file_key_of(part->module, part->name, part->container);
     struct held_file *held = idmap_get(&summer->by_key, key);
     if (held)
         return held;
@@ -52,13 +67,18 @@ enum {
     A_RANK, /* of the job whose number is added */
 };
 
-static bool is_new(struct file_summer *summer, const struct held_file *held, uint64_t what,
-                   uint64_t which)
+static bool is_new_key(struct file_summer *summer, uint64_t key)
 {
-    uint64_t key = checksum_of((uint64_t[]){(uintptr_t)held, what, which}, 3 * sizeof what);
     size_t count = summer->lives.count;
     require_memory(idmap_put(&summer->lives, key, summer));
     return summer->lives.count > count;
+}
+
+static bool is_new(struct file_summer *summer, const struct held_file *held, uint64_t what,
+                   uint64_t which)
+{
+    return is_new_key(summer,
+                      checksum_of((uint64_t[]){(uintptr_t)held, what, which}, 3 * sizeof what));
 }
 
 /* `rank` is SHARED_RANK for all of the job's. `id` is 0 for a path whose object is not known. */
@@ -97,30 +117,27 @@ static void count_for_job(struct summing *work, const struct file_sums *part,
     if (part->sums.of[SUM_MAPPINGS] + part->sums.of[SUM_MAPPED_IN] > 0 &&
         most_mapped_in(&part->sums) > 0 && !is_software(part->name))
         sums_add(&work->sums->mapped, &part->sums);
-    if (was_found(&part->sums) && !work->is_counted[file->position] &&
-        !(part->module->traits & IS_OF_DATASETS)) {
-        work->is_counted[file->position] = true;
-        work->sums->file_count +=
-            !(part->module->traits & HAS_CONTAINER) ||
-            is_new(work->summer, held_file_for(work->summer, part), A_JOB, work->summer->job_count);
-    }
+    if (!was_found(&part->sums) || work->is_counted[file->position] ||
+        part->module->traits & IS_OF_DATASETS)
+        return;
+    struct file_summer *summer = work->summer;
+    work->is_counted[file->position] = true;
+    if (part->module->traits & HAS_CONTAINER &&
+        !is_new(summer, held_file_for(summer, part), A_JOB, summer->job_count))
+        return;
+    work->sums->file_count++;
+    summer->file_count += summer->is_for_one_job ||
+                          is_new_key(summer, file_key_of(NULL, part->name, part->container));
 }
 
 static void add_record(const struct record *record, void *context)
 {
     struct summing *work = context;
-    struct record_place place = {.name = record->file->name, .mount = ""};
-    if (record->module->traits & HAS_CONTAINER)
-        record_locate(work->job, record, &place);
+    struct record_place place;
     struct short_text label;
+    const char *name = name_of_record(work->job, record, &place, &label);
     struct file_sums part = {
-        record->module,
-        place.name && *place.name ? place.name : file_label(record->file, record->module, &label),
-        place.mount,
-        1,
-        1,
-        1,
-        .sums = sums_of_record(record)};
+        record->module, name, place.mount, 1, 1, 1, .sums = sums_of_record(record)};
     count_for_job(work, &part, record->file);
     hold(work, &part, record->file->id, record->rank);
 }
@@ -181,6 +198,7 @@ static void add_tallies(struct summing *work, const struct module *module)
                                   ? (uint64_t)work->job->rank_count
                                   : part.rank_count + (i == first || entry->rank != entry[-1].rank);
         }
+        part.sums.of[SUM_PIPE_TIME] = file->is_pipe ? part.sums.of[SUM_TIME] : 0;
         count_for_job(work, &part, file);
         if (file->object)
             sums_add(&held_file_for(work->summer, &part)->file.sums, &part.sums);

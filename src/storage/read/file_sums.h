@@ -2,7 +2,9 @@
  * by their paths and containers, so one that was removed and made again is one file. */
 #pragma once
 
+#include "base/text/text.h"
 #include "launch/read/rank_set.h"
+#include "storage/counters/counter_rows.h"
 #include "storage/counters/sums.h"
 
 struct file_sums {
@@ -32,7 +34,7 @@ struct file_summer {
     file_taker *take;
     void *context;
 
-    uint64_t job_count;
+    uint64_t job_count, file_count; /* a file counts once, however many jobs used it */
     struct idmap by_key, lives;
     struct held_file *first, **last_link;
     struct pool pool;
@@ -42,6 +44,12 @@ struct file_summer {
 void file_summer_add(struct file_summer *summer, const struct io_job *job, struct job_sums *sums);
 /* Passes on the remaining files, and frees the rest. */
 void file_summer_end(struct file_summer *summer);
+
+/* What tells the rows apart. With no module, it is the same for all of a file's. */
+uint64_t file_key_of(const struct module *module, const char *name, const char *container);
+/* As its row has it. The place's mount is the row's container. */
+const char *name_of_record(const struct io_job *job, const struct record *record,
+                           struct record_place *place, struct short_text *scratch);
 
 static inline bool was_found(const struct sums *sums)
 {

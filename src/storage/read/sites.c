@@ -85,7 +85,7 @@ static const struct job_sites *sites_of(struct io_job *job)
     return capture->sites;
 }
 
-/* What was counted under one module for files, or processes, that have no samples. */
+/* What was counted under one module for files that have no samples. */
 struct remainder {
     uint64_t figures[FIGURES], likely[FIGURES];
     struct idmap known;
@@ -99,13 +99,27 @@ struct listing {
     struct remainder rest;
 };
 
-static void add_figures(uint64_t figures[FIGURES], const struct entry *entry)
+static void add_figures(uint64_t figures[FIGURES], const struct sums *sums)
 {
-    struct sums sums = sums_of_tally(entry);
-    figures[FIGURE_CALLS] += sums.of[SUM_CALLS];
-    figures[FIGURE_TIME] += sums.of[SUM_TIME];
+    figures[FIGURE_CALLS] += sums->of[SUM_CALLS];
+    figures[FIGURE_TIME] += sums->of[SUM_TIME];
     for (size_t way = 0; way < DIRECTIONS; way++)
-        figures[FIGURE_BYTES + way] += sums.of[SUM_BYTES + way];
+        figures[FIGURE_BYTES + way] += sums->of[SUM_BYTES + way];
+}
+
+/* Takes them out of the sums. Darshan's time in writing has that of syncs, which may have samples.
+ */
+static void set_aside(struct sums *sums, enum op_kind way, uint32_t sampled_kinds,
+                      uint64_t figures[FIGURES])
+{
+    const uint32_t syncs = 1 << OP_FSYNC | 1 << OP_FDSYNC | 1 << OP_SYNC | 1 << OP_FLUSH;
+    struct sums part = {{[SUM_CALLS] = sums->of[SUM_TRANSFERS + way]}};
+    part.of[SUM_BYTES + way] = sums->of[SUM_BYTES + way];
+    part.of[SUM_TIME] =
+        way == OP_WRITE && sampled_kinds & syncs ? 0 : sums->of[SUM_TRANSFER_TIME + way];
+    add_figures(figures, &part);
+    for (size_t i = 0; i < SUM_FIELDS; i++)
+        sums->of[i] -= part.of[i];
 }
 
 /* A sample that stands for more than its file had must stand for others too. Among many samples of
@@ -126,18 +140,28 @@ static void keep_surplus(struct listing *work, const struct file_site *site)
     }
 }
 
+/* A process, or a direction, that has no samples is not put down to the sites of the others. */
 static void list_file(struct listing *work, const struct module *module, const struct entry *entry,
                       const struct entry *end)
 {
     const struct job_sites *sites = work->job->capture->sites;
     struct site_sum *first = idmap_get(&sites->by_file, file_key(entry->file, module));
-    uint64_t exact[FIGURES] = {0};
+    struct file_site unknown = {{.kind = OP_OTHER}, entry->file, .module = module};
+    uint64_t exact[FIGURES] = {0}, any = 0;
+    uint32_t kinds = 0;
+    for (const struct site_sum *sum = first; sum; sum = sum->next)
+        kinds |= 1U << sum->kind;
     for (; entry < end; entry++) {
-        bool is_sampled = first && (entry->rank == SHARED_RANK ||
-                                    idmap_get(&sites->processes,
-                                              process_key(entry->file, module, entry->process)));
-        if (!entry->is_nested)
-            add_figures(is_sampled ? exact : work->rest.figures, entry);
+        if (entry->is_nested)
+            continue;
+        struct sums sums = sums_of_tally(entry);
+        bool is_sampled =
+            entry->rank == SHARED_RANK ||
+            idmap_get(&sites->processes, process_key(entry->file, module, entry->process));
+        for (enum op_kind way = OP_READ; first && way <= OP_WRITE; way++)
+            if (!(kinds >> way & 1))
+                set_aside(&sums, way, kinds, unknown.sum.figures);
+        add_figures(!first ? work->rest.figures : is_sampled ? exact : unknown.sum.figures, &sums);
     }
     site_sums_scale(first, exact);
     for (const struct site_sum *sum = first; sum; sum = sum->next) {
@@ -146,9 +170,10 @@ static void list_file(struct listing *work, const struct module *module, const s
         for (size_t i = 0; i < FIGURES; i++)
             exact[i] -= sum->figures[i];
     }
-    /* No sample may have been a write, say. */
     for (size_t i = 0; i < FIGURES; i++)
-        work->rest.figures[i] += exact[i];
+        any |= unknown.sum.figures[i] += exact[i];
+    if (any)
+        work->take(&unknown, work->context);
 }
 
 /* The surplus is believed up to twice its size. The rest has no known site. */
@@ -197,16 +222,25 @@ bool site_is_on_file(const struct file_site *site, const void *file)
     return site->file == file;
 }
 
+static void excuse(uint64_t figures[FIGURES], double fair_time)
+{
+    double bytes = (double)(figures[FIGURE_BYTES + OP_READ] + figures[FIGURE_BYTES + OP_WRITE]);
+    figures[FIGURE_TIME] -= min_u64(figures[FIGURE_TIME], u64_of(fair_time * bytes));
+}
+
 char *busiest_site(struct io_job *job, const struct site_query *query)
 {
     const struct job_sites *sites = job->capture ? sites_of(job) : NULL;
     struct site_poll poll = {0};
     for (size_t i = 0; sites && i < sites->count; i++) {
         const struct file_site *site = sites->all[i];
+        struct site_sum sum = site->sum;
+        excuse(sum.seen, query->fair_time);
+        excuse(sum.likely, query->fair_time);
         if (query->kinds >> site->sum.kind & 1 &&
             !(site->module->traits & IS_FORMAT) == !query->of_formats &&
             query->is_wanted(site, query->context))
-            site_poll_add(&poll, &site->sum, query->by);
+            site_poll_add(&poll, &sum, query->by);
     }
     return site_poll_end(&poll);
 }

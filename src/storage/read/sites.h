@@ -23,6 +23,7 @@ struct site_query {
     bool of_formats; /* the calls of HDF5 and the like, and not those beneath them */
     bool (*is_wanted)(const struct file_site *site, const void *context);
     const void *context;
+    double fair_time; /* for each byte; only the time beyond that counts */
 };
 
 bool site_is_on_file(const struct file_site *site, const void *file);

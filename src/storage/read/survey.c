@@ -56,6 +56,18 @@ static struct time_split split_time(uint64_t whole, uint64_t io, const struct us
     return (struct time_split){true, whole, io, cpu, rest - queued, queued};
 }
 
+uint64_t time_in_all(const struct time_split *time)
+{
+    return time->is_known ? time->io + time->cpu + time->waiting + time->queued
+                          : max_u64(time->whole, time->io);
+}
+
+double share_of_run(const struct time_split *time, const struct sums *sums)
+{
+    uint64_t part = sums->of[SUM_TIME] - sums->of[SUM_PIPE_TIME];
+    return (double)part / (double)max_u64(max_u64(time_in_all(time), part), 1);
+}
+
 static uint64_t time_in_queue(const struct stream *stream)
 {
     uint64_t main_thread[MAIN_FIELDS];
@@ -231,14 +243,15 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                     job->incomplete,
                                     survey->latest.total,
                                     .number = number,
-                                    .metadata = kept_metadata(survey, job)};
+                                    .metadata = kept_metadata(survey, job),
+                                    job->is_parallel};
     for (size_t id = 0; id < MAX_MODULES; id++) {
         summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
         sums_add(&survey->by_module[id], &survey->latest.by_module[id]);
     }
     sums_add(&survey->total, &summary->total);
     survey->modules |= summary->modules;
-    survey->file_count += summary->file_count;
+    survey->file_count = survey->summer.file_count;
     survey->op_count += job->op_count;
     survey->traced_count += job->traced_count;
     add_time(&survey->time, job, summary);

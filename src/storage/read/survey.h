@@ -27,6 +27,7 @@ struct job_summary {
     size_t number;
     struct time_split time;
     const char *metadata; /* a log's, as lines of "key=value" */
+    bool is_parallel;
 };
 
 struct io_survey {
@@ -64,6 +65,11 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number);
 void io_survey_add_latencies(struct io_survey *survey, struct io_job *job);
 void io_survey_end(struct io_survey *survey);
 void io_survey_free(struct io_survey *survey);
+
+/* What shares of the run are shares of: the sum of the parts, if those are known. */
+uint64_t time_in_all(const struct time_split *time);
+/* Of that, for the time in storage that the sums have. */
+double share_of_run(const struct time_split *time, const struct sums *sums);
 
 struct time_split process_time_split(const struct process *process, uint64_t io_time);
 /* From its first program's start to its last one's end. False if either is unknown. */

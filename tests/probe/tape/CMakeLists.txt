@@ -6,6 +6,7 @@ add_library(tape SHARED tape.c)
 set_target_properties(tape PROPERTIES C_VISIBILITY_PRESET default)
 add_executable(backup backup.c)
 target_link_libraries(backup PRIVATE tape)
+target_compile_options(backup PRIVATE -g)
 
 add_library(probe-with-tape MODULE wrappers.c $<TARGET_OBJECTS:weft-probe>)
 add_dependencies(probe-with-tape weft-probe)

@@ -1,51 +1,21 @@
 import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { BufferRow, FrameRow, Info, KernelTimes, Report } from "../data";
+import { useMemo } from "preact/hooks";
+import type { FrameRow, Info, Report } from "../data";
 import { count, counted, duration, percent, size, timeTicks } from "../format";
 import { Chart } from "../parts/Chart";
-import { Card, Figures, Limit, type Part, Shares } from "../parts/Layout";
-import { type Column, columnsOf, Table } from "../parts/Table";
-import { link, numberIn } from "../route";
-import { bufferColumns, cyclesColumn, FrameDetail, runColumns } from "./FrameDetail";
+import { Card, Figures, Limit, type Part } from "../parts/Layout";
+import { Here } from "../parts/Links";
+import { barColumn, columnsOf, Table } from "../parts/Table";
+import { link, useNumber, useText } from "../route";
+import { Buffers } from "./Buffers";
+import { frameColumns, frameLink } from "./columns";
+import { Designs, Kernels } from "./Designs";
+import { FrameDetail } from "./FrameDetail";
 
 type Summary = Info["accelerator"];
 
 const MOST_DOTS = 4000;
-
-const frameLink = (frame: number) => <a href={link("accelerator", { frame })}>{frame}</a>;
-const run = columnsOf<FrameRow>();
-const frameColumns: Column<FrameRow>[] = [
-  { ...run.number("Frame", "frame"), cell: (row) => frameLink(row.frame) },
-  ...runColumns,
-  run.number("Start", "start_ns", duration),
-  run.number("Frame’s time", "duration_ns", duration),
-];
-
-function Kernels({ kernels }: { kernels: KernelTimes[] }) {
-  const { text, number } = columnsOf<KernelTimes>();
-  const isRounded = kernels.some((kernel) => kernel.percentiles_are_rounded);
-  return (
-    <Card
-      title="Time per kernel"
-      note={`From a frame’s start until the host saw it completed, so with any time in a queue.${isRounded ? " With this many frames, percentiles may be 0.2% too low." : ""}`}
-    >
-      <Table
-        rows={kernels}
-        columns={[
-          text("Kernel", "title", true),
-          number("Frames", "frames"),
-          number("Total", "total_ns", duration),
-          number("Least", "min_ns", duration),
-          number("Median", "p50_ns", duration),
-          number("90%", "p90_ns", duration),
-          number("99%", "p99_ns", duration),
-          number("Most", "max_ns", duration),
-        ]}
-      />
-    </Card>
-  );
-}
 
 function Balance({ summary }: { summary: Summary }) {
   const parts: Part[] = [
@@ -65,12 +35,7 @@ function Balance({ summary }: { summary: Summary }) {
         columns={[
           text("Activity", "label"),
           number("Time", "value", duration),
-          {
-            label: "",
-            value: () => "",
-            isWide: true,
-            cell: (part) => <Shares parts={[part]} whole={whole} show={duration} />,
-          },
+          barColumn((part: Part) => [part], whole, duration),
         ]}
       />
     </Card>
@@ -152,21 +117,45 @@ function Durations({ rows }: { rows: FrameRow[] }) {
   );
 }
 
-export function Accelerator({
-  report,
-  route,
-}: {
-  report: Report;
-  route: URLSearchParams;
-}): JSX.Element {
+function Frames({ report, frame }: { report: Report; frame: number | undefined }) {
+  const { frames } = report;
+  const title = useText("kernel");
+  const kernel = report.info.accelerator.kernels.find((one) => one.title === title);
+  // A row names its design as the title does, and a frame of several kernels has a row for each.
+  const rows = useMemo(() => {
+    const own = frames.rows.filter((row) => row.kernel === kernel?.title);
+    if (!kernel || own.length > 0) return kernel ? own : frames.rows;
+    return frames.rows.filter((row) => kernel.kernel.includes(row.kernel.replace(/ \(.*\)$/, "")));
+  }, [kernel]);
+  return (
+    <Card title="Frames">
+      {kernel && (
+        <Limit>
+          Only the runs of {kernel.title}. <Here to={{ kernel: null }}>Show all</Here>
+        </Limit>
+      )}
+      <Table
+        rows={rows}
+        columns={frameColumns(report)}
+        search="Search kernels, states and arguments"
+        isSelected={(row) => row.frame === frame}
+      />
+      {frames.rows.length < frames.count && (
+        <Limit>
+          These are the first of {count(frames.count)} runs, and later ones that went wrong. A
+          report with <code>--time A-B</code> lists any others.
+        </Limit>
+      )}
+    </Card>
+  );
+}
+
+export function Accelerator({ report }: { report: Report }): JSX.Element {
   const summary = report.info.accelerator;
   const { frames, buffers } = report;
   const { uploads, downloads, unchanged_uploads: unchanged } = summary;
-  const frame = numberIn(route, "frame");
-  const detail = useRef<HTMLDivElement>(null);
+  const frame = useNumber("frame");
   const faulty = useMemo(() => frames.rows.filter((row) => row.state !== "completed"), [frames]);
-  const columns = [...frameColumns, report.fabric.invocations.length > 0 && cyclesColumn];
-  const hasProcesses = buffers.rows.some((row) => row.process !== buffers.rows[0]?.process);
   const isTimed = summary.in_flight_ns !== null;
   const traffic = [
     { label: "In flight", value: summary.in_flight_ns ?? 0, show: duration },
@@ -184,7 +173,6 @@ export function Accelerator({
       detail: counted(downloads.count, "call"),
     },
   ];
-  useEffect(() => detail.current?.scrollIntoView({ block: "nearest" }), [frame]);
   return (
     <>
       <Card title="Accelerator">
@@ -202,7 +190,7 @@ export function Accelerator({
       </Card>
       {faulty.length > 0 && (
         <Card title="Frames that failed or never finished">
-          <Table rows={faulty} columns={columns} />
+          <Table id="faulty" rows={faulty} columns={frameColumns(report)} />
         </Card>
       )}
       <Kernels kernels={summary.kernels} />
@@ -213,40 +201,10 @@ export function Accelerator({
         </div>
       )}
       <Durations rows={frames.rows} />
-      <Card title="Frames">
-        <Table
-          rows={frames.rows}
-          columns={columns}
-          search="Search kernels, states and arguments"
-          isSelected={(row) => row.frame === frame}
-        />
-        {frames.rows.length < frames.count && (
-          <Limit>
-            These are the first of {count(frames.count)} runs, and later ones that went wrong. A
-            report with <code>--time A-B</code> lists any others.
-          </Limit>
-        )}
-      </Card>
-      {frame !== undefined && (
-        <div ref={detail}>
-          <FrameDetail report={report} frame={frame} />
-        </div>
-      )}
-      <Card title="Buffers">
-        <Table<BufferRow>
-          rows={buffers.rows}
-          columns={[
-            ...bufferColumns,
-            hasProcesses && { label: "Process", value: (row) => row.process, show: String },
-          ]}
-        />
-        {buffers.rows.length < buffers.count && (
-          <Limit>
-            These are the largest and busiest of {count(buffers.count)}.{" "}
-            <code>weft dump transfers</code> has all.
-          </Limit>
-        )}
-      </Card>
+      <Frames report={report} frame={frame} />
+      {frame !== undefined && <FrameDetail report={report} frame={frame} isChosen />}
+      <Designs summary={summary} />
+      <Buffers report={report} />
     </>
   );
 }

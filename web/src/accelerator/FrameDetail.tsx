@@ -1,55 +1,27 @@
 import type { JSX } from "preact";
-import type { BufferRow, FrameRow, Report } from "../data";
-import { counted, duration, size } from "../format";
-import { Card, Limit } from "../parts/Layout";
-import { type Column, columnsOf, Table } from "../parts/Table";
+import type { Report } from "../data";
+import { duration } from "../format";
+import { Absent, Card } from "../parts/Layout";
+import { Table } from "../parts/Table";
 import { link } from "../route";
+import { bufferColumns, buffersIn, cyclesColumn, runColumns } from "./columns";
 
-const buffer = columnsOf<BufferRow>();
-export const bufferColumns: Column<BufferRow>[] = [
-  buffer.number("Buffer", "buffer", (id) => `#${id}`),
-  buffer.text("Form", "form"),
-  buffer.number("Size", "bytes", size),
-  buffer.number("Frames", "frames"),
-  buffer.number("Uploaded", "uploaded_bytes", size),
-  buffer.number("Of that unchanged", "unchanged_bytes", size),
-  buffer.number("Downloaded", "downloaded_bytes", size),
-];
-
-const run = columnsOf<FrameRow>();
-export const runColumns: Column<FrameRow>[] = [
-  run.number("Run", "run"),
-  run.text("Kernel", "kernel"),
-  {
-    ...run.text("State", "state"),
-    cell: ({ state }) => (state === "completed" ? state : <span class="tag bad">{state}</span>),
-  },
-  run.text("Arguments", "arguments", true),
-];
-
-export const cyclesColumn: Column<FrameRow> = {
-  ...run.number("Cycles", "cycles"),
-  cell: ({ invocation, cycles }) =>
-    invocation === null ? (
-      "–"
-    ) : (
-      <a href={link("fabric", { invocation })}>{counted(cycles ?? 0, "cycle")}</a>
-    ),
-};
-
-export function FrameDetail({ report, frame }: { report: Report; frame: number }): JSX.Element {
+export function FrameDetail(props: {
+  report: Report;
+  frame: number;
+  isChosen?: boolean;
+}): JSX.Element {
+  const { report, frame } = props;
   const runs = report.frames.rows.filter((row) => row.frame === frame);
   const [first] = runs;
   if (!first)
     return (
-      <Card title={`Frame ${frame}`}>
-        <Limit>
-          This page does not list it. <code>weft dump frames</code> does, as does a report with{" "}
-          <code>--time</code> around it.
-        </Limit>
-      </Card>
+      <Absent what={`frame ${frame}`}>
+        If there was one, <code>weft dump frames</code> lists it, as does a report with{" "}
+        <code>--time</code> around it.
+      </Absent>
     );
-  const ids = new Set(runs.flatMap((row) => row.arguments.match(/(?<==#)\d+/g) ?? []).map(Number));
+  const ids = new Set(runs.flatMap(buffersIn));
   const buffers = report.buffers.rows.filter(
     (row) => row.process === first.process && ids.has(row.buffer),
   );
@@ -57,6 +29,8 @@ export function FrameDetail({ report, frame }: { report: Report; frame: number }
   return (
     <Card
       title={`Frame ${frame}`}
+      id="frame"
+      chosen={props.isChosen ? frame : undefined}
       note={
         first.start_ns === null
           ? undefined
@@ -66,13 +40,13 @@ export function FrameDetail({ report, frame }: { report: Report; frame: number }
         first.start_ns !== null && <a href={link("timeline", { frame })}>Show on the timeline</a>
       }
     >
-      <Table rows={runs} columns={[...runColumns, hasCycles && cyclesColumn]} />
+      <Table rows={runs} columns={[...runColumns, hasCycles && cyclesColumn(report)]} />
       {runs.map(
         ({ error, health }) =>
           (error || health) && <pre class="bad">{`${error}\n${health}`.trim()}</pre>,
       )}
       <h3>Its buffers, over the whole run</h3>
-      <Table rows={buffers} columns={bufferColumns} />
+      <Table id="frame-buffers" rows={buffers} columns={bufferColumns} />
       <p class="note">
         <code>weft extract FILE --frame {frame} --arg N -o OUT</code> gives a buffer’s bytes.
         {!hasCycles && (

@@ -3,15 +3,34 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Change, Comparison, FileChange, NodeChange, Pair } from "../data";
 import { capitalised, count, counted, duration, size } from "../format";
 import { Card, FlawList, Legend, Limit, Shares } from "../parts/Layout";
-import { type Column, columnsOf, Table } from "../parts/Table";
+import { type Column, columnsOf, drawingColumn, Table } from "../parts/Table";
 
 const SHOW = { count, bytes: size, ns: duration };
 
 const signed = (show: typeof count) => (step: number) =>
   step === 0 ? "0" : `${step > 0 ? "+" : "−"}${show(Math.abs(step))}`;
 
-function Changes({ changes }: { changes: Change[] }) {
-  const side = (label: string, index: 0 | 1): Column<Change> => ({
+type Judged = Change & { verdict: string };
+
+function verdictColumn<Row>(verdictOf: (row: Row) => string): Column<Row> {
+  const tones: Record<string, string> = { fails: "bad", "not judged": "" };
+  return {
+    label: "Verdict",
+    value: verdictOf,
+    cell: (row) => <span class={`tag ${tones[verdictOf(row)] ?? "good"}`}>{verdictOf(row)}</span>,
+  };
+}
+
+const verdictOn = (isJudged: boolean, isTolerated: boolean) =>
+  !isJudged ? "not judged" : isTolerated ? "passes" : "fails";
+
+function judged(change: Change, isJudged: boolean): Judged {
+  const isSame = change.values[0] === change.values[1];
+  return { ...change, verdict: isSame ? "the same" : verdictOn(isJudged, change.tolerated) };
+}
+
+function Changes({ changes }: { changes: Judged[] }) {
+  const side = (label: string, index: 0 | 1): Column<Judged> => ({
     label,
     value: (row) => row.values[index],
     show: count,
@@ -26,10 +45,10 @@ function Changes({ changes }: { changes: Change[] }) {
   );
   return (
     <>
-      <Table
+      <Table<Judged>
         rows={changes.toSorted((a, b) => Number(a.tolerated) - Number(b.tolerated))}
         columns={[
-          columnsOf<Change>().text("Measure", "name"),
+          columnsOf<Judged>().text("Measure", "name"),
           side("A", 0),
           side("B", 1),
           {
@@ -37,22 +56,13 @@ function Changes({ changes }: { changes: Change[] }) {
             value: ({ values: [a, b] }) => (a ? b / a - 1 : null),
             show: signed((share) => `${(100 * share).toFixed(1)}%`),
           },
-          {
-            label: "Verdict",
-            value: (row) => (row.tolerated ? "" : "fails"),
-            cell: (row) => (row.tolerated ? "" : <span class="tag bad">fails</span>),
-          },
-          {
-            label: "",
-            value: () => "",
-            isWide: true,
-            cell: (row) => (
-              <div class="pair">
-                {bar(row, 0)}
-                {bar(row, 1)}
-              </div>
-            ),
-          },
+          verdictColumn((row) => row.verdict),
+          drawingColumn((row) => (
+            <div class="pair">
+              {bar(row, 0)}
+              {bar(row, 1)}
+            </div>
+          )),
         ]}
       />
       <Legend
@@ -100,15 +110,22 @@ function Layer(props: {
   diff: Comparison["diff"];
   layer: string;
   isSame: boolean;
+  /** What was compared, if that was not all. */
+  part?: string | null;
   children: ComponentChildren;
 }) {
   const passes = props.diff.layers.some(({ layer, passes }) => layer === props.layer && passes);
-  const verdict = !passes ? "fails" : props.isSame ? "the same" : "within the tolerance";
+  const verdict = !passes
+    ? "fails"
+    : props.isSame
+      ? `the same${props.part ? " in what was compared" : ""}`
+      : "within the tolerance";
   return (
     <Card
       title={capitalised(props.layer)}
       controls={<span class={`tag ${passes ? "good" : "bad"}`}>{verdict}</span>}
     >
+      {props.part && <Limit>Compared: only {props.part}.</Limit>}
       {props.children}
     </Card>
   );
@@ -129,7 +146,79 @@ function Lines({ label, texts }: { label: string; texts: (string | null | undefi
   );
 }
 
-export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }): JSX.Element {
+function Details({ id, label, texts }: { id: string; label: string; texts: string[] }) {
+  if (texts.length === 0) return null;
+  return <Table id={id} rows={texts} columns={[{ label, value: (text) => text, isWide: true }]} />;
+}
+
+function Cycles({
+  diff,
+  fabric,
+  hasTolerance,
+}: {
+  hasTolerance: boolean;
+  diff: Comparison["diff"];
+  fabric: NonNullable<Comparison["diff"]["fabric"]>;
+}) {
+  const total = (name: string, values: Pair) =>
+    judged(
+      { name, unit: "count", values, tolerated: hasTolerance && fabric.cycles_tolerated },
+      fabric.judges_counts,
+    );
+  return (
+    <Layer diff={diff} layer="cycles" isSame={fabric.same} part={fabric.compared_only}>
+      <Lines label="First" texts={[fabric.first_divergence?.text]} />
+      <Lines label="Differs" texts={fabric.differences} />
+      <Changes
+        changes={[
+          total("cycles", fabric.cycles),
+          total("of those, to configure", fabric.config_cycles),
+        ]}
+      />
+      {!fabric.judges_counts && (
+        <p class="note">
+          These counts are of whole invocations, and so do not bear on the verdict.
+        </p>
+      )}
+      <Details
+        id="tokens"
+        label="Tokens that differ, which fails"
+        texts={fabric.tokens.differences}
+      />
+      <Details
+        id="design"
+        label="Changes of the design, which are judged by their effects"
+        texts={fabric.design}
+      />
+      {fabric.nodes.length > 0 && (
+        <>
+          <h3>{counted(fabric.nodes.length, "node")} changed, from A to B</h3>
+          <Table<NodeChange>
+            id="nodes"
+            rows={fabric.nodes}
+            search="Search nodes"
+            columns={[
+              nameColumn("Node", (row) => row.name),
+              columnsOf<NodeChange>().text("Kernel", "kernel"),
+              stepColumn("Active", (row) => row.active),
+              stepColumn("Input stalls", (row) => row.stall_in),
+              stepColumn("Output stalls", (row) => row.stall_out),
+              verdictColumn((row) => verdictOn(fabric.judges_counts, row.tolerated)),
+            ]}
+          />
+        </>
+      )}
+    </Layer>
+  );
+}
+
+export function Diff({
+  comparison: { diff, sides, options },
+}: {
+  comparison: Comparison;
+}): JSX.Element {
+  const judgedAll = (changes: Change[]) =>
+    changes.map((change) => judged(change, change.unit !== "ns" || diff.judges_times));
   const { storage, accelerator, fabric } = diff;
   const failed = diff.layers.filter(({ passes }) => !passes).map(({ layer }) => layer);
   return (
@@ -141,6 +230,15 @@ export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }
             <span class="tag">{i ? "B" : "A"}</span> {side.path}
           </p>
         ))}
+        <p class="note">
+          Compared: {diff.layers.map(({ layer }) => layer).join(", ")}
+          {options.length > 0 && (
+            <>
+              , with <code>{options.join(" ").trim()}</code>
+            </>
+          )}
+          .
+        </p>
         {!diff.judges_times && (storage ?? accelerator) && (
           <p class="note">
             Times are shown, and judged only with <code>--time-tolerance</code>.
@@ -152,7 +250,7 @@ export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }
       </section>
       {storage && (
         <Layer diff={diff} layer="storage" isSame={storage.same}>
-          <Changes changes={storage.changes} />
+          <Changes changes={judgedAll(storage.changes)} />
           {storage.files.length > 0 && (
             <>
               <h3>
@@ -161,6 +259,7 @@ export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }
                   `; these are the first ${count(storage.files.length)}`}
               </h3>
               <Table<FileChange>
+                id="files"
                 rows={storage.files}
                 search="Search files"
                 columns={[
@@ -187,43 +286,15 @@ export function Diff({ comparison: { diff, sides } }: { comparison: Comparison }
             {count(accelerator.different_outputs)}.
           </p>
           <Lines label="First" texts={[accelerator.first, accelerator.first_output]} />
-          <Changes changes={accelerator.changes} />
+          <Changes changes={judgedAll(accelerator.changes)} />
         </Layer>
       )}
       {fabric && (
-        <Layer diff={diff} layer="cycles" isSame={fabric.same}>
-          <Lines label="First" texts={[fabric.first_divergence?.text]} />
-          <Lines label="Differs" texts={fabric.differences} />
-          <Lines label="Tokens" texts={fabric.tokens.differences.slice(0, 6)} />
-          <Lines label="Design" texts={fabric.design.slice(0, 6)} />
-          <Changes
-            changes={[
-              { name: "cycles", unit: "count", values: fabric.cycles, tolerated: true },
-              {
-                name: "cycles to configure",
-                unit: "count",
-                values: fabric.config_cycles,
-                tolerated: true,
-              },
-            ]}
-          />
-          {fabric.nodes.length > 0 && (
-            <>
-              <h3>{counted(fabric.nodes.length, "node")} changed, from A to B</h3>
-              <Table<NodeChange>
-                rows={fabric.nodes}
-                search="Search nodes"
-                columns={[
-                  nameColumn("Node", (row) => row.name),
-                  columnsOf<NodeChange>().text("Kernel", "kernel"),
-                  stepColumn("Active", (row) => row.active),
-                  stepColumn("Input stalls", (row) => row.stall_in),
-                  stepColumn("Output stalls", (row) => row.stall_out),
-                ]}
-              />
-            </>
-          )}
-        </Layer>
+        <Cycles
+          diff={diff}
+          fabric={fabric}
+          hasTolerance={options.some((one) => one.startsWith("--tolerance"))}
+        />
       )}
       <div class="masonry">
         {sides.map((side, i) => (

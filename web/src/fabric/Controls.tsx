@@ -2,6 +2,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { count } from "../format";
+import { useKeys } from "../keys";
+import { adjust, useNumber } from "../route";
 import type { Playback } from "./playback";
 
 const SPEEDS = [1, 2, 4, 10, 30, 100, 1000];
@@ -10,14 +12,17 @@ const MOST_STEPS_PER_SECOND = 25;
 export function Controls(props: {
   playback: Playback;
   position: number;
-  setPosition: (change: (position: number) => number) => void;
+  /** Asks the address, which may be ahead of the latest drawing. */
+  positionNow: () => number;
 }): JSX.Element {
   const { playback, position } = props;
   const last = playback.cycles.length - 1;
   const [isPlaying, setPlaying] = useState(false);
-  const [speed, setSpeed] = useState(4);
+  const wantedSpeed = useNumber("speed");
+  const speed = SPEEDS.find((one) => one === wantedSpeed) ?? 4;
+  const setSpeed = (speed: number) => adjust({ speed });
   const move = (steps: number) =>
-    props.setPosition((at) => Math.max(0, Math.min(last, at + steps)));
+    adjust({ cycle: playback.cycles[Math.max(0, Math.min(last, props.positionNow() + steps))] });
   const step = (steps: number) => {
     setPlaying(false);
     move(steps);
@@ -37,28 +42,21 @@ export function Controls(props: {
   useLayoutEffect(() => {
     if (position === last) setPlaying(false);
   }, [position]);
-  useLayoutEffect(() => {
-    function onKeyDown(event: KeyboardEvent) {
-      const actions: Record<string, () => void> = {
-        " ": toggle,
-        ArrowRight: () => step(event.shiftKey ? 10 : 1),
-        ArrowLeft: () => step(event.shiftKey ? -10 : -1),
-        Home: () => step(-Infinity),
-        End: () => step(Infinity),
-        "+": () => shiftSpeed(1),
-        "=": () => shiftSpeed(1),
-        "-": () => shiftSpeed(-1),
-      };
-      const ownKeys = `select, input[type=number], input[type=search]${event.key === " " ? ", button, input[type=checkbox]" : ""}`;
-      const isTaken = event.target instanceof Element && event.target.matches(ownKeys);
-      const action =
-        isTaken || event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
-      if (action) event.preventDefault();
-      action?.();
-    }
-    addEventListener("keydown", onKeyDown);
-    return () => removeEventListener("keydown", onKeyDown);
+  useKeys({
+    " ": toggle,
+    ArrowRight: (event) => step(event.shiftKey ? 10 : 1),
+    ArrowLeft: (event) => step(event.shiftKey ? -10 : -1),
+    Home: () => step(-Infinity),
+    End: () => step(Infinity),
+    "+": () => shiftSpeed(1),
+    "-": () => shiftSpeed(-1),
   });
+
+  function onTyped({ currentTarget: box }: JSX.TargetedEvent<HTMLInputElement>) {
+    setPlaying(false);
+    if (box.value) adjust({ cycle: box.valueAsNumber });
+    box.value = String(playback.cycles[props.positionNow()]);
+  }
 
   return (
     <div class="transport">
@@ -94,14 +92,7 @@ export function Controls(props: {
         onInput={(event) => step(event.currentTarget.valueAsNumber - position)}
       />
       <label>
-        Cycle{" "}
-        <input
-          type="number"
-          value={playback.cycles[position]}
-          onChange={(event) =>
-            step(playback.positionOf(event.currentTarget.valueAsNumber || 0) - position)
-          }
-        />
+        Cycle <input type="number" value={playback.cycles[position]} onChange={onTyped} />
       </label>
     </div>
   );

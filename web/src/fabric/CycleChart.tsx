@@ -4,8 +4,11 @@ import { useMemo, useState } from "preact/hooks";
 import type { Design } from "../data";
 import { count, shortened } from "../format";
 import { type Pointed, Tooltip, useCanvas, useWidth } from "../parts/Chart";
-import { Card, Limit, Toggle } from "../parts/Layout";
+import { Card, Limit } from "../parts/Layout";
+import { useToggle } from "../parts/Links";
+import { adjust } from "../route";
 import { colour } from "../theme";
+import type { Marking } from "./Diagram";
 import { type Playback, type State, STATE_LABELS } from "./playback";
 
 const [LEFT, TOP, ROW] = [104, 22, 15];
@@ -23,14 +26,17 @@ export function CycleChart(props: {
   design: Design;
   playback: Playback;
   position: number;
-  onSeek: (position: number) => void;
+  marked: Map<number, Marking>;
 }): JSX.Element {
   const { design, playback, position } = props;
-  const [hasWiring, setHasWiring] = useState(false);
+  const [hasWiring, toggle] = useToggle("wiring", "Switches and FIFOs", false);
   const [pointed, setPointed] = useState<Pointed>();
   const wanted = useMemo(
-    () => design.elements.flatMap(({ role }, i) => (hasWiring || role === "unit" ? [i] : [])),
-    [design, hasWiring],
+    () =>
+      design.elements.flatMap(({ role }, i) =>
+        hasWiring || role === "unit" || props.marked.has(i) ? [i] : [],
+      ),
+    [props.marked, hasWiring],
   );
   const rows = wanted.slice(0, MOST_ROWS);
   const [box, width] = useWidth();
@@ -46,7 +52,8 @@ export function CycleChart(props: {
       const [muted, sunken] = [colour("muted"), colour("sunken")];
       context.textAlign = "right";
       rows.forEach((element, row) => {
-        context.fillStyle = muted;
+        const marking = props.marked.get(element);
+        context.fillStyle = marking ? colour(marking) : muted;
         context.fillText(
           shortened(design.elements[element]?.name ?? "", 15),
           LEFT - 8,
@@ -100,12 +107,14 @@ export function CycleChart(props: {
     <Card
       title="Node by cycle"
       note="A full bar is a firing or a route, a low one a wait for input, and a high one a blocked output. Click to go to a cycle."
-      controls={<Toggle label="Switches and FIFOs" value={hasWiring} onChange={setHasWiring} />}
+      controls={toggle}
     >
       <div ref={box}>
         <canvas
           ref={canvas}
-          onClick={(event) => props.onSeek(positionAt(event))}
+          role="img"
+          aria-label={`The state of each node in cycles ${playback.cycles[first]} to ${playback.cycles[first + perPage - 1]}. The list of events tells the same.`}
+          onClick={(event) => adjust({ cycle: playback.cycles[positionAt(event)] })}
           onPointerMove={onPointerMove}
           onPointerLeave={() => setPointed(undefined)}
         />

@@ -1,14 +1,17 @@
 /** One invocation, played back. */
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Design, Invocation, PlaybackData } from "../data";
-import { count } from "../format";
-import { Card, Legend, Limit, Toggle } from "../parts/Layout";
+import { count, counted } from "../format";
+import { Card, Legend, Limit } from "../parts/Layout";
+import { Here, useToggle } from "../parts/Links";
+import { numberIn, useNumber } from "../route";
 import { Controls } from "./Controls";
 import { CycleChart } from "./CycleChart";
-import { Diagram, type Emphasis, SIGNS } from "./Diagram";
+import { Diagram, type Emphasis, type Marking, SIGNS } from "./Diagram";
+import { Events } from "./Events";
 import { type Drawing, MOST_GRAPH_NODES } from "./layout";
-import { type Moment, Playback, type State, STATE_LABELS } from "./playback";
+import { type Playback, type State, STATE_LABELS } from "./playback";
 
 function ringOf({ channels }: Design, run: Invocation): Emphasis {
   const ring = run.ring.map((wait) => wait.channel);
@@ -44,7 +47,15 @@ function Ring({ design, run }: { design: Design; run: Invocation }) {
           const { from, to } = design.channels[channel] ?? {};
           return (
             <li>
-              <b>{nameOf(isFull ? from : to)}</b> waits for {isFull ? "room in" : "a token from"}
+              <Here
+                to={{
+                  node: design.elements[(isFull ? from : to) ?? -1]?.name,
+                  cycle: run.cycles - 1,
+                }}
+              >
+                {nameOf(isFull ? from : to)}
+              </Here>{" "}
+              waits for {isFull ? "room in" : "a token from"}
             </li>
           );
         })}
@@ -85,43 +96,38 @@ function Limits({ run, data }: { run: Invocation; data: PlaybackData }) {
   );
 }
 
-function Events({ design, run, moment }: { design: Design; run: Invocation; moment: Moment }) {
-  const brackets: Record<string, string> = {
-    config_write: "A configuration word is written.",
-    invocation_start: "The invocation starts.",
-    invocation_done: "The invocation is done.",
-    device_error: `It ends with an error${run.message && `: ${run.message}`}.`,
-  };
-  const told = new Set(moment.events.map((event) => brackets[event.kind] ?? ""));
-  return (
-    <details class="events">
-      <summary>
-        {count(moment.events.length)} {moment.events.length === 1 ? "event" : "events"} in this
-        cycle. {[...told].join(" ")}
-      </summary>
-      <ul>
-        {moment.events.map(({ kind, element }) => (
-          <li>{`${kind} ${design.elements[element]?.name ?? ""}`.trim()}</li>
-        ))}
-      </ul>
-    </details>
-  );
+function whyNot(
+  cycle: number,
+  run: Invocation,
+  { limits }: PlaybackData,
+  { cycles }: Playback,
+): string {
+  if (cycle < 0 || cycle >= run.cycles || !Number.isInteger(cycle))
+    return `The invocation has ${counted(run.cycles, "cycle")}, counted from 0`;
+  const isSkipped = limits.some(({ sample, period }) => cycle % period >= sample);
+  if (
+    isSkipped ||
+    (limits.length > 0 && (cycle < (cycles[0] ?? 0) || cycle > (cycles.at(-1) ?? 0)))
+  )
+    return `Only this was kept: ${limits.map((limit) => limit.text).join("; ")}`;
+  return `Of so long an invocation, the page keeps only the first and last cycles. A report with --window ${cycle}-${cycle + 1000} has it`;
 }
 
 export function Player(props: {
   design: Design;
   run: Invocation;
-  data: PlaybackData;
+  playback: Playback;
+  marked: Map<number, Marking>;
   array: Drawing;
   graph: Drawing | undefined;
-  cycle: number | undefined;
 }): JSX.Element {
-  const { design, run, data } = props;
-  const playback = useMemo(() => new Playback(design, data), [data]);
-  const [position, setPosition] = useState(() =>
-    playback.positionOf(props.cycle ?? (run.ending === "completed" ? 0 : Infinity)),
-  );
-  const [hasMapping, setHasMapping] = useState(true);
+  const { design, run, playback, marked } = props;
+  const { data } = playback;
+  const wanted = useNumber("cycle");
+  const positionNow = () =>
+    playback.positionOf(numberIn("cycle") ?? (run.ending === "completed" ? 0 : Infinity));
+  const position = positionNow();
+  const [hasMapping, toggle] = useToggle("mapping", "Mapping", true);
   const [focused, setFocused] = useState<number | null>(null);
   if (playback.cycles.length === 0)
     return (
@@ -133,6 +139,7 @@ export function Player(props: {
   const shared = {
     design,
     moment,
+    marked,
     hasMapping,
     ring: playback.cycles[position] === run.cycles - 1 ? ringOf(design, run) : undefined,
     focus: hasMapping && focused !== null ? focusOn(design, focused) : undefined,
@@ -144,24 +151,18 @@ export function Player(props: {
       <Card
         title="Playback"
         note="Space plays and pauses; the arrow keys step, by ten with Shift; Home and End jump; + and − change the speed."
-        controls={
-          design.nodes.length > 0 && (
-            <Toggle label="Mapping" value={hasMapping} onChange={setHasMapping} />
-          )
-        }
+        controls={design.nodes.length > 0 && toggle}
       >
-        <Controls playback={playback} position={position} setPosition={setPosition} />
+        <Controls playback={playback} position={position} positionNow={positionNow} />
+        {wanted !== undefined && wanted !== playback.cycles[position] && (
+          <p class="limit" role="status">
+            This is cycle {count(playback.cycles[position] ?? 0)}, and not{" "}
+            {wanted.toLocaleString("en-US")}. {whyNot(wanted, run, data, playback)}.
+          </p>
+        )}
         <div class={props.graph ? "side-by-side" : undefined}>
-          <figure>
-            <figcaption>Array</figcaption>
-            <Diagram label="Array" drawing={props.array} {...shared} />
-          </figure>
-          {props.graph && (
-            <figure>
-              <figcaption>Kernel</figcaption>
-              <Diagram label="Kernel" drawing={props.graph} {...shared} />
-            </figure>
-          )}
+          <Diagram label="Array" drawing={props.array} {...shared} />
+          {props.graph && <Diagram label="Kernel" drawing={props.graph} {...shared} />}
         </div>
         <Legend items={states.map(([state, label]) => [`${SIGNS[state] ?? ""} ${label}`, state])} />
         <Events design={design} run={run} moment={moment} />
@@ -175,7 +176,7 @@ export function Player(props: {
         <Limits run={run} data={data} />
       </Card>
       {run.ring.length > 0 && <Ring design={design} run={run} />}
-      <CycleChart design={design} playback={playback} position={position} onSeek={setPosition} />
+      <CycleChart design={design} playback={playback} position={position} marked={marked} />
     </>
   );
 }

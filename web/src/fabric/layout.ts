@@ -63,9 +63,9 @@ function framed(boxes: Box[], wires: Wire[], points: { x: number; y: number }[] 
   }
   return {
     left: left - 10,
-    top: top - 10,
+    top: top - 20,
     width: right - left + 20,
-    height: bottom - top + 20,
+    height: bottom - top + 30,
     boxes,
     wires,
   };

@@ -1,5 +1,6 @@
 /** What the trace says of each cycle. Nothing is inferred: an element with no event is not drawn
  * as doing anything. */
+import { bisectLeft } from "d3";
 import type { Design, PlaybackData } from "../data";
 
 /** In the order of src/fabric/trace/event.h. */
@@ -17,6 +18,7 @@ const KINDS = [
 /** After those comes the word of a channel that is valid, whose port says if it is ready too. */
 const OFFER = KINDS.length;
 const TRANSFER = 3;
+const MEMORY_PORT = 63;
 
 /** Each is also the name of a colour. */
 export type State = "fire" | "stall-in" | "stall-out" | "route" | "config";
@@ -34,6 +36,10 @@ export interface CycleEvent {
   kind: string;
   element: number;
   state: State | undefined;
+  /** Of a stall or a route, unless it waits for memory. */
+  port: number | null;
+  inputPort: number;
+  channel: number | undefined;
 }
 
 export interface Moment {
@@ -70,8 +76,15 @@ export class Playback {
 
   /** Of this cycle; or if the page lacks that, of the next that it has. */
   positionOf(cycle: number): number {
-    const position = this.cycles.findIndex((one) => one >= cycle);
-    return position < 0 ? this.cycles.length - 1 : position;
+    return Math.min(bisectLeft(this.cycles, cycle), this.cycles.length - 1);
+  }
+
+  /** The element that the invocation's error is about. */
+  culprit(): number | undefined {
+    const error = this.at(this.cycles.length - 1).events.find(
+      ({ kind }) => kind === "device_error",
+    );
+    return error && error.element >= 0 ? error.element : undefined;
   }
 
   at(position: number): Moment {
@@ -89,13 +102,24 @@ export class Playback {
         moment.channels.set(channel, state);
     };
     for (let i = 0; i < words.length; i += 4) {
-      const [place = 0, kind = 0, port, inputPort] = words.slice(i, i + 4);
+      const [place = 0, kind = 0, port = 0, inputPort = 0] = words.slice(i, i + 4);
       if (kind === OFFER) {
         moment.channels.set(place - 1, port === TRANSFER ? "route" : "stall-out");
         continue;
       }
       const [element, state] = [place - 1, STATES[kind]];
-      moment.events.push({ kind: KINDS[kind] ?? "", element, state });
+      const isInput = state === "stall-in";
+      const hasPort = isInput ? port !== MEMORY_PORT : state === "stall-out" || state === "route";
+      moment.events.push({
+        kind: KINDS[kind] ?? "",
+        element,
+        state,
+        port: hasPort ? port : null,
+        inputPort,
+        channel: hasPort
+          ? this.ports.get(`${isInput ? "in" : "out"} ${element} ${port}`)
+          : undefined,
+      });
       if (!state || element < 0) continue;
       moment.elements.set(element, state);
       if (state === "route" || state === "stall-out") mark(`out ${element} ${port}`, state);

@@ -1,21 +1,46 @@
 import type { JSX } from "preact";
-import type { Finding, Report } from "../data";
+import type { FileRow, Finding, Report } from "../data";
 import { capitalised, count, counted, duration, percent } from "../format";
 import { Card, WithCode } from "../parts/Layout";
+import { Leads } from "../parts/Links";
 import { link } from "../route";
+import { leadsOf } from "./evidence";
 
-function evidenceLink({ layer, subject }: Finding, report: Report): [string, string] {
-  const [, noun, number] = /^(frame|invocation) (\d+)$/.exec(subject ?? "") ?? [];
-  if (layer !== "storage" && noun && number)
-    return [link(layer, { [noun]: number }), `Go to ${subject}`];
-  if (layer === "storage" && report.files.rows.some((row) => row.file === subject))
-    return [link(layer, { file: subject ?? "" }), "Go to the file"];
-  const { designs, invocations } = report.fabric;
-  const design = designs.findIndex(
-    ({ kernel, elements }) => kernel === subject || elements.some(({ name }) => name === subject),
+const partsOf = ({ text }: Finding) =>
+  /^(.*?\.) ((?:The \w+|It) is .*)$/s.exec(text)?.slice(1) ?? [];
+
+export function claimOf(finding: Finding): string {
+  const claim = (partsOf(finding)[0] ?? finding.text).replace(/^\d+(?= )/, (n) => count(Number(n)));
+  return /^(the|transfers) /.test(claim) ? capitalised(claim) : claim;
+}
+
+function Mentions({ findings }: { findings: Finding[] }) {
+  return (
+    <>
+      {findings.map((finding) => (
+        <p class="advice">
+          <a class="tag warn" href={link("overview")}>
+            Finding
+          </a>{" "}
+          <b>{claimOf(finding)}</b> <WithCode text={finding.advice} />
+        </p>
+      ))}
+    </>
   );
-  const run = layer === "fabric" && invocations.find((one) => one.design === design);
-  return [link(layer, run ? { invocation: run.invocation } : {}), `Go to the ${layer} view`];
+}
+
+/** Those that count a file. */
+export function FindingsOn({ report, row }: { report: Report; row: FileRow }): JSX.Element {
+  const place = report.files.rows.indexOf(row);
+  return (
+    <Mentions
+      findings={report.info.findings.filter(({ id }) => report.evidence[id]?.rows.includes(place))}
+    />
+  );
+}
+
+export function FindingsAt({ report, site }: { report: Report; site: string }): JSX.Element {
+  return <Mentions findings={report.info.findings.filter((finding) => finding.site === site)} />;
 }
 
 function Stake({ finding: { cost, share, layer } }: { finding: Finding }) {
@@ -53,14 +78,12 @@ export function Findings({ report }: { report: Report }): JSX.Element {
       )}
       <ol class="findings">
         {findings.map((finding) => {
-          const [, claim, evidence] = /^(.*?\.) ((?:The \w+|It) is .*)$/s.exec(finding.text) ?? [];
-          const [href, label] = evidenceLink(finding, report);
-          const headline = (claim ?? finding.text).replace(/^\d+(?= )/, (n) => count(Number(n)));
+          const [, evidence] = partsOf(finding);
           return (
             <li data-id={finding.id}>
               <Stake finding={finding} />
               <div>
-                <h3>{/^(the|transfers) /.test(headline) ? capitalised(headline) : headline}</h3>
+                <h3>{claimOf(finding)}</h3>
                 {evidence && <p class="evidence">{evidence}.</p>}
                 {finding.site && (
                   <p class="evidence">
@@ -68,8 +91,9 @@ export function Findings({ report }: { report: Report }): JSX.Element {
                   </p>
                 )}
                 <p class="advice">
-                  <WithCode text={finding.advice} /> <a href={href}>{label}</a>
+                  <WithCode text={finding.advice} />
                 </p>
+                <Leads items={leadsOf(finding, report)} />
               </div>
             </li>
           );

@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
-import type { Job, Report } from "../data";
+import type { Report } from "../data";
 import { count, counted, date, duration, percent, size } from "../format";
 import { Card, Figures, FlawList, Legend, Shares } from "../parts/Layout";
-import { columnsOf, Table } from "../parts/Table";
+import { Fold } from "../parts/Links";
+import { Jobs } from "../processes/Jobs";
+import { lacksCounters } from "../storage/gaps";
 import { Findings } from "./Findings";
 import { story, timeParts } from "./story";
 
@@ -37,7 +39,7 @@ function headline({ jobs, fabric, info }: Report): string {
 
 function TimeBar({ report }: { report: Report }) {
   const parts = timeParts(report.info);
-  const whole = parts.reduce((sum, part) => sum + part.value, 0);
+  const whole = report.info.time.all_ns;
   if (whole === 0) return null;
   return (
     <>
@@ -49,44 +51,11 @@ function TimeBar({ report }: { report: Report }) {
   );
 }
 
-function Brief({ text }: { text: string }) {
-  return (
-    <span class="brief" title={text}>
-      {text}
-    </span>
-  );
-}
-
-function Jobs({ jobs }: { jobs: Job[] }) {
-  const { text, number } = columnsOf<Job>();
-  return (
-    <Card title="Jobs">
-      <Table
-        rows={jobs}
-        search="Search jobs"
-        columns={[
-          number("Job", "job", String),
-          { ...text("Command", "command", true), cell: (job) => <Brief text={job.command} /> },
-          number("Start", "date_ns", date),
-          number("Duration", "duration_ns", duration),
-          number("Processes", "processes"),
-          number("I/O time", "time_ns", duration),
-          number("Read", "bytes_read", size),
-          number("Written", "bytes_written", size),
-          {
-            ...text("Source", "source", true),
-            cell: (job) => <Brief text={job.source.replace(/.*\//, "")} />,
-          },
-        ]}
-      />
-    </Card>
-  );
-}
-
 export function Overview({ report }: { report: Report }): JSX.Element {
   const { info, jobs, axis } = report;
   const { storage, accelerator, fabric } = info;
   const hasJobs = jobs.length > 0;
+  const isPartial = lacksCounters(jobs).length > 0;
   const hasFabric = fabric.invocations > 0;
   const flawCount = info.damage.length + info.gaps.length;
   const metadata = jobs.length === 1 ? (info.jobs[0]?.metadata?.split("\n") ?? []) : [];
@@ -109,10 +78,10 @@ export function Overview({ report }: { report: Report }): JSX.Element {
         <Figures
           items={[
             jobs.length === 1 && { label: "Duration", value: axis.length_ns, show: duration },
-            hasJobs && { label: "Read", value: storage.bytes_read, show: size },
-            hasJobs && { label: "Written", value: storage.bytes_written, show: size },
-            hasJobs && { label: "Storage calls", value: storage.calls, show: count },
-            hasJobs && { label: "Files", value: storage.files, show: count },
+            hasJobs && { label: "Read", value: storage.bytes_read, show: size, isPartial },
+            hasJobs && { label: "Written", value: storage.bytes_written, show: size, isPartial },
+            hasJobs && { label: "Storage calls", value: storage.calls, show: count, isPartial },
+            hasJobs && { label: "Files", value: storage.files, show: count, isPartial },
             accelerator.frames > 0 && { label: "Frames", value: accelerator.frames, show: count },
             hasFabric && { label: "Cycles", value: fabric.cycles, show: count },
             hasFabric && !hasJobs && { label: "Events", value: fabric.events, show: count },
@@ -124,12 +93,11 @@ export function Overview({ report }: { report: Report }): JSX.Element {
         <Card title="The data">
           <FlawList flaws={info} />
           {metadata.length > 0 && (
-            <details>
-              <summary>The log’s metadata</summary>
+            <Fold id="metadata" summary="The log’s metadata">
               {metadata.map((line) => (
                 <p class="note">{line}</p>
               ))}
-            </details>
+            </Fold>
           )}
         </Card>
       </div>

@@ -14,15 +14,12 @@ export function timeParts({ time, storage }: Info): Part[] {
     },
   ];
   if (time.cpu_ns === null || time.waiting_ns === null)
-    return [
-      ...parts,
-      { label: "All else", tone: "rest", value: Math.max(0, (time.whole_ns ?? 0) - time.io_ns) },
-    ];
+    return [...parts, { label: "All else", tone: "rest", value: time.all_ns - time.io_ns }];
   return [
     ...parts,
     { label: "On the CPU", tone: "frame", value: time.cpu_ns },
     { label: "Waiting", tone: "rest", value: time.waiting_ns },
-    ...(time.queued_ns ? [{ label: "Queued for a CPU", tone: "rest", value: time.queued_ns }] : []),
+    ...(time.queued_ns ? [{ label: "Queued for a CPU", tone: "wait", value: time.queued_ns }] : []),
   ];
 }
 
@@ -35,10 +32,9 @@ function mostly(info: Info): string {
 function storageStory({ info, jobs, axis }: Report): string {
   const { io_ns: io, cpu_ns: cpu, waiting_ns: waiting } = info.time;
   const whole = info.time.whole_ns ?? 0;
+  const share = (time: number) => percent(time / (info.time.all_ns || 1));
   const length = jobs.length === 1 ? duration(axis.length_ns) : "";
   if (cpu !== null && waiting !== null) {
-    const queued = info.time.queued_ns ?? 0;
-    const share = (time: number) => percent(time / (io + cpu + waiting + queued || 1));
     const subject = length ? `The run took ${length}. Of its` : `Of these ${jobs.length} jobs’`;
     return `${subject} time, ${share(cpu)} was on the CPU, ${share(waiting)} waiting, and ${share(io)} in storage calls${mostly(info)}.`;
   }
@@ -47,7 +43,7 @@ function storageStory({ info, jobs, axis }: Report): string {
   if (io > whole) return `Storage calls took ${duration(io)} over all threads${mostly(info)}.`;
   const who = counted(axis.ranks, "process") + (length ? "" : ` in ${jobs.length} jobs`);
   const their = axis.ranks === 1 ? "its" : "their";
-  return `${who} spent ${percent(io / (whole || 1))} of ${their} ${length || "time"} in I/O${mostly(info)}.`;
+  return `${who} spent ${share(io)} of ${their} ${length || "time"} in I/O${mostly(info)}.`;
 }
 
 function acceleratorStory({ accelerator }: Info): string {

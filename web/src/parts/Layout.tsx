@@ -1,26 +1,57 @@
 /** The small building blocks of every view. */
-import type { ComponentChildren, JSX } from "preact";
-import { useContext } from "preact/hooks";
+import { type ComponentChildren, createContext, type JSX } from "preact";
+import { useContext, useEffect, useRef } from "preact/hooks";
 import type { Flaws } from "../data";
 import { capitalised, percent } from "../format";
+import { isReturning } from "../route";
 import { heatColour, ThemeContext } from "../theme";
+
+/** What the card's controls go by in the address. */
+export const CardId = createContext("");
 
 export function Card(props: {
   title: string;
+  /** By default, it is made of the title. */
+  id?: string;
+  /** The user has just chosen this, so the card comes into view. */
+  chosen?: unknown;
   note?: ComponentChildren;
   controls?: ComponentChildren;
   children?: ComponentChildren;
 }): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (props.chosen === undefined || isReturning()) return;
+    section.current?.scrollIntoView({ block: "nearest" });
+    section.current?.focus({ preventScroll: true });
+  }, [props.chosen]);
   return (
-    <section class="card" aria-label={props.title}>
+    <section class="card" aria-label={props.title} ref={section} tabIndex={-1}>
       <div class="card-head">
         <h2>{props.title}</h2>
         {props.controls && <div class="controls">{props.controls}</div>}
       </div>
       {props.note && <p class="note">{props.note}</p>}
-      {props.children}
+      <CardId.Provider value={props.id ?? props.title.toLowerCase().replace(/\W+/g, "-")}>
+        {props.children}
+      </CardId.Provider>
     </section>
   );
+}
+
+/** For an address that names what the page does not have. */
+export function Absent(props: { what: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <Card title="Not in this page" chosen={props.what}>
+      <Limit>
+        This page has no {props.what}. {props.children}
+      </Limit>
+    </Card>
+  );
+}
+
+export function Facts({ items }: { items: ComponentChildren[] }): JSX.Element {
+  return <p class="facts">{items.map((item) => item && <span>{item}</span>)}</p>;
 }
 
 export interface Figure {
@@ -28,6 +59,8 @@ export interface Figure {
   value: number;
   show: (value: number) => string;
   detail?: string;
+  /** Some of what it counts was not recorded. */
+  isPartial?: boolean;
 }
 
 export function Figures({ items }: { items: (Figure | false)[] }): JSX.Element {
@@ -38,42 +71,14 @@ export function Figures({ items }: { items: (Figure | false)[] }): JSX.Element {
           item && (
             <div>
               <dt>{item.label}</dt>
-              <dd data-value={item.value}>{item.show(item.value)}</dd>
+              <dd data-value={item.value}>
+                {item.show(item.value)} {item.isPartial && <span class="tag warn">incomplete</span>}
+              </dd>
               {item.detail && <dd class="detail">{item.detail}</dd>}
             </div>
           ),
       )}
     </dl>
-  );
-}
-
-export function Choice(props: {
-  label: string;
-  options: readonly string[];
-  value: string;
-  onChange: (value: string) => void;
-}): JSX.Element {
-  return (
-    <div class="choice" role="group" aria-label={props.label}>
-      {props.options.map((option) => (
-        <button aria-pressed={option === props.value} onClick={() => props.onChange(option)}>
-          {option}
-        </button>
-      ))}
-    </div>
-  );
-}
-
-export function Toggle(props: {
-  label: string;
-  value: boolean;
-  onChange: (value: boolean) => void;
-}): JSX.Element {
-  return (
-    <label class="toggle">
-      <input type="checkbox" checked={props.value} onChange={() => props.onChange(!props.value)} />
-      {props.label}
-    </label>
   );
 }
 
@@ -110,7 +115,13 @@ export function Shares(props: {
   show: (value: number) => string;
 }): JSX.Element {
   return (
-    <div class="shares">
+    <div
+      class="shares"
+      role="img"
+      aria-label={props.parts
+        .map(({ label, value }) => `${label}: ${props.show(value)}`)
+        .join("; ")}
+    >
       {props.parts.map(
         ({ label, tone, value }) =>
           value > 0 && (

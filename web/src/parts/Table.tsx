@@ -1,37 +1,40 @@
 /** A table that sorts, searches and pages. */
 import type { ComponentChildren, JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
 import { count } from "../format";
+import { adjust, useNumber, useText } from "../route";
+import { CardId, Shares, type Part } from "./Layout";
+import { Search, wordsOf } from "./Links";
 
 export interface Column<Row> {
   label: string;
   value: (row: Row) => number | string | null;
   /** Makes it a column of numbers. */
   show?: (value: number) => string;
+  /** For text that stands for a number. */
+  order?: (row: Row) => number;
   cell?: (row: Row) => ComponentChildren;
   /** It takes the spare width, and its text may wrap. */
   isWide?: boolean;
 }
 
-interface Order {
-  label: string;
-  isDescending: boolean;
-}
-
 const PAGE_ROWS = 15;
+/** With more, a narrow screen shows each row as a block. */
+const MOST_NARROW_COLUMNS = 4;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function sorted<Row>(rows: Row[], column: Column<Row>, isDescending: boolean): Row[] {
+  const valueOf = column.order ?? column.value;
   return rows.toSorted((left, right) => {
-    const [a, b] = [column.value(left), column.value(right)];
+    const [a, b] = [valueOf(left), valueOf(right)];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
-    const order = column.show ? Number(a) - Number(b) : collator.compare(String(a), String(b));
+    const order = typeof a === "number" ? a - Number(b) : collator.compare(String(a), String(b));
     return isDescending ? -order : order;
   });
 }
 
 function matching<Row>(rows: Row[], columns: Column<Row>[], search: string): Row[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(search);
   const texts = columns.filter((column) => !column.show);
   return rows.filter((row) => {
     const text = words.length ? texts.map((column) => column.value(row)).join(" ") : "";
@@ -46,6 +49,7 @@ function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }) {
     <td
       class={column.isWide ? "wide" : column.show ? (value ? "number" : "number zero") : undefined}
       data-value={value ?? ""}
+      data-label={column.label}
       title={isNumber ? value.toLocaleString("en-US", { maximumFractionDigits: 6 }) : undefined}
     >
       {column.cell?.(row) ?? (isNumber ? column.show?.(value) : (value ?? "–"))}
@@ -56,39 +60,37 @@ function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }) {
 export function Table<Row>(props: {
   rows: Row[];
   columns: (Column<Row> | false)[];
+  /** For a card's second table. */
+  id?: string;
   search?: string;
   isSelected?: (row: Row) => boolean;
 }): JSX.Element {
   const columns = props.columns.filter((column) => column !== false);
-  const [order, setOrder] = useState<Order>();
-  const [search, setSearch] = useState("");
-  const [wantedPage, setPage] = useState(0);
+  const card = useContext(CardId);
+  const id = props.id ?? card;
+  const [search, order] = [useText(`${id}.search`) ?? "", useText(`${id}.sort`)];
+  const sortedBy = columns.find(({ label }) => label && order?.replace(/^-/, "") === label);
+  const isDescending = !!order?.startsWith("-");
   const rows = useMemo(() => {
     const found = matching(props.rows, columns, search);
-    const column = columns.find(({ label }) => label === order?.label);
-    return column && order ? sorted(found, column, order.isDescending) : found;
+    return sortedBy ? sorted(found, sortedBy, isDescending) : found;
   }, [props.rows, order, search]);
   const lastPage = Math.max(0, Math.ceil(rows.length / PAGE_ROWS) - 1);
-  const page = Math.min(wantedPage, lastPage);
+  const selected = props.isSelected ? rows.findIndex(props.isSelected) : 0;
+  const wanted = useNumber(`${id}.page`) ?? 1 + selected / PAGE_ROWS;
+  const page = Math.max(0, Math.min(Math.floor(wanted) - 1, lastPage));
   const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
+  const setPage = (index: number) => adjust({ [`${id}.page`]: index + 1 });
 
-  function sortBy({ label, show }: Column<Row>) {
-    setOrder({ label, isDescending: order?.label === label ? !order.isDescending : !!show });
-    setPage(0);
+  function sortBy(column: Column<Row>) {
+    const descends = column === sortedBy ? !isDescending : (column.show ?? column.order);
+    adjust({ [`${id}.sort`]: `${descends ? "-" : ""}${column.label}`, [`${id}.page`]: 1 });
   }
 
   return (
-    <div class="table">
+    <div class={columns.length > MOST_NARROW_COLUMNS ? "table broad" : "table"}>
       {props.search && (
-        <input
-          type="search"
-          placeholder={props.search}
-          aria-label={props.search}
-          onInput={(event) => {
-            setSearch(event.currentTarget.value);
-            setPage(0);
-          }}
-        />
+        <Search id={`${id}.search`} label={props.search} resets={{ [`${id}.page`]: undefined }} />
       )}
       <div class="scroll">
         <table>
@@ -98,14 +100,10 @@ export function Table<Row>(props: {
                 <th
                   class={column.show && !column.isWide ? "number" : undefined}
                   aria-sort={
-                    order?.label !== column.label
-                      ? undefined
-                      : order.isDescending
-                        ? "descending"
-                        : "ascending"
+                    column !== sortedBy ? undefined : isDescending ? "descending" : "ascending"
                   }
                 >
-                  <button onClick={() => sortBy(column)}>{column.label}</button>
+                  {column.label && <button onClick={() => sortBy(column)}>{column.label}</button>}
                 </th>
               ))}
             </tr>
@@ -144,11 +142,25 @@ type KeyOf<Row, Value> = { [Key in keyof Row]: Row[Key] extends Value ? Key : ne
 
 /** Makes the columns that only show a field. */
 export function columnsOf<Row>(): {
-  text: (label: string, key: KeyOf<Row, string>, isWide?: boolean) => Column<Row>;
+  text: (label: string, key: KeyOf<Row, string | null>, isWide?: boolean) => Column<Row>;
   number: (label: string, key: KeyOf<Row, number | null>, show?: typeof count) => Column<Row>;
 } {
   return {
     text: (label, key, isWide) => ({ label, value: (row) => row[key] as string, isWide }),
     number: (label, key, show = count) => ({ label, value: (row) => row[key] as number, show }),
   };
+}
+
+/** A column of drawings. */
+export function drawingColumn<Row>(cell: (row: Row) => ComponentChildren): Column<Row> {
+  return { label: "", value: () => "", isWide: true, cell };
+}
+
+/** A column of bars, on one scale. */
+export function barColumn<Row>(
+  partsOf: (row: Row) => Part[],
+  whole: number,
+  show: (value: number) => string,
+): Column<Row> {
+  return drawingColumn((row) => <Shares parts={partsOf(row)} whole={whole} show={show} />);
 }

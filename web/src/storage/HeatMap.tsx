@@ -1,152 +1,158 @@
 /** Bytes by rank and time, with the sums of each at its edges. */
-import { tickStep, ticks } from "d3";
+import { sum } from "d3";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Heat, Report } from "../data";
-import { count, duration, size, timeTicks } from "../format";
+import { capitalised, count, duration, size } from "../format";
 import { type Pointed, Tooltip, useCanvas, useWidth } from "../parts/Chart";
-import { Card, Choice, HeatScale } from "../parts/Layout";
-import { rowName } from "../ranks";
-import { colour, heatColour } from "../theme";
+import { Card, HeatScale, Limit } from "../parts/Layout";
+import { Leads, useChoice } from "../parts/Links";
+import { rowLink, rowName } from "../places";
+import { adjust, go, useNumber } from "../route";
+import { Incomplete, TraceGap } from "./gaps";
+import { cellsOf, drawHeat, MARGIN } from "./heat";
 
-const WAYS = ["Both", "Read", "Written"];
-const MARGIN = { left: 44, top: 52, right: 60, bottom: 24 };
+const MOST_LISTED = 16;
 
-interface Cells {
-  bytes: number[];
-  byBin: number[];
-  byRow: number[];
-  least: number;
-  most: number;
+function Zoom({ ranks: [low, high], total }: { ranks: [number, number]; total: number }) {
+  const field = (key: string, label: string, value: number) => (
+    <input
+      type="number"
+      aria-label={label}
+      value={value}
+      onChange={(event) => adjust({ [key]: event.currentTarget.value })}
+    />
+  );
+  return (
+    <div class="choice">
+      <label>
+        Ranks {field("heat.from", "First rank", low)} to {field("heat.to", "Last rank", high)}
+      </label>
+      <button
+        disabled={high - low + 1 === total}
+        onClick={() => adjust({ "heat.from": null, "heat.to": null })}
+      >
+        All
+      </button>
+    </div>
+  );
 }
 
-function cellsOf(heat: Heat, way: string): Cells {
-  const cells: Cells = {
-    bytes: heat.read.map(
-      (read, i) => (way === "Written" ? 0 : read) + (way === "Read" ? 0 : (heat.written[i] ?? 0)),
-    ),
-    byBin: Array<number>(heat.bins).fill(0),
-    byRow: Array<number>(heat.rows).fill(0),
-    least: Infinity,
-    most: 0,
-  };
-  cells.bytes.forEach((bytes, i) => {
-    const [row, bin] = [Math.floor(i / heat.bins), i % heat.bins];
-    cells.byBin[bin] = (cells.byBin[bin] ?? 0) + bytes;
-    cells.byRow[row] = (cells.byRow[row] ?? 0) + bytes;
-    cells.least = Math.min(cells.least, bytes || Infinity);
-    cells.most = Math.max(cells.most, bytes);
-  });
-  return cells;
-}
-
-function draw(
-  context: CanvasRenderingContext2D,
-  heat: Heat,
-  cells: Cells,
-  width: number,
-  height: number,
-) {
-  const [across, down] = [width / heat.bins, height / heat.rows];
-  const range = Math.log(cells.most / cells.least);
-  const edge = (place: number) => Math.round(place * devicePixelRatio) / devicePixelRatio;
-  context.translate(MARGIN.left, MARGIN.top);
-  context.fillStyle = colour("sunken");
-  context.fillRect(0, 0, width, height);
-  cells.bytes.forEach((bytes, i) => {
-    if (bytes === 0) return;
-    const [row, bin] = [Math.floor(i / heat.bins), i % heat.bins];
-    const [x, y] = [edge(bin * across), edge(row * down)];
-    context.fillStyle = heatColour(range > 0 ? Math.log(bytes / cells.least) / range : 0.5);
-    context.fillRect(x, y, edge((bin + 1) * across) - x, Math.max(1, edge((row + 1) * down) - y));
-  });
-
-  context.fillStyle = colour("wait");
-  const [binPeak, rowPeak] = [Math.max(...cells.byBin, 1), Math.max(...cells.byRow, 1)];
-  cells.byBin.forEach((bytes, bin) =>
-    context.fillRect(bin * across, -4, across * 0.9, (-bytes / binPeak) * (MARGIN.top - 8)),
+function Shortfalls({ report, heat }: { report: Report; heat: Heat }) {
+  const sums = report.info.storage.modules.find(({ module }) => module === heat.module);
+  const counted = sums ? sums.bytes_read + sums.bytes_written : 0;
+  const shown = useMemo(() => sum(heat.read) + sum(heat.written), [heat]);
+  const lacking = report.jobs.filter((job) =>
+    job.incomplete.includes(job.is_log ? "HEATMAP" : heat.module),
   );
-  cells.byRow.forEach((bytes, row) =>
-    context.fillRect(
-      width + 4,
-      row * down,
-      (bytes / rowPeak) * (MARGIN.right - 8),
-      Math.max(1, down * 0.9),
-    ),
+  return (
+    <>
+      <Incomplete report={report} jobs={lacking} what="this map" />
+      {heat.is_from_trace && <TraceGap report={report} module={heat.module} />}
+      {shown < 0.99 * counted && (
+        <Limit>
+          The whole map has {size(shown)} of the {size(counted)} that were counted.
+        </Limit>
+      )}
+    </>
   );
-
-  context.fillStyle = colour("muted");
-  const end = heat.bins * heat.width_ns;
-  const label = timeTicks(end, tickStep(0, end, width / 90));
-  context.textAlign = "center";
-  for (const time of ticks(0, end, width / 90)) {
-    context.fillRect((time / end) * width, height, 1, 4);
-    context.fillText(label(time), (time / end) * width, height + 14);
-  }
-  context.textAlign = "right";
-  context.fillText("rank", -6, -12);
-  for (const rank of ticks(0, (heat.rows - 1) * heat.ranks_per_row, height / 40).filter(
-    Number.isInteger,
-  ))
-    context.fillText(String(rank), -6, (rank / heat.ranks_per_row + 0.5) * down);
 }
 
 export function HeatMap({ report, heat }: { report: Report; heat: Heat }): JSX.Element {
-  const [way, setWay] = useState("Both");
+  const { ranks: total } = report.axis;
+  const within = (least: number, rank: number) =>
+    Math.max(least, Math.min(Math.floor(rank), total - 1));
+  const from = useNumber("heat.from");
+  const low = within(0, from ?? 0);
+  const high = within(low, useNumber("heat.to") ?? Infinity);
+  const [way, wayChoice] = useChoice("heat.way", "Direction", ["Both", "Read", "Written"]);
   const [pointed, setPointed] = useState<Pointed>();
-  const cells = useMemo(() => cellsOf(heat, way), [heat, way]);
+  const cells = useMemo(() => cellsOf(heat, way, [low, high]), [heat, way, low, high]);
+  const [rows, { firstRank, ranksPerRow }] = [cells.byRow.length, cells];
   const [box, fullWidth] = useWidth();
   const width = fullWidth - MARGIN.left - MARGIN.right;
-  const height = Math.max(36, heat.rows, Math.min(280, heat.rows * 20));
+  const height = Math.max(36, rows, Math.min(280, rows * 20));
   const canvas = useCanvas(
     fullWidth,
     height + MARGIN.top + MARGIN.bottom,
-    (context) => draw(context, heat, cells, width, height),
+    (context) => drawHeat(context, heat, cells, width, height),
     [cells],
   );
+  const isByRank = ranksPerRow === 1 && rows <= MOST_LISTED;
+  const rowAt = (event: MouseEvent) => Math.floor(((event.offsetY - MARGIN.top) / height) * rows);
 
   function describe(bin: number, row: number): string | undefined {
     const time = `${duration(bin * heat.width_ns)} to ${duration((bin + 1) * heat.width_ns)}`;
     const [ofBin, ofRow] = [cells.byBin[bin], cells.byRow[row]];
     if (ofRow === undefined)
-      return ofBin === undefined ? undefined : `All ranks, ${time}: ${size(ofBin)}`;
-    const name = rowName(report, row, heat.ranks_per_row);
+      return ofBin === undefined ? undefined : `These ranks, ${time}: ${size(ofBin)}`;
+    const name = rowName(report, firstRank + row * ranksPerRow, ranksPerRow);
     if (ofBin === undefined) return `${name}, in all: ${size(ofRow)}`;
     return `${name}, ${time}: ${size(cells.bytes[row * heat.bins + bin] ?? 0)}`;
   }
 
   function onPointerMove(event: PointerEvent) {
-    const content = describe(
-      Math.floor(((event.offsetX - MARGIN.left) / width) * heat.bins),
-      Math.floor(((event.offsetY - MARGIN.top) / height) * heat.rows),
-    );
+    const bin = Math.floor(((event.offsetX - MARGIN.left) / width) * heat.bins);
+    const content = describe(bin, rowAt(event));
     setPointed(content ? { event, content } : undefined);
   }
 
-  const total = cells.byRow.reduce((sum, bytes) => sum + bytes, 0);
+  function onClick(event: MouseEvent) {
+    const rank = firstRank + rowAt(event) * ranksPerRow;
+    const reach = Math.max(4 * heat.ranks_per_row, Math.floor((high - low) / 16));
+    if (cells.byRow[rowAt(event)] === undefined) return;
+    if (isByRank) go(rowLink(report, rank));
+    else adjust({ "heat.from": within(0, rank - reach), "heat.to": within(0, rank + reach) });
+  }
+
+  const moved = sum(cells.byRow);
   return (
     <Card
       title={`${heat.module} by rank and time`}
-      note={`Each cell is ${duration(heat.width_ns)} of ${heat.ranks_per_row > 1 ? `${count(heat.ranks_per_row)} ranks, added up` : "one rank"}${report.jobs.length > 1 ? "; ranks count on through the jobs" : ""}. The grey bars are the sums.`}
-      controls={<Choice label="Direction" options={WAYS} value={way} onChange={setWay} />}
+      chosen={from === undefined ? undefined : heat}
+      note={`Each cell is ${duration(heat.width_ns)} of ${ranksPerRow > 1 ? `${count(ranksPerRow)} ranks, added up` : "one rank"}${report.jobs.length > 1 ? "; ranks count on through the jobs" : ""}. The grey bars are the sums. Click a row to ${isByRank ? "go to its rank" : "zoom in"}.`}
+      controls={
+        <>
+          {total > 1 && <Zoom ranks={[low, high]} total={total} />}
+          {wayChoice}
+        </>
+      }
     >
       <div ref={box}>
         <canvas
           ref={canvas}
+          role="img"
+          aria-label={`${size(moved)} of ${heat.module} by rank and time, for ranks ${low} to ${high}`}
+          onClick={onClick}
           onPointerMove={onPointerMove}
           onPointerLeave={() => setPointed(undefined)}
         />
       </div>
-      <p class="scale" data-value={total}>
-        {total > 0 && (
+      <p class="scale" data-value={moved}>
+        {moved > 0 && (
           <>
             {size(cells.least)}
             <HeatScale />
             {size(cells.most)} in a cell, on a logarithmic scale;{" "}
           </>
         )}
-        {size(total)} in all
+        {size(moved)} in {high - low + 1 < total ? "these ranks" : "all"}
       </p>
+      {isByRank && rows < total && (
+        <Leads
+          items={cells.byRow.map((bytes, row) => [
+            `${capitalised(rowName(report, firstRank + row, 1))}: ${size(bytes)}`,
+            rowLink(report, firstRank + row),
+          ])}
+        />
+      )}
+      {heat.ranks_per_row > 1 && (
+        <Limit>
+          With so many ranks, the page keeps {count(heat.ranks_per_row)} in each row.{" "}
+          <code>weft dump counters</code> has each apart.
+        </Limit>
+      )}
+      <Shortfalls report={report} heat={heat} />
       <Tooltip pointed={pointed} />
     </Card>
   );

@@ -3,7 +3,10 @@ import type { JSX } from "preact";
 import type { ModuleData, Report, Sums } from "../data";
 import { count, duration, percent, size } from "../format";
 import { Card, Figures, Shares } from "../parts/Layout";
-import { type Column, columnsOf, Table } from "../parts/Table";
+import { Fold } from "../parts/Links";
+import { barColumn, type Column, columnsOf, drawingColumn, Table } from "../parts/Table";
+import { Counters } from "./FileCard";
+import { CounterGap, lacksCounters } from "./gaps";
 import { HeatMap } from "./HeatMap";
 
 const BUCKETS = [
@@ -54,18 +57,11 @@ function Operations({ data }: { data: ModuleData }) {
                 .replace(/^indep/, "independent"),
           },
           columnsOf<Tally>().number("Count", "value"),
-          {
-            label: "",
-            value: () => "",
-            isWide: true,
-            cell: ({ label, value }) => (
-              <Shares
-                parts={[{ label, tone: toneOf(label), value: value ?? 0 }]}
-                whole={whole}
-                show={count}
-              />
-            ),
-          },
+          barColumn(
+            ({ label, value }) => [{ label, tone: toneOf(label), value: value ?? 0 }],
+            whole,
+            count,
+          ),
         ]}
       />
     </Card>
@@ -79,20 +75,15 @@ function twoWayColumns(heading: string, rows: TwoWays[]): Column<TwoWays>[] {
     <Shares parts={[{ label, tone, value: value ?? 0 }]} whole={whole} show={count} />
   );
   return [
-    { label: heading, value: (row) => row.label },
+    { label: heading, value: (row) => row.label, order: (row) => rows.indexOf(row) },
     number("Reads", "reads"),
     number("Writes", "writes"),
-    {
-      label: "",
-      value: () => "",
-      isWide: true,
-      cell: (row) => (
-        <div class="pair">
-          {bar("Reads", "read", row.reads)}
-          {bar("Writes", "write", row.writes)}
-        </div>
-      ),
-    },
+    drawingColumn((row) => (
+      <div class="pair">
+        {bar("Reads", "read", row.reads)}
+        {bar("Writes", "write", row.writes)}
+      </div>
+    )),
   ];
 }
 
@@ -182,25 +173,28 @@ export function Module({ report, name }: { report: Report; name: string }): JSX.
   const data = report.modules.find(({ module }) => module === name);
   const sums = report.info.storage.modules.find(({ module }) => module === name);
   const heat = report.heat.find(({ module }) => module === name);
-  const { text, number } = columnsOf<ModuleData["counters"][number]>();
+  const isPartial = lacksCounters(report.jobs, name).length > 0;
+  const isSet = report.jobs.length > 1;
   return (
     <>
       {data && sums && (
         <Card title={`${name} overview`}>
           <Figures
             items={[
-              { label: "Files", value: sums.files, show: count },
+              { label: "Files", value: sums.files, show: count, isPartial },
               {
                 label: "Read",
                 value: sums.bytes_read,
                 show: size,
                 detail: `in ${duration(sums.read_ns)}`,
+                isPartial,
               },
               {
                 label: "Written",
                 value: sums.bytes_written,
                 show: size,
                 detail: `in ${duration(sums.write_ns)}`,
+                isPartial,
               },
               {
                 label: "Other calls",
@@ -209,39 +203,31 @@ export function Module({ report, name }: { report: Report; name: string }): JSX.
                 detail: "times are added over ranks",
               },
               data.slowest_seconds !== null && {
-                label: "Rate",
-                value: data.bytes / data.slowest_seconds,
-                show: (rate) => `${size(rate)}/s`,
-                detail: `by the slowest rank: ${duration(data.slowest_seconds * 1e9)}`,
+                label: "Slowest rank",
+                value: Math.round(data.slowest_seconds * 1e9),
+                show: duration,
+                detail: isSet ? "of any job" : `so ${size(data.bytes / data.slowest_seconds)}/s`,
               },
             ]}
           />
+          <CounterGap report={report} module={name} />
         </Card>
       )}
       {heat && <HeatMap report={report} heat={heat} />}
+      {data && heat && <CounterGap report={report} module={name} />}
       {data && sums && (
         <div class="masonry">
           {data.sizes && <Sizes sizes={data.sizes} />}
           {data.common_sizes.length > 0 && <CommonSizes data={data} sums={sums} />}
           <Operations data={data} />
           {data.sequential && <Pattern data={data} sums={sums} />}
-          <FileCounts data={data} isSet={report.jobs.length > 1} />
+          <FileCounts data={data} isSet={isSet} />
         </div>
       )}
       {data && (
-        <details class="card">
-          <summary>All of {name}’s counters that add up</summary>
-          <Table
-            rows={data.counters}
-            search="Search counters"
-            columns={[
-              text("Counter", "name", true),
-              number("Total", "value", (value) =>
-                Number.isInteger(value) ? count(value) : value.toFixed(6),
-              ),
-            ]}
-          />
-        </details>
+        <Fold class="card" id="counters" summary={`All of ${name}’s counters that add up`}>
+          <Counters id="counters" values={data.counters.map(({ name, value }) => [name, value])} />
+        </Fold>
       )}
     </>
   );

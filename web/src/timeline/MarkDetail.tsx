@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { count, counted, duration, size } from "../format";
-import type { Mark } from "./tracks";
+import type { Mark, Track } from "./tracks";
 
 function title(mark: Mark): string {
   if (mark.count > 1)
@@ -10,7 +10,7 @@ function title(mark: Mark): string {
   return `${mark.name} ${mark.kind === "wait" ? "for frame " : "of buffer #"}${mark.number}`;
 }
 
-export function MarkDetail({ mark, owner }: { mark: Mark; owner: string }): JSX.Element {
+export function MarkDetail({ mark, track }: { mark: Mark; track: Track }): JSX.Element {
   const length = duration(mark.end - mark.start);
   return (
     <div class="mark-detail">
@@ -22,7 +22,7 @@ export function MarkDetail({ mark, owner }: { mark: Mark; owner: string }): JSX.
         {mark.file && mark.number >= 0 && ` at offset ${count(mark.number)}`}
       </div>
       {mark.faults > 0 && <div class="bad">{mark.fault || counted(mark.faults, "fault")}</div>}
-      <div class="note">{owner}</div>
+      <div class="note">{track.names.join(", ")}</div>
     </div>
   );
 }

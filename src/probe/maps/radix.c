@@ -1,4 +1,4 @@
-#include "probe/core/radix.h"
+#include "probe/maps/radix.h"
 
 #include "probe/core/arena.h"
 

@@ -1,4 +1,4 @@
-#include "probe/core/handles.h"
+#include "probe/maps/handles.h"
 
 #include "probe/core/arena.h"
 #include "probe/core/core.h"

@@ -1,4 +1,4 @@
-#include "probe/core/sum_table.h"
+#include "probe/maps/sum_table.h"
 
 #include "probe/core/core.h"
 #include "store/format/hash.h"

@@ -1,4 +1,4 @@
-#include "probe/core/trie.h"
+#include "probe/maps/trie.h"
 
 #include "base/macros.h"
 #include "probe/core/arena.h"
