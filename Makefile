@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps demo test test-sanitized test-threads test-portable test-plain test-cluster \
-        test-versions bench fuzz lint format install package dist clean
+        test-versions test-notebook bench fuzz lint format install package dist clean
 
 # Builds under build/NAME, with more flags for CMake and for its build.
 variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
@@ -49,16 +49,22 @@ test-plain:
 	@build/plain/build/bin/weft check tests/store/recordings/format-2.weft
 
 test-cluster:
-	@$(MAKE) deps DEPS="build test cluster"
+	@$(MAKE) deps DEPS="build test notebook cluster"
 	@$(MAKE) all
 	@tests/run.sh build -n 4 launch/cluster
 
 test-versions:
 	@$(MAKE) deps DEPS="build test versions"
 	@$(MAKE) all
-	@tests/run.sh build -k bin/python stacks probe/formats
+	@tests/run.sh build -k bin/python stacks probe/formats python
 
-bench: deps
+test-notebook:
+	@$(MAKE) deps DEPS="build test notebook"
+	@$(MAKE) all
+	@TEST_PYTHON=$(CURDIR)/build/notebook/bin/python tests/run.sh build python/notebook
+
+bench:
+	@$(MAKE) deps DEPS="build test notebook"
 	@$(MAKE) all
 	@bench/run.sh build
 
@@ -69,7 +75,7 @@ fuzz:
 	@tests/fuzz/run.sh $(FUZZ_SECONDS)
 
 lint:
-	@$(MAKE) deps DEPS="build test lint"
+	@$(MAKE) deps DEPS="build test notebook lint"
 	@$(MAKE) all
 	@tools/lint.sh
 

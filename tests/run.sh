@@ -7,4 +7,4 @@ export WEFT_BUILD
 shift
 cd "$(dirname "$0")"
 # Debian's own Python, which has the packages that `make deps` installed.
-exec /usr/bin/python3 -B -m pytest -q -rs -n auto -p no:cacheprovider "$@"
+exec "${TEST_PYTHON:-/usr/bin/python3}" -B -m pytest -q -rs -n auto -p no:cacheprovider "$@"

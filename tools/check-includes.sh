@@ -12,7 +12,7 @@ cd "${1:-$(dirname "$0")/../src}"
 layers=(arch base base/app store/format "store store/write" store/read "launch/process stacks/record"
     "launch/read launch/supervise" "stacks stacks/read" "storage/record accel/record fabric"
     "storage/counters accel accel/model fabric/trace" "storage/read accel/analysis fabric/read"
-    "storage/findings storage/transform accel/cut fabric/flow" fabric/analysis
+    "storage/findings storage/select storage/transform accel/cut fabric/flow" fabric/analysis
     "sim/kernel timeline" sim/map sim/run formats replay "replay/verify replay/supervisor"
     "replay/xrt device input" "probe tracer tables" "report api" cli)
 safe="arch base store/format store/write launch/process stacks/record storage/record accel/record fabric probe"

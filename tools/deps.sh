@@ -1,5 +1,5 @@
 #!/bin/bash
-# usage: deps.sh [build] [test] [cluster] [versions] [fuzz] [package] [lint]
+# usage: deps.sh [build] [test] [notebook] [cluster] [versions] [fuzz] [package] [lint]
 # Installs what is missing for the named jobs (by default, building and testing).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -18,6 +18,7 @@ declare -A packages=(
             iverilog verilator gtkwave python3-pandas groff-base dpkg-dev file"
     [cluster]="slurmctld slurmd slurm-client munge iproute2"
     [versions]=" "
+    [notebook]=" "
     [fuzz]="clang libclang-rt-dev"
     [package]="dpkg-dev file"
     [lint]="clang-format clang-tidy shellcheck git mypy"
@@ -89,6 +90,11 @@ for job in "$@"; do
         ln -sf libmpi.so.12 build/mpich/lib/libmpich.so.12
         install_from_conda mpich5 'mpich=5'
         install_from_conda openmpi5 'openmpi=5'
+        ;;
+    notebook)
+        install_from_conda notebook python=3.12 pyarrow pandas polars python-duckdb dask-core \
+            distributed dask-jobqueue matplotlib-base ipython pytest pytest-xdist pip \
+            scikit-build-core mypy
         ;;
     versions)
         for version in 3.9 3.10 3.12 3.13; do

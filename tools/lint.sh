@@ -23,7 +23,8 @@ files '*.c' '*.h' '*.cpp' '*.cc' '*.hh' | xargs -0 clang-format --dry-run -Werro
 files '*.sh' .ci/run | xargs -0 shellcheck
 ruff check -q --no-cache .
 ruff format -q --no-cache --check .
-mypy --strict --no-error-summary --cache-dir=/dev/null bench python
+mypy --strict --no-error-summary --cache-dir=/dev/null bench
+build/notebook/bin/mypy --no-error-summary --cache-dir=/dev/null
 npm --prefix web run --silent lint
 budget=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-10000}")
 files '*.c' '*.cpp' |

@@ -43,6 +43,7 @@ enum weft_flaw {
 };
 
 struct weft_input;
+struct ArrowArrayStream; /* as in <weft/arrow.h> */
 
 /* Such as "0.1.0". */
 const char *weft_version(void);
@@ -53,7 +54,11 @@ const char *weft_column_name(const char *table, size_t index);
 
 /* Opens files and folders as one set, or gives NULL. Each list ends with NULL. `options` may be
  * NULL itself; its items are such as "clock=tb.clk", with the names of `weft dump`'s options for
- * waveforms. */
+ * waveforms.
+ *
+ * With "apart=yes", each path is instead opened by itself, whenever a table is read. The rows then
+ * name it in a column `source`, each flaw starts with "PATH: ", and one that cannot be opened is
+ * only damage. */
 struct weft_input *weft_open(const char *const paths[], const char *const options[],
                              struct weft_error *error);
 void weft_close(struct weft_input *input);
@@ -63,14 +68,26 @@ void weft_close(struct weft_input *input);
 typedef int weft_row_function(const struct weft_value values[], size_t count, void *context);
 
 /* Streams a table, unsorted. Returns 0, also if it was told to stop; or -1. A table of a layer that
- * the input lacks has no rows. After a lack of memory the input can only be closed, and stays
- * allocated. */
+ * the input lacks has no rows. After a lack of memory, what was being read stays allocated. */
 int weft_read(struct weft_input *input, const char *table, weft_row_function *take, void *context,
               struct weft_error *error);
 
 /* Sentences on what the rows lack; NULL past the last. Some show only as a table is read, so ask
  * afterwards. Each lasts until the next call with this input. */
 const char *weft_flaw(struct weft_input *input, enum weft_flaw kind, size_t index);
+
+/* Returns 0, or else to make the stream fail. */
+typedef int weft_flaw_function(enum weft_flaw kind, const char *text, void *context);
+
+/* Gives a table as an Arrow stream, in batches of at most 65,536 rows. Returns 0 or -1. The stream
+ * may outlast the input, and several may be read at once.
+ *
+ * `options` is as for weft_open, with `weft dump`'s include, exclude, rank, module, phase, time,
+ * by, frames, type and window. `take_flaw`, unless it is NULL, gets what the rows lack, from within
+ * the get_next that finds the end. */
+int weft_stream(struct weft_input *input, const char *table, const char *const options[],
+                weft_flaw_function *take_flaw, void *context, struct ArrowArrayStream *out,
+                struct weft_error *error);
 
 #ifdef __cplusplus
 }

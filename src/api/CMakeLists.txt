@@ -12,7 +12,8 @@ function(add_public_library name short_name description)
     install(FILES ${CMAKE_BINARY_DIR}/lib/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
 endfunction()
 
-add_public_library(weft weft "Streams the tables of recordings, logs and traces" weft.c)
+add_public_library(weft weft "Streams the tables of recordings, logs and traces"
+                   weft.c turn.c query.c arrow_arrays.c arrow_batch.c arrow_stream.c)
 target_link_libraries(libweft PRIVATE tables Threads::Threads)
 add_public_library(weft-trace trace "Writes cycle traces from any simulator" trace.c)
 target_link_libraries(libweft-trace PRIVATE fabric)

@@ -1,15 +1,5 @@
-#include "base/app/alloc.h"
-#include "tables/dump.h"
-
-#include <pthread.h>
-#include <setjmp.h>
-#include <stdlib.h>
-#include <weft/weft.h>
-
-struct weft_input {
-    struct input input;
-    bool is_busy; /* being read; or for good, once memory has run out amid that */
-};
+#include "api/query.h"
+#include "api/turn.h"
 
 /* What a call has been asked, and its answer. */
 struct request {
@@ -18,41 +8,8 @@ struct request {
     const char *table;
     weft_row_function *take;
     void *context;
-    size_t column_count;
-    struct error error;
+    struct query query;
 };
-
-/* The readers keep a decompressor between them. A row's function may call the library again. */
-static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static jmp_buf *way_out;
-
-static void leave_for_lack_of_memory(void)
-{
-    longjmp(*way_out, 1);
-}
-
-static bool perform_or_leave(bool (*work)(struct request *request), struct request *request,
-                             jmp_buf *here)
-{
-    if (setjmp(*here))
-        return fail(&request->error, "out of memory");
-    return work(request);
-}
-
-static bool perform(bool (*work)(struct request *request), struct request *request,
-                    struct weft_error *error)
-{
-    pthread_mutex_lock(&turn);
-    jmp_buf here, *outer = way_out;
-    way_out = &here;
-    on_lack_of_memory = leave_for_lack_of_memory;
-    bool is_done = perform_or_leave(work, request, &here);
-    way_out = outer;
-    pthread_mutex_unlock(&turn);
-    if (!is_done && error)
-        snprintf(error->text, sizeof error->text, "%s", request->error.text);
-    return is_done;
-}
 
 const char *weft_version(void)
 {
@@ -73,60 +30,25 @@ const char *weft_column_name(const char *table, size_t index)
     return dump && index < dump->column_count ? dump->columns[index].name : NULL;
 }
 
-static bool read_option(const char *text, struct waveform_options *options, struct error *error)
+static bool open_input(void *context, struct error *error)
 {
-    const struct {
-        const char *start, **value;
-    } known[] = {{"clock=", &options->clock},
-                 {"reset=", &options->reset},
-                 {"scope=", &options->scope},
-                 {"depth=", &options->depth},
-                 {"channels=", &options->map}};
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (strncmp(text, known[i].start, strlen(known[i].start)) == 0) {
-            *known[i].value = text + strlen(known[i].start);
-            return true;
-        }
-    }
-    return fail(error, "unknown option \"%s\"", text);
-}
-
-static bool open_input(struct request *request)
-{
-    struct input_options options = {0};
-    if (!request->paths || !request->paths[0])
-        return fail(&request->error, "no file was given");
-    for (const char *const *option = request->options; option && *option; option++)
-        if (!read_option(*option, &options.waveform, &request->error))
-            return false;
-    request->input = xcalloc(1, sizeof *request->input);
-    return input_read(&request->input->input, &options, (char *const *)request->paths,
-                      SCAN_PAYLOADS, SURVEY_QUICK, &request->error);
+    struct request *request = context;
+    return (request->input = library_input_open(request->paths, request->options, error));
 }
 
 struct weft_input *weft_open(const char *const paths[], const char *const options[],
                              struct weft_error *error)
 {
     struct request request = {.paths = paths, .options = options};
-    if (perform(open_input, &request, error))
-        return request.input;
-    free(request.input);
-    return NULL;
-}
-
-static bool close_input(struct request *request)
-{
-    if (!request->input->is_busy) {
-        input_free(&request->input->input);
-        free(request->input);
-    }
-    return true;
+    return perform(open_input, &request, error) ? request.input : NULL;
 }
 
 void weft_close(struct weft_input *input)
 {
+    turn_take();
     if (input)
-        perform(close_input, &(struct request){.input = input}, NULL);
+        library_input_release(input);
+    turn_give();
 }
 
 static struct weft_value value_of(const struct cell *cell)
@@ -149,45 +71,38 @@ static bool pass_row_on(const struct cell cells[], void *context)
 {
     const struct request *request = context;
     struct weft_value values[MAX_COLUMNS];
-    for (size_t i = 0; i < request->column_count; i++)
+    for (size_t i = 0; i < request->query.column_count; i++)
         values[i] = value_of(&cells[i]);
-    return request->take(values, request->column_count, request->context) == 0;
+    return request->take(values, request->query.column_count, request->context) == 0;
 }
 
-static bool read_table(struct request *request)
+static bool read_table(void *context, struct error *error)
 {
-    const struct dump *dump = request->table ? dump_called(request->table) : NULL;
-    if (!dump)
-        return fail(&request->error, "there is no table \"%s\"", request->table ?: "");
-    if (!request->input || !request->take)
-        return fail(&request->error, "no input or no function was given");
-    if (request->input->is_busy)
-        return fail(&request->error, "the input is being read already, or has run out of memory");
-    struct dumping dumping = dumping_of(dump, &request->input->input,
-                                        (struct row_sink){pass_row_on, .context = request});
-    request->column_count = dump->column_count;
-    request->input->is_busy = true;
-    bool is_whole = dumping_run(&dumping);
-    request->input->is_busy = false;
-    request->error = dumping.error;
+    struct request *request = context;
+    struct query *query = &request->query;
+    bool is_whole = query_begin(query, request->input, request->table, NULL, error) &&
+                    (request->take || fail(error, "no function was given")) &&
+                    query_run(query, (struct row_sink){pass_row_on, .context = request}, error);
+    for (size_t kind = 0; request->input && kind < FLAW_KINDS; kind++)
+        messages_add_all(&request->input->flaws[kind], &query->flaws[kind]);
+    query_end(query);
     return is_whole;
 }
 
 int weft_read(struct weft_input *input, const char *table, weft_row_function *take, void *context,
               struct weft_error *error)
 {
-    return perform(read_table, &(struct request){input, .table = table, take, context}, error) ? 0
-                                                                                               : -1;
+    struct request request = {input, .table = table, take, context};
+    return perform(read_table, &request, error) ? 0 : -1;
 }
 
 const char *weft_flaw(struct weft_input *input, enum weft_flaw kind, size_t index)
 {
     if (!input || (unsigned)kind > WEFT_LEFT_OUT)
         return NULL;
-    const struct messages *lists[] = {&input->input.recording.damage, &input->input.gaps,
-                                      &input->input.left_out};
-    pthread_mutex_lock(&turn);
-    const char *text = index < messages_shown(lists[kind]) ? messages_at(lists[kind], index) : NULL;
-    pthread_mutex_unlock(&turn);
+    turn_take();
+    const struct messages *flaws = &input->flaws[kind];
+    const char *text = index < messages_shown(flaws) ? messages_at(flaws, index) : NULL;
+    turn_give();
     return text;
 }

@@ -10,6 +10,10 @@ enum {
     INFLATION_ALLOWANCE = 64 << 20,
     LONGEST_LOGGED_NAME = 64 << 10,
 
+    /* DFTracer's traces */
+    LONGEST_TRACE_LINE = 1 << 20,
+    MOST_TRACED_THREADS = 1 << 16, /* in a process */
+
     /* XRT */
     LARGEST_IMAGE = 900 << 20, /* an xclbin or an ELF */
     MAX_ARGUMENTS = 4096,

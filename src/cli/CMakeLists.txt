@@ -17,7 +17,9 @@ file(MAKE_DIRECTORY ${drop_in})
 foreach(name darshan-parser darshan-dxt-parser xrt-replay)
     file(CREATE_LINK ../../../bin/weft ${drop_in}/${name} SYMBOLIC)
 endforeach()
-install(DIRECTORY ${drop_in} DESTINATION lib/weft)
+if(NOT SKBUILD) # a wheel cannot hold links
+    install(DIRECTORY ${drop_in} DESTINATION lib/weft)
+endif()
 
 add_custom_command(TARGET weft POST_BUILD VERBATIM
                    COMMAND ${PROJECT_SOURCE_DIR}/tools/write-manual.sh $<TARGET_FILE:weft> ${CMAKE_BINARY_DIR}/share)

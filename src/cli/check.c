@@ -90,7 +90,7 @@ const struct command check_command = {
                "Exits with 1 if anything is damaged or missing, or a waveform hangs or breaks a "
                "handshake.",
     .example = "weft check run.weft",
-    .options = {[FORMAT] = RESULT_FORMAT_OPTION, WAVEFORM_OPTIONS},
+    .options = {[FORMAT] = RESULT_FORMAT_OPTION, SELECTION_OPTIONS, WAVEFORM_OPTIONS},
     .required_operand = "FILE",
     .run = run_check,
 };

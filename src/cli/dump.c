@@ -17,19 +17,17 @@ enum {
 static bool choose_dump(const struct arguments *arguments, const struct dump **dump,
                         struct error *error)
 {
-    const struct dump *named = dump_called(arguments->operands[0]);
-    size_t grouping = 0;
-    if (!named)
+    const char *by = arguments->values[BY];
+    struct selection selection;
+    if (!(*dump = dump_called(arguments->operands[0])))
         return fail(error, "dump: there is no table \"%s\"; `weft dump --help` lists them",
                     arguments->operands[0]);
-    if (!option_choice(arguments, BY,
-                       (const char *const[]){"file", "folder", "container", "inode", NULL},
-                       &grouping, error))
+    if (!option_selection(arguments, &selection, error))
         return false;
-    *dump = (const struct dump *const[]){named, &folders_dump, &containers_dump,
-                                         &inodes_dump}[grouping];
-    return !arguments->values[BY] || named == &files_dump ||
-           fail(error, "dump: --by is for the table of files");
+    bool is_chosen =
+        (!by || dump_grouped(dump, by, error)) && dump_takes_selection(*dump, &selection, error);
+    selection_free(&selection);
+    return is_chosen || fail_in(error, "dump");
 }
 
 static bool choose_order(const struct arguments *arguments, const char *order, struct table *table,
@@ -54,14 +52,11 @@ static bool choose_filter(const struct arguments *arguments, struct dumping *dum
 {
     const struct dump *dump = dumping->dump;
     for (size_t option = FILTER; option < INVOCATION + INVOCATION_OPTION_COUNT; option++) {
-        bool applies =
-            option >= INVOCATION ? dump->layer == LAYER_FABRIC
-            : option == FILTER + 1
-                ? dump->layer == LAYER_FABRIC && dump != &invocations_dump && dump != &buses_dump &&
-                      dump != &transactions_dump
-                : dump == &cycles_dump ||
-                      (option == FILTER && (dump == &tokens_dump || dump == &violations_dump ||
-                                            dump == &transactions_dump));
+        bool applies = option >= INVOCATION ? dump->layer == LAYER_FABRIC
+                       : option == FILTER + 1
+                           ? dump->layer == LAYER_FABRIC && dump != &invocations_dump &&
+                                 dump != &buses_dump && dump != &transactions_dump
+                           : dump == &cycles_dump || (option == FILTER && dump_has_cycles(dump));
         if (arguments->values[option] && !applies)
             return fail(&dumping->error, "dump: --%s is not for the table of %s",
                         arguments->command->options[option].name, dump->name);
@@ -141,7 +136,8 @@ static int run_dump(const struct arguments *arguments)
               : input_open(&input, arguments, arguments->operands + 1, SURVEY_QUICK, error)))
         return give_up(error);
     bool is_printed = print_table(arguments, &dumping, &table);
-    input_warn_of_flaws(&input);
+    if (dump != &gaps_dump)
+        input_warn_of_flaws(&input);
     return input_close(&input, is_printed ? EXIT_FINE : give_up(error));
 }
 
@@ -152,7 +148,10 @@ const struct command dump_command = {
         "Streams one table of recordings or other tools' files.\n"
         "\n"
         "  files       calls, bytes and time for each file and module, busiest first\n"
-        "  jobs        the same for each job; also folders, inodes, and DAOS's containers\n"
+        "  jobs        the same for each job; also folders, inodes, mounts, extensions,\n"
+        "              users, programs, and DAOS's containers\n"
+        "  findings    what `weft info` finds, with its cost and advice\n"
+        "  gaps        what is damaged, could not be recorded, or is left out\n"
         "  processes   what each process ran, and where its time went\n"
         "  phases      the phases that the program marked\n"
         "  sites       the lines of code that made the calls, for each file\n"
@@ -181,11 +180,13 @@ const struct command dump_command = {
             [FORMAT] = TABLE_FORMAT_OPTION,
             [SORT] = {"sort", 0, "COLUMN", "largest first, or texts in order", NULL},
             [LIMIT] = {"limit", 0, "N", "only the first N rows", NULL},
-            [BY] = {"by", 0, "file|inode|folder|container", "what to add files up by", NULL},
+            [BY] = {"by", 0, "file|inode|folder|container|mount|extension|user|program",
+                    "what to add files up by", NULL},
             [FRAMES] = {"frames", 0, "A-B", "only these frames", NULL},
             [TYPE] = {"type", 0, "[ARG=]TYPE", "of the buffers' elements, such as bfloat16", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            SELECTION_OPTIONS,
             WAVEFORM_OPTIONS,
         },
     .required_operand = "TABLE",

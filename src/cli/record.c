@@ -13,6 +13,7 @@
 #include "launch/supervise/job.h"
 #include "launch/supervise/sweep.h"
 #include "stacks/read/symbols.h"
+#include "storage/counters/selection.h"
 #include "storage/record/journal.h"
 #include "tracer/tracer.h"
 
@@ -170,19 +171,13 @@ static bool pass_on_window(const struct arguments *arguments, struct error *erro
 static void pass_on_patterns(const struct arguments *arguments, size_t option)
 {
     struct bytes list = {0};
-    char *folder = getcwd(NULL, 0);
-    for (size_t i = 0; i < arguments->given_count; i++) {
-        const char *pattern = arguments->given[i].value;
-        bool is_here = folder && pattern[0] == '.' && (pattern[1] == '/' || !pattern[1]);
+    for (size_t i = 0; i < arguments->given_count; i++)
         if (arguments->given[i].option == option)
-            bytes_format(&list, "%s%s%s", list.size ? ":" : "", is_here && folder[1] ? folder : "",
-                         pattern + is_here);
-    }
+            patterns_add(&list, arguments->given[i].value);
     require_memory(!list.failed &&
                    (!list.data || setenv(arguments->command->options[option].variable,
                                          (char *)list.data, 1) == 0));
     bytes_free(&list);
-    free(folder);
 }
 
 static int run_record(const struct arguments *arguments)

@@ -22,14 +22,7 @@ struct reporting {
 static bool read_window(const char *text, struct range *window, struct error *error)
 {
     *window = (struct range){0, UINT64_MAX};
-    if (!text)
-        return true;
-    const char *dash = strchr(text, '-');
-    char from[64];
-    snprintf(from, sizeof from, "%.*s", dash ? (int)(dash - text) : 0, text);
-    return (dash && (!*from || parse_duration(from, &window->start)) &&
-            (!dash[1] || parse_duration(dash + 1, &window->end)) && window->start < window->end) ||
-           fail(error, "--time takes a span such as 1.5-2, 300ms-450ms or 10s-, not \"%s\"", text);
+    return !text || parse_time_span(text, window, error);
 }
 
 static bool write_page(struct reporting *work, FILE *stream)
@@ -83,9 +76,11 @@ const struct command report_command = {
             [TIME] = {"time", 0, "A-B", "only this part of the timeline, such as 1.5s-2s", NULL},
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            SUBJECT_OPTIONS,
             WAVEFORM_OPTIONS,
             FORCE_OPTION,
         },
     .required_operand = "FILE",
     .run = run_report,
+    .has_own_time = true,
 };

@@ -13,7 +13,6 @@ install(TARGETS weft-device DESTINATION lib/weft)
 set(root ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/device-root)
 set(address 0000:77:00.1)
 set(device ${root}/sys/devices/weft/${address})
-set(driver ${root}/sys/bus/pci/drivers/amdxdna)
 string(REPLACE . , numbers ${PROJECT_VERSION})
 target_compile_definitions(weft-device PRIVATE PCI_ADDRESS="${address}" VERSION_NUMBERS=${numbers})
 
@@ -26,9 +25,21 @@ foreach(attribute "vbnv=weft software device" fw_version=${PROJECT_VERSION}.0 de
 endforeach()
 file(WRITE ${root}/sys/module/amdxdna/version "weft-${PROJECT_VERSION}\n")
 file(WRITE ${root}/dev/accel/accel0 "")
-file(MAKE_DIRECTORY ${driver} ${root}/sys/bus/pci/devices)
-file(CREATE_LINK ../../../devices/weft/${address} ${root}/sys/bus/pci/devices/${address} SYMBOLIC)
-file(CREATE_LINK ../../../../devices/weft/${address} ${driver}/${address} SYMBOLIC)
-file(CREATE_LINK ../../../../module/amdxdna ${driver}/module SYMBOLIC)
-file(CREATE_LINK ../../../bus/pci/drivers/amdxdna ${device}/driver SYMBOLIC)
+
+# A wheel cannot hold links, so there launch.c makes them from this list.
+set(driver sys/bus/pci/drivers/amdxdna)
+file(WRITE ${root}/links "")
+foreach(link "sys/bus/pci/devices/${address};../../../devices/weft/${address}"
+             "${driver}/${address};../../../../devices/weft/${address}"
+             "${driver}/module;../../../../module/amdxdna"
+             "sys/devices/weft/${address}/driver;../../../bus/pci/drivers/amdxdna")
+    list(GET link 0 name)
+    list(GET link 1 target)
+    get_filename_component(folder ${root}/${name} DIRECTORY)
+    file(APPEND ${root}/links "${name} ${target}\n")
+    file(WRITE ${folder}/.keep "")
+    if(NOT SKBUILD)
+        file(CREATE_LINK ${target} ${root}/${name} SYMBOLIC)
+    endif()
+endforeach()
 install(DIRECTORY ${root} DESTINATION lib/weft)

@@ -20,3 +20,6 @@ target_link_libraries(waveform PUBLIC formats PRIVATE ZLIB::ZLIB)
 
 add_folders(replay_json xrt)
 target_link_libraries(replay_json PUBLIC accel formats PRIVATE PkgConfig::YAJL)
+
+add_folders(dftracer dftracer)
+target_link_libraries(dftracer PUBLIC storage PRIVATE PkgConfig::YAJL ZLIB::ZLIB)

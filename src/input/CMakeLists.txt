@@ -1,2 +1,2 @@
 add_folders(input .)
-target_link_libraries(input PUBLIC darshan waveform replay_json)
+target_link_libraries(input PUBLIC darshan dftracer waveform replay_json)

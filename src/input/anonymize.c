@@ -46,6 +46,7 @@ enum treatment {
     AS_NUMBER, /* a user's or a job's */
     AS_ID,     /* a number that was made from names, and counts only by being equal to another */
     AS_MOUNT,
+    AS_PATH,
     AS_PATTERNS,
     AS_GAP,
     AS_START,   /* two numbers, and a program's name, which goes */
@@ -82,6 +83,8 @@ static const struct known_note {
     {NOTE_MPI_CLOCK, AS_IT_IS},
     {NOTE_INCLUDE, AS_PATTERNS},
     {NOTE_EXCLUDE, AS_PATTERNS},
+    {NOTE_EXCERPT, AS_PATTERNS},
+    {NOTE_FOREIGN, AS_PATH},
     {NOTE_METERS, AS_IT_IS},
     {NOTE_KERNEL, AS_IT_IS},
     {NOTE_FAULTS, AS_IT_IS},
@@ -129,6 +132,9 @@ static void append_alias(struct rewriting *work, enum treatment treatment, const
         if (tab)
             bytes_format(tail, "%.*s\t%s", (int)(tab - text), text,
                          alias_of_path(aliases, tab + 1, strlen(tab + 1)));
+        break;
+    case AS_PATH:
+        bytes_format(tail, "%s", alias_of_path(aliases, text, strlen(text)));
         break;
     case AS_PATTERNS:
         bytes_format(tail, "some patterns");
@@ -314,7 +320,7 @@ static const struct known_chunk {
     {CHUNK_IO_TRACE, .rewrite = rewrite_trace},
     {CHUNK_IO_TALLIES, TALLY_ROW_WIDTH, .rewrite_row = rewrite_tally},
     {CHUNK_IO_EARLY_TALLIES, TALLY_ROW_WIDTH, .rewrite_row = rewrite_tally},
-    {CHUNK_IO_MARKS, MARK_WIDTH, .rewrite_row = rewrite_mark},
+    {CHUNK_IO_MARKS, WHOLE_MARK_WIDTH, .rewrite_row = rewrite_mark},
     {CHUNK_IO_OBJECTS, OBJECT_WIDTH, .rewrite_row = rewrite_object},
     {CHUNK_IO_LAYOUTS, 1, .rewrite_row = rewrite_layout},
     {CHUNK_IO_SHARED, SHARED_WIDTH, .rewrite_row = rewrite_tally},

@@ -5,6 +5,7 @@
 #include "base/os/say.h"
 #include "fabric/trace/trace_file.h"
 #include "formats/darshan/darshan.h"
+#include "formats/dftracer/dftracer.h"
 #include "formats/loom/loom.h"
 #include "formats/waveform/waveform.h"
 #include "formats/xrt/replay_json.h"
@@ -22,6 +23,9 @@ struct sorting {
     const char *operand;
     char **recordings;
     size_t recording_count;
+    char **traces; /* DFTracer's */
+    size_t trace_count;
+    bool has_named_trace;
     struct error *error;
     bool has_failed;
     struct messages damage;
@@ -45,10 +49,16 @@ static bool import_trace(struct sorting *sorting, const char *path, enum import 
     return is_imported;
 }
 
+static bool has_imports(struct sorting *sorting)
+{
+    struct input *input = sorting->input;
+    return input->imports || (input->imports = file_temporary_stream(sorting->error));
+}
+
 static bool import(struct sorting *sorting, const char *path, enum import format)
 {
     struct input *input = sorting->input;
-    if (!input->imports && !(input->imports = file_temporary_stream(sorting->error)))
+    if (!has_imports(sorting))
         return false;
     return format == IMPORT_CAPTURE ? replay_json_import(path, sorting->options->artifacts,
                                                          input->imports, sorting->error)
@@ -102,6 +112,11 @@ static void sort_file(const char *path, void *context)
     struct sorting *sorting = context;
     struct input *input = sorting->input;
     bool is_in_folder = strcmp(path, sorting->operand) != 0;
+    if (dftracer_recognises(path)) {
+        *APPEND(sorting->traces, sorting->trace_count) = xstrdup(path);
+        sorting->has_named_trace |= !is_in_folder;
+        return;
+    }
     bool is_named_otherwise =
         is_in_folder && (has_ending(path, ".weft") || has_ending(path, ".darshan"));
     if (!is_named_otherwise && waveform_recognises(path)) {
@@ -137,6 +152,61 @@ static void sort_file(const char *path, void *context)
         close(fd);
 }
 
+static int compare_folders(const char *a, const char *b)
+{
+    size_t lengths[] = {(size_t)(basename(a) - a), (size_t)(basename(b) - b)};
+    return strncmp(a, b, min_u64(lengths[0], lengths[1]))
+               ?: (lengths[0] > lengths[1]) - (lengths[0] < lengths[1]);
+}
+
+static int compare_traces(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    return compare_folders(a, b) ?: strcmp(a, b);
+}
+
+/* DFTracer compresses its file as it ends, so one that was cut off there may have left both. */
+static bool repeats(const char *path, const char *former)
+{
+    size_t length = strlen(former);
+    return strncmp(path, former, length) == 0 &&
+           (!path[length] || strcmp(path + length, ".gz") == 0);
+}
+
+/* Those in one folder are one job. */
+static void import_dftracer_jobs(struct sorting *sorting)
+{
+    struct input *input = sorting->input;
+    size_t first = input->path_count;
+    qsort(sorting->traces, sorting->trace_count, sizeof *sorting->traces, compare_traces);
+    for (size_t i = 0; i < sorting->trace_count; i++) {
+        char *path = sorting->traces[i];
+        struct stat status;
+        if (input->path_count > first && repeats(path, input->paths[input->path_count - 1])) {
+            free(path);
+            continue;
+        }
+        debug(DEBUG_INPUT, "%s is taken for a trace of DFTracer's", path);
+        *APPEND(input->paths, input->path_count) = path;
+        if (stat(path, &status) == 0)
+            input->size += (uint64_t)status.st_size;
+        else if (sorting->has_named_trace && !sorting->has_failed)
+            sorting->has_failed = !fail_errno(sorting->error, "%s", path);
+    }
+    for (size_t end = first; !sorting->has_failed && first < input->path_count; first = end) {
+        while (end < input->path_count &&
+               compare_folders(input->paths[first], input->paths[end]) == 0)
+            end++;
+        if (has_imports(sorting) &&
+            dftracer_import(input->paths + first, end - first, input->imports, &sorting->damage,
+                            sorting->error))
+            continue;
+        messages_add(&sorting->damage, "%s", sorting->error->text);
+        sorting->has_failed = sorting->has_named_trace;
+    }
+    free(sorting->traces);
+}
+
 struct short_text input_share_imports(const struct input *input)
 {
     struct short_text path;
@@ -148,18 +218,22 @@ struct short_text input_share_imports(const struct input *input)
 bool input_open_files(struct input *input, const struct input_options *options, char *const paths[],
                       enum scan_depth depth, struct error *error)
 {
-    static const char *const endings[] = {
-        ".weft", ".darshan", ".trace", ".vcd", ".vcd.gz", ".fst", ("/" REPLAY_JSON_NAME), NULL};
+    static const char *const endings[] = {".weft", ".darshan", ".trace",
+                                          ".vcd",  ".vcd.gz",  ".fst",
+                                          ".pfw",  ".pfw.gz",  ("/" REPLAY_JSON_NAME),
+                                          NULL};
     struct sorting sorting = {input, options, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;
         size_t found = file_each_below(*paths, endings, sort_file, &sorting);
-        if (!sorting.has_failed && (found == 0 || input->path_count == 0))
+        if (!sorting.has_failed && (found == 0 || input->path_count + sorting.trace_count == 0))
             sorting.has_failed = !fail(error,
                                        "%s: this folder has no recordings, Darshan logs, XRT "
-                                       "captures, LOOM traces or waveforms",
+                                       "captures, LOOM or DFTracer traces or waveforms",
                                        *paths);
     }
+    if (sorting.trace_count > 0)
+        import_dftracer_jobs(&sorting);
     struct short_text imports;
     if (input->imports && !sorting.has_failed) {
         sorting.has_failed = !file_rewind_temporary(input->imports, error);

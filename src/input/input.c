@@ -15,6 +15,7 @@
 #include "launch/read/gaps.h"
 #include "launch/read/open.h"
 #include "storage/read/capture.h"
+#include "storage/select/narrow.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -46,17 +47,44 @@ static void state_unknown_chunks(const struct recording *recording, struct messa
                      count_text(count, "chunk").text, size_text(size).text);
 }
 
-static void survey_layers(struct input *input, enum survey_depth depth)
+/* Those that show only as storage is read are added then. */
+static void state_flaws(struct input *input)
 {
     struct recording *recording = &input->recording;
-    accel_survey(&input->accel, recording, depth);
+    messages_free(&input->gaps);
+    messages_free(&input->left_out);
+    if (input->selection.criteria)
+        messages_add(&input->left_out, "the storage calls that are not chosen by %s",
+                     (const char *)input->selection.options.data);
     recording_state_gaps(recording, &input->gaps);
     state_unknown_chunks(recording, &input->gaps);
     messages_add_all(&input->left_out, &recording->left_out);
     accel_state_gaps(&input->accel, recording, &input->gaps, &input->left_out);
-    fabric_survey(&input->fabric, recording);
-    number_frames(input);
     fabric_state_gaps(&input->fabric, &input->gaps, &input->left_out);
+}
+
+static void survey_layers(struct input *input, enum survey_depth depth)
+{
+    input->depth = depth;
+    accel_survey(&input->accel, &input->recording, depth);
+    fabric_survey(&input->fabric, &input->recording);
+    number_frames(input);
+    state_flaws(input);
+}
+
+void input_survey_fully(struct input *input)
+{
+    if (input->depth == SURVEY_FULL)
+        return;
+    accel_survey_free(&input->accel);
+    accel_survey(&input->accel, &input->recording, input->depth = SURVEY_FULL);
+    state_flaws(input);
+}
+
+const struct messages *input_flaws(const struct input *input, enum flaw_kind kind)
+{
+    return (const struct messages *[]){&input->recording.damage, &input->gaps,
+                                       &input->left_out}[kind];
 }
 
 static void close_recording(struct input *input)
@@ -106,8 +134,9 @@ static bool replace_recording(struct input *input, FILE *cut, struct error *erro
     struct messages damage = {0};
     messages_add_all(&damage, &input->recording.damage);
     close_recording(input);
-    *input = (struct input){input->paths, input->path_count, .logs = input->logs,
-                            .size = input->size, cut};
+    *input =
+        (struct input){input->paths, input->path_count, .logs = input->logs, .size = input->size,
+                       cut,          input->selection};
     struct short_text path = input_share_imports(input);
     bool is_open =
         recording_open(&input->recording, (char *[]){path.text, NULL}, SCAN_HEADERS, error);
@@ -140,6 +169,29 @@ void input_free(struct input *input)
         free(input->paths[i]);
     free(input->paths);
     free(input->logs);
+    selection_free(&input->selection);
+}
+
+/* A recording declares its modules as it is read. */
+static bool check_modules(struct input *input, const struct selection *selection,
+                          struct error *error)
+{
+    for (size_t number = 0; !selection_check_modules(selection, error); number++) {
+        struct io_job job;
+        if (number == input->recording.job_count)
+            return false;
+        capture_read(&job, &input->recording, number, NULL);
+        io_job_free(&job);
+    }
+    return true;
+}
+
+bool input_select(struct input *input, struct selection selection, struct error *error)
+{
+    selection_free(&input->selection);
+    input->selection = selection;
+    state_flaws(input);
+    return check_modules(input, &selection, error);
 }
 
 size_t input_job_count(const struct input *input)
@@ -161,14 +213,17 @@ bool input_open_job(struct input *input, size_t number, struct io_job *job)
 {
     struct recording *recording = &input->recording;
     if (number < recording->job_count) {
-        capture_read(job, recording, number);
+        capture_read(job, recording, number, &input->selection);
+        io_job_narrow(job);
         return true;
     }
     const struct input_log *log = &input->logs[number - recording->job_count];
     struct error error;
     int fd = input_open_log(input, log, &error);
-    if (fd >= 0 && darshan_read(job, fd, log->path, &recording->damage, &error)) {
+    if (fd >= 0 &&
+        darshan_read(job, fd, log->path, &input->selection, &recording->damage, &error)) {
         mask_logged_command(job);
+        io_job_narrow(job);
         return true;
     }
     if (fd >= 0)
@@ -187,8 +242,10 @@ void input_close_job(struct input *input, struct io_job *job)
 void input_survey_storage(struct input *input, const struct storage_visitor *visitor)
 {
     io_survey_free(&input->storage);
+    io_findings_free(&input->storage_findings);
+    input->storage_findings = (struct io_findings){0};
     io_survey_begin(&input->storage, input_job_count(input), visitor->take_file, visitor->context);
-    for (size_t number = 0; number < input_job_count(input); number++) {
+    for (size_t number = 0; number < input_job_count(input) && !input->is_abandoned; number++) {
         struct io_job job;
         if (!visitor->needs_no_sums)
             progress_show("reading jobs", number, input_job_count(input));

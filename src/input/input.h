@@ -12,6 +12,9 @@ bool input_read(struct input *input, const struct input_options *options, char *
 /* Puts a window of frames in the place of all else. */
 bool input_narrow(struct input *input, struct range frames, enum prelude prelude,
                   struct error *error);
+/* From now on, only these storage calls are read. The input takes the selection over. */
+bool input_select(struct input *input, struct selection selection, struct error *error);
+void input_survey_fully(struct input *input);
 void input_free(struct input *input);
 
 /* Storage is read a job at a time: first the recordings' jobs, then the logs. A job that cannot be
@@ -40,5 +43,14 @@ bool input_revisit_jobs(struct input *input,
 /* Fails, saying why, if no frames were recorded. */
 bool input_require_frames(const struct input *input, struct error *error);
 bool input_require_cycles(const struct input *input, struct error *error);
+
+enum flaw_kind {
+    FLAW_DAMAGE,
+    FLAW_GAP,
+    FLAW_LEFT_OUT,
+    FLAW_KINDS,
+};
+
+const struct messages *input_flaws(const struct input *input, enum flaw_kind kind);
 /* Of all the layers. */
 struct findings input_findings(struct input *input);

@@ -37,6 +37,8 @@ size_t visit_call_sites(struct io_job *job,
     if (job->capture) {
         struct xrt_sites sites;
         each_site(job, take_storage, &listing);
+        if (job->is_narrowed)
+            return listing.count;
         xrt_sites_read(&sites, job->capture->recording, job->capture->number);
         for (size_t kind = 0; kind < XRT_SITE_KINDS; kind++)
             for (const struct site_sum *sum = sites.of[kind]; sum; sum = sum->next, listing.count++)
@@ -49,6 +51,6 @@ size_t visit_call_sites(struct io_job *job,
 void each_call_site(struct io_job *job, void (*take)(const struct call_site *site, void *context),
                     void *context)
 {
-    if (visit_call_sites(job, take, context) == 0)
+    if (visit_call_sites(job, take, context) == 0 && !job->is_narrowed)
         messages_add(&job->left_out, "the call sites of %s, which has no stacks", job->source);
 }

@@ -18,6 +18,9 @@ struct input {
     uint64_t size;
     FILE *imports; /* other tools' traces and captures, or a cut, as a recording */
 
+    struct selection selection;
+    enum survey_depth depth;
+    bool is_abandoned; /* no more rows are wanted, nor the flaws that they would show */
     struct fabric_survey fabric;
     struct accel_survey accel;
     struct io_survey storage; /* once input_survey_storage has run */

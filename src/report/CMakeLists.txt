@@ -5,6 +5,11 @@ target_link_libraries(report PUBLIC timeline tables PRIVATE ZLIB::ZLIB)
 # The page is built where its packages are installed. A source archive carries it ready-made.
 set(web ${PROJECT_SOURCE_DIR}/web)
 find_program(NODE node)
+find_program(NPM npm)
+if(SKBUILD AND NPM AND NOT EXISTS ${web}/node_modules AND NOT EXISTS ${web}/page.html)
+    execute_process(COMMAND ${NPM} ci --silent --no-audit --no-fund --ignore-scripts
+                    WORKING_DIRECTORY ${web})
+endif()
 if(NODE AND EXISTS ${web}/node_modules/esbuild)
     set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
     file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${web}/src/*)

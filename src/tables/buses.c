@@ -8,8 +8,9 @@
 #include <inttypes.h>
 
 static const struct column transaction_columns[] = {
-    {"bus", false},  {"kind", false}, {"id", true},  {"address", false}, {"beats", true},
-    {"bytes", true}, {"start", true}, {"end", true}, {"latency", true},  {"invocation", true},
+    {"bus", TEXTS},       {"kind", TEXTS},         {"id", NUMBERS},    {"address", TEXTS},
+    {"beats", NUMBERS},   {"bytes", NUMBERS},      {"start", NUMBERS}, {"end", NUMBERS},
+    {"latency", NUMBERS}, {"invocation", NUMBERS},
 };
 
 struct listing {
@@ -73,13 +74,25 @@ static void list_transactions(struct dumping *dumping)
 }
 
 static const struct column bus_columns[] = {
-    {"bus", false},        {"protocol", false},        {"kind", false},
-    {"requests", true},    {"unanswered", true},       {"beats", true},
-    {"bytes", true},       {"bytes_per_cycle", true},  {"share_of_peak", true},
-    {"outstanding", true}, {"peak_outstanding", true}, {"latency_min", true},
-    {"latency_p50", true}, {"latency_p90", true},      {"latency_p99", true},
-    {"latency_max", true}, {"master", false},          {"slave", false},
-    {"kernel", false},
+    {"bus", TEXTS},
+    {"protocol", TEXTS},
+    {"kind", TEXTS},
+    {"requests", NUMBERS},
+    {"unanswered", NUMBERS},
+    {"beats", NUMBERS},
+    {"bytes", NUMBERS},
+    {"bytes_per_cycle", REALS},
+    {"share_of_peak", REALS},
+    {"outstanding", REALS},
+    {"peak_outstanding", NUMBERS},
+    {"latency_min", NUMBERS},
+    {"latency_p50", NUMBERS},
+    {"latency_p90", NUMBERS},
+    {"latency_p99", NUMBERS},
+    {"latency_max", NUMBERS},
+    {"master", TEXTS},
+    {"slave", TEXTS},
+    {"kernel", TEXTS},
 };
 
 static struct cell end_cell(const struct design *design, const struct bus_link *bus, enum side side)

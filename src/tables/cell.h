@@ -10,7 +10,12 @@ enum {
 
 struct column {
     const char *name;
-    bool is_number; /* aligned to the right */
+    enum column_type {
+        TEXTS,
+        LABELS,  /* texts that repeat so often that Arrow gets each once */
+        NUMBERS, /* whole ones; from here on, aligned to the right */
+        REALS,
+    } type;
 };
 
 struct cell {

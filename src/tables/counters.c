@@ -2,17 +2,22 @@
 #include "base/app/alloc.h"
 #include "storage/counters/counter_rows.h"
 #include "storage/counters/totals.h"
+#include "tables/cell_text.h"
 #include "tables/dump.h"
 
+#include <float.h>
+
 static const struct column counter_columns[] = {
-    {"module", false}, {"rank", true},   {"record_id", false}, {"counter", false}, {"value", true},
-    {"file", false},   {"mount", false}, {"fs_type", false},   {"job", true},
+    {"module", TEXTS}, {"rank", NUMBERS}, {"record_id", TEXTS}, {"counter", TEXTS},
+    {"value", REALS},  {"file", TEXTS},   {"mount", TEXTS},     {"fs_type", TEXTS},
+    {"job", NUMBERS},  {"exact", TEXTS},
 };
 
 struct counter_lister {
     struct row_sink *rows;
     struct cell *cells;
     size_t name_column; /* the value's follows */
+    size_t exact_column;
 };
 
 static void list_counter(const struct counter_row *row, void *context)
@@ -24,6 +29,13 @@ static void list_counter(const struct counter_row *row, void *context)
                                              : row->form == SHOWN_UNSIGNED
                                                  ? count_cell(row->value.id)
                                                  : integer_cell(row->value.integer);
+    /* A data frame holds all values as reals, which would lose these. */
+    const struct cell *value = &lister->cells[lister->name_column + 1];
+    uint64_t size =
+        value->kind == CELL_INTEGER && value->integer < 0 ? 0 - value->count : value->count;
+    char digits[NUMBER_MAX_SIZE];
+    bool is_lost = value->kind == CELL_TEXT || (row->form < SHOWN_REAL && size >> DBL_MANT_DIG);
+    lister->cells[lister->exact_column] = text_cell(is_lost ? cell_text(value, digits) : NULL);
     give_row(lister->rows, lister->cells);
 }
 
@@ -37,7 +49,7 @@ static void list_record(const struct record *record, void *context)
         text_cell(record->module->name), integer_cell(record->rank), text_cell(id.text),
         [5] = text_cell(place.name),     text_cell(place.mount),     text_cell(place.type),
         count_cell(dumping->job_number)};
-    each_counter(record, list_counter, &(struct counter_lister){&dumping->rows, cells, 3});
+    each_counter(record, list_counter, &(struct counter_lister){&dumping->rows, cells, 3, 9});
     if (record->has_lower_bounds)
         state_lower_bounds(dumping->job);
 }
@@ -49,7 +61,7 @@ static void list_counters(struct dumping *dumping)
 }
 
 static const struct column total_columns[] = {
-    {"module", false}, {"counter", false}, {"value", true}, {"job", true}};
+    {"module", TEXTS}, {"counter", TEXTS}, {"value", REALS}, {"job", NUMBERS}, {"exact", TEXTS}};
 
 static void list_totals(struct dumping *dumping)
 {
@@ -59,22 +71,22 @@ static void list_totals(struct dumping *dumping)
             text_cell(module->name), [3] = count_cell(dumping->job_number)};
         if (module_totals(dumping->job, module, &totals))
             each_counter(&(struct record){module, .values = totals.sums}, list_counter,
-                         &(struct counter_lister){&dumping->rows, cells, 1});
+                         &(struct counter_lister){&dumping->rows, cells, 1, 4});
     }
 }
 
 static const struct column perf_columns[] = {
-    {"module", false},
-    {"total_bytes", true},
-    {"slowest_rank", true},
-    {"slowest_rank_io_time", true},
-    {"slowest_rank_meta_only_time", true},
-    {"slowest_rank_rw_only_time", true},
-    {"shared_time_by_slowest", true},
-    {"agg_time_by_slowest", true},
-    {"agg_perf_by_slowest", true},
-    {"job", true},
-    {"times", false},
+    {"module", TEXTS},
+    {"total_bytes", NUMBERS},
+    {"slowest_rank", NUMBERS},
+    {"slowest_rank_io_time", REALS},
+    {"slowest_rank_meta_only_time", REALS},
+    {"slowest_rank_rw_only_time", REALS},
+    {"shared_time_by_slowest", REALS},
+    {"agg_time_by_slowest", REALS},
+    {"agg_perf_by_slowest", REALS},
+    {"job", NUMBERS},
+    {"times", TEXTS},
 };
 
 static void list_perf(struct dumping *dumping)

@@ -7,25 +7,25 @@
 #include <stdlib.h>
 
 static const struct column columns[] = {
-    {"file", false},
-    {"dataset", false},
-    {"shape", false},
-    {"chunks", false},
-    {"filters", false},
-    {"reads", true},
-    {"writes", true},
-    {"bytes_read", true},
-    {"bytes_written", true},
-    {"time_ns", true},
-    {"reads_beneath", true},
-    {"writes_beneath", true},
-    {"bytes_read_beneath", true},
-    {"bytes_written_beneath", true},
-    {"opens", true},
-    {"element_size", true},
-    {"cache_size", true},
-    {"module", false},
-    {"job", true},
+    {"file", TEXTS},
+    {"dataset", TEXTS},
+    {"shape", TEXTS},
+    {"chunks", TEXTS},
+    {"filters", TEXTS},
+    {"reads", NUMBERS},
+    {"writes", NUMBERS},
+    {"bytes_read", NUMBERS},
+    {"bytes_written", NUMBERS},
+    {"time_ns", NUMBERS},
+    {"reads_beneath", NUMBERS},
+    {"writes_beneath", NUMBERS},
+    {"bytes_read_beneath", NUMBERS},
+    {"bytes_written_beneath", NUMBERS},
+    {"opens", NUMBERS},
+    {"element_size", NUMBERS},
+    {"cache_size", NUMBERS},
+    {"module", TEXTS},
+    {"job", NUMBERS},
 };
 
 /* A log has no shape, unless that has one dimension, and only five dimensions of a chunk. */
@@ -64,6 +64,7 @@ static void list_dataset(const struct file_usage *usage, void *context)
     struct dataset_name name = dataset_name_of(usage->file);
     char *file = xstrndup(name.file, (size_t)name.file_length);
     const uint64_t *fields = usage->fields;
+    bool has_accesses = dataset && !selects_by(dumping->job->selection, BY_MOMENTS);
     const struct cell cells[COUNT_OF(columns)] = {
         text_cell(file),
         text_cell(name.dataset),
@@ -75,10 +76,10 @@ static void list_dataset(const struct file_usage *usage, void *context)
         count_cell(fields[TALLY_BYTES + OP_READ]),
         count_cell(fields[TALLY_BYTES + OP_WRITE]),
         count_cell(usage_time(usage) + fields[TALLY_FAILED_TIME]),
-        count_cell_if(dataset, sums[ACCESS_CALLS_BENEATH + OP_READ]),
-        count_cell_if(dataset, sums[ACCESS_CALLS_BENEATH + OP_WRITE]),
-        count_cell_if(dataset, sums[ACCESS_BYTES_BENEATH + OP_READ]),
-        count_cell_if(dataset, sums[ACCESS_BYTES_BENEATH + OP_WRITE]),
+        count_cell_if(has_accesses, sums[ACCESS_CALLS_BENEATH + OP_READ]),
+        count_cell_if(has_accesses, sums[ACCESS_CALLS_BENEATH + OP_WRITE]),
+        count_cell_if(has_accesses, sums[ACCESS_BYTES_BENEATH + OP_READ]),
+        count_cell_if(has_accesses, sums[ACCESS_BYTES_BENEATH + OP_WRITE]),
         count_cell(fields[TALLY_CALLS + OP_OPEN]),
         count_cell_if(layout.element_size, layout.element_size),
         count_cell_if(dataset && layout.chunks[0], layout.cache_size),

@@ -11,6 +11,8 @@ struct row_sink {
     bool (*take)(const struct cell cells[], void *context); /* returns whether it wants more */
     void *context;
     bool is_sated;
+    /* Optional: is told, by a bit for each column, which cells may differ from the row before. */
+    bool (*take_changes)(const struct cell cells[], uint32_t changes, void *context);
 };
 
 /* Make one with dumping_of, and change what is to be chosen. */
@@ -44,12 +46,14 @@ struct dump {
         LAYER_FABRIC,
     } layer;
     const char *order; /* the column that it is best sorted by */
+    bool needs_findings;
 };
 
 extern const struct dump counters_dump, totals_dump, perf_dump, ops_dump, files_dump, folders_dump,
     containers_dump, inodes_dump, hints_dump, jobs_dump, processes_dump, phases_dump, sites_dump,
     datasets_dump, frames_dump, buffers_dump, transfers_dump, cycles_dump, nodes_dump,
-    channels_dump, invocations_dump, tokens_dump, violations_dump, transactions_dump, buses_dump;
+    channels_dump, invocations_dump, tokens_dump, violations_dump, transactions_dump, buses_dump,
+    mounts_dump, extensions_dump, users_dump, programs_dump, findings_dump, gaps_dump;
 
 /* The rows of buses_dump for one design. */
 void list_buses_of(const struct mapped *mapped, struct row_sink *rows);
@@ -59,6 +63,14 @@ extern const struct dump *const all_dumps[];
 /* In any letter case. NULL if there is none. */
 const struct dump *dump_called(const char *name);
 
+/* The table that adds files up by "folder" and the like. Fails for any other table than files. */
+bool dump_grouped(const struct dump **dump, const char *by, struct error *error);
+/* Whether its rows are of single cycles. */
+bool dump_has_cycles(const struct dump *dump);
+/* Fails if the selection chooses anything, and the table has no storage in it. */
+bool dump_takes_selection(const struct dump *dump, const struct selection *selection,
+                          struct error *error);
+
 struct dumping dumping_of(const struct dump *dump, struct input *input, struct row_sink rows);
 /* False, with its error set, if some rows could not be read. */
 bool dumping_run(struct dumping *dumping);
@@ -66,4 +78,12 @@ bool dumping_run(struct dumping *dumping);
 static inline void give_row(struct row_sink *rows, const struct cell cells[])
 {
     rows->is_sated = rows->is_sated || !rows->take(cells, rows->context);
+}
+
+static inline void give_changes(struct row_sink *rows, const struct cell cells[], uint32_t changes)
+{
+    if (!rows->take_changes)
+        give_row(rows, cells);
+    else
+        rows->is_sated = rows->is_sated || !rows->take_changes(cells, changes, rows->context);
 }

@@ -27,10 +27,11 @@ static struct cell tick_cell(const struct fabric_run *run, uint64_t cycle)
 }
 
 static const struct column cycle_columns[] = {
-    {"cycle", true},      {"node", true},      {"event", false},    {"name", false},
-    {"port", true},       {"from_port", true}, {"tokens_in", true}, {"tokens_out", true},
-    {"invocation", true}, {"frame", true},     {"edge", false},     {"detail", false},
-    {"tick", true},
+    {"cycle", NUMBERS},     {"node", NUMBERS},       {"event", TEXTS},
+    {"name", TEXTS},        {"port", NUMBERS},       {"from_port", NUMBERS},
+    {"tokens_in", NUMBERS}, {"tokens_out", NUMBERS}, {"invocation", NUMBERS},
+    {"frame", NUMBERS},     {"edge", TEXTS},         {"detail", TEXTS},
+    {"tick", NUMBERS},
 };
 
 static void list_event(struct row_sink *rows, const struct fabric_run *run,
@@ -81,12 +82,14 @@ static void list_cycles(struct dumping *dumping)
 }
 
 static const struct column node_columns[] = {
-    {"node", true},         {"name", false},         {"kind", false},          {"active", true},
-    {"stall_in", true},     {"stall_out", true},     {"idle", true},           {"tokens_in", true},
-    {"tokens_out", true},   {"config_writes", true}, {"utilization", true},    {"interval", true},
-    {"stall_memory", true}, {"occupancy", true},     {"peak_occupancy", true}, {"depth", true},
-    {"latency", true},      {"row", true},           {"column", true},         {"operation", false},
-    {"kernel", false},      {"needed_depth", true},
+    {"node", NUMBERS},          {"name", TEXTS},        {"kind", TEXTS},
+    {"active", NUMBERS},        {"stall_in", NUMBERS},  {"stall_out", NUMBERS},
+    {"idle", NUMBERS},          {"tokens_in", NUMBERS}, {"tokens_out", NUMBERS},
+    {"config_writes", NUMBERS}, {"utilization", REALS}, {"interval", REALS},
+    {"stall_memory", NUMBERS},  {"occupancy", REALS},   {"peak_occupancy", NUMBERS},
+    {"depth", NUMBERS},         {"latency", NUMBERS},   {"row", NUMBERS},
+    {"column", NUMBERS},        {"operation", TEXTS},   {"kernel", TEXTS},
+    {"needed_depth", NUMBERS},
 };
 
 static struct cell element_cell(const struct mapped *mapped, uint32_t element,
@@ -145,10 +148,10 @@ static void list_nodes(struct row_sink *rows, const struct mapped *mapped, const
 }
 
 static const struct column channel_columns[] = {
-    {"channel", true}, {"name", false},    {"transfers", true}, {"stalled", true},
-    {"starved", true}, {"interval", true}, {"from", true},      {"to", true},
-    {"edge", false},   {"kernel", false},  {"from_port", true}, {"to_port", true},
-    {"feeder", true},  {"capacity", true}, {"width", true},     {"clock", false},
+    {"channel", NUMBERS}, {"name", TEXTS},       {"transfers", NUMBERS}, {"stalled", NUMBERS},
+    {"starved", NUMBERS}, {"interval", REALS},   {"from", NUMBERS},      {"to", NUMBERS},
+    {"edge", TEXTS},      {"kernel", TEXTS},     {"from_port", NUMBERS}, {"to_port", NUMBERS},
+    {"feeder", NUMBERS},  {"capacity", NUMBERS}, {"width", NUMBERS},     {"clock", TEXTS},
 };
 
 static struct cell channel_cell(const struct mapped *mapped, uint32_t channel,
@@ -215,12 +218,12 @@ static void list_parts(struct dumping *dumping)
     }
 }
 
-static const struct column token_columns[] = {{"cycle", true},      {"channel", true},
-                                              {"name", false},      {"value", false},
-                                              {"invocation", true}, {"tick", true}},
-                           violation_columns[] = {{"cycle", true},      {"channel", true},
-                                                  {"name", false},      {"violation", false},
-                                                  {"invocation", true}, {"tick", true}};
+static const struct column token_columns[] = {{"cycle", NUMBERS},      {"channel", NUMBERS},
+                                              {"name", TEXTS},         {"value", TEXTS},
+                                              {"invocation", NUMBERS}, {"tick", NUMBERS}},
+                           violation_columns[] = {{"cycle", NUMBERS},      {"channel", NUMBERS},
+                                                  {"name", TEXTS},         {"violation", TEXTS},
+                                                  {"invocation", NUMBERS}, {"tick", NUMBERS}};
 
 static void list_on_channel(struct dumping *dumping, const struct fabric_run *run,
                             const bool is_kept[], uint64_t cycle, uint32_t channel,
@@ -273,9 +276,9 @@ static void list_violations(struct dumping *dumping)
 }
 
 static const struct column invocation_columns[] = {
-    {"invocation", true}, {"frame", true},         {"run", true},       {"kernel", false},
-    {"cycles", true},     {"config_cycles", true}, {"events", true},    {"ending", false},
-    {"message", false},   {"first_tick", true},    {"last_tick", true},
+    {"invocation", NUMBERS}, {"frame", NUMBERS},         {"run", NUMBERS},       {"kernel", TEXTS},
+    {"cycles", NUMBERS},     {"config_cycles", NUMBERS}, {"events", NUMBERS},    {"ending", TEXTS},
+    {"message", TEXTS},      {"first_tick", NUMBERS},    {"last_tick", NUMBERS},
 };
 
 static void list_invocations(struct dumping *dumping)

@@ -19,10 +19,12 @@ struct frames_lister {
 };
 
 static const struct column frame_columns[] = {
-    {"frame", true},      {"run", true},        {"kernel", false},     {"process", true},
-    {"thread", true},     {"start_ns", true},   {"duration_ns", true}, {"state", false},
-    {"seen_by", false},   {"arguments", false}, {"health", false},     {"error", false},
-    {"invocation", true}, {"cycles", true},     {"image", true},       {"instructions", false},
+    {"frame", NUMBERS},       {"run", NUMBERS},    {"kernel", TEXTS},
+    {"process", NUMBERS},     {"thread", NUMBERS}, {"start_ns", NUMBERS},
+    {"duration_ns", NUMBERS}, {"state", TEXTS},    {"seen_by", TEXTS},
+    {"arguments", TEXTS},     {"health", TEXTS},   {"error", TEXTS},
+    {"invocation", NUMBERS},  {"cycles", NUMBERS}, {"image", NUMBERS},
+    {"instructions", TEXTS},
 };
 
 static void list_frame_row(const struct frame_row *row, void *context)
@@ -75,10 +77,22 @@ const struct dump frames_dump = {"frames", COLUMNS(frame_columns), .list_rest = 
                                  .layer = LAYER_ACCELERATOR};
 
 static const struct column transfer_columns[] = {
-    {"buffer", true},          {"process", true},   {"bytes", true},     {"form", false},
-    {"within", true},          {"frames", true},    {"uploads", true},   {"uploaded_bytes", true},
-    {"unchanged_bytes", true}, {"upload_ns", true}, {"downloads", true}, {"downloaded_bytes", true},
-    {"download_ns", true},     {"flags", false},    {"group", false},    {"kernel_group", false},
+    {"buffer", NUMBERS},
+    {"process", NUMBERS},
+    {"bytes", NUMBERS},
+    {"form", TEXTS},
+    {"within", NUMBERS},
+    {"frames", NUMBERS},
+    {"uploads", NUMBERS},
+    {"uploaded_bytes", NUMBERS},
+    {"unchanged_bytes", NUMBERS},
+    {"upload_ns", NUMBERS},
+    {"downloads", NUMBERS},
+    {"downloaded_bytes", NUMBERS},
+    {"download_ns", NUMBERS},
+    {"flags", TEXTS},
+    {"group", TEXTS},
+    {"kernel_group", TEXTS},
 };
 
 static void list_transfer_row(const struct buffer_row *row, void *context)
@@ -124,9 +138,10 @@ const struct dump transfers_dump = {"transfers", COLUMNS(transfer_columns),
                                     .list_rest = list_transfers, .layer = LAYER_ACCELERATOR};
 
 static const struct column buffer_columns[] = {
-    {"frame", true}, {"run", true},    {"kernel", false}, {"argument", true}, {"name", false},
-    {"side", false}, {"buffer", true}, {"offset", true},  {"bytes", true},    {"hash", false},
-    {"type", false}, {"min", true},    {"max", true},     {"nans", true},
+    {"frame", NUMBERS}, {"run", NUMBERS},  {"kernel", TEXTS},   {"argument", NUMBERS},
+    {"name", TEXTS},    {"side", TEXTS},   {"buffer", NUMBERS}, {"offset", NUMBERS},
+    {"bytes", NUMBERS}, {"hash", TEXTS},   {"type", TEXTS},     {"min", REALS},
+    {"max", REALS},     {"nans", NUMBERS},
 };
 
 static struct cell element_cell(const struct bound_row *row, long double value)

@@ -11,11 +11,12 @@
 #include <stdlib.h>
 
 static const struct column process_columns[] = {
-    {"rank", true},       {"process", true},     {"parent", true},     {"host", false},
-    {"start_ns", true},   {"duration_ns", true}, {"io_ns", true},      {"cpu_ns", true},
-    {"waiting_ns", true}, {"calls", true},       {"bytes_read", true}, {"bytes_written", true},
-    {"job", true},        {"ending", false},     {"command", false},   {"major_faults", true},
-    {"fault_ns", true},   {"queued_ns", true},
+    {"rank", NUMBERS},         {"process", NUMBERS},    {"parent", NUMBERS},
+    {"host", TEXTS},           {"start_ns", NUMBERS},   {"duration_ns", NUMBERS},
+    {"io_ns", NUMBERS},        {"cpu_ns", NUMBERS},     {"waiting_ns", NUMBERS},
+    {"calls", NUMBERS},        {"bytes_read", NUMBERS}, {"bytes_written", NUMBERS},
+    {"job", NUMBERS},          {"ending", TEXTS},       {"command", TEXTS},
+    {"major_faults", NUMBERS}, {"fault_ns", NUMBERS},   {"queued_ns", NUMBERS},
 };
 
 static void list_process(struct dumping *dumping, const struct process *process)
@@ -23,6 +24,7 @@ static void list_process(struct dumping *dumping, const struct process *process)
     const struct stream *first = process->first;
     const uint64_t *sums = dumping->input->storage.latest.by_process[process->position].of;
     struct time_split time = process_time_split(process, sums[SUM_TIME]);
+    time.is_known &= !selects_by(dumping->job->selection, BY_ANYTHING & ~(1 << BY_RANK));
     uint64_t duration;
     bool is_timed = process_duration(process, &duration);
     struct short_text ending = stream_ending_text(process->last);
@@ -73,7 +75,8 @@ static void list_processes(struct dumping *dumping)
     const struct io_job *job = dumping->job;
     for (size_t i = 0; job->capture && i < job->capture->stream_count; i++) {
         const struct captured_stream *stream = &job->capture->streams[i];
-        if (i == 0 || stream->process != stream[-1].process)
+        if ((i == 0 || stream->process != stream[-1].process) &&
+            selection_has_rank(job->selection, stream->rank))
             list_process(dumping, job->capture->processes[stream->process]);
     }
     if (!job->capture)
@@ -81,10 +84,10 @@ static void list_processes(struct dumping *dumping)
 }
 
 static const struct column phase_columns[] = {
-    {"phase", false}, {"rank", true},       {"process", true},       {"thread", true},
-    {"depth", true},  {"start_ns", true},   {"duration_ns", true},   {"io_ns", true},
-    {"calls", true},  {"bytes_read", true}, {"bytes_written", true}, {"state", false},
-    {"job", true},
+    {"phase", TEXTS},   {"rank", NUMBERS},       {"process", NUMBERS},       {"thread", NUMBERS},
+    {"depth", NUMBERS}, {"start_ns", NUMBERS},   {"duration_ns", NUMBERS},   {"io_ns", NUMBERS},
+    {"calls", NUMBERS}, {"bytes_read", NUMBERS}, {"bytes_written", NUMBERS}, {"state", TEXTS},
+    {"job", NUMBERS},
 };
 
 static void list_phase(const struct phase *phase, void *context)

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 static const struct column columns[] = {
-    {"site", false},      {"function", false},     {"file", false},   {"calls", true},
-    {"bytes_read", true}, {"bytes_written", true}, {"time_ns", true}, {"figures", false},
-    {"module", false},    {"job", true},
+    {"site", TEXTS},         {"function", TEXTS},        {"file", TEXTS},      {"calls", NUMBERS},
+    {"bytes_read", NUMBERS}, {"bytes_written", NUMBERS}, {"time_ns", NUMBERS}, {"figures", TEXTS},
+    {"module", TEXTS},       {"job", NUMBERS},
 };
 
 struct row {

@@ -2,18 +2,21 @@
 #include "base/app/alloc.h"
 #include "storage/read/file_groups.h"
 #include "tables/dump.h"
+#include "tables/sum_columns.h"
 
 #include <stdlib.h>
 
-// clang-format off
-#define SUM_COLUMNS                                                                                \
-    {"opens", true}, {"stats", true}, {"reads", true}, {"writes", true}, {"bytes_read", true},     \
-    {"bytes_written", true}, {"read_ns", true}, {"write_ns", true}, {"meta_ns", true},             \
-    {"time_ns", true}, {"failures", true}, {"mapped_bytes", true}
-// clang-format on
+struct short_text program_of(const char *command)
+{
+    bool is_quoted = *command == '\'';
+    char *path = xstrndup(command + is_quoted, strcspn(command + is_quoted, is_quoted ? "'" : " "));
+    struct short_text name;
+    snprintf(name.text, sizeof name.text, "%s", basename(path));
+    free(path);
+    return name;
+}
 
-/* Gives the cell after those of SUM_COLUMNS. */
-static struct cell *put_sums(struct cell *cell, const struct sums *sums)
+struct cell *put_sums(struct cell *cell, const struct sums *sums)
 {
     for (size_t field = SUM_OPENS; field <= SUM_FAILURES; field++)
         *cell++ = count_cell(sums->of[field]);
@@ -21,20 +24,20 @@ static struct cell *put_sums(struct cell *cell, const struct sums *sums)
     return cell;
 }
 
-static const struct column file_columns[] = {{"module", false},
-                                             {"jobs", true},
-                                             {"processes", true},
-                                             {"lives", true},
+static const struct column file_columns[] = {{"module", TEXTS},
+                                             {"jobs", NUMBERS},
+                                             {"processes", NUMBERS},
+                                             {"lives", NUMBERS},
                                              SUM_COLUMNS,
-                                             {"file", false},
-                                             {"container", false},
-                                             {"kind", false},
-                                             {"last_name", false},
-                                             {"readers", false},
-                                             {"writers", false},
-                                             {"lock_wait_ns", true},
-                                             {"mapped_in_bytes", true},
-                                             {"fetched_bytes", true}};
+                                             {"file", TEXTS},
+                                             {"container", TEXTS},
+                                             {"kind", TEXTS},
+                                             {"last_name", TEXTS},
+                                             {"readers", TEXTS},
+                                             {"writers", TEXTS},
+                                             {"lock_wait_ns", NUMBERS},
+                                             {"mapped_in_bytes", NUMBERS},
+                                             {"fetched_bytes", NUMBERS}};
 
 static void list_file(const struct file_sums *file, void *context)
 {
@@ -61,7 +64,7 @@ static void list_file(const struct file_sums *file, void *context)
 }
 
 static const struct column inode_columns[] = {
-    {"module", false}, {"names", true}, SUM_COLUMNS, {"file", false}, {"other_names", false}};
+    {"module", TEXTS}, {"names", NUMBERS}, SUM_COLUMNS, {"file", TEXTS}, {"other_names", TEXTS}};
 
 struct inode {
     const struct module *module;
@@ -122,7 +125,7 @@ static void list_inodes(struct dumping *dumping)
 }
 
 static const struct column hint_columns[] = {
-    {"job", true}, {"hint", false}, {"given", false}, {"used", false}, {"file", false}};
+    {"job", NUMBERS}, {"hint", TEXTS}, {"given", TEXTS}, {"used", TEXTS}, {"file", TEXTS}};
 
 static void list_hints(struct dumping *dumping)
 {
@@ -136,9 +139,9 @@ static void list_hints(struct dumping *dumping)
 }
 
 static const struct column folder_columns[] = {
-    {"module", false}, {"files", true}, SUM_COLUMNS, {"folder", false}, {"container", false}};
+    {"module", TEXTS}, {"files", NUMBERS}, SUM_COLUMNS, {"folder", TEXTS}, {"container", TEXTS}};
 static const struct column container_columns[] = {
-    {"module", false}, {"files", true}, SUM_COLUMNS, {"container", false}};
+    {"module", TEXTS}, {"files", NUMBERS}, SUM_COLUMNS, {"container", TEXTS}};
 
 static void add_to_group(struct dumping *dumping, const struct file_sums *file, size_t name_length)
 {
@@ -179,9 +182,10 @@ static void list_groups(struct dumping *dumping)
 }
 
 static const struct column job_columns[] = {
-    {"job", true},         {"job_id", true},      {"user", true},    {"start", false},
-    {"duration_ns", true}, {"processes", true},   {"files", true},   SUM_COLUMNS,
-    {"modules", false},    {"incomplete", false}, {"source", false}, {"command", false}};
+    {"job", NUMBERS},         {"job_id", NUMBERS},    {"user", NUMBERS},  {"start", TEXTS},
+    {"duration_ns", NUMBERS}, {"processes", NUMBERS}, {"files", NUMBERS}, SUM_COLUMNS,
+    {"modules", TEXTS},       {"incomplete", TEXTS},  {"source", TEXTS},  {"command", TEXTS},
+    {"program", TEXTS}};
 
 enum {
     MODULES_TEXT_SIZE = MAX_MODULES * 32,
@@ -204,16 +208,17 @@ static void list_jobs(struct dumping *dumping)
     const struct io_survey *survey = &dumping->input->storage;
     for (const struct job_summary *job = survey->jobs; job < survey->jobs + survey->job_count;
          job++) {
-        struct short_text start = date_text(job->start_date);
+        struct short_text start = date_text(job->start_date), program = program_of(job->command);
         char rooms[2][MODULES_TEXT_SIZE];
         struct cell cells[COUNT_OF(job_columns)] = {
             count_cell(job->number),    integer_cell(job->id),
-            integer_cell(job->user),    text_cell(job->start_date ? start.text : NULL),
+            user_cell(job->user),       text_cell(job->start_date ? start.text : NULL),
             count_cell(job->duration),  integer_cell(job->rank_count),
             count_cell(job->file_count)};
         const struct cell rest[] = {text_cell(modules_text(job->modules, rooms[0])),
                                     text_cell(modules_text(job->incomplete, rooms[1])),
-                                    text_cell(job->source), text_cell(job->command)};
+                                    text_cell(job->source), text_cell(job->command),
+                                    text_cell(program.text)};
         memcpy(put_sums(cells + 7, &job->total), rest, sizeof rest);
         give_row(&dumping->rows, cells);
     }

@@ -77,8 +77,9 @@ bool each_job_interval(struct io_job *job, size_t number, const struct axis *axi
 {
     struct relay relay = {axis, number, take, .context = context};
     for (size_t i = 0; job->capture && i < job->capture->process_count; i++)
-        pass_process(&relay, job, job->capture->processes[i]);
-    each_phase(job, PHASES_ALONE, take_phase, &relay);
+        if (selection_has_rank(job->selection, (int64_t)job->capture->processes[i]->rank))
+            pass_process(&relay, job, job->capture->processes[i]);
+    each_phase(job, PHASES_UNMEASURED, take_phase, &relay);
     return each_op(job, take_op, &relay, error);
 }
 

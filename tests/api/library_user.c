@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <weft/arrow.h>
 #include <weft/weft.h>
 
 static const char *const *paths;
@@ -21,9 +22,9 @@ static int stop_at_once(const struct weft_value values[], size_t count, void *ro
 static int read_within(const struct weft_value values[], size_t count, void *input)
 {
     (void)values, (void)count;
-    struct weft_error error;
-    if (weft_read(input, "files", count_row, &(size_t){0}, &error) != 0)
-        puts(error.text);
+    size_t rows = 0;
+    weft_read(input, "frames", count_row, &rows, NULL);
+    printf("%zu frames\n", rows);
     return 1;
 }
 
@@ -34,6 +35,41 @@ static void *count_all(void *rows)
         weft_read(input, weft_table_name(i), count_row, rows, NULL);
     weft_close(input);
     return NULL;
+}
+
+/* Each batch's first column is moved out, and outlasts the rest. */
+static size_t count_streamed(struct weft_input *input, const char *table)
+{
+    struct ArrowArrayStream stream, unread;
+    struct ArrowSchema schema;
+    struct ArrowArray batch;
+    size_t rows = 0;
+    weft_stream(input, table, NULL, NULL, NULL, &unread, NULL);
+    weft_stream(input, table, NULL, NULL, NULL, &stream, NULL);
+    stream.get_schema(&stream, &schema);
+    schema.release(&schema);
+    if (unread.get_next(&unread, &batch) == 0 && batch.release)
+        batch.release(&batch);
+    while (stream.get_next(&stream, &batch) == 0 && batch.release) {
+        struct ArrowArray first = *batch.children[0];
+        batch.children[0]->release = NULL;
+        batch.release(&batch);
+        rows += (size_t)first.length;
+        first.release(&first);
+    }
+    stream.release(&stream);
+    unread.release(&unread);
+    return rows;
+}
+
+static int stream_all(const char *option)
+{
+    struct weft_input *input = weft_open(paths, (const char *const[]){option, NULL}, NULL);
+    size_t rows = 0;
+    for (size_t i = 0; weft_table_name(i); i++)
+        rows += count_streamed(input, weft_table_name(i));
+    weft_close(input);
+    return printf("%zu\n", rows) < 0;
 }
 
 static int run_out_of_memory(void)
@@ -52,7 +88,7 @@ int main(int argc, char **argv)
 {
     paths = (const char *const[]){argv[1], NULL};
     if (argc > 2)
-        return run_out_of_memory();
+        return argv[2][0] == 'a' ? stream_all(argv[2]) : run_out_of_memory();
     size_t counts[3] = {0};
     pthread_t threads[2];
     for (size_t i = 0; i < 2; i++)

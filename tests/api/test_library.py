@@ -13,8 +13,8 @@ KEPT = TESTS / "store/recordings/format-1-layers.weft"
 TABLE = BUILD / "examples/table"
 
 
-def dumped(name):
-    text = weft("dump", name, KEPT, "--format", "csv").stdout
+def dumped(name, path=KEPT, **more):
+    text = weft("dump", name, path, "--format", "csv", **more).stdout
     return [[cell.removeprefix("'") for cell in row] for row in csv.reader(io.StringIO(text))]
 
 
@@ -35,10 +35,18 @@ def test_threads_stopping_and_mistakes():
     rows = sum(len(dumped(name)) - 1 for name in TABLES)
     assert run(PROGRAMS / "library_user", KEPT).stdout.splitlines() == [
         f"{weft('--version').stdout.split()[1]} {rows} {rows} 1",
-        "the input is being read already, or has run out of memory",
+        "3 frames",
         'there is no table "chairs"',
         'unknown option "colour=red"',
     ]
+
+
+@pytest.mark.parametrize("option", ["apart=no", "apart=yes"])
+def test_streams_have_all_rows_however_their_parts_are_released(option):
+    weft("record", "-o", "r.weft", PROGRAMS / "io_load", "bytes", 140_000)
+    for path in KEPT, "r.weft":
+        rows = sum(len(dumped(name, path, status=None)[1:]) for name in TABLES)
+        assert run(PROGRAMS / "library_user", path, option).stdout == f"{rows}\n"
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer has an allocator of its own")

@@ -1,5 +1,6 @@
 """Makes the fuzzers' first inputs with weft itself. usage: seeds.py FOLDER, with WEFT_BUILD set."""
 
+import gzip
 import io
 import json
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from capture_support import case_command, record
 from darshan_support import LAYOUTS, VERSIONS, numbered, write_job, write_log
+from dftracer_support import sample
 from fabric_support import EXAMPLES, simulate
 from format_support import read_chunks
 from kernel_support import VADD
@@ -124,6 +126,19 @@ def darshan():
         }
         write_log("l.darshan", others, names, version=version, compression="none")
         yield contents("l.darshan")
+
+
+def dftracer():
+    for hashes in True, False:
+        trace = sample(hashes=hashes)
+        trace.metadata("PR", "rank", "1")
+        trace.event("start", "dftracer", cmd_hash=trace.hash_of("SH", "a;b"), ppid=1)
+        trace.event("fork", ret=71)
+        trace.event("rename", file="/d/out", newpath="/d/new")
+        trace.event("openat", file="/d", pathname="in", flags=1025, ret=6)
+        trace.event("fseek", "STDIO", "/d/out", offset=-3, whence=1, ret=0)
+        trace.event("mmap", file="/d/in", length=9, offset=0, fd=6)
+        yield joined(trace.text(), gzip.compress(sample(pid=71).text().encode(), mtime=0))
 
 
 def capture():

@@ -15,6 +15,7 @@
 #include "sim/kernel/dot_graph.h"
 #include "sim/kernel/image.h"
 #include "sim/run/simulate.h"
+#include "storage/counters/selection.h"
 #include "storage/record/lustre_attribute.h"
 
 #include <stdlib.h>
@@ -142,6 +143,11 @@ static void parse_words(const char *text)
     parse_flag(text, &(bool){0});
     parse_window(text, &(struct range){0});
     mesh_read(&mesh, text, &error);
+    struct selection selection = {0};
+    for (enum criterion criterion = 0; criterion < CRITERIA; criterion++)
+        selection_add(&selection, criterion, text, &error);
+    selection_check_modules(&selection, &error);
+    selection_free(&selection);
     filter_read_window(&filter, text, &error);
     filter_read_kinds(&filter, text, &error);
     filter_read_sample(&filter, text, &error);
@@ -188,13 +194,20 @@ static const struct target {
           "convert in --frames 1- -o out.weft", "convert in --to darshan -o out --force",
           "convert in --anonymize -o out.weft", "convert in -o out.json --window 0-99",
           "convert in --invocation 0 --window 0-99 -o out.vcd",
-          "convert in --invocation 0 --window 0-99 -o out.trace")},
+          "convert in --invocation 0 --window 0-99 -o out.trace",
+          "info in --rank 0 --include *a*;dump programs in", "dump sites in --time 1ms- --phase *",
+          "convert in --time 1us- -o out.weft")},
     {"chunks", write_files, LIST("in"), run_commands, LIST("check in", "dump invocations in")},
     {"spool", write_spool, LIST("in.spool", "out.weft"), run_commands, LIST("recover in.spool")},
     {"darshan", write_files, LIST("in"), run_commands,
      LIST("info in", "check in", "dump counters in;dump totals in;dump perf in", "dump ops in",
           "dump processes in --limit 99;dump files in", "convert in --anonymize -o out.darshan",
-          "report in -o out --force", "diff in in")},
+          "report in -o out --force", "diff in in", "info in --rank 0 --time 1-2",
+          "dump extensions in --exclude *1;convert in --time 1- -o out.darshan")},
+    {"dftracer", write_files, LIST("a.pfw", "b.pfw.gz"), run_commands,
+     LIST("info a.pfw b.pfw.gz", "check a.pfw b.pfw.gz", "dump ops a.pfw;dump phases a.pfw",
+          "dump processes a.pfw b.pfw.gz --phase l* --time 10us-", "report a.pfw -o out --force",
+          "convert a.pfw --anonymize -o out.weft")},
     {"capture", write_files, LIST("replay.json", "x.xclbin", "x.elf", "a", "b"), run_commands,
      LIST("info replay.json", "dump buffers replay.json",
           "convert replay.json --frames 1- -o out.weft")},

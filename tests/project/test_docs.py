@@ -10,7 +10,12 @@ from job_support import SETTINGS
 from support import BUILD, PROJECT, SANITIZED, run
 
 DOCS = PROJECT / "docs"
-GUIDES = [*sorted(DOCS.glob("guides/*.md")), DOCS / "migrating.md", DOCS / "scripting.md"]
+# `make test-notebook` runs the guide to a site.
+GUIDES = [
+    *sorted(set(DOCS.glob("guides/*.md")) - {DOCS / "guides/site.md"}),
+    DOCS / "migrating.md",
+    DOCS / "scripting.md",
+]
 PAGES = [*PROJECT.glob("*.md"), *DOCS.rglob("*.md")]
 END = "=== status "
 # What differs from run to run: times and their shares, thread ids, and what else a shell opens.

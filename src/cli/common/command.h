@@ -14,7 +14,7 @@ enum exit_status {
 };
 
 enum {
-    MAX_OPTIONS = 24,
+    MAX_OPTIONS = 32,
 };
 
 struct option_row {
@@ -49,6 +49,7 @@ struct command {
     const char *required_operand; /* what to call the first operand when it is missing */
     bool operands_are_a_command;  /* options end at the first operand */
     int (*run)(const struct arguments *arguments);
+    bool has_own_time; /* its --time is no selection of storage calls */
     bool is_a_program; /* weft runs it when started under its name */
 };
 

@@ -16,18 +16,51 @@ static struct input_options options_in(const struct arguments *arguments)
         option_called(arguments, "dir")};
 }
 
+bool option_selection(const struct arguments *arguments, struct selection *selection,
+                      struct error *error)
+{
+    *selection = (struct selection){0};
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const struct option_row *row = &arguments->command->options[arguments->given[i].option];
+        enum criterion criterion = criterion_named(row->name);
+        if (criterion == CRITERIA || (criterion == BY_TIME && arguments->command->has_own_time))
+            continue;
+        if (!selection_add(selection, criterion, arguments->given[i].value, error)) {
+            selection_free(selection);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool open_and_select(struct input *input, const struct arguments *arguments,
+                            char *const paths[], enum scan_depth scan, enum survey_depth depth,
+                            struct error *error)
+{
+    struct input_options options = options_in(arguments);
+    struct selection selection;
+    if (!option_selection(arguments, &selection, error))
+        return false;
+    if (!input_read(input, &options, paths, scan, depth, error)) {
+        selection_free(&selection);
+        return false;
+    }
+    if (!selection.criteria || input_select(input, selection, error))
+        return true;
+    input_free(input);
+    return false;
+}
+
 bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
                 enum survey_depth depth, struct error *error)
 {
-    struct input_options options = options_in(arguments);
-    return input_read(input, &options, paths, SCAN_PAYLOADS, depth, error);
+    return open_and_select(input, arguments, paths, SCAN_PAYLOADS, depth, error);
 }
 
 bool input_open_lazily(struct input *input, const struct arguments *arguments, char *const paths[],
                        struct error *error)
 {
-    struct input_options options = options_in(arguments);
-    return input_read(input, &options, paths, SCAN_HEADERS, SURVEY_QUICK, error);
+    return open_and_select(input, arguments, paths, SCAN_HEADERS, SURVEY_QUICK, error);
 }
 
 bool input_cut(struct input *input, const struct arguments *arguments, size_t first,

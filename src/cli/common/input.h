@@ -14,6 +14,15 @@
     {"scope", 0, "MODULE", "only this part of a waveform", NULL},                                  \
     {"depth", 0, "N", "only so many levels of modules below that", NULL},                          \
     {"channels", 0, "FILE", "a map of a waveform's handshakes", NULL}
+#define SUBJECT_OPTIONS                                                                            \
+    {"include", 0, "PATTERN", "of storage, only these paths; each of these may repeat", NULL},     \
+    {"exclude", 0, "PATTERN", "not these paths", NULL},                                            \
+    {"rank", 0, "N,A-B,...", "only these ranks", NULL},                                            \
+    {"module", 0, "NAME,...", "only these modules, such as POSIX or MPI-IO", NULL},                \
+    {"phase", 0, "NAME,...", "only during these phases, by name or pattern", NULL}
+#define SELECTION_OPTIONS                                                                          \
+    SUBJECT_OPTIONS,                                                                               \
+    {"time", 0, "A-B", "only during this part of each job, such as 1.5s-2s", NULL}
 #define CUT_OPTIONS                                                                                \
     {"frames", 0, "A-B", "only these frames, with what they need", NULL},                          \
     {"prelude", 0, "full|chain|short", "which earlier frames they need; by default, auto", NULL}
@@ -23,6 +32,9 @@ enum {
     CUT_OPTION_COUNT = 2,
 };
 
+/* Reads the command's SELECTION_OPTIONS. On failure there is nothing to free. */
+bool option_selection(const struct arguments *arguments, struct selection *selection,
+                      struct error *error);
 bool input_open(struct input *input, const struct arguments *arguments, char *const paths[],
                 enum survey_depth depth, struct error *error);
 /* Checks a chunk only when it is read, so as to reach any part of a large file at once. */

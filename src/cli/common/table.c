@@ -23,11 +23,12 @@ static void print_text_row(const struct table *table, const char *const texts[])
     fputs(table->indent ? table->indent : "", stdout);
     for (size_t i = 0; i < count; i++) {
         const char *text = *texts[i] ? texts[i] : "-";
+        bool is_number = table->columns[i].type >= NUMBERS;
         size_t padding = range_size((struct range){visible_width(text), table->widths[i]});
-        for (spaces += table->columns[i].is_number ? padding : 0; spaces > 0; spaces--)
+        for (spaces += is_number ? padding : 0; spaces > 0; spaces--)
             putchar_unlocked(' ');
         print_visible(stdout, text);
-        spaces = 2 + (table->columns[i].is_number ? 0 : padding);
+        spaces = 2 + (is_number ? 0 : padding);
     }
     putchar_unlocked('\n');
 }

@@ -29,16 +29,19 @@ static const struct target {
     const char *name, *ending;
     bool (*write)(struct conversion *work);
     enum file_kind kind;
-    bool chooses_cycles, replaces_names, is_folder;
+    bool chooses_cycles, chooses_calls, replaces_names, is_folder;
 } targets[] = {
-    {"weft", "weft", convert_to_weft, FILE_RECORDING, .replaces_names = true},
-    {"darshan", "darshan", convert_to_darshan, FILE_DARSHAN_LOG, .replaces_names = true},
+    {"weft", "weft", convert_to_weft, FILE_RECORDING, .chooses_calls = true,
+     .replaces_names = true},
+    {"darshan", "darshan", convert_to_darshan, FILE_DARSHAN_LOG, .chooses_calls = true,
+     .replaces_names = true},
     {"xrt", "", convert_to_xrt, FILE_CAPTURE, .is_folder = true},
     {"loom", "trace", convert_to_loom, FILE_LOOM_TRACE, .chooses_cycles = true},
-    {"perfetto", "json", convert_to_perfetto, FILE_PERFETTO, .chooses_cycles = true},
+    {"perfetto", "json", convert_to_perfetto, FILE_PERFETTO, .chooses_cycles = true,
+     .chooses_calls = true},
     {"vcd", "vcd", convert_to_vcd, FILE_VCD, .chooses_cycles = true},
     {"baseline", "baseline", convert_to_baseline, FILE_RECORDING, .chooses_cycles = true},
-    {"folded", "folded", convert_to_folded, .kind = FILE_FOLDED}};
+    {"folded", "folded", convert_to_folded, FILE_FOLDED, .chooses_calls = true}};
 
 /* Without --to, the output's name tells. */
 static bool choose_target(const struct arguments *arguments, size_t *target, struct error *error)
@@ -78,6 +81,10 @@ static bool claim_output(struct conversion *work, const struct target *target)
 static bool write_output(struct conversion *work, const struct target *target)
 {
     const char *name = work->arguments->values[OUTPUT];
+    if (work->input.selection.criteria && (!target->chooses_calls || work->arguments->values[CUT]))
+        return fail(&work->error, "convert: storage calls cannot be chosen %s%s",
+                    target->chooses_calls ? "along with frames" : "for --to ",
+                    target->chooses_calls ? "" : target->name);
     if (!input_cut(&work->input, work->arguments, CUT, &work->error))
         return false;
     bool is_made = strcmp(name, work->path) != 0 && mkdir(name, 0700) == 0;
@@ -140,6 +147,7 @@ const struct command convert_command = {
             [CUT] = CUT_OPTIONS,
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
+            SELECTION_OPTIONS,
             WAVEFORM_OPTIONS,
             FORCE_OPTION,
         },

@@ -282,8 +282,8 @@ static bool print_trace(struct io_job *job, struct error *error)
     if (job->capture)
         puts("\n# These are the reads and writes that succeeded. `weft dump ops --format csv` has "
              "all calls.");
-    bool ok = job->each_transfer(
-        job, &(struct transfer_observer){print_group, add_segment, &printer}, error);
+    bool ok =
+        each_transfer(job, &(struct transfer_observer){print_group, add_segment, &printer}, error);
     flush_rows(&printer.rows);
     bytes_free(&printer.rows);
     idmap_free(&printer.layouts);

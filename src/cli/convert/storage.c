@@ -9,6 +9,7 @@
 #include "input/commands.h"
 #include "stacks/read/symbols.h"
 #include "storage/read/phases.h"
+#include "storage/transform/excerpt.h"
 #include "storage/transform/merge.h"
 
 #include <stdlib.h>
@@ -34,7 +35,7 @@ static void name_what_a_log_lacks(struct conversion *work, struct io_job *job, s
     struct io_survey *survey = &work->input.storage;
     io_survey_add(survey, job, number);
     uint64_t phases = 0;
-    each_phase(job, PHASES_ALONE, count_phase, &phases);
+    each_phase(job, PHASES_UNMEASURED, count_phase, &phases);
     if (phases)
         messages_add(&work->losses, "the marked phases");
     if (survey->total.of[SUM_FAILURES])
@@ -104,7 +105,8 @@ static bool carry(struct conversion *work, size_t number, struct chunk_file *out
     if (!input_open_job(input, input->recording.job_count + number, &job))
         return true; /* it is among the damage */
     messages_add_all(&input->gaps, &job.gaps);
-    bool has_secret = strstr(job.command, SECRET_MASK), is_rewritten = work->aliases || has_secret;
+    bool has_secret = strstr(job.command, SECRET_MASK),
+         is_rewritten = work->aliases || has_secret || job.is_narrowed;
     if (has_secret)
         messages_add(&work->losses, "the secrets in the command of %s", log->path);
     int fd = is_rewritten ? -1 : input_open_log(input, log, &work->error);
@@ -116,12 +118,30 @@ static bool carry(struct conversion *work, size_t number, struct chunk_file *out
     return is_carried;
 }
 
-bool convert_to_weft(struct conversion *work)
+static bool write_excerpts(struct conversion *work, struct chunk_file *out)
+{
+    struct input *input = &work->input;
+    if (work->aliases && input->recording.job_count)
+        return fail(&work->error, "convert: choose the calls first, and anonymize the result");
+    if (input->recording.job_count)
+        messages_add(&work->losses, "call sites, CPU times, and the shapes of datasets");
+    if (input->accel.process_count || input->fabric.run_count)
+        messages_add(&work->losses, "frames and cycles");
+    bool is_written = true;
+    for (size_t i = 0; is_written && i < input->recording.job_count; i++) {
+        struct io_job job;
+        input_open_job(input, i, &job);
+        is_written = excerpt_write(&job, out, &work->error);
+        input_close_job(input, &job);
+    }
+    return is_written;
+}
+
+static bool write_streams(struct conversion *work, struct chunk_file *out)
 {
     struct recording *recording = &work->input.recording;
-    struct chunk_file out = {.stream = work->stream};
     if (work->aliases)
-        anonymize_recording(work->aliases, recording, &out, &work->losses);
+        anonymize_recording(work->aliases, recording, out, &work->losses);
     if (work->aliases && work->input.accel.process_count)
         complain("XRT's buffers, images, kernel names and error texts stay as they are");
     if (work->aliases && work->input.fabric.run_count)
@@ -129,10 +149,16 @@ bool convert_to_weft(struct conversion *work)
             "the fabric's designs, with their names, and its tokens and messages stay as they are");
     for (size_t i = 0; !work->aliases && i < recording->stream_count; i++)
         if (!recording->streams[i].is_log)
-            copy_stream_masked(recording, &recording->streams[i], &out);
+            copy_stream_masked(recording, &recording->streams[i], out);
     if (!work->aliases)
-        symbols_write(recording, NAMING_LATER, &out);
-    bool is_written = true;
+        symbols_write(recording, NAMING_LATER, out);
+    return true;
+}
+
+bool convert_to_weft(struct conversion *work)
+{
+    struct chunk_file out = {.stream = work->stream};
+    bool is_written = (work->input.selection.criteria ? write_excerpts : write_streams)(work, &out);
     for (size_t i = 0; is_written && i < work->input.log_count; i++)
         is_written = carry(work, i, &out);
     chunk_file_free(&out);

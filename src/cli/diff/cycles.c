@@ -34,7 +34,7 @@ static void print_node(struct table *table, const struct node_change *change)
 
 static void print_nodes(const struct fabric_changes *changes)
 {
-    struct column columns[COMPARED_FIELDS + 1] = {[COMPARED_FIELDS] = {"node", false}};
+    struct column columns[COMPARED_FIELDS + 1] = {[COMPARED_FIELDS] = {"node", TEXTS}};
     for (size_t i = 0; i < COMPARED_FIELDS; i++)
         columns[i] = (struct column){compared_fields[i].name, true};
     print_line("Nodes", "%zu changed, from A to B", changes->node_count);

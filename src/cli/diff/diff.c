@@ -243,6 +243,7 @@ const struct command diff_command = {
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,
             [FORMAT] = RESULT_FORMAT_OPTION,
+            SELECTION_OPTIONS,
             WAVEFORM_OPTIONS,
             FORCE_OPTION,
         },

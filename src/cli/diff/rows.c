@@ -4,7 +4,7 @@
 #include "formats/json.h"
 
 static const struct column change_columns[] = {
-    {"A", true}, {"B", true}, {"change", true}, {"verdict", false}, {"of", false}};
+    {"A", NUMBERS}, {"B", NUMBERS}, {"change", NUMBERS}, {"verdict", TEXTS}, {"of", TEXTS}};
 
 void change_table_begin(struct table *table)
 {

@@ -63,9 +63,10 @@ static void print_counters(const struct storage_changes *changes)
 
 static void print_files(const struct top_k *files)
 {
-    static const struct column columns[] = {
-        {"opens", true},      {"stats", true},         {"reads", true},   {"writes", true},
-        {"bytes read", true}, {"bytes written", true}, {"module", false}, {"file", false}};
+    static const struct column columns[] = {{"opens", NUMBERS},      {"stats", NUMBERS},
+                                            {"reads", NUMBERS},      {"writes", NUMBERS},
+                                            {"bytes read", NUMBERS}, {"bytes written", NUMBERS},
+                                            {"module", TEXTS},       {"file", TEXTS}};
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     print_line("Files", "%" PRIu64 " changed, from A to B", files->offered);
     table_begin(&table);

@@ -56,9 +56,9 @@ static void print_node(struct table *table, const struct mapped *mapped, uint32_
 
 static void print_busiest(const struct mapped *mapped)
 {
-    static const struct column columns[] = {{"active", true},    {"stall in", true},
-                                            {"stall out", true}, {"idle", true},
-                                            {"interval", true},  {"least idle nodes", false}};
+    static const struct column columns[] = {{"active", NUMBERS},    {"stall in", NUMBERS},
+                                            {"stall out", NUMBERS}, {"idle", NUMBERS},
+                                            {"interval", NUMBERS},  {"least idle nodes", TEXTS}};
     const struct design *design = &mapped->design;
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     bool *is_shown = xcalloc(design->count.elements + 1, sizeof *is_shown);

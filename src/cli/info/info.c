@@ -19,7 +19,7 @@ static void take_phase(const struct phase *phase, void *context)
 static void take_job(struct io_job *job, size_t number, void *phases)
 {
     (void)number;
-    each_phase(job, PHASES_ALONE, take_phase, phases);
+    each_phase(job, PHASES_UNMEASURED, take_phase, phases);
 }
 
 static int run_info(const struct arguments *arguments)
@@ -54,6 +54,7 @@ const struct command info_command = {
     .example = "weft info run.weft",
     .options = {[FORMAT] = RESULT_FORMAT_OPTION,
                 [WINDOW] = {"window", 0, "A-B", "of the fabric, only these cycles", NULL},
+                SELECTION_OPTIONS,
                 WAVEFORM_OPTIONS},
     .required_operand = "FILE",
     .run = run_info,

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 static const struct column sum_columns[] = {
-    {"time", true},  {"read", true},   {"reads", true},   {"written", true},       {"writes", true},
-    {"other", true}, {"failed", true}, {"module", false}, {"busiest files", false}};
+    {"time", NUMBERS},    {"read", NUMBERS},   {"reads", NUMBERS},
+    {"written", NUMBERS}, {"writes", NUMBERS}, {"other", NUMBERS},
+    {"failed", NUMBERS},  {"module", TEXTS},   {"busiest files", TEXTS}};
 
 static void print_sums_row(struct table *table, const struct sums *sums, const char *module,
                            const char *subject)

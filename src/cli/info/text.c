@@ -160,8 +160,9 @@ static struct cell time_cell(const struct frame_group *group, const struct short
 
 static void print_groups(const struct accel_survey *survey)
 {
-    static const struct column columns[] = {{"frames", true}, {"total", true}, {"mean", true},
-                                            {"min", true},    {"max", true},   {"kernel", false}};
+    static const struct column columns[] = {{"frames", NUMBERS}, {"total", NUMBERS},
+                                            {"mean", NUMBERS},   {"min", NUMBERS},
+                                            {"max", NUMBERS},    {"kernel", TEXTS}};
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     table_begin(&table);
     for (size_t i = 0; i < min_u64(survey->group_count, LISTED); i++) {
@@ -180,8 +181,11 @@ static void print_groups(const struct accel_survey *survey)
 
 static void print_flights(const struct accel_survey *survey)
 {
-    static const struct column columns[] = {
-        {"frame", true}, {"thread", true}, {"state", false}, {"kernel", false}, {"buffers", false}};
+    static const struct column columns[] = {{"frame", NUMBERS},
+                                            {"thread", NUMBERS},
+                                            {"state", TEXTS},
+                                            {"kernel", TEXTS},
+                                            {"buffers", TEXTS}};
     print_line("In flight", "%s %s; `weft extract --frame N --arg K` gives their buffers",
                count_text(survey->flight_count, "frame").text,
                survey->incidents.of[FAILED_FRAME].count ? "at the first failure" : "at the end");

@@ -49,9 +49,9 @@ static struct short_text time_text(const struct frame_group *group, uint64_t tim
 static void print_times(const struct accel_survey *survey, const struct replay *replay)
 {
     static const struct column columns[] = {
-        {"frames", true}, {"recorded", true}, {"replayed", true},
-        {"ratio", true},  {"median", true},   {"90%", true},
-        {"99%", true},    {"max", true},      {"kernel", false}};
+        {"frames", NUMBERS}, {"recorded", NUMBERS}, {"replayed", NUMBERS},
+        {"ratio", NUMBERS},  {"median", NUMBERS},   {"90%", NUMBERS},
+        {"99%", NUMBERS},    {"max", NUMBERS},      {"kernel", TEXTS}};
     print_line(
         "Times",
         "from a frame's start until it was seen to complete: means, then the replay's spread");

@@ -11,8 +11,8 @@ bool darshan_is_readable(int fd, struct error *error);
 
 /* Takes over `fd`, which the job keeps for its trace. What is damaged is added to `damage`, and the
  * rest is read. Free the job, even on failure. */
-bool darshan_read(struct io_job *job, int fd, const char *path, struct messages *damage,
-                  struct error *error);
+bool darshan_read(struct io_job *job, int fd, const char *path, const struct selection *selection,
+                  struct messages *damage, struct error *error);
 
 /* In format 3.41. With `aliases`, the hosts in the trace are replaced. Adds to `losses` what the
  * format cannot hold. The stream's owner checks it for errors. */

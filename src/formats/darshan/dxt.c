@@ -86,7 +86,8 @@ bool dxt_each_transfer(struct io_job *job, const struct transfer_observer *obser
     const struct log *log = job->input;
     for (const struct dxt_module *module = dxt_modules; module < dxt_modules + DXT_MODULES;
          module++) {
-        if (range_is_empty(log->modules[module->id]) || !dxt_module_in(log, module->id))
+        if (range_is_empty(log->modules[module->id]) || !dxt_module_in(log, module->id) ||
+            !io_job_selects_module(job, module_with_id(module->traced)))
             continue;
         unsigned version = log->versions[module->id];
         struct dxt_reading reading = {log, observer,

@@ -150,7 +150,8 @@ static void read_module(struct io_job *job, const struct log *log, unsigned id)
             log->path, name);
     const struct dxt_module *trace = dxt_module_in(log, id);
     job->has_thread_ids |= trace && log->versions[id] >= trace->first_with_threads;
-    if (range_is_empty(log->modules[id]) || trace)
+    if (range_is_empty(log->modules[id]) || trace ||
+        !selection_has_module(job->selection, module_with_id(id)))
         return;
     struct region region;
     region_open(&region, log, log->modules[id], name);
@@ -186,11 +187,14 @@ static void close_log(struct io_job *job)
     close(((struct log *)job->input)->fd);
 }
 
-bool darshan_read(struct io_job *job, int fd, const char *path, struct messages *damage,
-                  struct error *error)
+bool darshan_read(struct io_job *job, int fd, const char *path, const struct selection *selection,
+                  struct messages *damage, struct error *error)
 {
-    *job = (struct io_job){
-        .command = "", .damage = damage, .each_transfer = dxt_each_transfer, .close = close_log};
+    *job = (struct io_job){.command = "",
+                           .damage = damage,
+                           .selection = selection,
+                           .each_transfer = dxt_each_transfer,
+                           .close = close_log};
     struct log *log = job->input = pool_take(&job->pool, sizeof *log);
     job->source = copy_of(job, path, strlen(path));
     *log = (struct log){fd, job->source, .damage = damage};

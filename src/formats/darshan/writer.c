@@ -307,8 +307,7 @@ bool darshan_write(struct io_job *job, const struct aliases *aliases, FILE *stre
         each_record(job, module, write_record, work);
     for (size_t i = 0; i < job->foreign_module_count; i++)
         write_foreign_module(work, &job->foreign_modules[i]);
-    if (!job->each_transfer(job, &(struct transfer_observer){begin_group, write_segment, work},
-                            error))
+    if (!each_transfer(job, &(struct transfer_observer){begin_group, write_segment, work}, error))
         work->has_failed = true;
     /* A record may name another file that has none of its own. */
     for (size_t i = 0; !job->capture && i < job->file_count; i++)

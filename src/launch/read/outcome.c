@@ -6,7 +6,7 @@ bool stream_ended_well(const struct stream *stream)
 {
     const struct ending *ending = &stream->ending;
     return ending->kind == ENDING_EXEC || ending->kind == ENDING_GATHERED ||
-           (ending->kind == ENDING_EXIT && ending->status == 0);
+           ending->kind == ENDING_FOREIGN || (ending->kind == ENDING_EXIT && ending->status == 0);
 }
 
 struct short_text stream_ending_text(const struct stream *stream)
@@ -21,6 +21,8 @@ struct short_text stream_ending_text(const struct stream *stream)
         return (struct short_text){"became another program"};
     if (ending->kind == ENDING_GATHERED)
         return (struct short_text){"came to MPI_Finalize"};
+    if (ending->kind == ENDING_FOREIGN)
+        return (struct short_text){"last seen"};
     if (ending->kind == ENDING_EXIT)
         snprintf(result.text, sizeof result.text, "exit status %u", ending->status);
     if (ending->kind == ENDING_SIGNAL)

@@ -1,15 +1,23 @@
 #include "storage/counters/job.h"
 
 #include "base/app/alloc.h"
+#include "base/os/clock.h"
 
 #include <stdlib.h>
+
+uint64_t io_job_duration(const struct io_job *job)
+{
+    return job->capture ? job->end_date - job->start_date : nanoseconds_in(job->run_time);
+}
 
 struct job_file *io_job_file_with(struct io_job *job, uint64_t id, const char *name, size_t length)
 {
     struct job_file *file = idmap_get(&job->files_by_id, id);
     if (!file) {
         file = pool_take(&job->pool, sizeof *file);
-        *file = (struct job_file){.id = id, .position = (uint32_t)job->file_count};
+        *file = (struct job_file){.id = id,
+                                  .position = (uint32_t)job->file_count,
+                                  .is_left_out = job->leaves_out_unnamed};
         *APPEND(job->files, job->file_count) = file;
         require_memory(idmap_put(&job->files_by_id, id, file));
     }
@@ -24,13 +32,8 @@ struct entry *io_job_add_record(struct io_job *job, enum module_id module, struc
     struct entries *entries = &job->entries[module];
     struct entry *entry = APPEND(entries->items, entries->count);
     size_t size = count * sizeof *values;
-    *entry = (struct entry){file,
-                            memcpy(pool_take(&job->pool, size), values, size),
-                            0,
-                            (uint32_t)size,
-                            (int32_t)rank,
-                            0,
-                            false};
+    *entry = (struct entry){file, memcpy(pool_take(&job->pool, size), values, size),
+                            .size = (uint32_t)size, (int32_t)rank};
     return entry;
 }
 

@@ -6,6 +6,7 @@
 #include "base/containers/bytes.h"
 #include "base/containers/idmap.h"
 #include "storage/counters/module.h"
+#include "storage/counters/selection.h"
 #include "storage/record/rank_comparison.h"
 
 struct job_file {
@@ -21,7 +22,8 @@ struct job_file {
     uint32_t reduced_modules; /* a bit for each under which the ranks gave up their own tallies */
     uint32_t is_reused : 1;   /* the name stood for several files */
     uint32_t is_pipe : 1;
-    uint32_t named_by : 29;     /* 1 + the position of the latest stream that did */
+    uint32_t is_left_out : 1;   /* by the job's selection */
+    uint32_t named_by : 28;     /* 1 + the position of the latest stream that did */
     uint32_t is_renumbered : 1; /* some stream gave it several numbers */
 };
 
@@ -39,7 +41,8 @@ struct entry {
     uint32_t size;    /* in bytes */
     int32_t rank;     /* for a tally of SHARED_RANK, the ranks' comparison comes before `data` */
     uint32_t process; /* of a tally, by its position in the job */
-    bool is_nested;   /* another module's recorded calls made these */
+    uint32_t is_nested : 1; /* another module's recorded calls made these */
+    uint32_t stream : 31;   /* of a tally, by its position in the capture */
 };
 
 static inline const struct rank_comparison *ranks_of(const struct entry *shared_tally)
@@ -76,6 +79,8 @@ struct foreign_module {
     bool is_big_endian;
 };
 
+#define UNKNOWN_USER (-1)
+
 struct transfer_observer;
 struct traced_op;
 
@@ -102,11 +107,21 @@ struct io_job {
     uint64_t incomplete;             /* a bit for each module id */
     bool has_threads;                /* in some process, several made storage calls */
     struct latencies *latencies;     /* of a recording */
+    bool lacks_alignment;            /* in memory, which a trace does not show */
     bool has_thread_ids;             /* in the trace of a log */
     struct messages gaps;
     struct messages left_out; /* by choice, or at no cost to the bytes and times */
     struct messages *damage;  /* of all the input */
 
+    const struct selection *selection; /* or NULL; the rest of these are set by io_job_narrow */
+    bool is_narrowed;
+    uint64_t chosen_time;
+    int64_t ranks_left_out;
+    uint32_t modules_left_out; /* a bit for each id */
+    bool leaves_out_unnamed;
+    bool is_recounted; /* from its trace */
+
+    bool is_abandoned; /* ends a pass over its operations */
     /* Each kind of input gives its trace, and frees its own part. */
     bool (*each_transfer)(struct io_job *job, const struct transfer_observer *observer,
                           struct error *error);
@@ -119,6 +134,13 @@ struct io_job {
     struct idmap files_by_id;
     struct pool pool;
 };
+
+uint64_t io_job_duration(const struct io_job *job);
+
+static inline bool io_job_selects_module(const struct io_job *job, const struct module *module)
+{
+    return !(job->modules_left_out >> module->id & 1);
+}
 
 /* The file with this id, which is added if it is new. `name` may be NULL; the first that is not
  * empty stays. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 struct workspace {
+    const struct io_job *job;
     struct tally of_rank, of_all;
     struct record record;
     union counter_value values[MAX_COUNTERS];
@@ -17,6 +18,16 @@ struct workspace {
 static double seconds(uint64_t nanoseconds)
 {
     return (double)nanoseconds / NS_PER_SECOND;
+}
+
+static bool is_lost_in_recounting(const struct io_job *job, const struct job_file *file,
+                                  const struct counter *counter)
+{
+    return (counter->rule == RULE_SUM &&
+            (counter->field == TALLY_OFF_WORD ||
+             (counter->field == TALLY_OFF_BLOCK && !file->block_size))) ||
+           ((counter->rule == RULE_FORM || counter->rule == RULE_DATASET) &&
+            (!file->dataset || selects_by(job->selection, BY_MOMENTS)));
 }
 
 static void fill_record(struct workspace *work, const struct tally *tally,
@@ -69,6 +80,20 @@ static void fill_record(struct workspace *work, const struct tally *tally,
     }
     if (record->file->dataset && record->module->traits & IS_FORMAT)
         dataset_fill_counters(record, work->values);
+    for (size_t i = 0; work->job && work->job->lacks_alignment && i < record->module->count; i++)
+        if (is_lost_in_recounting(work->job, record->file, &record->module->counters[i]))
+            work->values[i] = unknown_value(&record->module->counters[i]);
+}
+
+void counters_of_tally(const struct module *module, const struct job_file *file,
+                       const struct tally *tally, union counter_value values[MAX_COUNTERS])
+{
+    struct workspace *work = xcalloc(1, sizeof *work);
+    work->record =
+        (struct record){module, file, .values = work->values, .value_count = module->count};
+    fill_record(work, tally, &(struct rank_comparison){0});
+    memcpy(values, work->values, sizeof work->values);
+    free(work);
 }
 
 static void add_entry(struct tally *tally, const struct entry *entry)
@@ -127,6 +152,7 @@ void each_record(const struct io_job *job, const struct module *module, record_t
     if (!entries->are_tallies)
         return;
     struct workspace *work = xcalloc(1, sizeof *work);
+    work->job = job;
     work->record =
         (struct record){module, .values = work->values, .value_count = module_fixed_words(module)};
     for (size_t start = 0, stop = 0; start < entries->count; start = stop) {

@@ -59,12 +59,18 @@ static void add_calls(struct sums *sums, enum op_kind kind, uint64_t count)
 struct sums sums_of_record(const struct record *record)
 {
     struct sums sums = {0};
+    uint64_t sized[DIRECTIONS] = {0};
+    bool has_unknown_calls = false;
     for (size_t i = 0; i < record->module->count; i++) {
         const struct counter *counter = &record->module->counters[i];
+        has_unknown_calls |= counter->rule == RULE_VARIANT && record->values[i].integer < 0;
         uint64_t count = record->values[i].integer > 0 ? record->values[i].id : 0;
         if (counter->rule == RULE_CALLS || counter->rule == RULE_VARIANT ||
             counter->rule == RULE_OPENS) {
             add_calls(&sums, counter->field, count);
+        } else if (counter->rule == RULE_SUM &&
+                   (unsigned)counter->field - TALLY_SIZES < DIRECTIONS * SIZE_BUCKETS) {
+            sized[(counter->field - TALLY_SIZES) / SIZE_BUCKETS] += count;
         } else if (counter->rule == RULE_SUM &&
                    (unsigned)counter->field - TALLY_BYTES < DIRECTIONS) {
             sums.of[SUM_BYTES + counter->field - TALLY_BYTES] = count;
@@ -74,6 +80,8 @@ struct sums sums_of_record(const struct record *record)
             sums.of[SUM_TIME] += time;
         }
     }
+    for (enum op_kind way = OP_READ; has_unknown_calls && way <= OP_WRITE; way++)
+        add_calls(&sums, way, sums.of[SUM_TRANSFERS + way] ? 0 : sized[way]);
     return sums;
 }
 

@@ -88,6 +88,9 @@ struct file_facts *gather_file_facts(const struct io_job *job)
                 of_file->layout = entries->items[i].data;
         }
     }
+    /* What a library's calls caused in a part of the run is not known. */
+    for (size_t i = 0; selects_by(job->selection, BY_MOMENTS) && i < job->file_count; i++)
+        facts[i].is_explained = job->files[i]->dataset;
     each_usage(job, module_with_id(MODULE_MPIIO), note_mpiio, facts);
     return facts;
 }

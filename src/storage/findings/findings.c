@@ -102,12 +102,14 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
 {
     const struct job_summary *summary = &survey->jobs[survey->job_count - 1];
     const struct time_split *time = &summary->time;
-    struct job_analysis analysis = {findings, job, survey, (double)summary->duration,
-                                    .width = (double)job->rank_count};
+    struct job_analysis analysis = {findings, job, survey, (double)summary->chosen_time,
+                                    .width = (double)(job->rank_count - job->ranks_left_out)};
     findings->greatest = 0;
     findings->job_count++;
     findings->whole += analysis.duration;
-    if (summary->duration == 0)
+    if (selects_by(job->selection, 1 << BY_MODULE))
+        messages_add(&job->left_out, "findings on storage, which weigh all modules together");
+    if (summary->chosen_time == 0 || selects_by(job->selection, 1 << BY_MODULE))
         return;
     if (!job->is_parallel)
         analysis.width = (double)(time->io + time->cpu) / analysis.duration;
@@ -120,8 +122,11 @@ void io_findings_add(struct io_findings *findings, struct io_job *job,
         judge_files(&analysis, facts, (double)time->io);
         judge_ranks(&analysis);
     }
-    judge_loaders(&analysis);
-    judge_faults(&analysis);
+    /* Waits and faults are known only for whole processes. */
+    if (!selects_by(job->selection, BY_PATHS | BY_MOMENTS))
+        judge_loaders(&analysis);
+    if (!job->is_narrowed)
+        judge_faults(&analysis);
     free(facts);
     consumers_free(&analysis.consumers);
 }

@@ -29,6 +29,7 @@ struct stepper {
 };
 
 struct steppers {
+    bool is_foreign;
     struct idmap by_thread;
     struct pool pool;
 };
@@ -43,8 +44,17 @@ static bool mentions(const char *name, const char *const words[])
 static void take_phase(const struct phase *phase, void *context)
 {
     struct steppers *steppers = context;
-    bool is_load = mentions(phase->name, (const char *const[]){"load", "fetch", "data", NULL});
-    if (!is_load && !mentions(phase->name, (const char *const[]){"step", "batch", "iter", NULL}))
+    /* DFTracer has a phase for each function, and only these for the two halves of a loop. */
+    const char *ending = strrchr(phase->name, '.') ?: "";
+    bool is_load =
+        steppers->is_foreign
+            ? strcmp(ending, ".iter") == 0
+            : mentions(phase->name, (const char *const[]){"load", "fetch", "data", NULL});
+    bool is_step =
+        steppers->is_foreign
+            ? strcmp(ending, ".yield") == 0 || strcmp(ending, ".block") == 0
+            : mentions(phase->name, (const char *const[]){"step", "batch", "iter", NULL});
+    if (!is_load && !is_step)
         return;
     uint64_t key = (uint64_t)phase->rank << 32 ^ phase->thread;
     struct stepper *of = idmap_get(&steppers->by_thread, key);
@@ -93,7 +103,7 @@ static void submit(const struct job_analysis *analysis, struct io_case found)
 /* Returns whether the program marks its steps. */
 static bool judge_marks(const struct job_analysis *analysis)
 {
-    struct steppers steppers = {0};
+    struct steppers steppers = {.is_foreign = analysis->job->capture->is_foreign};
     each_phase(analysis->job, PHASES_ALONE, take_phase, &steppers);
     struct stepper worst = {0};
     uint64_t longest = 0;

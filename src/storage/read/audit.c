@@ -30,14 +30,15 @@ uint64_t io_audit(struct io_job *job, const struct sums by_module[MAX_MODULES])
     struct error error;
     if (!each_op(job, count_op, &recount, &error))
         messages_add(job->damage, "%s", error.text);
-    each_phase(job, PHASES_ALONE, ignore_phase, NULL);
+    each_phase(job, PHASES_UNMEASURED, ignore_phase, NULL);
     struct sums counted = {0};
     for (size_t id = 0; id < MAX_MODULES; id++)
         sums_add(&counted, &by_module[id]);
     bool bytes_differ = job->traced_count == job->op_count &&
                         memcmp(recount.bytes, &counted.of[SUM_BYTES], sizeof recount.bytes) != 0;
     if (job->capture && job->damage->count == 0 &&
-        (recount.ops + job->capture->unknown_ops != job->traced_count || bytes_differ))
+        (bytes_differ ||
+         (!job->is_narrowed && recount.ops + job->capture->unknown_ops != job->traced_count)))
         messages_add(job->damage,
                      "%s: the trace (%" PRIu64 " operations) and the counters (%" PRIu64
                      ") disagree",

@@ -10,11 +10,13 @@
 #include "storage/counters/objects.h"
 #include "storage/counters/sums.h"
 #include "storage/read/file_facts.h"
-#include "storage/read/left_out.h"
+#include "storage/read/gaps/left_out.h"
+#include "storage/read/journal_reader.h"
 #include "storage/read/refold.h"
 #include "storage/read/rejoin.h"
 #include "storage/read/sites.h"
 #include "storage/record/journal.h"
+#include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
@@ -196,7 +198,8 @@ static bool take_tally(struct reading *reading, const uint64_t *fields, struct c
                             (uint32_t)packed.left,
                             (int32_t)stream->rank,
                             (uint32_t)stream->process,
-                            is_nested};
+                            is_nested,
+                            (uint32_t)(stream - job->capture->streams)};
     if (reading->has_marks && !is_nested && !(module->traits & IS_FORMAT))
         add_progress(stream->progress, sums_of_tally(entry));
     return true;
@@ -213,12 +216,14 @@ static bool take_shared(struct reading *reading, const uint64_t *fields, struct 
     struct rank_comparison *ranks = pool_take(&job->pool, sizeof *ranks + packed.left);
     memcpy(ranks, fields + SHARED_RANKS, sizeof *ranks);
     file->reduced_modules |= 1U << module->id;
-    *add_tally(job, module) = (struct entry){file,
-                                             memcpy(ranks + 1, packed.at, packed.left),
-                                             (int64_t)(0 - job->start_date),
-                                             (uint32_t)packed.left,
-                                             SHARED_RANK,
-                                             .is_nested = fields[SHARED_API] & TALLIED_AS_NESTED};
+    *add_tally(job, module) =
+        (struct entry){file,
+                       memcpy(ranks + 1, packed.at, packed.left),
+                       (int64_t)(0 - job->start_date),
+                       (uint32_t)packed.left,
+                       SHARED_RANK,
+                       .is_nested = (fields[SHARED_API] & TALLIED_AS_NESTED) != 0,
+                       (uint32_t)(reading->stream - job->capture->streams)};
     return true;
 }
 
@@ -289,19 +294,25 @@ static void read_stream(struct reading *reading)
     }
     read_chunks(reading, CHUNK_IO_NAMES);
     read_chunks(reading, CHUNK_IO_OBJECTS);
+    if (!selection_has_rank(reading->job->selection, reading->stream->rank))
+        return;
     /* Tallies are written last, so they are what a cut file lacks. */
     if (tally_chunks > 0 || trace_chunks == 0) {
         read_chunks(reading, CHUNK_IO_EARLY_TALLIES);
         read_chunks(reading, CHUNK_IO_TALLIES);
         return;
     }
+    struct journal_reader reader = {.stream = reading->stream};
     uint64_t count = refold_trace(reading->job, reading->stream, take_derived, reading);
     reading->job->op_count += count;
     reading->job->traced_count += count;
-    messages_add(&reading->job->gaps,
-                 "the counters of %s were lost, and made again from its trace, which does not show "
-                 "memory alignment",
-                 stream_name(stream).text);
+    reading->job->has_threads |= journal_reader_advance(&reader) && journal_reader_advance(&reader);
+    if (!reading->job->capture->has_only_trace)
+        messages_add(
+            &reading->job->gaps,
+            "the counters of %s were lost, and made again from its trace, which does not show "
+            "memory alignment",
+            stream_name(stream).text);
 }
 
 static void end_rank(struct reading *reading)
@@ -338,14 +349,23 @@ static void read_command(struct io_job *job, const struct stream *stream)
     char *command = stream_command(stream);
     job->command = pool_copy(&job->pool, command, strlen(command));
     free(command);
-    job->user = (int64_t)stream_number(stream, NOTE_UID);
+    job->user =
+        stream_note(stream, NOTE_UID) ? (int64_t)stream_number(stream, NOTE_UID) : UNKNOWN_USER;
     job->id = strtoll(stream_note(stream, NOTE_JOB_ID) ?: "", NULL, 10)
                   ?: (int64_t)stream_number(stream, NOTE_PID);
 }
 
 static void read_facts(struct io_job *job, const struct stream *stream)
 {
-    job->source = job->source ?: job->capture->recording->paths[stream->chunks[0].file];
+    struct capture *capture = job->capture;
+    const char *path = capture->recording->paths[stream->chunks[0].file],
+               *foreign = stream_note(stream, NOTE_FOREIGN),
+               *excerpt = stream_note(stream, NOTE_EXCERPT);
+    job->source = job->source ?: foreign && path_names_descriptor(path) ? foreign : path;
+    capture->is_foreign |= foreign != NULL;
+    job->lacks_alignment = capture->has_only_trace |= foreign || excerpt;
+    if (excerpt)
+        messages_add(&job->left_out, "all but the storage calls that were chosen by %s", excerpt);
     job->start_date = job->start_date ?: stream->date;
     if (!job->mount_count)
         read_mounts(job, stream);
@@ -366,7 +386,8 @@ static void state_choices(struct reading *reading)
         [TRACE_SHORT_OF_SPACE] = "the recording was nearing half of the disk's free space",
     };
     struct io_job *job = reading->job;
-    state_files_left_out(job);
+    if (!job->capture->has_only_trace)
+        state_files_left_out(job);
     if (stream_note(job->capture->recording->jobs[job->capture->number].main_stream, NOTE_MPI))
         messages_add(&job->left_out, "the calls that MPI makes to start and to stop");
     if (reading->untraced[TRACE_NOT_WANTED])
@@ -447,12 +468,50 @@ static void close_capture(struct io_job *job)
     free(job->capture);
 }
 
-void capture_read(struct io_job *job, struct recording *recording, size_t number)
+static void read_streams(struct reading *reading, void (*read)(struct reading *reading))
+{
+    struct io_job *job = reading->job;
+    struct capture *capture = job->capture;
+    for (size_t i = 0; i < capture->stream_count; i++) {
+        reading->stream = &capture->streams[i];
+        read(reading);
+        rejoin_end(&reading->rejoining, take_derived, reading);
+        if (i + 1 == capture->stream_count || reading->stream[1].rank != reading->stream->rank)
+            end_rank(reading);
+    }
+    for (size_t id = 0; id < MAX_MODULES; id++)
+        if (job->entries[id].are_tallies)
+            io_job_group_by_file(job, &job->entries[id]);
+}
+
+static void recount_stream(struct reading *reading)
+{
+    reading->stream->share = (struct sums){0};
+    refold_trace(reading->job, reading->stream, take_derived, reading);
+}
+
+void capture_recount(struct io_job *job)
+{
+    for (size_t id = 0; id < MAX_MODULES; id++)
+        job->entries[id].count = id == MODULE_LUSTRE ? job->entries[id].count : 0;
+    for (size_t i = 0; i < job->file_count; i++)
+        job->files[i]->reduced_modules = 0;
+    *job->latencies = (struct latencies){0};
+    job->is_recounted = job->lacks_alignment = true;
+    struct reading *reading = xcalloc(1, sizeof *reading);
+    reading->job = job;
+    read_streams(reading, recount_stream);
+    free(reading);
+}
+
+void capture_read(struct io_job *job, struct recording *recording, size_t number,
+                  const struct selection *selection)
 {
     struct capture *capture = xcalloc(1, sizeof *capture);
     *capture = (struct capture){recording, .number = number};
     *job = (struct io_job){.command = "",
                            .damage = &recording->damage,
+                           .selection = selection,
                            .each_transfer = capture_each_transfer,
                            .each_op = capture_each_op,
                            .close = close_capture,
@@ -464,13 +523,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     struct reading *reading = xcalloc(1, sizeof *reading);
     reading->job = job;
     read_shared(reading);
-    for (size_t i = 0; i < capture->stream_count; i++) {
-        reading->stream = &capture->streams[i];
-        read_stream(reading);
-        rejoin_end(&reading->rejoining, take_derived, reading);
-        if (i + 1 == capture->stream_count || reading->stream[1].rank != reading->stream->rank)
-            end_rank(reading);
-    }
+    read_streams(reading, read_stream);
     capture_read_layouts(job);
     capture_read_datasets(job);
     if (job->traced_count + reading->untraced[TRACE_NOT_WANTED] < job->op_count)
@@ -478,9 +531,6 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     objects_complete_paths(job);
     state_choices(reading);
     state_unknown(job, reading->unknown.of);
-    for (size_t id = 0; id < MAX_MODULES; id++)
-        if (job->entries[id].are_tallies)
-            io_job_group_by_file(job, &job->entries[id]);
     file_facts_resolve(job);
     bytes_free(&reading->content);
     free(reading);

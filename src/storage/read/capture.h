@@ -6,7 +6,10 @@
 #include "storage/read/ops.h"
 
 /* Adds what is malformed to the recording's damage. */
-void capture_read(struct io_job *job, struct recording *recording, size_t number);
+void capture_read(struct io_job *job, struct recording *recording, size_t number,
+                  const struct selection *selection);
+/* Replaces all tallies and heat maps by those of the chosen part of the trace. */
+void capture_recount(struct io_job *job);
 
 void capture_read_layouts(struct io_job *job);
 void capture_read_datasets(struct io_job *job);

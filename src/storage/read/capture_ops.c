@@ -2,7 +2,7 @@
 #include "base/app/alloc.h"
 #include "base/range.h"
 #include "storage/read/capture.h"
-#include "storage/record/trace.h"
+#include "storage/read/journal_reader.h"
 #include "store/format/note_keys.h"
 #include "store/read/stream.h"
 
@@ -11,8 +11,7 @@
 /* A journal's place in its trace. It has no operations in memory until its stream has begun. */
 struct source {
     uint64_t time;
-    struct captured_stream *stream;
-    const struct chunk *next_chunk, *end_chunk;
+    struct journal_reader reader;
     struct op *ops;
     size_t position, count;
     uint64_t pid;
@@ -22,16 +21,9 @@ struct merge {
     struct io_job *job;
     struct source *sources; /* a heap, with the earliest first */
     size_t source_count;
-    struct bytes content;
-    struct trace_workspace workspace;
+    struct decoding decoding;
     struct op decoded[TRACE_CHUNK_OPS];
 };
-
-static uint64_t job_time(const struct captured_stream *stream, uint64_t time)
-{
-    int64_t shifted = (int64_t)(time + (uint64_t)stream->shift);
-    return shifted > 0 ? (uint64_t)shifted : 0;
-}
 
 static void sift_down(struct merge *merge, size_t at)
 {
@@ -46,35 +38,19 @@ static void sift_down(struct merge *merge, size_t at)
     }
 }
 
-static void add_sources(struct merge *merge, struct captured_stream *captured)
+static void add_sources(struct merge *merge, struct captured_stream *stream)
 {
-    const struct stream *stream = captured->stream;
-    const struct chunk *end = stream->chunks + stream->chunk_count;
-    for (const struct chunk *first = stream->chunks, *next = first; first < end; first = next) {
-        while (next < end && next->header.lane == first->header.lane)
-            next++;
-        if (first->header.kind == CHUNK_IO_TRACE)
-            *APPEND(merge->sources, merge->source_count) =
-                (struct source){job_time(captured, stream->clock), captured, first, next,
-                                .pid = stream_number(stream, NOTE_PID)};
-    }
+    for (struct journal_reader reader = {.stream = stream}; journal_reader_advance(&reader);)
+        *APPEND(merge->sources, merge->source_count) =
+            (struct source){job_time(stream, stream->stream->clock), reader,
+                            .pid = stream_number(stream->stream, NOTE_PID)};
 }
 
 static bool refill(struct merge *merge, struct source *source)
 {
-    struct capture *capture = merge->job->capture;
-    source->position = source->count = 0;
-    while (source->count == 0 && source->next_chunk < source->end_chunk) {
-        const struct chunk *chunk = source->next_chunk++;
-        if (!capture_load(capture, chunk, &merge->content))
-            continue;
-        struct cursor content = cursor_over(merge->content.data, merge->content.size);
-        source->count = trace_decode(content, &merge->workspace, merge->decoded);
-        if (source->count > 0 && trace_has_unknown_columns(content))
-            messages_add(&merge->job->gaps, "the trace has more columns: " NEEDS_LATER_WEFT);
-        if (source->count == 0)
-            capture_note_malformed(capture, chunk);
-    }
+    source->position = 0;
+    source->count =
+        journal_reader_read(&source->reader, merge->job, &merge->decoding, merge->decoded);
     if (source->count == 0)
         return false;
     source->ops = xrealloc(source->ops, source->count, sizeof *source->ops);
@@ -85,7 +61,7 @@ static bool refill(struct merge *merge, struct source *source)
 static void give_op(struct io_job *job, const struct source *source, const struct op *op,
                     op_taker *take, void *context)
 {
-    struct captured_stream *stream = source->stream;
+    struct captured_stream *stream = source->reader.stream;
     const struct module *module = capture_module(stream, op->api);
     job->capture->unknown_ops += !module;
     if (!module)
@@ -102,7 +78,9 @@ static void give_op(struct io_job *job, const struct source *source, const struc
         has_two_names(op) && op->length ? capture_file(job, stream, op->length) : NULL,
         capture_symbol(stream, op->function),
         stack ? stack->site : NULL,
-        stream->process};
+        stream->process,
+        stream,
+        stack};
     traced.op.start = job_time(stream, op->start);
     traced.op.end = max_u64(job_time(stream, op->end), traced.op.start);
     take(&traced, context);
@@ -119,11 +97,12 @@ void capture_each_op(struct io_job *job, op_taker *take, void *context)
         sift_down(merge, i);
     while (merge->source_count > 0) {
         struct source *source = merge->sources;
-        struct captured_stream *stream = source->stream;
+        struct captured_stream *stream = source->reader.stream;
         if (source->ops)
             give_op(job, source, &source->ops[source->position++], take, context);
-        if ((source->ops && source->position < source->count) || refill(merge, source)) {
-            source->time = job_time(stream, source->ops[source->position].end);
+        if ((source->ops && source->position < source->count) ||
+            (!job->is_abandoned && refill(merge, source))) {
+            source->time = job_moment(stream, &source->ops[source->position]);
         } else {
             free(source->ops);
             *source = merge->sources[--merge->source_count];
@@ -131,6 +110,6 @@ void capture_each_op(struct io_job *job, op_taker *take, void *context)
         sift_down(merge, 0);
     }
     free(merge->sources);
-    bytes_free(&merge->content);
+    bytes_free(&merge->decoding.content);
     free(merge);
 }

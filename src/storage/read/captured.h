@@ -15,6 +15,12 @@ struct file_fact {
     struct cursor tail;
 };
 
+/* Of the job's time, in order and apart. */
+struct moments {
+    struct range *items;
+    size_t count;
+};
+
 struct captured_stream {
     const struct stream *stream;
     int64_t rank;
@@ -29,6 +35,7 @@ struct captured_stream {
     struct idmap file_pages;           /* by the numbers that the process gave them */
     struct sums share;                 /* of the tallies that it gave up to be reduced */
     uint64_t progress[PROGRESS_WIDTH]; /* at its end; only if it has marks */
+    struct moments chosen;             /* only if the job has a selection */
 };
 
 struct capture {
@@ -41,6 +48,8 @@ struct capture {
     struct idmap movers;     /* the ranks that read or wrote a reduced file, by movers_key */
     uint64_t unknown_ops;    /* of APIs with no module, in the latest pass over the trace */
     size_t number;           /* of the job */
+    bool is_foreign;         /* it was made from another tool's trace */
+    bool has_only_trace;     /* so is that, or an excerpt */
     struct stack_set stacks; /* these two are read when they are first needed */
     struct job_sites *sites;
 };
@@ -65,6 +74,18 @@ const struct stack *capture_stack(struct io_job *job, const struct captured_stre
 /* Takes a row of names that is no file's. */
 void capture_declare(struct io_job *job, struct captured_stream *stream, const uint64_t fields[],
                      struct cursor tail);
+
+/* A time of the stream's clock, as one of the job's. */
+static inline uint64_t job_time(const struct captured_stream *stream, uint64_t time)
+{
+    int64_t shifted = (int64_t)(time + (uint64_t)stream->shift);
+    return shifted > 0 ? (uint64_t)shifted : 0;
+}
+
+static inline uint64_t job_moment(const struct captured_stream *stream, const struct op *op)
+{
+    return job_time(stream, moment_of(op->start, op->end));
+}
 
 /* Loads a chunk, or adds it to the damage. */
 bool capture_load(struct capture *capture, const struct chunk *chunk, struct bytes *content);

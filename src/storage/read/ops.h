@@ -14,6 +14,8 @@ struct traced_op {
     const struct job_file *other_file;
     const char *function, *site;
     size_t process; /* in a recording, its position in the job */
+    const struct captured_stream *stream;
+    const struct stack *stack;
 };
 
 typedef void op_taker(const struct traced_op *op, void *context);
@@ -49,3 +51,11 @@ struct transfer_observer {
     void (*take)(enum op_kind kind, uint64_t index, const struct segment *segment, void *context);
     void *context;
 };
+
+/* Those that the job's selection chooses. */
+bool each_transfer(struct io_job *job, const struct transfer_observer *observer,
+                   struct error *error);
+
+struct op op_of_segment(enum op_kind kind, const struct segment *segment);
+/* A log has no phases. */
+bool log_selects_moment(const struct io_job *job, const struct op *op);

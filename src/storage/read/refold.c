@@ -1,6 +1,7 @@
 #include "storage/read/refold.h"
 
 #include "base/app/alloc.h"
+#include "storage/read/journal_reader.h"
 #include "storage/record/journal.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 struct refolding {
     struct journal journal;
     struct drain drain;
+    struct decoding decoding;
     struct idmap rows; /* of the current lane, by file and API */
 };
 
@@ -32,18 +34,14 @@ uint64_t refold_trace(struct io_job *job, struct captured_stream *stream,
                       void (*take)(void *context, uint32_t file, uint8_t api, struct cursor packed),
                       void *context)
 {
+    if (job->is_narrowed && stream->chosen.count == 0)
+        return 0;
     struct refolding *work = xcalloc(1, sizeof *work);
-    struct bytes content = {0};
     struct op *ops = work->journal.ops;
     uint64_t total = 0;
     work->journal.origin = 0 - (uint64_t)stream->shift;
-    const struct chunk *chunk = stream->stream->chunks, *end = chunk + stream->stream->chunk_count;
-    for (; chunk < end; chunk++) {
-        if (chunk->header.kind == CHUNK_IO_TRACE && capture_load(job->capture, chunk, &content)) {
-            size_t count =
-                trace_decode(cursor_over(content.data, content.size), &work->drain.trace, ops);
-            if (count == 0)
-                capture_note_malformed(job->capture, chunk);
+    for (struct journal_reader reader = {.stream = stream}; journal_reader_advance(&reader);) {
+        for (size_t count; (count = journal_reader_read(&reader, job, &work->decoding, ops));) {
             for (struct op *op = ops; op < ops + count; op++) {
                 uint32_t block = capture_file(job, stream, op->file)->block_size;
                 op->flags |=
@@ -52,14 +50,12 @@ uint64_t refold_trace(struct io_job *job, struct captured_stream *stream,
             fold_ring(work, count);
             total += count;
         }
-        if (chunk + 1 < end && chunk[1].header.lane == chunk->header.lane)
-            continue;
         size_t position = 0;
         for (struct heap_row *row; (row = idmap_next(&work->rows, &position)); free(row))
             take(context, row->file, row->api, cursor_over(row->packed, row->size - sizeof *row));
         idmap_free(&work->rows);
     }
-    bytes_free(&content);
+    bytes_free(&work->decoding.content);
     free(work);
     return total;
 }

@@ -1,6 +1,7 @@
 #include "storage/read/sites.h"
 
 #include "base/app/alloc.h"
+#include "storage/read/capture.h"
 #include "store/read/rows.h"
 
 #include <stdlib.h>
@@ -29,13 +30,18 @@ static uint64_t process_key(const struct job_file *file, const struct module *mo
     return checksum_of((uint64_t[]){file_key(file, module), process}, 2 * sizeof(uint64_t));
 }
 
+static uint64_t site_key(const struct file_site *site)
+{
+    const uint64_t parts[] = {(uintptr_t)site->sum.stack, site->sum.kind, (uintptr_t)site->file,
+                              site->module->id, site->process};
+    return checksum_of(parts, sizeof parts);
+}
+
 /* Adds it, and puts it at the head of a list, if it is new. */
 static struct file_site *site_like(struct io_job *job, struct idmap *known,
                                    const struct file_site *wanted, struct site_sum **first)
 {
-    const uint64_t parts[] = {(uintptr_t)wanted->sum.stack, wanted->sum.kind,
-                              (uintptr_t)wanted->file, wanted->module->id, wanted->process};
-    uint64_t key = checksum_of(parts, sizeof parts);
+    uint64_t key = site_key(wanted);
     struct file_site *site = idmap_get(known, key);
     if (site)
         return site;
@@ -45,12 +51,25 @@ static struct file_site *site_like(struct io_job *job, struct idmap *known,
     return site;
 }
 
+static struct file_site *add_site(struct io_job *job, const struct file_site *wanted)
+{
+    struct job_sites *sites = job->capture->sites;
+    uint64_t key = file_key(wanted->file, wanted->module);
+    struct site_sum *first = idmap_get(&sites->by_file, key);
+    struct file_site *site = site_like(job, &sites->by_key, wanted, &first);
+    if (sites->by_key.count > sites->count)
+        *APPEND(sites->all, sites->count) = site;
+    require_memory(idmap_put(&sites->by_file, key, first) &&
+                   idmap_put(&sites->processes,
+                             process_key(wanted->file, wanted->module, wanted->process), site));
+    return site;
+}
+
 static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
 {
     (void)tail;
     const struct reading *reading = context;
     struct io_job *job = reading->job;
-    struct job_sites *sites = job->capture->sites;
     const struct module *module = capture_module(reading->stream, fields[SITE_API]);
     if (!module || fields[SITE_KIND] > SITE_OF_FAILURES)
         return true;
@@ -60,17 +79,38 @@ static bool take_row(const uint64_t fields[], struct cursor tail, void *context)
         module,
         reading->stream->process,
         reading->stream->rank};
-    if (!wanted.file)
+    if (!wanted.file || wanted.file->is_left_out || !io_job_selects_module(job, module))
         return true;
-    struct site_sum *first = idmap_get(&sites->by_file, file_key(wanted.file, module));
-    struct file_site *site = site_like(job, &sites->by_key, &wanted, &first);
-    site_sum_add(&site->sum, fields);
-    if (sites->by_key.count > sites->count)
-        *APPEND(sites->all, sites->count) = site;
-    require_memory(
-        idmap_put(&sites->by_file, file_key(wanted.file, module), first) &&
-        idmap_put(&sites->processes, process_key(wanted.file, module, wanted.process), site));
+    site_sum_add(&add_site(job, &wanted)->sum, fields);
     return true;
+}
+
+struct resampling {
+    struct io_job *job;
+    const struct job_sites *whole;
+};
+
+/* A sample stands for as many calls as those of its site do in the whole run. */
+static void take_sample(const struct traced_op *traced, void *context)
+{
+    const struct resampling *work = context;
+    const struct op *op = &traced->op;
+    struct file_site wanted = {{traced->stack, .kind = op->error ? SITE_OF_FAILURES : op->kind},
+                               traced->file,
+                               traced->module,
+                               traced->process,
+                               traced->rank};
+    const struct file_site *whole =
+        traced->stack ? idmap_get(&work->whole->by_key, site_key(&wanted)) : NULL;
+    if (!whole)
+        return;
+    struct site_sum *sum = &add_site(work->job, &wanted)->sum;
+    sum->seen[FIGURE_CALLS]++;
+    sum->seen[FIGURE_TIME] += op->end - op->start;
+    if (is_transfer(op))
+        sum->seen[FIGURE_BYTES + op->kind] += op->length;
+    for (size_t i = 0; i < FIGURES; i++)
+        sum->likely[i] += whole->sum.likely[i] / max_u64(whole->sum.seen[FIGURE_CALLS], 1);
 }
 
 static const struct job_sites *sites_of(struct io_job *job)
@@ -80,8 +120,15 @@ static const struct job_sites *sites_of(struct io_job *job)
         return capture->sites;
     capture->sites = xcalloc(1, sizeof *capture->sites);
     for (size_t i = 0; i < capture->stream_count; i++)
-        stream_each_row(capture->recording, capture->streams[i].stream, CHUNK_SITES, take_row,
-                        &(struct reading){job, &capture->streams[i]});
+        if (!job->is_narrowed || capture->streams[i].chosen.count > 0)
+            stream_each_row(capture->recording, capture->streams[i].stream, CHUNK_SITES, take_row,
+                            &(struct reading){job, &capture->streams[i]});
+    if (selects_by(job->selection, BY_MOMENTS) && capture->sites->count > 0) {
+        struct job_sites *whole = capture->sites;
+        capture->sites = xcalloc(1, sizeof *capture->sites);
+        capture_each_op(job, take_sample, &(struct resampling){job, whole});
+        sites_free(whole);
+    }
     return capture->sites;
 }
 
@@ -199,10 +246,20 @@ static void list_remainder(struct listing *work, const struct module *module)
     idmap_free(&rest->known);
 }
 
+static bool has_sites(const struct capture *capture)
+{
+    for (size_t i = 0; i < capture->stream_count; i++)
+        for (size_t k = 0; k < capture->streams[i].stream->chunk_count; k++)
+            if (capture->streams[i].stream->chunks[k].header.kind == CHUNK_SITES)
+                return true;
+    return false;
+}
+
 void each_site(struct io_job *job, void (*take)(const struct file_site *site, void *context),
                void *context)
 {
-    if (!job->capture || sites_of(job)->count == 0)
+    if (!job->capture ||
+        (sites_of(job)->count == 0 && !(job->is_narrowed && has_sites(job->capture))))
         return;
     for (const struct module *module = NULL; (module = module_after(module));) {
         const struct entries *entries = &job->entries[module->id];

@@ -3,8 +3,8 @@
 #include "base/app/alloc.h"
 #include "base/os/clock.h"
 #include "base/range.h"
-#include "storage/read/bypasses.h"
 #include "storage/read/capture.h"
+#include "storage/read/gaps/bypasses.h"
 #include "storage/record/books.h"
 #include "store/read/stream.h"
 
@@ -146,7 +146,8 @@ static void state_gaps(struct io_job *job, const uint64_t total[SUM_FIELDS])
 static void add_unobserved(struct io_survey *survey, struct io_job *job, const struct sums *total)
 {
     struct unobserved more = {0}, *sum = &survey->unobserved;
-    books_balance(job, &more);
+    if (!job->capture->has_only_trace)
+        books_balance(job, &more);
     bypasses_state(job, &survey->latest, &more);
     state_gaps(job, total->of);
     survey->latest_unobserved = more;
@@ -160,11 +161,20 @@ static void add_unobserved(struct io_survey *survey, struct io_job *job, const s
     }
 }
 
+/* How many run for the whole of the job's time. */
+static uint64_t side_by_side(const struct io_job *job)
+{
+    const struct capture *capture = job->capture;
+    return capture && !capture->recording->jobs[capture->number].is_launch
+               ? 1
+               : (uint64_t)(job->rank_count - job->ranks_left_out);
+}
+
 static void add_time(struct time_split *sum, const struct io_job *job, struct job_summary *summary)
 {
     struct time_split more = {.io = summary->total.of[SUM_TIME],
-                              .whole = summary->duration * (uint64_t)job->rank_count};
-    if (job->capture)
+                              .whole = summary->chosen_time * side_by_side(job)};
+    if (job->capture && !job->is_narrowed && !job->capture->has_only_trace)
         more = job_time_split(job, more.io);
     summary->time = more;
     *sum = (struct time_split){sum->is_known && more.is_known,
@@ -236,28 +246,31 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
                                     job->id,
                                     job->rank_count,
                                     job->start_date,
-                                    job->capture ? job->end_date - job->start_date
-                                                 : nanoseconds_in(job->run_time),
+                                    io_job_duration(job),
                                     survey->latest.file_count,
                                     0,
                                     job->incomplete,
                                     survey->latest.total,
                                     .number = number,
                                     .metadata = kept_metadata(survey, job),
-                                    job->is_parallel};
+                                    job->is_parallel,
+                                    job->is_narrowed ? job->chosen_time : io_job_duration(job)};
+    uint64_t calls = 0;
     for (size_t id = 0; id < MAX_MODULES; id++) {
         summary->modules |= (uint64_t)(job->entries[id].count > 0) << id;
         sums_add(&survey->by_module[id], &survey->latest.by_module[id]);
+        calls += survey->latest.by_module[id].of[SUM_CALLS];
     }
     sums_add(&survey->total, &summary->total);
     survey->modules |= summary->modules;
     survey->file_count = survey->summer.file_count;
-    survey->op_count += job->op_count;
-    survey->traced_count += job->traced_count;
+    survey->op_count += job->is_narrowed ? min_u64(calls, job->op_count) : job->op_count;
+    survey->traced_count +=
+        job->is_narrowed ? min_u64(calls, job->traced_count) : job->traced_count;
     add_time(&survey->time, job, summary);
-    survey->duration += summary->duration;
-    survey->is_added_up |=
-        job->rank_count > 1 || job->has_threads || summary->time.io > summary->duration;
+    survey->duration += summary->chosen_time;
+    survey->is_added_up |= job->rank_count - job->ranks_left_out > 1 || job->has_threads ||
+                           summary->time.io > summary->chosen_time;
     find_slowest_rank(survey, job);
     survey->latest_unobserved = (struct unobserved){0};
     if (job->capture)
@@ -274,7 +287,9 @@ void io_survey_add(struct io_survey *survey, struct io_job *job, size_t number)
 
 static void add_latency(const struct traced_op *traced, void *latencies)
 {
-    if (traced->module->id == MODULE_POSIX)
+    if (traced->stream)
+        latencies_fold(latencies, traced->op.api, &traced->op, 1);
+    else if (traced->module->id == MODULE_POSIX)
         latencies_add(latencies, traced->op.kind, traced->op.end - traced->op.start);
 }
 

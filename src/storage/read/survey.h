@@ -1,8 +1,8 @@
 /* What `weft info` says of the storage of a set of jobs, and what its numbers cannot show. */
 #pragma once
 
-#include "storage/read/books.h"
 #include "storage/read/file_groups.h"
+#include "storage/read/gaps/books.h"
 #include "storage/record/latency.h"
 #include "store/read/recording.h"
 
@@ -28,6 +28,7 @@ struct job_summary {
     struct time_split time;
     const char *metadata; /* a log's, as lines of "key=value" */
     bool is_parallel;
+    uint64_t chosen_time; /* of its duration */
 };
 
 struct io_survey {
@@ -44,7 +45,7 @@ struct io_survey {
     size_t busiest_count;
     struct file_groups containers; /* of DAOS, by time */
     struct time_split time;        /* for logs, `whole` is over all ranks, and only `io` is known */
-    uint64_t duration;             /* of all the jobs */
+    uint64_t duration;             /* of all the jobs, as far as it is chosen */
     bool is_added_up;              /* some job's times are of several threads or processes */
     int64_t slowest_rank; /* of the latest job, if it is parallel: the one longest in I/O */
     uint64_t slowest_time;

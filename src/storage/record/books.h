@@ -2,7 +2,7 @@
  *
  * The kernel counts the bytes of every read and write that a process makes, on files, pipes and
  * sockets alike, and adds those of the children that it has waited for. The probe meters the bytes
- * that pass through it, recorded or not. Both figures go in notes, and storage/read/books.h
+ * that pass through it, recorded or not. Both figures go in notes, and storage/read/gaps/books.h
  * compares them. The positions here are part of the file format. */
 #pragma once
 

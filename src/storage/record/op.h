@@ -7,6 +7,9 @@
 
 #define NOTE_INCLUDE "io.include"
 #define NOTE_EXCLUDE "io.exclude"
+/* A stream with either of these has a trace, and no counters of its own. */
+#define NOTE_FOREIGN "io.foreign" /* the path of the other tool's trace that it was made from */
+#define NOTE_EXCERPT "io.excerpt" /* the options that chose its calls */
 
 enum {
     CHUNK_IO_NAMES = 32,
@@ -120,6 +123,7 @@ enum op_flag {
 
 enum {
     MEMORY_ALIGNMENT = 8,
+    UNKNOWN_ERROR = UINT16_MAX, /* another tool saw it fail, and did not say why */
 };
 
 struct op {
@@ -188,6 +192,11 @@ static inline bool is_sync(unsigned kind)
     return kind == OP_FSYNC || kind == OP_FDSYNC || kind == OP_FLUSH || kind == OP_SYNC;
 }
 
+static inline uint64_t op_time(const struct op *op)
+{
+    return (op->end - op->start) >> ((op->flags & OP_IS_HALF) != 0);
+}
+
 static inline bool is_transfer(const struct op *op)
 {
     return op->kind < DIRECTIONS && !op->error && !(op->flags & OP_IS_UNFINISHED);
@@ -254,4 +263,8 @@ enum mark_field {
     MARK_TIME,
     MARK_PROGRESS,
     MARK_WIDTH = MARK_PROGRESS + PROGRESS_WIDTH,
+    /* One row is a whole phase if it has these. Another tool's need not nest. */
+    MARK_END = MARK_WIDTH,
+    MARK_DEPTH,
+    WHOLE_MARK_WIDTH,
 };

@@ -155,8 +155,8 @@ static bool each_merged_transfer(struct io_job *job, const struct transfer_obser
     struct merging *work = job->input;
     work->observer = observer;
     for (struct io_job *part = NULL; (part = next_part(work, part));)
-        if (!part->each_transfer(part, &(struct transfer_observer){begin_group, take_segment, work},
-                                 error))
+        if (!each_transfer(part, &(struct transfer_observer){begin_group, take_segment, work},
+                           error))
             return false;
     return true;
 }

@@ -12,6 +12,7 @@ enum ending_kind {
     ENDING_EXEC = 3,
     ENDING_GATHERED = 4, /* at MPI_Finalize; another stream has what the process did after that */
     ENDING_COPIED = 5,   /* it had not ended: this is a copy, from that time */
+    ENDING_FOREIGN = 6,  /* another tool traced it, and did not say how it ended */
 };
 
 struct ending {

@@ -67,7 +67,8 @@ class Machine:
         children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children")
         self.pid = int(wait_until(children.read_text))
         wait_until(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "bash\n")
-        self.shell(f"""mount --bind {BUILD}/mpich {folder}/mpich; mount --rbind {folder} /mnt
+        self.shell(f"""for part in mpich notebook; do mount --bind {BUILD}/$part {folder}/$part; done
+            mount --rbind {folder} /mnt
             for place in /run /tmp /dev/shm /opt; do mount -t tmpfs none $place; done
             mount -t sysfs none /sys
             mount --bind /mnt/etc /etc/slurm; mount --bind /mnt/etc/hosts /etc/hosts
@@ -122,8 +123,9 @@ class Cluster:
         (etc / "key").chmod(0o600)
         for part in "bin", "lib/weft":
             shutil.copytree(BUILD / part, self.folder / "weft" / part, symlinks=True)
+        shutil.copy(BUILD / "lib/libweft.so.1", self.folder / "weft/lib")
         shutil.copy(PROJECT / "examples/site/epilog.sh", self.folder / "weft")
-        for name in "programs", "mpich":
+        for name in "programs", "mpich", "notebook":
             (self.folder / name).mkdir()
         for pattern in "launch/cases-*", "jobs/libdisguise.so", "steady_writer":
             for program in PROGRAMS.glob(pattern):

@@ -1,7 +1,7 @@
-#include "storage/read/books.h"
+#include "storage/read/gaps/books.h"
 
 #include "base/app/alloc.h"
-#include "storage/read/family.h"
+#include "storage/read/gaps/family.h"
 #include "storage/record/books.h"
 #include "store/read/stream.h"
 

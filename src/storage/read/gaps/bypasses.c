@@ -1,4 +1,4 @@
-#include "storage/read/bypasses.h"
+#include "storage/read/gaps/bypasses.h"
 
 #include "base/app/alloc.h"
 #include "storage/record/books.h"
@@ -108,7 +108,7 @@ void bypasses_state(struct io_job *job, const struct job_sums *sums, struct unob
     add_rings_of_format_1(job, &work);
     for (size_t i = 0; i < capture->stream_count; i++)
         add_meters(&capture->streams[i], &work, unobserved);
-    for (size_t i = 0; i < capture->process_count; i++)
+    for (size_t i = 0; !job->is_narrowed && i < capture->process_count; i++)
         add_device_bytes(capture->processes[i], &sums->by_process[i], work.has_missed[i], &work,
                          unobserved);
     unobserved->rings += work.meters[METER_RINGS];

@@ -1,4 +1,4 @@
-#include "storage/read/family.h"
+#include "storage/read/gaps/family.h"
 
 #include "base/app/alloc.h"
 #include "storage/record/books.h"

@@ -1,4 +1,4 @@
-#include "storage/read/left_out.h"
+#include "storage/read/gaps/left_out.h"
 
 #include "storage/record/books.h"
 #include "store/read/stream.h"
