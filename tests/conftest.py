@@ -1,8 +1,11 @@
 import os
 import signal
+import sys
 
 import pytest
-from support import SHARED, TESTS, XRT, run
+from support import BUILD, SHARED, TESTS, XRT, run
+
+sys.path.insert(0, str(BUILD / "lib/weft/python"))
 
 
 @pytest.fixture(autouse=True)

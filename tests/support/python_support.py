@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from pathlib import Path
 
 import dftracer_support
@@ -12,7 +11,6 @@ from support import BUILD, TESTS
 from support import weft as command
 
 PACKAGE = BUILD / "lib/weft/python"
-sys.path.insert(0, str(PACKAGE))
 
 KEPT = TESTS / "store/recordings"
 LAYERS = KEPT / "format-1-layers.weft"
