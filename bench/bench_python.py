@@ -1,6 +1,8 @@
 """Data frames and the survey, beside PyDarshan if the notebook's Python finds it."""
 
+import functools
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -32,7 +34,8 @@ def read(path):
         for name in modules:
             report.mod_read_all_dxt_records(name, dtype="pandas")
         records = [record for name in modules for record in report.records[name].to_df()]
-    return len(pandas.concat(r[way] for r in records for way in ("read_segments", "write_segments")))
+    ways = "read_segments", "write_segments"
+    return len(pandas.concat(record[way] for record in records for way in ways))
 """
 THEIR_LOOP = f"""import darshan, pathlib
 def read(folder):
@@ -83,9 +86,17 @@ def frames() -> None:
     print_table("Data frames", rows)
 
 
+@functools.cache
+def start_of(log: Path) -> str:
+    command = [WEFT, "dump", "jobs", log, "--format", "json"]
+    return str(json.loads(subprocess.run(command, capture_output=True).stdout)[0]["start"])
+
+
 def make_site(folder: str, count: int) -> None:
+    """In folders by date, as Darshan writes them."""
     logs = [log for log in sorted(E3SM.parent.glob("*.darshan")) if log.stat().st_size < 100_000]
-    for number, log in zip(range(count), itertools.cycle(logs), strict=False):
+    copies = sorted(itertools.islice(itertools.cycle(logs), count), key=start_of)
+    for number, log in enumerate(copies):
         Path(folder, f"{number // 500:03}").mkdir(parents=True, exist_ok=True)
         shutil.copy(log, f"{folder}/{number // 500:03}/{number}.darshan")
 

@@ -84,7 +84,10 @@ typedef int weft_flaw_function(enum weft_flaw kind, const char *text, void *cont
  *
  * `options` is as for weft_open, with `weft dump`'s include, exclude, rank, module, phase, time,
  * by, frames, type and window. `take_flaw`, unless it is NULL, gets what the rows lack, from within
- * the get_next that finds the end. */
+ * the get_next that finds the end.
+ *
+ * For the files of an input that is apart, the one option "keep=yes" keeps its jobs and findings
+ * from the same pass. The next stream of each then takes no pass of its own, and has no flaws. */
 int weft_stream(struct weft_input *input, const char *table, const char *const options[],
                 weft_flaw_function *take_flaw, void *context, struct ArrowArrayStream *out,
                 struct weft_error *error);

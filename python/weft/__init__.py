@@ -3,7 +3,7 @@
     run = weft.open("run.weft")
     run.findings, run.gaps
     run.table("ops", include="*.h5").to_pandas()
-    weft.read_dask("logs/2026/**/*.darshan", "files").groupby("module").bytes_written.sum().compute()
+    weft.read_dask("logs/**/*.darshan", "files").groupby("module").bytes_written.sum().compute()
 
 A recorded program can import this just to mark its phases: libweft is loaded only to read.
 """

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import DamageWarning, Error, Flaw, as_warnings
 from ._run import paths_in
-from ._sources import Source, in_batches, source_at, sources_below, table_of
+from ._sources import Source, in_batches, source_at, sources_below, tables_of
 from ._table import Place, frame_of, options_of
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 LOOPBACK = "127.0.0.1"
+KEPT_MEMORY = 16 << 20
 MOST_GAPS_TOLD = 3  # for each partition
 
 _clients: list[distributed.Client] = []  # Dask keeps only a weak reference
@@ -29,19 +30,24 @@ _clients: list[distributed.Client] = []  # Dask keeps only a weak reference
 
 def start_local_cluster(workers: int | None = None) -> distributed.Client:
     """A process has one thread, since calls into libweft take turns."""
+    import dask.config
     import distributed
 
     # A new process would run the user's script again, unless that seems to be a package's.
     main = sys.modules["__main__"]
     spec, main.__spec__ = main.__spec__, ModuleSpec("__main__", None)
+    # Dask has malloc return all memory at once, and then most of the time goes to page faults.
+    names = "MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"
+    sizes = {f"distributed.nanny.pre-spawn-environ.{name}": KEPT_MEMORY for name in names}
     try:
-        return distributed.Client(
-            n_workers=workers,
-            threads_per_worker=1,
-            host=LOOPBACK,
-            dashboard_address=f"{LOOPBACK}:0",
-            worker_dashboard_address=f"{LOOPBACK}:0",
-        )
+        with dask.config.set(sizes):
+            return distributed.Client(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=LOOPBACK,
+                dashboard_address=f"{LOOPBACK}:0",
+                worker_dashboard_address=f"{LOOPBACK}:0",
+            )
     finally:
         main.__spec__ = spec
 
@@ -86,7 +92,7 @@ def _read_partition(
     paths: list[str], name: str, options: Sequence[str], columns: list[str] | None = None
 ) -> pandas.DataFrame:
     flaws: list[Flaw] = []
-    rows = table_of(paths, name, options)._read_all(flaws)
+    rows = tables_of(paths)(name, options)._read_all(flaws)
     if name.lower() != "gaps":
         _tell(flaws)
     return frame_of(without_dictionaries(rows if columns is None else rows.select(columns)))
@@ -121,7 +127,7 @@ def read_dask(
     import dask.dataframe
 
     settings = options_of(options)
-    with table_of([os.devnull], table, settings)._reader([]) as reader:
+    with tables_of([os.devnull])(table, settings)._reader([]) as reader:
         meta = frame_of(without_dictionaries(reader.schema.empty_table()))
     batches = in_batches(dict.fromkeys(_find(paths_in(source))))
     partitions = [[one.path for one in batch] for batch in batches]

@@ -92,7 +92,7 @@ class Input:
         self._address = library().weft_open(_list_of(paths), _list_of(options), error)
         if not self._address:
             raise Error(_decode(error.value))
-        weakref.finalize(self, library().weft_close, self._address).atexit = False
+        weakref.finalize(self, library().weft_close, self._address)
 
     def flaws(self) -> list[Flaw]:
         """Those that have shown on opening."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -60,6 +61,7 @@ def in_batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
         yield batch
 
 
-def table_of(paths: Sequence[str], name: str, options: Sequence[str] = ()) -> Table:
+def tables_of(paths: Sequence[str]) -> Callable[[str, Sequence[str]], Table]:
+    """It takes a table's name and its options."""
     opened = _library.Input(paths, ["apart=yes"])
-    return Table(lambda: opened, name, options)
+    return functools.partial(Table, lambda: opened)

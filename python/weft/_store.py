@@ -6,13 +6,13 @@ in the ledger. A part that the ledger lacks is removed, so a survey may be kille
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
 import shutil
 import sqlite3
 import uuid
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ import pyarrow.compute
 import pyarrow.parquet
 
 from ._errors import Error, Flaw
-from ._sources import Source, table_of
+from ._sources import Source, tables_of
 
 TABLES = ("jobs", "files", "findings", "gaps")
 LEDGER = "_ledger.sqlite"
@@ -42,28 +42,39 @@ def _as_text(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-class _PartWriter:
-    """Deals one table's rows out by the months in which their jobs began."""
+def _write_batches(
+    path: Path, schema: pyarrow.Schema, batches: Iterable[pyarrow.RecordBatch]
+) -> None:
+    """With no word of Arrow's own types, so that `source` is read back as plain text."""
+    with pyarrow.parquet.ParquetWriter(path, schema, store_schema=False) as writer:
+        for rows in batches:
+            writer.write_batch(rows)
 
-    def __init__(self, folder: Path, months: dict[str, str]) -> None:
-        self._folder, self._months = folder, months
-        self._writers: dict[str, pyarrow.parquet.ParquetWriter] = {}
 
-    def write(self, rows: pyarrow.RecordBatch) -> None:
-        sources = rows["source"].dictionary_encode()
-        months = [self._months.get(path, UNKNOWN_MONTH) for path in sources.dictionary.to_pylist()]
-        of_row = pyarrow.array(months).take(sources.indices)
-        column = rows.schema.get_field_index("source")
-        rows = rows.set_column(column, "source", sources.dictionary_decode())
-        for month in set(months):
-            if month not in self._writers:
-                path = f"{self._folder}.{month}"
-                self._writers[month] = pyarrow.parquet.ParquetWriter(path, rows.schema)
-            self._writers[month].write_batch(rows.filter(pyarrow.compute.equal(of_row, month)))
+def _copy_rows(path: Path, target: Path, wanted: pyarrow.compute.Expression) -> None:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        _write_batches(
+            target, file.schema_arrow, (rows.filter(wanted) for rows in file.iter_batches())
+        )
 
-    def close(self) -> None:
-        for writer in self._writers.values():
-            writer.close()
+
+def _divide_by_month(staged: Path, paths: list[str]) -> None:
+    """Turns each file TABLE into files TABLE.MONTH. A site's folders mostly have only one."""
+    months: dict[str, str] = {}
+    with pyarrow.parquet.ParquetFile(staged / "jobs") as jobs:
+        for job in jobs.read(["source", "start"], use_threads=False).to_pylist():
+            months.setdefault(job["source"], (job["start"] or UNKNOWN_MONTH)[:MONTH_LENGTH])
+    sources = defaultdict(list)
+    for source in map(_as_text, paths):
+        sources[months.get(source, UNKNOWN_MONTH)].append(source)
+    for whole in list(staged.iterdir()):
+        for month, its_sources in sources.items():
+            part = whole.with_suffix(f".{month}")
+            if len(sources) == 1:
+                whole.rename(part)
+            else:
+                _copy_rows(whole, part, pyarrow.compute.field("source").isin(its_sources))
+        whole.unlink(missing_ok=True)
 
 
 def _gaps_of(paths: list[str], flaws: list[Flaw]) -> list[dict[str, str]]:
@@ -82,21 +93,17 @@ def write_part(sources: list[Source], folder: Path) -> Part:
     name, paths = uuid.uuid4().hex, [source.path for source in sources]
     staged = folder / STAGING / name
     staged.mkdir()
-    months: dict[str, str] = {}
-    for table in "jobs", "files", "findings":
-        flaws: list[Flaw] = []  # the last table brings them all to light
-        with (
-            contextlib.closing(_PartWriter(staged / table, months)) as writer,
-            table_of(paths, table)._reader(flaws) as reader,
-        ):
-            for rows in reader:
-                for job in rows.select(["source", "start"]).to_pylist() if table == "jobs" else []:
-                    months.setdefault(job["source"], (job["start"] or UNKNOWN_MONTH)[:MONTH_LENGTH])
-                writer.write(rows)
+    table_called = tables_of(paths)
+    flaws: list[Flaw] = []
+    for table, options in ("files", ["keep=yes"]), ("jobs", []), ("findings", []):
+        with table_called(table, options)._reader(flaws) as reader:
+            _write_batches(staged / table, reader.schema, reader)
     gaps = _gaps_of(paths, flaws)
-    with contextlib.closing(_PartWriter(staged / "gaps", months)) as writer:
-        if gaps:
-            writer.write(pyarrow.RecordBatch.from_pylist(gaps))
+    schema = pyarrow.schema(dict.fromkeys(["kind", "text", "source"], pyarrow.string()))
+    _write_batches(
+        staged / "gaps", schema, [pyarrow.RecordBatch.from_pylist(gaps, schema)] if gaps else []
+    )
+    _divide_by_month(staged, paths)
     damaged = {gap["source"] for gap in gaps if gap["kind"] == "damage"}
     return Part(name, sources, [text for kind, text in flaws if kind == "damage"], len(damaged))
 
@@ -137,12 +144,7 @@ class Store:
     def _forget(self, path: str, part: str) -> None:
         scratch = self.folder / STAGING / "rewritten"
         for file in self._files_of(part):
-            with pyarrow.parquet.ParquetFile(file) as old:
-                with pyarrow.parquet.ParquetWriter(scratch, old.schema_arrow) as new:
-                    for rows in old.iter_batches():
-                        new.write_batch(
-                            rows.filter(pyarrow.compute.field("source") != _as_text(path))
-                        )
+            _copy_rows(file, scratch, pyarrow.compute.field("source") != _as_text(path))
             scratch.replace(file)
         with self._ledger:
             self._ledger.execute("DELETE FROM sources WHERE path = ?", [os.fsencode(path)])

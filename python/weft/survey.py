@@ -180,6 +180,8 @@ def main() -> int:
         _survey(parser.parse_args())
     except ModuleNotFoundError as error:
         _complain(f"the survey needs the package {error.name}")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
     except Error as error:

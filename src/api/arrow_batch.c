@@ -103,28 +103,48 @@ static bool encode(struct batch *batch, struct builder *builder, enum column_typ
     return true;
 }
 
+static void begin_batch(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].type <= LABELS)
+            bytes_append_uint(&batch->builders[i].offsets, 0, sizeof(int32_t));
+}
+
+__attribute__((noinline)) static void add_cell(struct batch *batch, size_t column,
+                                               const struct cell *cell)
+{
+    struct builder *builder = &batch->builders[column];
+    enum column_type type = batch->columns[column].type;
+    uint64_t value = 0;
+    bool is_valid = encode(batch, builder, type, cell, &value);
+    if (value == builder->value && is_valid == builder->is_valid)
+        return;
+    if (batch->row_count > 0)
+        end_run(builder, type, batch->row_count);
+    builder->value = value;
+    builder->is_valid = is_valid;
+    builder->numbers =
+        type == NUMBERS && is_valid && builder->values ? builder->values->data : NULL;
+}
+
 bool batch_add(struct batch *batch, const struct cell cells[], uint32_t changes)
 {
     size_t row = batch->row_count;
-    for (size_t i = 0; row == 0 && i < batch->column_count; i++)
-        if (batch->columns[i].type <= LABELS)
-            bytes_append_uint(&batch->builders[i].offsets, 0, sizeof(int32_t));
+    if (row == 0)
+        begin_batch(batch);
     for (uint64_t left = (row ? changes : UINT32_MAX) & ((1ULL << batch->column_count) - 1); left;
          left &= left - 1) {
         size_t i = (size_t)__builtin_ctzll(left);
         struct builder *builder = &batch->builders[i];
-        enum column_type type = batch->columns[i].type;
-        uint64_t value = 0;
-        bool is_valid = encode(batch, builder, type, &cells[i], &value);
-        if (value == builder->value && is_valid == builder->is_valid)
-            continue;
-        if (type >= NUMBERS && builder->run_start + 1 == row && builder->values &&
-            builder->is_valid)
-            ((uint64_t *)builder->values->data)[builder->run_start++] = builder->value;
-        else if (row > 0)
-            end_run(builder, type, row);
-        builder->value = value;
-        builder->is_valid = is_valid;
+        /* Most changes are from one number to another. */
+        if (builder->numbers && cells[i].kind != CELL_EMPTY && cells[i].integer >= 0) {
+            for (size_t earlier = builder->run_start; earlier < row; earlier++)
+                builder->numbers[earlier] = builder->value;
+            builder->run_start = row;
+            builder->value = cells[i].count;
+        } else {
+            add_cell(batch, i, &cells[i]);
+        }
     }
     return ++batch->row_count < BATCH_ROWS && batch->text_size < BATCH_TEXT_SIZE;
 }

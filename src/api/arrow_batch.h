@@ -18,8 +18,9 @@ struct batch {
     bool has_lost_numbers; /* too large for their column, in any batch */
     struct builder {
         size_t run_start, null_count;
-        bool is_valid;  /* these two are of the run */
-        uint64_t value; /* a number's bits, or a label's index */
+        bool is_valid;     /* these two are of the run */
+        uint64_t value;    /* a number's bits, or a label's index */
+        uint64_t *numbers; /* the values, while the run is of a whole number */
         struct buffer *validity, *values;
         struct buffer *constant; /* a whole batch of `constant_value` */
         uint64_t constant_value;

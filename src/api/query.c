@@ -4,6 +4,18 @@
 
 #include <stdlib.h>
 
+/* A pass over the files has all that these small tables need. */
+static const struct dump *const by_products[BY_PRODUCTS] = {&jobs_dump, &findings_dump};
+
+static void forget_by_products(struct weft_input *input)
+{
+    for (struct kept_rows *kept = input->kept; kept < input->kept + BY_PRODUCTS; kept++) {
+        free(kept->rows);
+        pool_free(&kept->pool);
+        *kept = (struct kept_rows){0};
+    }
+}
+
 static char **copy_list(const char *const list[])
 {
     char **copy = NULL;
@@ -84,6 +96,7 @@ void library_input_release(struct weft_input *input)
     if (--input->users > 0)
         return;
     close_files(input->idle);
+    forget_by_products(input);
     for (size_t kind = 0; kind < FLAW_KINDS; kind++)
         messages_free(&input->flaws[kind]);
     free_list(input->paths);
@@ -116,9 +129,17 @@ static bool read_table_options(const struct query *query, struct dumping *dumpin
                                struct selection *selection, struct error *error)
 {
     for (char **option = query->options; *option; option++)
-        if (!read_table_option(*option, dumping, selection, error))
+        if (!query->keeps_by_products && !read_table_option(*option, dumping, selection, error))
             return false;
     return dump_takes_selection(dumping->dump, selection, error);
+}
+
+static size_t source_column_of(const struct dump *dump)
+{
+    size_t column = 0;
+    while (column < dump->column_count && strcmp(dump->columns[column].name, "source") != 0)
+        column++;
+    return column;
 }
 
 bool query_begin(struct query *query, struct weft_input *input, const char *table,
@@ -131,15 +152,15 @@ bool query_begin(struct query *query, struct weft_input *input, const char *tabl
     input->users++;
     if (!query->dump)
         return fail(error, "there is no table \"%s\"", table ?: "");
+    query->keeps_by_products = input->is_apart && query->dump == &files_dump && query->options[0] &&
+                               strcmp(query->options[0], "keep=yes") == 0 && !query->options[1];
     struct dumping trial = dumping_of(query->dump, NULL, (struct row_sink){0});
     struct selection selection = {0};
     bool is_valid = read_table_options(query, &trial, &selection, error);
     selection_free(&selection);
     query->column_count = trial.dump->column_count;
     memcpy(query->columns, trial.dump->columns, query->column_count * sizeof *query->columns);
-    while (query->source_column < query->column_count &&
-           strcmp(query->columns[query->source_column].name, "source") != 0)
-        query->source_column++;
+    query->source_column = source_column_of(trial.dump);
     if (input->is_apart && query->source_column == query->column_count)
         query->columns[query->column_count++] = (struct column){"source", LABELS};
     for (size_t kind = 0; kind < FLAW_KINDS; kind++)
@@ -179,6 +200,7 @@ static bool read_table(struct passage *passage, struct input *files, struct erro
         dumping_of(passage->query->dump, files,
                    (struct row_sink){pass_row, passage, .take_changes = pass_changes});
     read_table_options(passage->query, &passage->dumping, &selection, error);
+    passage->dumping.needs_findings = passage->query->keeps_by_products;
     files->is_abandoned = false;
     return input_select(files, selection, error) &&
            (dumping_run(&passage->dumping) || fail(error, "%s", passage->dumping.error.text));
@@ -191,6 +213,54 @@ static void add_flaw_of(const char *source, struct messages *flaws, const char *
     messages_add(flaws, "%s: %s", source, is_named ? text + length + 2 : text);
 }
 
+struct keeping {
+    struct kept_rows *kept;
+    const struct dump *dump;
+    const char *source;
+};
+
+static bool keep_row(const struct cell cells[], void *context)
+{
+    const struct keeping *work = context;
+    struct pool *pool = &work->kept->pool;
+    size_t count = work->dump->column_count;
+    struct cell *row = *APPEND(work->kept->rows, work->kept->count) =
+        pool_take(pool, (count + 1) * sizeof *row);
+    for (size_t i = 0; i < count; i++)
+        row[i] = cells[i].kind == CELL_TEXT
+                     ? text_cell(pool_copy(pool, cells[i].text, strlen(cells[i].text)))
+                     : cells[i];
+    row[source_column_of(work->dump)] = text_cell(work->source);
+    return true;
+}
+
+static void keep_by_products(struct weft_input *input, struct input *files, const char *source)
+{
+    for (size_t i = 0; i < BY_PRODUCTS; i++) {
+        struct keeping work = {&input->kept[i], by_products[i], source};
+        struct dumping dumping =
+            dumping_of(work.dump, files, (struct row_sink){keep_row, .context = &work});
+        work.dump->list_rest(&dumping);
+    }
+}
+
+/* They are given once, and then belong to this query alone. */
+static bool give_by_product(const struct query *query, struct row_sink *rows)
+{
+    for (size_t i = 0; i < BY_PRODUCTS; i++) {
+        struct kept_rows kept = query->input->kept[i];
+        if (query->dump != by_products[i] || query->options[0] || !kept.is_whole)
+            continue;
+        query->input->kept[i] = (struct kept_rows){0};
+        for (size_t row = 0; row < kept.count; row++)
+            give_changes(rows, kept.rows[row], UINT32_MAX);
+        free(kept.rows);
+        pool_free(&kept.pool);
+        return true;
+    }
+    return false;
+}
+
 /* A file that cannot be read is damage. */
 static void read_apart(struct query *query, struct passage *passage)
 {
@@ -200,19 +270,26 @@ static void read_apart(struct query *query, struct passage *passage)
         passage->source = *path;
         if (!files || !read_table(passage, files, &error))
             add_flaw_of(*path, &query->flaws[FLAW_DAMAGE], error.text);
+        else if (query->keeps_by_products)
+            keep_by_products(query->input, files, *path);
         for (size_t kind = 0; files && kind < FLAW_KINDS; kind++)
             for (size_t i = 0; i < messages_shown(input_flaws(files, kind)); i++)
                 add_flaw_of(*path, &query->flaws[kind], messages_at(input_flaws(files, kind), i));
         close_files(files);
     }
+    for (size_t i = 0; query->keeps_by_products && i < BY_PRODUCTS; i++)
+        query->input->kept[i].is_whole = !passage->rows.is_sated;
 }
 
 bool query_run(struct query *query, struct row_sink rows, struct error *error)
 {
     struct weft_input *input = query->input;
     struct passage passage = {query, .rows = rows};
+    if (query->keeps_by_products)
+        forget_by_products(input);
     if (input->is_apart) {
-        read_apart(query, &passage);
+        if (!give_by_product(query, &passage.rows))
+            read_apart(query, &passage);
         return true;
     }
     struct input *files = input->idle ?: open_files(input, input->paths, error);

@@ -5,12 +5,22 @@
 
 #include <weft/weft.h>
 
+enum {
+    BY_PRODUCTS = 2,
+};
+
 struct weft_input {
     char **paths, **options; /* each ends with NULL */
     struct input_options reading;
     bool is_apart;
     /* A table that is read while this is in use has the files opened once more. */
     struct input *idle;
+    struct kept_rows {
+        struct cell **rows;
+        size_t count;
+        struct pool pool;
+        bool is_whole;
+    } kept[BY_PRODUCTS];
     struct messages flaws[FLAW_KINDS]; /* for weft_flaw */
     size_t users;                      /* its opener, and its queries */
 };
@@ -24,6 +34,7 @@ struct query {
     struct weft_input *input;
     const struct dump *dump;
     char **options;
+    bool keeps_by_products;
     struct column columns[MAX_COLUMNS];
     size_t column_count, source_column;
     struct messages flaws[FLAW_KINDS]; /* once it has run */

@@ -72,13 +72,13 @@ static void take_job(struct io_job *job, size_t number, void *context)
 bool dumping_run(struct dumping *dumping)
 {
     const struct dump *dump = dumping->dump;
-    if (dump->needs_findings)
+    bool needs_findings = dump->needs_findings || dumping->needs_findings;
+    if (needs_findings)
         input_survey_fully(dumping->input);
     if (dump->layer == LAYER_STORAGE)
-        input_survey_storage(dumping->input,
-                             &(struct storage_visitor){take_job, dump->take_file, dumping,
-                                                       .needs_no_sums = dump->list_job,
-                                                       dump->needs_findings});
+        input_survey_storage(dumping->input, &(struct storage_visitor){
+                                                 take_job, dump->take_file, dumping,
+                                                 .needs_no_sums = dump->list_job, needs_findings});
     if (dump->list_rest)
         dump->list_rest(dumping);
     return !dumping->has_failed;

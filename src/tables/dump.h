@@ -23,6 +23,7 @@ struct dumping {
     struct filter filter;
     struct range frames;
     struct typing typing;
+    bool needs_findings; /* even if its table does not */
 
     bool has_failed;
     struct error error;

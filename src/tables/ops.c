@@ -133,7 +133,8 @@ static void set_amounts(struct listing *listing, const struct op *op)
     set(listing, OFFSET,
         has_range || (op->kind == OP_SEEK && !op->error) ? integer_cell((int64_t)op->offset)
                                                          : text_cell(NULL));
-    set(listing, LENGTH, count_cell_if(has_range || op->kind == OP_TRUNCATE, op->length));
+    if (op->length != listing->latest.op.length || listing->changes >> OPERATION & 1)
+        set(listing, LENGTH, count_cell_if(has_range || op->kind == OP_TRUNCATE, op->length));
     set(listing, START, count_cell(op->start));
     set(listing, DURATION, count_cell(op->end - op->start));
 }

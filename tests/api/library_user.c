@@ -66,6 +66,13 @@ static int stream_all(const char *option)
 {
     struct weft_input *input = weft_open(paths, (const char *const[]){option, NULL}, NULL);
     size_t rows = 0;
+    struct ArrowArrayStream keeping;
+    if (weft_stream(input, "files", (const char *const[]){"keep=yes", NULL}, NULL, NULL, &keeping,
+                    NULL) == 0) {
+        for (struct ArrowArray batch; keeping.get_next(&keeping, &batch) == 0 && batch.release;)
+            batch.release(&batch);
+        keeping.release(&keeping);
+    }
     for (size_t i = 0; weft_table_name(i); i++)
         rows += count_streamed(input, weft_table_name(i));
     weft_close(input);

@@ -24,8 +24,8 @@ def converted(name, *options):
 
 
 def write_site(folder, count, first=0):
-    """Job n is of the program "app" + n % 3, in the month 1 + n % 2, and writes n + 1 bytes in n + 1
-    milliseconds. Each tenth takes 5 s for small writes besides."""
+    """Job n is of the program "app" + n % 3, in the month 1 + n % 2, and writes n + 1 bytes in
+    n + 1 milliseconds. Each tenth takes 5 s for small writes besides."""
     for n in range(first, first + count):
         Path(folder, str(n % 2)).mkdir(parents=True, exist_ok=True)
         plain = {"WRITES": 1, "BYTES_WRITTEN": n + 1, "F_WRITE_TIME": (n + 1) / 1000}

@@ -53,7 +53,7 @@ struct inflater {
 struct inflater *inflater_new(int fd, enum codec codec)
 {
     struct inflater *inflater = xrealloc(NULL, 1, sizeof *inflater);
-    memset(inflater, 0, offsetof(struct inflater, window));
+    memset(inflater, 0, offsetof(struct inflater, deflate));
     inflater->fd = fd;
     inflater->codec = codec;
     return inflater;

@@ -51,14 +51,14 @@ static bool take_words(struct decoding *decoding, uint64_t count, enum span_form
 {
     const uint8_t *bytes =
         count < MOST_WORDS - decoding->count ? region_take(decoding->region, count * WORD) : NULL;
-    for (size_t i = 0; bytes && i < count; i++) {
-        union counter_value *value = &decoding->values[decoding->count++];
-        if (form == BYTES)
-            memcpy(value, bytes + i * WORD, WORD);
-        else
-            value->id = log_word(decoding->log, bytes + i * WORD);
-    }
-    return bytes;
+    union counter_value *values = decoding->values + decoding->count;
+    if (!bytes)
+        return false;
+    memcpy(values, bytes, count * WORD);
+    for (size_t i = 0; form != BYTES && decoding->log->is_big_endian && i < count; i++)
+        values[i].id = log_word(decoding->log, bytes + i * WORD);
+    decoding->count += count;
+    return true;
 }
 
 static bool finish_old_posix(struct decoding *decoding)

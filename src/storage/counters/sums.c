@@ -56,21 +56,31 @@ static void add_calls(struct sums *sums, enum op_kind kind, uint64_t count)
         sums->of[SUM_TRANSFERS + kind] += count;
 }
 
+/* A record that was made from a trace says how large its calls were, but not of which variant. */
+static void add_calls_by_size(struct sums *sums, const struct record *record)
+{
+    for (size_t i = 0; i < record->module->count; i++) {
+        const struct counter *counter = &record->module->counters[i];
+        unsigned bucket = (unsigned)counter->field - TALLY_SIZES;
+        if (counter->rule == RULE_SUM && bucket < DIRECTIONS * SIZE_BUCKETS &&
+            record->values[i].integer > 0)
+            add_calls(sums, bucket / SIZE_BUCKETS, record->values[i].id);
+    }
+}
+
 struct sums sums_of_record(const struct record *record)
 {
     struct sums sums = {0};
-    uint64_t sized[DIRECTIONS] = {0};
-    bool has_unknown_calls = false;
+    bool lacks_variants = false;
     for (size_t i = 0; i < record->module->count; i++) {
         const struct counter *counter = &record->module->counters[i];
-        has_unknown_calls |= counter->rule == RULE_VARIANT && record->values[i].integer < 0;
+        if (record->values[i].integer == 0)
+            continue;
         uint64_t count = record->values[i].integer > 0 ? record->values[i].id : 0;
         if (counter->rule == RULE_CALLS || counter->rule == RULE_VARIANT ||
             counter->rule == RULE_OPENS) {
             add_calls(&sums, counter->field, count);
-        } else if (counter->rule == RULE_SUM &&
-                   (unsigned)counter->field - TALLY_SIZES < DIRECTIONS * SIZE_BUCKETS) {
-            sized[(counter->field - TALLY_SIZES) / SIZE_BUCKETS] += count;
+            lacks_variants |= counter->rule == RULE_VARIANT && count == 0;
         } else if (counter->rule == RULE_SUM &&
                    (unsigned)counter->field - TALLY_BYTES < DIRECTIONS) {
             sums.of[SUM_BYTES + counter->field - TALLY_BYTES] = count;
@@ -80,8 +90,8 @@ struct sums sums_of_record(const struct record *record)
             sums.of[SUM_TIME] += time;
         }
     }
-    for (enum op_kind way = OP_READ; has_unknown_calls && way <= OP_WRITE; way++)
-        add_calls(&sums, way, sums.of[SUM_TRANSFERS + way] ? 0 : sized[way]);
+    if (lacks_variants && sums.of[SUM_CALLS] == 0)
+        add_calls_by_size(&sums, record);
     return sums;
 }
 

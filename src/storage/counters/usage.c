@@ -48,7 +48,8 @@ static void add_record(struct gathering *work, const struct entry *entry)
     const union counter_value *values = entry->data;
     work->usage.values = work->usage.values ?: values;
     for (size_t i = 0; i < module->count; i++)
-        add_counter(work, i, values[i]);
+        if (values[i].integer)
+            add_counter(work, i, values[i]);
     if (module->traits & HAS_CONTAINER)
         work->usage.container = container_text(values + module->count, work->container);
     if (entry->rank == SHARED_RANK)

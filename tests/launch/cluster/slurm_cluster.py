@@ -67,7 +67,7 @@ class Machine:
         children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children")
         self.pid = int(wait_until(children.read_text))
         wait_until(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "bash\n")
-        self.shell(f"""for part in mpich notebook; do mount --bind {BUILD}/$part {folder}/$part; done
+        self.shell(f"""for p in mpich notebook; do mount --bind {BUILD}/$p {folder}/$p; done
             mount --rbind {folder} /mnt
             for place in /run /tmp /dev/shm /opt; do mount -t tmpfs none $place; done
             mount -t sysfs none /sys

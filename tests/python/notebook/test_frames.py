@@ -62,7 +62,7 @@ def test_batches_with_other_labels_join_up():
 
 def test_parquet_is_written_in_memory_that_does_not_grow():
     script = (
-        "import resource, sys, weft; weft.open(sys.argv[1]).table('ops').to_parquet('ops.parquet')\n"
+        "import sys, weft; weft.open(sys.argv[1]).table('ops').to_parquet('ops.parquet')\n"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     peaks = []

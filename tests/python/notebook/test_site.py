@@ -26,7 +26,9 @@ def assert_surveyed(count):
     assert len(jobs) == jobs.source.nunique() == count
     assert jobs.bytes_written.sum() == files.bytes_written.sum() == bytes_of(count)
     assert list(findings.id) == ["small-writes"] * len(range(0, count, 10))
-    months = {(Path(path).parent.name, month) for path, month in zip(files.source, files.month)}
+    months = {
+        (Path(path).parent.name, month) for path, month in files[["source", "month"]].to_numpy()
+    }
     assert months == {("0", "2026-01"), ("1", "2026-02")}
 
 
