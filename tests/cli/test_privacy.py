@@ -77,7 +77,7 @@ def test_the_key_is_random_unless_given():
 
 
 def test_phases_job_ids_and_all_that_is_unknown_are_hidden():
-    marks = [([1, time, 0, 0, 0, 0, 0x5EC2E7], name) for time, name in [(2, b"private"), (5, b"")]]
+    marks = [([1, time, *[0] * 6, 0x5EC2E7], name) for time, name in [(2, b"private"), (5, b"")]]
     write_stream(
         [("argument", "app"), ("job-id", "4242421.private"), ("project", "private")],
         (99, b"private"),

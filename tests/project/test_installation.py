@@ -94,7 +94,7 @@ def test_a_manual_page_has_the_words_of_the_help(prefix, command):
     ("line", "offered"),
     [
         ("weft rep", "report replay"),
-        ("weft dump fi", "files"),
+        ("weft dump fil", "files"),
         ("weft replay r.weft --it", "--iterations"),
         ("weft record --buffers s", "synced scan"),
         ("weft convert a --to x", "xrt"),
