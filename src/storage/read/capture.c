@@ -14,7 +14,6 @@
 #include "storage/read/journal_reader.h"
 #include "storage/read/refold.h"
 #include "storage/read/rejoin.h"
-#include "storage/read/sites.h"
 #include "storage/record/journal.h"
 #include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
@@ -446,6 +445,17 @@ static void gather_streams(struct io_job *job)
         qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
 }
 
+void job_sites_free(struct job_sites *sites)
+{
+    if (!sites)
+        return;
+    idmap_free(&sites->by_key);
+    idmap_free(&sites->by_file);
+    idmap_free(&sites->processes);
+    free(sites->all);
+    free(sites);
+}
+
 static void close_capture(struct io_job *job)
 {
     for (size_t i = 0; i < job->capture->stream_count; i++) {
@@ -460,7 +470,7 @@ static void close_capture(struct io_job *job)
     for (size_t i = 0; i < job->dataset_count; i++)
         free(job->datasets[i]->accesses);
     free(job->datasets);
-    sites_free(job->capture->sites);
+    job_sites_free(job->capture->sites);
     stack_set_free(&job->capture->stacks);
     free(job->capture->streams);
     free(job->capture->processes);

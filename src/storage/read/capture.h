@@ -18,3 +18,5 @@ void capture_read_datasets(struct io_job *job);
 void capture_each_op(struct io_job *job, op_taker *take, void *context);
 bool capture_each_transfer(struct io_job *job, const struct transfer_observer *observer,
                            struct error *error);
+
+void job_sites_free(struct job_sites *sites);

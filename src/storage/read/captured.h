@@ -38,6 +38,15 @@ struct captured_stream {
     struct moments chosen;             /* only if the job has a selection */
 };
 
+/* What sites.h keeps with a job. */
+struct job_sites {
+    struct idmap by_key;    /* of struct file_site */
+    struct idmap by_file;   /* the first of a list, for each file and module */
+    struct idmap processes; /* those that have samples there */
+    struct file_site **all;
+    size_t count;
+};
+
 struct capture {
     struct recording *recording;
     struct captured_stream *streams; /* by rank, then process */

@@ -6,14 +6,6 @@
 
 #include <stdlib.h>
 
-struct job_sites {
-    struct idmap by_key;    /* of struct file_site */
-    struct idmap by_file;   /* the first of a list, for each file and module */
-    struct idmap processes; /* those that have samples there */
-    struct file_site **all;
-    size_t count;
-};
-
 struct reading {
     struct io_job *job;
     struct captured_stream *stream;
@@ -127,7 +119,7 @@ static const struct job_sites *sites_of(struct io_job *job)
         struct job_sites *whole = capture->sites;
         capture->sites = xcalloc(1, sizeof *capture->sites);
         capture_each_op(job, take_sample, &(struct resampling){job, whole});
-        sites_free(whole);
+        job_sites_free(whole);
     }
     return capture->sites;
 }
@@ -300,15 +292,4 @@ char *busiest_site(struct io_job *job, const struct site_query *query)
             site_poll_add(&poll, &sum, query->by);
     }
     return site_poll_end(&poll);
-}
-
-void sites_free(struct job_sites *sites)
-{
-    if (!sites)
-        return;
-    idmap_free(&sites->by_key);
-    idmap_free(&sites->by_file);
-    idmap_free(&sites->processes);
-    free(sites->all);
-    free(sites);
 }

@@ -30,6 +30,3 @@ bool site_is_on_file(const struct file_site *site, const void *file);
 
 /* The call site that has most of them, which the caller frees; or NULL. */
 char *busiest_site(struct io_job *job, const struct site_query *query);
-
-/* Frees what these have kept with the job. */
-void sites_free(struct job_sites *sites);

@@ -89,7 +89,8 @@ def test_a_kill_midway_loses_nothing_and_doubles_nothing(victim):
 
     def find_writer():
         family = psutil.Process(survey.pid).children(recursive=True)
-        has_begun = any(Path("out").glob("jobs/*/*"))
+        # A part is in the ledger by the time that the next one is in place.
+        has_begun = len({path.name for path in Path("out").glob("jobs/*/*")}) > 1
         return has_begun and [
             p
             for p in family
