@@ -85,12 +85,14 @@ def planted_lines(source: Path, name: str) -> list[str]:
 def judge(source: Path, program: Command, name: str, reason: str) -> list[str]:
     slow, mended = [*program, name, "slow"], [*program, name, "mended"]
     measure([*program, name, "prepare"])
-    savings, firsts = [], []
+    savings = []
+    firsts: list[dict[str, Any]] = []
+    nothing: dict[str, Any] = {"id": "none", "site": None, "cost": 0}
     for _ in range(RUNS):
         savings.append(times_of(slow).elapsed - times_of(mended).elapsed)
-        firsts.append(next(iter(findings_of(slow)), {"id": "none", "site": None, "cost": 0}))
+        firsts.append(next(iter(findings_of(slow)), nothing))
     saving = statistics.median(savings)
-    first = sorted(firsts, key=lambda finding: finding["cost"])[RUNS // 2]
+    first = sorted(firsts, key=lambda finding: int(finding["cost"]))[RUNS // 2]
     alarms = [finding["id"] for finding in findings_of(mended)]
     ratio = first["cost"] / 1e9 / saving
     has_line = first["site"] in planted_lines(source, name)

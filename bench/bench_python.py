@@ -88,7 +88,7 @@ def frames() -> None:
 
 @functools.cache
 def start_of(log: Path) -> str:
-    command = [WEFT, "dump", "jobs", log, "--format", "json"]
+    command = [str(WEFT), "dump", "jobs", str(log), "--format", "json"]
     return str(json.loads(subprocess.run(command, capture_output=True).stdout)[0]["start"])
 
 

@@ -1,6 +1,9 @@
 add_folders(replay . supervisor)
 target_link_libraries(replay PUBLIC accel)
 
+add_folders(storage_replay storage storage/plan storage/play storage/target)
+target_link_libraries(storage_replay PUBLIC storage PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
 # The child that runs XRT. It finds XRT at run time, so it builds without it.
 file(GLOB sources CONFIGURE_DEPENDS verify/*.c xrt/*.c xrt/*.cpp)
 add_executable(weft-replayer ${sources})

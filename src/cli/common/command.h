@@ -14,7 +14,7 @@ enum exit_status {
 };
 
 enum {
-    MAX_OPTIONS = 32,
+    MAX_OPTIONS = 40,
 };
 
 struct option_row {

@@ -95,7 +95,7 @@ void print_line(const char *heading, const char *format, ...)
     free(text);
 }
 
-static void print_messages(const char *heading, const struct messages *messages)
+void print_messages(const char *heading, const struct messages *messages)
 {
     for (size_t i = 0; i < messages_shown(messages); i++)
         print_line(heading, "%s", messages_at(messages, i));

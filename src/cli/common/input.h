@@ -53,3 +53,4 @@ void input_warn_of_flaws(const struct input *input);
 
 /* A line of a summary: a heading, then text that may come from a recording. */
 PRINTF_LIKE(2) void print_line(const char *heading, const char *format, ...);
+void print_messages(const char *heading, const struct messages *messages);

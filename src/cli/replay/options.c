@@ -10,6 +10,7 @@
 #include "formats/xrt/replay_json.h"
 #include "input/files.h"
 #include "store/read/stream.h"
+#include "launch/process/output_name.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -83,12 +84,21 @@ static bool read_buffer(const char *text, struct directions *directions, struct 
     return true;
 }
 
-bool option_iterations(const struct arguments *arguments, size_t option,
-                       struct directions *directions, struct error *error)
+bool option_iterations(const struct arguments *arguments, size_t option, uint64_t *iterations,
+                       struct error *error)
 {
-    return option_count(arguments, option, &directions->iterations, error) &&
-           (directions->iterations || !arguments->values[option] ||
+    return option_count(arguments, option, iterations, error) &&
+           (*iterations || !arguments->values[option] ||
             fail(error, "--iterations takes a number from 1 up"));
+}
+
+bool replay_claim_recording(const char *pattern, char path[PATH_MAX], struct error *error)
+{
+    if (!pattern)
+        return true;
+    if (!output_name_expand(strcmp(pattern, "-") == 0 ? "./-" : pattern, "weft", path, PATH_MAX))
+        return fail(error, "cannot write the recording: its path is too long");
+    return overwrite_claim(path, FILE_RECORDING, error);
 }
 
 bool replay_read_options(const struct arguments *arguments, struct replay_request *request,
@@ -114,7 +124,7 @@ bool replay_read_options(const struct arguments *arguments, struct replay_reques
             (given->option == REPLAY_DEVICE && !read_devices(given->value, request, error)))
             return false;
     return option_device_cycles(arguments, REPLAY_CYCLES, error) &&
-           option_iterations(arguments, REPLAY_ITERATIONS, directions, error) &&
+           option_iterations(arguments, REPLAY_ITERATIONS, &directions->iterations, error) &&
            (!values[REPLAY_TIMEOUT] ||
             read_timeout(values[REPLAY_TIMEOUT], &request->options.timeout, error));
 }

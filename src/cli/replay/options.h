@@ -6,9 +6,13 @@
 #include "replay/supervisor/replay.h"
 
 enum replay_option {
+    REPLAY_ITERATIONS,
+    REPLAY_OUTPUT,
+    REPLAY_FORMAT,
+    REPLAY_FORCE,
+    /* Only for frames. */
     REPLAY_CUT,
-    REPLAY_ITERATIONS = REPLAY_CUT + CUT_OPTION_COUNT,
-    REPLAY_TYPE,
+    REPLAY_TYPE = REPLAY_CUT + CUT_OPTION_COUNT,
     REPLAY_TOLERANCE,
     REPLAY_XCLBIN,
     REPLAY_ELF,
@@ -17,10 +21,15 @@ enum replay_option {
     REPLAY_DEVICE,
     REPLAY_EMULATE,
     REPLAY_TIMEOUT,
-    REPLAY_OUTPUT,
     REPLAY_CYCLES,
     REPLAY_MESH,
-    REPLAY_FORMAT = REPLAY_MESH + MESH_OPTION_COUNT,
+    /* Only for storage, as are the filters after these. */
+    REPLAY_STORAGE = REPLAY_MESH + MESH_OPTION_COUNT,
+    REPLAY_WHAT_IF,
+    REPLAY_PACE,
+    REPLAY_WARM,
+    REPLAY_KEEP,
+    REPLAY_JOB,
 };
 
 struct replay_request {
@@ -39,8 +48,10 @@ bool replay_read_replacements(const struct arguments *arguments, const struct in
 bool replay_open_input(struct input *input, const struct arguments *arguments, char **paths,
                        bool is_cut, struct replay_request *request, struct error *error);
 /* Reads an option as a number of iterations. */
-bool option_iterations(const struct arguments *arguments, size_t option,
-                       struct directions *directions, struct error *error);
+bool option_iterations(const struct arguments *arguments, size_t option, uint64_t *iterations,
+                       struct error *error);
+/* -o takes a pattern, as it does for `weft record`. It may be NULL. */
+bool replay_claim_recording(const char *pattern, char path[PATH_MAX], struct error *error);
 
 /* Settles whatever was left to the input, and chooses the XRT and the device. */
 bool replay_prepare(struct replay_request *request, struct input *input, struct error *error);

@@ -4,23 +4,13 @@
 #include "cli/replay/options.h"
 #include "cli/replay/results.h"
 #include "formats/json.h"
-#include "launch/process/output_name.h"
 #include "launch/process/variables.h"
 #include "launch/supervise/job.h"
 #include "storage/record/journal.h"
+#include "cli/replay/storage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-/* -o takes a pattern, as it does for `weft record`. */
-static bool claim_recording(const char *pattern, char path[PATH_MAX], struct error *error)
-{
-    if (!pattern)
-        return true;
-    if (!output_name_expand(strcmp(pattern, "-") == 0 ? "./-" : pattern, "weft", path, PATH_MAX))
-        return fail(error, "cannot write the recording: its path is too long");
-    return overwrite_claim(path, FILE_RECORDING, error);
-}
 
 /* The replay is recorded in the way that its recording was. */
 static bool begin_recording(struct job *job, const struct arguments *arguments, const char *path,
@@ -112,14 +102,14 @@ static int replay_input(const struct arguments *arguments, struct input *input,
     return status == EXIT_FINE && !is_saved ? EXIT_NOT_DONE : status;
 }
 
-static int run_replay(const struct arguments *arguments)
+static int replay_frames(const struct arguments *arguments)
 {
     struct error error;
     struct input input;
     struct replaying work = {.input = &input};
     if (!option_result_format(arguments, REPLAY_FORMAT, &work.format, &error) ||
         !replay_read_options(arguments, &work.request, &error) ||
-        !claim_recording(arguments->values[REPLAY_OUTPUT], work.output_path, &error) ||
+        !replay_claim_recording(arguments->values[REPLAY_OUTPUT], work.output_path, &error) ||
         !replay_open_input(&input, arguments, arguments->operands, arguments->values[REPLAY_CUT],
                            &work.request, &error))
         return give_up(&error);
@@ -129,13 +119,30 @@ static int run_replay(const struct arguments *arguments)
     return input_close(&input, status);
 }
 
+static int run_replay(const struct arguments *arguments)
+{
+    bool is_of_storage = arguments->values[REPLAY_STORAGE];
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        size_t option = arguments->given[i].option;
+        if (option >= REPLAY_CUT && (option >= REPLAY_STORAGE) != is_of_storage) {
+            complain("replay: --%s %s --storage", arguments->command->options[option].name,
+                     is_of_storage ? "is for frames, and does not go with" : "goes with");
+            return EXIT_NOT_DONE;
+        }
+    }
+    return is_of_storage ? replay_storage(arguments) : replay_frames(arguments);
+}
+
 const struct command replay_command = {
     .name = "replay",
-    .usage = "FILE [--frames A-B] [--iterations N] [--device N | --emulate] [OPTION...]",
+    .usage = "FILE [--frames A-B] [--iterations N] [--device N | --emulate] [OPTION...]\n"
+ "   or: weft replay FILE --storage FOLDER|daos://POOL/CONTAINER [--what-if CHANGE] [OPTION...]",
     .summary =
         "Runs the recorded frames again, without the program, and verifies their outputs.\n"
         "Exits with 1 if they differ, vary between iterations, or hang. It uses the XRT under\n"
-        "WEFT_XRT, else the one that `make deps` unpacked, else the system's.",
+        "WEFT_XRT, else the one that `make deps` unpacked, else the system's.\n"
+"With --storage, makes the job's storage calls again in a new folder there, and compares\n"
+"their times. Exits with 1 if a call ends otherwise than recorded.",
     .example = "weft replay run.weft --xclbin new.xclbin --type bfloat16 --tolerance 1%",
     .options =
         {
@@ -161,7 +168,14 @@ const struct command replay_command = {
             [REPLAY_CYCLES] = {"cycles", 0, NULL, "simulate each run on the software device", NULL},
             [REPLAY_MESH] = MESH_OPTIONS,
             [REPLAY_FORMAT] = RESULT_FORMAT_OPTION,
-            FORCE_OPTION,
+            [REPLAY_FORCE] = FORCE_OPTION,
+            [REPLAY_STORAGE] = {"storage", 0, "TARGET", "replay storage there, and no frames", NULL},
+            [REPLAY_WHAT_IF] = {"what-if", 0, "CHANGE,...", "buffer=SIZE, no-sync or keep-open", NULL},
+            [REPLAY_PACE] = {"pace", 0, "fast|recorded", "whether to leave out the program's pauses", NULL},
+            [REPLAY_WARM] = {"warm", 0, NULL, "start with the files in the cache", NULL},
+            [REPLAY_KEEP] = {"keep", 0, NULL, "leave the replay's folder there", NULL},
+            [REPLAY_JOB] = {"job", 0, "N", "which job, if the input has several", NULL},
+            SELECTION_OPTIONS,
         },
     .required_operand = "FILE",
     .run = run_replay,

@@ -84,7 +84,7 @@ static int run_xrt_replay(const struct arguments *arguments)
     overwrite_protect(arguments->values[REPLAY] ?: "");
     bool is_open =
         (arguments->values[REPLAY] || fail(&error, "xrt-replay: missing --replay FILE")) &&
-        option_iterations(arguments, ITERATIONS, &request.options.directions, &error) &&
+        option_iterations(arguments, ITERATIONS, &request.options.directions.iterations, &error) &&
         (!arguments->values[REPORT] ||
          overwrite_claim(arguments->operands[0] ?: "-", FILE_REPLAY_REPORT, &error)) &&
         replay_open_input(&input, arguments, (char *[]){(char *)arguments->values[REPLAY], NULL},

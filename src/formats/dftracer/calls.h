@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/dftracer/events.h"
-#include "formats/dftracer/process.h"
+#include "storage/transform/foreign_process.h"
 
 /* What the trace leaves open. */
 struct doubts {

@@ -184,15 +184,7 @@ static bool take_call(struct importer *work, const struct trace_event *event,
     describe_call(event, process, &op, &work->job.doubts);
     op.length =
         other && has_two_names(&op) ? foreign_process_file_number(process, other) : op.length;
-    bool has_target = other && op.kind == OP_RENAME_FROM;
-    op.flags |= has_target ? OP_IS_HALF : 0;
-    struct op second = op;
-    second.kind = OP_RENAME_TO;
-    second.file = (uint32_t)op.length;
-    second.length = op.file;
-    second.offset = file->text ? record_id_of(file->text, strlen(file->text)) : 0;
-    return foreign_process_add_op(process, &work->job.out, &op) &&
-           (!has_target || foreign_process_add_op(process, &work->job.out, &second));
+    return foreign_process_add_call(process, &work->job.out, op, file);
 }
 
 /* It is in microseconds, unless it is too large for that. 0 would mean that it is not known. */

@@ -1,10 +1,8 @@
 #include "formats/dftracer/job.h"
 
 #include "base/app/alloc.h"
-#include "base/os/clock.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
-#include "launch/process/origin.h"
 #include "store/format/hash.h"
 #include "store/format/note_keys.h"
 
@@ -13,11 +11,6 @@
 enum {
     LONGEST_COMMAND = 64 << 10,
 };
-
-static void stage_number(struct foreign_job *job, const char *key, uint64_t number)
-{
-    chunk_file_stage_note(&job->out, key, id_text(number).text);
-}
 
 /* DFTracer joins the arguments with semicolons, and earlier did so with spaces. */
 static void stage_command(struct foreign_job *job, const char *command)
@@ -61,27 +54,6 @@ static void stage_gaps(struct foreign_job *job)
     }
 }
 
-static void stage_notes(struct foreign_job *job, const struct foreign_process *process, uint64_t id)
-{
-    chunk_file_stage_note(&job->out, NOTE_ROLE, ROLE_PROCESS);
-    chunk_file_stage_note(&job->out, NOTE_FOREIGN, job->source);
-    stage_number(job, NOTE_DATE, process->life.start);
-    stage_number(job, NOTE_CLOCK, process->life.start);
-    stage_number(job, NOTE_PID, process->pid);
-    stage_number(job, NOTE_PARENT, process->parent_pid);
-    stage_number(job, NOTE_JOB,
-                 checksum_of((uint64_t[]){id, (uint64_t)process->rank}, 2 * sizeof id));
-    if (process->host && process->host->text)
-        chunk_file_stage_note(&job->out, NOTE_HOST, process->host->text);
-    if (process->command && process->command->text)
-        stage_command(job, process->command->text);
-    if (process->rank < 0)
-        return;
-    stage_number(job, NOTE_LAUNCH, id);
-    stage_number(job, NOTE_RANK, (uint64_t)process->rank);
-    stage_number(job, NOTE_RANKS, job->rank_count);
-}
-
 static uint64_t key_of(const struct foreign_process *process, uint64_t pid)
 {
     const char *host = process->host ? process->host->text ?: "" : "";
@@ -115,13 +87,16 @@ static void inherit(struct foreign_job *job)
 
 void foreign_job_end(struct foreign_job *job)
 {
-    uint64_t id = random_id();
+    const struct foreign_origin origin = {job->source, random_id(), job->rank_count};
     if (job->process_count > 0) {
         inherit(job);
         stage_gaps(job);
     }
     for (size_t i = 0; i < job->process_count; i++) {
-        stage_notes(job, job->processes[i], id);
+        const struct foreign_name *command = job->processes[i]->command;
+        foreign_process_stage_notes(job->processes[i], &job->out, &origin);
+        if (command && command->text)
+            stage_command(job, command->text);
         foreign_process_end(job->processes[i], &job->out, job->functions, job->function_count);
     }
     free(job->processes);

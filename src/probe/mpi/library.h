@@ -1,20 +1,12 @@
-/* The program's MPI, without its headers. MPICH's handles are ints with fixed values, and Open
- * MPI's are addresses. Those of MPI 5's standard ABI are fixed words. */
+/* The program's MPI, without its headers. */
 #pragma once
 
 #include "probe/loader/binding.h"
+#include "launch/process/mpi_abi.h"
 
-struct mpi_library {
-    const char *name; /* NULL until it is known, and for one that we do not know */
-    size_t handle_size;
-    word world, self, byte, no_info, returning_errors, no_copy;
-    unsigned sequential_mode;
-    word no_type;
-};
+extern struct mpi_abi mpi;
 
-extern struct mpi_library mpi;
-
-/* False for an MPI of none of these. */
+/* False for an MPI of an unknown kind. */
 bool mpi_identify(void);
 
 static inline word mpi_handle(word argument)

@@ -29,11 +29,22 @@ static void begin_following(FILE *stream, word mode)
     log_on(stream->_fileno, file, &op);
 }
 
+/* The flags and rights that glibc passes to open. tmpfile has no mode. */
+static void describe_mode(struct op *op, word mode)
+{
+    char first = mode ? *(const char *)mode : 0;
+    int flags = first == 'r' ? 0 : first == 'a' ? O_CREAT | O_APPEND : O_CREAT | O_TRUNC;
+    flags |= !mode || mode_has(mode, '+') ? O_RDWR : first == 'r' ? O_RDONLY : O_WRONLY;
+    op->offset = (uint32_t)(flags | (!mode || mode_has(mode, 'x') ? O_EXCL : 0));
+    op->length = mode ? 0666 : 0600;
+}
+
 static long open_stream(const struct libc_call *call, word path, word mode)
 {
     struct op op = op_begin(call->real, API_STDIO, OP_OPEN);
     FILE *stream = (FILE *)invoke(call);
     op_end(&op, !stream);
+    describe_mode(&op, mode);
     int fd = stream ? stream->_fileno : -1;
     log_on(fd, file_opened(fd, AT_FDCWD, path, 0, &op), &op);
     if (stream)

@@ -76,7 +76,7 @@ bool stream_usage(const struct stream *stream, struct usage *usage)
     return is_known;
 }
 
-static void append_quoted(struct bytes *text, const char *argument)
+void append_shell_word(struct bytes *text, const char *argument)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+=.,:/@%";
@@ -93,7 +93,7 @@ char *stream_command(const struct stream *stream)
     bytes_format(&text, "%s", "");
     for (size_t i = 0; i < stream->note_count; i++)
         if (strcmp(stream->notes[i].key, NOTE_ARGUMENT) == 0)
-            append_quoted(&text, stream->notes[i].text);
+            append_shell_word(&text, stream->notes[i].text);
     require_memory(!text.failed);
     return (char *)text.data;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text/text.h"
 #include "store/read/recording.h"
+#include "base/containers/bytes.h"
 
 /* Reads the notes and the ending from the stream's chunks, and lists the chunks that it lacks as
  * damage. */
@@ -31,6 +32,8 @@ struct usage {
  * if the stream ended with no chance to say. */
 bool stream_usage(const struct stream *stream, struct usage *usage);
 
+/* With a space before it, unless it is the first. */
+void append_shell_word(struct bytes *text, const char *argument);
 /* Its command line, quoted as for a shell. The caller frees it. */
 char *stream_command(const struct stream *stream);
 

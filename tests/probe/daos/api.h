@@ -2,6 +2,7 @@
  * program that is built on this runs on real DAOS too. */
 #pragma once
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -139,6 +140,7 @@ int daos_array_stat(handle_t array, handle_t tx, uint64_t size_and_epoch[2], eve
 int daos_array_destroy(handle_t array, handle_t tx, event_t *event);
 
 int dfs_init(void);
+int dfs_sync(dfs_t *dfs);
 int dfs_fini(void);
 int dfs_cont_create_with_label(handle_t pool, const char *label, void *attributes, uuid_bytes uuid, handle_t *container, dfs_t **dfs);
 int dfs_mount(handle_t pool, handle_t container, int flags, dfs_t **dfs);
@@ -155,6 +157,7 @@ int dfs_cont_put(dfs_t *dfs, handle_t container);
 int dfs_open(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, int flags, uint32_t class, uint64_t chunk_size, const char *target, dfs_handle_t **made);
 int dfs_open_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, int flags, uint32_t class, uint64_t chunk_size, const char *target, dfs_handle_t **made, struct stat *status);
 int dfs_lookup(dfs_t *dfs, const char *path, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status);
+int dfs_lookup_rel(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status);
 int dfs_lookupx(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status, int count, char **names, void **values, uint64_t *sizes);
 int dfs_dup(dfs_t *dfs, dfs_handle_t *file, int flags, dfs_handle_t **made);
 int dfs_obj_local2global(dfs_t *dfs, dfs_handle_t *file, iov_t *shared);
@@ -165,6 +168,7 @@ int dfs_mkdir(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, u
 int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, oid_t *id);
 int dfs_move(dfs_t *dfs, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder, const char *new_name, oid_t *replaced);
 int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name, dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced);
+int dfs_readdir(dfs_t *dfs, dfs_handle_t *folder, anchor_t *anchor, uint32_t *count, struct dirent *entries);
 int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, anchor_t *anchor, uint32_t *count, void *entries, oid_t *ids, uint64_t *chunk_sizes, uint64_t *scanned);
 int dfs_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, struct stat *status);
 int dfs_ostat(dfs_t *dfs, dfs_handle_t *file, struct stat *status);

@@ -15,6 +15,12 @@ int dfs_fini(void)
     return 0;
 }
 
+/* DAOS's does nothing either. */
+int dfs_sync(dfs_t *dfs)
+{
+    return dfs ? 0 : EINVAL;
+}
+
 int dfs_mount(handle_t pool, handle_t container, int flags, dfs_t **made)
 {
     dfs_t *dfs = malloc(sizeof *dfs);
@@ -58,7 +64,8 @@ int dfs_connect(const char *pool_label, const char *system, const char *label, i
         result = daos_cont_open2(pool, label, CONNECT_RW, &container, NULL, NULL);
     else
         return stand_in_errno(result);
-    if (result == -DER_NONEXIST && flags & O_CREAT)
+    /* No other process can have made the one called "ready". */
+    if (result == -DER_NONEXIST && (flags & O_CREAT || strcmp(label, "ready") == 0))
         return dfs_cont_create_with_label(pool, label, attributes, NULL, &container, dfs);
     return result ? stand_in_errno(result) : dfs_mount(pool, container, flags, dfs);
 }

@@ -7,6 +7,7 @@
 
 enum {
     DEFAULT_CHUNK_SIZE = 1 << 20,
+    ANCHOR_AT_END = 3,
 };
 
 static handle_t object_of_folder(const dfs_t *dfs, const dfs_handle_t *folder)
@@ -99,10 +100,14 @@ int dfs_open_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mod
     struct entry entry;
     if (!dfs || !made)
         return EINVAL;
+    if (flags & O_APPEND)
+        return ENOTSUP;
     if (status)
         *status = (struct stat){.st_mode = mode};
+    bool existed = flags & O_TRUNC && access_entry(object_of_folder(dfs, folder), name, &entry, false) == 0;
     return find_or_make(dfs, object_of_folder(dfs, folder), name, mode, flags, chunk_size, &entry)
-               ?: open_entry(dfs, &entry, flags, made);
+               ?: open_entry(dfs, &entry, flags, made)
+               ?: flags & O_TRUNC && existed ? stand_in_errno(daos_array_set_size((*made)->object, NO_TX, 0, NULL)) : 0;
 }
 
 int dfs_mkdir(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, uint32_t class)
@@ -141,6 +146,18 @@ int dfs_lookup(dfs_t *dfs, const char *path, int flags, dfs_handle_t **made, mod
     return finish_lookup(dfs, &entry, flags, made, mode, status);
 }
 
+static int look_within(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status)
+{
+    struct entry entry;
+    return access_entry(object_of_folder(dfs, folder), name, &entry, false)
+               ?: finish_lookup(dfs, &entry, flags, made, mode, status);
+}
+
+int dfs_lookup_rel(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status)
+{
+    return look_within(dfs, folder, name, flags, made, mode, status);
+}
+
 // NOLINTBEGIN(readability-non-const-parameter): DAOS's prototype
 int dfs_lookupx(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made,
                 mode_t *mode, struct stat *status, int count, char **names, void **values,
@@ -148,9 +165,7 @@ int dfs_lookupx(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, d
 // NOLINTEND(readability-non-const-parameter)
 {
     (void)count, (void)names, (void)values, (void)sizes;
-    struct entry entry;
-    return access_entry(object_of_folder(dfs, folder), name, &entry, false)
-               ?: finish_lookup(dfs, &entry, flags, made, mode, status);
+    return look_within(dfs, folder, name, flags, made, mode, status);
 }
 
 int dfs_dup(dfs_t *dfs, dfs_handle_t *file, int flags, dfs_handle_t **made)
@@ -229,6 +244,17 @@ int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, an
     return stand_in_errno(result);
 }
 // NOLINTEND(readability-non-const-parameter)
+
+/* It gives no names, and only so many as fit into the first call. */
+int dfs_readdir(dfs_t *dfs, dfs_handle_t *folder, anchor_t *anchor, uint32_t *count, struct dirent *entries)
+{
+    char names[256];
+    key_size_t sizes[16];
+    (void)entries;
+    *count = *count < 16 ? *count : 16;
+    anchor->opaque[0] = ANCHOR_AT_END;
+    return stand_in_errno(daos_kv_list(object_of_folder(dfs, folder), NO_TX, count, sizes, SGL(names, sizeof names), anchor, NULL));
+}
 
 int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name,
                       dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced)

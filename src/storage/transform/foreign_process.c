@@ -1,10 +1,15 @@
-#include "formats/dftracer/process.h"
+#include "storage/transform/foreign_process.h"
 
 #include "base/app/alloc.h"
 #include "base/limits.h"
 #include "storage/counters/selection.h"
 #include "storage/record/trace.h"
 #include "storage/transform/excerpt.h"
+#include "storage/record/record_id.h"
+#include "base/text/text.h"
+#include "launch/process/origin.h"
+#include "store/format/hash.h"
+#include "store/format/note_keys.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -89,7 +94,7 @@ static void write_ops(struct foreign_process *process, struct chunk_file *out,
     thread->count = 0;
 }
 
-bool foreign_process_add_op(struct foreign_process *process, struct chunk_file *out,
+static bool add_op(struct foreign_process *process, struct chunk_file *out,
                             const struct op *op)
 {
     struct foreign_thread *thread = idmap_get(&process->threads, op->thread);
@@ -105,6 +110,19 @@ bool foreign_process_add_op(struct foreign_process *process, struct chunk_file *
         *APPEND(process->renames, process->rename_count) =
             (struct foreign_rename){op->end, op->file, (uint32_t)op->length};
     return true;
+}
+
+bool foreign_process_add_call(struct foreign_process *process, struct chunk_file *out, struct op op,
+                              const struct foreign_name *file)
+{
+    bool has_target = op.kind == OP_RENAME_FROM && op.length;
+    op.flags |= has_target ? OP_IS_HALF : 0;
+    struct op second = op;
+    second.kind = OP_RENAME_TO;
+    second.file = (uint32_t)op.length;
+    second.length = op.file;
+    second.offset = has_target && file->text ? record_id_of(file->text, strlen(file->text)) : 0;
+    return add_op(process, out, &op) && (!has_target || add_op(process, out, &second));
 }
 
 void foreign_process_add_phase(struct foreign_process *process, const char *name, uint64_t thread,
@@ -198,6 +216,31 @@ static void write_phases(struct foreign_process *process, struct chunk_file *out
     write_rows(&rows);
     idmap_free(&innermost);
     free(all);
+}
+
+static void stage_number(struct chunk_file *out, const char *key, uint64_t number)
+{
+    chunk_file_stage_note(out, key, id_text(number).text);
+}
+
+void foreign_process_stage_notes(const struct foreign_process *process, struct chunk_file *out,
+                                 const struct foreign_origin *origin)
+{
+    chunk_file_stage_note(out, NOTE_ROLE, ROLE_PROCESS);
+    chunk_file_stage_note(out, NOTE_FOREIGN, origin->source);
+    stage_number(out, NOTE_DATE, process->life.start);
+    stage_number(out, NOTE_CLOCK, process->life.start);
+    stage_number(out, NOTE_PID, process->pid);
+    stage_number(out, NOTE_PARENT, process->parent_pid);
+    stage_number(out, NOTE_JOB,
+                 checksum_of((uint64_t[]){origin->id, (uint64_t)process->rank}, 2 * sizeof origin->id));
+    if (process->host && process->host->text)
+        chunk_file_stage_note(out, NOTE_HOST, process->host->text);
+    if (process->rank < 0)
+        return;
+    stage_number(out, NOTE_LAUNCH, origin->id);
+    stage_number(out, NOTE_RANK, (uint64_t)process->rank);
+    stage_number(out, NOTE_RANKS, origin->rank_count);
 }
 
 static void free_values(struct idmap *map)

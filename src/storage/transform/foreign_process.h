@@ -1,4 +1,4 @@
-/* One traced process, on its way into a recording. Its stream has only names, a trace and marks;
+/* A process that the probe did not see, on its way into a recording. Its stream has only names, a trace and marks;
  * readers make the counters from the trace. */
 #pragma once
 
@@ -19,7 +19,7 @@ struct foreign_process {
     int64_t rank;      /* or -1 */
     struct range life; /* times are nanoseconds since 1970 */
     bool has_start, has_end;
-    struct idmap positions; /* in its open files: see calls.c */
+    struct idmap positions; /* in its open files: for the reader of its trace */
 
     struct idmap threads, numbers; /* the latter of its files */
     const struct foreign_name **files;
@@ -31,14 +31,23 @@ struct foreign_process {
 
 uint32_t foreign_process_file_number(struct foreign_process *process,
                                      const struct foreign_name *name);
-/* False past the limit on threads. */
-bool foreign_process_add_op(struct foreign_process *process, struct chunk_file *out,
-                            const struct op *op);
+/* `file` is the name of the operation's. A rename is listed under both its names. False past the
+ * limit on threads. */
+bool foreign_process_add_call(struct foreign_process *process, struct chunk_file *out, struct op op,
+                              const struct foreign_name *file);
 void foreign_process_add_phase(struct foreign_process *process, const char *name, uint64_t thread,
                                struct range time);
 /* Writes the operations that are waiting, which frees their memory. */
 void foreign_process_flush(struct foreign_process *process, struct chunk_file *out);
 
+struct foreign_origin {
+    const char *source;
+    uint64_t id, rank_count;
+};
+
+/* All but its command. */
+void foreign_process_stage_notes(const struct foreign_process *process, struct chunk_file *out,
+                                 const struct foreign_origin *origin);
 /* Takes the notes that have been staged. `functions` are by number, from 1. */
 void foreign_process_end(struct foreign_process *process, struct chunk_file *out,
                          const char *const functions[], size_t function_count);
