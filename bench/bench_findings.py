@@ -4,14 +4,12 @@ import json
 import os
 import re
 import statistics
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
-from measure import PROJECT, WEFT, Command, measure, print_table, scratch_folder, times_of
+from measure import WEFT, Command, measure, print_table, scratch_folder, times_of
+from planted import SOURCES, build
 
-SOURCES = PROJECT / "bench/pairs"
 RUNS = 3
 PLAIN = "small-writes small-reads repeated-reads random-reads frequent-syncs small-files metadata"
 # For each source, the names of its pairs and the findings that name their reasons.
@@ -47,28 +45,6 @@ PAIRS = {
         "samples": "small-files",
     },
 }
-os.environ |= {
-    "PYTHONPATH": str(PROJECT / "python"),
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_fcoll": "vulcan",  # on one node, Open MPI would not gather collective calls
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
-
-
-def build(source: Path) -> Command:
-    program = Path(source.stem).resolve()
-    if source.suffix == ".py":
-        return [sys.executable, "-B", source]
-    if source.stem == "plain":
-        measure(["gcc", "-O2", "-g", "-o", program, source])
-        return [program]
-    flags = subprocess.getoutput("pkg-config --cflags --libs hdf5-openmpi pnetcdf").split()
-    measure(["mpicc.openmpi", "-O2", "-g", "-o", program, source, *flags])
-    return ["mpiexec.openmpi", "-n", 2, program]
 
 
 def findings_of(command: Command) -> list[dict[str, Any]]:

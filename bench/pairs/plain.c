@@ -1,4 +1,4 @@
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include "pairs.h"
 
 #include <fcntl.h>
@@ -128,6 +128,26 @@ static void ask_size_once(void)
     require(stat("data", &(struct stat){0}) == 0);
 }
 
+static void read_pieces(bool reopens)
+{
+    int fd = reopens ? -1 : open("data", O_RDONLY);
+    for (long piece = 0; piece < 300000; piece++) {
+        fd = reopens ? open("data", O_RDONLY) : fd; /* planted reopened */
+        require(pread(fd, data, 4096, piece % 64 * 4096) > 0);
+        require(!reopens || close(fd) == 0);
+    }
+}
+
+static void open_each_time(void)
+{
+    read_pieces(true);
+}
+
+static void open_once(void)
+{
+    read_pieces(false);
+}
+
 static void search_each_time(void)
 {
     const char *const folders[] = {"a/data", "b/data", "c/data", "d/data"};
@@ -170,6 +190,7 @@ int main(int argc, char **argv)
         {"frequent-syncs", NULL, sync_each, sync_once},
         {"small-files", NULL, write_many, write_packed},
         {"metadata", write_large, ask_size_each_time, ask_size_once},
+        {"reopened", write_large, open_each_time, open_once},
         {"failed-calls", write_large, search_each_time, ask_size_once},
         {"lock-wait", NULL, lock_long, lock_briefly},
         {0}};

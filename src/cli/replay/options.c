@@ -9,8 +9,8 @@
 #include "device/settings.h"
 #include "formats/xrt/replay_json.h"
 #include "input/files.h"
-#include "store/read/stream.h"
 #include "launch/process/output_name.h"
+#include "store/read/stream.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

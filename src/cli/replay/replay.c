@@ -3,11 +3,11 @@
 #include "base/app/files/file.h"
 #include "cli/replay/options.h"
 #include "cli/replay/results.h"
+#include "cli/replay/storage.h"
 #include "formats/json.h"
 #include "launch/process/variables.h"
 #include "launch/supervise/job.h"
 #include "storage/record/journal.h"
-#include "cli/replay/storage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -136,13 +136,14 @@ static int run_replay(const struct arguments *arguments)
 const struct command replay_command = {
     .name = "replay",
     .usage = "FILE [--frames A-B] [--iterations N] [--device N | --emulate] [OPTION...]\n"
- "   or: weft replay FILE --storage FOLDER|daos://POOL/CONTAINER [--what-if CHANGE] [OPTION...]",
+             "   or: weft replay FILE --storage FOLDER|daos://POOL/CONTAINER [--what-if CHANGE] "
+             "[OPTION...]",
     .summary =
         "Runs the recorded frames again, without the program, and verifies their outputs.\n"
         "Exits with 1 if they differ, vary between iterations, or hang. It uses the XRT under\n"
         "WEFT_XRT, else the one that `make deps` unpacked, else the system's.\n"
-"With --storage, makes the job's storage calls again in a new folder there, and compares\n"
-"their times. Exits with 1 if a call ends otherwise than recorded.",
+        "With --storage, makes the job's storage calls again in a new folder there, and compares\n"
+        "their times. Exits with 1 if a call ends otherwise than recorded.",
     .example = "weft replay run.weft --xclbin new.xclbin --type bfloat16 --tolerance 1%",
     .options =
         {
@@ -169,9 +170,12 @@ const struct command replay_command = {
             [REPLAY_MESH] = MESH_OPTIONS,
             [REPLAY_FORMAT] = RESULT_FORMAT_OPTION,
             [REPLAY_FORCE] = FORCE_OPTION,
-            [REPLAY_STORAGE] = {"storage", 0, "TARGET", "replay storage there, and no frames", NULL},
-            [REPLAY_WHAT_IF] = {"what-if", 0, "CHANGE,...", "buffer=SIZE, no-sync or keep-open", NULL},
-            [REPLAY_PACE] = {"pace", 0, "fast|recorded", "whether to leave out the program's pauses", NULL},
+            [REPLAY_STORAGE] = {"storage", 0, "TARGET", "replay storage there, and no frames",
+                                NULL},
+            [REPLAY_WHAT_IF] = {"what-if", 0, "CHANGE,...", "buffer=SIZE, no-sync or keep-open",
+                                NULL},
+            [REPLAY_PACE] = {"pace", 0, "fast|recorded",
+                             "whether to leave out the program's pauses", NULL},
             [REPLAY_WARM] = {"warm", 0, NULL, "start with the files in the cache", NULL},
             [REPLAY_KEEP] = {"keep", 0, NULL, "leave the replay's folder there", NULL},
             [REPLAY_JOB] = {"job", 0, "N", "which job, if the input has several", NULL},

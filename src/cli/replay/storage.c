@@ -33,8 +33,9 @@ static bool read_what_if(const char *text, struct what_if *what_if, struct error
     for (char *rest = copy, *change; ok && (change = strsep(&rest, ","));)
         ok = read_change(change + strspn(change, " "), what_if);
     free(copy);
-    return ok || fail(error, "--what-if takes no-sync, keep-open, or buffer=SIZE up to %s, not \"%s\"",
-                      size_text(LARGEST_TRANSFER).text, text);
+    return ok ||
+           fail(error, "--what-if takes no-sync, keep-open, or buffer=SIZE up to %s, not \"%s\"",
+                size_text(LARGEST_TRANSFER).text, text);
 }
 
 static bool read_request(const struct arguments *arguments, struct storage_request *request,
@@ -43,10 +44,9 @@ static bool read_request(const struct arguments *arguments, struct storage_reque
     static const char *const paces[] = {"fast", "recorded", NULL};
     const char *const *values = arguments->values;
     size_t pace = 0;
-    *request = (struct storage_request){values[REPLAY_STORAGE], .iterations = 1,
-                                        .keeps_files = values[REPLAY_KEEP],
-                                        .is_warm = values[REPLAY_WARM],
-                                        .logs_calls = values[REPLAY_OUTPUT]};
+    *request = (struct storage_request){
+        values[REPLAY_STORAGE], .iterations = 1, .keeps_files = values[REPLAY_KEEP],
+        .is_warm = values[REPLAY_WARM], .logs_calls = values[REPLAY_OUTPUT]};
     for (size_t i = 0; i < arguments->given_count; i++)
         if (arguments->given[i].option == REPLAY_WHAT_IF &&
             !read_what_if(arguments->given[i].value, &request->what_if, error))
@@ -67,8 +67,10 @@ static bool open_job(struct input *input, const struct arguments *arguments, str
     if (count == 0)
         return fail(error, "%s: it has no storage calls to replay", input->paths[0]);
     if (number >= count || (count > 1 && !arguments->values[REPLAY_JOB]))
-        return fail(error, "the input has %s; give --job a number from 0 to %zu, as `weft dump jobs` lists them",
-                    count_text(count, "job").text, count - 1);
+        return fail(
+            error,
+            "the input has %s; give --job a number from 0 to %zu, as `weft dump jobs` lists them",
+            count_text(count, "job").text, count - 1);
     return input_open_job(input, number, job) ||
            fail(error, "%s: the job cannot be read", input->paths[0]);
 }
@@ -80,7 +82,8 @@ static bool require_calls(const struct storage_replay *replay, const struct io_j
            fail(error, "%s: %s", job->source,
                 job->is_narrowed ? "the filters leave no call on a file to replay"
                 : job->capture   ? "its trace has no call on a file to replay"
-                                 : "this log has no trace to replay; Darshan adds one with DXT_ENABLE_IO_TRACE=1");
+                                 : "this log has no trace to replay; Darshan adds one with "
+                                 "DXT_ENABLE_IO_TRACE=1");
 }
 
 /* The output is opened first, so that no replay runs in vain. */
@@ -89,7 +92,8 @@ static bool run_and_record(struct storage_replay *replay, const struct io_job *j
 {
     struct output output = {0};
     bool writes = path && replay->hosts.own == 0;
-    if (!hosts_agree(&replay->hosts, !writes || output_open(&output, path, FILE_RECORDING, 0600, error), error))
+    if (!hosts_agree(&replay->hosts,
+                     !writes || output_open(&output, path, FILE_RECORDING, 0600, error), error))
         return false;
     bool ok = storage_replay_run(replay, error);
     if (ok && path)
@@ -104,7 +108,8 @@ static int replay_job(struct input *input, struct io_job *job, struct storage_re
     bool speaks = replay->hosts.own == 0;
     bool ok = storage_replay_plan(replay, job, &error) && require_calls(replay, job, &error);
     if (ok && speaks)
-        complain("the replay needs %s in %s", size_text(replay->plan.bytes_needed).text, replay->request.place);
+        complain("the replay needs %s in %s", size_text(replay->plan.bytes_needed).text,
+                 replay->request.place);
     ok = ok && run_and_record(replay, job, output, &error);
     input_survey_storage(input, &(struct storage_visitor){.needs_no_sums = true});
     if (speaks && ok)
@@ -112,7 +117,8 @@ static int replay_job(struct input *input, struct io_job *job, struct storage_re
     else if (speaks)
         input_warn_of_flaws(input);
     int status = !ok ? speaks ? give_up(&error) : EXIT_NOT_DONE
-                 : speaks && replay->outcome.difference_count ? EXIT_ANSWER_IS_NO : EXIT_FINE;
+                 : speaks && replay->outcome.difference_count ? EXIT_ANSWER_IS_NO
+                                                              : EXIT_FINE;
     storage_replay_free(replay);
     return status;
 }
@@ -136,7 +142,8 @@ int replay_storage(const struct arguments *arguments)
          has_job = is_open && open_job(&input, arguments, &job, &error);
     int status = EXIT_NOT_DONE;
     if (hosts_agree(&replay.hosts, has_job, &error))
-        status = replay_job(&input, &job, &replay, replay.request.logs_calls ? output : NULL, format);
+        status =
+            replay_job(&input, &job, &replay, replay.request.logs_calls ? output : NULL, format);
     else if (replay.hosts.own == 0)
         give_up(&error);
     if (has_job)

@@ -25,8 +25,10 @@ void state_assumptions(const struct storage_replay *replay, const struct io_job 
         if (counted[i].count)
             messages_add(messages, "%s %s", count_text(counted[i].count, counted[i].noun).text,
                          counted[i].rest);
-    if (!target_at(replay->request.place).type->can_fork && replay->plan.process_count > replay->hosts.count)
-        messages_add(messages, "threads in place of the processes of one rank, as DAOS's client needs");
+    if (!target_at(replay->request.place).type->can_fork &&
+        replay->plan.process_count > replay->hosts.count)
+        messages_add(messages,
+                     "threads in place of the processes of one rank, as DAOS's client needs");
 }
 
 static void state_omission(struct messages *messages, const struct call_sums *sums,
@@ -43,10 +45,13 @@ static void state_omission(struct messages *messages, const struct call_sums *su
 void state_omissions(const struct storage_replay *replay, struct messages *messages)
 {
     const struct replay_doubts *doubts = &replay->doubts;
-    state_omission(messages, &doubts->mappings, "", "on mappings, with all that went through those");
+    state_omission(messages, &doubts->mappings, "",
+                   "on mappings, with all that went through those");
     state_omission(messages, &doubts->objects, "", "on DAOS's objects, which are no files");
-    state_omission(messages, &doubts->others_files, "", "on pipes, terminals and the kernel's files");
+    state_omission(messages, &doubts->others_files, "",
+                   "on pipes, terminals and the kernel's files");
     for (unsigned kind = 0; kind < OP_KIND_COUNT; kind++)
-        state_omission(messages, &doubts->unreplayable[kind], op_kind_name(kind),
-                       "whose outcome cannot be brought about here");
+        state_omission(
+            messages, &doubts->unreplayable[kind], op_kind_name(kind),
+            "that cannot be made again, such as failures and the closing of inherited files");
 }

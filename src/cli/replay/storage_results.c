@@ -35,7 +35,8 @@ struct results {
     struct messages assumptions, omissions;
 };
 
-static void add_sums(struct row_side *side, const struct call_sums *sums, bool is_transfer, uint64_t runs)
+static void add_sums(struct row_side *side, const struct call_sums *sums, bool is_transfer,
+                     uint64_t runs)
 {
     const struct call_sums mean = {sums->calls / runs, sums->bytes / runs, sums->time / runs};
     add_words(&side->all, &mean, sizeof mean);
@@ -45,8 +46,10 @@ static void add_sums(struct row_side *side, const struct call_sums *sums, bool i
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct row_side *a = ((const struct row *)left)->sides, *b = ((const struct row *)right)->sides;
-    uint64_t first = max_u64(a[0].all.time, a[1].all.time), second = max_u64(b[0].all.time, b[1].all.time);
+    const struct row_side *a = ((const struct row *)left)->sides,
+                          *b = ((const struct row *)right)->sides;
+    uint64_t first = max_u64(a[0].all.time, a[1].all.time),
+             second = max_u64(b[0].all.time, b[1].all.time);
     return (first < second) - (first > second);
 }
 
@@ -76,7 +79,8 @@ static void gather_rows(struct results *results)
         struct row row = {.file = results->job->files[file]};
         for (size_t i = 0; i < ROW_SIDES; i++)
             for (size_t way = 0; file < figures[i]->file_count && way <= DIRECTIONS; way++)
-                add_sums(&row.sides[i], &figures[i]->files[file].of[way], way < DIRECTIONS, runs[i]);
+                add_sums(&row.sides[i], &figures[i]->files[file].of[way], way < DIRECTIONS,
+                         runs[i]);
         if (is_used(&row))
             *APPEND(results->files, results->file_count) = row;
     }
@@ -121,20 +125,26 @@ static struct short_text bandwidth_text(const struct row_side *side)
 static void print_rows(const struct row rows[], size_t count, const char *subject)
 {
     const struct column columns[] = {
-        {"calls", NUMBERS},     {"bytes", NUMBERS},    {"time", NUMBERS},    {"replayed", NUMBERS},
-        {"ratio", NUMBERS},     {"bandwidth", NUMBERS}, {"replayed", NUMBERS}, {"latency", NUMBERS},
-        {"replayed", NUMBERS},  {subject, TEXTS}};
+        {"calls", NUMBERS},    {"bytes", NUMBERS},     {"time", NUMBERS},     {"replayed", NUMBERS},
+        {"ratio", NUMBERS},    {"bandwidth", NUMBERS}, {"replayed", NUMBERS}, {"latency", NUMBERS},
+        {"replayed", NUMBERS}, {subject, TEXTS}};
     struct table table = {FORMAT_TEXT, columns, COUNT_OF(columns), .indent = SUMMARY_INDENT};
     table_begin(&table);
     for (const struct row *row = rows; row < rows + count; row++) {
         const struct row_side *was = &row->sides[0], *is = &row->sides[1];
-        struct short_text scratch, none = {""}, texts[] = {
-            was->all.bytes ? size_text(was->all.bytes) : none,
-            duration_text(was->all.time), duration_text(is->all.time),
-            ratio_text(was->all.time, is->all.time), bandwidth_text(was), bandwidth_text(is),
-            duration_text(mean_latency(was)), is->all.calls ? duration_text(mean_latency(is)) : none};
-        struct cell cells[COUNT_OF(columns)] = {
-            count_cell(was->all.calls), [COUNT_OF(columns) - 1] = text_cell(name_of(row, &scratch))};
+        struct short_text scratch,
+            none = {""},
+            texts[] = {was->all.bytes ? size_text(was->all.bytes) : none,
+                       duration_text(was->all.time),
+                       duration_text(is->all.time),
+                       ratio_text(was->all.time, is->all.time),
+                       bandwidth_text(was),
+                       bandwidth_text(is),
+                       duration_text(mean_latency(was)),
+                       is->all.calls ? duration_text(mean_latency(is)) : none};
+        struct cell cells[COUNT_OF(columns)] = {count_cell(was->all.calls),
+                                                [COUNT_OF(columns) - 1] =
+                                                    text_cell(name_of(row, &scratch))};
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             cells[i + 1] = text_cell(texts[i].text);
         table_print_row(&table, cells);
@@ -146,7 +156,8 @@ static struct short_text result_text(const struct io_step *step, int64_t result)
 {
     struct short_text text = {"success"};
     if (result < 0)
-        snprintf(text.text, sizeof text.text, "%s", op_error_name(&(struct op){.error = (uint16_t)-result}) ?: "an error");
+        snprintf(text.text, sizeof text.text, "%s",
+                 op_error_name(&(struct op){.error = (uint16_t)-result}) ?: "an error");
     else if (step->kind < DIRECTIONS)
         snprintf(text.text, sizeof text.text, "%" PRId64 " bytes", result);
     return text;
@@ -161,13 +172,15 @@ static void each_difference(const struct results *results, enum format format)
         struct short_text scratch, at = {""}, was = result_text(step, expected_result(step)),
                                    is = result_text(step, difference->result);
         const char *kind = step->kind == STEP_FILL ? "write" : op_kind_name(step->kind),
-                   *file = step->file == NO_FILE ? plan_path(&replay->plan, step->path)
-                           : name_of(&(struct row){.file = results->job->files[step->file]}, &scratch);
+                   *file = step->file == NO_FILE
+                               ? plan_path(&replay->plan, step->path)
+                               : name_of(&(struct row){.file = results->job->files[step->file]},
+                                         &scratch);
         if (step->kind < DIRECTIONS)
             snprintf(at.text, sizeof at.text, " at %" PRIu64, step->offset);
         if (format == FORMAT_TEXT) {
-            print_line("", "rank %" PRId64 ", %s of %s%s: recorded %s, replayed %s", difference->rank,
-                       kind, file, at.text, was.text, is.text);
+            print_line("", "rank %" PRId64 ", %s of %s%s: recorded %s, replayed %s",
+                       difference->rank, kind, file, at.text, was.text, is.text);
             continue;
         }
         json_begin_object(NULL);
@@ -186,7 +199,8 @@ static void print_time(const char *heading, const struct storage_replay *replay,
 {
     uint64_t least = UINT64_MAX, most = 0, sum = 0;
     for (size_t i = 0; i < replay->iteration_count; i++) {
-        uint64_t time = is_elapsed ? replay->iterations[i].elapsed : replay->iterations[i].call_time;
+        uint64_t time =
+            is_elapsed ? replay->iterations[i].elapsed : replay->iterations[i].call_time;
         least = min_u64(least, time);
         most = max_u64(most, time);
         sum += time;
@@ -195,17 +209,20 @@ static void print_time(const char *heading, const struct storage_replay *replay,
     print_line(heading, "recorded %s, replayed %s, ratio %s; %s", duration_text(recorded).text,
                duration_text(mean).text, ratio_text(recorded, mean).text, meaning);
     if (replay->iteration_count > 1)
-        print_line("", "the mean of %s, from %s to %s", count_text(replay->iteration_count, "iteration").text,
-                   duration_text(least).text, duration_text(most).text);
+        print_line("", "the mean of %s, from %s to %s",
+                   count_text(replay->iteration_count, "iteration").text, duration_text(least).text,
+                   duration_text(most).text);
 }
 
 static void print_what_if(const struct what_if *what_if, uint64_t calls)
 {
     struct short_text buffer = {""};
     if (what_if->buffer_size)
-        snprintf(buffer.text, sizeof buffer.text, "a buffer of %.20s; ", size_text(what_if->buffer_size).text);
+        snprintf(buffer.text, sizeof buffer.text, "a buffer of %.20s; ",
+                 size_text(what_if->buffer_size).text);
     if (what_if->buffer_size || what_if->drops_syncs || what_if->keeps_open)
-        print_line("What if", "%s%s%sthat leaves %s", buffer.text, what_if->drops_syncs ? "no syncs; " : "",
+        print_line("What if", "%s%s%sthat leaves %s", buffer.text,
+                   what_if->drops_syncs ? "no syncs; " : "",
                    what_if->keeps_open ? "files kept open; " : "", count_text(calls, "call").text);
 }
 
@@ -228,10 +245,13 @@ static void print_text(const struct input *input, const struct results *results)
                request->keeps_pace ? "with the program's pauses" : "the replay has no pauses");
     print_line("Calls", "each figure as recorded, and then as replayed; latencies are means");
     print_rows(results->kinds, results->kind_count, "call");
-    print_line("Files", "%s", results->file_count > SHOWN_FILES ? "those that took longest; --format json has all" : "the same");
+    print_line("Files", "%s",
+               results->file_count > SHOWN_FILES ? "those that took longest; --format json has all"
+                                                 : "the same");
     print_rows(results->files, min_u64(results->file_count, SHOWN_FILES), "file");
     if (replay->outcome.difference_count)
-        print_line("Differs", "%s ended otherwise than recorded, such as:", count_text(replay->outcome.difference_count, "call").text);
+        print_line("Differs", "%s ended otherwise than recorded, such as:",
+                   count_text(replay->outcome.difference_count, "call").text);
     else
         print_line("Results", "every call ended as recorded");
     each_difference(results, FORMAT_TEXT);
@@ -257,7 +277,8 @@ static void print_sides_json(const struct row *row)
     }
 }
 
-static void print_rows_json(const char *key, const struct row rows[], size_t count, const char *subject)
+static void print_rows_json(const char *key, const struct row rows[], size_t count,
+                            const char *subject)
 {
     json_begin_array(key);
     for (const struct row *row = rows; row < rows + count; row++) {

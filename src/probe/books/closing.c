@@ -77,7 +77,7 @@ static uint64_t time_in_queue(void)
 
 static void note_main_thread(void)
 {
-    struct timespec cpu;
+    struct timespec cpu = {0};
     if (clock_now() - probe_birth() >= SHORTEST_LIFE_NS && KERNEL(gettid, 0) == getpid() &&
         KERNEL(clock_gettime, CLOCK_THREAD_CPUTIME_ID, (uintptr_t)&cpu) == 0)
         add_note(NOTE_MAIN_THREAD,

@@ -59,7 +59,9 @@ static struct loaded_module *add_module(const struct dl_phdr_info *info, uint64_
     module->memory = memory_of(info);
     module->identity = identity;
     module->headers_checksum = checksum_of_headers(info);
-    return newest = trie_add(&known, &module->node);
+    struct loaded_module *added = trie_add(&known, &module->node);
+    newest = added;
+    return added;
 }
 
 static int note_module(struct dl_phdr_info *info, size_t size, void *unused)

@@ -1,8 +1,8 @@
 /* The program's MPI, without its headers. */
 #pragma once
 
-#include "probe/loader/binding.h"
 #include "launch/process/mpi_abi.h"
+#include "probe/loader/binding.h"
 
 extern struct mpi_abi mpi;
 

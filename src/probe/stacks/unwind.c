@@ -59,7 +59,7 @@ static bool reach_page(uintptr_t address)
 
 static bool load(uintptr_t address, uintptr_t *value)
 {
-    if (address % sizeof *value ||
+    if (!address || address % sizeof *value ||
         (address - readable_stack.start >= range_size(readable_stack) && !reach_page(address)))
         return false;
     *value = *(const uintptr_t *)address;

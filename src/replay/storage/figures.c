@@ -16,12 +16,15 @@ struct figures *figures_new(size_t file_count)
     return figures;
 }
 
-void figures_add(struct figures **figures, uint32_t file, unsigned kind, uint64_t bytes, uint64_t time)
+void figures_add(struct figures **figures, uint32_t file, unsigned kind, uint64_t bytes,
+                 uint64_t time)
 {
     size_t count = (*figures)->file_count;
     if (file >= count) {
-        *figures = xrealloc(*figures, 1, figures_size((*figures)->file_count = 2 * (size_t)file + 1));
-        memset((*figures)->files + count, 0, ((*figures)->file_count - count) * sizeof(struct file_figures));
+        *figures =
+            xrealloc(*figures, 1, figures_size((*figures)->file_count = 2 * (size_t)file + 1));
+        memset((*figures)->files + count, 0,
+               ((*figures)->file_count - count) * sizeof(struct file_figures));
     }
     count_call((*figures)->kinds, &(*figures)->files[file], kind, bytes, time);
 }

@@ -29,7 +29,8 @@ struct figures {
 size_t figures_size(size_t file_count);
 struct figures *figures_new(size_t file_count);
 /* Makes room for the file, if need be. */
-void figures_add(struct figures **figures, uint32_t file, unsigned kind, uint64_t bytes, uint64_t time);
+void figures_add(struct figures **figures, uint32_t file, unsigned kind, uint64_t bytes,
+                 uint64_t time);
 struct call_sums figures_total(const struct figures *figures);
 
 /* Several threads or processes may do so at once. */
@@ -40,7 +41,8 @@ static inline void call_sums_add(struct call_sums *sums, uint64_t bytes, uint64_
     *sums = (struct call_sums){sums->calls + 1, sums->bytes + bytes, sums->time + time};
 }
 
-static inline void count_call(struct kind_figures kinds[], struct file_figures *file, unsigned kind, uint64_t bytes, uint64_t time)
+static inline void count_call(struct kind_figures kinds[], struct file_figures *file, unsigned kind,
+                              uint64_t bytes, uint64_t time)
 {
     call_sums_add(&kinds[kind].sums, bytes, time);
     latencies_add(&kinds[kind].latencies, OP_READ, time);

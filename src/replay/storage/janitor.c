@@ -20,8 +20,8 @@ __attribute__((noreturn)) static void clean_up(int pipe, const char *place,
     setsid();
     while (read(pipe, &(char){0}, 1) != 0)
         continue;
-    if (*root->text && (!target.type->open(&target, &error) ||
-                        target.type->remove_root(&target, root->text) != 0))
+    if (*root->text &&
+        (!target.type->open(&target, &error) || target.type->remove_root(&target, root->text) != 0))
         fprintf(stderr, "weft: %s/%s may be left over\n", place, root->text);
     _exit(0);
 }

@@ -7,6 +7,7 @@
 
 #include "replay/storage/target/target.h"
 
-/* Returns only in the replay's process, or to fail. The name is what the janitor will remove, unless
- * it is empty. The first process ends as the replay's does, or by the signal that it gets. */
+/* Returns only in the replay's process, or to fail. The name is what the janitor will remove,
+ * unless it is empty. The first process ends as the replay's does, or by the signal that it gets.
+ */
 struct root_name *janitor_start(const char *place, struct error *error);

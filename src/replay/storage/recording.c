@@ -85,16 +85,19 @@ static void write_processes(struct writing *work, struct call_block *block)
 {
     const struct storage_replay *replay = work->replay;
     const struct plan *plan = &replay->plan;
-    const struct foreign_origin origin = {work->job->source, random_id(), (uint64_t)work->job->rank_count};
+    const struct foreign_origin origin = {work->job->source, random_id(),
+                                          (uint64_t)work->job->rank_count};
     for (size_t i = 0; i < plan->process_count; i++)
-        work->processes[i] = (struct foreign_process){
-            .stream = random_id(), .pid = i + 1,
-            .rank = plan->is_parallel ? plan->processes[i]->rank : -1};
+        work->processes[i] =
+            (struct foreign_process){.stream = random_id(),
+                                     .pid = i + 1,
+                                     .rank = plan->is_parallel ? plan->processes[i]->rank : -1};
     for (uint32_t host = 0; host < replay->hosts.count; host++)
         take_blocks(work, host, block);
     for (size_t i = 0; i < plan->process_count; i++) {
         struct foreign_process *process = &work->processes[i];
-        const char *const command[] = {"weft", "replay", origin.source, "--storage", replay->request.place};
+        const char *const command[] = {"weft", "replay", origin.source, "--storage",
+                                       replay->request.place};
         process->life = process->life.end ? process->life : range_at(replay->date, 0);
         foreign_process_stage_notes(process, &work->out, &origin);
         for (size_t k = 0; k < COUNT_OF(command); k++)

@@ -59,7 +59,7 @@ static bool make_originals(const struct plan *plan, struct target *target, bool 
     for (size_t i = 0; ok && i < plan->original_count; i++) {
         const struct original *original = &plan->originals[i];
         struct io_step step = {original->content.start, range_size(original->content),
-                            .path = original->path, .kind = are_folders ? OP_MKDIR : STEP_FILL};
+                               .path = original->path, .kind = are_folders ? OP_MKDIR : STEP_FILL};
         if (!is_own_original(plan, i, are_folders))
             continue;
         progress_show("making the files that the program found", i, plan->original_count);
@@ -78,7 +78,8 @@ static void settle_originals(const struct storage_replay *replay, struct target 
     const struct plan *plan = &replay->plan;
     if (target->type->settle)
         target->type->settle(target);
-    for (size_t i = 0; target->type->evict && !replay->request.is_warm && i < plan->original_count; i++)
+    for (size_t i = 0; target->type->evict && !replay->request.is_warm && i < plan->original_count;
+         i++)
         if (is_own_original(plan, i, false) && plan->originals[i].content.end)
             target->type->evict(target, plan_path(plan, plan->originals[i].path));
 }
@@ -88,7 +89,8 @@ static void add_outcome(void *sum, const void *more, size_t size)
     struct outcome *outcome = sum;
     const struct outcome *other = more;
     invariant(size == sizeof *outcome);
-    for (uint64_t i = 0; i < other->difference_count && outcome->difference_count + i < SHOWN_DIFFERENCES; i++)
+    for (uint64_t i = 0;
+         i < other->difference_count && outcome->difference_count + i < SHOWN_DIFFERENCES; i++)
         outcome->differences[outcome->difference_count + i] = other->differences[i];
     outcome->difference_count += other->difference_count;
     outcome->indirect_opens += other->indirect_opens;
@@ -149,9 +151,11 @@ static bool play_in_root(struct storage_replay *replay, struct target *target, b
     const struct hosts *hosts = &replay->hosts;
     bool has_entered =
         !(errno = target->type->enter_root(target, replay->root.text)) ||
-        fail_errno(error, "all ranks must share %s, and rank %" PRIu32 " cannot open the new folder there",
+        fail_errno(error,
+                   "all ranks must share %s, and rank %" PRIu32 " cannot open the new folder there",
                    target->place, hosts->own);
-    bool ok = hosts_agree(hosts, has_entered && make_originals(&replay->plan, target, true, error), error) &&
+    bool ok = hosts_agree(hosts, has_entered && make_originals(&replay->plan, target, true, error),
+                          error) &&
               hosts_agree(hosts, make_originals(&replay->plan, target, false, error), error);
     if (ok)
         settle_originals(replay, target);
@@ -167,7 +171,8 @@ static bool iterate(struct storage_replay *replay, struct target *target, bool i
     struct error later;
     bool is_made = make_root(replay, target, error),
          ok = is_made && play_in_root(replay, target, is_last, error);
-    bool removes = is_made && replay->hosts.own == 0 && !(ok && is_last && replay->request.keeps_files);
+    bool removes =
+        is_made && replay->hosts.own == 0 && !(ok && is_last && replay->request.keeps_files);
     bool is_clean = !removes || !(errno = target->type->remove_root(target, replay->root.text)) ||
                     fail_errno(&later, "cannot remove %s/%s", target->place, replay->root.text);
     *replay->doomed = (struct root_name){""};

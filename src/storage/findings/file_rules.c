@@ -531,3 +531,14 @@ const struct file_rule file_rules[FILE_RULE_COUNT] = {
      "Keep the environment on a local disk or in one image, and shorten its search paths."},
 };
 // clang-format on
+
+const char *what_if_for(const struct file_rule *rule, const struct file_profile *profile)
+{
+    uint64_t opens = field(profile, TALLY_CALLS + OP_OPEN);
+    bool is_reopened =
+        opens > 2 * profile->usage->rank_count && 4 * opens >= metadata_calls(profile);
+    return rule->weigh == weigh_small_unshared            ? "buffer=1M"
+           : rule->weigh == weigh_syncs                   ? "no-sync"
+           : rule->weigh == weigh_metadata && is_reopened ? "keep-open"
+                                                          : NULL;
+}

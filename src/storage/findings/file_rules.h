@@ -48,3 +48,6 @@ enum {
 };
 
 extern const struct file_rule file_rules[FILE_RULE_COUNT];
+
+/* What `weft replay --what-if` takes to try its advice on that file; or NULL. */
+const char *what_if_for(const struct file_rule *rule, const struct file_profile *profile);

@@ -40,6 +40,7 @@ static void apply_rule(struct examination *work, size_t position,
     if (!io_case_blame(found, work->analysis, usage, cost))
         return;
     found->evidence = rule->explain(profile, rule->way);
+    found->what_if = profile->job->traced_count ? what_if_for(rule, profile) : NULL;
     work->is_nested[position] = usage->has_nested;
 }
 

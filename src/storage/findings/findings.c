@@ -50,7 +50,6 @@ void job_analysis_submit(const struct job_analysis *analysis, struct io_case fou
     found.worst_cost = found.cost < analysis->duration ? found.cost : analysis->duration;
     found.source = xstrdup(analysis->job->source);
     found.job = number_of_job(analysis);
-    found.is_replayable = analysis->job->traced_count > 0;
     for (size_t k = 0; k < found.file_count; k++)
         *APPEND(sum->files, sum->file_count) = found.files[k];
     free(found.files);
@@ -148,23 +147,16 @@ static char *word_case(const struct io_case *found, bool is_in_set)
     return (char *)text.data;
 }
 
-/* The changes that `weft replay --what-if` can try. */
-static const struct {
-    const char *id, *change;
-} what_ifs[] = {
-    {"small-reads", "buffer=1M"},        {"small-writes", "buffer=1M"},
-    {"frequent-syncs", "no-sync"},       {"metadata", "keep-open"},
-};
-
 static char *word_advice(const struct io_case *found)
 {
+    if (!found->what_if)
+        return xstrdup(found->advice);
     struct bytes command = {0};
-    for (size_t i = 0; found->is_replayable && i < COUNT_OF(what_ifs); i++) {
-        const char *const words[] = {"weft", "replay", found->source, "--storage", "FOLDER", "--what-if", what_ifs[i].change};
-        for (size_t k = 0; strcmp(what_ifs[i].id, found->id) == 0 && k < COUNT_OF(words); k++)
-            append_shell_word(&command, words[k]);
-    }
-    char *advice = command.size ? xformat("%s `%s` shows what that would save.", found->advice, (char *)command.data) : xstrdup(found->advice);
+    bytes_format(&command, "weft replay");
+    append_shell_word(&command, found->source);
+    require_memory(!command.failed);
+    char *advice = xformat("%s `%s --storage FOLDER --what-if %s` shows what that would save.",
+                           found->advice, (char *)command.data, found->what_if);
     bytes_free(&command);
     return advice;
 }
@@ -175,8 +167,8 @@ void io_findings_state(const struct io_findings *found, struct findings *finding
         const struct io_case *one = &found->cases[i];
         findings_add_costed(findings,
                             (struct finding){one->id, "storage", one->count,
-                                             word_case(one, found->job_count > 1),
-                                             word_advice(one), .subject = xstrdup(one->subject),
+                                             word_case(one, found->job_count > 1), word_advice(one),
+                                             .subject = xstrdup(one->subject),
                                              .site = one->site ? xstrdup(one->site) : NULL},
                             one->cost, found->whole);
     }

@@ -15,7 +15,7 @@ struct io_findings {
         double cost, worst_cost;
         char *subject, *evidence, *source; /* of the worst file or rank */
         char *site;
-        bool is_replayable;
+        const char *what_if; /* the change with which a replay tries the advice; or NULL */
         /* For those who follow it up. The worst is in that job, and may be a file or a rank. */
         size_t job;
         uint64_t worst_file, rank_plus_one;

@@ -305,7 +305,8 @@ static void read_stream(struct reading *reading)
     uint64_t count = refold_trace(reading->job, reading->stream, take_derived, reading);
     reading->job->op_count += count;
     reading->job->traced_count += count;
-    reading->job->has_threads |= journal_reader_advance(&reader) && journal_reader_advance(&reader);
+    if (journal_reader_advance(&reader)) /* past the first thread */
+        reading->job->has_threads |= journal_reader_advance(&reader);
     if (!reading->job->capture->has_only_trace)
         messages_add(
             &reading->job->gaps,

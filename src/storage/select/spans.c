@@ -68,10 +68,11 @@ static struct moments find_phases(struct io_job *job, struct moments by_process[
                take_phase, &work);
     size_t *parents = find_parents(capture);
     for (size_t i = 0; i < capture->process_count; i++) {
-        const struct moments *above = parents[i] == NOT_RECORDED ? NULL : &by_process[parents[i]];
-        if (above && by_process[i].count > 0)
-            add_spans(&by_process[i], above);
-        by_process[i] = above && by_process[i].count == 0 ? *above : settle(job, by_process[i]);
+        bool has_parent = parents[i] != NOT_RECORDED, has_own = by_process[i].count > 0;
+        if (has_parent && has_own)
+            add_spans(&by_process[i], &by_process[parents[i]]);
+        by_process[i] =
+            has_parent && !has_own ? by_process[parents[i]] : settle(job, by_process[i]);
     }
     free(parents);
     return settle(job, work.of_all);

@@ -2,12 +2,12 @@
 
 #include "base/app/alloc.h"
 #include "base/limits.h"
-#include "storage/counters/selection.h"
-#include "storage/record/trace.h"
-#include "storage/transform/excerpt.h"
-#include "storage/record/record_id.h"
 #include "base/text/text.h"
 #include "launch/process/origin.h"
+#include "storage/counters/selection.h"
+#include "storage/record/record_id.h"
+#include "storage/record/trace.h"
+#include "storage/transform/excerpt.h"
 #include "store/format/hash.h"
 #include "store/format/note_keys.h"
 
@@ -94,8 +94,7 @@ static void write_ops(struct foreign_process *process, struct chunk_file *out,
     thread->count = 0;
 }
 
-static bool add_op(struct foreign_process *process, struct chunk_file *out,
-                            const struct op *op)
+static bool add_op(struct foreign_process *process, struct chunk_file *out, const struct op *op)
 {
     struct foreign_thread *thread = idmap_get(&process->threads, op->thread);
     if (max_u64(process->threads.count + !thread, process->lane_count) > MOST_TRACED_THREADS)
@@ -232,8 +231,9 @@ void foreign_process_stage_notes(const struct foreign_process *process, struct c
     stage_number(out, NOTE_CLOCK, process->life.start);
     stage_number(out, NOTE_PID, process->pid);
     stage_number(out, NOTE_PARENT, process->parent_pid);
-    stage_number(out, NOTE_JOB,
-                 checksum_of((uint64_t[]){origin->id, (uint64_t)process->rank}, 2 * sizeof origin->id));
+    stage_number(
+        out, NOTE_JOB,
+        checksum_of((uint64_t[]){origin->id, (uint64_t)process->rank}, 2 * sizeof origin->id));
     if (process->host && process->host->text)
         chunk_file_stage_note(out, NOTE_HOST, process->host->text);
     if (process->rank < 0)

@@ -1,5 +1,5 @@
-/* A process that the probe did not see, on its way into a recording. Its stream has only names, a trace and marks;
- * readers make the counters from the trace. */
+/* A process that the probe did not see, on its way into a recording. Its stream has only names, a
+ * trace and marks; readers make the counters from the trace. */
 #pragma once
 
 #include "base/containers/idmap.h"

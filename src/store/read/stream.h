@@ -1,9 +1,9 @@
 /* What a stream says of itself, in its notes and its ending. */
 #pragma once
 
+#include "base/containers/bytes.h"
 #include "base/text/text.h"
 #include "store/read/recording.h"
-#include "base/containers/bytes.h"
 
 /* Reads the notes and the ending from the stream's chunks, and lists the chunks that it lacks as
  * damage. */

@@ -104,7 +104,8 @@ int dfs_open_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mod
         return ENOTSUP;
     if (status)
         *status = (struct stat){.st_mode = mode};
-    bool existed = flags & O_TRUNC && access_entry(object_of_folder(dfs, folder), name, &entry, false) == 0;
+    bool existed =
+        flags & O_TRUNC && access_entry(object_of_folder(dfs, folder), name, &entry, false) == 0;
     return find_or_make(dfs, object_of_folder(dfs, folder), name, mode, flags, chunk_size, &entry)
                ?: open_entry(dfs, &entry, flags, made)
                ?: flags & O_TRUNC && existed ? stand_in_errno(daos_array_set_size((*made)->object, NO_TX, 0, NULL)) : 0;
@@ -146,14 +147,16 @@ int dfs_lookup(dfs_t *dfs, const char *path, int flags, dfs_handle_t **made, mod
     return finish_lookup(dfs, &entry, flags, made, mode, status);
 }
 
-static int look_within(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status)
+static int look_within(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags,
+                       dfs_handle_t **made, mode_t *mode, struct stat *status)
 {
     struct entry entry;
     return access_entry(object_of_folder(dfs, folder), name, &entry, false)
                ?: finish_lookup(dfs, &entry, flags, made, mode, status);
 }
 
-int dfs_lookup_rel(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags, dfs_handle_t **made, mode_t *mode, struct stat *status)
+int dfs_lookup_rel(dfs_t *dfs, dfs_handle_t *folder, const char *name, int flags,
+                   dfs_handle_t **made, mode_t *mode, struct stat *status)
 {
     return look_within(dfs, folder, name, flags, made, mode, status);
 }
@@ -246,14 +249,16 @@ int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, an
 // NOLINTEND(readability-non-const-parameter)
 
 /* It gives no names, and only so many as fit into the first call. */
-int dfs_readdir(dfs_t *dfs, dfs_handle_t *folder, anchor_t *anchor, uint32_t *count, struct dirent *entries)
+int dfs_readdir(dfs_t *dfs, dfs_handle_t *folder, anchor_t *anchor, uint32_t *count,
+                struct dirent *entries)
 {
     char names[256];
     key_size_t sizes[16];
     (void)entries;
     *count = *count < 16 ? *count : 16;
     anchor->opaque[0] = ANCHOR_AT_END;
-    return stand_in_errno(daos_kv_list(object_of_folder(dfs, folder), NO_TX, count, sizes, SGL(names, sizeof names), anchor, NULL));
+    return stand_in_errno(daos_kv_list(object_of_folder(dfs, folder), NO_TX, count, sizes,
+                                       SGL(names, sizeof names), anchor, NULL));
 }
 
 int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name,

@@ -1,6 +1,6 @@
 /* A preloaded library that holds up the first write of 8 bytes while other threads make many, as a
  * scheduler may. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <unistd.h>

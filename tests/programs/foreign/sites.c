@@ -1,5 +1,5 @@
 /* sites CASE: calls from known lines. Each line that a test looks for has its name in a comment. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>

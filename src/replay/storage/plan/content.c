@@ -43,7 +43,8 @@ static void use(struct contents *contents, struct node *node, bool depends)
 }
 
 /* Returns whether another of the file's users has written there. */
-static bool visit_stamps(struct contents *contents, const struct node *node, struct range range, bool writes)
+static bool visit_stamps(struct contents *contents, const struct node *node, struct range range,
+                         bool writes)
 {
     const struct stamp own = {node->resource.round, contents->tree->order->thread->number};
     uint64_t first = range.start >> PIECE_BITS, last = (range.end - 1) >> PIECE_BITS;
@@ -70,11 +71,13 @@ static bool was_written(const struct node *node, struct range range)
 static void infer_original(struct contents *contents, struct node *node, struct range range)
 {
     struct content *content = &node->content;
-    if (!node->origin || node->type != NODE_FILE || (content->has_final_origin && range.end > content->original.end))
+    if (!node->origin || node->type != NODE_FILE ||
+        (content->has_final_origin && range.end > content->original.end))
         return;
     tree_make_original(contents->tree, node);
-    content->original = (struct range){content->original.end ? min_u64(content->original.start, range.start) : range.start,
-                                       max_u64(content->original.end, range.end)};
+    content->original = (struct range){
+        content->original.end ? min_u64(content->original.start, range.start) : range.start,
+        max_u64(content->original.end, range.end)};
     content->size = max_u64(content->size, range.end);
     content->settled_size = max_u64(content->settled_size, range.end);
 }
@@ -115,7 +118,8 @@ bool content_read(struct contents *contents, struct node *node, struct range ran
     content_write(contents, node, missing, false);
     plan_add_step(order->plan, order->thread,
                   (struct io_step){missing.start, range_size(missing), .file = NO_FILE,
-                                .path = tree_path(contents->tree, node->name), .kind = STEP_FILL, IS_UNTIMED});
+                                   .path = tree_path(contents->tree, node->name), .kind = STEP_FILL,
+                                   IS_UNTIMED});
     contents->tree->repairs++;
     return true;
 }
@@ -138,8 +142,9 @@ void content_write(struct contents *contents, struct node *node, struct range ra
         return;
     uint64_t taken = space_taken_by(node);
     visit_stamps(contents, node, range, true);
-    content->written = (struct range){content->bytes_written ? min_u64(content->written.start, range.start) : range.start,
-                                      max_u64(content->written.end, range.end)};
+    content->written = (struct range){
+        content->bytes_written ? min_u64(content->written.start, range.start) : range.start,
+        max_u64(content->written.end, range.end)};
     content->size = max_u64(content->size, range.end);
     content->bytes_written = min_u64(content->bytes_written + range_size(range), INT64_MAX);
     tree_note_growth(contents->tree, space_taken_by(node) - taken);
@@ -155,7 +160,8 @@ void content_truncate(struct contents *contents, struct node *node, uint64_t siz
     content->written = range_overlap(content->written, range_at(0, size));
     content->bytes_written = min_u64(content->bytes_written, size);
     content->has_final_origin = true;
-    contents->tree->bytes -= min_u64(contents->tree->bytes, range_size((struct range){space_taken_by(node), taken}));
+    contents->tree->bytes -=
+        min_u64(contents->tree->bytes, range_size((struct range){space_taken_by(node), taken}));
 }
 
 void contents_free(struct contents *contents)

@@ -16,7 +16,8 @@ struct contents {
 bool content_read(struct contents *contents, struct node *node, struct range range);
 void content_write(struct contents *contents, struct node *node, struct range range, bool appends);
 void content_truncate(struct contents *contents, struct node *node, uint64_t size);
-/* For a call that depends on a file's size, or a folder's names; and one that changes the latter. */
+/* For a call that depends on a file's size, or a folder's names; and one that changes the latter.
+ */
 void content_observe(struct contents *contents, struct node *node);
 void content_extend(struct contents *contents, struct node *node);
 

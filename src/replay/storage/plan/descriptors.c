@@ -25,15 +25,18 @@ static void take_out(struct idmap *lists, uint64_t key, const struct descriptor 
     require_memory(!newest || idmap_put(lists, key, newest));
 }
 
-struct descriptor *descriptors_add(struct descriptors *descriptors, uint64_t key, struct node *node, int flags)
+struct descriptor *descriptors_add(struct descriptors *descriptors, uint64_t key, struct node *node,
+                                   int flags)
 {
     struct planned_thread *thread = descriptors->order->thread;
     struct descriptor *descriptor = idmap_get(&descriptors->spares, thread->number);
     if (descriptor)
         take_out(&descriptors->spares, thread->number, descriptor);
     else
-        (descriptor = pool_take(&descriptors->pool, sizeof *descriptor))->slot = ++thread->process->slot_count;
-    *descriptor = (struct descriptor){descriptor->slot, key, node, flags, .opener = thread, descriptor->resource};
+        (descriptor = pool_take(&descriptors->pool, sizeof *descriptor))->slot =
+            ++thread->process->slot_count;
+    *descriptor = (struct descriptor){descriptor->slot,    key, node, flags, .opener = thread,
+                                      descriptor->resource};
     order_change(descriptors->order, &descriptor->resource);
     push(&descriptors->by_key, key, descriptor);
     return descriptor;

@@ -30,12 +30,14 @@ struct descriptors {
 /* What a recording tells a process's open files apart by. */
 uint64_t descriptor_key(const struct planned_process *process, uint64_t file, uint32_t handle);
 
-struct descriptor *descriptors_add(struct descriptors *descriptors, uint64_t key, struct node *node, int flags);
+struct descriptor *descriptors_add(struct descriptors *descriptors, uint64_t key, struct node *node,
+                                   int flags);
 /* Calls may be listed a little out of order, so a key may have several. Uses go to the newest that
  * is open for `way`, if that is a direction, and a close to the oldest. Each is NULL if there is
  * none. */
 struct descriptor *descriptors_newest(struct descriptors *descriptors, uint64_t key, unsigned way);
 struct descriptor *descriptors_oldest(struct descriptors *descriptors, uint64_t key);
-void descriptors_rekey(struct descriptors *descriptors, struct descriptor *descriptor, uint64_t key);
+void descriptors_rekey(struct descriptors *descriptors, struct descriptor *descriptor,
+                       uint64_t key);
 void descriptors_remove(struct descriptors *descriptors, struct descriptor *descriptor);
 void descriptors_end(struct descriptors *descriptors);

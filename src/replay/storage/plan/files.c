@@ -5,7 +5,8 @@
 #include <fcntl.h>
 
 enum {
-    KEPT_FLAGS = O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_DIRECT | O_SYNC | O_DSYNC | O_DIRECTORY | O_PATH,
+    KEPT_FLAGS = O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_DIRECT | O_SYNC | O_DSYNC |
+                 O_DIRECTORY | O_PATH,
     ONE_TIME_FLAGS = O_CREAT | O_EXCL | O_TRUNC,
     GUESSED_FLAGS = O_RDWR | O_CREAT,
     MOST_IDLE = 256,        /* for each process */
@@ -28,7 +29,8 @@ static uint64_t key_of_call(const struct call *call, uint32_t handle)
 struct descriptor *descriptor_of_call(struct planner *planner)
 {
     const struct call *call = planner->call;
-    return descriptors_newest(&planner->descriptors, key_of_call(call, call->op.handle), call->op.kind);
+    return descriptors_newest(&planner->descriptors, key_of_call(call, call->op.handle),
+                              call->op.kind);
 }
 
 static void add_step(struct planner *planner, struct io_step step, bool is_timed)
@@ -50,8 +52,10 @@ static void close_descriptor(struct planner *planner, struct descriptor *descrip
     if (descriptor->holds_locks)
         order_join(&planner->order, &node->locks);
     descriptors_remove(&planner->descriptors, descriptor);
-    add_step(planner, (struct io_step){.slot = descriptor->slot, .kind = OP_CLOSE,
-                                    descriptor->has_stream ? IS_STDIO : 0}, is_timed);
+    add_step(planner,
+             (struct io_step){
+                 .slot = descriptor->slot, .kind = OP_CLOSE, descriptor->has_stream ? IS_STDIO : 0},
+             is_timed);
 }
 
 /* No call of the recording's will close it. */
@@ -60,9 +64,11 @@ static void note_idle(struct planner *planner, struct descriptor *descriptor)
     uintptr_t process = (uintptr_t)planner->call->thread->process;
     struct idle_descriptors *idle = idmap_get(&planner->idle, process);
     if (!idle)
-        require_memory(idmap_put(&planner->idle, process, idle = pool_take(&planner->pool, sizeof *idle)));
+        require_memory(
+            idmap_put(&planner->idle, process, idle = pool_take(&planner->pool, sizeof *idle)));
     __auto_type oldest = &idle->ring[idle->count++ % MOST_IDLE];
-    if (oldest->descriptor && oldest->descriptor != descriptor && oldest->descriptor->key == oldest->key)
+    if (oldest->descriptor && oldest->descriptor != descriptor &&
+        oldest->descriptor->key == oldest->key)
         close_descriptor(planner, oldest->descriptor, false);
     oldest->descriptor = descriptor;
     oldest->key = descriptor->key;
@@ -76,7 +82,10 @@ static struct node *find_or_create(struct planner *planner, struct name *name, i
     if (flags & O_EXCL && flags & O_CREAT)
         tree_expect_none(tree, name);
     if (!(flags & O_CREAT) || (name->node && !name->node->is_in_doubt))
-        return tree_expect(tree, name, needs_file ? NODE_FILE : flags & O_DIRECTORY ? NODE_FOLDER : NODE_UNDECIDED);
+        return tree_expect(tree, name,
+                           needs_file            ? NODE_FILE
+                           : flags & O_DIRECTORY ? NODE_FOLDER
+                                                 : NODE_UNDECIDED);
     bool may_be_original = name->node && !(flags & O_TRUNC);
     order_change(&planner->order, &name->resource);
     content_extend(&planner->contents, name->folder);
@@ -89,9 +98,11 @@ static struct node *find_or_create(struct planner *planner, struct name *name, i
 static struct descriptor *reuse_kept(struct planner *planner, const struct node *node, int flags)
 {
     const struct call *call = planner->call;
-    struct descriptor *kept = descriptors_newest(&planner->descriptors,
-                                                 descriptor_key(call->thread->process, node->number, KEPT_OPEN), OP_OPEN);
-    if (kept && ((kept->flags ^ flags) & ~ONE_TIME_FLAGS || flags & O_TRUNC || node->type == NODE_FOLDER)) {
+    struct descriptor *kept =
+        descriptors_newest(&planner->descriptors,
+                           descriptor_key(call->thread->process, node->number, KEPT_OPEN), OP_OPEN);
+    if (kept &&
+        ((kept->flags ^ flags) & ~ONE_TIME_FLAGS || flags & O_TRUNC || node->type == NODE_FOLDER)) {
         close_descriptor(planner, kept, false);
         return NULL;
     }
@@ -103,22 +114,28 @@ static struct descriptor *reuse_kept(struct planner *planner, const struct node 
 static struct descriptor *open_file(struct planner *planner, int flags, bool is_timed)
 {
     const struct call *call = planner->call;
-    struct name *name = walk_to(planner, call->file, WALK_SUCCEEDED | (flags & (O_PATH | O_EXCL) ? 0 : WALK_FOLLOWS));
+    struct name *name = walk_to(planner, call->file,
+                                WALK_SUCCEEDED | (flags & (O_PATH | O_EXCL) ? 0 : WALK_FOLLOWS));
     if (!name)
         return NULL;
     bool is_folder = name->node && name->node->type == NODE_FOLDER;
     if (is_folder && (flags == GUESSED_FLAGS || !name->folder))
         flags = O_RDONLY | O_DIRECTORY;
     struct node *node = find_or_create(planner, name, flags);
-    struct descriptor *descriptor = is_timed && planner->planning->what_if.keeps_open ? reuse_kept(planner, node, flags) : NULL;
+    struct descriptor *descriptor =
+        is_timed && planner->planning->what_if.keeps_open ? reuse_kept(planner, node, flags) : NULL;
     if (descriptor)
         return descriptor;
     if (flags & O_TRUNC)
         content_truncate(&planner->contents, node, 0);
-    descriptor = descriptors_add(&planner->descriptors, key_of_call(call, call->op.handle), node, flags);
+    descriptor =
+        descriptors_add(&planner->descriptors, key_of_call(call, call->op.handle), node, flags);
     descriptor->has_stream = is_timed && call->is_stdio;
-    add_step(planner, (struct io_step){(uint32_t)flags, .slot = descriptor->slot, tree_path(&planner->tree, name),
-                                    .kind = OP_OPEN, descriptor->has_stream ? IS_STDIO : 0}, is_timed);
+    add_step(planner,
+             (struct io_step){(uint32_t)flags, .slot = descriptor->slot,
+                              tree_path(&planner->tree, name), .kind = OP_OPEN,
+                              descriptor->has_stream ? IS_STDIO : 0},
+             is_timed);
     return descriptor;
 }
 
@@ -132,7 +149,8 @@ static bool plan_open(struct planner *planner)
     flags &= flags & O_PATH ? O_PATH | O_DIRECTORY : flags & O_CREAT ? ~O_DIRECTORY : ~O_EXCL;
     flags &= planner->planning->what_if.drops_syncs ? ~(O_SYNC | O_DSYNC) : ~0;
     if (call->op.error)
-        return plan_failure(planner, (struct io_step){(uint32_t)flags, .kind = OP_OPEN}, WALK_FOLLOWS);
+        return plan_failure(planner, (struct io_step){(uint32_t)flags, .kind = OP_OPEN},
+                            WALK_FOLLOWS);
     bool is_guessed = (call->is_stdio || call->is_dfs) && !call->op.offset && !call->op.length;
     struct descriptor *descriptor = open_file(planner, is_guessed ? GUESSED_FLAGS : flags, true);
     if (descriptor)
@@ -143,10 +161,13 @@ static bool plan_open(struct planner *planner)
 static bool plan_close(struct planner *planner)
 {
     const struct call *call = planner->call;
-    struct descriptor *descriptor = descriptors_oldest(&planner->descriptors, key_of_call(call, call->op.handle));
-    if (descriptor && planner->planning->what_if.keeps_open && !descriptor->holds_locks && descriptor->node->type == NODE_FILE) {
-        descriptors_rekey(&planner->descriptors, descriptor,
-                          descriptor_key(call->thread->process, descriptor->node->number, KEPT_OPEN));
+    struct descriptor *descriptor =
+        descriptors_oldest(&planner->descriptors, key_of_call(call, call->op.handle));
+    if (descriptor && planner->planning->what_if.keeps_open && !descriptor->holds_locks &&
+        descriptor->node->type == NODE_FILE) {
+        descriptors_rekey(
+            &planner->descriptors, descriptor,
+            descriptor_key(call->thread->process, descriptor->node->number, KEPT_OPEN));
         note_idle(planner, descriptor);
     } else if (descriptor) {
         close_descriptor(planner, descriptor, true);
@@ -159,8 +180,9 @@ static bool plan_dup(struct planner *planner, struct descriptor *descriptor, str
     const struct call *call = planner->call;
     if (!call->op.offset || call->op.offset == call->op.handle)
         return false;
-    struct descriptor *copy = descriptors_add(&planner->descriptors, key_of_call(call, (uint32_t)call->op.offset),
-                                              descriptor->node, descriptor->flags);
+    struct descriptor *copy =
+        descriptors_add(&planner->descriptors, key_of_call(call, (uint32_t)call->op.offset),
+                        descriptor->node, descriptor->flags);
     copy->shares_position = descriptor->shares_position = true;
     step.offset = copy->slot;
     add_timed_step(planner, step);
@@ -171,14 +193,16 @@ static bool plan_dup(struct planner *planner, struct descriptor *descriptor, str
 static void guess_truncation(struct planner *planner, struct descriptor *descriptor)
 {
     const struct call *call = planner->call;
-    if (!descriptor->has_guessed_flags || descriptor->is_used || !call->is_stdio || call->op.offset > 0)
+    if (!descriptor->has_guessed_flags || descriptor->is_used || !call->is_stdio ||
+        call->op.offset > 0)
         return;
     if (descriptor->node->content.size > 0)
         add_step(planner, (struct io_step){.slot = descriptor->slot, .kind = OP_TRUNCATE}, false);
     content_truncate(&planner->contents, descriptor->node, 0);
 }
 
-static bool plan_transfer(struct planner *planner, struct descriptor *descriptor, struct io_step step)
+static bool plan_transfer(struct planner *planner, struct descriptor *descriptor,
+                          struct io_step step)
 {
     const struct call *call = planner->call;
     struct node *node = descriptor->node;
@@ -195,9 +219,11 @@ static bool plan_transfer(struct planner *planner, struct descriptor *descriptor
     } else if (range.end >= node->content.size && (!step.length || descriptor->flags & O_DIRECT)) {
         step.traits |= ASKS_FOR_MORE;
     }
-    bool uses_position = call->is_stdio || (!descriptor->has_stream && !descriptor->shares_position &&
-                                            !is_called(call, "pread") && !is_called(call, "pwrite"));
-    bool is_there = appends || (descriptor->position == step.offset && !descriptor->shares_position);
+    bool uses_position =
+        call->is_stdio || (!descriptor->has_stream && !descriptor->shares_position &&
+                           !is_called(call, "pread") && !is_called(call, "pwrite"));
+    bool is_there =
+        appends || (descriptor->position == step.offset && !descriptor->shares_position);
     step.variant = call->op.start == call->op.end ? WAS_BUFFERED : 0;
     step.traits |= uses_position && is_there ? IS_AT_POSITION : 0;
     if (call->is_stdio || step.traits & IS_AT_POSITION)
@@ -234,7 +260,8 @@ static bool plan_use(struct planner *planner, struct descriptor *descriptor, str
     case OP_LOCK:
         return plan_lock(planner, descriptor, step);
     case OP_SEEK:
-        descriptor->position = descriptor->has_stream == planner->call->is_stdio ? step.offset : UNKNOWN_POSITION;
+        descriptor->position =
+            descriptor->has_stream == planner->call->is_stdio ? step.offset : UNKNOWN_POSITION;
         break;
     case OP_LIST:
         if ((node->type = node->type ?: NODE_FOLDER) != NODE_FOLDER)
@@ -262,12 +289,13 @@ static bool plan_use(struct planner *planner, struct descriptor *descriptor, str
 static struct descriptor *open_unseen(struct planner *planner)
 {
     unsigned kind = planner->call->op.kind;
-    bool changes = kind == OP_WRITE || kind == OP_TRUNCATE || kind == OP_ALLOCATE || kind == OP_LOCK;
+    bool changes =
+        kind == OP_WRITE || kind == OP_TRUNCATE || kind == OP_ALLOCATE || kind == OP_LOCK;
     int flags = kind == OP_LIST ? O_RDONLY | O_DIRECTORY : changes ? GUESSED_FLAGS : O_RDONLY;
     struct descriptor *descriptor = open_file(planner, flags, false);
     if (descriptor)
         note_idle(planner, descriptor);
-    planner->planning->doubts->unseen_opens += descriptor != NULL;
+    planner->planning->doubts->unseen_opens += descriptor && !planner->planning->what_if.keeps_open;
     return descriptor;
 }
 
@@ -281,19 +309,24 @@ bool plan_call_on_descriptor(struct planner *planner)
         return false;
     if (op->kind == OP_CLOSE)
         return plan_close(planner);
-    bool changes = op->kind == OP_TRUNCATE || op->kind == OP_ALLOCATE || (op->kind == OP_LOCK && op->variant == LOCK_IS_EXCLUSIVE && !is_called(call, "flock"));
-    struct descriptor *descriptor = descriptors_newest(&planner->descriptors, key_of_call(call, op->handle),
-                                                       changes ? OP_WRITE : op->kind);
-    if (!descriptor && (op->kind == OP_DUP || op->kind == OP_FLUSH || op->kind == OP_SEEK || !(descriptor = open_unseen(planner))))
+    bool changes =
+        op->kind == OP_TRUNCATE || op->kind == OP_ALLOCATE ||
+        (op->kind == OP_LOCK && op->variant == LOCK_IS_EXCLUSIVE && !is_called(call, "flock"));
+    struct descriptor *descriptor = descriptors_newest(
+        &planner->descriptors, key_of_call(call, op->handle), changes ? OP_WRITE : op->kind);
+    if (!descriptor && (op->kind == OP_DUP || op->kind == OP_FLUSH || op->kind == OP_SEEK ||
+                        !(descriptor = open_unseen(planner))))
         return false;
     bool is_stdio = call->is_stdio && descriptor->node->type != NODE_FOLDER;
     if (is_stdio && !descriptor->has_stream)
         descriptor->position = UNKNOWN_POSITION;
-    (is_stdio || op->kind == OP_LIST ? order_change : order_use)(&planner->order, &descriptor->resource);
+    (is_stdio || op->kind == OP_LIST ? order_change : order_use)(&planner->order,
+                                                                 &descriptor->resource);
     descriptor->has_stream |= is_stdio;
     descriptor->shares_position |= descriptor->opener != call->thread && !is_stdio;
     bool is_planned = plan_use(planner, descriptor,
-                               (struct io_step){op->offset, op->length, .slot = descriptor->slot, .kind = op->kind, is_stdio ? IS_STDIO : 0});
+                               (struct io_step){op->offset, op->length, .slot = descriptor->slot,
+                                                .kind = op->kind, is_stdio ? IS_STDIO : 0});
     descriptor->is_used |= op->kind < DIRECTIONS || op->kind == OP_SEEK;
     return is_planned;
 }

@@ -2,6 +2,8 @@
 
 #include "base/app/alloc.h"
 
+#include <fcntl.h>
+
 struct held_call {
     struct call call;
     bool is_empty; /* it has been passed on */
@@ -63,7 +65,7 @@ static bool continues(const struct op *held, const struct op *op, uint64_t size)
 static bool concerns_others(const struct call *call, const struct held_call *first)
 {
     unsigned kind = call->op.kind;
-    return kind < DIRECTIONS ? kind != first->call.op.kind || call->op.length == 0
+    return kind < DIRECTIONS  ? kind != first->call.op.kind || call->op.length == 0
            : kind == OP_CLOSE ? first->call.thread->process == call->thread->process
                               : kind != OP_SEEK && kind != OP_STAT && kind != OP_INQUIRE;
 }
@@ -71,6 +73,11 @@ static bool concerns_others(const struct call *call, const struct held_call *fir
 void joining_add(struct joining *joining, const struct call *call, uint64_t size)
 {
     const struct op *op = &call->op;
+    if (joining->keeps_open &&
+        (op->kind == OP_CLOSE || (op->kind == OP_OPEN && !(op->offset & O_TRUNC)))) {
+        joining->take(call, joining->context);
+        return;
+    }
     struct held_call *first = idmap_get(&joining->by_file, call->file->position);
     if (has_two_names(op) || op->kind == OP_REMOVE || op->kind == OP_LOCK)
         joining_flush(joining);

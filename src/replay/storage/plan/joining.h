@@ -3,10 +3,11 @@
 
 #include "replay/storage/plan/planner.h"
 
-/* Zeroed but for the first two is empty. */
+/* Zeroed but for the first three is empty. */
 struct joining {
     void (*take)(const struct call *call, void *context);
     void *context;
+    bool keeps_open;        /* then a close does not empty a buffer */
     struct idmap by_file;   /* the first of those that are held for each */
     struct idmap by_thread; /* and file */
     struct held_call *spares;

@@ -1,8 +1,10 @@
 /* The calls that go by a file's name. */
+#include "base/app/alloc.h"
 #include "replay/storage/plan/planner.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 
 static bool is_present(const struct name *name)
 {
@@ -23,11 +25,13 @@ bool plan_failure(struct planner *planner, struct io_step step, unsigned walk_fl
     bool is_question = step.kind == OP_STAT || step.kind == OP_INQUIRE;
     bool makes = step.kind == OP_MKDIR || (step.kind == OP_OPEN && step.offset & O_CREAT);
     bool is_unknown = call->op.error == UNKNOWN_ERROR;
-    bool is_taken = makes && (call->op.error == EEXIST || (is_unknown && (step.kind == OP_MKDIR || step.offset & O_EXCL)));
+    bool is_taken = makes && (call->op.error == EEXIST ||
+                              (is_unknown && (step.kind == OP_MKDIR || step.offset & O_EXCL)));
     bool is_missing = call->op.error == ENOENT || (is_unknown && !makes);
-    struct name *name = is_taken || is_missing || is_question
-                            ? walk_to(planner, call->file, walk_flags | (is_taken ? WALK_SUCCEEDED : 0))
-                            : NULL;
+    struct name *name =
+        is_taken || is_missing || is_question
+            ? walk_to(planner, call->file, walk_flags | (is_taken ? WALK_SUCCEEDED : 0))
+            : NULL;
     if (!name || (is_missing && !is_question && is_present(name)))
         return false;
     if (is_taken)
@@ -38,25 +42,32 @@ bool plan_failure(struct planner *planner, struct io_step step, unsigned walk_fl
     step.traits |= step.error ? 0 : MAY_FAIL;
     step.offset &= is_taken ? UINT64_MAX : ~(uint64_t)(O_CREAT | O_EXCL);
     step.offset |= is_taken && step.kind == OP_OPEN ? O_EXCL : 0;
-    step.kind = step.kind == OP_MKDIR && !is_taken ? OP_STAT : step.kind;
     step.path = tree_path(&planner->tree, name);
+    if (step.kind == OP_MKDIR && !is_taken) { /* `name` may be the folder that was missing */
+        char *below = xformat("%s/missing", plan_path(planner->order.plan, step.path));
+        step.path = plan_add_path(planner->order.plan, below);
+        free(below);
+    }
     add_timed_step(planner, step);
     return true;
 }
 
 static bool plan_removal(struct planner *planner, struct name *name)
 {
-    struct node *node = tree_expect(&planner->tree, name, is_called(planner->call, "rmdir") ? NODE_FOLDER : NODE_UNDECIDED);
+    struct node *node = tree_expect(
+        &planner->tree, name, is_called(planner->call, "rmdir") ? NODE_FOLDER : NODE_UNDECIDED);
     tree_expect_empty(&planner->tree, node);
     node->type = node->type ?: NODE_FILE;
     change(planner, name);
-    add_timed_step(planner, (struct io_step){.path = tree_path(&planner->tree, name), .kind = OP_REMOVE,
-                                          node->type == NODE_FOLDER ? IS_OF_FOLDER : 0});
+    add_timed_step(planner, (struct io_step){.path = tree_path(&planner->tree, name),
+                                             .kind = OP_REMOVE,
+                                             node->type == NODE_FOLDER ? IS_OF_FOLDER : 0});
     tree_unlink(&planner->tree, name);
     return true;
 }
 
-static bool plan_creation(struct planner *planner, struct name *name, enum node_type type, struct io_step step)
+static bool plan_creation(struct planner *planner, struct name *name, enum node_type type,
+                          struct io_step step)
 {
     tree_expect_none(&planner->tree, name);
     change(planner, name);
@@ -70,14 +81,16 @@ static bool plan_creation(struct planner *planner, struct name *name, enum node_
 /* Walking to the second may have taken the first away. */
 static bool are_apart(const struct name *source, const struct name *target)
 {
-    return source && target && source->folder && target->folder && source->folder->name && source != target &&
-           !(source->node && lies_within(target, source->node)) && !(target->node && lies_within(source, target->node));
+    return source && target && source->folder && target->folder && source->folder->name &&
+           source != target && !(source->node && lies_within(target, source->node)) &&
+           !(target->node && lies_within(source, target->node));
 }
 
 static void make_way(struct planner *planner, struct name *target, struct node *node)
 {
     struct node *replaced = is_present(target) ? target->node : NULL;
-    if (!replaced || (replaced->type == NODE_FOLDER) != (node->type == NODE_FOLDER) || replaced == node) {
+    if (!replaced || (replaced->type == NODE_FOLDER) != (node->type == NODE_FOLDER) ||
+        replaced == node) {
         tree_expect_none(&planner->tree, target);
         return;
     }
@@ -87,11 +100,13 @@ static void make_way(struct planner *planner, struct name *target, struct node *
     tree_unlink(&planner->tree, target);
 }
 
-static bool plan_second_name(struct planner *planner, const struct job_file *from, const struct job_file *to)
+static bool plan_second_name(struct planner *planner, const struct job_file *from,
+                             const struct job_file *to)
 {
     struct tree *tree = &planner->tree;
     bool moves = planner->call->op.kind != OP_LINK;
-    struct name *source = walk_to(planner, from, WALK_SUCCEEDED), *target = walk_to(planner, to, WALK_SUCCEEDED);
+    struct name *source = walk_to(planner, from, WALK_SUCCEEDED),
+                *target = walk_to(planner, to, WALK_SUCCEEDED);
     if (!are_apart(source, target) || (!moves && planner->planning->is_for_daos))
         return false;
     struct node *node = tree_expect(tree, source, NODE_UNDECIDED);
@@ -105,9 +120,10 @@ static bool plan_second_name(struct planner *planner, const struct job_file *fro
         tree_expect_none(tree, target);
     }
     change(planner, target);
-    add_timed_step(planner, (struct io_step){.path = tree_path(tree, source), tree_path(tree, target),
-                                          planner->call->other_file->position,
-                                          .kind = moves ? OP_RENAME_FROM : OP_LINK});
+    add_timed_step(planner, (struct io_step){.path = tree_path(tree, source),
+                                             tree_path(tree, target),
+                                             planner->call->other_file->position,
+                                             .kind = moves ? OP_RENAME_FROM : OP_LINK});
     tree_link(tree, target, node);
     if (moves)
         tree_unlink(tree, source);
@@ -116,7 +132,9 @@ static bool plan_second_name(struct planner *planner, const struct job_file *fro
 
 static bool plan_look(struct planner *planner, struct name *name, struct io_step step)
 {
-    enum node_type type = step.kind == OP_LIST ? NODE_FOLDER : step.kind == OP_TRUNCATE ? NODE_FILE : NODE_UNDECIDED;
+    enum node_type type = step.kind == OP_LIST       ? NODE_FOLDER
+                          : step.kind == OP_TRUNCATE ? NODE_FILE
+                                                     : NODE_UNDECIDED;
     struct node *node = tree_expect(&planner->tree, name, type);
     if (step.kind == OP_TRUNCATE)
         content_truncate(&planner->contents, node, step.length);

@@ -12,7 +12,8 @@ static uint64_t membership_of(const struct resource *resource, const struct plan
     return (uint64_t)resource->round << 32 | thread->number;
 }
 
-static void use_gate(struct plan *plan, struct planned_thread *thread, uint32_t number, uint8_t kind)
+static void use_gate(struct plan *plan, struct planned_thread *thread, uint32_t number,
+                     uint8_t kind)
 {
     struct gate *gate = &plan->gates[number];
     gate->needed += kind == STEP_SIGNAL;
@@ -28,7 +29,8 @@ static bool add_user(struct ordering *order, struct resource *resource)
                    idmap_get(&order->memberships, membership_of(resource, order->thread))))
         return false;
     if (latest)
-        require_memory(idmap_put(&order->memberships, membership_of(resource, latest->thread), latest));
+        require_memory(
+            idmap_put(&order->memberships, membership_of(resource, latest->thread), latest));
     else
         resource->round = ++order->round_count;
     struct user *user = order->spare_users ?: pool_take(&order->pool, sizeof *user);

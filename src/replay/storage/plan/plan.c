@@ -32,7 +32,8 @@ void plan_add_step(struct plan *plan, struct planned_thread *thread, struct io_s
     if (thread->last_count < BLOCK_STEPS)
         return;
     errno = ENOSPC; /* what a short write means */
-    if (pwrite(plan->fd, thread->last_steps, BLOCK_BYTES, (off_t)(plan->block_count * BLOCK_BYTES)) != BLOCK_BYTES)
+    if (pwrite(plan->fd, thread->last_steps, BLOCK_BYTES,
+               (off_t)(plan->block_count * BLOCK_BYTES)) != BLOCK_BYTES)
         plan->write_failure = errno;
     *APPEND(thread->blocks, thread->block_count) = plan->block_count++;
     free(thread->last_steps);
@@ -43,7 +44,8 @@ void plan_add_step(struct plan *plan, struct planned_thread *thread, struct io_s
 bool plan_end(const struct plan *plan, struct error *error)
 {
     errno = plan->write_failure;
-    return !errno || fail_errno(error, "cannot write the replay's plan to a temporary file in TMPDIR");
+    return !errno ||
+           fail_errno(error, "cannot write the replay's plan to a temporary file in TMPDIR");
 }
 
 uint32_t plan_add_path(struct plan *plan, const char *path)
@@ -58,7 +60,9 @@ int plan_read_block(const struct plan *plan, const struct planned_thread *thread
                     struct io_step steps[BLOCK_STEPS])
 {
     if (block < thread->block_count)
-        return read_exactly(plan->fd, steps, BLOCK_BYTES, thread->blocks[block] * BLOCK_BYTES) ? BLOCK_STEPS : -1;
+        return read_exactly(plan->fd, steps, BLOCK_BYTES, thread->blocks[block] * BLOCK_BYTES)
+                   ? BLOCK_STEPS
+                   : -1;
     if (thread->last_count > 0)
         memcpy(steps, thread->last_steps, thread->last_count * sizeof *steps);
     return (int)thread->last_count;

@@ -28,7 +28,7 @@ enum {
 };
 
 enum step_trait {
-    IS_UNTIMED = 1 << 0,     /* the recording lacks it, but its calls need it */
+    IS_UNTIMED = 1 << 0, /* the recording lacks it, but its calls need it */
     IS_STDIO = 1 << 1,
     IS_AT_POSITION = 1 << 2, /* the descriptor or the stream stands at `offset` already */
     IS_OF_FOLDER = 1 << 3,

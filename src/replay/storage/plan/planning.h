@@ -26,4 +26,5 @@ struct planning {
 };
 
 /* Into a plan that has been begun. The figures are allocated, even on failure. */
-bool plan_job(struct plan *plan, struct io_job *job, struct planning *planning, struct error *error);
+bool plan_job(struct plan *plan, struct io_job *job, struct planning *planning,
+              struct error *error);

@@ -27,9 +27,11 @@ static uint64_t sum_or_most(uint64_t a, uint64_t b)
 
 uint64_t space_taken_by(const struct node *node)
 {
-    return node->type == NODE_FOLDER ? SPACE_UNIT
-                                     : rounded_up(min_u64(node->content.bytes_written,
-                                                          range_size((struct range){range_size(node->content.original), node->content.size})));
+    return node->type == NODE_FOLDER
+               ? SPACE_UNIT
+               : rounded_up(min_u64(node->content.bytes_written,
+                                    range_size((struct range){range_size(node->content.original),
+                                                              node->content.size})));
 }
 
 void tree_note_growth(struct tree *tree, uint64_t bytes)
@@ -79,7 +81,9 @@ void tree_end(struct tree *tree)
         bool is_folder = node->type == NODE_FOLDER;
         *APPEND(plan->originals, plan->original_count) =
             (struct original){spell(tree, node->origin, true), is_folder, node->content.original};
-        plan->bytes_needed = sum_or_most(plan->bytes_needed, is_folder ? SPACE_UNIT : rounded_up(range_size(node->content.original)));
+        plan->bytes_needed =
+            sum_or_most(plan->bytes_needed,
+                        is_folder ? SPACE_UNIT : rounded_up(range_size(node->content.original)));
     }
     plan->files_needed += tree->original_count;
     free(tree->originals);
@@ -120,8 +124,10 @@ static struct name *name_in(struct tree *tree, struct node *folder, const char *
 static void repair(struct tree *tree, struct name *name, uint8_t kind, uint8_t traits)
 {
     order_change(tree->order, &name->resource);
-    plan_add_step(tree->order->plan, tree->order->thread,
-                  (struct io_step){.file = NO_FILE, .path = tree_path(tree, name), .kind = kind, IS_UNTIMED | traits});
+    plan_add_step(
+        tree->order->plan, tree->order->thread,
+        (struct io_step){
+            .file = NO_FILE, .path = tree_path(tree, name), .kind = kind, IS_UNTIMED | traits});
     tree->repairs++;
 }
 
@@ -156,7 +162,8 @@ void tree_unlink(struct tree *tree, struct name *name)
     node->name = node->name == name ? NULL : node->name;
     if (--node->link_count > 0)
         return;
-    tree->bytes -= min_u64(tree->bytes, node->is_original && node->type == NODE_FOLDER ? 0 : space_taken_by(node));
+    tree->bytes -= min_u64(
+        tree->bytes, node->is_original && node->type == NODE_FOLDER ? 0 : space_taken_by(node));
     tree->files -= tree->files > 0 && !node->is_original;
 }
 
@@ -177,7 +184,8 @@ static void clear_name(struct tree *tree, struct name *name, unsigned depth)
 
 static void empty_folder(struct tree *tree, struct node *folder, unsigned depth)
 {
-    for (struct name *child = folder->children; child && depth < DEEPEST_FOLDER; child = child->sibling)
+    for (struct name *child = folder->children; child && depth < DEEPEST_FOLDER;
+         child = child->sibling)
         clear_name(tree, child, depth);
 }
 
@@ -225,13 +233,14 @@ static struct name *walk_from(struct walk *walk, struct name *at, const char *pa
     at = *path == '/' ? tree->root.name : at;
     for (size_t length; at && *(path += strspn(path, "/")); path += length) {
         length = strcspn(path, "/");
-        struct node *folder = walk->flags & WALK_SUCCEEDED ? tree_expect(tree, at, NODE_FOLDER) : at->node;
+        struct node *folder =
+            walk->flags & WALK_SUCCEEDED ? tree_expect(tree, at, NODE_FOLDER) : at->node;
         if (!folder)
             return at;
         if ((folder->type && folder->type != NODE_FOLDER) || ++walk->depth > DEEPEST_FOLDER)
             return NULL;
         struct name *above = at;
-        at = length == 1 && *path == '.'                 ? at
+        at = length == 1 && *path == '.'                  ? at
              : length == 2 && strncmp(path, "..", 2) == 0 ? at->folder ? at->folder->name : at
                                                           : name_in(tree, folder, path, length);
         if (!at)

@@ -104,7 +104,8 @@ static void play_process(const struct playing *playing, size_t number)
     struct performer performer = {playing->target, playing->plan, .slots = slots};
     for (uint32_t slot = 1; slot <= process->slot_count; slot++)
         if (slots[slot].is_open)
-            playing->target->type->perform(&performer, &(struct io_step){.slot = slot, .kind = OP_CLOSE});
+            playing->target->type->perform(&performer,
+                                           &(struct io_step){.slot = slot, .kind = OP_CLOSE});
     free(slots);
 }
 

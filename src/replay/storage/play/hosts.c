@@ -45,8 +45,10 @@ static bool load_library(struct error *error)
             return (mpi_abi_identify(library, *name, &mpi) && dlsym(library, "PMPI_Ibarrier")) ||
                    fail(error, "%s is no MPI that weft knows", *name);
     }
-    return fail(error, "the ranks of a replay need MPI, and cannot load %s; set " VARIABLE_MPI
-                       " to the path of its library", *names);
+    return fail(error,
+                "the ranks of a replay need MPI, and cannot load %s; set " VARIABLE_MPI
+                " to the path of its library",
+                *names);
 }
 
 bool hosts_join(struct hosts *hosts, struct error *error)
@@ -64,8 +66,10 @@ bool hosts_join(struct hosts *hosts, struct error *error)
     if (hosts->count == 1)
         MPI(Finalize, 0);
     return hosts->count > 1 || (!launch.size && !launch.rank) ||
-           fail(error, "%s does not reach the other ranks of this launch; give srun the right --mpi, "
-                       "or set " VARIABLE_MPI " to the library of the launcher's MPI", mpi.name);
+           fail(error,
+                "%s does not reach the other ranks of this launch; give srun the right --mpi, "
+                "or set " VARIABLE_MPI " to the library of the launcher's MPI",
+                mpi.name);
 }
 
 void hosts_leave(const struct hosts *hosts)

@@ -79,7 +79,8 @@ static int64_t fill(struct performer *performer, const struct io_step *step, uin
     for (performer->source = buffer; offset < end && result >= 0; offset += (uint64_t)result) {
         size_t size = min_u64(end - offset, FILLING_SIZE);
         noise_fill(buffer, size);
-        result = perform(performer, (struct io_step){offset, size, .slot = 1, .kind = OP_WRITE}) ?: -EIO;
+        result =
+            perform(performer, (struct io_step){offset, size, .slot = 1, .kind = OP_WRITE}) ?: -EIO;
     }
     int64_t closed = perform(performer, (struct io_step){.slot = 1, .kind = OP_CLOSE});
     return result < 0 ? result : closed;
@@ -120,9 +121,10 @@ static void pause_until(uint64_t moment)
 {
     if (moment > clock_now() + SHORTEST_SLEEP) {
         uint64_t early = moment - SHORTEST_SLEEP / 2;
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-                        &(struct timespec){(time_t)(early / NS_PER_SECOND), (long)(early % NS_PER_SECOND)},
-                        NULL);
+        clock_nanosleep(
+            CLOCK_MONOTONIC, TIMER_ABSTIME,
+            &(struct timespec){(time_t)(early / NS_PER_SECOND), (long)(early % NS_PER_SECOND)},
+            NULL);
     }
     while (clock_now() < moment)
         continue;
@@ -163,11 +165,17 @@ static void log_call(struct player *player, const struct io_step *step, struct r
 {
     uint64_t start = player->playing->start;
     struct op *op = &player->log.ops[player->log.count++];
-    *op = (struct op){time.start - start, time.end - start, step->offset, step->length,
-                      step->file + 1, player->thread->number,
-                      step->traits & IS_STDIO ? API_STDIO : API_POSIX, step->kind,
+    *op = (struct op){time.start - start,
+                      time.end - start,
+                      step->offset,
+                      step->length,
+                      step->file + 1,
+                      player->thread->number,
+                      step->traits & IS_STDIO ? API_STDIO : API_POSIX,
+                      step->kind,
                       .error = result < 0 ? (uint16_t)-result : 0,
-                      .variant = step->kind == OP_LOCK ? step->variant : 0, .handle = step->slot};
+                      .variant = step->kind == OP_LOCK ? step->variant : 0,
+                      .handle = step->slot};
     if (step->kind < DIRECTIONS && result >= 0)
         op->length = (uint64_t)result;
     if (step->other_path)
@@ -240,7 +248,8 @@ void play_thread(const struct playing *playing, size_t process, const struct pla
     for (size_t kind = 0; kind < OP_KIND_COUNT; kind++)
         if (player->kinds[kind].sums.calls)
             add_words(&playing->figures->kinds[kind], &player->kinds[kind], sizeof *player->kinds);
-    add_words(&playing->outcome->indirect_opens, &player->performer.indirect_opens, sizeof(uint64_t));
+    add_words(&playing->outcome->indirect_opens, &player->performer.indirect_opens,
+              sizeof(uint64_t));
     if (playing->target->type->dismiss)
         playing->target->type->dismiss(&player->performer);
     free(player->performer.read_buffer);

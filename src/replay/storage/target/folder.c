@@ -152,7 +152,8 @@ static bool have_stream(struct open_file *file, int flags)
 }
 
 /* A file system that refuses O_DIRECT has made the file all the same. */
-static int open_slot(struct performer *performer, const struct io_step *step, struct open_file *file)
+static int open_slot(struct performer *performer, const struct io_step *step,
+                     struct open_file *file)
 {
     const char *path = plan_path(performer->plan, step->path);
     int flags = (int)step->offset, fd = open_below(performer->target, path, flags);
