@@ -83,15 +83,19 @@ def likeness_row(name: str, command: Command) -> list[str]:
     return [name, f"{time / 1e6:.0f} ms", f"{share:.2f}", f"{ratio:.2f}"]
 
 
+def replay_pair(command: Command, form: str, *options: object) -> dict[str, Any]:
+    """In a new folder, since removing the last run's files would take time."""
+    with scratch_folder():
+        measure([*command, "prepare"])
+        record([*command, form])
+        return replay("--include", f"{Path.cwd()}/*", *options)
+
+
 def what_if_row(source: str, name: str, change: str) -> list[str]:
-    program, own = build(SOURCES / source), ["--include", f"{Path.cwd()}/*"]
-    measure([*program, name, "prepare"])
-    record([*program, name, "slow"])
-    result = replay("--what-if", change, "--iterations", RUNS, *own)
-    predicted, mended = statistics.median(one["time_ns"] for one in result["iterations"]), []
-    for _ in range(RUNS):
-        record([*program, name, "mended"])
-        mended.append(replay(*own)["recorded"]["time_ns"])
+    command = [*build(SOURCES / source), name]
+    result = replay_pair(command, "slow", "--what-if", change, "--iterations", RUNS)
+    predicted = statistics.median(one["time_ns"] for one in result["iterations"])
+    mended = [replay_pair(command, "mended")["recorded"]["time_ns"] for _ in range(RUNS)]
     times = result["recorded"]["time_ns"], statistics.median(mended), predicted
     return [
         f"{source} {name}",

@@ -14,12 +14,13 @@ DOCS = PROJECT / "docs"
 GUIDES = [
     *sorted(set(DOCS.glob("guides/*.md")) - {DOCS / "guides/site.md"}),
     DOCS / "migrating.md",
+    DOCS / "replay.md",
     DOCS / "scripting.md",
 ]
 PAGES = [*PROJECT.glob("*.md"), *DOCS.rglob("*.md")]
 END = "=== status "
 # What differs from run to run: times and their shares, thread ids, and what else a shell opens.
-VARYING = r"[\d.]+ [mun]?s, \d+%|\d+(?= +unfinished)|\d+ calls on \d+ files?"
+VARYING = r"recorded .*, ratio [\d.]+|[\d.]+ [mun]?s, \d+%|\d+(?= +unfinished)|\d+ calls on \d+ files?"
 
 
 def steps_of(page):
