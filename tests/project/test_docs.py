@@ -20,7 +20,9 @@ GUIDES = [
 PAGES = [*PROJECT.glob("*.md"), *DOCS.rglob("*.md")]
 END = "=== status "
 # What differs from run to run: times and their shares, thread ids, and what else a shell opens.
-VARYING = r"recorded .*, ratio [\d.]+|[\d.]+ [mun]?s, \d+%|\d+(?= +unfinished)|\d+ calls on \d+ files?"
+VARYING = (
+    r"recorded .*, ratio [\d.]+|[\d.]+ [mun]?s, \d+%|\d+(?= +unfinished)|\d+ calls on \d+ files?"
+)
 
 
 def steps_of(page):

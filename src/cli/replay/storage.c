@@ -83,7 +83,7 @@ static bool require_calls(const struct storage_replay *replay, const struct io_j
                 job->is_narrowed ? "the filters leave no call on a file to replay"
                 : job->capture   ? "its trace has no call on a file to replay"
                                  : "this log has no trace to replay; Darshan adds one with "
-                                 "DXT_ENABLE_IO_TRACE=1");
+                                   "DXT_ENABLE_IO_TRACE=1");
 }
 
 /* The output is opened first, so that no replay runs in vain. */
