@@ -1,4 +1,4 @@
-"""A replay of storage: its rate beside fio's, its times beside the programs', and its predictions."""
+"""A replay of storage: its rate, its times beside the programs', and its predictions."""
 
 import json
 import os
@@ -79,7 +79,7 @@ def likeness_row(name: str, command: Command) -> list[str]:
         times.append(result["recorded"]["time_ns"])
         ratios.append(result["replayed"]["time_ns"] / times[-1])
         shares.append(times[-1] / result["recorded_elapsed_ns"])
-    time, share, ratio = map(statistics.median, (times, shares, ratios))
+    time, share, ratio = (statistics.median(values) for values in (times, shares, ratios))
     return [name, f"{time / 1e6:.0f} ms", f"{share:.2f}", f"{ratio:.2f}"]
 
 

@@ -6,22 +6,11 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from storage_support import READS, WRITES
 from support import IGNORING_LEAKS, WEFT, run, weft
 
-CALLS = "open,openat,creat,dup,dup2,dup3,fcntl,lseek,read,write,pread64,pwrite64,readv,writev,pwritev,preadv,syncfs"
-STRACE = [
-    "strace",
-    "-f",
-    "-qq",
-    "-y",
-    "-s0",
-    "--seccomp-bpf",
-    "-z",
-    "-esignal=none",
-    "-e",
-    f"trace={CALLS}",
-    "-o",
-]
+CALLS = f"open,openat,creat,dup,dup2,dup3,fcntl,lseek,syncfs,{READS},{WRITES}"
+STRACE = f"strace -f -qq -y -s0 --seccomp-bpf -z -esignal=none -etrace={CALLS} -o".split()
 
 
 def replay(*options, path="r.weft", target="target", **more):

@@ -3,6 +3,11 @@
 #include "base/text/text.h"
 #include "storage/read/ops.h"
 
+const char *replayed_kind_name(unsigned kind)
+{
+    return kind == OP_RENAME_FROM ? "rename" : op_kind_name(kind == STEP_FILL ? OP_WRITE : kind);
+}
+
 void state_assumptions(const struct storage_replay *replay, const struct io_job *job,
                        struct messages *messages)
 {
@@ -52,6 +57,6 @@ void state_omissions(const struct storage_replay *replay, struct messages *messa
                    "on pipes, terminals and the kernel's files");
     for (unsigned kind = 0; kind < OP_KIND_COUNT; kind++)
         state_omission(
-            messages, &doubts->unreplayable[kind], op_kind_name(kind),
+            messages, &doubts->unreplayable[kind], replayed_kind_name(kind),
             "that cannot be made again, such as failures and the closing of inherited files");
 }

@@ -64,7 +64,7 @@ static void gather_rows(struct results *results)
     const struct figures *figures[ROW_SIDES] = {replay->recorded, replay->replayed};
     const uint64_t runs[ROW_SIDES] = {1, replay->iteration_count};
     for (unsigned kind = 0; kind < OP_KIND_COUNT; kind++) {
-        struct row row = {.name = kind == OP_RENAME_FROM ? "rename" : op_kind_name(kind)};
+        struct row row = {.name = replayed_kind_name(kind)};
         for (size_t i = 0; i < ROW_SIDES; i++) {
             const struct kind_figures *of_kind = &figures[i]->kinds[kind];
             add_sums(&row.sides[i], &of_kind->sums, kind < DIRECTIONS, runs[i]);
@@ -171,7 +171,7 @@ static void each_difference(const struct results *results, enum format format)
         const struct io_step *step = &difference->step;
         struct short_text scratch, at = {""}, was = result_text(step, expected_result(step)),
                                    is = result_text(step, difference->result);
-        const char *kind = step->kind == STEP_FILL ? "write" : op_kind_name(step->kind),
+        const char *kind = replayed_kind_name(step->kind),
                    *file = step->file == NO_FILE
                                ? plan_path(&replay->plan, step->path)
                                : name_of(&(struct row){.file = results->job->files[step->file]},

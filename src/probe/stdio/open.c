@@ -32,7 +32,7 @@ static void begin_following(FILE *stream, word mode)
 /* The flags and rights that glibc passes to open. tmpfile has no mode. */
 static void describe_mode(struct op *op, word mode)
 {
-    char first = mode ? *(const char *)mode : 0;
+    int first = mode ? *(const uint8_t *)mode : 0;
     int flags = first == 'r' ? 0 : first == 'a' ? O_CREAT | O_APPEND : O_CREAT | O_TRUNC;
     flags |= !mode || mode_has(mode, '+') ? O_RDWR : first == 'r' ? O_RDONLY : O_WRONLY;
     op->offset = (uint32_t)(flags | (!mode || mode_has(mode, 'x') ? O_EXCL : 0));

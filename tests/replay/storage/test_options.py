@@ -106,7 +106,8 @@ def test_pauses_are_kept_only_if_asked():
 
 def test_a_call_that_ends_otherwise_is_shown():
     record_python(
-        "fd = os.open('out', os.O_WRONLY | os.O_CREAT)\nfor i in range(3): os.write(fd, bytes(3000))"
+        "fd = os.open('out', os.O_WRONLY | os.O_CREAT)\n"
+        "for i in range(3): os.write(fd, bytes(3000))"
     )
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
     result = replay(status=1, **limit)

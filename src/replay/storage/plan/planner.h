@@ -3,7 +3,8 @@
 
 #include "replay/storage/plan/content.h"
 #include "replay/storage/plan/descriptors.h"
-#include "replay/storage/plan/planning.h"
+#include "replay/storage/plan/terms.h"
+#include "storage/counters/job.h"
 
 struct call {
     struct op op;

@@ -1,29 +1,9 @@
 /* Makes the plan of a replay from a job's trace. */
 #pragma once
 
-#include "replay/storage/figures.h"
 #include "replay/storage/plan/plan.h"
+#include "replay/storage/plan/terms.h"
 #include "storage/counters/job.h"
-
-struct what_if {
-    uint64_t buffer_size; /* or 0 */
-    bool drops_syncs, keeps_open;
-};
-
-/* What a replay has to assume, and to leave out. */
-struct replay_doubts {
-    uint64_t unseen_opens, repairs, asynchronous;
-    bool uses_mpiio_trace;
-    struct call_sums mappings, objects, others_files, unreplayable[OP_KIND_COUNT];
-};
-
-struct planning {
-    struct what_if what_if;
-    bool is_for_daos;
-    /* These are filled in. */
-    struct figures *recorded; /* of the calls that are replayed, or that `what_if` stands in for */
-    struct replay_doubts *doubts;
-};
 
 /* Into a plan that has been begun. The figures are allocated, even on failure. */
 bool plan_job(struct plan *plan, struct io_job *job, struct planning *planning,

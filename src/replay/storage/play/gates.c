@@ -6,6 +6,7 @@
 
 #include <linux/futex.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -58,7 +59,7 @@ static void tell_relay(const struct gates *gates, enum note_kind kind, uint32_t 
 
 static void add_signals(const struct gates *gates, uint32_t gate, uint32_t count)
 {
-    if ((gates->counts[gate] += count) == gates->plan->gates[gate].needed)
+    if (atomic_fetch_add(&gates->counts[gate], count) + count == gates->plan->gates[gate].needed)
         KERNEL(futex, (uintptr_t)&gates->counts[gate], FUTEX_WAKE, INT32_MAX);
 }
 
