@@ -235,8 +235,11 @@ static void print_text(const struct input *input, const struct results *results)
                count_text(results->file_count, "file").text,
                count_text(replay->plan.process_count, "process").text,
                count_text(replay->plan.thread_count, "thread").text);
-    print_line("Target", "%s, with the files that the program found %s the cache", request->place,
-               request->is_warm ? "in" : "out of");
+    print_line("Target", "%s%s", request->place,
+               !target_at(request->place).type->evict ? ""
+               : request->is_warm
+                   ? "; the program's files start in the cache"
+                   : "; the program's files start out of the cache, for want of --warm");
     if (request->keeps_files)
         print_line("Kept", "%s/%s", request->place, replay->root.text);
     print_what_if(&request->what_if, total[1].all.calls);

@@ -149,6 +149,7 @@ static void read_module(struct io_job *job, const struct log *log, unsigned id)
             "%s: the %s data is incomplete: not all of it could be kept when it was recorded",
             log->path, name);
     const struct dxt_module *trace = dxt_module_in(log, id);
+    job->has_log_trace |= trace && !range_is_empty(log->modules[id]);
     job->has_thread_ids |= trace && log->versions[id] >= trace->first_with_threads;
     if (range_is_empty(log->modules[id]) || trace ||
         !selection_has_module(job->selection, module_with_id(id)))

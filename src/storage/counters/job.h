@@ -103,12 +103,12 @@ struct io_job {
     struct foreign_module *foreign_modules;
     size_t foreign_module_count;
 
-    uint64_t op_count, traced_count; /* of a recording */
-    uint64_t incomplete;             /* a bit for each module id */
-    bool has_threads;                /* in some process, several made storage calls */
-    struct latencies *latencies;     /* of a recording */
-    bool lacks_alignment;            /* in memory, which a trace does not show */
-    bool has_thread_ids;             /* in the trace of a log */
+    uint64_t op_count, traced_count;    /* of a recording */
+    uint64_t incomplete;                /* a bit for each module id */
+    bool has_threads;                   /* in some process, several made storage calls */
+    struct latencies *latencies;        /* of a recording */
+    bool lacks_alignment;               /* in memory, which a trace does not show */
+    bool has_log_trace, has_thread_ids; /* the latter in that */
     struct messages gaps;
     struct messages left_out; /* by choice, or at no cost to the bytes and times */
     struct messages *damage;  /* of all the input */

@@ -40,7 +40,8 @@ static void apply_rule(struct examination *work, size_t position,
     if (!io_case_blame(found, work->analysis, usage, cost))
         return;
     found->evidence = rule->explain(profile, rule->way);
-    found->what_if = profile->job->traced_count ? what_if_for(rule, profile) : NULL;
+    bool has_trace = profile->job->traced_count || profile->job->has_log_trace;
+    found->what_if = has_trace ? what_if_for(rule, profile) : NULL;
     work->is_nested[position] = usage->has_nested;
 }
 

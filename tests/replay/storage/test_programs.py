@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from replay_support import coverage, record_under_strace, replay_under_strace
-from support import run
+from support import SANITIZED, run
 
 GIT = "git -c user.name=a -c user.email=a@localhost -c gc.auto=0 -c core.preloadIndex=false"
 ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)"
@@ -56,6 +56,8 @@ def sources():
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_same_bytes_move_at_the_same_offsets(name):
+    if SANITIZED and name == "make":
+        pytest.skip("gcc calls the probe before a sanitizer behind it has started")
     original = record_under_strace(*PROGRAMS[name], env={"TMPDIR": Path("work").resolve()})
     assert len(original) > 20
     assert coverage(replay_under_strace()) == coverage(original)
