@@ -88,6 +88,8 @@ static int replay_input(const struct arguments *arguments, struct input *input,
         !replay_prepare(&work->request, input, &error) ||
         (output && !begin_recording(&job, arguments, work->output_path, input, &error))) {
         input_warn_of_flaws(input);
+        if (input->accel.process_count == 0 && input_job_count(input) > 0)
+            complain("to replay storage calls, add --storage FOLDER");
         return give_up(&error);
     }
     if (!replay_on_each_device(work, &error)) {

@@ -1,7 +1,10 @@
 #include "cli/replay/storage_doubts.h"
 
+#include "base/app/alloc.h"
 #include "base/text/text.h"
 #include "storage/read/ops.h"
+
+#include <inttypes.h>
 
 const char *replayed_kind_name(unsigned kind)
 {
@@ -30,33 +33,41 @@ void state_assumptions(const struct storage_replay *replay, const struct io_job 
         if (counted[i].count)
             messages_add(messages, "%s %s", count_text(counted[i].count, counted[i].noun).text,
                          counted[i].rest);
-    if (!target_at(replay->request.place).type->can_fork &&
-        replay->plan.process_count > replay->hosts.count)
+    if (!replay->target.type->can_fork && replay->plan.process_count > replay->hosts.count)
         messages_add(messages,
                      "threads in place of the processes of one rank, as DAOS's client needs");
 }
 
 static void state_omission(struct messages *messages, const struct call_sums *sums,
-                           const char *kind, const char *rest)
+                           const char *rest)
 {
-    char noun[32];
-    snprintf(noun, sizeof noun, "%s%scall", kind, *kind ? " " : "");
     if (sums->calls)
-        messages_add(messages, "%s %s; %s%s%s", count_text(sums->calls, noun).text, rest,
+        messages_add(messages, "%s %s; %s%s%s", count_text(sums->calls, "call").text, rest,
                      sums->bytes ? size_text(sums->bytes).text : "", sums->bytes ? ", " : "",
                      duration_text(sums->time).text);
+}
+
+static void state_unreplayable(struct messages *messages, const struct call_sums by_kind[])
+{
+    struct call_sums all = {0};
+    struct bytes text = {0};
+    bytes_format(&text, "that had failed, were on unused inherited files, or do not exist here");
+    for (unsigned kind = 0; kind < OP_KIND_COUNT; kind++) {
+        if (by_kind[kind].calls)
+            bytes_format(&text, "%s %s %" PRIu64, all.calls ? "," : ":", replayed_kind_name(kind),
+                         by_kind[kind].calls);
+        add_words(&all, &by_kind[kind], sizeof all);
+    }
+    require_memory(!text.failed);
+    state_omission(messages, &all, (char *)text.data);
+    bytes_free(&text);
 }
 
 void state_omissions(const struct storage_replay *replay, struct messages *messages)
 {
     const struct replay_doubts *doubts = &replay->doubts;
-    state_omission(messages, &doubts->mappings, "",
-                   "on mappings, with all that went through those");
-    state_omission(messages, &doubts->objects, "", "on DAOS's objects, which are no files");
-    state_omission(messages, &doubts->others_files, "",
-                   "on pipes, terminals and the kernel's files");
-    for (unsigned kind = 0; kind < OP_KIND_COUNT; kind++)
-        state_omission(
-            messages, &doubts->unreplayable[kind], replayed_kind_name(kind),
-            "that cannot be made again, such as failures and the closing of inherited files");
+    state_omission(messages, &doubts->mappings, "on mappings, with all that went through those");
+    state_omission(messages, &doubts->objects, "on DAOS's objects, which are no files");
+    state_omission(messages, &doubts->others_files, "on pipes, terminals and the kernel's files");
+    state_unreplayable(messages, doubts->unreplayable);
 }

@@ -236,10 +236,9 @@ static void print_text(const struct input *input, const struct results *results)
                count_text(replay->plan.process_count, "process").text,
                count_text(replay->plan.thread_count, "thread").text);
     print_line("Target", "%s%s", request->place,
-               !target_at(request->place).type->evict ? ""
-               : request->is_warm
-                   ? "; the program's files start in the cache"
-                   : "; the program's files start out of the cache, for want of --warm");
+               !replay->target.type->evict ? ""
+               : request->is_warm          ? "; the program's files start cached"
+                                  : "; the program's files start uncached, and with --warm cached");
     if (request->keeps_files)
         print_line("Kept", "%s/%s", request->place, replay->root.text);
     print_what_if(&request->what_if, total[1].all.calls);

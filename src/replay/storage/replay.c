@@ -22,7 +22,9 @@ bool storage_replay_plan(struct storage_replay *replay, struct io_job *job, stru
                                 target_at(replay->request.place).type == &dfs_target,
                                 .doubts = &replay->doubts};
     replay->log_fd = -1;
+    replay->target = target_at(replay->request.place);
     bool ok = plan_begin(&replay->plan, replay->hosts.own, replay->hosts.count, error) &&
+              (replay->has_target = replay->target.type->open(&replay->target, error)) &&
               plan_job(&replay->plan, job, &planning, error);
     replay->recorded = planning.recorded;
     replay->replayed = figures_new(job->file_count);
@@ -183,22 +185,20 @@ static bool iterate(struct storage_replay *replay, struct target *target, bool i
 
 bool storage_replay_run(struct storage_replay *replay, struct error *error)
 {
-    struct target target = target_at(replay->request.place);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGXFSZ, SIG_IGN);
-    bool is_open = target.type->open(&target, error),
-         ok = hosts_agree(&replay->hosts, is_open, error);
+    bool ok = true;
     for (uint64_t left = replay->request.iterations; ok && left > 0; left--)
-        ok = iterate(replay, &target, left == 1, error);
-    if (is_open)
-        target.type->close(&target);
+        ok = iterate(replay, &replay->target, left == 1, error);
     return ok;
 }
 
 void storage_replay_free(struct storage_replay *replay)
 {
+    if (replay->has_target)
+        replay->target.type->close(&replay->target);
     plan_free(&replay->plan);
     free(replay->recorded);
     free(replay->replayed);

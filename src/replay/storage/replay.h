@@ -23,6 +23,8 @@ struct storage_replay {
     struct hosts hosts;
     struct root_name *doomed; /* see janitor.h */
 
+    struct target target;
+    bool has_target;
     struct plan plan;
     struct replay_doubts doubts;
     struct figures *recorded, *replayed; /* the latter adds up the iterations */

@@ -53,6 +53,36 @@ def test_what_if(changes, expected):
     assert (kept(result) / "log").stat().st_size == 50000
 
 
+def test_a_close_releases_its_lock_under_any_change():
+    record_python("""import fcntl
+child = os.fork()
+for i in range(3):
+    with open("log", "a") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        log.write("a" * 50)
+    time.sleep(0.02)
+child and os.wait()""")
+    assert tree(kept(replay("--keep", "--what-if", "buffer=1M,keep-open")))["log"] == 300
+
+
+def test_a_child_inherits_its_flags():
+    Path("work").mkdir()
+    script = """fd = os.open('s', os.O_WRONLY | os.O_CREAT | os.O_SYNC)
+os.wait() if os.fork() else os.write(fd, b'a')"""
+    original = record_under_strace(*python(script))
+    assert replay_under_strace() == original
+    assert len(re.findall(r'work/s", .*O_SYNC', Path("replayed").read_text())) == 2
+
+
+def test_removed_files_stay_apart():
+    Path("work").mkdir()
+    Path("work/a").write_bytes(bytes(9000))
+    nameless = shlex.join(python("import tempfile; tempfile.TemporaryFile(dir='.').write(b'a')"))
+    script = f"exec 3<a 4>b; rm a b; echo new >a; head -c 9000 <&3 >&4; {nameless}"
+    record("sh", "-c", f"cd work; {script}", env=IGNORING_LEAKS)
+    assert tree(kept(replay("--keep"), "work")) == tree("work") == {"a": 4}
+
+
 def test_a_buffer_joins_only_neighbours():
     Path("work").mkdir()
     Path("work/in").write_bytes(bytes(9000))

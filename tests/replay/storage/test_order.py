@@ -18,3 +18,7 @@ def test_a_random_program_leaves_the_same_tree(seed):
     assert (result["processes"], result["threads"] > 3) == (3, True)
     assert calls_of(result) == calls_of(result, "recorded")
     assert tree(kept(result, "work")) == tree("work")
+    changed = replay(
+        "--keep", "--what-if", "buffer=1M,keep-open", "--include", f"{Path.cwd()}/work/*"
+    )
+    assert tree(kept(changed, "work")) == tree("work")

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from replay_support import coverage, record_under_strace, replay_under_strace
+from replay_support import coverage, record_under_strace, replay, replay_under_strace
 from support import SANITIZED, run
 
 GIT = "git -c user.name=a -c user.email=a@localhost -c gc.auto=0 -c core.preloadIndex=false"
@@ -33,6 +33,7 @@ PROGRAMS = {
     ],
     "make": ["make", "-s", "-j4", "-C", "sources"],
     "h5py": [sys.executable, "-c", H5PY],
+    "od": ["sh", "-c", "od sources/lines >octal"],
     "sort": ["sort", "-S", "64K", "--parallel=2", "-T", ".", "-o", "sorted", "sources/lines"],
 }
 
@@ -60,5 +61,9 @@ def test_the_same_bytes_move_at_the_same_offsets(name):
         pytest.skip("gcc calls the probe before a sanitizer behind it has started")
     original = record_under_strace(*PROGRAMS[name], env={"TMPDIR": Path("work").resolve()})
     assert len(original) > 20
-    assert coverage(replay_under_strace()) == coverage(original)
+    replayed = replay_under_strace()
+    assert coverage(replayed) == coverage(original)
+    assert len(replayed) == pytest.approx(len(original), rel=0.1)
+    for changes in "keep-open", "buffer=1M,keep-open,no-sync":
+        assert replay("--what-if", changes)["result"] == "match"
     assert not list(Path("target").iterdir())

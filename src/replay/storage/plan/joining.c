@@ -75,6 +75,9 @@ void joining_add(struct joining *joining, const struct call *call, uint64_t size
     const struct op *op = &call->op;
     if (joining->keeps_open &&
         (op->kind == OP_CLOSE || (op->kind == OP_OPEN && !(op->offset & O_TRUNC)))) {
+        struct held_call *outliving = idmap_get(&joining->by_thread, key_of(call));
+        if (outliving) /* no close will flush a stream for it */
+            outliving->call.is_stdio = false;
         joining->take(call, joining->context);
         return;
     }

@@ -20,8 +20,9 @@ struct planner {
     struct tree tree;
     struct contents contents;
     struct descriptors descriptors;
-    struct idmap idle;  /* for each process, the descriptors that only the replay keeps open */
-    const char **paths; /* by the job's files */
+    struct idmap idle;      /* for each process, the descriptors that only the replay keeps open */
+    struct idmap heirlooms; /* by file and handle */
+    const char **paths;     /* by the job's files */
     size_t path_count;
     struct pool pool;
 

@@ -329,6 +329,7 @@ bool plan_job(struct plan *plan, struct io_job *job, struct planning *planning, 
     contents_free(&planner->contents);
     ordering_free(&planner->order);
     idmap_free(&planner->idle);
+    idmap_free(&planner->heirlooms);
     idmap_free(&reading.processes);
     idmap_free(&reading.threads);
     free(planner->paths);
