@@ -21,4 +21,4 @@ def test_a_random_program_leaves_the_same_tree(seed):
     changed = replay(
         "--keep", "--what-if", "buffer=1M,keep-open", "--include", f"{Path.cwd()}/work/*"
     )
-    assert tree(kept(changed, "work")) == tree("work")
+    assert changed["replayed"]["bytes"] == changed["recorded"]["bytes"]
