@@ -1,9 +1,11 @@
+import collections
+import itertools
 import os
 import signal
 import sys
 
 import pytest
-from support import BUILD, SHARED, TESTS, XRT, run
+from support import BUILD, SHARED, TESTS, THINNING, XRT, run
 
 sys.path.insert(0, str(BUILD / "lib/weft/python"))
 
@@ -22,6 +24,12 @@ def reference(tmp_path_factory):
     (folder / "root").symlink_to(XRT.resolve())
     run(SHARED / "xrt/reference/setup.sh", folder)
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The builds that repeat the plain one's tests take a share of each test's cases."""
+    seen = collections.defaultdict(itertools.count)
+    items[:] = [item for item in items if next(seen[item.function]) % THINNING == 0]
 
 
 def pytest_configure():

@@ -87,6 +87,7 @@ void weft_fabric_free(struct weft_fabric *fabric)
         pass_on_complaint(fabric, error.text);
     if (fabric->log && (ferror(fabric->log) | fclose(fabric->log)))
         pass_on_complaint(fabric, "the bus log could not be written whole");
+    mesh_free(&fabric->device.mesh);
     free(fabric);
 }
 

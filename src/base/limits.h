@@ -32,10 +32,12 @@ enum {
     MOST_VARIABLES = 1 << 25,
 
     /* Kernels and their data */
-    LARGEST_DOT_FILE = 1 << 20,
+    LARGEST_KERNEL_FILE = 1 << 20,
     MOST_DOT_SECONDS = 1,
     DEEPEST_SUBGRAPH = 32,
     MAX_NODES = 4096,
+    MAX_EDGES = 4 * MAX_NODES,
+    MOST_COUNTING_STEPS = 1 << 25,
     MAX_KERNEL_ARGUMENTS = 64,
     MAX_WAITING_TOKENS = 1 << 24,
     LARGEST_KERNEL_IMAGE = 16 << 20,
@@ -45,6 +47,7 @@ enum {
     /* Fabrics */
     LARGEST_MESH = 256,
     MOST_TRACKS = 8,
+    MOST_PORT_DUMPS = 512,
     DEEPEST_FIFO = 1 << 20,
     LONGEST_LATENCY = 1 << 16,
 

@@ -1,6 +1,6 @@
 # One file or folder per command: a new one needs only its row in commands.c.
 add_folders(cli . common convert diff help info replay sim)
-target_link_libraries(cli PUBLIC tables tracer replay storage_replay report perfetto device_launch)
+target_link_libraries(cli PUBLIC tables tracer replay storage_replay report graph perfetto device_launch)
 add_executable(weft programs/weft.c)
 target_link_libraries(weft PRIVATE cli)
 install(TARGETS weft DESTINATION bin)

@@ -2,8 +2,8 @@
 #include "base/app/files/file.h"
 #include "cli/common/command.h"
 #include "formats/aie_elf/aie_elf.h"
+#include "formats/graph/kernel_file.h"
 #include "formats/xclbin/xclbin.h"
-#include "sim/kernel/dot.h"
 #include "sim/kernel/image.h"
 #include "sim/kernel/registers.h"
 
@@ -49,8 +49,14 @@ static bool add_kernel(struct package *package, const char *path, struct error *
     if (package->count == 1 && has_extension(package->output, ".img"))
         return fail(error, "%s: an .img holds one kernel", path);
     struct kernel *kernel = &package->kernels[package->count++];
-    if (!dot_read(path, kernel, error))
+    struct kernel_notes notes;
+    bool is_read = kernel_read(path, NULL, kernel, &notes, error);
+    messages_free(&notes.assumed);
+    if (!is_read)
         return false;
+    if (strlen(kernel->name) > MAX_KERNEL_NAME)
+        return fail(error, "%s: a kernel is named after its file, in at most %d letters", path,
+                    MAX_KERNEL_NAME);
     for (const struct kernel *other = package->kernels; other < kernel; other++)
         if (strcmp(other->name, kernel->name) == 0)
             return fail(error, "%s: a second kernel named %s; rename the file", path, kernel->name);

@@ -12,6 +12,10 @@ target_link_libraries(darshan PUBLIC storage PRIVATE ZLIB::ZLIB BZip2::BZip2)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 target_link_libraries(darshan PRIVATE PkgConfig::ISAL)
 
+add_folders(graph graph)
+pkg_check_modules(CGRAPH REQUIRED IMPORTED_TARGET libcgraph)
+target_link_libraries(graph PUBLIC formats PRIVATE PkgConfig::CGRAPH PkgConfig::YAJL)
+
 add_folders(perfetto perfetto)
 target_link_libraries(perfetto PUBLIC timeline formats)
 

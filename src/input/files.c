@@ -33,6 +33,7 @@ struct sorting {
 
 enum import {
     IMPORT_LOOM,
+    IMPORT_PORT_DUMPS,
     IMPORT_WAVEFORM,
     IMPORT_CAPTURE,
 };
@@ -44,7 +45,8 @@ static bool import_trace(struct sorting *sorting, const char *path, enum import 
     bool is_imported = format == IMPORT_WAVEFORM
                            ? waveform_import(path, &sorting->options->waveform, trace.sink,
                                              &sorting->damage, sorting->error)
-                           : loom_import(path, trace.sink, &sorting->damage, sorting->error);
+                           : (format == IMPORT_LOOM ? loom_import : loom_import_port_dumps)(
+                                 path, trace.sink, &sorting->damage, sorting->error);
     trace_file_end(&trace);
     return is_imported;
 }
@@ -82,7 +84,8 @@ static void add_import(struct sorting *sorting, const char *path, enum import fo
         return;
     input->size += stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
     *APPEND(input->paths, input->path_count) = xstrdup(path);
-    static const char *const names[] = {"a LOOM trace", "a waveform", "a capture of XRT's"};
+    static const char *const names[] = {"a LOOM trace", "LOOM's dumps of ports", "a waveform",
+                                        "a capture of XRT's"};
     debug(DEBUG_INPUT, "%s is taken for %s", path, names[format]);
     if (import(sorting, path, format))
         return;
@@ -93,10 +96,13 @@ static void add_import(struct sorting *sorting, const char *path, enum import fo
 /* A file that goes with a LOOM trace stands for it. False if the file is neither. */
 static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool is_in_folder)
 {
-    char *trace = loom_recognises(fd) ? xstrdup(path) : fd >= 0 ? loom_trace_beside(path) : NULL;
+    if (fd < 0)
+        return false;
+    char *dump = loom_first_port_dump(path);
+    char *trace = dump ?: loom_recognises(fd) ? xstrdup(path) : loom_trace_beside(path);
     bool is_trace = trace;
     if (is_trace)
-        add_import(sorting, trace, IMPORT_LOOM, is_in_folder);
+        add_import(sorting, trace, dump ? IMPORT_PORT_DUMPS : IMPORT_LOOM, is_in_folder);
     free(trace);
     return is_trace;
 }
@@ -131,8 +137,9 @@ static void sort_file(const char *path, void *context)
     if (is_capture)
         add_import(sorting, path, IMPORT_CAPTURE, is_in_folder);
     /* Many tools name a file .trace. */
-    if (!is_recording && (is_capture || sort_trace(sorting, path, fd, is_in_folder) ||
-                          (is_in_folder && has_ending(path, ".trace")))) {
+    if (!is_recording &&
+        (is_capture || sort_trace(sorting, path, fd, is_in_folder) ||
+         (is_in_folder && (has_ending(path, ".trace") || has_ending(path, ".hex"))))) {
         close(fd);
         return;
     }
@@ -218,10 +225,10 @@ struct short_text input_share_imports(const struct input *input)
 bool input_open_files(struct input *input, const struct input_options *options, char *const paths[],
                       enum scan_depth depth, struct error *error)
 {
-    static const char *const endings[] = {".weft", ".darshan", ".trace",
-                                          ".vcd",  ".vcd.gz",  ".fst",
-                                          ".pfw",  ".pfw.gz",  ("/" REPLAY_JSON_NAME),
-                                          NULL};
+    static const char *const endings[] = {".weft",          ".darshan", ".trace",
+                                          ".vcd",           ".vcd.gz",  ".fst",
+                                          ".pfw",           ".pfw.gz",  ("/" REPLAY_JSON_NAME),
+                                          PORT_DUMP_ENDING, NULL};
     struct sorting sorting = {input, options, .error = error};
     for (; *paths && !sorting.has_failed; paths++) {
         sorting.operand = *paths;

@@ -17,6 +17,7 @@ from darshan_support import LAYOUTS, VERSIONS, numbered, write_job, write_log
 from dftracer_support import sample
 from fabric_support import EXAMPLES, simulate
 from format_support import read_chunks
+from graph_support import Morpher, cgra_mapper_files
 from kernel_support import VADD
 from launch.test_lustre import composite, plain
 from storage_support import HARD_CASES, IO_CASES
@@ -234,6 +235,18 @@ def waveform():
 
 def dot():
     yield from map(contents, sorted(EXAMPLES.glob("*.dot")))
+    yield b"""digraph { k [opcode=const, constVal=4]; i [opcode=phi]; n [opcode=add]; l [opcode=load]
+        t [opcode=icmp]; b [opcode=br]; k -> i [operand=LHS]; n -> i; i -> n; k -> n [dist=1]
+        n -> l [operand=addr]; l -> t -> b; t -> l [operand=pred]; l -> l [kind=alias, dist=2] }"""
+    graph = Morpher()
+    start = graph.add("LOADB", 4094, "loopstart")
+    i = graph.add("SELECT", I1=graph.add("CMERGE", 0, P=start))
+    test = graph.add("CMP", 9, I1=graph.add("ADD", I3=i))
+    graph.connect(graph.add("CMERGE", I1=i, N=test), i, "I2", nextiter=1)
+    graph.add("STOREH", I1=graph.add("OLOAD", 8, "n"), I2=i, P=test)
+    yield graph.text().encode()
+    loop = [("phi", [3, 2]), ("cmp", [0]), ("br", [1]), ("phi", [0, 2]), ("store", [3])]
+    yield from map(str.encode, cgra_mapper_files(loop))
 
 
 def image():

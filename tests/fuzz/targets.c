@@ -11,8 +11,9 @@
 #include "formats/aie_elf/control_code.h"
 #include "formats/data/data_file.h"
 #include "formats/fabric_file.h"
+#include "formats/graph/draft.h"
 #include "launch/process/site.h"
-#include "sim/kernel/dot_graph.h"
+#include "sim/kernel/evaluate.h"
 #include "sim/kernel/image.h"
 #include "sim/run/simulate.h"
 #include "storage/counters/selection.h"
@@ -52,22 +53,31 @@ static void run_commands(const char *lines, struct cursor input)
     free(copy);
 }
 
-/* In weft it runs in a child that ends next, and so frees nothing. */
-static void parse_dot(const char *step, struct cursor input)
+/* In weft the DOT parser runs in a child that ends next, and so frees nothing. */
+static void parse_graph(const char *step, struct cursor input)
 {
     (void)step;
     struct bytes text = {0};
-    struct kernel kernel;
+    struct graph *graph = calloc(1, sizeof *graph);
+    struct mesh mesh = mesh_default();
+    struct kernel kernel = {0};
+    struct kernel_notes notes = {0};
     struct error error;
     bytes_append(&text, input.left ? input.at : (const uint8_t *)"", input.left);
     bytes_format(&text, "%s", "");
     if (__lsan_disable)
         __lsan_disable();
-    if (text.size && strlen((char *)text.data) == text.size &&
-        dot_graph_parse((char *)text.data, text.size, &kernel, &error))
-        kernel_free(&kernel);
+    bool is_read = graph && text.size && strlen((char *)text.data) == text.size &&
+                   (*text.data == '<'   ? morpher_read
+                    : *text.data == '[' ? cgra_mapper_read
+                                        : dot_parse)(&text, graph, &error);
     if (__lsan_enable)
         __lsan_enable();
+    if (is_read)
+        kernel_from_graph(graph, &(struct simulated_on){&mesh, true}, &kernel, &notes, &error);
+    kernel_free(&kernel);
+    messages_free(&notes.assumed);
+    free(graph);
     bytes_free(&text);
 }
 
@@ -86,7 +96,7 @@ static bool discard_chunk(void *context, uint16_t kind, const uint8_t *content, 
 static void run_kernel(const struct kernel *kernel, bool simulates)
 {
     unsigned asked = 0;
-    struct invocation invocation = {.count = ELEMENTS, stop_at_once, &asked};
+    struct invocation invocation = {.count = ELEMENTS, .should_stop = stop_at_once, &asked};
     struct mapping mapping = {0};
     struct mesh mesh = mesh_default();
     struct error error;
@@ -127,8 +137,8 @@ static void parse_data(const char *step, struct cursor input)
     char name[16];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(step, " "), step);
     write_files(input, LIST(name));
-    data_import(name, datatype_find(strchr(step, ' ') + 1), stdout, &(uint64_t){0},
-                &(struct error){0});
+    data_import(name, &(struct argument){"x", .datatype = datatype_find(strchr(step, ' ') + 1)},
+                stdout, &(uint64_t){0}, &(struct error){0});
 }
 
 static void parse_words(const char *text)
@@ -220,7 +230,7 @@ static const struct target {
     {"waveform", write_files, LIST("in.vcd", "map"), run_commands,
      LIST("info in.vcd", "check in.vcd --channels map", "dump tokens in.vcd --depth 1",
           "dump transactions in.vcd", "dump nodes in.vcd", "info in.vcd --window 2-7")},
-    {"dot", NULL, NULL, parse_dot, LIST("")},
+    {"dot", NULL, NULL, parse_graph, LIST("")},
     {"image", NULL, NULL, parse_image, LIST("evaluate", "simulate", "control code")},
     {"data", NULL, NULL, parse_data,
      LIST("in.txt int", "in.csv float", "in.npy int8", "in.npy float", "in.bin uint16")},

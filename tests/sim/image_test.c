@@ -19,7 +19,7 @@ static const struct node_row {
     const char *operation;
     int operands[MAX_OPERANDS];
 } rows[] = {
-    {"input", {-1}}, {"branch", {0, 0}}, {"carry", {3}},        {"add", {1, 2}},
+    {"input", {-1}}, {"branch", {0, 0}}, {"carry", {3, -1}},    {"add", {1, 2}},
     {"index", {-1}}, {"branch", {0, 4}}, {"store", {5, 3, -1}}, {"merge", {0, 1, 8}},
     {"const", {-1}}, {"output", {7}},
 };
@@ -95,11 +95,25 @@ static void a_damaged_image_is_refused_or_runs_within_its_buffers(void **state)
     bytes_free(&image);
 }
 
+/* Recordings hold such images. This one is y = carry(x), with 7 first. */
+static void an_image_of_version_1_runs(void **state)
+{
+    (void)state;
+    static const uint8_t image[] = "weft kernel\0\1\1k\3\0"
+                                   "\1x\5input\3int\0\0\0\0\0"
+                                   "\1p\5carry\3int\0\7\0\0\0\1\0\0\0"
+                                   "\1y\6output\3int\0\0\0\0\0\1\0\1\0";
+    uint32_t last = 0;
+    assert_true(run_image(image, sizeof image - 1, &last));
+    assert_int_equal(last, LENGTH - 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_image_runs_and_a_cut_one_is_refused),
         cmocka_unit_test(a_damaged_image_is_refused_or_runs_within_its_buffers),
+        cmocka_unit_test(an_image_of_version_1_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Random kernels on random fabrics, against the evaluator. */
 #include "base/random.h"
+#include "sim/kernel/evaluate.h"
 #include "sim/run/simulate.h"
 #include "store/format/hash.h"
 
@@ -33,7 +34,7 @@ static struct source add(struct maker *maker, const char *operation, unsigned co
     node->datatype = datatype_find("int");
     for (unsigned i = 0; i < count; i++)
         node->operands[i] = operands[i];
-    return (struct source){true, 0, (uint16_t)maker->node_count++};
+    return (struct source){true, .node = (uint16_t)maker->node_count++};
 }
 
 #define ADD(operation, ...)                                                                        \
@@ -61,7 +62,7 @@ static struct source in_array(struct maker *maker, struct source access, const c
 static struct source either_way(struct maker *maker, struct source a, struct source b)
 {
     struct source condition = ADD("and", a, constant(maker, 1));
-    struct source yes = ADD("branch", condition, b), no = {true, 1, yes.node};
+    struct source yes = ADD("branch", condition, b), no = {true, 1, .node = yes.node};
     struct source tripled = ADD("mul", yes, constant(maker, 3));
     return ADD("merge", condition, tripled, ADD("not", no));
 }
@@ -130,6 +131,7 @@ static struct mesh random_mesh(uint64_t *random)
     struct mesh mesh = mesh_default();
     mesh.seed = random_next(random);
     mesh.fifo_depth = random_below(random, 5);
+    mesh.has_feedback = mesh.seed % 4 > 0;
     mesh.tracks = random_below(random, 2) ? TO_FIT : 3;
     mesh.columns = random_below(random, 2) ? TO_FIT : 6;
     mesh.default_latency = random_below(random, 4);

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from kernel_support import call, ints, pack, zeros
-from support import SHARED, needs_shared, weft
+from support import weft
 
 CLEAN = """digraph {
     # Subtracts a constant.
@@ -82,7 +82,11 @@ def test_a_variant_reads_like_the_clean_file(variant):
         ('"x" -> "less"', "x -> less; x -> less", 'node "less": sub takes 2 operands, but more'),
         ('"x" -> "less"', "x -> less [operand=1]", 'node "less": two edges lead to operand 1'),
         ("operand=1", "operand=2", 'node "less": sub has no operand 2'),
-        ('"x" -> "less"', "less -> less", 'node "less": it is on a cycle with no carried value'),
+        (
+            '"x" -> "less"',
+            "n [opcode=neg]; less -> n -> less",
+            'node "less": it is on a cycle with no carried value',
+        ),
         ('"x" -> "less"', "y -> less", 'comes from the output "y", which has no result'),
         ("operand=1", "when=false", 'comes from the const "ten", which has no false side'),
         ("operand=1", "when=maybe", 'node "less": when=maybe is neither true nor false'),
@@ -142,9 +146,3 @@ def test_the_largest_kernel_runs():
     y = zeros(2)
     call("k", ints([1, -2]), y)
     assert y.tolist() == [4095, -8190]
-
-
-@needs_shared
-def test_the_mappers_fir_is_refused_for_naming_no_arrays():
-    content = (SHARED / "fabric/kernels/fixed_fir_pro.dot").read_bytes()
-    assert 'node "load2": this load names no array; add array=NAME' in refusal(content)

@@ -25,6 +25,14 @@ def copied(content, name="x.txt", datatype="int", to="y.txt", status=0):
         b"1\r-2\r30\r",
         "1\r\n-2\r\n30\r\n".encode("utf-16"),
         b"# x\n\n  +1 \n\t-2 # two\n\n0x1e\n\n",
+        "x\n1\n\u22122\n30\n".encode(),
+        b"Samples of Monday\r\n\r\nvalue (mV)\r\n1\r\n-2\r\n30\r\n",
+        b"1;;\n;;\n-2;;\n30,0;;\n;;\n",
+        b",1\n,\n,-2\n,30\n",
+        b",X\n0,1\n1,-2\n2,30\n",
+        b'sep=;\nnote;x;y\n"a;b";1;5\n;;\nno #2;-2,0;6\n;30;7\n;;8\n',
+        b"y\tx\n\t1\n9\t-2\n9\t30\n",
+        b"#####\n#comment\n1\xc2\xa0\n-2\n30\n",
         b'"1",\n-2.0\n3.000000000000000000e+01\n',
     ],
 )
@@ -63,7 +71,26 @@ def test_an_npy_of_any_type_that_fits(dtype):
         ("x.txt", b"1\n2.5\n", "line 2: 2.5 does not fit the datatype int16"),
         ("x.txt", b"40000\n", "line 1: 40000 does not fit the datatype int16"),
         ("x.txt", b"1 " * 40000, "line 1 is longer than 65536 bytes"),
-        ("x.bin", b"abc", "x.bin: 3 bytes are not a whole number of raw int16 elements"),
+        ("x.csv", b"1\n#DIV/0!\n3\n", 'line 2: "#DIV/0!" is a spreadsheet'),
+        ("x.csv", b"#NV\n3\n", 'line 1: "#NV" is a spreadsheet'),
+        ("x.csv", b"1\n###\n3\n", 'line 2: "###" is a spreadsheet'),
+        ("x.txt", b"1.#INF\n", 'line 1: "1.#INF" is not one number'),
+        ("x.csv", b"N/A\n3\n", 'line 1: "N/A" is not one number'),
+        ("x.txt", b"ff\n10\n", 'line 1: "ff" is not one number'),
+        ("x.txt", b"about 10\n20\n", "line 1 may be a heading or a value"),
+        ("x.csv", b"x;y\n1.000;2\n", "line 2: its point may set off thousands"),
+        ("x.csv", b"1\nx\n2\n", 'line 2: "x" is not one number'),
+        ("x.csv", b"one\ntwo\n", "line 1 has text, and no number follows"),
+        ("x.csv", b"a,b\n1,2\n", 'line 2: "1,2" is not one number; of several columns, one needs'),
+        ("x.csv", b"x,x\n1,2\n", 'line 1: two columns have the heading "x"'),
+        ("x.csv", b"x,y\n1,2\n,3\n4,5\n", 'line 3: the column "x" is empty'),
+        ("x.csv", b"x;y\n1,000;2\n", 'line 2: "1,000" is not one number'),
+        ("x.csv", b"day,x\nMon,1\nTotal,1\n", 'line 3: "Total,1" is a sum'),
+        ("x.dat", b"10\n20\n30\n40\n", "x.dat: it seems to be numbers as text"),
+        ("x", "x\r\n1\r\n".encode("utf-16"), "x: it seems to be numbers as text"),
+        ("x.xlsx", b"PK\3\4\0\0", "x.xlsx: it seems to be a workbook"),
+        ("x.dat", b"\x93NUMPY\1\0", "end its name in .npy"),
+        ("x.bin", b"xyz", "x.bin: 3 bytes are not a whole number of raw int16 elements"),
         ("x.npy", b"1\n2\n3\n4\n5\n6\n", "does not start as a .npy file does"),
         ("absent.txt", None, "absent.txt: No such file"),
     ],
@@ -72,6 +99,16 @@ def test_an_npy_of_any_type_that_fits(dtype):
 def test_bad_data_is_refused_by_its_place(name, content, message):
     assert message in copied(content, name, "int16", status=2)
     assert not Path("r.weft").exists()
+
+
+def test_a_point_among_decimal_commas_is_refused():
+    assert copied(b"x;y\n0,5;\n1,250;\n", datatype="float") == b"0.5\n1.25\n"
+    assert "line 2: its point may" in copied(b"x;y\n1.250;\n0,5;\n", datatype="float", status=2)
+
+
+def test_raw_elements_may_be_letters_and_with_the_name_raw_even_digits():
+    assert copied(b"Hi", "x.dat", "uint8") == b"72\n105\n"
+    assert copied(b"1\n", "x.raw", "uint8") == b"49\n10\n"
 
 
 def test_an_npy_that_would_be_misread_is_refused():

@@ -79,7 +79,7 @@ def test_the_shared_kernels_run_as_they_are_at_full_rate():
     assert bottleneck() == ("none", None)
 
     refusal = simulate(SHARED / "fabric/kernels/fixed_fir_pro.dot", status=2).stderr
-    assert 'node "load2": this load names no array' in refusal
+    assert 'array "memory": it has no data' in refusal
 
 
 @pytest.mark.parametrize(("opcode", "latency"), [("add", 1), ("mul", 3), ("div", 12)])
@@ -103,6 +103,9 @@ def test_a_narrow_configuration_port_takes_a_cycle_for_each_word():
 def test_a_fifo_of_one_halves_the_rate():
     simulate(VADD, a=X, b=Y, settings={"fifo.depth": 1})
     assert np.diff(firings("c")).tolist() == [2] * 999
+    cause, name = bottleneck()
+    assert (cause, nodes()[name]["depth"]) == ("fifo", 1)
+    assert f"to 2 (--set fifo.{name}=2" in kernel_summary()["bottleneck"]["advice"]
 
 
 def test_a_fifo_that_is_too_shallow_for_the_longer_way():
@@ -148,11 +151,35 @@ def test_a_slow_stream_is_found_behind_the_nodes_that_it_starves():
 
 
 def test_a_loop_takes_its_latencies_for_each_turn():
-    simulate(EXAMPLES / "dot.dot", x=X, y=Y)
+    simulate(EXAMPLES / "dot.dot", x=X, y=Y, settings={"mesh.feedback": 0})
     turn = (4 + switches_on("sum->before") + 1) + (1 + switches_on("before->sum") + 1)
     assert set(np.diff(firings("sum"))) == {turn}
     assert bottleneck() == ("loop", "sum")
     assert 'through "before", "sum"' in weft("info", "r.weft").stdout
+
+
+@pytest.mark.parametrize("way_back", ["p [type=carry]; a -> p -> a", "a -> a"])
+def test_a_unit_feeds_itself_as_often_as_its_latency_allows(way_back):
+    kernel = (
+        f"digraph {{ x [type=input]; y [type=output]; a [opcode=add]; x -> a -> y; {way_back} }}"
+    )
+    assert_array_equal(simulate(kernel, x=X, outputs="y").y, X.cumsum())
+    assert set(np.diff(firings("a"))) == {1}
+    assert bottleneck() == ("none", None)
+    assert_array_equal(
+        simulate(kernel, x=X, outputs="y", settings={"latency.add": 5}).y, X.cumsum()
+    )
+    assert set(np.diff(firings("a"))) == {5}
+    assert bottleneck() == ("loop", "a")
+    weft("check", "r.weft")
+
+
+def test_a_counter_with_other_users_starts_at_its_parameter_and_stops_at_the_count():
+    kernel = """digraph { from [type=param]; two [type=const, value=2]; i [type=carry]
+        next [opcode=add]; y [type=output]; next -> i; from -> i; i -> next; two -> next; i -> y }"""
+    assert simulate(kernel, "--param=from=7", "--count=4", outputs="y").y.tolist() == [7, 9, 11, 13]
+    assert set(np.diff(firings("next"))) == {1}
+    assert bottleneck() == ("none", None)
 
 
 @pytest.mark.parametrize("seed", range(6))

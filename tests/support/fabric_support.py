@@ -12,8 +12,8 @@ LOOM = SHARED / "fabric/loom"
 
 
 def simulate(kernel, *options, outputs=(), settings=None, path="r.weft", status=0, **inputs):
-    """`kernel` is a path or DOT text. The result has each output's values as an attribute."""
-    if "digraph" in str(kernel):
+    """`kernel` is a path or a graph's text. The result has each output's values as an attribute."""
+    if "digraph" in str(kernel) or str(kernel)[0] in "<[":
         Path("k.dot").write_text(kernel)
         kernel = "k.dot"
     words = [f"--set={key}={value}" for key, value in (settings or {}).items()]

@@ -13,13 +13,16 @@ from support import TESTS
 ELEMENTS = TESTS / "fabric/rtl/elements.v"
 TYPES = {"input", "output", "index", "carry", "init"}
 
-# A line is: name, operation (with an array or a first value), operands. "!x" is a false side.
+# A line is: name, operation (with an array or a first value), operands. "!x" is a false side, and
+# "x/3" has a FIFO of that depth.
 KERNELS = {
     "vadd": "a input; b input; sum add a b; c output sum",
     "fir": """x input; x1 carry:0 x; x2 carry:0 x1; x3 carry:0 x2;
         p0 mul x 3; p1 mul x1 5; p2 mul x2 7; p3 mul x3 11;
         s0 add p0 p1; s1 add p2 p3; sum add s0 s1; y output sum""",
     "running": "x input; i index; w mul x i; before carry:7 sum; sum add before w; y output sum",
+    "counted": """x input; i carry:5 next; next add i 3; w mul x i; before carry:1 power;
+        power mul before w; late xor power x/9; y output late/1""",
     "either": """x input; odd and x 1; way branch odd x; thrice mul way 3; less sub !way 1;
         both merge odd thrice less; y output both""",
     "gather": "x input; at and x 15; got load:t at; mixed xor got x; y output mixed",
@@ -41,10 +44,12 @@ def dot_of(parts):
         more = f", {'value' if operation in TYPES else 'array'}={detail}" if detail else ""
         lines.append(f"{name} [{'type' if operation in TYPES else 'opcode'}={operation}{more}]")
         for number, source in enumerate(operands):
+            source, _, depth = source.partition("/")
             if source.isdigit():
                 lines.append(f"k{name}{number} [type=const, value={source}]")
                 source = f"k{name}{number}"
             when = ", when=false" if source[0] == "!" else ""
+            when += f", depth={depth}" if depth else ""
             lines.append(f"{source.lstrip('!')} -> {name} [operand={number}{when}]")
     return "digraph {\n" + "\n".join(lines) + "\n}\n"
 
@@ -58,8 +63,8 @@ def joined(channels, signal, otherwise):
     return "{" + ", ".join(reversed(words)) + "}"
 
 
-def unit_of(row, part, inputs, outputs, count):
-    operation, detail, operands = part
+def unit_of(row, parts, inputs, outputs, count):
+    operation, detail, operands = parts[row["name"]]
     name, ins = row["name"], [inputs.get(port) for port in range(3)]
     outs = [outputs.get(port) for port in range(2)]
     is_port = row["depth"] is not None
@@ -74,6 +79,9 @@ def unit_of(row, part, inputs, outputs, count):
     parameters |= {"OUTSTANDING": row["depth"]} if is_port else {}
     parameters |= {"LIMIT": count} if operation in ("input", "index", "carry") else {}
     parameters |= {"FIRST": detail} if operation in ("carry", "init") else {}
+    for port, source in enumerate(operands):
+        if port not in inputs and not source.isdigit():
+            parameters |= {"FED": 1 << port, "FIRST": parts[source][1], "LIMIT": count}
     memory = f"{detail or name}_memory[{name}_address]" if is_port else None
     return f"""
   wire [31:0] {name}_address, {name}_stored;
@@ -115,12 +123,14 @@ def verilog_of(parts, memories, count):
         if name in parts:
             ins = {row["to_port"]: row["channel"] for row in inputs}
             outs = {row["from_port"]: row["channel"] for row in outputs}
-            text.append(unit_of(element, parts[name], ins, outs, count))
+            text.append(unit_of(element, parts, ins, outs, count))
             continue
         for row in inputs:
             ways = [way for way in outputs if way["feeder"] in (None, row["channel"])]
             text.append(crossing_of(row, ways))
-    moves = [f"{name}_busy" for name in parts] + [f"{c}_valid && {c}_ready" for c in names]
+    moves = [f"{name}_busy" for name in parts if name in elements] + [
+        f"{c}_valid && {c}_ready" for c in names
+    ]
     body = "\n".join(text)
     return f"""`timescale 1ns/1ps
 module fabric;

@@ -99,12 +99,13 @@ bool option_device_cycles(const struct arguments *arguments, size_t cycles, stru
     struct bytes text = {0};
     if (!has_any_option(arguments, cycles, 1 + MESH_OPTION_COUNT))
         return true;
-    if (!option_mesh(arguments, cycles + 1, &mesh, error))
-        return false;
+    bool ok = option_mesh(arguments, cycles + 1, &mesh, error) &&
+              mesh_check_latencies(&mesh, NULL, error);
     mesh_describe(&mesh, &text);
     require_memory(!text.failed && setenv(VARIABLE_CYCLES, (char *)text.data, 1) == 0);
     bytes_free(&text);
-    return true;
+    mesh_free(&mesh);
+    return ok;
 }
 
 bool option_cycles(const struct arguments *arguments, size_t first, struct input *input,

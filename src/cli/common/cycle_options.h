@@ -19,7 +19,7 @@ struct input;
 #define MESH_OPTIONS                                                                               \
     {"fabric", 0, "FILE", "by default, one that fits the kernel", NULL},                           \
     {"set", 0, "SECTION.KEY=N", "change one of the fabric's settings", NULL},                      \
-    {"seed", 0, "N", "for the mapper and for jitter; by default 1", NULL}
+    {"seed", 0, "N", "for the mapper, jitter and random inputs; by default 1", NULL}
 // clang-format on
 
 enum {
@@ -33,6 +33,7 @@ bool has_any_option(const struct arguments *arguments, size_t first, size_t coun
 /* The filter's list of nodes lasts until the program ends. */
 bool option_filter(const struct arguments *arguments, size_t first, struct filter *filter,
                    struct error *error);
+/* Free the mesh whether this fails or not. */
 bool option_mesh(const struct arguments *arguments, size_t first, struct mesh *mesh,
                  struct error *error);
 /* Narrows the input's fabric. Fails if that leaves nothing, or there was nothing. */

@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
+#include "base/random.h"
 #include "base/range.h"
 #include "base/text/text.h"
 #include "formats/data/data_file.h"
@@ -12,6 +13,8 @@
 
 enum {
     WINDOW = 16 << 10, /* elements */
+    MADE_UP_COUNT = 1000,
+    MADE_UP_MEMORY = 16 << 10,
 };
 
 static const struct {
@@ -68,49 +71,125 @@ bool data_claim_files(const struct kernel_data *data, struct error *error)
     return true;
 }
 
+static uint32_t make_up(struct kernel_data *data, const struct datatype *type)
+{
+    uint32_t number = 1 + random_below(&data->random, LARGEST_MADE_UP);
+    return type->is_float ? token_of((float)number) : number;
+}
+
+/* Nothing tells the size of a loop's memory, nor whether it should start as zeros. */
+static bool may_start_empty(const struct kernel_data *data, unsigned index)
+{
+    return data->sources[index].given[GIVE_SIZE] ||
+           (data->kernel->arguments[index].is_written &&
+            !(data->notes.is_loop && is_array(&data->kernel->arguments[index])));
+}
+
 static bool load_source(struct kernel_data *data, unsigned index, struct error *error)
 {
     const struct argument *argument = &data->kernel->arguments[index];
     struct data_source *source = &data->sources[index];
+    uint32_t *scalar = &data->invocation.bindings[index].scalar;
     const char *path = source->given[GIVE_INPUT], *value = source->given[GIVE_PARAM];
-    if (argument->kind == ARGUMENT_SCALAR)
-        return (value ? datatype_parse(argument->datatype, value,
-                                       &data->invocation.bindings[index].scalar, error)
-                      : fail(error, "it has no value; add --param %s=NUMBER", argument->name));
-    bool may_start_empty = argument->is_written || source->given[GIVE_SIZE];
-    if (!path && !may_start_empty)
-        return fail(error, "it has no data; add --input %s=FILE", argument->name);
+    bool is_scalar = argument->kind == ARGUMENT_SCALAR;
+    source->is_made_up = !path && !value && !may_start_empty(data, index);
+    if (source->is_made_up && !data->may_make_up)
+        return fail(error, "it has no %s; add --%s %s=%s, or --random-inputs",
+                    is_scalar ? "value" : "data", is_scalar ? "param" : "input", argument->name,
+                    is_scalar ? "NUMBER" : "FILE");
+    if (is_scalar) {
+        *scalar = value ? 0 : make_up(data, argument->datatype);
+        return !value || datatype_parse(argument->datatype, value, scalar, error);
+    }
+    source->is_made_up |= data->may_make_up && !path && is_array(argument) &&
+                          (data->notes.is_loop || !argument->is_written);
     return (source->raw = file_temporary_stream(error)) &&
-           (!path || (data_import(path, argument->datatype, source->raw, &source->count, error) &&
+           (!path || (data_import(path, argument, source->raw, &source->count, error) &&
                       file_rewind_temporary(source->raw, error)));
 }
 
-/* That of the inputs; else of the shortest array that was given. */
-static bool find_count(struct kernel_data *data, const uint64_t *given, struct error *error)
+/* UINT64_MAX if no input has a file. */
+static bool count_of_inputs(const struct kernel_data *data, const uint64_t *given, uint64_t *count,
+                            struct error *error)
 {
-    const struct kernel *kernel = data->kernel;
-    const struct data_source *sources = data->sources;
-    uint64_t count = given ? *given : UINT64_MAX;
-    for (unsigned i = 0; i < kernel->argument_count; i++) {
-        bool is_input = kernel->arguments[i].kind == ARGUMENT_INPUT;
-        if (is_input && given && sources[i].count < *given)
+    const struct argument *arguments = data->kernel->arguments;
+    const struct data_source *sources = data->sources, *first = NULL;
+    for (unsigned i = 0; i < data->kernel->argument_count; i++) {
+        if (arguments[i].kind != ARGUMENT_INPUT || sources[i].is_made_up)
+            continue;
+        first = first ?: &sources[i];
+        if (given && sources[i].count < *given)
             return fail(error, "node \"%s\": the count is %" PRIu64 ", but %s has %s",
-                        kernel->arguments[i].name, *given, sources[i].given[GIVE_INPUT],
+                        arguments[i].name, *given, sources[i].given[GIVE_INPUT],
                         count_text(sources[i].count, "element").text);
-        if (is_input && !given && sources[i].count != sources->count)
+        if (!given && sources[i].count != first->count)
             return fail(error,
                         "the inputs are of unequal length: node \"%s\" has %s in %s, and node "
                         "\"%s\" %" PRIu64 " in %s; --count takes the first few of each",
-                        kernel->arguments->name, count_text(sources->count, "element").text,
-                        sources->given[GIVE_INPUT], kernel->arguments[i].name, sources[i].count,
+                        arguments[first - sources].name, count_text(first->count, "element").text,
+                        first->given[GIVE_INPUT], arguments[i].name, sources[i].count,
                         sources[i].given[GIVE_INPUT]);
-        if (!given && sources[i].given[GIVE_INPUT] &&
-            (is_input || kernel->arguments->kind != ARGUMENT_INPUT))
-            count = min_u64(count, sources[i].count);
     }
-    data->invocation.count = count == UINT64_MAX && !given ? 1 : count;
-    return data->invocation.count <= UINT32_MAX ||
-           fail(error, "a count is at most %" PRIu32, UINT32_MAX);
+    *count = given ? *given : first ? first->count : UINT64_MAX;
+    return true;
+}
+
+/* A loop's own test tells nothing if it may be of values that were made up. */
+static bool count_of_loop(const struct kernel_data *data, uint64_t *count, struct error *error)
+{
+    bool is_in_doubt = data->may_make_up && data->notes.assumed.count;
+    for (unsigned i = 0; i < data->kernel->argument_count; i++)
+        is_in_doubt |=
+            data->sources[i].is_made_up && data->kernel->arguments[i].kind == ARGUMENT_SCALAR;
+    if (!is_in_doubt &&
+        find_trip_count(data->kernel, &data->invocation, data->notes.exit, count, error))
+        return true;
+    *count = UINT64_MAX;
+    return data->may_make_up || fail_in(error, "the loop needs --count N");
+}
+
+/* That of the inputs; else of a compiler's loop; else of the shortest array that was given. */
+static bool find_count(struct kernel_data *data, const uint64_t *given, struct error *error)
+{
+    uint64_t count;
+    if (!count_of_inputs(data, given, &count, error))
+        return false;
+    bool is_open = !given && count == UINT64_MAX;
+    if (is_open && data->notes.is_loop && !count_of_loop(data, &count, error))
+        return false;
+    for (unsigned i = 0; is_open && !data->notes.is_loop && i < data->kernel->argument_count; i++)
+        if (data->sources[i].given[GIVE_INPUT])
+            count = min_u64(count, data->sources[i].count);
+    if (is_open && count == UINT64_MAX) {
+        count = data->may_make_up ? MADE_UP_COUNT : 1;
+        if (data->may_make_up)
+            messages_add(&data->notes.assumed, "a count of %d; --count gives another",
+                         MADE_UP_COUNT);
+    }
+    data->invocation.count = count;
+    return count <= UINT32_MAX || fail(error, "a count is at most %" PRIu32, UINT32_MAX);
+}
+
+static bool make_up_elements(struct kernel_data *data, unsigned index, uint64_t count,
+                             struct error *error)
+{
+    const struct datatype *type = data->kernel->arguments[index].datatype;
+    struct data_source *source = &data->sources[index];
+    for (; source->count < count; source->count++)
+        fwrite(&(uint32_t){make_up(data, type)}, type->size, 1, source->raw);
+    return file_rewind_temporary(source->raw, error);
+}
+
+static bool fill_binding(struct kernel_data *data, unsigned index, struct error *error)
+{
+    const struct argument *argument = &data->kernel->arguments[index];
+    const struct data_source *source = &data->sources[index];
+    struct binding *binding = &data->invocation.bindings[index];
+    binding->length = argument->kind == ARGUMENT_INPUT ? 0 : binding->length;
+    return !is_array(argument) ||
+           fread(binding->data, argument->datatype->size, source->count, source->raw) ==
+               source->count ||
+           fail_errno(error, "cannot read a temporary file in TMPDIR");
 }
 
 static bool bind_memory(struct kernel_data *data, unsigned index, struct error *error)
@@ -121,17 +200,45 @@ static bool bind_memory(struct kernel_data *data, unsigned index, struct error *
     const char *size = source->given[GIVE_SIZE];
     uint64_t length = !is_array(argument)         ? WINDOW
                       : source->given[GIVE_INPUT] ? source->count
+                      : data->notes.is_loop       ? MADE_UP_MEMORY
                                                   : data->invocation.count;
     if (size && (!parse_count(size, &length) || length < source->count || length > UINT32_MAX))
         return fail(error,
                     "--size takes a number of elements from %" PRIu64 " to %" PRIu32 ", not \"%s\"",
                     source->count, UINT32_MAX, size);
     binding->data = xcalloc(length + 1, argument->datatype->size);
-    binding->length = argument->kind == ARGUMENT_INPUT ? 0 : length;
-    return !is_array(argument) ||
-           fread(binding->data, argument->datatype->size, source->count, source->raw) ==
-               source->count ||
-           fail_errno(error, "cannot read a temporary file in TMPDIR");
+    binding->length = length;
+    return (!source->is_made_up || !source->raw ||
+            make_up_elements(data, index, is_array(argument) ? length : data->invocation.count,
+                             error)) &&
+           fill_binding(data, index, error);
+}
+
+static void state_made_up(struct kernel_data *data)
+{
+    struct bytes names = {0};
+    for (unsigned i = 0; i < data->kernel->argument_count; i++) {
+        const struct argument *argument = &data->kernel->arguments[i];
+        uint32_t scalar = data->invocation.bindings[i].scalar;
+        if (!data->sources[i].is_made_up)
+            continue;
+        bytes_format(&names, "%s%s", names.size ? ", " : "", argument->name);
+        if (argument->kind == ARGUMENT_SCALAR)
+            bytes_format(&names, " = %g",
+                         argument->datatype->is_float ? float_of(scalar) : (float)scalar);
+        else if (is_array(argument))
+            bytes_format(&names, "[%" PRIu64 "]", data->sources[i].count);
+    }
+    require_memory(!names.failed);
+    if (names.size)
+        messages_add(&data->notes.assumed, "random numbers from 1 to %d for %s", LARGEST_MADE_UP,
+                     (char *)names.data);
+    data->invocation.is_made_up |= names.size > 0;
+    if (data->invocation.is_made_up &&
+        kernel_count_role(data->kernel, ROLE_LOAD) + kernel_count_role(data->kernel, ROLE_STORE))
+        messages_add(&data->notes.assumed,
+                     "that addresses wrap around, and that only edges order loads and stores");
+    bytes_free(&names);
 }
 
 static bool fail_at(const struct kernel_data *data, unsigned index, struct error *error)
@@ -142,6 +249,7 @@ static bool fail_at(const struct kernel_data *data, unsigned index, struct error
 
 bool data_load(struct kernel_data *data, const uint64_t *count, struct error *error)
 {
+    data->invocation.is_made_up = data->notes.assumed.count > 0;
     for (unsigned i = 0; i < data->kernel->argument_count; i++)
         if (!load_source(data, i, error))
             return fail_at(data, i, error);
@@ -150,6 +258,23 @@ bool data_load(struct kernel_data *data, const uint64_t *count, struct error *er
     for (unsigned i = 0; i < data->kernel->argument_count; i++)
         if (!bind_memory(data, i, error))
             return fail_at(data, i, error);
+    state_made_up(data);
+    return true;
+}
+
+bool data_rewind(struct invocation *invocation, struct error *error)
+{
+    struct kernel_data *data = (struct kernel_data *)invocation;
+    for (unsigned i = 0; i < data->kernel->argument_count; i++) {
+        const struct argument *argument = &data->kernel->arguments[i];
+        struct binding *binding = &invocation->bindings[i];
+        *binding = (struct binding){binding->data, binding->length, .scalar = binding->scalar};
+        if (is_array(argument))
+            memset(binding->data, 0, binding->length * argument->datatype->size);
+        if (data->sources[i].raw &&
+            (!file_rewind_temporary(data->sources[i].raw, error) || !fill_binding(data, i, error)))
+            return fail_at(data, i, error);
+    }
     return true;
 }
 
@@ -201,6 +326,7 @@ bool data_save(struct kernel_data *data, struct error *error)
 
 void data_free(struct kernel_data *data)
 {
+    messages_free(&data->notes.assumed);
     for (unsigned i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
         free(data->invocation.bindings[i].data);
         if (data->sources[i].raw)

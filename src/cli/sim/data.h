@@ -2,7 +2,7 @@
  * in TMPDIR, a window at a time, so that memory does not grow with them. */
 #pragma once
 
-#include "sim/kernel/evaluate.h"
+#include "formats/graph/kernel_file.h"
 
 #include <stdio.h>
 
@@ -17,10 +17,14 @@ enum assignment {
 struct kernel_data {
     struct invocation invocation; /* first, so that a pointer to it is one to all this */
     const struct kernel *kernel;
+    struct kernel_notes notes;
+    bool may_make_up; /* what has no file or value */
+    uint64_t random;
     struct data_source {
         const char *given[ASSIGNMENTS];
         FILE *raw;
         uint64_t count;
+        bool is_made_up;
     } sources[MAX_KERNEL_ARGUMENTS];
 };
 
@@ -32,6 +36,8 @@ bool data_claim_files(const struct kernel_data *data, struct error *error);
 /* Reads the inputs. `count` is NULL unless the user gave one. */
 bool data_load(struct kernel_data *data, const uint64_t *count, struct error *error);
 bool data_slide(struct invocation *invocation, unsigned argument, struct error *error);
+/* For another run on the same data. */
+bool data_rewind(struct invocation *invocation, struct error *error);
 /* Writes the outputs, which get their names only when all are whole. */
 bool data_save(struct kernel_data *data, struct error *error);
 void data_free(struct kernel_data *data);

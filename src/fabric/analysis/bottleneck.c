@@ -9,6 +9,7 @@
 #include "fabric/analysis/bottleneck.h"
 
 #include "base/app/alloc.h"
+#include "base/text/text.h"
 #include "fabric/flow/diagnosis.h"
 
 #include <inttypes.h>
@@ -73,6 +74,19 @@ static struct wait most_missed_input(const struct statistics *sum, const struct 
     return worst;
 }
 
+/* Its own result comes back to it over an edge that has no route, and sets its pace. */
+static bool waits_for_own_result(const struct statistics *sum, uint32_t index)
+{
+    const struct design *design = sum->design;
+    double interval = interval_of(&sum->elements[index]);
+    for (const struct graph_edge *e = design->edges; e < design->edges + design->count.edges; e++)
+        if (design->nodes[e->to].element == index && e->step_count == 0 &&
+            (strcmp(design->nodes[e->from].operation, "carry") == 0 ||
+             strcmp(design->nodes[e->from].operation, "init") == 0))
+            return interval > FULL_RATE && interval <= design->elements[index].latency * FULL_RATE;
+    return false;
+}
+
 static struct wait wait_of_node(const struct statistics *sum, uint32_t index)
 {
     const struct element *element = &sum->design->elements[index];
@@ -83,11 +97,22 @@ static struct wait wait_of_node(const struct statistics *sum, uint32_t index)
     struct wait input = most_missed_input(sum, element, waiting, &for_input);
     uint64_t for_itself =
         element->channel_count[INPUTS] ? waiting - for_input : of[COUNT_MEMORY_STALLS];
+    if (waits_for_own_result(sum, index))
+        return no_wait;
     if (interval_of(&sum->elements[index]) <= FULL_RATE && of[COUNT_ACTIVE] > sum->cycles / 2)
         return no_wait;
     if (of[COUNT_STALL_OUT] > max_u64(for_input, for_itself))
         return most_stalled_output(sum, element, NO_INDEX, NO_INDEX);
     return for_input > for_itself ? input : no_wait;
+}
+
+/* A place that is emptied can be filled only in the next cycle, so a FIFO with one place cannot
+ * pass a token more often than in every second. */
+static bool halves_the_rate(const struct statistics *sum, const struct element *element)
+{
+    return element->kind == ELEMENT_FIFO && element->depth == 1 &&
+           element->channel_count[OUTPUTS] == 1 &&
+           interval_of(&sum->channels[element->channels[OUTPUTS][0]]) <= 2 * FULL_RATE;
 }
 
 /* `*at` becomes the element that the wait is for. */
@@ -98,6 +123,8 @@ static struct wait next_wait(const struct statistics *sum, struct wait wait, uin
     if (*at == NO_INDEX)
         return no_wait;
     const struct element *element = &sum->design->elements[*at];
+    if (halves_the_rate(sum, element))
+        return no_wait;
     if (element->kind == ELEMENT_FIFO && element->channel_count[INPUTS] == 1)
         return wait.is_full ? most_stalled_output(sum, element, NO_INDEX, NO_INDEX)
                             : (struct wait){element->channels[INPUTS][0], false};
@@ -134,6 +161,45 @@ static uint32_t busiest_node(const struct statistics *sum)
 static uint64_t rounded_up(double value)
 {
     return u64_of(value) + (value < 0x1p63 && value - (double)u64_of(value) > 0.01);
+}
+
+/* How to ask weft's own simulator for another depth. */
+static char *setting_for(const struct design *design, const struct element *fifo, uint64_t depth)
+{
+    if (!*design->settings)
+        return xstrdup("");
+    return xformat(" (--set fifo.%s=%" PRIu64 "; --size-fifos sizes them all)",
+                   is_setting_key(fifo->name) ? fifo->name : id_text(fifo->id).text, depth);
+}
+
+static void blame_single_place(const struct statistics *sum, struct bottleneck *found)
+{
+    const struct design *design = sum->design;
+    const struct element *fifo = &design->elements[found->element];
+    uint64_t others = 0;
+    for (const struct element *e = design->elements; e < design->elements + design->count.elements;
+         e++)
+        others += e != fifo && halves_the_rate(sum, e);
+    char *setting = setting_for(design, fifo, 2);
+    found->cause = CAUSE_FIFO;
+    found->text = xformat("\"%s\" has a depth of 1, which halves the rate: it cannot take a token "
+                          "in the cycle in which it gives one",
+                          fifo->name);
+    found->advice =
+        xformat("Deepen it from 1 to 2%s%s%s%s.", setting, others ? ", and the " : "",
+                others ? count_text(others, "other").text : "", others ? " of that depth" : "");
+    free(setting);
+}
+
+static void blame_feedback(const struct statistics *sum, struct bottleneck *found)
+{
+    const struct element *element = &sum->design->elements[found->element];
+    found->cause = CAUSE_LOOP;
+    found->text = xformat("\"%s\" waits for its own result, and so fires every %.1f cycles",
+                          element->name, interval_of(&sum->elements[found->element]));
+    found->advice = xformat("Its %s takes %" PRIu32 " cycles. Shorten that, or carry several "
+                            "independent values through it.",
+                            element->operation, element->latency);
 }
 
 static void blame_node(const struct statistics *sum, struct bottleneck *found)
@@ -215,12 +281,38 @@ static void blame_buffers(const struct statistics *sum, const struct wait ring[]
         xformat("\"%s\" is too shallow: it fills while \"%s\" waits for its other operand, "
                 "which comes a longer way, so a token passes every %.1f cycles",
                 buffer->name, design->elements[turn->to].name, interval);
-    found->advice =
-        buffer->depth == NO_INDEX
-            ? xstrdup("Add buffers after it, or shorten the other way.")
-            : xformat("Deepen it from %" PRIu32 " to about %" PRIu64 ", or shorten the other way.",
-                      buffer->depth,
-                      max_u64(buffer->depth + rounded_up((double)held * (interval - 1)), 2));
+    uint64_t depth = max_u64(buffer->depth + rounded_up((double)held * (interval - 1)), 2);
+    char *setting = setting_for(design, buffer, depth);
+    found->advice = buffer->depth == NO_INDEX
+                        ? xstrdup("Add buffers after it, or shorten the other way.")
+                        : xformat("Deepen it from %" PRIu32 " to about %" PRIu64
+                                  "%s, or shorten the other way.",
+                                  buffer->depth, depth, setting);
+    free(setting);
+}
+
+/* Every unit of weft's own fabric is pipelined. So one that waits for nothing, and has no more to
+ * do than the busiest, was only held up while the first tokens found their way. */
+static bool is_only_filling(const struct statistics *sum, uint32_t busiest, uint32_t index)
+{
+    const uint64_t *of = sum->elements[index].of;
+    return *sum->design->settings && of[COUNT_ACTIVE] <= sum->elements[busiest].of[COUNT_ACTIVE] &&
+           (!of[COUNT_MEMORY_STALLS] || interval_of(&sum->elements[index]) <= FULL_RATE);
+}
+
+static void blame_element(const struct statistics *sum, uint32_t busiest, struct bottleneck *found)
+{
+    if (halves_the_rate(sum, &sum->design->elements[found->element])) {
+        blame_single_place(sum, found);
+    } else if (waits_for_own_result(sum, found->element)) {
+        blame_feedback(sum, found);
+    } else if (is_only_filling(sum, busiest, found->element)) {
+        *found = (struct bottleneck){CAUSE_NONE, NO_INDEX, .interval = found->interval};
+        found->text = xformat("none: \"%s\" loses cycles only while the pipeline fills",
+                              sum->design->elements[busiest].name);
+    } else {
+        blame_node(sum, found);
+    }
 }
 
 static void follow_waits(const struct statistics *sum, struct bottleneck *found)
@@ -228,7 +320,8 @@ static void follow_waits(const struct statistics *sum, struct bottleneck *found)
     size_t states = 2 * (size_t)sum->design->count.channels, length = 0;
     struct wait *path = xcalloc(states + 1, sizeof *path);
     size_t *visit = xcalloc(states + 1, sizeof *visit); /* 1 + the place in the path */
-    struct wait wait = wait_of_node(sum, found->element);
+    const uint32_t busiest = found->element;
+    struct wait wait = wait_of_node(sum, busiest);
     for (; wait.channel != NO_INDEX && !visit[2 * wait.channel + wait.is_full];
          wait = next_wait(sum, wait, &found->element)) {
         path[length++] = wait;
@@ -241,7 +334,7 @@ static void follow_waits(const struct statistics *sum, struct bottleneck *found)
     if (start < length) {
         (leads_down ? blame_buffers : blame_loop)(sum, path + start, length - start, found);
     } else if (found->element != NO_INDEX) {
-        blame_node(sum, found);
+        blame_element(sum, busiest, found);
     } else {
         found->cause = CAUSE_OUTSIDE;
         found->text = xformat("whatever lies outside the design is slow to %s \"%s\"",

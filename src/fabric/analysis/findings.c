@@ -15,20 +15,28 @@ static const struct fault_rule {
     enum run_ending ending;
     bool is_for_sampled; /* then the message has the cycle, and RUN_STOPPED stands for any hang */
     const char *id, *predicate, *advice;
+    bool is_for_races;
 } rules[] = {
     {RUN_DEADLOCKED, true, "deadlock", "deadlocked",
      "Break the ring: one of these blocks must go on without what it waits for, or have more "
-     "room."},
+     "room.",
+     false},
     {RUN_STOPPED, true, "stopped", "stopped with work open",
-     "`weft dump cycles --window` shows what led to it, and `weft info --window` the pace before."},
+     "`weft dump cycles --window` shows what led to it, and `weft info --window` the pace before.",
+     false},
     {RUN_DEADLOCKED, false, "deadlock", "deadlocked",
-     "Deepen a FIFO that is full; if none is, a loop lacks its first token or an input is short."},
+     "Deepen a FIFO that is full; if none is, a loop lacks its first token or an input is short.",
+     false},
     {RUN_FAULTED, false, "device-error", "failed",
-     "`weft dump cycles --window` shows what led to it."},
+     "`weft dump cycles --window` shows what led to it.", false},
+    {RUN_FAULTED, false, "memory-race", "failed",
+     "Make the later access wait: lead the earlier one's result through a carry to its `after` "
+     "operand.",
+     true},
     {RUN_LEFT_TOKENS, false, "tokens-left-over", "left tokens over",
-     "Make the streams that meet at that node equally long."},
+     "Make the streams that meet at that node equally long.", false},
     {RUN_OVER_LIMIT, false, "cycle-limit", "reached the cycle limit",
-     "Raise the limit, or see whether a loop can end."},
+     "Raise the limit, or see whether a loop can end.", false},
 };
 
 static bool fits(const struct fault_rule *rule, const struct fabric_run *run)
@@ -36,6 +44,7 @@ static bool fits(const struct fault_rule *rule, const struct fabric_run *run)
     bool hangs = is_hang(&run->outcome),
          is_stuck = run->mapped->is_sampled && (hangs || run->outcome.ending == RUN_DEADLOCKED);
     return rule->is_for_sampled == is_stuck &&
+           rule->is_for_races == (strstr(run->outcome.message, RACE_WORDS) != NULL) &&
            rule->ending == (hangs ? RUN_STOPPED : run->outcome.ending);
 }
 

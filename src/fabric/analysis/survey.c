@@ -130,7 +130,8 @@ static void add_run(struct fabric_survey *survey, struct fabric_run *run)
     mapped->config_cycles += run->start.config_cycles;
     mapped->is_sampled =
         mapped->design.count.channels > 0 && (strcmp(run->start.producer, WAVEFORM_PRODUCER) == 0 ||
-                                              strcmp(run->start.producer, LIBRARY_PRODUCER) == 0);
+                                              strcmp(run->start.producer, LIBRARY_PRODUCER) == 0 ||
+                                              strcmp(run->start.producer, PORT_DUMP_PRODUCER) == 0);
     allocations_free(&allocations);
 }
 

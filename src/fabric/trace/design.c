@@ -180,3 +180,11 @@ const struct channel *design_channel_at(const struct design *design, const struc
             return &design->channels[element->channels[side][i]];
     return NULL;
 }
+
+bool is_setting_key(const char *name)
+{
+    for (; *name; name++)
+        if ((unsigned char)*name <= ' ' || strchr("!\"#$&'()*:;<=>?[\\]`{|}~", *name))
+            return false;
+    return true;
+}

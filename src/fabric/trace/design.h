@@ -174,6 +174,10 @@ static inline uint32_t end_of(const struct channel *channel, enum side side)
     return side == INPUTS ? channel->to : channel->from;
 }
 
+/* Whether a FIFO's name can stand as it is in a fabric's file and on a command line. Otherwise its
+ * number does. */
+bool is_setting_key(const char *name);
+
 static inline bool is_switch(const struct element *element)
 {
     return element->kind == ELEMENT_SWITCH || element->kind == ELEMENT_TEMPORAL_SWITCH;

@@ -104,11 +104,13 @@ static inline uint64_t tick_of(const struct run_outcome *outcome, uint64_t cycle
 }
 
 #define DEADLOCK_PREFIX "deadlock: "
+#define RACE_WORDS "a race in memory: " /* after the name of the node that was overtaken */
 #define HANG_PREFIX "nothing has moved since cycle "
 
 /* The producers that know nothing of a design but its handshakes. */
 #define WAVEFORM_PRODUCER "waveform"
 #define LIBRARY_PRODUCER "weft-trace"
+#define PORT_DUMP_PRODUCER "loom_port_dump"
 
 /* Whether sampled handshakes came to a halt with work open, though not in a ring. */
 static inline bool is_hang(const struct run_outcome *outcome)

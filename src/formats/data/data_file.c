@@ -1,31 +1,16 @@
 #include "formats/data/data_file.h"
 
-#include "base/app/alloc.h"
-#include "base/limits.h"
 #include "base/range.h"
 #include "base/text/digits.h"
 #include "base/text/text_file.h"
+#include "formats/data/column.h"
 #include "formats/npy/npy.h"
 
-#include <errno.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
-
-enum {
-    BATCH = 4096,
-    PIECE_SIZE = 64 << 10,
-};
-
-struct importing {
-    const struct datatype *type;
-    FILE *raw;
-    uint64_t count, line;
-    bool is_after_return;
-    uint32_t tokens[BATCH];
-    struct error *error;
-};
 
 static bool has_ending(const char *path, const char *ending)
 {
@@ -35,165 +20,105 @@ static bool has_ending(const char *path, const char *ending)
 
 static bool is_text(const char *path)
 {
-    return has_ending(path, ".txt") || has_ending(path, ".csv") || strcmp(path, "-") == 0;
+    return has_ending(path, ".txt") || has_ending(path, ".csv") || has_ending(path, ".tsv") ||
+           strcmp(path, "-") == 0;
 }
 
-static void write_batch(const struct importing *work, size_t count)
-{
-    uint8_t elements[sizeof work->tokens];
-    datatype_store(work->type, elements, work->tokens, count);
-    fwrite(elements, work->type->size, count, work->raw);
-}
-
-static void add_token(struct importing *work, uint32_t token)
-{
-    work->tokens[work->count++ % BATCH] = token;
-    if (work->count % BATCH == 0)
-        write_batch(work, BATCH);
-}
-
-static bool add_number(struct importing *work, double number)
-{
-    const struct datatype *type = work->type;
-    bool fits = type->is_float ? !isfinite(number) || isfinite((float)number)
-                               : fabs(number) < 0x1p33 && number == (double)(int64_t)number &&
-                                     datatype_holds(type, (int64_t)number);
-    if (fits)
-        add_token(work, type->is_float ? token_of((float)number) : (uint32_t)(int64_t)number);
-    return fits || fail(work->error, "%.17g does not fit the datatype %s", number, type->name);
-}
-
-/* NumPy saves an integer as 5.000000000000000000e+00, and a spreadsheet may put it in quotes. */
-static bool read_odd_line(struct importing *work, const char *start, const char *end)
-{
-    if (memchr(start, 0, (size_t)(end - start)))
-        return fail(work->error, "it is not text");
-    char *line = xstrndup(start, (size_t)(end - start));
-    char *text = line + strspn(line, " \t\""), *rest;
-    size_t length = strcspn(text, "#");
-    bool ok = true;
-    while (length > 0 && strchr(" \t\",;", text[length - 1]))
-        length--;
-    if (length > 0) {
-        text[length] = 0;
-        uint32_t token;
-        double number = strtod(text, &rest);
-        if (datatype_parse(work->type, text, &token, work->error))
-            add_token(work, token);
-        else
-            ok = *rest ? fail(work->error, "\"%.60s\" is not one number", text) ||
-                             fail_with_lookalikes(work->error, text)
-                       : add_number(work, number);
-    }
-    free(line);
-    return ok;
-}
-
-/* The quick way, for a plain number. Gives the end of its line, or NULL. */
-static char *read_plain_line(struct importing *work, char *start)
-{
-    char *digits = start + (*start == '-'), *at = digits;
-    int64_t value = 0;
-    for (; *at >= '0' && *at <= '9' && at < digits + 10; at++)
-        value = value * 10 + (*at - '0');
-    value = digits == start ? value : -value;
-    uint32_t token = (uint32_t)value;
-    bool fits = at > digits && datatype_holds(work->type, value);
-    if (work->type->is_float && at > digits) {
-        errno = 0;
-        token = token_of(strtof(start, &at));
-        fits = errno == 0;
-    }
-    if (!fits || (*at != '\n' && *at != '\r'))
-        return NULL;
-    add_token(work, token);
-    return at;
-}
-
-/* Reads the lines up to `limit`, which follows the end of one. */
-static bool read_whole_lines(struct importing *work, char *start, const char *limit)
-{
-    for (char *end; start < limit; start = end + 1) {
-        work->line += !(work->is_after_return && *start == '\n');
-        if (!(end = read_plain_line(work, start))) {
-            for (end = start; *end != '\n' && *end != '\r';)
-                end++;
-            if (end > start && !read_odd_line(work, start, end))
-                return fail_in(work->error, "line %" PRIu64, work->line);
-        }
-        work->is_after_return = *end == '\r';
-    }
-    return true;
-}
-
-/* A line ends with LF, CR or both. */
-static bool read_lines(struct importing *work, FILE *stream)
-{
-    char *piece = xcalloc(1, PIECE_SIZE + 1);
-    bool ok = true, is_at_end = false;
-    for (size_t held = 0; ok && !is_at_end;) {
-        size_t size = held + fread(piece + held, 1, PIECE_SIZE - held, stream);
-        is_at_end = size < PIECE_SIZE;
-        if (is_at_end)
-            piece[size++] = '\n';
-        for (held = 0;
-             held < size && piece[size - 1 - held] != '\n' && piece[size - 1 - held] != '\r';)
-            held++;
-        ok = read_whole_lines(work, piece, piece + size - held);
-        memmove(piece, piece + size - held, held);
-        if (held == PIECE_SIZE)
-            ok = fail(work->error,
-                      "line %" PRIu64 " is longer than %d bytes; give each number a line",
-                      work->line + 1, PIECE_SIZE);
-    }
-    free(piece);
-    return ok;
-}
-
-static bool read_npy(struct importing *work, FILE *stream)
+static bool read_npy(struct elements *elements, FILE *stream, struct error *error)
 {
     struct npy_header header;
-    if (!npy_read_header(stream, &header, work->error))
+    if (!npy_read_header(stream, &header, error))
         return false;
-    uint8_t elements[BATCH * sizeof(double)];
-    while (work->count < header.count) {
+    uint8_t raw[BATCH * sizeof(double)];
+    while (elements->count < header.count) {
         size_t count =
-            fread(elements, header.size, min_u64(header.count - work->count, BATCH), stream);
+            fread(raw, header.size, min_u64(header.count - elements->count, BATCH), stream);
         if (count == 0)
-            return fail(work->error, "it is cut short, after %" PRIu64 " of %" PRIu64 " elements",
-                        work->count, header.count);
+            return fail(error, "it is cut short, after %" PRIu64 " of %" PRIu64 " elements",
+                        elements->count, header.count);
         for (size_t i = 0; i < count; i++)
-            if (!add_number(work, npy_element(&header, elements + i * header.size)))
-                return fail_in(work->error, "element %" PRIu64, work->count);
+            if (!elements_add_number(elements, npy_element(&header, raw + i * header.size), error))
+                return fail_in(error, "element %" PRIu64, elements->count);
     }
     return true;
 }
 
-static bool read_raw(struct importing *work, FILE *stream, uint64_t *count)
+/* All printable, and either all numbers or with a line that is. In UTF-16, every other byte is 0.
+ */
+static bool looks_like_numbers(const uint8_t *start, size_t size)
 {
-    uint64_t size = 0;
-    for (size_t got; (got = fread(work->tokens, 1, sizeof work->tokens, stream)) > 0; size += got)
-        fwrite(work->tokens, 1, got, work->raw);
-    *count = size / work->type->size;
-    return size % work->type->size == 0 ||
-           fail(work->error,
-                "%" PRIu64 " bytes are not a whole number of raw %s elements; a text's name "
-                "ends in .txt",
-                size, work->type->name);
+    bool is_wide =
+        size >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0);
+    bool has_numbers = false, has_digit = false, has_other = false;
+    size_t first = is_wide ? 2 : size >= 3 && memcmp(start, "\ufeff", 3) == 0 ? 3 : 0;
+    for (size_t i = first; i < size; i++) {
+        if (start[i] == 0 && is_wide)
+            continue;
+        if (start[i] < ' ' && !isspace(start[i]))
+            return false;
+        bool ends_line = start[i] == '\n' || start[i] == '\r';
+        has_numbers |= ends_line && has_digit && !has_other;
+        has_digit = !ends_line && (has_digit || isdigit(start[i]));
+        has_other =
+            !ends_line && (has_other || !(isxdigit(start[i]) || strchr(" \t+-.,;|\"xX", start[i])));
+    }
+    return has_numbers || (has_digit && !has_other);
 }
 
-bool data_import(const char *path, const struct datatype *type, FILE *raw, uint64_t *count,
+/* What a file seems to be if it is not raw elements; or NULL. */
+static const char *other_meaning(const uint8_t *start, size_t size)
+{
+    static const struct {
+        const char *magic, *meaning;
+    } formats[] = {
+        {NPY_MAGIC, "NumPy's; end its name in .npy"},
+        {"PK\3\4", "a workbook or another zip archive; save the column as .csv"},
+        {"\xd0\xcf\x11\xe0", "a workbook; save the column as .csv"},
+        {"\x1f\x8b\x08", "compressed with gzip; unpack it"},
+        {"\x89HDF", "HDF5; save the array as .npy"},
+        {"MATLAB ", "MATLAB's; save the array as .csv"},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (size >= strlen(formats[i].magic) &&
+            memcmp(start, formats[i].magic, strlen(formats[i].magic)) == 0)
+            return formats[i].meaning;
+    return looks_like_numbers(start, size)
+               ? "numbers as text; end its name in .txt, or give it as -"
+               : NULL;
+}
+
+static bool read_raw(const char *path, struct elements *elements, FILE *stream, uint64_t *count,
+                     struct error *error)
+{
+    uint8_t piece[sizeof elements->tokens];
+    uint64_t size = 0;
+    for (size_t got; (got = fread(piece, 1, sizeof piece, stream)) > 0; size += got) {
+        const char *meaning = size || has_ending(path, ".raw") ? NULL : other_meaning(piece, got);
+        if (meaning)
+            return fail(error, "it seems to be %s (or if it is raw elements, in .raw)", meaning);
+        fwrite(piece, 1, got, elements->raw);
+    }
+    *count = size / elements->type->size;
+    return size % elements->type->size == 0 ||
+           fail(error,
+                "%" PRIu64 " bytes are not a whole number of raw %s elements; a text's name "
+                "ends in .txt",
+                size, elements->type->name);
+}
+
+bool data_import(const char *path, const struct argument *argument, FILE *raw, uint64_t *count,
                  struct error *error)
 {
     FILE *stream = is_text(path) ? text_open(path, error) : fopen(path, "rbe");
     if (!stream)
         return is_text(path) ? fail_in(error, "%s", path) : fail_errno(error, "%s", path);
-    struct importing work = {type, raw, .error = error};
+    struct elements elements = {argument->datatype, .raw = raw};
     bool is_raw = !is_text(path) && !has_ending(path, ".npy");
-    bool ok = is_raw ? read_raw(&work, stream, count)
-                     : (is_text(path) ? read_lines : read_npy)(&work, stream);
-    write_batch(&work, work.count % BATCH);
-    *count = is_raw ? *count : work.count;
+    bool ok = is_raw          ? read_raw(path, &elements, stream, count, error)
+              : is_text(path) ? column_read(stream, argument->name, &elements, error)
+                              : read_npy(&elements, stream, error);
+    elements_write(&elements, elements.count % BATCH);
+    *count = is_raw ? *count : elements.count;
     ok = ferror(stream) ? fail_errno(error, "cannot read it") : ok;
     fclose(stream);
     return ok || fail_in(error, "%s", path);

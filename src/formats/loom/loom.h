@@ -13,6 +13,13 @@ char *loom_trace_beside(const char *path);
 bool loom_import(const char *path, struct trace_sink sink, struct messages *damage,
                  struct error *error);
 
+/* The dumps of one module's ports, MODULE_in0_full.hex and so on, are one trace. For any of them
+ * this gives the path of the first, which the caller frees; else NULL. */
+#define PORT_DUMP_ENDING "_full.hex"
+char *loom_first_port_dump(const char *path);
+bool loom_import_port_dumps(const char *path, struct trace_sink sink, struct messages *damage,
+                            struct error *error);
+
 /* Returns the number of events. */
 uint64_t loom_write_trace(struct recording *recording, const struct fabric_run *run,
                           const struct filter *filter, FILE *stream);

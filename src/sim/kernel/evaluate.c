@@ -39,6 +39,7 @@ struct evaluation {
     const struct kernel *kernel;
     struct invocation *invocation;
     struct unit *units;
+    uint32_t *constants;
     uint64_t added_capacity;
     struct error *error;
 };
@@ -118,7 +119,8 @@ static uint8_t *touch(struct unit *unit, uint64_t first, size_t count, bool writ
 {
     struct binding *binding = unit->binding;
     uint8_t *memory = binding->data + first * unit->node->datatype->size;
-    binding->reach = max_u64(binding->reach, first + count);
+    if (!unit->node->is_flat)
+        binding->reach = max_u64(binding->reach, first + count);
     if (writes && !binding->first_write)
         binding->first_write = memory;
     return memory;
@@ -137,17 +139,22 @@ static bool write_output(struct unit *unit, const struct batch *batch, struct er
 static bool access_array(struct unit *unit, const struct batch *batch, struct error *error)
 {
     const struct node *node = unit->node;
+    struct binding *binding = unit->binding;
     bool stores = node->operation->role == ROLE_STORE;
     for (size_t i = 0, run; i < batch->size; i += run) {
         const uint32_t *addresses = batch->operands[0] + i;
         uint64_t first = addresses[0];
-        if (first >= unit->binding->length)
-            return fail(error,
-                        "address %" PRId32 " is outside array \"%s\" of %" PRIu64 " elements",
-                        (int32_t)first, node->array, unit->binding->length);
+        run = 1;
+        if (node->is_guarded && first == SKIPPED_ADDRESS) {
+            batch->results[i] = 0;
+            continue;
+        }
+        if ((node->is_flat || first >= binding->length) &&
+            !binding_locate(binding, node, addresses[0], false, &first, error))
+            return false;
         /* Consecutive addresses are the common case, and move as one. */
-        size_t longest = min_u64(batch->size - i, unit->binding->length - first);
-        for (run = 1; run < longest && addresses[run] == first + run;)
+        size_t longest = node->is_flat ? 1 : min_u64(batch->size - i, binding->length - first);
+        while (run < longest && addresses[run] == first + run)
             run++;
         uint8_t *memory = touch(unit, first, run, stores);
         if (stores)
@@ -243,24 +250,12 @@ static bool fire(struct unit *unit, struct error *error)
     return true;
 }
 
-static bool fill_constant(struct unit *unit, const struct invocation *invocation,
-                          struct error *error)
+static void fill_constant(struct stream *stream, uint32_t value)
 {
-    struct batch batch = batch_at(unit, 1);
-    invariant(batch.results);
-    enum role role = unit->node->operation->role;
-    if (role == ROLE_CONST)
-        *batch.results = unit->node->value;
-    else if (role == ROLE_PARAM)
-        *batch.results = unit->binding->scalar;
-    else if (role == ROLE_COUNT)
-        *batch.results = (uint32_t)invocation->count;
-    else if (!compute(unit->node, &batch, error))
-        return false;
-    for (size_t i = 1; i < FIRST_CAPACITY; i++)
-        batch.results[i] = batch.results[0];
-    unit->results[0].written = UINT64_MAX;
-    return true;
+    invariant(stream->ring);
+    for (size_t i = 0; i < FIRST_CAPACITY; i++)
+        stream->ring[i] = value;
+    stream->written = UINT64_MAX;
 }
 
 static bool connect_unit(struct evaluation *evaluation, struct unit *unit)
@@ -292,13 +287,13 @@ static bool start_unit(struct evaluation *evaluation, struct unit *unit)
                          : node_is_counted(evaluation->kernel, node) ? count
                                                                      : UINT64_MAX;
     if (node->is_constant)
-        return fill_constant(unit, evaluation->invocation, evaluation->error);
+        fill_constant(unit->results, evaluation->constants[unit - evaluation->units]);
     if (role == ROLE_INPUT && count > unit->binding->length)
         return fail(evaluation->error,
                     "the count is %" PRIu64 ", but its buffer has %" PRIu64 " elements", count,
                     unit->binding->length);
-    if ((role == ROLE_CARRY || role == ROLE_INIT) && unit->firing_limit > 0) {
-        give(&unit->results[0], node->value);
+    if (is_delay(node->operation) && unit->firing_limit > 0) {
+        give(&unit->results[0], first_token(node, evaluation->constants));
         unit->fired++;
     }
     return true;
@@ -402,36 +397,15 @@ static bool check_leftovers(const struct evaluation *evaluation)
 bool evaluate(const struct kernel *kernel, struct invocation *invocation, struct error *error)
 {
     struct unit *units = calloc(kernel->node_count, sizeof *units);
-    if (!units)
-        return fail(error, "out of memory");
-    struct evaluation evaluation = {kernel, invocation, units, .error = error};
-    bool ok = start(&evaluation) && run_until_still(&evaluation) && check_leftovers(&evaluation);
-    for (unsigned i = 0; i < kernel->node_count; i++)
+    uint32_t *constants = calloc(kernel->node_count, sizeof *constants);
+    struct evaluation evaluation = {kernel, invocation, units, constants, .error = error};
+    bool ok = ((units && constants) || fail(error, "out of memory")) &&
+              find_constants(kernel, invocation, constants, error) && start(&evaluation) &&
+              run_until_still(&evaluation) && check_leftovers(&evaluation);
+    for (unsigned i = 0; units && i < kernel->node_count; i++)
         for (unsigned k = 0; k < MAX_RESULTS; k++)
             free(units[i].results[k].ring);
     free(units);
+    free(constants);
     return ok;
-}
-
-static uint64_t shortest_of(const struct kernel *kernel, const struct binding bindings[],
-                            enum argument_kind kind)
-{
-    uint64_t shortest = UINT64_MAX;
-    for (unsigned i = 0; i < kernel->argument_count; i++)
-        if (kernel->arguments[i].kind == kind)
-            shortest = min_u64(shortest, bindings[i].length);
-    return shortest;
-}
-
-uint64_t count_from_buffers(const struct kernel *kernel, const struct binding bindings[])
-{
-    uint64_t count = shortest_of(kernel, bindings, ARGUMENT_INPUT);
-    /* After a branch, an output may be short by design, as that of a sum is. */
-    if (kernel_count_role(kernel, ROLE_BRANCH) == 0)
-        count = min_u64(count, shortest_of(kernel, bindings, ARGUMENT_OUTPUT));
-    if (count == UINT64_MAX)
-        count = shortest_of(kernel, bindings, ARGUMENT_ARRAY);
-    if (count == UINT64_MAX)
-        count = shortest_of(kernel, bindings, ARGUMENT_OUTPUT);
-    return count == UINT64_MAX ? 1 : count;
 }

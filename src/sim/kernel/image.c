@@ -1,8 +1,11 @@
 /* The layout, little-endian, where a text is a length byte and that many bytes:
  *
  *   magic, u8 version, text name, u16 nodes
- *   each node: texts name, operation, datatype and array; u32 value;
- *              for each operand of the operation: u8 connected, u8 result, u16 node */
+ *   each node: texts name, operation, datatype and array; u32 value; u8 flat, u8 guarded;
+ *              for each operand of the operation: u8 connected, u8 result, u16 node, u32 depth
+ *
+ * Recordings hold images of version 1, which has no flat, guarded or depth, and no operand for a
+ * first token. */
 #include "sim/kernel/image.h"
 
 #include "base/cursor.h"
@@ -10,7 +13,7 @@
 static const char MAGIC[] = IMAGE_MAGIC;
 
 enum {
-    IMAGE_VERSION = 1,
+    IMAGE_VERSION = 2,
 };
 
 static void append_name(struct bytes *image, const char *name)
@@ -26,10 +29,13 @@ static void encode_node(const struct node *node, struct bytes *image)
     append_name(image, node->datatype->name);
     append_name(image, node->array);
     bytes_append_uint(image, node->value, 4);
+    bytes_append_uint(image, node->is_flat, 1);
+    bytes_append_uint(image, node->is_guarded, 1);
     for (unsigned i = 0; node->operation->operands[i]; i++) {
         bytes_append_uint(image, node->operands[i].connected, 1);
         bytes_append_uint(image, node->operands[i].result, 1);
         bytes_append_uint(image, node->operands[i].node, 2);
+        bytes_append_uint(image, node->operands[i].depth, 4);
     }
 }
 
@@ -53,7 +59,7 @@ static void take_name(struct cursor *image, char name[NAME_SIZE])
         memcpy(name, text, size);
 }
 
-static bool decode_node(struct cursor *image, struct node *node)
+static bool decode_node(struct cursor *image, unsigned version, struct node *node)
 {
     char operation[NAME_SIZE], datatype[NAME_SIZE];
     take_name(image, node->name);
@@ -61,19 +67,26 @@ static bool decode_node(struct cursor *image, struct node *node)
     take_name(image, datatype);
     take_name(image, node->array);
     node->value = (uint32_t)cursor_uint(image, 4);
+    node->is_flat = version > 1 && cursor_uint(image, 1);
+    node->is_guarded = version > 1 && cursor_uint(image, 1);
     node->operation = operation_find(operation);
     node->datatype = datatype_find(datatype);
     if (!node->operation || !node->datatype)
         return false;
     for (unsigned i = 0; node->operation->operands[i]; i++) {
+        if (version == 1 && node->operation->operands[i] == TYPE_FIRST)
+            break;
         node->operands[i].connected = cursor_uint(image, 1);
         node->operands[i].result = (uint8_t)cursor_uint(image, 1);
         node->operands[i].node = (uint16_t)cursor_uint(image, 2);
+        node->operands[i].depth = version > 1 ? (uint32_t)cursor_uint(image, 4) : 0;
+        image->failed |= node->operands[i].depth > DEEPEST_FIFO;
     }
     return !image->failed;
 }
 
-static bool decode_graph(struct cursor *image, struct kernel *kernel, struct error *error)
+static bool decode_graph(struct cursor *image, unsigned version, struct kernel *kernel,
+                         struct error *error)
 {
     char name[NAME_SIZE];
     take_name(image, name);
@@ -81,7 +94,7 @@ static bool decode_graph(struct cursor *image, struct kernel *kernel, struct err
         return false;
     memcpy(kernel->name, name, sizeof name);
     for (unsigned i = 0; i < kernel->node_count; i++)
-        if (!decode_node(image, &kernel->nodes[i]))
+        if (!decode_node(image, version, &kernel->nodes[i]))
             return fail(error, "node %u is cut short or has an unknown operation or datatype", i);
     return kernel_finish(kernel, error);
 }
@@ -94,8 +107,10 @@ bool image_decode(const void *image, size_t size, struct kernel *kernel, struct 
     if (!magic || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
         return fail(error, "the xclbin or ELF was not made by `weft pack`");
     unsigned version = (unsigned)cursor_uint(&cursor, 1);
-    if (version != IMAGE_VERSION)
-        return fail(error, "the kernel was packed in format %u, and this weft reads format %d",
+    if (version == 0 || version > IMAGE_VERSION)
+        return fail(error,
+                    "the kernel was packed in format %u, and this weft reads formats up to %d",
                     version, IMAGE_VERSION);
-    return decode_graph(&cursor, kernel, error) || fail_in(error, "the packed kernel is damaged");
+    return decode_graph(&cursor, version, kernel, error) ||
+           fail_in(error, "the packed kernel is damaged");
 }

@@ -40,7 +40,7 @@ static bool check_operands(const struct kernel *kernel, struct node *node, struc
     const char *letters = node->operation->operands;
     node->operand_count = 0;
     for (unsigned i = 0; letters[i]; i++) {
-        if (!node->operands[i].connected && letters[i] == TYPE_ORDER)
+        if (!node->operands[i].connected && is_optional(letters[i]))
             break;
         if (!node->operands[i].connected)
             return fail(error, "%s lacks operand %u", node->operation->name, i);
@@ -104,7 +104,8 @@ static bool letter_is_float(const struct kernel *kernel, const struct node *node
 {
     if (letter == TYPE_PASSED)
         return source_of(kernel, node, 1)->is_float;
-    return letter == TYPE_FLOAT || (letter == TYPE_DECLARED && node->datatype->is_float);
+    return letter == TYPE_FLOAT ||
+           ((letter == TYPE_DECLARED || letter == TYPE_FIRST) && node->datatype->is_float);
 }
 
 static bool is_constant(const struct kernel *kernel, const struct node *node)
@@ -122,7 +123,11 @@ static bool check_types(const struct kernel *kernel, struct node *node, struct e
     for (unsigned i = 0; i < node->operand_count; i++) {
         char letter = node->operation->operands[i];
         const struct node *from = source_of(kernel, node, i);
-        if (letter != TYPE_ORDER && from->is_float != letter_is_float(kernel, node, letter))
+        if (letter == TYPE_FIRST && !from->is_constant)
+            return fail(error, "its first token must be a constant or a parameter, unlike \"%s\"",
+                        from->name);
+        if (letter != TYPE_ORDER && !kernel->is_untyped &&
+            from->is_float != letter_is_float(kernel, node, letter))
             return fail(error, "operand %u of this %s must be %s%s, but \"%s\" gives %s", i,
                         node->operation->name, names[!from->is_float],
                         letter == TYPE_DECLARED ? " to suit its datatype" : "", from->name,
@@ -172,14 +177,19 @@ static bool add_argument(struct kernel *kernel, struct node *node, struct error 
         return fail(error, "a kernel has at most %d arguments", MAX_KERNEL_ARGUMENTS);
 
     struct argument *argument = &kernel->arguments[node->argument];
+    const struct datatype *type =
+        node->is_flat && !node->datatype->is_float ? datatype_find("int") : node->datatype;
     if (node->argument == kernel->argument_count) {
-        *argument = (struct argument){.name = name, .datatype = node->datatype, .kind = kind};
+        *argument = (struct argument){.name = name, .datatype = type, .kind = kind};
         kernel->argument_count++;
     }
     argument->is_written |= kind == ARGUMENT_OUTPUT || node->operation->role == ROLE_STORE;
-    return argument->datatype == node->datatype ||
-           fail(error, "array \"%s\" is %s here and %s elsewhere", name, node->datatype->name,
-                argument->datatype->name);
+    if ((node->is_flat || kernel->is_untyped) && argument->datatype->size == type->size) {
+        argument->datatype = type->is_float ? argument->datatype : type;
+        return true;
+    }
+    return argument->datatype == type || fail(error, "array \"%s\" is %s here and %s elsewhere",
+                                              name, node->datatype->name, argument->datatype->name);
 }
 
 static bool collect_arguments(struct kernel *kernel, struct error *error)
@@ -201,6 +211,24 @@ static bool check_each(struct kernel *kernel,
     return true;
 }
 
+static void find_feedback(struct kernel *kernel)
+{
+    struct node *nodes = kernel->nodes, *end = nodes + kernel->node_count;
+    for (struct node *node = nodes; node < end; node++) {
+        for (unsigned i = 0; node->operation->role == ROLE_COMPUTE && i < node->operand_count;
+             i++) {
+            struct node *from = &nodes[node->operands[i].node];
+            if (is_delay(from->operation) && source_of(kernel, from, 0) == node) {
+                node->fed_back |= 1U << i;
+                from->is_only_feedback = true;
+            }
+        }
+    }
+    for (const struct node *node = nodes; node < end; node++)
+        for (unsigned i = 0; i < node->operand_count; i++)
+            nodes[node->operands[i].node].is_only_feedback &= node->fed_back >> i & 1;
+}
+
 bool kernel_finish(struct kernel *kernel, struct error *error)
 {
     if (!check_each(kernel, check_operands, error) || !collect_arguments(kernel, error) ||
@@ -211,6 +239,7 @@ bool kernel_finish(struct kernel *kernel, struct error *error)
         node->is_float = letter_is_float(kernel, node, node->operation->result);
         node->is_constant = is_constant(kernel, node);
     }
+    find_feedback(kernel);
     return check_each(kernel, check_types, error);
 }
 

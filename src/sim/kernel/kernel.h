@@ -16,26 +16,35 @@ enum {
 /* What XRT knows the last argument by. */
 #define COUNT_NAME "count"
 
+#define SKIPPED_ADDRESS UINT32_MAX
+
 /* Where an operand comes from. */
 struct source {
     bool connected;
     uint8_t result; /* 1 for a branch's false side */
     uint16_t node;
+    uint32_t depth; /* of the operand's FIFO; 0 leaves it to the fabric */
 };
 
 struct node {
     char name[NAME_SIZE];
-    char array[NAME_SIZE]; /* for a load or store */
+    char array[NAME_SIZE];  /* for a load or store */
+    char opcode[NAME_SIZE]; /* as the file has it; a packed kernel has none */
     const struct operation *operation;
     const struct datatype *datatype;
     uint32_t value; /* of a const; the first token of a carry or init */
     struct source operands[MAX_OPERANDS];
+    bool is_flat;    /* its addresses count bytes, in an array of 32-bit words */
+    bool is_guarded; /* at SKIPPED_ADDRESS it does nothing, and a load gives 0 */
 
     /* Derived by kernel_finish. */
     unsigned operand_count;
     unsigned argument; /* for a node that has one */
     bool is_float;     /* its result */
     bool is_constant;  /* it has one value, which is there for the taking any number of times */
+    /* A bit for each operand that is its own latest result, by way of one carry or init. */
+    unsigned fed_back;
+    bool is_only_feedback; /* a carry or init that has no other use than that */
 };
 
 /* In the order in which a kernel takes them. */
@@ -59,6 +68,7 @@ struct kernel {
     char name[NAME_SIZE];
     struct node *nodes;
     unsigned node_count;
+    bool is_untyped; /* its integers and floats need not agree, since no result will be right */
 
     /* Derived by kernel_finish. */
     uint16_t *order; /* the nodes, each after those whose tokens it needs to start */
@@ -84,11 +94,17 @@ bool kernel_uses_scratchpad(const struct kernel *kernel);
 /* How many arguments a program passes before the count: all but the scratchpad. */
 unsigned kernel_passed_arguments(const struct kernel *kernel);
 
+/* Of a carry or init. `constants` has the value of each node that is one. */
+static inline uint32_t first_token(const struct node *node, const uint32_t constants[])
+{
+    return node->operand_count > 1 ? constants[node->operands[1].node] : node->value;
+}
+
 /* Whether the node can give its first token before this operand has any: what lets a loop start. */
 static inline bool may_close_loop(const struct node *node, unsigned operand)
 {
-    enum role role = node->operation->role;
-    return role == ROLE_CARRY || role == ROLE_INIT || (role == ROLE_MERGE && operand > 0);
+    return is_delay(node->operation) ? operand == 0
+                                     : node->operation->role == ROLE_MERGE && operand > 0;
 }
 
 struct identifier {

@@ -57,6 +57,12 @@ EACH(le, S(0) <= S(1))
 EACH(gt, S(0) > S(1))
 EACH(ge, S(0) >= S(1))
 EACH(ult, U(0) < U(1))
+EACH(ule, U(0) <= U(1))
+EACH(ugt, U(0) > U(1))
+EACH(uge, U(0) >= U(1))
+EACH(sext, (int32_t)(U(0) << (-U(1) & 31)) >> (-U(1) & 31))
+EACH(move, U(0))
+EACH(unknown, in != NULL)
 EACH(fadd, token_of(F(0) + F(1)))
 EACH(fsub, token_of(F(0) - F(1)))
 EACH(fmul, token_of(F(0) * F(1)))
@@ -85,8 +91,8 @@ static const struct operation operations[] = {
     {"output", "d", '-', .role = ROLE_OUTPUT},
     {"load", "io", 'd', .role = ROLE_LOAD},
     {"store", "ido", 'i', .role = ROLE_STORE},
-    {"carry", "d", 'd', .role = ROLE_CARRY},
-    {"init", "d", 'd', .role = ROLE_INIT},
+    {"carry", "dc", 'd', .role = ROLE_CARRY},
+    {"init", "dc", 'd', .role = ROLE_INIT},
     {"branch", "ip", 'p', .role = ROLE_BRANCH},
     {"merge", "idd", 'd', .role = ROLE_MERGE},
     {"select", "ipp", 'p', .compute = compute_select},
@@ -115,6 +121,12 @@ static const struct operation operations[] = {
     {"gt", "ii", 'i', .compute = compute_gt},
     {"ge", "ii", 'i', .compute = compute_ge},
     {"ult", "ii", 'i', .compute = compute_ult},
+    {"ule", "ii", 'i', .compute = compute_ule},
+    {"ugt", "ii", 'i', .compute = compute_ugt},
+    {"uge", "ii", 'i', .compute = compute_uge},
+    {"sext", "ii", 'i', .compute = compute_sext},
+    {"move", "d", 'd', .compute = compute_move},
+    {UNKNOWN_OPERATION, "ooo", 'd', .compute = compute_unknown},
     {"fadd", "ff", 'f', .compute = compute_fadd, .latency = 4},
     {"fsub", "ff", 'f', .compute = compute_fsub, .latency = 4},
     {"fmul", "ff", 'f', .compute = compute_fmul, .latency = 4},

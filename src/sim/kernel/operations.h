@@ -35,7 +35,8 @@ enum type_letter {
     TYPE_FLOAT = 'f',
     TYPE_DECLARED = 'd', /* what the node's datatype is */
     TYPE_PASSED = 'p',   /* what operand 1 is */
-    TYPE_ORDER = 'o',    /* an optional last operand of any type, which is only waited for */
+    TYPE_ORDER = 'o',    /* optional, of any type, and only waited for */
+    TYPE_FIRST = 'c',    /* optional, a constant of the declared type: the first token */
 };
 
 /* Computes `count` results from as many tokens of each operand. */
@@ -52,12 +53,31 @@ struct operation {
     unsigned latency; /* in cycles, unless a fabric says otherwise; 0 is 1 */
 };
 
+/* Stands in for an operation that weft cannot compute. It waits for its operands, and gives 1. */
+#define UNKNOWN_OPERATION "?"
+
 /* Letter case is ignored. NULL if there is none of that name. */
 const struct operation *operation_find(const char *name);
 /* Below MAX_OPERATIONS. */
 unsigned operation_number(const struct operation *operation);
 /* NULL past the last. */
 const struct operation *operation_numbered(unsigned number);
+
+static inline bool is_optional(char letter)
+{
+    return letter == TYPE_ORDER || letter == TYPE_FIRST;
+}
+
+/* Its first token needs no operand to arrive. */
+static inline bool is_delay(const struct operation *operation)
+{
+    return operation->role == ROLE_CARRY || operation->role == ROLE_INIT;
+}
+
+static inline bool is_access(const struct operation *operation)
+{
+    return operation->role == ROLE_LOAD || operation->role == ROLE_STORE;
+}
 
 static inline unsigned operation_result_count(const struct operation *operation)
 {

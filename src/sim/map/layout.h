@@ -14,7 +14,7 @@ enum direction {
     DIRECTIONS_OF_MESH,
 };
 
-/* An edge of the kernel's that needs a route: one that does not come from a constant. */
+/* An edge of the kernel's that needs a route: one that is no constant, and leaves its unit. */
 struct wire {
     uint32_t from, result, to, operand;
     bool is_in_loop, closes_loop;
@@ -35,7 +35,7 @@ struct layout {
     uint32_t wire_count;
     uint32_t *order; /* the nodes, each after those that feed it, but for wires that close a loop */
 
-    uint32_t *sites; /* for each node that is not constant: a tile, or after those a port */
+    uint32_t *sites; /* for each node that is placed: a tile, or after those a port */
     struct hop *hops;
     uint32_t hop_count;
     struct allocations allocations;
@@ -58,6 +58,24 @@ static inline enum port_kind port_kind_of(const struct node *node)
     return role == ROLE_INPUT || role == ROLE_OUTPUT ? STREAM_PORT
            : role == ROLE_LOAD || role == ROLE_STORE ? MEMORY_PORT
                                                      : PORT_KINDS;
+}
+
+/* The operands that the node's unit takes from its own result register. */
+static inline unsigned fed_operands(const struct mesh *mesh, const struct node *node)
+{
+    return mesh->has_feedback ? node->fed_back : 0;
+}
+
+/* The others are a part of their user's configuration. */
+static inline bool is_placed(const struct mesh *mesh, const struct node *node)
+{
+    return !node->is_constant && !(mesh->has_feedback && node->is_only_feedback);
+}
+
+static inline bool is_routed(const struct layout *layout, const struct node *node, unsigned operand)
+{
+    return is_placed(&layout->mesh, node) && !(fed_operands(&layout->mesh, node) >> operand & 1) &&
+           !layout->kernel->nodes[node->operands[operand].node].is_constant;
 }
 
 static inline bool is_same_result(const struct wire *a, const struct wire *b)

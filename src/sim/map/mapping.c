@@ -2,6 +2,7 @@
 #include "sim/map/mapping.h"
 
 #include "base/range.h"
+#include "base/text/text.h"
 #include "sim/map/layout.h"
 #include "sim/map/netlist.h"
 
@@ -17,11 +18,11 @@ struct needs {
     uint32_t of[PORT_KINDS + 1]; /* ports of each kind, then processing elements */
 };
 
-static struct needs needs_of(const struct kernel *kernel)
+static struct needs needs_of(const struct kernel *kernel, const struct mesh *mesh)
 {
     struct needs needs = {0};
     for (unsigned i = 0; i < kernel->node_count; i++)
-        needs.of[port_kind_of(&kernel->nodes[i])] += !kernel->nodes[i].is_constant;
+        needs.of[port_kind_of(&kernel->nodes[i])] += is_placed(mesh, &kernel->nodes[i]);
     return needs;
 }
 
@@ -84,8 +85,7 @@ static int64_t arrival_by(const struct layout *layout, const int64_t starts[],
 {
     const struct node *from = &layout->kernel->nodes[wire->from];
     /* A carried token is the one before; each switch takes a cycle, and so does the FIFO. */
-    bool is_delay = from->operation->role == ROLE_CARRY || from->operation->role == ROLE_INIT;
-    return starts[wire->from] + latency_of(&layout->mesh, from) - is_delay +
+    return starts[wire->from] + latency_of(&layout->mesh, from) - is_delay(from->operation) +
            layout->hops[wire->last_hop].depth + 2;
 }
 
@@ -120,11 +120,44 @@ static bool fit_fifos(struct layout *layout, struct error *error)
     return true;
 }
 
+void set_fifo_depth(struct design *design, struct element *fifo, uint32_t depth)
+{
+    fifo->depth = design->channels[fifo->channels[OUTPUTS][0]].capacity = depth;
+}
+
+struct element *fifo_called(const struct design *design, const char *name)
+{
+    uint64_t number = UINT64_MAX;
+    bool is_number = parse_count(name, &number);
+    for (struct element *e = design->elements; e < design->elements + design->count.elements; e++)
+        if (e->kind == ELEMENT_FIFO && (is_number ? e->id == number : strcmp(e->name, name) == 0))
+            return e;
+    return NULL;
+}
+
+bool mapping_apply_settings(struct mapping *mapping, struct error *error)
+{
+    struct design *design = &mapping->design;
+    for (size_t i = 0; i < named_count(&mapping->mesh); i++) {
+        const struct named_setting *named = named_at(&mapping->mesh, i);
+        struct element *fifo = named->is_latency ? NULL : fifo_called(design, named->name);
+        if (fifo && named->value)
+            set_fifo_depth(design, fifo, named->value);
+    }
+    struct bytes settings = {0};
+    mesh_describe(&mapping->mesh, &settings);
+    design->allocations.failed |= settings.failed;
+    design->settings =
+        allocate_text(&design->allocations, "%s", settings.failed ? "" : (char *)settings.data);
+    bytes_free(&settings);
+    return allocations_check(&design->allocations, error);
+}
+
 bool map_kernel(const struct kernel *kernel, const struct mesh *mesh, struct mapping *mapping,
                 struct error *error)
 {
     struct layout layout = {kernel, .mesh = *mesh};
-    struct needs needs = needs_of(kernel);
+    struct needs needs = needs_of(kernel, mesh);
     struct mesh *fitted = &layout.mesh;
     fitted->rows = mesh->rows ?: 1;
     fitted->columns = mesh->columns ?: 1;
@@ -133,11 +166,11 @@ bool map_kernel(const struct kernel *kernel, const struct mesh *mesh, struct map
            enlarge(fitted, mesh))
         continue;
     *mapping = (struct mapping){0};
-    bool ok = check_room(fitted, &needs, error) && layout_wire(&layout, error) &&
-              place_and_route(&layout, mesh, error) &&
+    bool ok = mesh_check_latencies(mesh, kernel, error) && check_room(fitted, &needs, error) &&
+              layout_wire(&layout, error) && place_and_route(&layout, mesh, error) &&
               (mesh->fifo_depth || fit_fifos(&layout, error)) &&
               netlist_build(&layout, &mapping->design, error);
     mapping->mesh = *fitted;
     allocations_free(&layout.allocations);
-    return ok;
+    return ok && mapping_apply_settings(mapping, error);
 }

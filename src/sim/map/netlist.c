@@ -31,10 +31,12 @@ static void add_units(struct building *work)
     uint32_t ordinals[2] = {0};
     for (uint32_t i = 0; i < layout->kernel->node_count; i++) {
         const struct node *node = &layout->kernel->nodes[i];
+        bool is_unknown = node->operation == operation_find(UNKNOWN_OPERATION);
         design->nodes[design->count.nodes++] =
-            (struct graph_node){node->is_constant ? NO_INDEX : design->count.elements,
-                                copy_of(design, node->name), node->operation->name};
-        if (node->is_constant)
+            (struct graph_node){is_placed(&layout->mesh, node) ? design->count.elements : NO_INDEX,
+                                copy_of(design, node->name),
+                                is_unknown ? copy_of(design, node->opcode) : node->operation->name};
+        if (!is_placed(&layout->mesh, node))
             continue;
         enum port_kind port = port_kind_of(node);
         struct element *unit =
@@ -45,7 +47,7 @@ static void add_units(struct building *work)
         locate(unit, &layout->mesh, spot_of(&layout->mesh, layout->sites[i]));
         unit->has_own_states = true;
         unit->name = design->nodes[i].name;
-        unit->operation = node->operation->name;
+        unit->operation = design->nodes[i].operation;
         unit->component =
             allocate_text(&design->allocations, "%s_%" PRIu32 "_%" PRIu32,
                           port == PORT_KINDS ? "pe" : "port", unit->row, unit->column);
@@ -68,7 +70,8 @@ static void add_fifos(struct building *work)
         fifo->row = unit->row;
         fifo->column = unit->column;
         fifo->latency = 1;
-        fifo->depth = layout->mesh.fifo_depth;
+        fifo->depth = layout->kernel->nodes[wire->to].operands[wire->operand].depth
+                          ?: layout->mesh.fifo_depth;
     }
 }
 
@@ -146,29 +149,17 @@ static void connect_operand(struct building *work, const struct wire *wire, uint
                                          work->arrivals[wire->last_hop], .capacity = HOP_CAPACITY});
     steps[last->depth + 2] =
         connect(design, (struct channel){fifo, 0, design->nodes[wire->to].element, wire->operand,
-                                         NO_INDEX, .capacity = layout->mesh.fifo_depth});
+                                         NO_INDEX, .capacity = design->elements[fifo].depth});
 }
 
-/* A constant is a part of its user's configuration, so its edges have no route. */
-static void add_constant_edges(const struct kernel *kernel, struct design *design)
+static void add_edges_without_routes(const struct layout *layout, struct design *design)
 {
+    const struct kernel *kernel = layout->kernel;
     for (uint32_t to = 0; to < kernel->node_count; to++)
         for (uint32_t k = 0; k < kernel->nodes[to].operand_count; k++)
-            if (kernel->nodes[kernel->nodes[to].operands[k].node].is_constant)
+            if (!is_routed(layout, &kernel->nodes[to], k))
                 design->edges[design->count.edges++] = (struct graph_edge){
                     kernel->nodes[to].operands[k].node, to, k, 0, design->count.steps, 0};
-}
-
-static void describe(const struct layout *layout, struct design *design)
-{
-    struct bytes settings = {0};
-    mesh_describe(&layout->mesh, &settings);
-    design->allocations.failed |= settings.failed;
-    design->settings = copy_of(design, settings.failed ? "" : (char *)settings.data);
-    design->kernel = copy_of(design, layout->kernel->name);
-    design->rows = layout->mesh.rows + 2;
-    design->columns = layout->mesh.columns + 2;
-    bytes_free(&settings);
 }
 
 bool netlist_build(struct layout *layout, struct design *design, struct error *error)
@@ -185,7 +176,10 @@ bool netlist_build(struct layout *layout, struct design *design, struct error *e
                                 nodes, nodes * MAX_OPERANDS, steps};
     if (!allocations_check(&layout->allocations, error) || !design_create(design, room, error))
         return false;
-    describe(layout, design);
+    design->kernel = copy_of(design, layout->kernel->name);
+    design->settings = "";
+    design->rows = layout->mesh.rows + 2;
+    design->columns = layout->mesh.columns + 2;
     add_units(&work);
     uint32_t first_fifo = design->count.elements;
     add_fifos(&work);
@@ -195,6 +189,6 @@ bool netlist_build(struct layout *layout, struct design *design, struct error *e
             root = connect_tree(&work, &layout->wires[w], root);
         connect_operand(&work, &layout->wires[w], first_fifo + w);
     }
-    add_constant_edges(layout->kernel, design);
+    add_edges_without_routes(layout, design);
     return design_finish(design, error);
 }

@@ -6,7 +6,7 @@
 static inline uint32_t latency_of(const struct mesh *mesh, const struct node *node)
 {
     enum port_kind kind = port_kind_of(node);
-    return kind < PORT_KINDS ? mesh->ports[kind].latency : mesh_latency_of(mesh, node->operation);
+    return kind < PORT_KINDS ? mesh->ports[kind].latency : mesh_latency_of(mesh, node);
 }
 
 /* Of the buffer behind each of a node's results: for the tokens under way, and one more. */

@@ -136,8 +136,8 @@ static void place_in_order(struct placing *work)
         uint32_t index = layout->order[i];
         const struct node *node = &layout->kernel->nodes[index];
         layout->sites[index] =
-            node->is_constant ? NO_INDEX : next[port_kind_of(node) < PORT_KINDS]++;
-        if (!node->is_constant)
+            is_placed(&layout->mesh, node) ? next[port_kind_of(node) < PORT_KINDS]++ : NO_INDEX;
+        if (layout->sites[index] != NO_INDEX)
             work->occupants[layout->sites[index]] = work->movable[work->count++] = index;
     }
 }

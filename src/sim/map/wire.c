@@ -68,7 +68,7 @@ bool layout_wire(struct layout *layout, struct error *error)
     for (uint32_t to = 0; to < kernel->node_count; to++) {
         for (uint32_t operand = 0; operand < kernel->nodes[to].operand_count; operand++) {
             struct source source = kernel->nodes[to].operands[operand];
-            if (!kernel->nodes[source.node].is_constant)
+            if (is_routed(layout, &kernel->nodes[to], operand))
                 layout->wires[layout->wire_count++] =
                     (struct wire){source.node, source.result, to, .operand = operand};
         }

@@ -45,30 +45,25 @@ static inline bool move(const struct mover *mover, size_t offset)
 static bool reach_past_end(const struct machine *machine, const struct unit *unit, uint64_t index,
                            struct error *error)
 {
-    uint64_t length = unit->binding->length;
-    if (unit->role == ROLE_LOAD || unit->role == ROLE_STORE)
-        return fail(error, "address %" PRId32 " is outside array \"%s\" of %" PRIu64 " elements",
-                    (int32_t)index, unit->node->array, length);
-    return machine->slide
-               ? machine->slide(machine->invocation, unit->node->argument, error)
-               : fail(error, "more results than its buffer's %" PRIu64 " elements", length);
+    if (is_access(unit->node->operation))
+        return binding_locate(unit->binding, unit->node, (uint32_t)index, false, &index, error);
+    return machine->slide ? machine->slide(machine->invocation, unit->node->argument, error)
+                          : fail(error, "more results than its buffer's %" PRIu64 " elements",
+                                 unit->binding->length);
 }
 
 /* Memory is read and written as a request is made. Only the answer takes time. */
-INLINED bool access_memory(struct machine *machine, const struct unit *unit, bool writes,
-                           uint64_t index, uint32_t *token, struct error *error)
+INLINED void transfer(struct machine *machine, const struct unit *unit, bool writes, uint64_t index,
+                      uint32_t *token)
 {
     struct binding *binding = unit->binding;
     const struct node *node = unit->node;
-    if (index - binding->first >= binding->length && !reach_past_end(machine, unit, index, error))
-        return false;
-    binding->reach = max_u64(binding->reach, index + 1);
     if (writes)
         machine->checksum += random_next(&(uint64_t){
             (index * MAX_KERNEL_ARGUMENTS + node->argument) << 32 ^ index >> 26 ^ *token});
     if (machine->bus.request) {
         machine->bus.request(machine->bus.context, unit, index, writes ? token : NULL);
-        return true;
+        return;
     }
     uint8_t *memory = binding->data + (index - binding->first) * node->datatype->size;
     binding->first_write = writes && !binding->first_write ? memory : binding->first_write;
@@ -78,6 +73,44 @@ INLINED bool access_memory(struct machine *machine, const struct unit *unit, boo
         datatype_store(node->datatype, memory, token, 1);
     else
         datatype_load(node->datatype, memory, token, 1);
+}
+
+INLINED bool access_memory(struct machine *machine, const struct unit *unit, bool writes,
+                           uint64_t index, uint32_t *token, struct error *error)
+{
+    struct binding *binding = unit->binding;
+    if (index - binding->first >= binding->length && !reach_past_end(machine, unit, index, error))
+        return false;
+    binding->reach = max_u64(binding->reach, index + 1);
+    transfer(machine, unit, writes, index, token);
+    return true;
+}
+
+/* Whether a store would leave memory as it is. What is behind a bus cannot be seen. */
+static bool is_silent(const struct machine *machine, const struct unit *unit, uint64_t index,
+                      uint32_t token)
+{
+    size_t size = unit->node->datatype->size;
+    return !machine->bus.request && memcmp(unit->binding->data + index * size, &token, size) == 0;
+}
+
+__attribute__((noinline)) static bool access_with_checks(struct machine *machine,
+                                                         const struct unit *unit, uint32_t address,
+                                                         uint32_t *token, struct error *error)
+{
+    const struct node *node = unit->node;
+    bool writes = unit->role == ROLE_STORE;
+    uint64_t index;
+    if (node->is_guarded && address == SKIPPED_ADDRESS)
+        return true;
+    if (!binding_locate(unit->binding, node, address, machine->invocation->is_made_up, &index,
+                        error))
+        return false;
+    if (races_watch(&machine->races, node) &&
+        !(writes && is_silent(machine, unit, index, *token)) &&
+        !races_check(&machine->races, node, unit->fired, address, error))
+        return false;
+    transfer(machine, unit, writes, index, token);
     return true;
 }
 
@@ -87,8 +120,11 @@ INLINED bool compute(struct machine *machine, const struct unit *unit, uint32_t 
     const struct operation *operation = unit->node->operation;
     switch (unit->role) {
     case ROLE_COMPUTE:
-        if (operation->divides && in[1] == 0)
-            return fail(error, "division by zero");
+        if (operation->divides && in[1] == 0) {
+            if (!machine->invocation->is_made_up)
+                return fail(error, "division by zero");
+            in[1] = 1;
+        }
         operation->compute(out, (const uint32_t *const[]){&in[0], &in[1], &in[2]}, 1);
         return true;
     case ROLE_INPUT:
@@ -96,16 +132,21 @@ INLINED bool compute(struct machine *machine, const struct unit *unit, uint32_t 
     case ROLE_OUTPUT:
         return access_memory(machine, unit, true, unit->fired, &in[0], error);
     case ROLE_LOAD:
-        return access_memory(machine, unit, false, in[0], out, error);
+        return unit->is_plain ? access_memory(machine, unit, false, in[0], out, error)
+                              : access_with_checks(machine, unit, in[0], out, error);
     case ROLE_STORE:
         *out = in[0];
-        return access_memory(machine, unit, true, in[0], &in[1], error);
+        return unit->is_plain ? access_memory(machine, unit, true, in[0], &in[1], error)
+                              : access_with_checks(machine, unit, in[0], &in[1], error);
+    case ROLE_BRANCH:
+        races_steer(&machine->races, unit->node, unit->fired, in[0] == 0,
+                    unit->results[in[0] == 0].made);
+        *out = in[1];
+        return true;
     default:
-        *out = unit->role == ROLE_INDEX    ? (uint32_t)unit->fired
-               : unit->role == ROLE_BRANCH ? in[1]
-               : unit->role == ROLE_MERGE  ? in[in[0] ? 1 : 2]
-               : unit->fired               ? in[0]
-                                           : unit->node->value;
+        *out = unit->role == ROLE_INDEX   ? (uint32_t)unit->fired
+               : unit->role == ROLE_MERGE ? in[in[0] ? 1 : 2]
+                                          : in[unit->fired == 0];
         return true;
     }
 }
@@ -123,7 +164,7 @@ static inline uint32_t take_arrivals(const struct result *result, uint64_t cycle
     return result->made - given;
 }
 
-INLINED bool fire(struct machine *machine, struct unit *unit, unsigned needed,
+INLINED bool fire(struct machine *machine, struct unit *unit, unsigned needed, unsigned fed,
                   struct result *result, struct error *error)
 {
     uint32_t in[MAX_OPERANDS], out = 0;
@@ -138,6 +179,8 @@ INLINED bool fire(struct machine *machine, struct unit *unit, unsigned needed,
     result->queue->values[slot] = out;
     result->arrivals[slot] = machine->cycle + unit->latency +
                              (unit->jitter ? random_below(&machine->random, unit->jitter + 1) : 0);
+    for (; fed; fed &= fed - 1)
+        unit->constants[__builtin_ctz(fed)] = out;
     unit->fired++;
     return true;
 }
@@ -157,7 +200,8 @@ INLINED enum progress step_unit(struct machine *machine, struct unit *unit, unsi
 #pragma GCC unroll 3
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
         present |= (routed >> i & 1 && look_at(unit->operands[i])) << i;
-    const unsigned missing = needed & ~present;
+    const unsigned fed = is_steered ? unit->fed : 0;
+    const unsigned missing = (needed & ~present) | (under_way ? fed : 0);
 #pragma GCC unroll 3
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
         if (routed >> i & 1)
@@ -167,7 +211,7 @@ INLINED enum progress step_unit(struct machine *machine, struct unit *unit, unsi
     if (is_able && !missing) {
         unit->states[offset] =
             firing_state((needed & 1) + (needed >> 1 & 1) + (needed >> 2), !result->is_dropped);
-        return fire(machine, unit, needed, result, error) ? MOVING : FAULTY;
+        return fire(machine, unit, needed, fed, result, error) ? MOVING : FAULTY;
     }
     unit->states[offset] = present && missing && !is_finished
                                ? stall_state(STALLED_IN, (unsigned)__builtin_ctz(missing))

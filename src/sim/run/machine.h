@@ -5,8 +5,9 @@
 #pragma once
 
 #include "fabric/trace/run.h"
-#include "sim/kernel/evaluate.h"
+#include "sim/kernel/binding.h"
 #include "sim/map/mapping.h"
+#include "sim/run/races.h"
 
 /* Tokens are counted without end, and token n is at values[n & mask]. */
 struct queue {
@@ -46,9 +47,11 @@ struct unit {
     const struct node *node;
     enum role role;
     bool is_steered; /* what it takes or where it gives depends on its condition, or on its age */
-    struct queue *operands[MAX_OPERANDS]; /* NULL for a constant */
+    struct queue *operands[MAX_OPERANDS]; /* NULL for a constant, or one that is fed back */
     uint32_t constants[MAX_OPERANDS];
     unsigned routed; /* a bit for each operand that has a queue */
+    unsigned fed;    /* and for each that is its own latest result, kept among the constants */
+    bool is_plain;   /* an access that needs no more than a check of its bounds */
     struct result results[MAX_RESULTS];
     unsigned result_count;        /* an output has one too, for its writes to be answered */
     uint32_t jitter, outstanding; /* the last is UINT32_MAX unless it is a port */
@@ -80,7 +83,8 @@ struct machine {
 
     /* Optional: moves the window on a stream, so that it starts at the unit's next element. */
     bool (*slide)(struct invocation *invocation, unsigned argument, struct error *error);
-    struct bus bus;   /* optional */
+    struct bus bus; /* optional */
+    struct races races;
     uint32_t culprit; /* the element that an error is about, or NO_INDEX */
     struct allocations allocations;
 };

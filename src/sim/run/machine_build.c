@@ -33,25 +33,6 @@ static void add_movers(struct machine *machine)
     }
 }
 
-static bool find_constant(const struct machine *machine, uint32_t values[], unsigned index,
-                          struct error *error)
-{
-    const struct node *node = &machine->kernel->nodes[index];
-    const uint32_t *operands[MAX_OPERANDS] = {values, values, values};
-    for (unsigned i = 0; i < node->operand_count; i++)
-        operands[i] = &values[node->operands[i].node];
-    enum role role = node->operation->role;
-    if (node->operation->divides && *operands[1] == 0)
-        return fail(error, "division by zero") || fail_at_node(error, node);
-    if (role == ROLE_COMPUTE)
-        node->operation->compute(&values[index], operands, 1);
-    else
-        values[index] = role == ROLE_CONST   ? node->value
-                        : role == ROLE_COUNT ? (uint32_t)machine->invocation->count
-                                             : machine->invocation->bindings[node->argument].scalar;
-    return true;
-}
-
 static struct queue *queue_at(const struct machine *machine, uint32_t element, enum side side,
                               uint32_t port)
 {
@@ -70,7 +51,10 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     *unit = (struct unit){
         node,
         node->operation->role,
-        .is_steered = node->operation->role >= ROLE_CARRY,
+        .is_steered = node->operation->role >= ROLE_CARRY || fed_operands(mesh, node),
+        .fed = fed_operands(mesh, node),
+        .is_plain = !node->is_flat && !node->is_guarded && !machine->invocation->is_made_up &&
+                    !races_watch(&machine->races, node),
         .result_count = operation_result_count(node->operation) ?: 1,
         .latency = port < PORT_KINDS && machine->bus.request ? UNANSWERED : latency_of(mesh, node),
         .jitter = port < PORT_KINDS ? mesh->ports[port].jitter : 0,
@@ -82,9 +66,16 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     };
     for (unsigned i = 0; i < node->operand_count; i++) {
         unit->operands[i] = queue_at(machine, element, INPUTS, i);
-        unit->constants[i] = constants[node->operands[i].node];
+        const struct node *from = &machine->kernel->nodes[node->operands[i].node];
+        bool is_fed = unit->fed >> i & 1;
+        unit->constants[i] =
+            is_fed ? first_token(from, constants) : constants[node->operands[i].node];
         unit->routed |= (unit->operands[i] != NULL) << i;
+        if (is_fed && from->operation->role == ROLE_CARRY)
+            unit->firing_limit = machine->invocation->count;
     }
+    if (is_delay(node->operation))
+        unit->constants[1] = first_token(node, constants);
     for (unsigned i = 0; i < unit->result_count; i++) {
         struct result *result = &unit->results[i];
         struct queue *routed = queue_at(machine, element, OUTPUTS, i);
@@ -113,10 +104,10 @@ bool machine_build(struct machine *machine, const struct mapping *mapping,
     machine->outputs = allocate(&machine->allocations, design->count.channels, sizeof(void *));
     if (!allocations_check(&machine->allocations, error))
         return false;
-    for (unsigned i = 0; i < kernel->node_count; i++)
-        if (kernel->nodes[kernel->order[i]].is_constant &&
-            !find_constant(machine, constants, kernel->order[i], error))
-            return false;
+    if (!find_constants(kernel, machine->invocation, constants, error) ||
+        !races_begin(&machine->races, kernel, design, machine->invocation, &machine->allocations,
+                     error))
+        return false;
     for (; machine->queue_count < design->count.channels; machine->queue_count++) {
         struct queue *queue = &machine->queues[machine->queue_count];
         make_queue(machine, queue, design->channels[machine->queue_count].capacity);
@@ -131,7 +122,7 @@ bool machine_build(struct machine *machine, const struct mapping *mapping,
             return fail(error, "the count is %" PRIu64 ", but its buffer has %" PRIu64 " elements",
                         count, length) ||
                    fail_at_node(error, node);
-        if (!node->is_constant)
+        if (is_placed(&mapping->mesh, node))
             add_unit(machine, &mapping->mesh, node, constants, block);
     }
     return allocations_check(&machine->allocations, error);

@@ -12,10 +12,10 @@ static uint32_t config_words_of(const struct simulation *simulation, const struc
 {
     if (!node)
         return is_switch(element) ? element->channel_count[OUTPUTS] : 0;
-    enum role role = node->operation->role;
-    return 1 + node->operand_count - element->channel_count[INPUTS] +
-           (role == ROLE_CARRY || role == ROLE_INIT) + node_is_counted(simulation->kernel, node) +
-           (port_kind_of(node) < PORT_KINDS);
+    bool has_count =
+        node_is_counted(simulation->kernel, node) || fed_operands(&simulation->mapping->mesh, node);
+    return 1 + (is_delay(node->operation) ? 2 : node->operand_count) -
+           element->channel_count[INPUTS] + has_count + (port_kind_of(node) < PORT_KINDS);
 }
 
 /* Without a writer, only counts the words. */
@@ -147,6 +147,7 @@ bool simulation_end(struct simulation *simulation, struct error *error)
                                   has_completed ? 0 : (uint32_t)outcome->ending,
                                   .kind = has_completed ? INVOCATION_DONE : DEVICE_ERROR};
     outcome->message = has_completed ? "" : simulation->why.text;
+    outcome->gaps = simulation->assumed;
     outcome->output_checksum = has_completed ? machine->checksum | 1 : 0;
     bool is_written = trace_list(writer, &closing, error) && trace_end(writer, outcome, error);
     simulation->ending = (enum run_ending)outcome->ending;

@@ -13,8 +13,9 @@ struct simulation {
     uint64_t cycle_limit;
     /* Optional: moves the window on a stream to the element after it. */
     bool (*slide)(struct invocation *invocation, unsigned argument, struct error *error);
-    struct bus bus;    /* optional */
-    bool keeps_tokens; /* their values */
+    struct bus bus;      /* optional */
+    bool keeps_tokens;   /* their values */
+    const char *assumed; /* optional: lines for the recording's gaps */
 
     /* Set by the simulation. */
     struct machine machine;

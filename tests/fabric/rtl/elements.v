@@ -53,20 +53,21 @@ module pipeline #(parameter LATENCY = 1, DEPTH = 2, DROPPED = 0) (
   end
 endmodule
 
-// A processing element or a port. An operand that is not ROUTED is a constant, and always there.
+// A processing element or a port. An operand that is not ROUTED is a constant, and always there;
+// unless it is FED from the unit's result register, and there once no result is under way.
 module unit #(
-    parameter [63:0] OP = "add", parameter [2:0] ROUTED = 0, parameter [1:0] DROPPED = 0,
+    parameter [63:0] OP = "add", parameter [2:0] ROUTED = 0, FED = 0, parameter [1:0] DROPPED = 0,
     parameter LATENCY = 1, DEPTH = 2, OUTSTANDING = 1 << 30, LIMIT = 1 << 30, FIRST = 0) (
     input clk, rst, input [2:0] ins_valid, output [2:0] ins_ready, input [95:0] ins,
     output [1:0] outs_valid, input [1:0] outs_ready, output [63:0] outs,
     output [31:0] address, input [31:0] loaded, output writes, output [31:0] stored, output busy);
-  reg [31:0] fired;
-  wire [31:0] a = ins[31:0], b = ins[63:32], c = ins[95:64];
+  reg [31:0] fired, latest;
+  wire [31:0] a = FED[0] ? latest : ins[31:0], b = FED[1] ? latest : ins[63:32], c = ins[95:64];
   wire [31:0] under_way[0:1];
   wire [2:0] present = ins_valid | ~ROUTED;
   wire [2:0] needed = ROUTED & (OP == "carry" || OP == "init" ? {3{fired != 0}}
                               : OP != "merge" ? 3'b111 : !present[0] ? 3'b001 : a != 0 ? 3'b011 : 3'b101);
-  wire [2:0] satisfied = present | ~needed;
+  wire [2:0] satisfied = (present | ~needed) & ~(FED & {3{under_way[0] != 0}});
   wire side = OP == "branch" && present[0] && a == 0;
   wire [1:0] room;
   wire able = fired < LIMIT && room[side] && under_way[0] + under_way[1] < OUTSTANDING;
@@ -87,4 +88,5 @@ module unit #(
                                              outs_valid[r], outs_ready[r], outs[32*r+:32]);
   end
   always @(posedge clk) fired <= rst ? 0 : fired + {31'b0, fires};
+  always @(posedge clk) latest <= rst ? FIRST : fires ? value : latest;
 endmodule

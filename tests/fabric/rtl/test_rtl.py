@@ -4,7 +4,7 @@ import pytest
 from fabric_support import nodes, summary
 from rtl_support import ELEMENTS, simulate_and_wire
 from storage_support import table
-from support import run, weft
+from support import SANITIZED, run, weft
 
 
 def run_rtl():
@@ -24,6 +24,10 @@ def outer_channels():
         ("fir", {}),
         ("fir", {"fifo.depth": 1, "mesh.seed": 5}),
         ("running", {"latency.add": 4}),
+        ("running", {}),
+        ("running", {"mesh.feedback": 0}),
+        ("counted", {}),
+        ("fir", {"fifo.sum.in0": 1, "fifo.p0.in0": 17}),
         ("either", {"fifo.depth": 2}),
         ("gather", {"memory.outstanding": 3, "stream.latency": 4, "stream.outstanding": 2}),
         ("histogram", {"memory.latency": 5}),
@@ -32,6 +36,20 @@ def outer_channels():
 def test_every_transfer_of_every_cycle_agrees(kernel, settings):
     simulate_and_wire(kernel, 40, "--tokens", settings=settings)
     run_rtl()
+    compare_transfers()
+
+
+@pytest.mark.skipif(SANITIZED, reason="Verilator takes long, and adds nothing here")
+def test_verilator_agrees_on_feedback_and_single_depths():
+    simulate_and_wire("counted", 40, "--tokens", settings={"fifo.w.in0": 2})
+    assert [nodes()[name]["depth"] for name in ("w.in0", "late.in1", "y.in0")] == [2, 9, 1]
+    quickly = ["-MAKEFLAGS", "OPT_GLOBAL= OPT_FAST=", "-Wno-fatal", "-Wno-lint"]
+    run("verilator", "--binary", "--trace", *quickly, "fabric.v", ELEMENTS)
+    run("obj_dir/Vfabric", "+trace")
+    compare_transfers()
+
+
+def compare_transfers():
     [ours], [theirs] = table("invocations"), table("invocations", path="fabric.vcd")
     start = ours["config_cycles"]
     assert theirs["cycles"] == ours["cycles"] - start
