@@ -25,7 +25,7 @@ static void write_section(const char *words, const char *section, struct bytes *
         const char *end = strchrnul(value, ' ');
         if (strncmp(word, section, (size_t)(key - 1 - word)) == 0) {
             if (!is_begun)
-                bytes_format(text, "%s[%s]\n", text->size ? "\n" : "", section);
+                bytes_format(text, "\n[%s]\n", section);
             is_begun = true;
             bytes_format(text, "%.*s = %.*s\n", (int)(value - 1 - key), key, (int)(end - value),
                          value);
@@ -38,12 +38,13 @@ bool fabric_file_write(const char *path, const struct mesh *mesh, struct error *
 {
     static const char *const sections[] = {"mesh", "fifo", "stream", "memory", "config", "latency"};
     struct bytes words = {0}, text = {0};
+    bytes_format(&text, FABRIC_HEADING);
     mesh_describe(mesh, &words);
     require_memory(!words.failed);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         write_section((const char *)words.data, sections[i], &text);
     require_memory(!text.failed);
-    bool ok = file_write(path, FILE_DATA, text.data, text.size, error);
+    bool ok = file_write(path, FILE_FABRIC, text.data, text.size, error);
     bytes_free(&words);
     bytes_free(&text);
     return ok;

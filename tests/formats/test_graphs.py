@@ -54,6 +54,35 @@ def test_a_loop_of_cgra_me_ends_by_its_own_test_and_runs_at_full_rate():
     assert kernel_summary()["bottleneck"]["cause"] == "none"
 
 
+@pytest.mark.parametrize(
+    ("mode", "count"), [("EQ", 9), ("NE", 9), ("slt", 9), ("GE", 9), ("LE", 10), ("GT", 10)]
+)
+def test_a_loop_ends_whichever_way_its_test_goes(mode, count):
+    kernel = CGRA_ME.replace("opcode=icmp", f"opcode=cmp, cmpMode={mode}")
+    result = simulate(kernel, "--param=first=0", "--param=n=9", "--random-inputs")
+    assert result.stdout.startswith(f"{count} iterations of k: completed")
+
+
+def test_a_phi_may_start_from_a_load():
+    kernel = CGRA_ME.replace("seven -> sum", "start [opcode=load]; a -> start; start -> sum")
+    result = simulate(kernel, "--param=first=0", "--param=n=9", memory=MEMORY, outputs=["result"])
+    assert result.result.tolist() == [total - 7 + MEMORY[4] for total in cgra_me_loop(0, 9)[1]]
+
+
+def test_a_memory_of_integers_and_floats_is_only_raw():
+    kernel = """digraph { at [opcode=const, constVal=0]; where [opcode=load]; get [opcode=load]
+        twice [opcode=fadd]; y [opcode=output]; at -> where -> get -> twice -> y; get -> twice }"""
+    assert "must be .raw" in simulate(kernel, "--count=1", memory=[4, 3], status=2).stderr
+    Path("m.raw").write_bytes(np.int32(4).tobytes() + np.float32(1.5).tobytes())
+    assert simulate(kernel, "--count=1", "--input=memory=m.raw", outputs="y").y.tolist() == [3]
+
+
+def test_a_distance_counts_in_wefts_own_dialect_too():
+    kernel = """digraph { x [type=input]; s [opcode=add]; y [type=output]
+        x -> s -> y; x -> s [dist=1] }"""
+    assert simulate(kernel, x=[1, 2, 3], outputs="y").y.tolist() == [1, 3, 5]
+
+
 def test_it_can_be_packed_for_the_software_device():
     assert "k(int *memory, int *result, int first, int n" in pack(k=CGRA_ME)
     memory, sums = ints(MEMORY), zeros(47)
@@ -186,6 +215,18 @@ def test_morphers_predicates_give_what_the_ifs_give(seed):
     result = simulate(program.graph.text(), *options, memory=MEMORY, outputs=["memory"])
     assert result.memory.tolist() == state["m"]
     assert Path("total.txt").read_text() == f"{state['total']}\n"
+
+
+def test_a_division_whose_predicate_fails_does_not():
+    graph = Morpher()
+    i = graph.add("ADD", 1)
+    graph.connect(i, i, "I1", nextiter=1)
+    divisor = graph.add("SUB", 2, I1=i)
+    quotient = graph.add("DIV", I1=graph.add("MOVC", 100), I2=divisor, N=graph.add("CMP", 2, I1=i))
+    graph.add("OSTORE", 0, "y", I1=quotient)
+    assert simulate(graph.text(), "--count=4", outputs="y").y.tolist() == [-100, 100, 50]
+    graph.connect(i, quotient, "P", nextiter=1)
+    assert "from an earlier iteration" in simulate(graph.text(), status=2).stderr
 
 
 def test_morphers_recurrence_makes_a_load_wait_for_the_store():

@@ -207,6 +207,11 @@ def loom():
     )
 
 
+def ports():
+    lines = [f"{t % 9:08x} {t % 2} 1 {t:016x} 0000 {t % 2}\n".encode() for t in range(12)]
+    yield joined(b"// cycle\n" + b"".join(lines), b"".join(lines))
+
+
 def waveform():
     data = [8, *range(10)]
     signals = {

@@ -11,7 +11,7 @@
 #include "formats/aie_elf/control_code.h"
 #include "formats/data/data_file.h"
 #include "formats/fabric_file.h"
-#include "formats/graph/draft.h"
+#include "formats/graph/kernel_file.h"
 #include "launch/process/site.h"
 #include "sim/kernel/evaluate.h"
 #include "sim/kernel/image.h"
@@ -153,6 +153,7 @@ static void parse_words(const char *text)
     parse_flag(text, &(bool){0});
     parse_window(text, &(struct range){0});
     mesh_read(&mesh, text, &error);
+    mesh_free(&mesh);
     struct selection selection = {0};
     for (enum criterion criterion = 0; criterion < CRITERIA; criterion++)
         selection_add(&selection, criterion, text, &error);
@@ -181,6 +182,7 @@ static void parse_settings(const char *step, struct cursor input)
         parse_words(text);
     else if (strcmp(step, "lustre") == 0 && (lustre_attribute_may_grow(input), true))
         lustre_attribute_read(input, &record);
+    mesh_free(&mesh);
     bytes_free(&record);
     free(text);
 }
@@ -227,6 +229,8 @@ static const struct target {
      run_commands,
      LIST("info t.trace", "check t.trace", "dump cycles t.trace --limit 999",
           "convert t.trace -o out.trace")},
+    {"ports", write_files, LIST("m_in0_full.hex", "m_out1_full.hex"), run_commands,
+     LIST("info m_in0_full.hex", "check m_in0_full.hex", "dump tokens m_out1_full.hex")},
     {"waveform", write_files, LIST("in.vcd", "map"), run_commands,
      LIST("info in.vcd", "check in.vcd --channels map", "dump tokens in.vcd --depth 1",
           "dump transactions in.vcd", "dump nodes in.vcd", "info in.vcd --window 2-7")},

@@ -101,6 +101,14 @@ def test_each_trial_starts_from_the_users_arrays():
     assert_array_equal(result.y, np.arange(5) + np.bincount(row))
 
 
+def test_the_fabric_replaces_only_another():
+    for _ in range(2):
+        simulate(VADD, "--size-fifos=f.ini", a=X, b=X)
+    Path("other.dot").write_text(SPIN)
+    simulate(VADD, "--size-fifos=other.dot", a=X, b=X, status=2)
+    assert Path("other.dot").read_text() == SPIN
+
+
 def test_nothing_is_written_for_a_kernel_that_no_depth_helps():
     failure = simulate(SPIN, "--size-fifos=f.ini", "--max-cycles=500", status=1).stderr
     assert "f.ini is not written" in failure

@@ -105,7 +105,10 @@ def test_a_fifo_of_one_halves_the_rate():
     assert np.diff(firings("c")).tolist() == [2] * 999
     cause, name = bottleneck()
     assert (cause, nodes()[name]["depth"]) == ("fifo", 1)
-    assert f"to 2 (--set fifo.{name}=2" in kernel_summary()["bottleneck"]["advice"]
+    assert "2 others of that depth (--set fifo.depth=2" in kernel_summary()["bottleneck"]["advice"]
+    simulate(VADD, a=X, b=Y, settings={"fifo.result.in1": 1})
+    assert bottleneck() == ("fifo", "result.in1")
+    assert "(--set fifo.result.in1=2" in kernel_summary()["bottleneck"]["advice"]
 
 
 def test_a_fifo_that_is_too_shallow_for_the_longer_way():

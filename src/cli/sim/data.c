@@ -97,7 +97,11 @@ static bool load_source(struct kernel_data *data, unsigned index, struct error *
         return fail(error, "it has no %s; add --%s %s=%s, or --random-inputs",
                     is_scalar ? "value" : "data", is_scalar ? "param" : "input", argument->name,
                     is_scalar ? "NUMBER" : "FILE");
+    const char *result = source->given[GIVE_OUTPUT];
+    if (argument->is_mixed && ((path && !data_is_raw(path)) || (result && !data_is_raw(result))))
+        return fail(error, "it has both integers and floats, so its files must be .raw");
     if (is_scalar) {
+        data->invocation.bindings[index].is_made_up = !value;
         *scalar = value ? 0 : make_up(data, argument->datatype);
         return !value || datatype_parse(argument->datatype, value, scalar, error);
     }
@@ -134,15 +138,9 @@ static bool count_of_inputs(const struct kernel_data *data, const uint64_t *give
     return true;
 }
 
-/* A loop's own test tells nothing if it may be of values that were made up. */
 static bool count_of_loop(const struct kernel_data *data, uint64_t *count, struct error *error)
 {
-    bool is_in_doubt = data->may_make_up && data->notes.assumed.count;
-    for (unsigned i = 0; i < data->kernel->argument_count; i++)
-        is_in_doubt |=
-            data->sources[i].is_made_up && data->kernel->arguments[i].kind == ARGUMENT_SCALAR;
-    if (!is_in_doubt &&
-        find_trip_count(data->kernel, &data->invocation, data->notes.exit, count, error))
+    if (find_trip_count(data->kernel, &data->invocation, data->notes.exit, count, error))
         return true;
     *count = UINT64_MAX;
     return data->may_make_up || fail_in(error, "the loop needs --count N");

@@ -2,7 +2,7 @@
  * in TMPDIR, a window at a time, so that memory does not grow with them. */
 #pragma once
 
-#include "formats/graph/kernel_file.h"
+#include "formats/graph/notes.h"
 
 #include <stdio.h>
 

@@ -8,6 +8,7 @@
 #include "cli/sim/data.h"
 #include "cli/sim/fifos.h"
 #include "fabric/trace/trace_file.h"
+#include "formats/graph/kernel_file.h"
 #include "formats/json.h"
 
 #include <inttypes.h>
@@ -112,7 +113,7 @@ static bool prepare(struct sim_run *run, struct error *error)
             !data_assign(&run->data, given->option, given->value, error))
             return false;
     return check_outputs(run, error) && data_claim_files(&run->data, error) &&
-           (!fabric || overwrite_claim(fabric, FILE_DATA, error)) &&
+           (!fabric || overwrite_claim(fabric, FILE_FABRIC, error)) &&
            overwrite_claim(run->path, FILE_RECORDING, error) && map_on(run, error) &&
            data_load(&run->data, arguments->values[COUNT] ? &count : NULL, error);
 }
@@ -180,6 +181,8 @@ static void print_result(const struct sim_run *run)
     const struct simulation *simulation = &run->simulation;
     const struct mesh *mesh = &run->mapping.mesh;
     if (run->format == FORMAT_TEXT) {
+        if (run->data.notes.is_loop)
+            printf("%s of ", count_text(run->data.invocation.count, "iteration").text);
         printf("%s: %s after %s on a %" PRIu32 " x %" PRIu32 " mesh; %s, recorded in ",
                run->kernel.name, run_ending_names[simulation->ending],
                count_text(simulation->cycles, "cycle").text, mesh->rows, mesh->columns,

@@ -185,9 +185,10 @@ static void blame_single_place(const struct statistics *sum, struct bottleneck *
     found->text = xformat("\"%s\" has a depth of 1, which halves the rate: it cannot take a token "
                           "in the cycle in which it gives one",
                           fifo->name);
-    found->advice =
-        xformat("Deepen it from 1 to 2%s%s%s%s.", setting, others ? ", and the " : "",
-                others ? count_text(others, "other").text : "", others ? " of that depth" : "");
+    found->advice = others ? xformat("Deepen it from 1 to 2, and the %s of that depth%s.",
+                                     count_text(others, "other").text,
+                                     *setting ? " (--set fifo.depth=2, or --size-fifos)" : "")
+                           : xformat("Deepen it from 1 to 2%s.", setting);
     free(setting);
 }
 

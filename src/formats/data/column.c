@@ -21,20 +21,19 @@ struct column {
     const char *name;
     struct elements *elements;
     uint64_t line, heading_line, heading_count;
-    uint64_t missing_line;  /* the first at which it was empty and another column was not */
     uint64_t doubtful_line; /* of the last heading, if that has a number in it */
     uint64_t point_line;    /* the first whose point may set off thousands */
     bool has_decimal_comma;
-    size_t index;
-    char separator; /* 0 until one is seen */
-    bool is_named;  /* by a heading, so that other columns do not matter */
+    size_t index, width; /* of the heading, if that names it */
+    char separator;      /* 0 until one is seen */
+    bool is_named;       /* by a heading, so that other columns do not matter */
     bool is_after_return;
     struct error *error;
 };
 
 struct row {
     char **cells;
-    size_t count, filled, first_filled;
+    size_t count, filled, first_filled, last_filled;
 };
 
 static bool is_in_table(const struct column *column)
@@ -66,7 +65,8 @@ static void scan_line(struct column *column, char *line)
     for (char *at = line + strspn(line, " "); *at; at++) {
         is_quoted ^= *at == '"';
         if (*at == '#' && !is_quoted && (at == line || at[-1] != '#') &&
-            !is_error_value(column, at) && !(is_in_table(column) && at > line)) {
+            !is_error_value(column, at) &&
+            (!is_in_table(column) || (at == line && strchr(" #", at[1])))) {
             *at = 0;
             break;
         }
@@ -104,6 +104,7 @@ static struct row split_row(const struct column *column, char *line)
         const char *cell = *APPEND(row.cells, row.count) = trim(start, at);
         if (*cell && row.filled++ == 0)
             row.first_filled = row.count - 1;
+        row.last_filled = *cell ? row.count - 1 : row.last_filled;
         if (is_last)
             return row;
         start = at + 1;
@@ -142,6 +143,7 @@ static bool find_named_column(struct column *column, const struct row *row)
     }
     column->is_named = found == 1;
     column->index = index;
+    column->width = row->count;
     return found <= 1 || fail(column->error, "two columns have the heading \"%s\"", column->name);
 }
 
@@ -222,33 +224,40 @@ static bool read_cell(struct column *column, char *cell)
            fail_with_lookalikes(column->error, cell);
 }
 
-static bool read_row(struct column *column, const struct row *row, const char *text)
+static bool check_row_of_table(const struct column *column, const struct row *row, const char *text)
 {
     static const char *const sums[] = {"total", "totals",  "sum", "grand total",
-                                       "mean",  "average", NULL};
+                                       "mean",  "average", "all", NULL};
+    if (row->last_filled >= column->width)
+        return fail(column->error, "\"%.60s\" has more cells than the heading", text);
+    if (column->index >= row->count || !*row->cells[column->index])
+        return fail(column->error, "the column \"%s\" is empty, though the row is not",
+                    column->name);
+    for (size_t i = 0; i < row->count; i++)
+        if (is_among(row->cells[i], sums))
+            return fail(column->error, "\"%.60s\" may be a sum of the data, and no part of it",
+                        text);
+    return true;
+}
+
+static bool read_row(struct column *column, const struct row *row, const char *text)
+{
     bool is_heading = false;
+    if (strcmp(text, "\"\"") == 0)
+        return fail(column->error, "\"\" is how pandas writes a missing value");
     if (row->filled && !column->elements->count && !column->is_named &&
         !read_heading(column, row, &is_heading))
         return false;
     if (is_heading || !row->filled)
         return true;
-    if (!column->is_named && row->filled > 1)
-        return fail(column->error,
-                    "\"%.60s\" is not one number; of several columns, one needs the heading \"%s\"",
-                    text, column->name);
-    size_t index = column->is_named ? column->index : row->first_filled;
-    if (index >= row->count || !*row->cells[index]) {
-        column->missing_line = column->missing_line ?: column->line;
-        return true;
-    }
-    if (column->missing_line) {
-        column->line = column->missing_line;
-        return fail(column->error, "the column \"%s\" is empty, though the row is not",
-                    column->name);
-    }
-    if (is_among(row->cells[row->first_filled], sums) && row->filled > 1)
-        return fail(column->error, "\"%.60s\" is a sum of the data, and no part of it", text);
-    return read_cell(column, row->cells[index]);
+    if (column->is_named)
+        return check_row_of_table(column, row, text) &&
+               read_cell(column, row->cells[column->index]);
+    return row->filled == 1 ? read_cell(column, row->cells[row->first_filled])
+                            : fail(column->error,
+                                   "\"%.60s\" is not one number; of several columns, one needs the "
+                                   "heading \"%s\"",
+                                   text, column->name);
 }
 
 static bool read_odd_line(struct column *column, const char *start, const char *end)

@@ -106,6 +106,11 @@ static bool read_raw(const char *path, struct elements *elements, FILE *stream, 
                 size, elements->type->name);
 }
 
+bool data_is_raw(const char *path)
+{
+    return !is_text(path) && !has_ending(path, ".npy");
+}
+
 bool data_import(const char *path, const struct argument *argument, FILE *raw, uint64_t *count,
                  struct error *error)
 {
@@ -113,7 +118,7 @@ bool data_import(const char *path, const struct argument *argument, FILE *raw, u
     if (!stream)
         return is_text(path) ? fail_in(error, "%s", path) : fail_errno(error, "%s", path);
     struct elements elements = {argument->datatype, .raw = raw};
-    bool is_raw = !is_text(path) && !has_ending(path, ".npy");
+    bool is_raw = data_is_raw(path);
     bool ok = is_raw          ? read_raw(path, &elements, stream, count, error)
               : is_text(path) ? column_read(stream, argument->name, &elements, error)
                               : read_npy(&elements, stream, error);

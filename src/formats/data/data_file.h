@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+bool data_is_raw(const char *path);
 /* Appends the elements to `raw`, as they would lie in memory, and counts them. */
 bool data_import(const char *path, const struct argument *argument, FILE *raw, uint64_t *count,
                  struct error *error);

@@ -147,7 +147,7 @@ static void apply_order(struct draft *draft, unsigned index)
     }
 }
 
-/* Only what reaches memory has to be held back. */
+/* Only what reaches memory, or can fail, has to be held back. */
 static void apply_guard(struct draft *draft, unsigned index)
 {
     const struct guard *guard = &draft->parts[index].guard;
@@ -156,6 +156,9 @@ static void apply_guard(struct draft *draft, unsigned index)
     if (node->is_guarded)
         node->operands[0] = guard_select(draft, index, guard, node->operands[0],
                                          draft_add_constant(draft, index, SKIPPED_ADDRESS));
+    if (guard->count && node->operation->divides)
+        node->operands[1] = guard_select(draft, index, guard, node->operands[1],
+                                         draft_add_constant(draft, index, 1));
     if (guard->count && node->operation->role == ROLE_OUTPUT)
         node->operands[0] =
             draft_add(draft, index, "branch", 2,
@@ -223,8 +226,7 @@ static bool connect_drawn_phi(struct draft *draft, unsigned index)
     return true;
 }
 
-/* Its other inputs are the labels that it may jump to. A test for equality ends a loop, and any
- * other keeps it going. */
+/* Its other inputs are the labels that it may jump to, and they do not say which is the loop's. */
 static void connect_branch(struct draft *draft, unsigned index)
 {
     struct part *part = &draft->parts[index];
@@ -234,9 +236,13 @@ static void connect_branch(struct draft *draft, unsigned index)
             continue;
         node->operands[0] = link_source(draft, link);
         part->form = FORM_WIRE;
+        const struct operation *test = draft->nodes[link->from].operation;
         if (draft->dialect->has_one_block)
-            draft->notes->exit = (struct exit_test){
-                true, draft->nodes[link->from].operation == operation_find("eq"), link->from};
+            draft->notes->exit =
+                (struct exit_test){test == operation_find("eq")   ? EXIT_IF_TRUE
+                                   : test == operation_find("ne") ? EXIT_IF_FALSE
+                                                                  : EXIT_IF_CHANGED,
+                                   link->from};
     }
     if (part->form == FORM_WIRE)
         return;

@@ -74,7 +74,7 @@ bool draft_assume_constant(struct draft *draft, enum omission what, unsigned own
     if (!draft_may_assume(draft, what))
         return false;
     *constant = draft_add_constant(draft, owner, draft_make_up(draft));
-    draft->parts[constant->node].is_made_up = true;
+    draft->nodes[constant->node].is_made_up = true;
     draft_assume(draft, what, "%u for %s", draft->nodes[constant->node].value,
                  draft->nodes[owner].name);
     return true;

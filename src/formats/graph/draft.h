@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/graph/dialects.h"
-#include "formats/graph/kernel_file.h"
+#include "formats/graph/notes.h"
 
 struct link {
     uint16_t from, to;
@@ -44,7 +44,6 @@ struct part {
     unsigned link_count;
     bool has_users, is_invariant, is_connected;
     bool has_datatype; /* else it is inferred */
-    bool is_made_up;   /* its value */
     struct guard guard;
 };
 
@@ -105,10 +104,6 @@ void draft_state_assumptions(struct draft *draft);
 
 /* The steps, in order. */
 bool draft_read(struct draft *draft);
-void draft_find_loops(struct draft *draft);
+bool draft_find_loops(struct draft *draft);
 bool draft_connect(struct draft *draft);
 bool draft_finish(struct draft *draft, struct kernel *kernel);
-
-/* All of them. Gives a finished kernel with no name. */
-bool kernel_from_graph(const struct graph *graph, const struct simulated_on *simulation,
-                       struct kernel *kernel, struct kernel_notes *notes, struct error *error);

@@ -59,7 +59,7 @@ static const char *value_text(const struct node *node, const struct drawn_node *
     return node->operation->role == ROLE_CONST ? drawn->attributes[NODE_IMMEDIATE] : "";
 }
 
-static bool settle_value(struct draft *draft, struct part *part, struct node *node)
+static bool settle_value(struct draft *draft, const struct part *part, struct node *node)
 {
     bool is_const = node->operation->role == ROLE_CONST;
     const char *text = part->drawn ? value_text(node, part->drawn) : "";
@@ -72,16 +72,16 @@ static bool settle_value(struct draft *draft, struct part *part, struct node *no
         if (!draft_may_assume(draft, NO_VALUE))
             return false;
         node->value = draft_make_up(draft);
-        part->is_made_up = true;
+        node->is_made_up = true;
         draft_assume(draft, NO_VALUE, "%s = %u", node->name, node->value);
     }
-    if (part->is_made_up && node->datatype->is_float)
+    if (is_const && node->is_made_up && node->datatype->is_float)
         node->value = token_of((float)node->value);
     return true;
 }
 
 /* A guess does no harm where nothing uses the result, as with the test that ends the loop. */
-static bool settle_meaning(struct draft *draft, const struct part *part, const struct node *node,
+static bool settle_meaning(struct draft *draft, const struct part *part, struct node *node,
                            bool is_used)
 {
     bool is_unknown = node->operation == operation_find(UNKNOWN_OPERATION);
@@ -92,6 +92,7 @@ static bool settle_meaning(struct draft *draft, const struct part *part, const s
               part->form == FORM_VAGUE ? "the graph does not say what exactly this \"%s\" computes"
                                        : "unknown operation \"%s\"",
               node->opcode);
+    node->is_made_up = true;
     if (is_unknown)
         draft_assume(draft, what, "%s (%s)", node->name, node->opcode);
     else
@@ -139,7 +140,7 @@ static bool keep_nodes(struct draft *draft, const bool is_kept[], struct kernel 
         if (is_kept[i])
             kernel->nodes[places[i]] = draft->nodes[i];
     }
-    exit->exists &= is_kept[exit->node];
+    exit->kind = is_kept[exit->node] ? exit->kind : NO_EXIT;
     exit->node = places[exit->node];
     return true;
 }

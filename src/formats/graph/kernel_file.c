@@ -23,10 +23,8 @@ bool kernel_from_graph(const struct graph *graph, const struct simulated_on *sim
     draft->notes = notes;
     draft->error = error;
     draft->random = simulation ? simulation->mesh->seed : 0;
-    bool ok = draft_read(draft);
-    if (ok)
-        draft_find_loops(draft);
-    ok = ok && draft_connect(draft) && draft_finish(draft, kernel);
+    bool ok = draft_read(draft) && draft_find_loops(draft) && draft_connect(draft) &&
+              draft_finish(draft, kernel);
     draft_state_assumptions(draft);
     free(draft->heads);
     free(draft);

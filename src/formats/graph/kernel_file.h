@@ -7,31 +7,14 @@
  * selects. */
 #pragma once
 
-#include "base/app/messages.h"
-#include "sim/kernel/trip_count.h"
-#include "sim/map/mesh.h"
-
-/* The array of the loads and stores that name none. */
-#define MEMORY_NAME "memory"
-
-enum {
-    LARGEST_MADE_UP = 100, /* and the least is 1, so that it can divide and be counted down */
-};
-
-/* For a kernel that is to be simulated. */
-struct simulated_on {
-    const struct mesh *mesh; /* has the seed, and latencies for operations that weft lacks */
-    bool may_assume;         /* what the graph leaves out */
-};
-
-struct kernel_notes {
-    bool is_loop; /* a compiler's, whose count does not follow from its arrays */
-    struct exit_test exit;
-    struct messages assumed;
-};
+#include "formats/graph/graph.h"
+#include "formats/graph/notes.h"
 
 /* The kernel is named after the file. `simulation` is NULL for one that must be complete. Errors
  * name the file and the node or line. Free the kernel and `assumed` whether this fails or not.
  * Forks, so it is for weft's own programs only. */
 bool kernel_read(const char *path, const struct simulated_on *simulation, struct kernel *kernel,
                  struct kernel_notes *notes, struct error *error);
+/* The same for a graph that has been read. The kernel has no name. */
+bool kernel_from_graph(const struct graph *graph, const struct simulated_on *simulation,
+                       struct kernel *kernel, struct kernel_notes *notes, struct error *error);

@@ -64,30 +64,58 @@ static bool is_on_cycle(const struct draft *draft, const struct link *closing)
     return is_seen[closing->to];
 }
 
-static bool is_carried(const struct draft *draft, const struct link *link, bool only_into_phi)
+static bool has_invariant_input(const struct draft *draft, const struct part *part)
 {
-    const struct part *from = &draft->parts[link->from], *to = &draft->parts[link->to];
-    if (!is_waited_for(draft, link) || (only_into_phi && to->form != FORM_PHI))
-        return false;
-    if (only_into_phi && link->kind == LINK_DATA && !from->is_invariant &&
-        (draft->dialect->has_one_block ||
-         (draft->dialect->has_numbered_names && from->rank >= to->rank)))
-        return true;
-    return (only_into_phi || draft->dialect->is_compiled || from == to) && from->rank >= to->rank &&
-           is_on_cycle(draft, link);
+    for (const struct link *link = part->links; link < part->links + part->link_count; link++)
+        if (link->kind == LINK_DATA && draft->parts[link->from].is_invariant)
+            return true;
+    return false;
 }
 
-void draft_find_loops(struct draft *draft)
+static bool is_carried_by_phi(const struct draft *draft, const struct link *link)
+{
+    const struct part *from = &draft->parts[link->from], *to = &draft->parts[link->to];
+    bool is_variable = link->kind == LINK_DATA && !from->is_invariant;
+    if (to->form != FORM_PHI || !is_waited_for(draft, link))
+        return false;
+    if (is_variable && draft->dialect->has_one_block)
+        return to->link_count == 1 || has_invariant_input(draft, to) || is_on_cycle(draft, link);
+    return from->rank >= to->rank &&
+           ((is_variable && draft->dialect->has_numbered_names) || is_on_cycle(draft, link));
+}
+
+static bool closes_cycle(const struct draft *draft, const struct link *link)
+{
+    return is_waited_for(draft, link) && (draft->dialect->is_compiled || link->from == link->to) &&
+           draft->parts[link->from].rank >= draft->parts[link->to].rank && is_on_cycle(draft, link);
+}
+
+/* The one that keeps the loop going is not needed. Any other would have to be carried. */
+static bool drop_earlier_predicate(struct draft *draft, struct link *link)
+{
+    const struct node *node = &draft->nodes[link->to];
+    bool matters = link->kind == LINK_PREDICATE && draft->parts[link->to].form != FORM_PHI;
+    link->kind = LINK_IGNORED;
+    if (!matters)
+        return true;
+    error_set(draft->error, "its predicate is from an earlier iteration, which weft cannot follow");
+    draft_assume(draft, NO_DETAIL, "%s whatever its predicate", node->name);
+    return draft_may_assume(draft, NO_DETAIL) || fail_at_node(draft->error, node);
+}
+
+bool draft_find_loops(struct draft *draft)
 {
     struct link *end = draft->links + draft->graph->edge_count;
     carry_past_wires(draft);
     find_invariants(draft);
-    for (int only_into_phi = 1; only_into_phi >= 0; only_into_phi--)
-        for (struct link *link = draft->links; link < end; link++)
-            link->distance += is_carried(draft, link, only_into_phi);
+    for (struct link *link = draft->links; link < end; link++)
+        link->distance += is_carried_by_phi(draft, link);
     for (struct link *link = draft->links; link < end; link++) {
+        link->distance += closes_cycle(draft, link);
         draft->notes->is_loop |= draft->dialect->is_compiled && link->distance;
-        if (link->distance && link->kind != LINK_DATA && link->kind != LINK_ORDER)
-            link->kind = LINK_IGNORED;
+        if (link->distance && link->kind != LINK_DATA && link->kind != LINK_ORDER &&
+            !drop_earlier_predicate(draft, link))
+            return false;
     }
+    return true;
 }

@@ -75,9 +75,11 @@ static bool connect_head(struct draft *draft, unsigned phi, const struct arms *a
     if (!join(draft, phi, arms, true, NULL, &carried) ||
         !join(draft, phi, arms, false, NULL, &first))
         return false;
-    if (carried.guard.count == 1 && !draft->notes->exit.exists)
-        draft->notes->exit = (struct exit_test){true, carried.guard.conditions->is_false,
-                                                carried.guard.conditions->node};
+    /* So far, a detail is missing only if the graph does not say which way its predicates go. */
+    const struct condition *goes_on = carried.guard.conditions;
+    if (carried.guard.count == 1 && !draft->notes->exit.kind && !draft->omitted[NO_DETAIL].count)
+        draft->notes->exit =
+            (struct exit_test){goes_on->is_false ? EXIT_IF_TRUE : EXIT_IF_FALSE, goes_on->node};
     if (!first.source.connected) {
         error_set(draft->error, "it has no value for the first iteration");
         if (!draft_assume_constant(draft, NO_FIRST_VALUE, phi, &first.source))

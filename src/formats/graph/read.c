@@ -34,12 +34,13 @@ static bool read_opcode(const struct draft *draft, struct part *part, struct nod
 
 static bool read_operation(const struct draft *draft, struct part *part, struct node *node)
 {
-    const struct spelling *spelling = find_spelling(draft->dialect, node->opcode, part->link_count);
     const char *mode = part->drawn->attributes[NODE_CMPMODE];
     const char *datatype = part->drawn->attributes[NODE_DATATYPE];
-    const char *name = mode[0] ? mode : spelling ? spelling->operation : node->opcode;
-    part->form = spelling && !mode[0] ? spelling->form : FORM_OPERATION;
-    node->operation = operation_find(name);
+    if (mode[0])
+        memcpy(node->opcode, mode, NAME_SIZE);
+    const struct spelling *spelling = find_spelling(draft->dialect, node->opcode, part->link_count);
+    part->form = spelling ? spelling->form : FORM_OPERATION;
+    node->operation = operation_find(spelling ? spelling->operation : node->opcode);
     node->operation = node->operation ?: operation_find(UNKNOWN_OPERATION);
     if (!datatype[0])
         datatype = part->drawn->attributes[NODE_FLOAT32][0] ? "float"
@@ -140,9 +141,8 @@ static bool read_link(struct draft *draft, const struct drawn_edge *edge)
     }
     return read_number("depth", edge->attributes[EDGE_DEPTH], 1, DEEPEST_FIFO, &link->depth,
                        draft->error) &&
-           (!draft->dialect->is_compiled ||
-            read_number("dist", edge->attributes[EDGE_DIST], 0, LONGEST_DISTANCE, &link->distance,
-                        draft->error));
+           read_number("dist", edge->attributes[EDGE_DIST], 0, LONGEST_DISTANCE, &link->distance,
+                       draft->error);
 }
 
 bool draft_read(struct draft *draft)

@@ -9,6 +9,7 @@ struct binding {
     uint64_t length; /* in elements */
     uint32_t scalar;
     uint64_t first; /* 0, unless the simulator sees a stream through a window that starts here */
+    bool is_made_up;
 
     /* Set by the run. */
     uint64_t reach;       /* one past the last element that was read or written */

@@ -185,6 +185,7 @@ static bool add_argument(struct kernel *kernel, struct node *node, struct error 
     }
     argument->is_written |= kind == ARGUMENT_OUTPUT || node->operation->role == ROLE_STORE;
     if ((node->is_flat || kernel->is_untyped) && argument->datatype->size == type->size) {
+        argument->is_mixed |= argument->datatype->is_float != type->is_float;
         argument->datatype = type->is_float ? argument->datatype : type;
         return true;
     }

@@ -34,6 +34,7 @@ struct node {
     const struct datatype *datatype;
     uint32_t value; /* of a const; the first token of a carry or init */
     struct source operands[MAX_OPERANDS];
+    bool is_made_up; /* its value or its operation */
     bool is_flat;    /* its addresses count bytes, in an array of 32-bit words */
     bool is_guarded; /* at SKIPPED_ADDRESS it does nothing, and a load gives 0 */
 
@@ -62,6 +63,7 @@ struct argument {
     const struct datatype *datatype;
     enum argument_kind kind;
     bool is_written;
+    bool is_mixed; /* a memory that has both integers and floats */
 };
 
 struct kernel {

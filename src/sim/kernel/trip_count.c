@@ -5,6 +5,7 @@
 
 struct counting {
     const struct kernel *kernel;
+    const struct invocation *invocation;
     uint16_t needed[MAX_NODES]; /* in the kernel's order, without the constants */
     unsigned needed_count;
     uint32_t values[MAX_NODES], carried[MAX_NODES];
@@ -19,9 +20,11 @@ static bool find_needed(struct counting *work, uint16_t test, struct error *erro
     for (unsigned count = 1; count > 0;) {
         const struct node *node = &kernel->nodes[waiting[--count]];
         enum role role = node->operation->role;
-        if (!node->is_constant && role != ROLE_CARRY &&
-            (role != ROLE_COMPUTE || node->operation->divides ||
-             node->operation == operation_find(UNKNOWN_OPERATION)))
+        bool is_made_up = role == ROLE_PARAM ? work->invocation->bindings[node->argument].is_made_up
+                                             : node->is_made_up && node != &kernel->nodes[test];
+        if (is_made_up || node->operation == operation_find(UNKNOWN_OPERATION) ||
+            (!node->is_constant && role != ROLE_CARRY &&
+             (role != ROLE_COMPUTE || node->operation->divides)))
             return fail(error, "its end depends on \"%s\"", node->name);
         for (unsigned i = 0; i < node->operand_count; i++) {
             uint16_t source = node->operands[i].node;
@@ -60,7 +63,10 @@ static bool count_iterations(struct counting *work, struct exit_test test, uint6
     uint64_t most = MOST_COUNTING_STEPS / (work->needed_count + 1);
     for (*count = 1; *count <= most; ++*count) {
         iterate(work, *count == 1);
-        if ((work->values[test.node] != 0) == test.leaves_if_true)
+        bool holds = work->values[test.node] != 0;
+        if (test.kind == EXIT_IF_CHANGED)
+            test.kind = holds ? EXIT_IF_FALSE : EXIT_IF_TRUE;
+        if (holds == (test.kind == EXIT_IF_TRUE))
             return true;
     }
     return fail(error, "\"%s\" does not end it within %u iterations",
@@ -70,12 +76,13 @@ static bool count_iterations(struct counting *work, struct exit_test test, uint6
 bool find_trip_count(const struct kernel *kernel, const struct invocation *invocation,
                      struct exit_test test, uint64_t *count, struct error *error)
 {
-    if (!test.exists)
+    if (test.kind == NO_EXIT)
         return fail(error, "it has no test that ends it");
     struct counting *work = calloc(1, sizeof *work);
     if (!work)
         return fail(error, "out of memory");
     work->kernel = kernel;
+    work->invocation = invocation;
     bool ok = find_needed(work, test.node, error) &&
               find_constants(kernel, invocation, work->values, error) &&
               count_iterations(work, test, count, error);

@@ -3,9 +3,14 @@
 
 #include "sim/kernel/binding.h"
 
-/* The loop ends with the iteration in which this node's result is true, or else false. */
+/* The loop ends with the first iteration in which this node's result is so. */
 struct exit_test {
-    bool exists, leaves_if_true;
+    enum {
+        NO_EXIT,
+        EXIT_IF_TRUE,
+        EXIT_IF_FALSE,
+        EXIT_IF_CHANGED, /* from that of the first iteration */
+    } kind;
     uint16_t node;
 };
 

@@ -107,8 +107,8 @@ __attribute__((noinline)) static bool access_with_checks(struct machine *machine
                         error))
         return false;
     if (races_watch(&machine->races, node) &&
-        !(writes && is_silent(machine, unit, index, *token)) &&
-        !races_check(&machine->races, node, unit->fired, address, error))
+        !races_check(&machine->races, node, unit->fired, address,
+                     writes && is_silent(machine, unit, index, *token), error))
         return false;
     transfer(machine, unit, writes, index, token);
     return true;

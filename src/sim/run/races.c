@@ -19,10 +19,18 @@ enum {
     MOST_CELLS = 1 << 20,
 };
 
+/* The order of two accesses matters only if one of them changes the element. */
+enum effect {
+    READS_IT,
+    KEEPS_IT,
+    CHANGES_IT,
+    EFFECTS,
+};
+
 struct cell {
     uint32_t place;
-    uint32_t ends[2]; /* one past the latest iteration that read it, and that changed it */
-    uint16_t nodes[2];
+    uint32_t ends[EFFECTS]; /* one past the latest iteration that had each */
+    uint16_t nodes[EFFECTS];
 };
 
 static uint16_t pace_of_side(const struct node *node, unsigned side)
@@ -152,18 +160,21 @@ void races_steer(const struct races *races, const struct node *branch, uint64_t 
 }
 
 bool races_check(const struct races *races, const struct node *node, uint64_t firing,
-                 uint32_t address, struct error *error)
+                 uint32_t address, bool is_silent, struct error *error)
 {
     const struct shadow *shadow = &races->shadows[node->argument];
     const uint32_t end = iteration_of(races, node, firing) + 1;
-    const bool writes = node->operation->role == ROLE_STORE;
+    const enum effect own = node->operation->role == ROLE_LOAD ? READS_IT
+                            : is_silent                        ? KEEPS_IT
+                                                               : CHANGES_IT;
     uint32_t place = address / shadow->cell_size;
     for (unsigned left = node->is_flat ? node->datatype->size / shadow->cell_size : 1; left > 0;
          left--, place++) {
         struct cell *cell = &shadow->cells[(place ^ place / MOST_CELLS) & shadow->mask];
         if (cell->place != place)
             *cell = (struct cell){.place = place};
-        for (unsigned kind = !writes; kind < 2; kind++) {
+        for (enum effect kind = own == CHANGES_IT ? 0 : CHANGES_IT;
+             own != KEEPS_IT && kind < EFFECTS; kind++) {
             const struct node *other = &races->kernel->nodes[cell->nodes[kind]];
             if (cell->ends[kind] > end)
                 return fail(error,
@@ -172,9 +183,9 @@ bool races_check(const struct races *races, const struct node *node, uint64_t fi
                             other->operation->name, other->name, cell->ends[kind] - 1,
                             node->operation->name, end - 1, address, node->array);
         }
-        if (end > cell->ends[writes]) {
-            cell->ends[writes] = end;
-            cell->nodes[writes] = (uint16_t)(node - races->kernel->nodes);
+        if (end > cell->ends[own]) {
+            cell->ends[own] = end;
+            cell->nodes[own] = (uint16_t)(node - races->kernel->nodes);
         }
     }
     return true;

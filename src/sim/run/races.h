@@ -31,5 +31,6 @@ bool races_watch(const struct races *races, const struct node *node);
 /* A branch's firing gives token `number` of one of its sides. */
 void races_steer(const struct races *races, const struct node *branch, uint64_t firing,
                  unsigned side, uint32_t number);
+/* A store `is_silent` if it leaves the element as it is. */
 bool races_check(const struct races *races, const struct node *node, uint64_t firing,
-                 uint32_t address, struct error *error);
+                 uint32_t address, bool is_silent, struct error *error);

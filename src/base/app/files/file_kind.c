@@ -84,6 +84,7 @@ static const struct {
                                       "+([[:alnum:]_]) *([!\n])count=[0-9]*"}},
     [FILE_PACKAGE] = {"a file that `weft pack` made", .recognises = is_package},
     [FILE_FOLDED] = {"a file of folded stacks", .recognises = has_folded_stack},
+    [FILE_FABRIC] = {"a fabric that weft sized", .patterns = {FABRIC_HEADING "*"}},
 };
 
 static enum file_kind kind_of(const struct head *head)

@@ -21,7 +21,10 @@ enum file_kind {
     FILE_DEVICE_LOG,
     FILE_PACKAGE,
     FILE_FOLDED,
+    FILE_FABRIC,
 };
+
+#define FABRIC_HEADING "# A fabric, as weft sim has sized it.\n"
 
 enum file_kind file_kind_at(const char *path);
 /* "a recording" */
