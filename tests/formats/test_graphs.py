@@ -229,6 +229,19 @@ def test_a_division_whose_predicate_fails_does_not():
     assert "from an earlier iteration" in simulate(graph.text(), status=2).stderr
 
 
+def test_a_division_shares_the_predicate_of_its_blocks_store():
+    graph = Morpher()
+    divisor = graph.add("LOAD", 0)
+    quotient = graph.add("DIV", I1=graph.add("MOVC", 100), I2=divisor)
+    store = graph.add("STORE", 4, "y", I1=quotient, P=graph.add("CGT", 0, I1=divisor))
+    graph.nodes[quotient]["block"] = graph.nodes[store]["block"] = "if.then"
+    for memory, expected in ([0, 7], [0, 7]), ([5, 7], [5, 20]):
+        result = simulate(graph.text(), "--count=1", memory=memory, outputs=["memory"])
+        assert result.memory.tolist() == expected
+    graph.add("CLT", 9, I1=divisor)
+    assert "has lost a condition" in simulate(graph.text(), status=2).stderr
+
+
 def test_morphers_recurrence_makes_a_load_wait_for_the_store():
     graph = Morpher()
     old = graph.add("LOAD", 8)

@@ -86,6 +86,14 @@ def test_loads_that_wait_for_the_last_store_may_read_in_any_order():
     assert result.y.tolist() == list(range(30, 0, -1))
 
 
+@pytest.mark.parametrize(("load", "status"), [("i2_load", 0), ("i12_load", 1)])
+def test_cgra_mes_names_give_the_order_within_an_iteration(load, status):
+    kernel = f"""digraph {{ k [opcode=const, constVal=4]; at [opcode=add]; late [opcode=mul]
+        i7_store [opcode=store]; {load} [opcode=load]; at -> at; k -> at; at -> late; k -> late
+        at -> {load}; at -> i7_store [operand=addr]; late -> i7_store [operand=data] }}"""
+    simulate(kernel, "--count=9", "--size=memory=10", status=status)
+
+
 @pytest.mark.parametrize(("other", "status"), [(4, 1), (7, 1), (8, 0), (3, 0)])
 def test_accesses_of_different_widths_race_where_they_overlap(other, status):
     graph = f"""<DFG count="3">

@@ -26,7 +26,8 @@ class Morpher:
         lines = ["<MutexBB>", "</MutexBB>", f'<DFG count="{len(self.nodes)}">']
         for idx, node in enumerate(self.nodes):
             const = "" if node["const"] is None else f'CONST="{node["const"]}"'
-            lines += [f'<Node idx="{idx}" ASAP="0" ALAP="0"BB="body"{const}>']
+            block = node.get("block", idx)
+            lines += [f'<Node idx="{idx}" ASAP="0" ALAP="0"BB="{block}"{const}>']
             lines += [f"<OP>{node['op']}</OP>"]
             if node["name"]:
                 lines += [f'<BasePointerName size="4">{node["name"]}</BasePointerName>']

@@ -106,6 +106,7 @@ static const struct operand_name morpher_operands[] = {
     {"",       "I1", .operand = 0},
     {"",       "I2", .operand = 1},
     {"",       "P",  .kind = LINK_PREDICATE},
+    {"",       "PS", .kind = LINK_IGNORED}, /* it only steers Morpher's scheduler */
     {"",       "P?", .kind = LINK_PREDICATE, .is_vague = true},
     {0},
 };
@@ -116,7 +117,7 @@ static const struct dialect
     elastic = {"elastic_cgra_mapper", cgra_me_spellings, cgra_me_operands, .is_compiled = true,
                .has_one_block = true},
     cgra_me = {"CGRA-ME", cgra_me_spellings, cgra_me_operands, .is_compiled = true,
-               .counts_bytes = true, .has_one_block = true},
+               .counts_bytes = true, .has_one_block = true, .numbers_accesses = true},
     cgra_mapper = {"CGRA-Mapper", cgra_mapper_spellings, .is_compiled = true,
                    .has_numbered_names = true},
     morpher = {"Morpher", morpher_spellings, morpher_operands, .is_compiled = true,

@@ -43,10 +43,11 @@ struct dialect {
     const char *name;
     const struct spelling *spellings;    /* besides LLVM's and weft's own */
     const struct operand_name *operands; /* besides the numbers */
-    bool is_compiled;    /* it has no types, no arrays and no carries, and all runs in one loop */
-    bool counts_bytes;   /* in its addresses */
-    bool has_one_block;  /* so all its phis are at the head of the loop */
-    bool has_predicates; /* several edges may lead to an operand, if only one has a value */
+    bool is_compiled;      /* it has no types, no arrays and no carries, and all runs in one loop */
+    bool counts_bytes;     /* in its addresses */
+    bool has_one_block;    /* so all its phis are at the head of the loop */
+    bool numbers_accesses; /* "i5_load" is the sixth instruction */
+    bool has_predicates;   /* several edges may lead to an operand, if only one has a value */
     bool has_numbered_names; /* "Node3add" is the program's fourth instruction, and an add */
 };
 

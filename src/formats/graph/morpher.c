@@ -128,17 +128,15 @@ static struct drawn_edge *add_edge(struct reading *work, uint32_t from, const ch
     return NULL;
 }
 
-/* "I3" is both operands. "PS" only steers Morpher's scheduler. */
+/* "I3" is both operands. */
 static bool add_output(struct reading *work, uint32_t from, const char *tag)
 {
     struct word type = attribute_of(tag, "type");
     bool is_both = strcmp(type.text, "I3") == 0, is_predicate = strcmp(type.text, "P") == 0;
-    if (strcmp(type.text, "PS") == 0)
-        return true;
     struct drawn_edge *edge = add_edge(work, from, tag);
     if (!edge)
         return false;
-    work->nodes[from].gives_data |= !is_predicate;
+    work->nodes[from].gives_data |= *type.text != 'P';
     work->nodes[from].gives_predicate |= is_predicate;
     work->nodes[edge->to].takes_constant |=
         strcmp(work->graph->nodes[from].attributes[NODE_OPCODE], "MOVC") == 0;
@@ -169,6 +167,28 @@ static bool add_edges(struct reading *work, uint32_t from)
             return false;
         strcpy(edge->attributes[EDGE_KIND], "alias");
         strcpy(edge->attributes[EDGE_DIST], "1");
+    }
+    return true;
+}
+
+/* Morpher holds back only the stores of a basic block. A division there may have no divisor unless
+ * the block's predicate holds, so it gets that too. */
+static bool guard_division(struct reading *work, uint32_t index)
+{
+    struct graph *graph = work->graph;
+    if (strcmp(graph->nodes[index].attributes[NODE_OPCODE], "DIV") != 0)
+        return true;
+    struct word block = attribute_of(work->nodes[index].text, "BB");
+    for (const struct drawn_edge *edge = graph->edges; edge < graph->edges + graph->edge_count;
+         edge++) {
+        if (strcmp(edge->attributes[EDGE_OPERAND], "P") != 0 ||
+            strncmp(graph->nodes[edge->to].attributes[NODE_OPCODE], "STORE", 5) != 0 ||
+            strcmp(attribute_of(work->nodes[edge->to].text, "BB").text, block.text) != 0)
+            continue;
+        struct drawn_edge *copy = graph_add_edge(graph, edge->from, index, work->error);
+        if (copy)
+            memcpy(copy->attributes, edge->attributes, sizeof copy->attributes);
+        return copy;
     }
     return true;
 }
@@ -222,7 +242,7 @@ bool morpher_read(const struct bytes *text, struct graph *graph, struct error *e
         ok = add_edges(work, i);
     for (uint32_t i = 0; ok && i < graph->node_count; i++) {
         mark_handshake(&work->nodes[i], &graph->nodes[i]);
-        ok = name_variable(work, i);
+        ok = name_variable(work, i) && guard_division(work, i);
     }
     free(copy);
     free(work);

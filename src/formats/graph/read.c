@@ -65,6 +65,10 @@ static bool read_node(struct draft *draft, unsigned index)
         return true;
     const char *memory = part->drawn->attributes[NODE_MEMNAME];
     node->is_flat = draft->dialect->counts_bytes;
+    char *end = node->name;
+    uint64_t number = *end == 'i' ? strtoull(end + 1, &end, 10) : 0;
+    if (draft->dialect->numbers_accesses && end > node->name + 1 && *end == '_')
+        node->instruction = (uint32_t)number + 1;
     draft->notes->is_loop = true;
     return copy_name(node->array, memory[0] ? memory : MEMORY_NAME, draft->error);
 }
@@ -145,6 +149,24 @@ static bool read_link(struct draft *draft, const struct drawn_edge *edge)
                        draft->error);
 }
 
+/* Morpher can lose the outer condition of nested ifs, and then leaves its comparison with no edge.
+ */
+static bool check_conditions(struct draft *draft)
+{
+    for (unsigned i = 0; draft->dialect->has_predicates && i < draft->node_count; i++) {
+        const struct node *node = &draft->nodes[i];
+        const char *name = node->operation->name;
+        if (draft->parts[i].has_users ||
+            (strcmp(name, "eq") != 0 && strcmp(name, "lt") != 0 && strcmp(name, "gt") != 0))
+            continue;
+        error_set(draft->error, "nothing uses this comparison, so the graph has lost a condition");
+        draft_assume(draft, NO_DETAIL, "nothing that depends on %s", node->name);
+        if (!draft_may_assume(draft, NO_DETAIL))
+            return fail_at_node(draft->error, node);
+    }
+    return true;
+}
+
 bool draft_read(struct draft *draft)
 {
     const struct graph *graph = draft->graph;
@@ -164,5 +186,5 @@ bool draft_read(struct draft *draft)
     for (const struct drawn_edge *edge = graph->edges; edge < end; edge++)
         if (!read_link(draft, edge))
             return fail_at_node(draft->error, &draft->nodes[edge->to]);
-    return true;
+    return check_conditions(draft);
 }

@@ -34,9 +34,10 @@ struct node {
     const struct datatype *datatype;
     uint32_t value; /* of a const; the first token of a carry or init */
     struct source operands[MAX_OPERANDS];
-    bool is_made_up; /* its value or its operation */
-    bool is_flat;    /* its addresses count bytes, in an array of 32-bit words */
-    bool is_guarded; /* at SKIPPED_ADDRESS it does nothing, and a load gives 0 */
+    uint32_t instruction; /* 1 + its place in the loop's body, if the file tells that */
+    bool is_made_up;      /* its value or its operation */
+    bool is_flat;         /* its addresses count bytes, in an array of 32-bit words */
+    bool is_guarded;      /* at SKIPPED_ADDRESS it does nothing, and a load gives 0 */
 
     /* Derived by kernel_finish. */
     unsigned operand_count;

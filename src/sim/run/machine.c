@@ -187,7 +187,7 @@ INLINED bool fire(struct machine *machine, struct unit *unit, unsigned needed, u
 
 /* An operand is ready when it is all that the unit may still lack. */
 INLINED enum progress step_unit(struct machine *machine, struct unit *unit, unsigned routed,
-                                bool is_steered, size_t offset, struct error *error)
+                                unsigned fed, bool is_steered, size_t offset, struct error *error)
 {
     uint32_t under_way = take_arrivals(&unit->results[0], machine->cycle);
     if (is_steered && unit->result_count > 1)
@@ -200,7 +200,6 @@ INLINED enum progress step_unit(struct machine *machine, struct unit *unit, unsi
 #pragma GCC unroll 3
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
         present |= (routed >> i & 1 && look_at(unit->operands[i])) << i;
-    const unsigned fed = is_steered ? unit->fed : 0;
     const unsigned missing = (needed & ~present) | (under_way ? fed : 0);
 #pragma GCC unroll 3
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
@@ -226,15 +225,22 @@ enum progress machine_step(struct machine *machine, size_t offset, struct error 
     unsigned progress = STILL;
     for (struct unit *unit = machine->units, *end = unit + machine->unit_count; unit < end;
          unit++) {
-        /* The commonest shapes get code of their own. */
-        if (unit->is_steered || unit->routed == 2 || unit->routed > 3)
-            progress |= step_unit(machine, unit, unit->routed, true, offset, error);
-        else if (unit->routed == 3)
-            progress |= step_unit(machine, unit, 3, false, offset, error);
-        else if (unit->routed == 1)
-            progress |= step_unit(machine, unit, 1, false, offset, error);
-        else
-            progress |= step_unit(machine, unit, 0, false, offset, error);
+        switch (unit->shape) {
+        case TAKES_NONE:
+            progress |= step_unit(machine, unit, 0, 0, false, offset, error);
+            break;
+        case TAKES_ONE:
+            progress |= step_unit(machine, unit, 1, 0, false, offset, error);
+            break;
+        case TAKES_TWO:
+            progress |= step_unit(machine, unit, 3, 0, false, offset, error);
+            break;
+        case FEEDS_ITSELF:
+            progress |= step_unit(machine, unit, unit->routed, unit->fed, false, offset, error);
+            break;
+        default:
+            progress |= step_unit(machine, unit, unit->routed, 0, true, offset, error);
+        }
     }
     for (const struct mover *mover = machine->movers, *end = mover + machine->mover_count;
          mover < end; mover++)

@@ -42,11 +42,20 @@ static inline bool has_room(const struct result *result)
     return result->made - result->queue->taken < result->queue->capacity;
 }
 
+/* The commonest units get code of their own. */
+enum shape {
+    TAKES_NONE,
+    TAKES_ONE, /* operand 0 */
+    TAKES_TWO, /* operands 0 and 1 */
+    FEEDS_ITSELF,
+    ANY_SHAPE, /* what it takes or where it gives may depend on its condition, or on its age */
+};
+
 /* A processing element or a port. */
 struct unit {
     const struct node *node;
     enum role role;
-    bool is_steered; /* what it takes or where it gives depends on its condition, or on its age */
+    enum shape shape;
     struct queue *operands[MAX_OPERANDS]; /* NULL for a constant, or one that is fed back */
     uint32_t constants[MAX_OPERANDS];
     unsigned routed; /* a bit for each operand that has a queue */

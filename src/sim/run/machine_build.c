@@ -42,6 +42,15 @@ static struct queue *queue_at(const struct machine *machine, uint32_t element, e
     return channel ? &machine->queues[channel - design->channels] : NULL;
 }
 
+static enum shape shape_of(const struct unit *unit)
+{
+    if (unit->fed)
+        return FEEDS_ITSELF;
+    if (unit->role >= ROLE_CARRY || unit->routed == 2 || unit->routed > 3)
+        return ANY_SHAPE;
+    return unit->routed == 3 ? TAKES_TWO : unit->routed ? TAKES_ONE : TAKES_NONE;
+}
+
 static void add_unit(struct machine *machine, const struct mesh *mesh, const struct node *node,
                      const uint32_t constants[], const struct cycle_block *block)
 {
@@ -51,7 +60,6 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
     *unit = (struct unit){
         node,
         node->operation->role,
-        .is_steered = node->operation->role >= ROLE_CARRY || fed_operands(mesh, node),
         .fed = fed_operands(mesh, node),
         .is_plain = !node->is_flat && !node->is_guarded && !machine->invocation->is_made_up &&
                     !races_watch(&machine->races, node),
@@ -74,6 +82,7 @@ static void add_unit(struct machine *machine, const struct mesh *mesh, const str
         if (is_fed && from->operation->role == ROLE_CARRY)
             unit->firing_limit = machine->invocation->count;
     }
+    unit->shape = shape_of(unit);
     if (is_delay(node->operation))
         unit->constants[1] = first_token(node, constants);
     for (unsigned i = 0; i < unit->result_count; i++) {

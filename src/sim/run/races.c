@@ -159,6 +159,13 @@ void races_steer(const struct races *races, const struct node *branch, uint64_t 
             iteration_of(races, branch, firing);
 }
 
+static bool is_later(uint32_t end, const struct node *node, uint32_t other_end,
+                     const struct node *other)
+{
+    return end != other_end ? end > other_end
+                            : other->instruction && node->instruction > other->instruction;
+}
+
 bool races_check(const struct races *races, const struct node *node, uint64_t firing,
                  uint32_t address, bool is_silent, struct error *error)
 {
@@ -176,14 +183,14 @@ bool races_check(const struct races *races, const struct node *node, uint64_t fi
         for (enum effect kind = own == CHANGES_IT ? 0 : CHANGES_IT;
              own != KEEPS_IT && kind < EFFECTS; kind++) {
             const struct node *other = &races->kernel->nodes[cell->nodes[kind]];
-            if (cell->ends[kind] > end)
+            if (is_later(cell->ends[kind], other, end, node))
                 return fail(error,
                             RACE_WORDS "the %s \"%s\" of iteration %" PRIu32 " overtook this %s of "
                                        "iteration %" PRIu32 ", at address %" PRIu32 " of \"%s\"",
                             other->operation->name, other->name, cell->ends[kind] - 1,
                             node->operation->name, end - 1, address, node->array);
         }
-        if (end > cell->ends[own]) {
+        if (is_later(end, node, cell->ends[own], &races->kernel->nodes[cell->nodes[own]])) {
             cell->ends[own] = end;
             cell->nodes[own] = (uint16_t)(node - races->kernel->nodes);
         }
