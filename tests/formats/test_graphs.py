@@ -14,7 +14,8 @@ from support import SHARED, needs_shared, scaled, weft
 
 MEMORY = np.random.default_rng(3).integers(-99, 99, 128)
 
-# for (i = first; i < n; i++) { sum += a[i] - before; before = a[i]; b[i] = sum; }  a at 16, b at 256
+# for (i = first; i < n; i++) { sum += a[i] - before; before = a[i]; b[i] = sum; }
+# with a at 16, and b at 256
 CGRA_ME = """digraph G {
     first [opcode=input]; i [opcode=phi]; seven [opcode=const, constVal="7"]; sum [opcode=phi]
     before [opcode=phi]; four [opcode=const, constVal="4"]; offset [opcode=mul]
@@ -147,7 +148,8 @@ def test_elastic_cgra_mapper_counts_words_and_closes_loops_without_a_phi():
         k[opcode=const, const_value=" 40"]; further[opcode=add]
         i->i[operand=0]; one->i[operand=0]; i->get[operand=0]; get->sum[operand=0]
         sum->sum[operand=1]; i->far; k->far; far->further; k->further
-        sum->put[operand=0]; far->put[operand=1]; further->also[operand=0]; get->also[operand=1] }"""
+        sum->put[operand=0]; far->put[operand=1]; further->also[operand=0]
+        get->also[operand=1] }"""
     memory = simulate(kernel, "--count=30", memory=MEMORY, outputs=["memory"]).memory
     assert_array_equal(memory[41:71], MEMORY[1:31].cumsum())
     assert_array_equal(memory[81:111], MEMORY[1:31])

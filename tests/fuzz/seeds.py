@@ -240,7 +240,8 @@ def waveform():
 
 def dot():
     yield from map(contents, sorted(EXAMPLES.glob("*.dot")))
-    yield b"""digraph { k [opcode=const, constVal=4]; i [opcode=phi]; n [opcode=add]; l [opcode=load]
+    yield b"""digraph { k [opcode=const, constVal=4]; i [opcode=phi]; n [opcode=add]
+        l [opcode=load]
         t [opcode=icmp]; b [opcode=br]; k -> i [operand=LHS]; n -> i; i -> n; k -> n [dist=1]
         n -> l [operand=addr]; l -> t -> b; t -> l [operand=pred]; l -> l [kind=alias, dist=2] }"""
     graph = Morpher()

@@ -34,9 +34,11 @@ def test_a_store_that_changes_nothing_is_no_race():
 
 def test_a_late_store_may_not_undo_one_that_changed_nothing():
     """m[i + 1] = x[i]; m[i] = 0;"""
-    kernel = """digraph { x [type=input]; i [type=index]; one [type=const, value=1]; zero [type=const,
-        value=0]; j [opcode=add]; slow [opcode=div]; node [opcode=store, array=m]; set; clear
-        i -> j; one -> j; x -> slow; one -> slow; j -> set; slow -> set; i -> clear; zero -> clear }"""
+    kernel = """digraph { x [type=input]; i [type=index]; one [type=const, value=1]
+        zero [type=const, value=0]; j [opcode=add]; slow [opcode=div]
+        node [opcode=store, array=m]; set; clear
+        i -> j; one -> j; x -> slow; one -> slow; j -> set; slow -> set
+        i -> clear; zero -> clear }"""
     failure = simulate(kernel, "--size=m=5", x=[5, 6, 7, 8], status=1).stderr
     assert 'node "set": a race in memory: the store "clear" of iteration 1' in failure
 

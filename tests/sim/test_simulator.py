@@ -179,7 +179,8 @@ def test_a_unit_feeds_itself_as_often_as_its_latency_allows(way_back):
 
 def test_a_counter_with_other_users_starts_at_its_parameter_and_stops_at_the_count():
     kernel = """digraph { from [type=param]; two [type=const, value=2]; i [type=carry]
-        next [opcode=add]; y [type=output]; next -> i; from -> i; i -> next; two -> next; i -> y }"""
+        next [opcode=add]; y [type=output]; next -> i; from -> i; i -> next; two -> next
+        i -> y }"""
     assert simulate(kernel, "--param=from=7", "--count=4", outputs="y").y.tolist() == [7, 9, 11, 13]
     assert set(np.diff(firings("next"))) == {1}
     assert bottleneck() == ("none", None)

@@ -14,29 +14,25 @@ enum {
 static const struct fault_rule {
     enum run_ending ending;
     bool is_for_sampled; /* then the message has the cycle, and RUN_STOPPED stands for any hang */
-    const char *id, *predicate, *advice;
     bool is_for_races;
+    const char *id, *predicate, *advice;
 } rules[] = {
-    {RUN_DEADLOCKED, true, "deadlock", "deadlocked",
+    {RUN_DEADLOCKED, true, false, "deadlock", "deadlocked",
      "Break the ring: one of these blocks must go on without what it waits for, or have more "
-     "room.",
-     false},
-    {RUN_STOPPED, true, "stopped", "stopped with work open",
-     "`weft dump cycles --window` shows what led to it, and `weft info --window` the pace before.",
-     false},
-    {RUN_DEADLOCKED, false, "deadlock", "deadlocked",
-     "Deepen a FIFO that is full; if none is, a loop lacks its first token or an input is short.",
-     false},
-    {RUN_FAULTED, false, "device-error", "failed",
-     "`weft dump cycles --window` shows what led to it.", false},
-    {RUN_FAULTED, false, "memory-race", "failed",
+     "room."},
+    {RUN_STOPPED, true, false, "stopped", "stopped with work open",
+     "`weft dump cycles --window` shows what led to it, and `weft info --window` the pace before."},
+    {RUN_DEADLOCKED, false, false, "deadlock", "deadlocked",
+     "Deepen a FIFO that is full; if none is, a loop lacks its first token or an input is short."},
+    {RUN_FAULTED, false, false, "device-error", "failed",
+     "`weft dump cycles --window` shows what led to it."},
+    {RUN_FAULTED, false, true, "memory-race", "failed",
      "Make the later access wait: lead the earlier one's result through a carry to its `after` "
-     "operand.",
-     true},
-    {RUN_LEFT_TOKENS, false, "tokens-left-over", "left tokens over",
-     "Make the streams that meet at that node equally long.", false},
-    {RUN_OVER_LIMIT, false, "cycle-limit", "reached the cycle limit",
-     "Raise the limit, or see whether a loop can end.", false},
+     "operand."},
+    {RUN_LEFT_TOKENS, false, false, "tokens-left-over", "left tokens over",
+     "Make the streams that meet at that node equally long."},
+    {RUN_OVER_LIMIT, false, false, "cycle-limit", "reached the cycle limit",
+     "Raise the limit, or see whether a loop can end."},
 };
 
 static bool fits(const struct fault_rule *rule, const struct fabric_run *run)

@@ -5,6 +5,7 @@
 
 #include "base/app/alloc.h"
 #include "base/text/text_file.h"
+#include "formats/data/cells.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -29,11 +30,6 @@ struct column {
     bool is_named;       /* by a heading, so that other columns do not matter */
     bool is_after_return;
     struct error *error;
-};
-
-struct row {
-    char **cells;
-    size_t count, filled, first_filled, last_filled;
 };
 
 static bool is_in_table(const struct column *column)
@@ -73,62 +69,8 @@ static void scan_line(struct column *column, char *line)
         if (!is_quoted && strchr(",;\t|", *at) && (!found || found == ','))
             found = *at;
     }
-    column->separator = found && !is_in_table(column) ? found : column->separator;
-}
-
-static char *trim(char *start, char *end)
-{
-    static const char no_break_space[] = "\u00a0";
-    for (size_t size; start < end && (size = strchr(" \t\"", *start)                  ? 1
-                                             : strncmp(start, no_break_space, 2) == 0 ? 2
-                                                                                      : 0);)
-        start += size;
-    for (size_t size;
-         start < end && (size = strchr(" \t\"", end[-1])                                      ? 1
-                                : end - start > 1 && strncmp(end - 2, no_break_space, 2) == 0 ? 2
-                                                                                              : 0);)
-        end -= size;
-    *end = 0;
-    return start;
-}
-
-static struct row split_row(const struct column *column, char *line)
-{
-    struct row row = {0};
-    bool is_quoted = false;
-    for (char *at = line, *start = line;; at++) {
-        is_quoted ^= *at == '"';
-        bool is_last = !*at;
-        if (!is_last && (is_quoted || *at != column->separator))
-            continue;
-        const char *cell = *APPEND(row.cells, row.count) = trim(start, at);
-        if (*cell && row.filled++ == 0)
-            row.first_filled = row.count - 1;
-        row.last_filled = *cell ? row.count - 1 : row.last_filled;
-        if (is_last)
-            return row;
-        start = at + 1;
-    }
-}
-
-static bool is_among(const char *cell, const char *const words[])
-{
-    while (*words && strcasecmp(cell, *words) != 0)
-        words++;
-    return *words;
-}
-
-/* Hexadecimal without its 0x counts, but not a single letter, which is the commonest of names. */
-static bool may_be_value(const char *cell)
-{
-    static const char *const words[] = {"na",  "n/a",      "nan",  "null",  "none",
-                                        "inf", "infinity", "true", "false", NULL};
-    size_t length = strlen(cell);
-    bool starts_as_word = isalpha((unsigned char)*cell) || *cell == '_' ||
-                          ((unsigned char)*cell >= 0xc3 && (unsigned char)*cell != 0xe2 &&
-                           (unsigned char)*cell != 0xef); /* not signs, nor wide digits */
-    return length && (!starts_as_word || is_among(cell, words) || strncmp(cell, "Err:", 4) == 0 ||
-                      (length > 1 && strspn(cell, "0123456789abcdefABCDEF") == length));
+    if (found && !is_in_table(column))
+        column->separator = found;
 }
 
 /* A name with a number beside it is no heading, but a row of data or a setting. */
@@ -145,17 +87,6 @@ static bool find_named_column(struct column *column, const struct row *row)
     column->index = index;
     column->width = row->count;
     return found <= 1 || fail(column->error, "two columns have the heading \"%s\"", column->name);
-}
-
-static bool has_number_as_word(const char *cell)
-{
-    for (const char *word = cell; (word = strchr(word, ' '));) {
-        char *end;
-        strtod(++word, &end);
-        if (isdigit((unsigned char)word[*word == '-']) && (!*end || *end == ' '))
-            return true;
-    }
-    return false;
 }
 
 static bool read_heading(struct column *column, const struct row *row, bool *is_heading)
@@ -266,7 +197,7 @@ static bool read_odd_line(struct column *column, const char *start, const char *
         return fail(column->error, "it is not text");
     char *text = xstrndup(start, (size_t)(end - start)), *line = xstrdup(text);
     scan_line(column, line);
-    struct row row = split_row(column, line);
+    struct row row = split_row(line, column->separator);
     bool ok = read_row(column, &row, text);
     free(row.cells);
     free(line);

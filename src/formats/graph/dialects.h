@@ -15,8 +15,8 @@ enum form {
 
 struct spelling {
     const char *opcode, *operation;
-    enum form form;
     const char *datatype;
+    enum form form;
     unsigned edges; /* if set, it means this only where so many edges lead to it */
 };
 

@@ -27,6 +27,11 @@ struct reading {
     struct error *error;
 };
 
+static void set_text(char attribute[NAME_SIZE], const char *text)
+{
+    snprintf(attribute, NAME_SIZE, "%s", text);
+}
+
 /* The next tag of that name, or NULL. */
 static const char *find_tag(const char *text, const char *name)
 {
@@ -74,9 +79,9 @@ static bool add_node(struct reading *work, const char *text)
         return false;
     work->nodes[node - work->graph->nodes] =
         (struct morpher_node){text, id, .variable = content_of(text, "BasePointerName")};
-    memcpy(node->attributes[NODE_OPCODE], opcode.text, NAME_SIZE);
+    set_text(node->attributes[NODE_OPCODE], opcode.text);
     char *constant = node->attributes[NODE_IMMEDIATE];
-    memcpy(constant, attribute_of(text, "CONST").text, NAME_SIZE);
+    set_text(constant, attribute_of(text, "CONST").text);
     if (*constant && strcmp(opcode.text, "SEXT") == 0) /* the high half has the source's bytes */
         snprintf(constant, NAME_SIZE, "%lu", 8 * (strtoul(constant, NULL, 10) >> 16));
     return true;
@@ -140,17 +145,16 @@ static bool add_output(struct reading *work, uint32_t from, const char *tag)
     work->nodes[from].gives_predicate |= is_predicate;
     work->nodes[edge->to].takes_constant |=
         strcmp(work->graph->nodes[from].attributes[NODE_OPCODE], "MOVC") == 0;
-    memcpy(edge->attributes[EDGE_OPERAND], is_both ? (struct word){"I1"}.text : type.text,
-           NAME_SIZE);
-    memcpy(edge->attributes[EDGE_DIST], attribute_of(tag, "nextiter").text, NAME_SIZE);
+    set_text(edge->attributes[EDGE_OPERAND], is_both ? "I1" : type.text);
+    set_text(edge->attributes[EDGE_DIST], attribute_of(tag, "nextiter").text);
     if (is_predicate && !*attribute_of(tag, "NPB").text) /* older files do not say which way */
-        strcpy(edge->attributes[EDGE_OPERAND], "P?");
+        set_text(edge->attributes[EDGE_OPERAND], "P?");
     if (is_predicate && strcmp(attribute_of(tag, "NPB").text, "1") == 0)
-        strcpy(edge->attributes[EDGE_WHEN], "false");
+        set_text(edge->attributes[EDGE_WHEN], "false");
     struct drawn_edge *second = is_both ? graph_add_edge(work->graph, 0, 0, work->error) : NULL;
     if (second) {
         *second = *edge;
-        strcpy(second->attributes[EDGE_OPERAND], "I2");
+        set_text(second->attributes[EDGE_OPERAND], "I2");
     }
     return second || !is_both;
 }
@@ -165,8 +169,8 @@ static bool add_edges(struct reading *work, uint32_t from)
         struct drawn_edge *edge = add_edge(work, from, tag);
         if (!edge)
             return false;
-        strcpy(edge->attributes[EDGE_KIND], "alias");
-        strcpy(edge->attributes[EDGE_DIST], "1");
+        set_text(edge->attributes[EDGE_KIND], "alias");
+        set_text(edge->attributes[EDGE_DIST], "1");
     }
     return true;
 }
@@ -203,9 +207,9 @@ static void mark_handshake(const struct morpher_node *node, struct drawn_node *d
     bool may_be_flag = !*name && *drawn->attributes[NODE_IMMEDIATE];
     if (strncmp(opcode, "LOAD", 4) == 0 &&
         (is_flag || (!*name && node->gives_predicate && !node->gives_data)))
-        strcpy(opcode, "LOOPSTART");
+        set_text(opcode, "LOOPSTART");
     else if (strncmp(opcode, "STORE", 5) == 0 && (is_flag || (may_be_flag && node->takes_constant)))
-        strcpy(opcode, "HANDSHAKE");
+        set_text(opcode, "HANDSHAKE");
 }
 
 /* OLOAD and OSTORE pass a variable into the loop or out of it, and take its name. Each use of one
@@ -223,7 +227,7 @@ static bool name_variable(struct reading *work, uint32_t index)
             continue;
         if (!is_load || strcmp(nodes[first].attributes[NODE_OPCODE], opcode) != 0)
             return true;
-        strcpy(opcode, "CMERGE");
+        set_text(opcode, "CMERGE");
         *nodes[index].attributes[NODE_IMMEDIATE] = 0;
         return graph_add_edge(work->graph, first, index, work->error);
     }
