@@ -23,6 +23,6 @@ fuzz() {
 }
 export -f fuzz
 
-[ -d "$work" ] || PYTHONPATH=$tests/support WEFT_BUILD=$build /usr/bin/python3 -B "$tests/fuzz/seeds.py" "$work"
+[ -d "$work" ] || PYTHONPATH=$tests:$tests/support WEFT_BUILD=$build /usr/bin/python3 -B "$tests/fuzz/seeds.py" "$work"
 if [ $# -gt 0 ]; then printf '%s\n' "$@"; else "$fuzzer" | cut -d' ' -f1; fi |
     xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$@"' -

@@ -24,7 +24,7 @@ IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
-# The builds that repeat the plain one's tests take a third of the cases, and of the long ones' work.
+# The builds that repeat the tests take a third of the cases, and of the long ones' work.
 THINNING = int(os.environ.get("TEST_THINNING", 3 if SANITIZED or PORTABLE else 1))
 
 
