@@ -45,7 +45,7 @@ test-portable: deps
 # As someone builds it who has the libraries, and has not run `make deps` for the page's packages.
 test-plain:
 	@rm -rf build/plain && git clone -q . build/plain
-	@$(MAKE) -C build/plain CMAKE_FLAGS=-DWEFT_TESTS=OFF
+	@$(MAKE) -C build/plain CMAKE_FLAGS="-DWEFT_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1"
 	@build/plain/build/bin/weft check tests/store/recordings/format-2.weft
 
 test-cluster:
