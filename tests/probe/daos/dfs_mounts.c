@@ -1,6 +1,7 @@
 /* Mounting, and the dfs_sys functions, which take paths. */
 #include "dfs.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -73,6 +74,8 @@ int dfs_connect(const char *pool_label, const char *system, const char *label, i
 int dfs_disconnect(dfs_t *dfs)
 {
     handle_t pool = dfs->pool, container = dfs->container;
+    if (getenv("STAND_IN_TELLS_SPACE"))
+        fprintf(stderr, "the container holds %" PRIu64 " bytes\n", stand_in_space(container));
     return dfs_umount(dfs)
                ?: stand_in_errno(daos_cont_close(container, NULL)
                                      ?: daos_pool_disconnect(pool, NULL));

@@ -8,6 +8,7 @@
 enum {
     DEFAULT_CHUNK_SIZE = 1 << 20,
     ANCHOR_AT_END = 3,
+    MOST_ENTRIES = 1024, /* that a folder lists */
 };
 
 static handle_t object_of_folder(const dfs_t *dfs, const dfs_handle_t *folder)
@@ -209,14 +210,28 @@ int dfs_obj2id(dfs_handle_t *file, oid_t *id)
     return 0;
 }
 
+static bool has_entries(const dfs_t *dfs, const struct entry *entry)
+{
+    char name[NAME_MAX];
+    uint32_t count = 1;
+    handle_t folder;
+    if (!S_ISDIR(entry->mode) || open_object(dfs, entry, &folder) != 0)
+        return false;
+    daos_kv_list(folder, NO_TX, &count, &(key_size_t){0}, SGL(name, sizeof name), NULL, NULL);
+    daos_obj_close(folder, NULL);
+    return count > 0;
+}
+
+/* As in DAOS 2.6, `force` does not free what a folder holds. */
 int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, oid_t *id)
 {
-    (void)force;
     struct entry entry;
     handle_t object;
     int error = access_entry(object_of_folder(dfs, folder), name, &entry, false);
     if (error)
         return error;
+    if (!force && has_entries(dfs, &entry))
+        return ENOTEMPTY;
     if (id)
         *id = entry.id;
     return stand_in_errno(daos_obj_open(dfs->container, entry.id, OPEN_RW, &object, NULL)
@@ -248,17 +263,41 @@ int dfs_readdir_with_filter(dfs_t *dfs, dfs_handle_t *folder, void *pipeline, an
 }
 // NOLINTEND(readability-non-const-parameter)
 
-/* It gives no names, and only so many as fit into the first call. */
+static uint64_t hash_of(const char *name, size_t size)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (uint8_t)name[i]) * 0x100000001b3;
+    return hash;
+}
+
+/* Names come in the order of their hashes, so an anchor outlasts removals. */
 int dfs_readdir(dfs_t *dfs, dfs_handle_t *folder, anchor_t *anchor, uint32_t *count,
                 struct dirent *entries)
 {
-    char names[256];
-    key_size_t sizes[16];
-    (void)entries;
-    *count = *count < 16 ? *count : 16;
-    anchor->opaque[0] = ANCHOR_AT_END;
-    return stand_in_errno(daos_kv_list(object_of_folder(dfs, folder), NO_TX, count, sizes,
-                                       SGL(names, sizeof names), anchor, NULL));
+    char names[MOST_ENTRIES * 64];
+    key_size_t sizes[MOST_ENTRIES];
+    uint32_t total = MOST_ENTRIES, room = *count;
+    int result = daos_kv_list(object_of_folder(dfs, folder), NO_TX, &total, sizes,
+                              SGL(names, sizeof names), anchor, NULL);
+    for (*count = 0; result == 0 && *count < room; ++*count) {
+        uint64_t least = UINT64_MAX;
+        const char *name = names;
+        for (uint32_t i = 0; i < total; name += sizes[i++].size) {
+            uint64_t hash = hash_of(name, sizes[i].size);
+            if (hash <= anchor->opaque[1] || hash >= least)
+                continue;
+            least = hash;
+            snprintf(entries[*count].d_name, sizeof entries->d_name, "%.*s", (int)sizes[i].size,
+                     name);
+        }
+        anchor->opaque[1] = least;
+        if (least == UINT64_MAX) {
+            anchor->opaque[0] = ANCHOR_AT_END;
+            break;
+        }
+    }
+    return stand_in_errno(result);
 }
 
 int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const char *name,

@@ -108,6 +108,15 @@ static struct container *add_container(const char *label)
     return containers = container;
 }
 
+uint64_t stand_in_space(handle_t container)
+{
+    const struct container *found = handle_find(container, HANDLE_CONTAINER)->target;
+    uint64_t bytes = 0;
+    for (const struct object *object = found->objects; object; object = object->next)
+        bytes += object->cell_count * object->cell_size;
+    return bytes;
+}
+
 handle_t stand_in_adopt(handle_t pool, const uuid_bytes uuid)
 {
     struct container *container = add_container("");

@@ -85,6 +85,8 @@ void stand_in_report_errno(event_t *event);
 /* Room for a request's ranges that lasts as long as it does. */
 ranges_t *stand_in_ranges(event_t *event);
 int stand_in_read(handle_t array, ranges_t *ranges, sgl_t *list, uint64_t *size, event_t *event);
+/* The bytes in all its arrays, whether or not a name leads to them. */
+uint64_t stand_in_space(handle_t container);
 /* A container of another process; its data stays there. */
 handle_t stand_in_adopt(handle_t pool, const uuid_bytes uuid);
 #pragma GCC visibility pop

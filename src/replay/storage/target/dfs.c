@@ -79,10 +79,40 @@ static void leave_root(struct target *target)
     target->mount->root = (struct root_name){""};
 }
 
+static int remove_tree(struct dfs *dfs, struct dfs_object *folder, const char *name);
+
+static int empty_folder(struct dfs *dfs, struct dfs_object *above, const char *name)
+{
+    struct dfs_file folder = {0};
+    int failure =
+        libdfs.lookup_rel(dfs, above, name, O_RDWR | O_NOFOLLOW, &folder.object, NULL, NULL);
+    if (failure)
+        return failure;
+    struct dirent *entries = xcalloc(ENTRIES_AT_ONCE, sizeof *entries);
+    while (!failure && folder.anchor.type != DAOS_ANCHOR_AT_END) {
+        uint32_t count = ENTRIES_AT_ONCE;
+        failure = libdfs.readdir(dfs, folder.object, &folder.anchor, &count, entries);
+        for (uint32_t i = 0; !failure && i < count; i++)
+            failure = remove_tree(dfs, folder.object, entries[i].d_name);
+    }
+    free(entries);
+    libdfs.release(folder.object);
+    return failure;
+}
+
+/* When DAOS 2.6 is told to remove a folder with its content, the content only loses its names, and
+ * keeps its space. Another host may be at it too. */
+static int remove_tree(struct dfs *dfs, struct dfs_object *folder, const char *name)
+{
+    int failure = libdfs.remove(dfs, folder, name, false, NULL);
+    if (failure == ENOTEMPTY)
+        failure = empty_folder(dfs, folder, name) ?: libdfs.remove(dfs, folder, name, false, NULL);
+    return failure == ENOENT ? 0 : failure;
+}
+
 static int remove_root(struct target *target, const char *name)
 {
-    int failure = libdfs.remove(target->mount->dfs, NULL, name, true, NULL);
-    return failure == ENOENT ? 0 : failure;
+    return remove_tree(target->mount->dfs, NULL, name);
 }
 
 static void forget_folder(struct performer *performer)

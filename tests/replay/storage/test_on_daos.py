@@ -1,0 +1,65 @@
+"""Where DFS is unlike a file system. Each test runs on the stand-in, and on real DAOS too if
+DAOS_PREFIX names its installation. That needs a running agent and a pool labelled `pool`."""
+
+import os
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+from storage_support import record
+from support import IGNORING_LEAKS, PROGRAMS, run, weft
+
+PREFIX = os.environ.get("DAOS_PREFIX")
+
+
+class StandIn:
+    label = "ready"
+    libraries = PROGRAMS / "probe/daos"
+
+    def replay(self, label=None, **more):
+        env = IGNORING_LEAKS | {"LD_LIBRARY_PATH": self.libraries, "STAND_IN_TELLS_SPACE": "1"}
+        options = ["--storage", f"daos://pool/{label or self.label}", "--format", "json"]
+        return weft("replay", "r.weft", "--include", f"{Path.cwd()}/*", *options, env=env, **more)
+
+    def replay_without_remains(self):
+        assert "the container holds 0 bytes" in self.replay().stderr
+
+
+class Real(StandIn):
+    def __init__(self):
+        self.label, self.libraries = uuid.uuid4().hex[:12], f"{PREFIX}/lib64"
+
+    def tool(self, group, action, *options):
+        return run(f"{PREFIX}/bin/daos", group, action, "pool", self.label, *options).stdout
+
+    def replay_without_remains(self):
+        self.replay()
+        said = self.tool("fs", "check", "--flags=print")
+        assert "marked 2 files/directories" in said  # as in a new container
+        assert "leaked OIDs in namespace = 0" in said
+
+
+@pytest.fixture(params=["stand-in", "real"] if PREFIX else ["stand-in"])
+def daos(request):
+    if request.param == "stand-in":
+        yield StandIn()
+        return
+    real = Real()
+    real.tool("container", "create", "--type=POSIX")
+    yield real
+    real.tool("container", "destroy", "--force")
+
+
+def record_python(text):
+    record(sys.executable, "-Sc", f"import os\n{text}", env=IGNORING_LEAKS)
+
+
+def test_the_space_is_given_back(daos):
+    record_python("""
+os.makedirs("a/b")
+for i in range(150):
+    with open(f"a/b/{i}", "wb") as file:
+        file.write(bytes(100))
+""")
+    daos.replay_without_remains()
