@@ -56,6 +56,14 @@ int dfs_cont_create_with_label(handle_t pool, const char *label, void *attribute
     return result ? stand_in_errno(result) : dfs_mount(pool, *container, O_RDWR, dfs);
 }
 
+static void log_error(const char *text)
+{
+    if (!getenv("D_LOG_FILE"))
+        puts(text);
+    if (getenv("DD_STDERR"))
+        fprintf(stderr, "%s\n", text);
+}
+
 int dfs_connect(const char *pool_label, const char *system, const char *label, int flags,
                 void *attributes, dfs_t **dfs)
 {
@@ -68,6 +76,8 @@ int dfs_connect(const char *pool_label, const char *system, const char *label, i
     /* No other process can have made the one called "ready". */
     if (result == -DER_NONEXIST && (flags & O_CREAT || strcmp(label, "ready") == 0))
         return dfs_cont_create_with_label(pool, label, attributes, NULL, &container, dfs);
+    if (result != 0)
+        log_error("Failed to open container");
     return result ? stand_in_errno(result) : dfs_mount(pool, container, flags, dfs);
 }
 

@@ -63,3 +63,11 @@ for i in range(150):
         file.write(bytes(100))
 """)
     daos.replay_without_remains()
+
+
+def test_its_log_stays_out_of_the_results(daos, monkeypatch):
+    monkeypatch.delenv("D_LOG_FILE", raising=False)
+    record_python("os.mkdir('a')")
+    refusal = daos.replay("absent", status=2)
+    assert refusal.stdout == ""
+    assert "Failed to open container" in refusal.stderr

@@ -1,6 +1,7 @@
 #include "replay/storage/target/libdfs.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct libdfs libdfs;
@@ -17,9 +18,20 @@ static const struct {
 };
 // clang-format on
 
+/* Without a log file, DAOS prints its errors on the standard output, among the results. */
+static void send_log_to_stderr(void)
+{
+    const char *file = getenv("D_LOG_FILE");
+    if (file && *file)
+        return;
+    setenv("D_LOG_FILE", "/dev/null", true); /* DAOS takes this to mean none */
+    setenv("DD_STDERR", "ERR", false);
+}
+
 /* They are looked up as a program's are, so that whatever is preloaded sees the calls. */
 bool libdfs_load(struct error *error)
 {
+    send_log_to_stderr();
     if (!dlopen("libdfs.so", RTLD_NOW | RTLD_GLOBAL))
         return fail(error, "cannot load DAOS's client; is it in LD_LIBRARY_PATH? %s", dlerror());
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
