@@ -305,9 +305,13 @@ int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const ch
 {
     (void)flags, (void)moved, (void)replaced;
     struct entry entry;
-    return access_entry(object_of_folder(dfs, folder), name, &entry, false)
-               ?: access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)
-                      ?: drop_entry(object_of_folder(dfs, folder), name);
+    int error = access_entry(object_of_folder(dfs, folder), name, &entry, false);
+    if (error)
+        return error;
+    if (S_ISLNK(entry.mode)) /* DAOS 2.6 has this fault */
+        new_folder = folder;
+    return access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)
+               ?: drop_entry(object_of_folder(dfs, folder), name);
 }
 
 int dfs_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, struct stat *status)

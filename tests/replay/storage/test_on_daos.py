@@ -71,3 +71,14 @@ def test_its_log_stays_out_of_the_results(daos, monkeypatch):
     refusal = daos.replay("absent", status=2)
     assert refusal.stdout == ""
     assert "Failed to open container" in refusal.stderr
+
+
+def test_a_link_moves_to_another_folder(daos):
+    record_python("""
+os.mkdir("a")
+for _ in range(2):
+    os.symlink("text", "link")
+    os.rename("link", "a/moved")
+os.unlink("a/moved")
+""")
+    daos.replay_without_remains()

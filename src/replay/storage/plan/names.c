@@ -123,7 +123,8 @@ static bool plan_second_name(struct planner *planner, const struct job_file *fro
     add_timed_step(planner, (struct io_step){.path = tree_path(tree, source),
                                              tree_path(tree, target),
                                              planner->call->other_file->position,
-                                             .kind = moves ? OP_RENAME_FROM : OP_LINK});
+                                             .kind = moves ? OP_RENAME_FROM : OP_LINK,
+                                             moves && node->type == NODE_LINK ? IS_SYMBOLIC : 0});
     tree_link(tree, target, node);
     if (moves)
         tree_unlink(tree, source);

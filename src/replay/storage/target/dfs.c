@@ -193,14 +193,23 @@ static int use_briefly(struct dfs *dfs, struct entry entry, const struct io_step
     return failure;
 }
 
-static int move(struct performer *performer, struct entry from, uint32_t other_path)
+/* dfs_move of DAOS 2.6 would leave a link in its old folder. */
+static int move_link(struct dfs *dfs, struct entry from, struct entry to)
 {
+    return libdfs.remove(dfs, from.folder, from.name, false, NULL) ?: remove_tree(dfs, to.folder, to.name) ?: use_briefly(dfs, to, &(struct io_step){.kind = OP_LINK});
+}
+
+static int move(struct performer *performer, struct entry from, const struct io_step *step)
+{
+    struct dfs *dfs = performer->target->mount->dfs;
     struct dfs_folder *held = performer->dfs_folder;
     struct entry to;
     performer->dfs_folder = NULL;
-    int failure = find_entry(performer, other_path, &to)
-                      ?: libdfs.move(performer->target->mount->dfs, from.folder, from.name,
-                                     to.folder, to.name, NULL);
+    int failure = find_entry(performer, step->other_path, &to);
+    if (!failure)
+        failure = step->traits & IS_SYMBOLIC
+                      ? move_link(dfs, from, to)
+                      : libdfs.move(dfs, from.folder, from.name, to.folder, to.name, NULL);
     forget_folder(performer);
     performer->dfs_folder = held;
     return failure;
@@ -231,7 +240,7 @@ static int perform_on_name(struct performer *performer, const struct io_step *st
     case OP_REMOVE:
         return libdfs.remove(dfs, entry.folder, entry.name, false, NULL);
     case OP_RENAME_FROM:
-        return move(performer, entry, step->other_path);
+        return move(performer, entry, step);
     case OP_STAT:
     case OP_INQUIRE:
     case OP_CHANGE:
