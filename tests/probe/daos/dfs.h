@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 
 /* What a folder holds under each name. */
 struct entry {
@@ -20,6 +21,8 @@ struct dfs_handle {
     struct entry entry;
     handle_t object;
     int flags;
+    oid_t folder; /* with `name`, where dfs_open found it */
+    char name[NAME_MAX + 1];
 };
 
 struct dfs {

@@ -107,9 +107,16 @@ int dfs_open_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mod
         *status = (struct stat){.st_mode = mode};
     bool existed =
         flags & O_TRUNC && access_entry(object_of_folder(dfs, folder), name, &entry, false) == 0;
-    return find_or_make(dfs, object_of_folder(dfs, folder), name, mode, flags, chunk_size, &entry)
-               ?: open_entry(dfs, &entry, flags, made)
-               ?: flags & O_TRUNC && existed ? stand_in_errno(daos_array_set_size((*made)->object, NO_TX, 0, NULL)) : 0;
+    int error =
+        find_or_make(dfs, object_of_folder(dfs, folder), name, mode, flags, chunk_size, &entry)
+            ?: open_entry(dfs, &entry, flags, made);
+    if (error)
+        return error;
+    (*made)->folder = (folder ? folder : &dfs->root)->entry.id;
+    snprintf((*made)->name, sizeof(*made)->name, "%s", name);
+    return flags & O_TRUNC && existed
+               ? stand_in_errno(daos_array_set_size((*made)->object, NO_TX, 0, NULL))
+               : 0;
 }
 
 int dfs_mkdir(dfs_t *dfs, dfs_handle_t *folder, const char *name, mode_t mode, uint32_t class)
@@ -222,11 +229,16 @@ static bool has_entries(const dfs_t *dfs, const struct entry *entry)
     return count > 0;
 }
 
+static int punch_object(const dfs_t *dfs, oid_t id)
+{
+    handle_t object;
+    return daos_obj_open(dfs->container, id, OPEN_RW, &object, NULL) ?: daos_obj_punch(object, NO_TX, 0, NULL) ?: daos_obj_close(object, NULL);
+}
+
 /* As in DAOS 2.6, `force` does not free what a folder holds. */
 int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, oid_t *id)
 {
     struct entry entry;
-    handle_t object;
     int error = access_entry(object_of_folder(dfs, folder), name, &entry, false);
     if (error)
         return error;
@@ -234,9 +246,7 @@ int dfs_remove(dfs_t *dfs, dfs_handle_t *folder, const char *name, bool force, o
         return ENOTEMPTY;
     if (id)
         *id = entry.id;
-    return stand_in_errno(daos_obj_open(dfs->container, entry.id, OPEN_RW, &object, NULL)
-                              ?: daos_obj_punch(object, NO_TX, 0, NULL)
-                                     ?: daos_obj_close(object, NULL))
+    return stand_in_errno(punch_object(dfs, entry.id))
                ?: drop_entry(object_of_folder(dfs, folder), name);
 }
 
@@ -304,13 +314,15 @@ int dfs_move_internal(dfs_t *dfs, unsigned flags, dfs_handle_t *folder, const ch
                       dfs_handle_t *new_folder, const char *new_name, oid_t *moved, oid_t *replaced)
 {
     (void)flags, (void)moved, (void)replaced;
-    struct entry entry;
+    struct entry entry, other;
     int error = access_entry(object_of_folder(dfs, folder), name, &entry, false);
     if (error)
         return error;
     if (S_ISLNK(entry.mode)) /* DAOS 2.6 has this fault */
         new_folder = folder;
-    return access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)
+    if (access_entry(object_of_folder(dfs, new_folder), new_name, &other, false) == 0)
+        error = stand_in_errno(punch_object(dfs, other.id));
+    return error ?: access_entry(object_of_folder(dfs, new_folder), new_name, &entry, true)
                ?: drop_entry(object_of_folder(dfs, folder), name);
 }
 
@@ -322,9 +334,23 @@ int dfs_stat(dfs_t *dfs, dfs_handle_t *folder, const char *name, struct stat *st
                       ?: describe(&handle, status) ?: close_object(&handle);
 }
 
+static int find_again(const dfs_t *dfs, const dfs_handle_t *file)
+{
+    struct entry entry = {S_IFDIR, .id = file->folder};
+    handle_t folder;
+    int error = open_object(dfs, &entry, &folder);
+    if (error)
+        return error;
+    error = access_entry(folder, file->name, &entry, false);
+    daos_obj_close(folder, NULL);
+    return error;
+}
+
 int dfs_ostat(dfs_t *dfs, dfs_handle_t *file, struct stat *status)
 {
-    return dfs && file ? describe(file, status) : EINVAL;
+    if (!dfs || !file)
+        return EINVAL;
+    return (*file->name ? find_again(dfs, file) : 0) ?: describe(file, status);
 }
 
 /* A way in that the probe does not know. */

@@ -82,3 +82,40 @@ for _ in range(2):
 os.unlink("a/moved")
 """)
     daos.replay_without_remains()
+
+
+@pytest.mark.parametrize(
+    "loss",
+    ["os.unlink('a')", "os.rename('a', 'b')", "open('b', 'w').close(); os.rename('b', 'a')"],
+)
+def test_an_open_file_outlives_its_name(daos, loss):
+    record_python(f"""
+one = os.open("a", os.O_RDWR | os.O_CREAT)
+other = os.open("a", os.O_RDONLY)
+os.write(one, bytes(5000))
+{loss}
+os.fstat(one)
+os.pread(one, 5000, 0)
+os.write(one, bytes(3000))
+os.pread(other, 9000, 0)
+os.close(one)
+os.pread(other, 9000, 0)
+""")
+    daos.replay_without_remains()
+
+
+def test_a_removal_waits_for_those_who_read(daos):
+    record_python("""
+import threading
+file = os.open("a", os.O_RDWR | os.O_CREAT)
+os.write(file, bytes(5000))
+done = threading.Event()
+def read():
+    for _ in range(1000):
+        os.pread(file, 5000, 0)
+    done.set()
+threading.Thread(target=read).start()
+done.wait()
+os.unlink("a")
+""")
+    daos.replay_without_remains()

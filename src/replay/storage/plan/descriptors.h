@@ -14,7 +14,8 @@ struct descriptor {
     bool shares_position; /* with a copy, or between threads */
     bool has_stream, holds_locks;
     bool has_guessed_flags, is_used;
-    bool is_unseen; /* the trace lacks its opening */
+    bool is_unseen;      /* the trace lacks its opening */
+    bool is_on_stand_in; /* which goes when it is closed */
     const struct planned_thread *opener;
     struct resource resource;
     struct descriptor *older; /* under the same key; or the next spare one */

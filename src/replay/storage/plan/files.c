@@ -117,6 +117,9 @@ bool plan_call_on_descriptor(struct planner *planner)
     if (!descriptor && (op->kind == OP_DUP || op->kind == OP_FLUSH || op->kind == OP_SEEK ||
                         !(descriptor = open_unseen(planner))))
         return false;
+    if ((op->kind < DIRECTIONS || op->kind == OP_TRUNCATE) &&
+        !(descriptor = reopen_if_lost(planner, descriptor)))
+        return false;
     bool is_stdio = call->is_stdio && descriptor->node->type != NODE_FOLDER;
     if (is_stdio && !descriptor->has_stream)
         descriptor->position = UNKNOWN_POSITION;

@@ -58,6 +58,7 @@ static bool plan_removal(struct planner *planner, struct name *name)
         &planner->tree, name, is_called(planner->call, "rmdir") ? NODE_FOLDER : NODE_UNDECIDED);
     tree_expect_empty(&planner->tree, node);
     node->type = node->type ?: NODE_FILE;
+    tree_await_users(&planner->tree, node);
     change(planner, name);
     add_timed_step(planner, (struct io_step){.path = tree_path(&planner->tree, name),
                                              .kind = OP_REMOVE,
@@ -97,6 +98,7 @@ static void make_way(struct planner *planner, struct name *target, struct node *
     node->type = node->type ?: NODE_FILE;
     replaced->type = replaced->type ?: NODE_FILE;
     tree_expect_empty(&planner->tree, replaced);
+    tree_await_users(&planner->tree, replaced);
     tree_unlink(&planner->tree, target);
 }
 

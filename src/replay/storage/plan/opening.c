@@ -46,6 +46,16 @@ void add_file_step(struct planner *planner, struct io_step step, bool is_timed)
         plan_add_step(planner->order.plan, planner->order.thread, step);
 }
 
+static void take_name_away(struct planner *planner, struct name *name)
+{
+    tree_await_users(&planner->tree, name->node);
+    order_change(&planner->order, &name->resource);
+    add_file_step(planner,
+                  (struct io_step){.path = tree_path(&planner->tree, name), .kind = OP_REMOVE},
+                  false);
+    tree_unlink(&planner->tree, name);
+}
+
 /* A file that was opened in an unknown way, and never written, was there before. */
 static void close_descriptor(struct planner *planner, struct descriptor *descriptor, bool is_timed)
 {
@@ -60,6 +70,8 @@ static void close_descriptor(struct planner *planner, struct descriptor *descrip
                                    .kind = OP_CLOSE,
                                    descriptor->has_stream ? IS_STDIO : 0},
                   is_timed);
+    if (descriptor->is_on_stand_in && node->name)
+        take_name_away(planner, node->name);
 }
 
 /* No call of the recording's will close it. */
@@ -170,16 +182,8 @@ static void bequeath(struct planner *planner, const struct descriptor *descripto
     *heirloom = (struct heirloom){descriptor->node, descriptor->flags & INHERITED_FLAGS};
 }
 
-/* O_TMPFILE becomes a file that loses its name at once. */
-static void take_name_away(struct planner *planner, struct name *name)
-{
-    add_file_step(planner,
-                  (struct io_step){.path = tree_path(&planner->tree, name), .kind = OP_REMOVE},
-                  false);
-    tree_unlink(&planner->tree, name);
-}
-
-/* DFS's opens have no flags in the trace, nor have stdio's in earlier recordings. */
+/* DFS's opens have no flags in the trace, nor have stdio's in earlier recordings. O_TMPFILE becomes
+ * a file that loses its name at once. */
 bool plan_open(struct planner *planner)
 {
     const struct call *call = planner->call;
@@ -250,6 +254,31 @@ bool plan_dup(struct planner *planner, struct descriptor *descriptor, struct io_
     return true;
 }
 
+static struct descriptor *open_stand_in(struct planner *planner, const struct node *removed,
+                                        int flags)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/weft-removed/%" PRIu32, removed->number);
+    return open_name(planner, tree_walk(&planner->tree, path, WALK_SUCCEEDED), flags, false);
+}
+
+struct descriptor *reopen_if_lost(struct planner *planner, struct descriptor *descriptor)
+{
+    const struct descriptor old = *descriptor;
+    if (!planner->tree.loses_removed_data || old.node->link_count > 0 ||
+        old.node->type != NODE_FILE)
+        return descriptor;
+    close_descriptor(planner, descriptor, false);
+    if (!(descriptor = open_stand_in(planner, old.node, GUESSED_FLAGS)))
+        return NULL;
+    descriptor->is_on_stand_in = true;
+    descriptor->is_unseen = old.is_unseen;
+    if (old.is_unseen)
+        note_idle(planner, descriptor);
+    planner->tree.repairs++;
+    return descriptor;
+}
+
 struct descriptor *open_unseen(struct planner *planner)
 {
     unsigned kind = planner->call->op.kind;
@@ -259,14 +288,9 @@ struct descriptor *open_unseen(struct planner *planner)
     const struct heirloom *heirloom =
         idmap_get(&planner->heirlooms, heirloom_key(planner->call, planner->call->op.handle));
     bool is_removed = heirloom && heirloom->node->link_count == 0;
-    char stand_in[32];
-    snprintf(stand_in, sizeof stand_in, "/weft-removed/%" PRIu32,
-             is_removed ? heirloom->node->number : 0);
     flags |= heirloom && kind != OP_LIST ? heirloom->flags : 0;
-    struct descriptor *descriptor =
-        is_removed
-            ? open_name(planner, tree_walk(&planner->tree, stand_in, WALK_SUCCEEDED), flags, false)
-            : open_file(planner, flags, false);
+    struct descriptor *descriptor = is_removed ? open_stand_in(planner, heirloom->node, flags)
+                                               : open_file(planner, flags, false);
     if (!descriptor)
         return NULL;
     descriptor->is_unseen = true;

@@ -316,7 +316,7 @@ bool plan_job(struct plan *plan, struct io_job *job, struct planning *planning, 
     reading.joining.keeps_open = planning->what_if.keeps_open;
     planner->contents.tree = &planner->tree;
     planner->descriptors.order = &planner->order;
-    tree_begin(&planner->tree, &planner->order);
+    tree_begin(&planner->tree, &planner->order, planning->is_for_daos);
     planning->recorded = figures_new(job->file_count);
     plan->is_parallel = job->is_parallel || (job->ranks_left_out && !job->capture);
     bool is_read =

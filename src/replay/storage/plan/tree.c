@@ -42,9 +42,9 @@ void tree_note_growth(struct tree *tree, uint64_t bytes)
     plan->files_needed = max_u64(plan->files_needed, tree->files);
 }
 
-void tree_begin(struct tree *tree, struct ordering *order)
+void tree_begin(struct tree *tree, struct ordering *order, bool loses_removed_data)
 {
-    *tree = (struct tree){order, .age = 1};
+    *tree = (struct tree){order, loses_removed_data, .age = 1};
     struct name *name = pool_take(&tree->pool, sizeof *name + 1);
     name->node = &tree->root;
     tree->root = (struct node){NODE_FOLDER, .is_original = true, name, name, .link_count = 1};
@@ -167,6 +167,12 @@ void tree_unlink(struct tree *tree, struct name *name)
     tree->files -= tree->files > 0 && !node->is_original;
 }
 
+void tree_await_users(struct tree *tree, struct node *node)
+{
+    if (tree->loses_removed_data && node->type == NODE_FILE)
+        order_after_all(tree->order, &node->resource);
+}
+
 static void empty_folder(struct tree *tree, struct node *folder, unsigned depth);
 
 static void clear_name(struct tree *tree, struct name *name, unsigned depth)
@@ -178,6 +184,7 @@ static void clear_name(struct tree *tree, struct name *name, unsigned depth)
         return;
     empty_folder(tree, node, depth + 1);
     node->type = node->type ?: NODE_FILE;
+    tree_await_users(tree, node);
     repair(tree, name, OP_REMOVE, node->type == NODE_FOLDER ? IS_OF_FOLDER : 0);
     tree_unlink(tree, name);
 }

@@ -47,6 +47,7 @@ struct name {
 
 struct tree {
     struct ordering *order;
+    bool loses_removed_data; /* even while the file is open, as DFS does */
     struct node root;
     struct idmap names; /* by folder and text */
     struct node **originals;
@@ -62,7 +63,7 @@ enum walk_flag {
     WALK_FOLLOWS = 2,   /* a link at its end */
 };
 
-void tree_begin(struct tree *tree, struct ordering *order);
+void tree_begin(struct tree *tree, struct ordering *order, bool loses_removed_data);
 /* Lists the originals in the plan, and adds their size to its needs. */
 void tree_end(struct tree *tree);
 
@@ -76,6 +77,8 @@ struct node *tree_expect(struct tree *tree, struct name *name, enum node_type ty
 void tree_expect_none(struct tree *tree, struct name *name);
 /* For a folder that is to be removed or replaced. */
 void tree_expect_empty(struct tree *tree, struct node *folder);
+/* Comes before a step that removes or replaces it. */
+void tree_await_users(struct tree *tree, struct node *node);
 /* A call has shown that a file which might have been made was there before. */
 void tree_make_original(struct tree *tree, struct node *node);
 

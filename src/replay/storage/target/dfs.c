@@ -264,6 +264,13 @@ static int64_t transfer(struct performer *performer, const struct io_step *step,
     return failure ? -failure : (int64_t)size;
 }
 
+/* DFS goes by the name that the file was opened with, which it may have lost. */
+static int describe(struct dfs *dfs, struct dfs_object *object)
+{
+    int failure = libdfs.ostat(dfs, object, &(struct stat){0});
+    return failure == ENOENT ? 0 : failure;
+}
+
 static int close_slot(struct open_file *slot)
 {
     int failure = libdfs.release(slot->dfs_file->object);
@@ -295,8 +302,7 @@ static int64_t perform(struct performer *performer, const struct io_step *step)
     case OP_LIST:
         return -list_further(dfs, slot->dfs_file);
     default:
-        return is_sync(step->kind) ? -libdfs.sync(dfs)
-                                   : -libdfs.ostat(dfs, slot->dfs_file->object, &(struct stat){0});
+        return is_sync(step->kind) ? -libdfs.sync(dfs) : -describe(dfs, slot->dfs_file->object);
     }
 }
 
