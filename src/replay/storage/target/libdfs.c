@@ -37,7 +37,7 @@ bool libdfs_load(struct error *error)
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         void *function = dlsym(RTLD_DEFAULT, functions[i].name);
         if (!function)
-            return fail(error, "libdfs.so has no %s; a replay needs DAOS 2.2 or later",
+            return fail(error, "libdfs.so has no %s; a replay needs DAOS 2.4 or later",
                         functions[i].name);
         memcpy(functions[i].field, (const void *)&function, sizeof function);
     }

@@ -1,4 +1,4 @@
-/* DAOS's file system library, found at run time, from version 2.2 on. Each dfs_ function gives 0 or
+/* DAOS's file system library, found at run time, from version 2.4 on. Each dfs_ function gives 0 or
  * an errno. */
 #pragma once
 
