@@ -24,9 +24,8 @@ needs_real_daos = pytest.mark.skipif(not PREFIX, reason="DAOS_PREFIX is not set"
 class Daos:
     def __init__(self, is_real):
         self.is_real = is_real
-        self.env = (
-            IGNORING_LEAKS | {"LD_LIBRARY_PATH": f"{PREFIX}/lib64"} if is_real else ON_STAND_IN
-        )
+        on_real = {"LD_LIBRARY_PATH": f"{PREFIX}/lib64", "D_LOG_FILE": "/dev/null"}
+        self.env = IGNORING_LEAKS | on_real if is_real else ON_STAND_IN
 
     def command(self, workload):
         return [STAND_IN / "workloads", workload, uuid.uuid4().hex[:12]]
