@@ -99,7 +99,15 @@ def test_where_nothing_outlives_the_kill_only_a_moment_is_lost(cluster, order, p
     cluster.run(f"scancel {job}")
     cluster.wait_for(job)
     assert_recorded(lost_calls=400)
-    assert any("the later calls of 3 processes are missing" in gap for gap in info()["gaps"])
+    # When a shell dies of the warning, a keeper may finish its rank just before Slurm kills it.
+    cut = [
+        row["rank"] for row in table("processes") if row["ending"] == "saved while still running"
+    ]
+    assert len(cut) == 3 or "stubborn" not in program
+    assert not cut or any(f"the later calls of {len(cut)} process" in gap for gap in info()["gaps"])
+    recorded = written()
+    for rank in {0, 1, 2} - set(cut):
+        assert sizes()[f"out{rank}"] - recorded[f"out{rank}"] <= rank + 1
 
 
 @in_both_orders
