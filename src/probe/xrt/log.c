@@ -29,7 +29,8 @@ static struct {
     struct live_events live_events;
     pid_t has_frames_in;
     uint64_t now; /* for events with no time of their own, until the probe is left; or 0 */
-    uint64_t unchecked_bytes, next_space_check;
+    uint64_t unchecked_bytes;
+    _Atomic uint64_t next_space_check;
     bool is_short_of_space;
 } state;
 

@@ -74,7 +74,7 @@ struct journal {
     uint64_t origin;        /* of its heat maps */
     uint64_t
         budget; /* the size of the recording at which its trace stops; or 0, to go by the disk */
-    uint64_t next_look; /* at that */
+    _Atomic uint64_t next_look; /* at that */
     uint64_t trace_state;
     uint64_t ring_size;                /* a power of two, which may grow until the first drain */
     uint64_t names_lane, retired_lane; /* private lanes of its writer's, or 0 */

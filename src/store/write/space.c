@@ -5,6 +5,7 @@
 #include "store/write/append.h"
 #include "store/write/stage.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/vfs.h>
 
@@ -25,7 +26,7 @@ static bool find_free_space(const char *path, uint64_t *size)
 
 /* A rank cannot ask the others, and takes them all to be as large as itself. */
 bool space_is_short(const struct destination *destination, enum space_share share,
-                    uint64_t *next_look)
+                    _Atomic uint64_t *next_look)
 {
     const struct rank_place *place = &destination->place;
     struct stage_sizes own = place->launch
@@ -33,10 +34,10 @@ bool space_is_short(const struct destination *destination, enum space_share shar
                                  : (struct stage_sizes){.written = destination_size(destination)};
     uint64_t written = own.written * max_u64(place->node_count, 1), free,
              size = written + own.staged * max_u64(place->rank_count, 1);
-    if (own.staged + own.written < FIRST_LOOK || size < *next_look ||
+    if (own.staged + own.written < FIRST_LOOK || size < atomic_load(next_look) ||
         !find_free_space(destination->path, &free))
         return false;
     uint64_t limit = (free + written) / 100 * share;
-    *next_look = size + range_size((struct range){size, limit}) / 4;
+    atomic_store(next_look, size + range_size((struct range){size, limit}) / 4);
     return size >= limit;
 }

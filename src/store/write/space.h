@@ -11,6 +11,6 @@ enum space_share {
 };
 
 /* Whether the recording has reached that share. `*next_look` starts as 0, and saves asking the file
- * system each time. */
+ * system each time. Threads may share it. */
 bool space_is_short(const struct destination *destination, enum space_share share,
-                    uint64_t *next_look);
+                    _Atomic uint64_t *next_look);

@@ -54,7 +54,7 @@ struct spool_header {
     _Atomic bool is_being_copied; /* these three are for store/write/spool_copy.h */
     _Atomic uint32_t rewriters, rewrites;
     uint64_t last_alive; /* a time at which the writer was */
-    uint64_t next_look;
+    _Atomic uint64_t next_look;
     struct missed_calls {
         _Atomic uint64_t count;
         char cause[256];
