@@ -8,7 +8,6 @@
 #include "sim/kernel/registers.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum {
     OUTPUT,
@@ -20,12 +19,6 @@ struct package {
     struct kernel kernels[MAX_KERNELS];
     unsigned count;
 };
-
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
 
 static bool check_outputs(const struct package *package, struct error *error)
 {

@@ -13,7 +13,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -107,11 +106,6 @@ static bool sort_trace(struct sorting *sorting, const char *path, int fd, bool i
     return is_trace;
 }
 
-static bool has_ending(const char *path, const char *ending)
-{
-    return strcasecmp(strrchr(path, '.') ?: "", ending) == 0;
-}
-
 /* Among thousands of logs in a folder, a bad one is only damage. */
 static void sort_file(const char *path, void *context)
 {
@@ -124,7 +118,7 @@ static void sort_file(const char *path, void *context)
         return;
     }
     bool is_named_otherwise =
-        is_in_folder && (has_ending(path, ".weft") || has_ending(path, ".darshan"));
+        is_in_folder && (has_extension(path, ".weft") || has_extension(path, ".darshan"));
     if (!is_named_otherwise && waveform_recognises(path)) {
         add_import(sorting, path, IMPORT_WAVEFORM, is_in_folder);
         return;
@@ -139,13 +133,13 @@ static void sort_file(const char *path, void *context)
     /* Many tools name a file .trace. */
     if (!is_recording &&
         (is_capture || sort_trace(sorting, path, fd, is_in_folder) ||
-         (is_in_folder && (has_ending(path, ".trace") || has_ending(path, ".hex"))))) {
+         (is_in_folder && (has_extension(path, ".trace") || has_extension(path, ".hex"))))) {
         close(fd);
         return;
     }
     char *own = *APPEND(input->paths, input->path_count) = xstrdup(path);
-    bool is_log =
-        !is_recording && (darshan_recognises(fd) || (is_in_folder && has_ending(path, ".darshan")));
+    bool is_log = !is_recording &&
+                  (darshan_recognises(fd) || (is_in_folder && has_extension(path, ".darshan")));
     debug(DEBUG_INPUT, "%s is taken for a %s", path, is_log ? "Darshan log" : "recording");
     if (!is_log) {
         *APPEND(sorting->recordings, sorting->recording_count) = own;

@@ -2,7 +2,6 @@
 
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
-#include "base/random.h"
 #include "base/range.h"
 #include "base/text/text.h"
 #include "cli/sim/count.h"
@@ -73,7 +72,7 @@ bool data_claim_files(const struct kernel_data *data, struct error *error)
 
 static uint32_t make_up(struct kernel_data *data, const struct datatype *type)
 {
-    uint32_t number = 1 + random_below(&data->random, LARGEST_MADE_UP);
+    uint32_t number = make_up_number(&data->random);
     return type->is_float ? token_of((float)number) : number;
 }
 

@@ -1,5 +1,6 @@
 #include "formats/data/data_file.h"
 
+#include "base/app/files/file.h"
 #include "base/range.h"
 #include "base/text/digits.h"
 #include "base/text/text_file.h"
@@ -10,18 +11,11 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
-
-static bool has_ending(const char *path, const char *ending)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ending) == 0;
-}
 
 static bool is_text(const char *path)
 {
-    return has_ending(path, ".txt") || has_ending(path, ".csv") || has_ending(path, ".tsv") ||
-           strcmp(path, "-") == 0;
+    return has_extension(path, ".txt") || has_extension(path, ".csv") ||
+           has_extension(path, ".tsv") || strcmp(path, "-") == 0;
 }
 
 static bool read_npy(struct elements *elements, FILE *stream, struct error *error)
@@ -93,7 +87,8 @@ static bool read_raw(const char *path, struct elements *elements, FILE *stream, 
     uint8_t piece[sizeof elements->tokens];
     uint64_t size = 0;
     for (size_t got; (got = fread(piece, 1, sizeof piece, stream)) > 0; size += got) {
-        const char *meaning = size || has_ending(path, ".raw") ? NULL : other_meaning(piece, got);
+        const char *meaning =
+            size || has_extension(path, ".raw") ? NULL : other_meaning(piece, got);
         if (meaning)
             return fail(error, "it seems to be %s (or if it is raw elements, in .raw)", meaning);
         fwrite(piece, 1, got, elements->raw);
@@ -108,7 +103,7 @@ static bool read_raw(const char *path, struct elements *elements, FILE *stream, 
 
 bool data_is_raw(const char *path)
 {
-    return !is_text(path) && !has_ending(path, ".npy");
+    return !is_text(path) && !has_extension(path, ".npy");
 }
 
 bool data_import(const char *path, const struct argument *argument, FILE *raw, uint64_t *count,
@@ -146,7 +141,7 @@ static char *put_token(char *out, const struct datatype *type, uint32_t token)
 bool data_export(FILE *raw, uint64_t count, const struct datatype *type, const char *path,
                  FILE *stream, struct error *error)
 {
-    if (has_ending(path, ".npy") &&
+    if (has_extension(path, ".npy") &&
         !npy_write_header(stream, number_type_of(type->pointer_name), count * type->size, error))
         return false;
     uint32_t tokens[BATCH];

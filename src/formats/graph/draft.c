@@ -1,7 +1,6 @@
 #include "formats/graph/draft.h"
 
 #include "base/app/alloc.h"
-#include "base/random.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,11 +42,6 @@ struct source draft_add_constant(struct draft *draft, unsigned owner, uint32_t v
     return constant;
 }
 
-uint32_t draft_make_up(struct draft *draft)
-{
-    return 1 + random_below(&draft->random, LARGEST_MADE_UP);
-}
-
 bool draft_may_assume(struct draft *draft, enum omission what)
 {
     struct error cause = *draft->error;
@@ -73,7 +67,7 @@ bool draft_assume_constant(struct draft *draft, enum omission what, unsigned own
 {
     if (!draft_may_assume(draft, what))
         return false;
-    *constant = draft_add_constant(draft, owner, draft_make_up(draft));
+    *constant = draft_add_constant(draft, owner, make_up_number(&draft->random));
     draft->nodes[constant->node].is_made_up = true;
     draft_assume(draft, what, "%u for %s", draft->nodes[constant->node].value,
                  draft->nodes[owner].name);

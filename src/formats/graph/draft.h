@@ -91,7 +91,6 @@ static inline struct source result_of(unsigned node)
 struct source draft_add(struct draft *draft, unsigned owner, const char *operation, size_t count,
                         const struct source operands[]);
 struct source draft_add_constant(struct draft *draft, unsigned owner, uint32_t value);
-uint32_t draft_make_up(struct draft *draft);
 
 /* For something that the graph leaves out, whose cause the caller has put in the error. */
 bool draft_may_assume(struct draft *draft, enum omission what);

@@ -71,7 +71,7 @@ static bool settle_value(struct draft *draft, const struct part *part, struct no
         error_set(draft->error, "a const needs a value");
         if (!draft_may_assume(draft, NO_VALUE))
             return false;
-        node->value = draft_make_up(draft);
+        node->value = make_up_number(&draft->random);
         node->is_made_up = true;
         draft_assume(draft, NO_VALUE, "%s = %u", node->name, node->value);
     }
@@ -84,16 +84,15 @@ static bool settle_value(struct draft *draft, const struct part *part, struct no
 static bool settle_meaning(struct draft *draft, const struct part *part, struct node *node,
                            bool is_used)
 {
-    bool is_unknown = node->operation == operation_find(UNKNOWN_OPERATION);
-    enum omission what = is_unknown ? NO_MEANING : NO_DETAIL;
-    if (!is_unknown && (part->form != FORM_VAGUE || !is_used))
+    enum omission what = is_unknown(node->operation) ? NO_MEANING : NO_DETAIL;
+    if (what == NO_DETAIL && (part->form != FORM_VAGUE || !is_used))
         return true;
     error_set(draft->error,
               part->form == FORM_VAGUE ? "the graph does not say what exactly this \"%s\" computes"
                                        : "unknown operation \"%s\"",
               node->opcode);
     node->is_made_up = true;
-    if (is_unknown)
+    if (what == NO_MEANING)
         draft_assume(draft, what, "%s (%s)", node->name, node->opcode);
     else
         draft_assume(draft, what, "%s as %s", node->name, node->operation->name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/app/messages.h"
+#include "base/random.h"
 #include "sim/kernel/trip_count.h"
 #include "sim/map/mesh.h"
 
@@ -12,6 +13,11 @@
 enum {
     LARGEST_MADE_UP = 100, /* and the least is 1, so that it can divide and be counted down */
 };
+
+static inline uint32_t make_up_number(uint64_t *random)
+{
+    return 1 + random_below(random, LARGEST_MADE_UP);
+}
 
 /* For a kernel that is to be simulated. */
 struct simulated_on {

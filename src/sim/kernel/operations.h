@@ -63,6 +63,11 @@ unsigned operation_number(const struct operation *operation);
 /* NULL past the last. */
 const struct operation *operation_numbered(unsigned number);
 
+static inline bool is_unknown(const struct operation *operation)
+{
+    return operation == operation_find(UNKNOWN_OPERATION);
+}
+
 static inline bool is_optional(char letter)
 {
     return letter == TYPE_ORDER || letter == TYPE_FIRST;

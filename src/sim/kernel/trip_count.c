@@ -22,7 +22,7 @@ static bool find_needed(struct counting *work, uint16_t test, struct error *erro
         enum role role = node->operation->role;
         bool is_made_up = role == ROLE_PARAM ? work->invocation->bindings[node->argument].is_made_up
                                              : node->is_made_up && node != &kernel->nodes[test];
-        if (is_made_up || node->operation == operation_find(UNKNOWN_OPERATION) ||
+        if (is_made_up || is_unknown(node->operation) ||
             (!node->is_constant && role != ROLE_CARRY &&
              (role != ROLE_COMPUTE || node->operation->divides)))
             return fail(error, "its end depends on \"%s\"", node->name);

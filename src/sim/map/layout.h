@@ -56,7 +56,7 @@ static inline enum port_kind port_kind_of(const struct node *node)
 {
     enum role role = node->operation->role;
     return role == ROLE_INPUT || role == ROLE_OUTPUT ? STREAM_PORT
-           : role == ROLE_LOAD || role == ROLE_STORE ? MEMORY_PORT
+           : is_access(node->operation)              ? MEMORY_PORT
                                                      : PORT_KINDS;
 }
 

@@ -31,11 +31,10 @@ static void add_units(struct building *work)
     uint32_t ordinals[2] = {0};
     for (uint32_t i = 0; i < layout->kernel->node_count; i++) {
         const struct node *node = &layout->kernel->nodes[i];
-        bool is_unknown = node->operation == operation_find(UNKNOWN_OPERATION);
-        design->nodes[design->count.nodes++] =
-            (struct graph_node){is_placed(&layout->mesh, node) ? design->count.elements : NO_INDEX,
-                                copy_of(design, node->name),
-                                is_unknown ? copy_of(design, node->opcode) : node->operation->name};
+        design->nodes[design->count.nodes++] = (struct graph_node){
+            is_placed(&layout->mesh, node) ? design->count.elements : NO_INDEX,
+            copy_of(design, node->name),
+            is_unknown(node->operation) ? copy_of(design, node->opcode) : node->operation->name};
         if (!is_placed(&layout->mesh, node))
             continue;
         enum port_kind port = port_kind_of(node);

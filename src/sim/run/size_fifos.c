@@ -131,12 +131,11 @@ static void search(struct searching *work)
         set_fifo_depth(design, &work->fifos[i], (uint32_t)endless);
     }
     work->goal = run(work, simulation->cycle_limit, true);
-    sizing->is_found = work->goal;
     if (!work->goal || (sizing->cycles_before && sizing->cycles_before <= work->goal)) {
         memcpy(work->depths, given, work->count * sizeof *given);
         work->goal = sizing->cycles_before;
-        sizing->is_found = work->goal;
     }
+    sizing->is_found = work->goal;
     if (sizing->is_found) {
         find_limit(work, all, 0, DEEPEST_FIFO);
         lower_groups(work, all, HOP_CAPACITY);
