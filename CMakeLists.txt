@@ -4,12 +4,15 @@ project(weft VERSION 0.1.0 LANGUAGES C CXX)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WEFT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(WEFT_FUZZ "Instrument for libFuzzer, with clang and WEFT_SANITIZE" OFF)
-option(WEFT_PORTABLE "Use no instructions that only x86-64 has" OFF)
-# Whoever builds a source archive may have a compiler with new warnings, and wants no tests.
+option(WEFT_PORTABLE "Use no instructions that only one processor has" OFF)
+# Whoever builds a source archive wants no tests. Other versions of GCC have other warnings.
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
     set(is_checkout ON)
+    if(CMAKE_C_COMPILER_VERSION MATCHES "^1[2-4]\\.")
+        set(has_tried_compiler ON)
+    endif()
 endif()
-option(WEFT_WERROR "Treat warnings as errors" ${is_checkout})
+option(WEFT_WERROR "Treat warnings as errors" ${has_tried_compiler})
 option(WEFT_TESTS "Build the tests' programs" ${is_checkout})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,8 +32,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/weft)
 
 add_compile_definitions(_GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -fsigned-char -ffunction-sections -fdata-sections
-                    -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+# Characters and products are as on x86-64, so that every processor gives the same results.
+add_compile_options(-Wall -Wextra -Wshadow -fsigned-char -ffp-contract=off -ffunction-sections
+                    -fdata-sections -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 add_link_options(-Wl,--gc-sections,--as-needed)
 if(WEFT_WERROR)
     add_compile_options(-Werror)
@@ -62,6 +66,11 @@ include(cmake/folders.cmake)
 include(cmake/xrt.cmake)
 
 include_directories(src include)
+foreach(header xxhash.h dwarf.h yajl/yajl_tree.h)
+    string(MAKE_C_IDENTIFIER ${header} name)
+    find_path(FOLDER_OF_${name} ${header} REQUIRED)
+    include_directories(SYSTEM ${FOLDER_OF_${name}})
+endforeach()
 foreach(folder arch base store launch stacks storage accel fabric sim timeline formats input tables tracer api
         device probe replay report cli)
     add_subdirectory(src/${folder})

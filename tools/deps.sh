@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 declare -A packages=(
     [build]="gcc g++ make cmake pkgconf libc6-dev libzstd-dev libxxhash-dev libyajl-dev
-             libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libinih-dev libdw-dev
+             libgraphviz-dev uuid-dev zlib1g-dev libbz2-dev libisal-dev libdw-dev
              valgrind"
     [test]="libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-numpy python3-zstandard python3-xxhash
             libxrt-dev libboost-dev time

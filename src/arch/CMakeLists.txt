@@ -1,5 +1,5 @@
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT WEFT_PORTABLE)
-    add_folders(arch_safe x86_64)
+if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR} AND NOT WEFT_PORTABLE)
+    add_folders(arch_safe ${CMAKE_SYSTEM_PROCESSOR})
 else()
     add_folders(arch_safe portable)
 endif()

@@ -54,4 +54,5 @@ enum {
     /* Settings */
     LARGEST_INI = 4 << 20,
     LARGEST_SITE_FILE = 64 << 10,
+    LONGEST_SETTING = 4096,
 };

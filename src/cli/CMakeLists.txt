@@ -22,5 +22,6 @@ if(NOT SKBUILD) # a wheel cannot hold links
 endif()
 
 add_custom_command(TARGET weft POST_BUILD VERBATIM
-                   COMMAND ${PROJECT_SOURCE_DIR}/tools/write-manual.sh $<TARGET_FILE:weft> ${CMAKE_BINARY_DIR}/share)
+                   COMMAND ${PROJECT_SOURCE_DIR}/tools/write-manual.sh ${CMAKE_BINARY_DIR}/share
+                           ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:weft>)
 install(DIRECTORY ${CMAKE_BINARY_DIR}/share DESTINATION .)

@@ -109,16 +109,28 @@ EXPORT DIR *opendir(const char *path)
     return NEXT(opendir)(sysfs_redirect(path, scratch));
 }
 
-EXPORT int stat(const char *path, struct stat *status)
+/* glibc has `stat` since 2.33. A program that was built before passes a version to __xstat. */
+#define DEFINE_STAT(name, flags)                                                                   \
+    EXPORT int wrap_##name(const char *path, struct stat *status) __asm__(#name);                  \
+    int wrap_##name(const char *path, struct stat *status)                                         \
+    {                                                                                              \
+        static void *_Atomic cache;                                                                \
+        __typeof__(stat) *next = next_function(&cache, #name);                                     \
+        char scratch[PATH_MAX];                                                                    \
+        path = sysfs_redirect(path, scratch);                                                      \
+        return next ? next(path, status) : fstatat(AT_FDCWD, path, status, flags);                 \
+    }
+DEFINE_STAT(stat, 0)
+DEFINE_STAT(lstat, AT_SYMLINK_NOFOLLOW)
+
+EXPORT int __xstat(int version, const char *path, struct stat *status)
 {
-    char scratch[PATH_MAX];
-    return NEXT(stat)(sysfs_redirect(path, scratch), status);
+    return (void)version, wrap_stat(path, status);
 }
 
-EXPORT int lstat(const char *path, struct stat *status)
+EXPORT int __lxstat(int version, const char *path, struct stat *status)
 {
-    char scratch[PATH_MAX];
-    return NEXT(lstat)(sysfs_redirect(path, scratch), status);
+    return (void)version, wrap_lstat(path, status);
 }
 
 EXPORT char *realpath(const char *path, char *resolved)

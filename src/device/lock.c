@@ -6,10 +6,20 @@
 #include <pthread.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed;
+
+static void prepare_condition(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&changed, &attributes);
+}
 
 void device_lock(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_condition);
     pthread_mutex_lock(&mutex);
 }
 
@@ -23,7 +33,7 @@ bool device_await_change(uint64_t deadline)
     if (deadline == NO_DEADLINE)
         return pthread_cond_wait(&changed, &mutex) == 0;
     struct timespec until = {(time_t)(deadline / NS_PER_SECOND), (long)(deadline % NS_PER_SECOND)};
-    return pthread_cond_clockwait(&changed, &mutex, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
+    return pthread_cond_timedwait(&changed, &mutex, &until) != ETIMEDOUT;
 }
 
 void device_announce_change(void)
@@ -33,6 +43,6 @@ void device_announce_change(void)
 
 void device_lock_reset(void)
 {
-    pthread_cond_init(&changed, NULL);
+    prepare_condition();
     device_unlock();
 }

@@ -1,6 +1,5 @@
-find_library(INIH_ARCHIVE libinih.a REQUIRED)
 add_folders(launch_safe process)
-target_link_libraries(launch_safe PUBLIC store_safe PRIVATE ${INIH_ARCHIVE})
+target_link_libraries(launch_safe PUBLIC store_safe)
 
 add_folders(launch read supervise)
 target_link_libraries(launch PUBLIC launch_safe store)

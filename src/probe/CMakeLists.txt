@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
-# XRT's calls are taken as machine words, which holds for x86-64's way of returning objects.
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    message(NOTICE "weft: leaving out the recording and replay of XRT, which need x86-64")
+# XRT's calls are taken as machine words, for which arch/ must know the processor's conventions.
+if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${CMAKE_SYSTEM_PROCESSOR})
+    message(NOTICE "weft: leaving out the recording and replay of XRT, which need x86-64 or AArch64")
     list(FILTER sources EXCLUDE REGEX "/xrt/(symbols|variadic).c$")
 endif()
 add_library(weft-probe MODULE ${sources})

@@ -1,9 +1,7 @@
 # Linked statically: the probe may need nothing but libc, and loading a library costs each process.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 add_folders(store_safe format write)
-target_include_directories(store_safe SYSTEM PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(store_safe PUBLIC base_safe PRIVATE ${ZSTD_ARCHIVE})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT WEFT_PORTABLE)
     set_source_files_properties(format/hash_vector.c PROPERTIES COMPILE_OPTIONS -mavx2)

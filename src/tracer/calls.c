@@ -2,6 +2,7 @@
 
 #include "tracer/rings.h"
 #include "tracer/system_calls.h"
+#include "storage/record/open_flags.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -65,7 +66,7 @@ static void finish_open(struct traced_thread *thread, struct op op, int64_t resu
     if (call->known->form == OPENS_BY_HOW)
         thread_peek(thread, argument(call, call->known->flags, 0), how, sizeof how);
     bool is_nameless = (how[0] & O_TMPFILE) == O_TMPFILE;
-    op.offset = how[0];
+    op.offset = open_flags_to_record(how[0]);
     op.length = how[0] & O_CREAT || is_nameless ? how[1] : 0;
     op.handle = op.error ? 0 : (uint32_t)result + 1;
     const struct traced_file *named = call->files[0];

@@ -1,10 +1,10 @@
 #include "tracer/shield.h"
 
 #include "base/os/process.h"
+#include "base/os/system_calls.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 
 static uint64_t bit_of(uint64_t signal)
 {

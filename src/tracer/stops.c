@@ -1,5 +1,6 @@
 #include "tracer/stops.h"
 
+#include "arch/abi.h"
 #include "base/app/alloc.h"
 #include "base/containers/idmap.h"
 #include "base/os/process.h"
@@ -7,21 +8,15 @@
 #include "tracer/calls.h"
 #include "tracer/rings.h"
 #include "tracer/shield.h"
+#include "base/os/system_calls.h"
 
 #include <errno.h>
-#include <linux/audit.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-
-#ifdef __x86_64__
-#define ARCHITECTURE AUDIT_ARCH_X86_64
-#else
-#define ARCHITECTURE AUDIT_ARCH_AARCH64
-#endif
+#include <unistd.h>
 
 enum {
     OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
@@ -29,6 +24,24 @@ enum {
     AT_SYSTEM_CALL = SIGTRAP | 0x80,
     PAUSE_US = 100,
     PAUSES = 1000,
+};
+
+/* PTRACE_GET_SYSCALL_INFO, which the headers of glibc 2.28 lack. */
+enum {
+    GET_CALL_INFO = 0x420e,
+    AT_ENTRY = 1,
+    AT_EXIT = 2,
+};
+
+struct call_info {
+    uint8_t op;
+    uint32_t arch;
+    uint64_t instruction_pointer, stack_pointer;
+    union {
+        uint64_t number;
+        int64_t result;
+    };
+    uint64_t arguments[6];
 };
 
 static struct idmap threads; /* by id */
@@ -153,30 +166,29 @@ static void give_way(struct traced_thread *thread, uint64_t number, const uint64
 
 static void take_system_call(struct traced_thread *thread)
 {
-    struct __ptrace_syscall_info info = {0};
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->id, sizeof info, &info) <= 0 ||
-        info.arch != ARCHITECTURE) {
+    struct call_info info = {0};
+    if (ptrace((enum __ptrace_request)GET_CALL_INFO, thread->id, sizeof info, &info) <= 0 ||
+        info.arch != AUDIT_ARCHITECTURE) {
         if (errno != ESRCH)
             stream_state_gap(
                 &thread->process->stream,
                 "the system calls of a 32-bit program, or on Linux before 5.3, cannot be read");
         return;
     }
-    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-        call_leave(thread, info.exit.rval);
+    if (info.op == AT_EXIT) {
+        call_leave(thread, info.result);
         shield_lower(thread);
     }
-    if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
+    if (info.op != AT_ENTRY)
         return;
-    uint64_t arguments[6];
-    memcpy(arguments, info.entry.args, sizeof arguments);
-    if (info.entry.nr == SYS_exit_group || info.entry.nr == SYS_execve)
+    const uint64_t *arguments = info.arguments;
+    if (info.number == SYS_exit_group || info.number == SYS_execve)
         rings_settle(thread);
-    call_enter(thread, info.entry.nr, arguments, info.instruction_pointer - 1);
-    shield_raise(thread, info.entry.nr, arguments);
-    if (info.entry.nr == SYS_tgkill)
+    call_enter(thread, info.number, arguments, info.instruction_pointer - 1);
+    shield_raise(thread, info.number, arguments);
+    if (info.number == SYS_tgkill)
         shield_admit(idmap_get(&threads, arguments[1]), arguments[2]);
-    give_way(thread, info.entry.nr, arguments);
+    give_way(thread, info.number, arguments);
 }
 
 /* Whichever thread made an exec, it goes on under the first one's id. */

@@ -2,9 +2,9 @@
 
 #include "base/macros.h"
 #include "storage/record/op.h"
+#include "base/os/system_calls.h"
 
 #include <stddef.h>
-#include <sys/syscall.h>
 
 #define CALL(name, ...) [SYS_##name] = {#name, __VA_ARGS__}
 

@@ -4,6 +4,7 @@
 #include "launch/process/variables.h"
 #include "tracer/stops.h"
 #include "tracer/stream.h"
+#include "base/os/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +30,7 @@ static int trace(int socket, const struct destination *destination)
     setsid();
     prctl(PR_SET_NAME, "weft-tracer");
     dup2(socket, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    close_from(STDOUT_FILENO);
     int nothing = open("/dev/null", O_WRONLY);
     dup2(nothing, STDERR_FILENO);
     pid_t command;

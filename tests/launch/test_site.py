@@ -66,7 +66,7 @@ def test_a_variable_turns_recording_off():
     [
         ("\nouput = x", 'line 2: there is no setting "ouput"'),
         ("output", "line 1: it is neither [SECTION] nor KEY = VALUE"),
-        ("skip = " + "x" * 300, "line 1: it is longer than"),
+        ("skip = " + "x" * 5000, "line 1: it is longer than"),
         ("group = no-such-group", 'has no "no-such-group"'),
         ("mpi_only = perhaps", "WEFT_MPI_ONLY takes 1 or 0"),
     ],

@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from support import PROGRAMS, TESTS, run, weft
+from support import CC, CXX, PROGRAMS, TESTS, run, weft
 
 IO_CASES = PROGRAMS / "io_cases"
 HARD_CASES = PROGRAMS / "hard_cases"
@@ -23,7 +23,7 @@ def record(*command, options=(), **more):
 
 
 def compile_foreign(source, *flags):
-    compiler = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}[Path(source).suffix]
+    compiler = {".c": CC, ".cpp": CXX, ".f90": "gfortran"}[Path(source).suffix]
     run(compiler, "-O1", "-o", "program", TESTS / "programs/foreign" / source, *flags)
     return "./program"
 

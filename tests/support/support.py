@@ -14,6 +14,7 @@ BUILD = Path(os.environ.get("WEFT_BUILD", PROJECT / "build"))
 WEFT = BUILD / "bin/weft"
 PROGRAMS = BUILD / "tests"
 XRT = BUILD / "xrt"
+CC, CXX = os.environ.get("CC", "gcc"), os.environ.get("CXX", "g++")
 OPTIONS = (BUILD / "CMakeCache.txt").read_text()
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in OPTIONS
 PORTABLE = "WEFT_PORTABLE:BOOL=ON" in OPTIONS

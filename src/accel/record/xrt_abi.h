@@ -12,7 +12,7 @@ enum {
     CALL_WORDS = 8, /* the most that any of these functions takes */
 };
 
-/* A constructor, a method and a function that returns an object all take its address first. */
+/* A constructor and a method take their object's address first. */
 typedef word xrt_function(word, word, word, word, word, word, word, word);
 
 #define WORDS(...) ((const word[CALL_WORDS]){__VA_ARGS__})

@@ -62,6 +62,12 @@ void call_on_stack(void *context, void (*work)(void *context), char *top, size_t
         setcontext(&stack_switch->there);
 }
 
+uintptr_t call_for_object(uintptr_t place, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
+                          uintptr_t e, uintptr_t f, uintptr_t function)
+{
+    return ((uintptr_t(*)(uintptr_t, ...))function)(place, a, b, c, d, e, f);
+}
+
 bool evict_from_cache(const uint8_t *start, uint64_t size)
 {
     (void)start, (void)size;

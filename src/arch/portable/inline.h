@@ -3,9 +3,16 @@
 
 #include <stdint.h>
 
+#define COUNTER_CLOCKSOURCE "none"
+
 long kernel_call(long number, const uintptr_t arguments[6]);
 
 static inline uint64_t read_counter(void)
+{
+    return 0;
+}
+
+static inline uint64_t counts_per_microsecond(void)
 {
     return 0;
 }

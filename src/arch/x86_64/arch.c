@@ -1,7 +1,6 @@
 #include "arch/arch.h"
 
 #include <cpuid.h>
-#include <immintrin.h>
 
 enum {
     CACHE_LINE_SIZE = 64,
@@ -27,8 +26,14 @@ __asm__(".pushsection .text\n"
         "    .cfi_endproc\n"
         ".popsection\n");
 
+uintptr_t call_for_object(uintptr_t place, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
+                          uintptr_t e, uintptr_t f, uintptr_t function)
+{
+    return ((uintptr_t(*)(uintptr_t, ...))function)(place, a, b, c, d, e, f);
+}
+
 /* This takes a tenth of the time of the plain flush that XRT's sync makes. */
-__attribute__((target("clflushopt"))) bool evict_from_cache(const uint8_t *start, uint64_t size)
+bool evict_from_cache(const uint8_t *start, uint64_t size)
 {
     static unsigned features;
     unsigned unused;
@@ -38,14 +43,21 @@ __attribute__((target("clflushopt"))) bool evict_from_cache(const uint8_t *start
         return false;
     for (uintptr_t line = (uintptr_t)start / CACHE_LINE_SIZE * CACHE_LINE_SIZE;
          line < (uintptr_t)start + size; line += CACHE_LINE_SIZE)
-        _mm_clflushopt((void *)line);
-    _mm_mfence();
+        __asm__ volatile("clflushopt (%0)" : : "r"(line) : "memory");
+    __asm__ volatile("mfence" : : : "memory");
     return true;
+}
+
+static uint32_t saved_registers(void)
+{
+    uint32_t kinds;
+    __asm__ volatile("xgetbv" : "=a"(kinds) : "c"(0) : "edx");
+    return kinds;
 }
 
 /* The compiler's own test would ask the processor as every process starts, and in a virtual machine
  * each question is a trap. */
-__attribute__((target("xsave"))) bool has_wide_vectors(void)
+bool has_wide_vectors(void)
 {
     static _Atomic enum {
         UNKNOWN,
@@ -56,7 +68,7 @@ __attribute__((target("xsave"))) bool has_wide_vectors(void)
     if (answer == UNKNOWN) {
         __get_cpuid(1, &unused, &unused, &basic, &unused);
         __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
-        answer = basic & bit_OSXSAVE && (_xgetbv(0) & SAVES_WIDE_VECTORS) == SAVES_WIDE_VECTORS &&
+        answer = basic & bit_OSXSAVE && (saved_registers() & SAVES_WIDE_VECTORS) == SAVES_WIDE_VECTORS &&
                          extended & bit_AVX2
                      ? PRESENT
                      : ABSENT;

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#define COUNTER_CLOCKSOURCE "tsc"
+
 static inline long kernel_call(long number, const uintptr_t arguments[6])
 {
     /* All are read first: a sanitizer calls its checks at each read, and those use the registers.
@@ -22,6 +24,11 @@ static inline long kernel_call(long number, const uintptr_t arguments[6])
 static inline uint64_t read_counter(void)
 {
     return __builtin_ia32_rdtsc();
+}
+
+static inline uint64_t counts_per_microsecond(void)
+{
+    return 3000;
 }
 
 #define FRAMELESS_WRAPPER(name, choose)                                                            \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "base/os/system_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static inline long with_errno(long answer)

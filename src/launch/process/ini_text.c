@@ -1,60 +1,72 @@
 #include "launch/process/ini_text.h"
 
-#include <ini.h>
+#include "base/limits.h"
+
 #include <stdio.h>
 #include <string.h>
 
-struct reading {
-    const char *rest;
-    ini_taker *take;
-    void *context;
-    struct error *error;
-    int line, failed_line;
-    char section[INI_MAX_LINE];
-};
+#define BLANKS " \t\r\f\v"
 
-/* How inih treats these is fixed when it is compiled: it would take an indented line for more of
- * the one before, cut a long line in two and a long section short, and keep a comment with #. */
-static char *next_line(char *line, int size, void *context)
+/* A comment begins a line, or follows a blank. */
+static size_t length_before_comment(const char *line)
 {
-    struct reading *reading = context;
-    if (!*reading->rest || reading->failed_line)
-        return NULL;
-    reading->line++;
-    const char *start = reading->rest + strspn(reading->rest, " \t"), *end = start;
-    while (!strchr("\n", *end) && !(strchr("#;", *end) && (end == start || strchr(" \t", end[-1]))))
+    const char *end = line;
+    while (!strchr("\n", *end) && !(strchr("#;", *end) && (end == line || strchr(BLANKS, end[-1]))))
         end++;
-    reading->rest = strchrnul(end, '\n');
-    reading->rest += *reading->rest != 0;
-    if (snprintf(line, (size_t)size, "%.*s", (int)(end - start), start) >= size) {
-        reading->failed_line = reading->line;
-        error_set(reading->error, "it is longer than %d characters", size - 1);
-        return NULL;
-    }
-    if (*line == '[' && strchr(line, ']'))
-        snprintf(reading->section, sizeof reading->section, "%.*s",
-                 (int)(strrchr(line, ']') - line) - 1, line + 1);
-    return line;
+    return (size_t)(end - line);
 }
 
-static int take_setting(void *context, const char *section, const char *key, const char *value)
+static char *trim(char *text)
 {
-    (void)section;
-    struct reading *reading = context;
-    char bare[INI_MAX_LINE];
-    size_t length = strlen(value),
-           quotes = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-    snprintf(bare, sizeof bare, "%.*s", (int)(length - 2 * quotes), value + quotes);
-    if (!reading->take(reading->context, reading->section, key, bare, reading->error))
-        reading->failed_line = reading->line;
-    return !reading->failed_line;
+    text += strspn(text, BLANKS);
+    for (char *end = strchr(text, 0); end > text && strchr(BLANKS, end[-1]);)
+        *--end = 0;
+    return text;
+}
+
+static char *unquote(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
+        return value;
+    value[length - 1] = 0;
+    return value + 1;
+}
+
+struct reading {
+    ini_taker *take;
+    void *context;
+    char section[LONGEST_SETTING];
+};
+
+static bool read_line(struct reading *reading, char *line, struct error *error)
+{
+    char *bracket = strrchr(line, ']'), *sign = strpbrk(line, "=:");
+    if (*line == '[' && bracket) {
+        *bracket = 0;
+        snprintf(reading->section, sizeof reading->section, "%s", trim(line + 1));
+        return true;
+    }
+    if (*line == '[' || !sign)
+        return !*line || fail(error, "it is neither [SECTION] nor KEY = VALUE");
+    *sign = 0;
+    return reading->take(reading->context, reading->section, trim(line), unquote(trim(sign + 1)),
+                         error);
 }
 
 bool ini_read_text(const char *text, ini_taker *take, void *context, struct error *error)
 {
-    struct reading reading = {text, take, context, .error = error};
-    int line = ini_parse_stream(next_line, &reading, take_setting, &reading) ?: reading.failed_line;
-    if (line != reading.failed_line)
-        error_set(error, "it is neither [SECTION] nor KEY = VALUE");
-    return line == 0 || fail_in(error, "line %d", line);
+    struct reading reading = {take, context, ""};
+    for (size_t number = 1; *text; number++) {
+        char line[LONGEST_SETTING + 1];
+        size_t length = length_before_comment(text);
+        if (length > LONGEST_SETTING)
+            return fail(error, "line %zu: it is longer than %d characters", number, LONGEST_SETTING);
+        *(char *)mempcpy(line, text, length) = 0;
+        if (!read_line(&reading, trim(line), error))
+            return fail_in(error, "line %zu", number);
+        text = strchrnul(text + length, '\n');
+        text += *text != 0;
+    }
+    return true;
 }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* The value has lost its quotes. */
+/* None of the texts has blanks around it, and the value has lost its quotes. */
 typedef bool ini_taker(void *context, const char *section, const char *key, const char *value,
                        struct error *error);
 

@@ -1,6 +1,7 @@
 #include "launch/supervise/keeper.h"
 
 #include "base/os/clock.h"
+#include "base/os/folder.h"
 #include "base/os/rawio.h"
 #include "base/range.h"
 #include "launch/supervise/saving.h"
@@ -247,7 +248,7 @@ static struct keeper keeper_for(const uint64_t orders[KEEPER_ORDERS])
 /* It starts with all signals blocked, and they stay so. */
 void keeper_run(const uint64_t orders[KEEPER_ORDERS], spool_flusher *flush)
 {
-    closefrom(STDERR_FILENO + 1);
+    close_from(STDERR_FILENO + 1);
     if (open("/dev/null", O_WRONLY) != STDOUT_FILENO)
         return;
     if (fcntl(STDERR_FILENO, F_GETFD) < 0)

@@ -13,9 +13,9 @@
 #include "probe/posix/rings.h"
 #include "probe/storage/writer.h"
 #include "store/write/notes.h"
+#include "base/os/threads.h"
 
 #include <stdlib.h>
-#include <sys/single_threaded.h>
 
 enum {
     LONGEST_FAULT_NS = 20 * NS_PER_MS,
@@ -36,7 +36,7 @@ static void add_note(const char *key, const uint64_t numbers[], size_t count)
 static bool leaves_counting_to_parent(void)
 {
     struct stat threads;
-    return !__libc_single_threaded && collector_is_there(probe_collector()) &&
+    return !is_single_threaded() && collector_is_there(probe_collector()) &&
            probe_has_first_parent() && raw_stat(AT_FDCWD, "/proc/self/task", &threads) &&
            threads.st_nlink > 3;
 }

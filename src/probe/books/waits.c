@@ -75,5 +75,6 @@ WRAP(wait,            observe_wait(call, WOKEN_IF_POSITIVE, true))
 WRAP(waitpid,         observe_wait(call, WOKEN_IF_POSITIVE, !(c & WNOHANG)))
 WRAP(sem_wait,        observe_wait(call, WOKEN_IF_ZERO, true))
 WRAP(sem_timedwait,   observe_wait(call, WOKEN_IF_ZERO, true))
-WRAP(sem_clockwait,   observe_wait(call, WOKEN_IF_ZERO, true))
+WRAP_SINCE(2, 30, sem_clockwait, observe_wait(call, WOKEN_IF_ZERO, true))
+WRAP_SINCE(2, 34, sem_clockwait, observe_wait(call, WOKEN_IF_ZERO, true)) /* moved to libc */
 // clang-format on

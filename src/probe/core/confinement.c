@@ -1,5 +1,6 @@
 #include "probe/core/confinement.h"
 
+#include "arch/abi.h"
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
 #include "probe/core/bpf.h"
@@ -10,16 +11,9 @@
 #include "probe/storage/working_folder.h"
 #include "probe/storage/writer.h"
 
-#include <linux/audit.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
-
-#ifdef __x86_64__
-#define ARCHITECTURE AUDIT_ARCH_X86_64
-#else
-#define ARCHITECTURE AUDIT_ARCH_AARCH64
-#endif
 
 /* A filter may be one thread's alone. It is heeded on all. */
 struct filter {
@@ -48,7 +42,7 @@ static const short own_calls[] = {
 
 static bool is_harmless(long number, const uintptr_t arguments[6], bool *depends)
 {
-    struct seccomp_data call = {(int)number, ARCHITECTURE, (uintptr_t)is_harmless, {0}};
+    struct seccomp_data call = {(int)number, AUDIT_ARCHITECTURE, (uintptr_t)is_harmless, {0}};
     memcpy(call.args, arguments, sizeof call.args);
     for (const struct filter *filter = latest; filter; filter = filter->earlier) {
         size_t length = filter->length;

@@ -186,7 +186,6 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
                            envp);
 }
 
-/* These have a version, so that no program finds them where its libc lacks them. */
 VERSION_OF(pidfd_spawn, "GLIBC_2.39");
 EXPORT int wrap_pidfd_spawn(int *fd, const char *path, const posix_spawn_file_actions_t *actions,
                             const posix_spawnattr_t *attributes, char *const argv[],

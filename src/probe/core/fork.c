@@ -4,10 +4,10 @@
 #include "probe/books/children.h"
 #include "probe/core/core.h"
 #include "probe/core/libc_call.h"
+#include "base/os/threads.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <sys/single_threaded.h>
 #include <sys/socket.h>
 
 enum {
@@ -79,14 +79,14 @@ static long send_message(const struct libc_call *call, word message)
 }
 
 // clang-format off
-WRAP(_Fork,          fork_without_handlers(call))
-WRAP(sendmsg,        send_message(call, b))
+WRAP_SINCE(2, 34, _Fork, fork_without_handlers(call))
+WRAP(sendmsg, send_message(call, b))
 // clang-format on
 
 /* For what other threads opened during the fork. */
 static void note_sharing_again(void)
 {
-    if (!__libc_single_threaded)
+    if (!is_single_threaded())
         note_sharing();
 }
 

@@ -48,9 +48,11 @@ static inline long invoke_int(const struct libc_call *call)
 
 /* The label names the symbol, whatever libc's headers declare under that name. */
 #define DEFINE_WRAPPER(id, symbol, observation)                                                    \
-    static struct real real_##id = {.name = (symbol)};                                             \
     EXPORT long wrap_##id(word a, word b, word c, word d, word e, word f) __asm__(symbol);         \
-    long wrap_##id(word a, word b, word c, word d, word e, word f)                                 \
+    WRAPPER_BODY(id, symbol, observation)
+#define WRAPPER_BODY(id, symbol, observation)                                                      \
+    static struct real real_##id = {.name = (symbol)};                                             \
+    EXPORT long wrap_##id(word a, word b, word c, word d, word e, word f)                          \
     {                                                                                              \
         const struct libc_call *call = &(struct libc_call){&real_##id, {a, b, c, d, e, f}};        \
         return (observation);                                                                      \
@@ -60,5 +62,9 @@ static inline long invoke_int(const struct libc_call *call)
 /* For a function and its twin with 64 after its name. */
 #define WRAP_64(name, observation) WRAP(name, observation) WRAP(name##64, observation)
 
-/* Exports wrap_NAME as that version of NAME alone. probe/versions.map lists the versions. */
+/* Exports wrap_NAME as that version of NAME alone, which no program finds where its libc lacks it.
+ * That is for newer functions without a substitute. probe/versions.map lists the versions. */
 #define VERSION_OF(name, version) __asm__(".symver wrap_" #name ", " #name "@" version)
+#define WRAP_SINCE(major, minor, name, observation)                                                \
+    __asm__(".symver wrap_" #name #minor ", " #name "@GLIBC_" #major "." #minor);                  \
+    WRAPPER_BODY(name##minor, #name, observation)

@@ -11,7 +11,6 @@ __asm__(".weak _IO_file_close\n"
         ".weak _IO_file_seek\n"
         ".weak _IO_file_write\n"
         ".weak _IO_wfile_jumps\n"
-        ".weak __libc_single_threaded\n"
         ".weak dlvsym\n"
         ".weak fcloseall\n"
         ".weak on_exit\n");

@@ -1,10 +1,12 @@
 /* Finds the definitions that wrappers hide: see probe/core/libc_call.h. */
 #include "probe/core/libc_call.h"
 
+#include "arch/abi.h"
 #include "probe/loader/binding.h"
 #include "probe/loader/interposers.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
+#include "probe/loader/substitutes.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -50,14 +52,14 @@ static void *find_in_any_library(const char *name)
 libc_function *real_find(struct real *real)
 {
     /* dlsym passes over a function that glibc keeps only for old programs. */
-    static const char *const old_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4"};
+    static const char *const old_versions[] = {FIRST_LIBC_VERSION, "GLIBC_2.4"};
     int saved_errno = errno;
     void *function = binding_unwrap(interposers_original(real->name) ?: next_definition(real->name) ?: dlsym(RTLD_NEXT, real->name));
     for (size_t i = 0;
          !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
         function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);
     if (!function) {
-        function = find_in_any_library(real->name);
+        function = find_in_any_library(real->name) ?: substitute_for(real->name);
         dlerror();
     }
     errno = saved_errno;

@@ -6,6 +6,7 @@
 #include "probe/storage/paths.h"
 #include "probe/storage/working_folder.h"
 #include "storage/record/pattern.h"
+#include "storage/record/open_flags.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -45,7 +46,7 @@ long observe_open(const struct libc_call *call, word folder, word path, word fla
 {
     bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
     struct op op = {
-        .kind = OP_OPEN, .offset = (uint32_t)flags, .length = creates ? (mode_t)mode : 0};
+        .kind = OP_OPEN, .offset = open_flags_to_record((uint32_t)flags), .length = creates ? (mode_t)mode : 0};
     long fd = invoke_timed(call, &op);
     log_on(fd, file_opened((int)fd, folder, path, (int)flags, &op), &op);
     return fd;
@@ -56,7 +57,7 @@ static long open_folder(const struct libc_call *call, word path)
     struct op op = op_begin(call->real, API_POSIX, OP_OPEN);
     DIR *folder = (DIR *)invoke(call);
     op_end(&op, !folder);
-    op.offset = O_RDONLY | O_DIRECTORY;
+    op.offset = open_flags_to_record(O_RDONLY | O_DIRECTORY);
     int fd = folder ? dirfd(folder) : -1;
     log_on(fd, file_opened(fd, AT_FDCWD, path, O_RDONLY, &op), &op);
     return (long)folder;
@@ -176,14 +177,6 @@ static long close_folder(const struct libc_call *call, word folder)
     return folder ? observe_close(call, dirfd((DIR *)folder)) : invoke_int(call);
 }
 
-VERSION_OF(openat2, "GLIBC_2.43");
-EXPORT int wrap_openat2(word folder, word path, word how, word size)
-{
-    static struct real real = {.name = "openat2"};
-    return (int)observe_open_how(&(struct libc_call){&real, {folder, path, how, size}}, folder,
-                                 path, how);
-}
-
 // clang-format off
 WRAP_64(open,              observe_open(call, AT_FDCWD, a, b, c))
 WRAP_64(__open,            observe_open(call, AT_FDCWD, a, b, c))
@@ -199,6 +192,7 @@ WRAP_64(mkstemps,          observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS, 0600
 WRAP_64(mkostemp,          observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS | b, 0600))
 WRAP_64(mkostemps,         observe_open(call, AT_FDCWD, a, TEMPORARY_FLAGS | c, 0600))
 WRAP(opendir,              open_folder(call, a))
+WRAP_SINCE(2, 43, openat2, observe_open_how(call, a, b, c))
 
 WRAP(dup,                  observe_dup(call, a, -1))
 WRAP(dup2,                 observe_dup(call, a, b))

@@ -5,8 +5,8 @@
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
+#include "base/os/threads.h"
 
-#include <sys/single_threaded.h>
 
 enum {
     FIRST_CREDIT_NS = 50 * NS_PER_MS,
@@ -87,7 +87,7 @@ bool pages_count_cached(struct range memory, uint64_t *bytes)
 bool pages_count_mapped_in(struct range memory, uint64_t *bytes)
 {
     bool is_small = range_size(memory) <= (uint64_t)FEW_PAGES * whole_pages(1);
-    if ((is_small || !__libc_single_threaded) && confinement_is_absent() &&
+    if ((is_small || !is_single_threaded()) && confinement_is_absent() &&
         count_pages(memory, count_placed, -1, bytes))
         return true;
     int saved_errno = errno, fd = raw_open("/proc/self/pagemap", O_RDONLY);

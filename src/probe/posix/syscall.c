@@ -8,6 +8,7 @@
 #include "probe/posix/posix.h"
 #include "probe/posix/rings.h"
 #include "probe/storage/working_folder.h"
+#include "base/os/system_calls.h"
 
 static struct real real_syscall = {.name = "syscall"};
 

@@ -1,5 +1,6 @@
 /* The walks of a tree that libc makes with calls of its own, which no wrapper sees. Each entry
  * becomes an operation, with the time that libc took to come to it. */
+#include "arch/abi.h"
 #include "probe/core/private_stack.h"
 #include "probe/posix/posix.h"
 #include "probe/storage/paths.h"
@@ -112,17 +113,11 @@ static int match_names(glob_function *real, const char *pattern, int flags,
         return match_names(real, pattern, flags, on_error, found);                                 \
     }
 
-#ifdef __x86_64__
-#define FIRST_VERSION "GLIBC_2.2.5"
-#else
-#define FIRST_VERSION "GLIBC_2.17"
-#endif
-
 // clang-format off
 WRAP_GLOB(glob,       "glob",   "GLIBC_2.27")
 WRAP_GLOB(glob64,     "glob64", "GLIBC_2.27")
-WRAP_GLOB(old_glob,   "glob",   FIRST_VERSION)
-WRAP_GLOB(old_glob64, "glob64", FIRST_VERSION)
+WRAP_GLOB(old_glob,   "glob",   FIRST_LIBC_VERSION)
+WRAP_GLOB(old_glob64, "glob64", FIRST_LIBC_VERSION)
 
 WRAP_64(ftw,         walk_tree(call, a, b))
 WRAP_64(nftw,        walk_tree(call, a, b))

@@ -1,21 +1,10 @@
 /* The format is DWARF's, section 6.4, with the changes that the Linux Standard Base describes. */
 #include "probe/stacks/cfi.h"
 
+#include "arch/abi.h"
 #include "base/cursor.h"
 
 #include <dwarf.h>
-
-#ifdef __aarch64__
-enum {
-    FP_REGISTER = 29,
-    SP_REGISTER = 31,
-};
-#else
-enum {
-    FP_REGISTER = 6,
-    SP_REGISTER = 7,
-};
-#endif
 
 enum {
     REMEMBERED_RULES = 8,
@@ -275,7 +264,7 @@ struct unwind_rule cfi_find_rule(const struct dl_phdr_info *module, uintptr_t ad
     cursor_take(&entry, cie.has_augmentation ? cursor_varint(&entry) : 0);
 
     struct machine machine = {&cie, function,
-                              .rule = {.fp.base = BASE_UNCHANGED,
+                              .rule = {.return_address.base = BASE_UNCHANGED, .fp.base = BASE_UNCHANGED,
                                        .is_signal_frame = cie.is_signal_frame,
                                        .function = function}};
     bool is_known = address - function < size && run_until(&machine, cie.instructions, address);

@@ -76,19 +76,32 @@ static uintptr_t address_of(struct location location, struct registers registers
     return base ? base + (uintptr_t)location.offset : 0;
 }
 
-/* A caller's frame lies above, unless a signal handler has a stack of its own. */
+/* A caller's frame lies above, unless a signal handler has a stack of its own, or the function was
+ * interrupted before it had a frame. */
 static bool step(const struct unwind_rule *rule, struct registers *registers)
 {
-    struct registers caller = {.sp = address_of(rule->cfa, *registers, 0), .fp = registers->fp};
+    struct registers caller = {registers->link, address_of(rule->cfa, *registers, 0), registers->fp, 0};
+    bool is_linked = rule->return_address.base == BASE_UNCHANGED;
     if ((rule->is_cfa_stored && !load(caller.sp, &caller.sp)) ||
-        (caller.sp <= registers->sp && !rule->is_signal_frame) ||
-        !load(address_of(rule->return_address, *registers, caller.sp), &caller.pc))
+        (caller.sp + is_linked <= registers->sp && !rule->is_signal_frame) ||
+        !(is_linked ? caller.pc
+                    : load(address_of(rule->return_address, *registers, caller.sp), &caller.pc)))
         return false;
     if (rule->fp.base != BASE_UNCHANGED &&
         !load(address_of(rule->fp, *registers, caller.sp), &caller.fp))
         caller.fp = 0;
+    caller.pc = code_address(caller.pc);
     *registers = caller;
     return true;
+}
+
+static bool leave_signal_handler(const struct stack_frame *frame, struct registers *registers)
+{
+    struct registers places;
+    return (!frame || !frame->rule.function || frame->rule.is_signal_frame) &&
+           find_signal_context(*registers, is_readable, &places) &&
+           load(places.pc, &registers->pc) && load(places.sp, &registers->sp) &&
+           load(places.fp, &registers->fp) && load(places.link, &registers->link);
 }
 
 bool unwind(struct registers registers, struct frame_list *frames)
@@ -98,6 +111,10 @@ bool unwind(struct registers registers, struct frame_list *frames)
     frames->count = 0;
     for (size_t steps = 0; steps < MOST_STEPS && frames->count < DEEPEST_STACK; steps++) {
         struct stack_frame *frame = frame_at(registers.pc - !was_interrupted);
+        if (leave_signal_handler(frame, &registers)) {
+            has_signal_frame = was_interrupted = true;
+            continue;
+        }
         if (!frame)
             break;
         if (frame->address - own.start >= range_size(own))

@@ -5,16 +5,13 @@
  * first read. */
 #pragma once
 
+#include "arch/abi.h"
 #include "probe/stacks/stack_frame.h"
-
-struct registers {
-    uintptr_t pc, sp, fp;
-};
 
 /* Those of the caller of the function that this stands in, which must not be inlined. */
 #define CALLERS_REGISTERS()                                                                        \
     ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),  \
-                        *(const uintptr_t *)__builtin_frame_address(0)})
+                        *(const uintptr_t *)__builtin_frame_address(0), 0})
 
 /* Leaves out the probe's own frames. Gives whether it passed a signal handler's. */
 bool unwind(struct registers registers, struct frame_list *frames);

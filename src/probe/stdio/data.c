@@ -1,10 +1,10 @@
 /* The calls that read, write, flush or move a stream. */
 #include "probe/stdio/streams.h"
 #include "probe/storage/appender.h"
+#include "base/os/threads.h"
 
 #include <pthread.h>
 #include <stdarg.h>
-#include <sys/single_threaded.h>
 
 enum call_traits {
     LOCKS = 0,
@@ -109,7 +109,7 @@ static long use(const struct libc_call *call, enum op_kind kind, word address,
     if (!state)
         return invoke(call);
     bool locks =
-        !(traits & (UNLOCKED | FOR_MACRO) || __libc_single_threaded || stream->_flags & USER_LOCKS);
+        !(traits & (UNLOCKED | FOR_MACRO) || is_single_threaded() || stream->_flags & USER_LOCKS);
     struct _pthread_cleanup_buffer cleanup;
     if (locks) {
         flockfile(stream);

@@ -5,8 +5,8 @@
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
+#include "base/os/threads.h"
 
-#include <sys/single_threaded.h>
 
 /* A watch counts the calls that have ended, above those that are under way. */
 #define ONE_ENDED (1ULL << 32)
@@ -106,7 +106,7 @@ static bool take_turn(struct movement *movement)
 {
     struct descriptor *descriptor = movement->descriptor;
     for (uint64_t deadline = 0;
-         !__libc_single_threaded && tick_scale && !descriptor_lacks_offset(descriptor);) {
+         !is_single_threaded() && tick_scale && !descriptor_lacks_offset(descriptor);) {
         const void *mover = descriptor->mover;
         if (!mover && atomic_compare_exchange_strong(&descriptor->mover, &mover, movement))
             return true;

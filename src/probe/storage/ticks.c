@@ -1,7 +1,7 @@
 #include "probe/storage/ticks.h"
 
 enum {
-    SHARP_TICKS = 1000, /* a reading that took longer was interrupted */
+    SHARP_PER_MICROSECOND = 3, /* a reading that took longer was interrupted */
     CALIBRATION_NS = 4 * NS_PER_MS,
 };
 
@@ -18,7 +18,8 @@ __thread uint64_t tick_latest;
 static struct reading read_both(void)
 {
     uint64_t before = read_counter(), time = clock_now(), after = read_counter();
-    return (struct reading){before + (after - before) / 2, time, after - before < SHARP_TICKS};
+    return (struct reading){before + (after - before) / 2, time,
+                            (after - before) * SHARP_PER_MICROSECOND <= counts_per_microsecond()};
 }
 
 uint64_t ticks_anchor(void)

@@ -1,5 +1,6 @@
 #include "probe/xrt/hook.h"
 
+#include "arch/arch.h"
 #include "probe/core/core.h"
 #include "probe/stacks/sampling.h"
 #include "probe/xrt/log.h"
@@ -129,10 +130,14 @@ void call_conclude(struct call *call)
         call_observe(call, call->hook->observer->after);
 }
 
-word intercept(struct hook *hook, const word arguments[CALL_WORDS])
+word intercept(struct hook *hook, word arguments[CALL_WORDS])
 {
     xrt_function *real = hook_real(hook);
     const word *a = arguments;
+    if (hook->result == RETURNS_OBJECT) {
+        arguments[CALL_WORDS - 1] = (word)real;
+        real = call_for_object;
+    }
     if (!hooks_are_listening() || (hook->observer->only_moves_bytes && !window_is_open()))
         return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
 

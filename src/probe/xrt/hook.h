@@ -41,6 +41,7 @@ enum role {
 /* How a function says that it failed, besides throwing. */
 enum result {
     RETURNS_VALUE,
+    RETURNS_OBJECT,
     RETURNS_HANDLE, /* the object that it made, or NULL */
     RETURNS_ERROR,  /* non-zero */
 };
@@ -85,7 +86,7 @@ struct hook {
     uint8_t roles[CALL_WORDS];
 };
 
-word intercept(struct hook *hook, const word arguments[CALL_WORDS]);
+word intercept(struct hook *hook, word arguments[CALL_WORDS]);
 
 /* The parts of `intercept`, for functions that it cannot call. */
 xrt_function *hook_real(struct hook *hook);

@@ -1,5 +1,6 @@
 #include "probe/xrt/log.h"
 
+#include "base/os/rawio.h"
 #include "base/os/clock.h"
 #include "base/range.h"
 #include "probe/core/core.h"
@@ -55,7 +56,7 @@ static uint64_t thread_id(void)
 {
     if (this_thread.stream != state.stream) {
         this_thread.stream = state.stream;
-        this_thread.id = (uint64_t)gettid();
+        this_thread.id = (uint64_t)KERNEL(gettid, 0);
         if (has_thread_end_key)
             pthread_setspecific(thread_end_key, &this_thread);
     }

@@ -61,9 +61,8 @@ static bool take_setting(void *context, const char *section, const char *key, co
 {
     (void)error;
     struct xrt_settings *settings = context;
-    section += strspn(section, " \t");
     keep_setting(settings, section, key, value);
-    if (strncasecmp(section, "Runtime", 7) != 0 || section[7 + strspn(section + 7, " \t")])
+    if (strcasecmp(section, "Runtime") != 0)
         return true;
     if (strcasecmp(key, "capture_frames") == 0)
         snprintf(settings->frames, sizeof settings->frames, "%s", value);

@@ -1,23 +1,32 @@
 /* Every XRT function that the probe stands in for, one row each, of any XRT version. A row gives
  * the linker name, a name for messages, the observer with its mode, and the arguments' roles. */
 #include "accel/record/event.h"
+#include "arch/abi.h"
 #include "probe/core/core.h"
 #include "probe/xrt/observers.h"
 
 LIBRARY_MARKER(xrtDeviceOpen);
 
-#define DEFINE_STUB(stub, linker_name, shown_name, returns, observed_by, variant, ...)             \
-    xrt_function stub __asm__(linker_name);                                                        \
-    word stub(word a, word b, word c, word d, word e, word f, word g, word h)                      \
+#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h
+#define STUB_BODY(entry, linker_name, shown_name, returns, observed_by, variant, ...)              \
     {                                                                                              \
-        BINDING(binding, linker_name, stub);                                                       \
+        BINDING(binding, linker_name, entry);                                                      \
         static struct hook hook = {&binding,       shown_name, returns,                            \
                                    &(observed_by), variant,    {__VA_ARGS__}};                     \
-        return intercept(&hook, (const word[]){a, b, c, d, e, f, g, h});                           \
+        return intercept(&hook, (word[]){a, b, c, d, e, f, g, h});                           \
     }
-#define NUMBERED_STUB(number, ...) DEFINE_STUB(stub_##number, __VA_ARGS__)
-#define EXPANDED_STUB(number, ...) NUMBERED_STUB(number, __VA_ARGS__)
-#define HOOK(...) EXPANDED_STUB(__COUNTER__, __VA_ARGS__)
+#define DEFINE_STUB(number, linker_name, ...)                                                      \
+    xrt_function stub_##number __asm__(linker_name);                                               \
+    word stub_##number(PARAMETERS) STUB_BODY(stub_##number, linker_name, __VA_ARGS__)
+#define DEFINE_OBJECT_STUB(number, linker_name, shown_name, ...)                                   \
+    __attribute__((used)) static xrt_function stub_##number;                                       \
+    OBJECT_ENTRY(xrt_entry_##number, stub_##number)                                                \
+    static word stub_##number(PARAMETERS)                                                          \
+        STUB_BODY(xrt_entry_##number, linker_name, shown_name, RETURNS_OBJECT, __VA_ARGS__)
+#define EXPANDED(define, ...) define(__VA_ARGS__)
+#define HOOK(...) EXPANDED(DEFINE_STUB, __COUNTER__, __VA_ARGS__)
+/* For a function that returns an object. The first role is that of the place for it. */
+#define MAKER(...) EXPANDED(DEFINE_OBJECT_STUB, __COUNTER__, __VA_ARGS__)
 
 #define METHOD(linker_name, shown_name, ...)                                                       \
     HOOK(linker_name, shown_name, RETURNS_VALUE, __VA_ARGS__)
@@ -27,6 +36,7 @@ LIBRARY_MARKER(xrtDeviceOpen);
     METHOD(class##_PREFIX "C1E" parameters, class##_NAME, __VA_ARGS__)                             \
     METHOD(class##_PREFIX "C2E" parameters, class##_NAME, __VA_ARGS__)
 #define GAP(linker_name, shown_name) METHOD(linker_name, shown_name, is_gap, 0, NO_MORE)
+#define MAKER_GAP(linker_name, shown_name) MAKER(linker_name, shown_name, is_gap, 0, NO_MORE)
 #define C_GAP(name) GAP(#name, #name)
 
 // clang-format off
@@ -59,14 +69,14 @@ C_CALL(xrtDeviceOpen,        RETURNS_HANDLE, opens_device, 0, NUMBER)
 C_CALL(xrtDeviceOpenByBDF,   RETURNS_HANDLE, opens_device, 0, TEXT)
 C_CALL(xrtDeviceOpenFromXcl, RETURNS_HANDLE, opens_device, 0, OWNER_HANDLE)
 C_CALL(xrtDeviceClose,       RETURNS_ERROR,  closes_handle, EVENT_DEVICE, SELF_HANDLE)
-METHOD(DEVICE_PREFIX "11load_xclbinEPK4axlf", "xrt::device::load_xclbin",
-       loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, DATA)
-METHOD(DEVICE_PREFIX "11load_xclbinERKNS_6xclbinE", "xrt::device::load_xclbin",
-       loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, OTHER)
-METHOD(DEVICE_PREFIX "11load_xclbinE" A_STRING, "xrt::device::load_xclbin",
-       loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, STRING)
-METHOD(DEVICE_PREFIX "15register_xclbinERKNS_6xclbinE", "xrt::device::register_xclbin",
-       loads_xclbin, XCLBIN_REGISTER, IGNORED, SELF, OTHER)
+MAKER(DEVICE_PREFIX "11load_xclbinEPK4axlf", "xrt::device::load_xclbin",
+      loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, DATA)
+MAKER(DEVICE_PREFIX "11load_xclbinERKNS_6xclbinE", "xrt::device::load_xclbin",
+      loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, OTHER)
+MAKER(DEVICE_PREFIX "11load_xclbinE" A_STRING, "xrt::device::load_xclbin",
+      loads_xclbin, XCLBIN_LOAD, IGNORED, SELF, STRING)
+MAKER(DEVICE_PREFIX "15register_xclbinERKNS_6xclbinE", "xrt::device::register_xclbin",
+      loads_xclbin, XCLBIN_REGISTER, IGNORED, SELF, OTHER)
 C_CALL(xrtDeviceLoadXclbin,       RETURNS_ERROR, loads_xclbin, XCLBIN_LOAD, SELF_HANDLE, DATA)
 C_CALL(xrtDeviceLoadXclbinFile,   RETURNS_ERROR, loads_xclbin, XCLBIN_LOAD, SELF_HANDLE, TEXT)
 C_CALL(xrtDeviceLoadXclbinHandle, RETURNS_ERROR, loads_xclbin, XCLBIN_LOAD, SELF_HANDLE, OTHER_HANDLE)
@@ -146,8 +156,8 @@ CONSTRUCTOR(BO, "PvNS_8pid_typeEi",             imports_buffer, 0, MADE, OWNER_H
 CONSTRUCTOR(EXT_BO, A_DEVICE "NS_8pid_typeEi",  imports_buffer, 0, MADE, OWNER)
 CONSTRUCTOR(EXT_BO, A_CONTEXT "NS_8pid_typeEi", imports_buffer, 0, MADE, OWNER)
 C_CALL(xrtBOImport, RETURNS_HANDLE,             imports_buffer, 0, OWNER_HANDLE)
-METHOD("_ZNK3xrt3run22get_ctrl_scratchpad_boEv", "xrt::run::get_ctrl_scratchpad_bo",
-       gets_scratchpad, 0, MADE, SELF)
+MAKER("_ZNK3xrt3run22get_ctrl_scratchpad_boEv", "xrt::run::get_ctrl_scratchpad_bo",
+      gets_scratchpad, 0, MADE, SELF)
 METHOD("_ZNK3xrt2bo7addressEv", "xrt::bo::address", gets_address, 0, SELF)
 C_CALL(xrtBOAddress, RETURNS_VALUE,                 gets_address, 0, SELF_HANDLE)
 
@@ -215,9 +225,9 @@ GAP(RUN_PREFIX "11submit_waitERKNS_5fenceE",                "xrt::run::submit_wa
 GAP(RUN_PREFIX "13submit_signalERKNS_5fenceE",              "xrt::run::submit_signal")
 GAP(RUN_PREFIX "23set_dtrace_control_fileE" A_STRING,       "xrt::run::set_dtrace_control_file")
 GAP(BO_PREFIX "13export_bufferEv",                          "xrt::bo::export_buffer")
-GAP(BO_PREFIX "5asyncE18xclBOSyncDirectionmm",              "xrt::bo::async")
+MAKER_GAP(BO_PREFIX "5asyncE18xclBOSyncDirectionmm",        "xrt::bo::async")
 GAP("_ZN3xrt3aie2bo4syncE" A_STRING "18xclBOSyncDirectionmm",  "xrt::aie::bo::sync")
-GAP("_ZN3xrt3aie2bo5asyncE" A_STRING "18xclBOSyncDirectionmm", "xrt::aie::bo::async")
+MAKER_GAP("_ZN3xrt3aie2bo5asyncE" A_STRING "18xclBOSyncDirectionmm", "xrt::aie::bo::async")
 GAP("_ZN3xrt3aie6device11reset_arrayEv",                    "xrt::aie::device::reset_array")
 GAP("_ZN3xrt3aie10hw_context11reset_arrayEv",               "xrt::aie::hw_context::reset_array")
 GAP("_ZN3xrt3aie6device13write_aie_regEitttjj",             "xrt::aie::device::write_aie_reg")
@@ -256,6 +266,6 @@ CONSTRUCTOR(RUNNER, RUNNER_DEVICE "RKNSt10filesystem7__cxx114pathE",     is_gap,
 CONSTRUCTOR(RUNNER, RUNNER_DEVICE "SC_RKNSt10filesystem7__cxx114pathE",  is_gap, 0, NO_MORE)
 GAP(RUNNER_PREFIX "7executeEv", RUNNER_NAME)
 GAP("_ZN8xrt_core10kernel_int16set_arg_at_indexERKN3xrt3runEmPKvm", "XRT's private set_arg_at_index")
-GAP("_ZN8xrt_core10kernel_int5cloneERKN3xrt3runE",                  "XRT's private clone of a run")
+MAKER_GAP("_ZN8xrt_core10kernel_int5cloneERKN3xrt3runE",            "XRT's private clone of a run")
 GAP("_ZN8xrt_core10kernel_int7set_cusERN3xrt3runERKSt6bitsetILm128EE", "XRT's private set_cus")
 // clang-format on

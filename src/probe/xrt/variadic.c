@@ -7,9 +7,8 @@
 #include <stdarg.h>
 
 enum {
-    INTEGER_REGISTERS = 6,
     FLOAT_REGISTERS = 8,
-    STACK_WORDS = 64,
+    MOST_WORDS = 72, /* in registers, and then on the stack */
 };
 
 typedef int setter(void *run, int index, ...);
@@ -122,24 +121,21 @@ static bool describe_kernel(void *handle, struct traced_kernel *kernel)
     return kernel->knows_parameters;
 }
 
+#define EIGHT(a) (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5], (a)[6], (a)[7]
+
 /* With nothing known of the arguments, passes on every place that they can be in. */
 __attribute__((no_sanitize("address"))) static void *run_unrecorded(void *kernel,
                                                                     va_list *arguments)
 {
-    word w[INTEGER_REGISTERS - 1];
     double d[FLOAT_REGISTERS];
-    struct {
-        word words[STACK_WORDS];
-    } stack;
-    for (size_t i = 0; i < INTEGER_REGISTERS - 1; i++)
-        w[i] = va_arg(*arguments, word);
+    word w[MOST_WORDS];
     for (size_t i = 0; i < FLOAT_REGISTERS; i++)
         d[i] = va_arg(*arguments, double);
-    for (size_t i = 0; i < STACK_WORDS; i++)
-        stack.words[i] = va_arg(*arguments, word);
+    for (size_t i = 0; i < MOST_WORDS; i++)
+        w[i] = va_arg(*arguments, word);
     void *(*real)(void *, ...) = (void *(*)(void *, ...))(void *)hook_real(&run_hook);
-    return real(kernel, w[0], w[1], w[2], w[3], w[4], d[0], d[1], d[2], d[3], d[4], d[5], d[6],
-                d[7], stack);
+    return real(kernel, EIGHT(d), EIGHT(w), EIGHT(w + 8), EIGHT(w + 16), EIGHT(w + 24),
+                EIGHT(w + 32), EIGHT(w + 40), EIGHT(w + 48), EIGHT(w + 56), EIGHT(w + 64));
 }
 
 /* The same three steps that XRT takes, so that the inputs can be stored before the start. */

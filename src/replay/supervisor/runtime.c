@@ -1,6 +1,7 @@
 #include "replay/supervisor/runtime.h"
 
 #include "accel/record/xrt_abi.h"
+#include "arch/abi.h"
 #include "base/app/alloc.h"
 #include "base/app/files/install.h"
 #include "base/os/say.h"
@@ -22,7 +23,7 @@ static bool find_file(char path[PATH_MAX], const char *folder, const char *name)
 
 static bool find_under(struct runtime *runtime, const char *root)
 {
-    static const char *const folders[] = {"usr/lib/x86_64-linux-gnu",
+    static const char *const folders[] = {("usr/lib/" MULTIARCH),
                                           "opt/xilinx/xrt/lib",
                                           "usr/lib64",
                                           "usr/lib",
@@ -35,7 +36,7 @@ static bool find_under(struct runtime *runtime, const char *root)
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         if (find_file(runtime->folder, absolute, folders[i]) &&
             find_file(runtime->library, runtime->folder, LIBRARY)) {
-            find_file(runtime->loader, runtime->folder, "ld-linux-x86-64.so.2");
+            find_file(runtime->loader, runtime->folder, LOADER_NAME);
             debug(DEBUG_REPLAY, "replaying with %s", runtime->library);
             return true;
         }
@@ -57,8 +58,8 @@ static bool find_unpacked(struct runtime *runtime)
 bool runtime_choose(struct runtime *runtime, struct error *error)
 {
     *runtime = (struct runtime){0};
-#ifndef __x86_64__
-    return fail(error, "a replay needs x86-64, whose way of calling XRT it follows");
+#ifndef OBJECT_ENTRY
+    return fail(error, "a replay of XRT needs x86-64 or AArch64");
 #endif
     const char *root = getenv("WEFT_XRT"), *emulation = getenv("XCL_EMULATION_MODE");
     if (emulation && strstr(emulation, "_emu"))

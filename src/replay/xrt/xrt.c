@@ -1,5 +1,7 @@
 #include "replay/xrt/xrt.h"
 
+#include "arch/arch.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -105,6 +107,11 @@ bool xrt_has(enum xrt_call call)
     return functions[call];
 }
 
+static bool returns_object(enum xrt_call call)
+{
+    return call == DEVICE_LOAD_XCLBIN || call == DEVICE_REGISTER_XCLBIN || call == RUN_SCRATCHPAD;
+}
+
 bool xrt_call(enum xrt_call call, const word arguments[CALL_WORDS], word *result,
               struct error *error)
 {
@@ -112,8 +119,14 @@ bool xrt_call(enum xrt_call call, const word arguments[CALL_WORDS], word *result
         return fail(error,
                     "%s is too old: it lacks this form of %s; run `make deps`, or set WEFT_XRT",
                     file, calls[call].name);
+    const word *a = arguments;
     word unused;
-    const char *thrown = edge_call(functions[call], arguments, result ? result : &unused);
+    const char *thrown =
+        returns_object(call)
+            ? edge_call(call_for_object,
+                        WORDS(a[0], a[1], a[2], a[3], a[4], a[5], a[6], (word)functions[call]),
+                        &unused)
+            : edge_call(functions[call], arguments, result ? result : &unused);
     /* XRT's text goes on with health data over many lines. */
     return !thrown || fail(error, "%s: %.*s", calls[call].name, (int)strcspn(thrown, "\n"), thrown);
 }

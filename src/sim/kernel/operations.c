@@ -19,6 +19,12 @@ static int32_t truncate_saturating(float value)
     return value < -0x1p31F ? INT32_MIN : (int32_t)value;
 }
 
+/* Processors differ in the NaN that they make of numbers, and a replay may run on another. */
+static uint32_t result_of(float result, float a, float b)
+{
+    return isnan(result) && !isunordered(a, b) ? 0xffc00000 : token_of(result);
+}
+
 /* Defines a compute_function from the expression for one token. Only a macro gives each operation a
  * loop of its own, which the compiler can vectorise. */
 #define EACH(name, expression)                                                                     \
@@ -63,13 +69,13 @@ EACH(uge, U(0) >= U(1))
 EACH(sext, (int32_t)(U(0) << (-U(1) & 31)) >> (-U(1) & 31))
 EACH(move, U(0))
 EACH(unknown, in != NULL)
-EACH(fadd, token_of(F(0) + F(1)))
-EACH(fsub, token_of(F(0) - F(1)))
-EACH(fmul, token_of(F(0) * F(1)))
-EACH(fdiv, token_of(F(0) / F(1)))
+EACH(fadd, result_of(F(0) + F(1), F(0), F(1)))
+EACH(fsub, result_of(F(0) - F(1), F(0), F(1)))
+EACH(fmul, result_of(F(0) * F(1), F(0), F(1)))
+EACH(fdiv, result_of(F(0) / F(1), F(0), F(1)))
 EACH(fneg, token_of(-F(0)))
 EACH(fabs, token_of(fabsf(F(0))))
-EACH(fsqrt, token_of(sqrtf(F(0))))
+EACH(fsqrt, result_of(sqrtf(F(0)), F(0), 0))
 EACH(fmin, F(1) < F(0) || isnan(F(0)) ? U(1) : U(0))
 EACH(fmax, F(1) > F(0) || isnan(F(0)) ? U(1) : U(0))
 EACH(feq, F(0) == F(1))

@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/os/clock.h"
 #include "storage/record/daos_calls.h"
+#include "base/text/errno_name.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ const char *op_error_name(const struct op *op)
 {
     return op->error == UNKNOWN_ERROR      ? "failed"
            : op->error >= FIRST_DAOS_ERROR ? "DER"
-           : op->error                     ? strerrorname_np(op->error)
+           : op->error                     ? errno_name(op->error)
                                            : NULL;
 }
 

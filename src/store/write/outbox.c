@@ -6,11 +6,9 @@
 #include "store/format/table.h"
 #include "store/write/append.h"
 #include "store/write/spool_memory.h"
+#include "base/os/threads.h"
 
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
-
-#pragma weak __libc_single_threaded /* musl must be able to load the probe */
 
 enum {
     LARGEST_CONTENT = OUTBOX_SIZE / 2,
@@ -141,7 +139,7 @@ static bool is_worth_waiting(const struct spool *spool, size_t size)
 {
     return collector_is_there(spool->collector) && !spool->header->outbox.is_neglected &&
            !spool->is_finishing && outbox_waiting(spool->header) + size > OUTBOX_SIZE &&
-           (!__libc_single_threaded || kernel_filter);
+           (!is_single_threaded() || kernel_filter);
 }
 
 static bool put_patiently(const struct spool *spool, struct label label, const uint8_t *content)

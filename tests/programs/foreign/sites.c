@@ -79,9 +79,15 @@ static void run_on_own_stack(void)
 
 /* Its tables say that the caller's frame lies a gigabyte away. */
 void mislead(void (*function)(void));
+#ifdef __aarch64__
+__asm__(".text\n.type mislead, %function\nmislead:\n.cfi_startproc\nstp x29, x30, [sp, -16]!\n"
+        ".cfi_def_cfa_offset 0x40000000\n.cfi_offset x30, -8\nblr x0\nldp x29, x30, [sp], 16\nret\n"
+        ".cfi_endproc\n.size mislead, .-mislead");
+#else
 __asm__(".text\n.type mislead, @function\nmislead:\n.cfi_startproc\nsub $8, %rsp\n"
         ".cfi_def_cfa_offset 0x40000000\ncall *%rdi\nadd $8, %rsp\nret\n.cfi_endproc\n"
         ".size mislead, .-mislead");
+#endif
 
 static void be_stormed(void)
 {

@@ -1,5 +1,6 @@
 /* usage: sideways_cases CASE [ARGUMENT]
  * Reaches files by other ways than libc's read and write. */
+#include "raw_call.h"
 #include "cases.h"
 
 #include <fts.h>
@@ -26,18 +27,8 @@ enum {
 /* libc's own calls to the kernel pass any wrapper by, as Go's do. */
 static void write_unseen(int fd, size_t size)
 {
-    for (size_t done = 0; done < size; done += sizeof data) {
-        long result = SYS_write;
-#ifdef __x86_64__
-        __asm__ volatile("syscall"
-                         : "+a"(result)
-                         : "D"(fd), "S"(data), "d"(sizeof data)
-                         : "rcx", "r11", "memory");
-#else
-        _exit(77);
-#endif
-        require(result == sizeof data);
-    }
+    for (size_t done = 0; done < size; done += sizeof data)
+        require(RAW_CALL(write, fd, (uintptr_t)data, sizeof data) == sizeof data);
 }
 
 static void wait_for(pid_t child)

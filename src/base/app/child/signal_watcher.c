@@ -2,6 +2,8 @@
 
 #include "base/os/clock.h"
 #include "base/os/process.h"
+#include "base/os/folder.h"
+#include "base/os/rawio.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -87,7 +89,7 @@ void signal_watcher_start(struct signal_watcher *watcher, char *const command[])
         sigprocmask(SIG_SETMASK, &all, NULL);
         disguise(command);
         dup2(ends[1], STDIN_FILENO);
-        closefrom(STDIN_FILENO + 1);
+        close_from(STDIN_FILENO + 1);
         answer_questions(STDIN_FILENO);
         _exit(0);
     }

@@ -1,6 +1,7 @@
 #include "replay/storage/plan/opening.h"
 
 #include "base/app/alloc.h"
+#include "storage/record/open_flags.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -187,8 +188,8 @@ static void bequeath(struct planner *planner, const struct descriptor *descripto
 bool plan_open(struct planner *planner)
 {
     const struct call *call = planner->call;
-    int flags = (int)call->op.offset & KEPT_FLAGS;
-    bool is_nameless = ((int)call->op.offset & O_TMPFILE) == O_TMPFILE;
+    int given = open_flags_from_record(call->op.offset), flags = given & KEPT_FLAGS;
+    bool is_nameless = (given & O_TMPFILE) == O_TMPFILE;
     if (is_nameless)
         flags = (flags & ~O_DIRECTORY) | O_CREAT | O_EXCL;
     flags &= flags & O_PATH ? O_PATH | O_DIRECTORY : flags & O_CREAT ? ~O_DIRECTORY : ~O_EXCL;
@@ -201,7 +202,7 @@ bool plan_open(struct planner *planner)
         descriptors_newest(&planner->descriptors, key_of_call(call, call->op.handle), OP_OPEN);
     if (descriptor && descriptor->is_unseen) /* or the next close would be taken for its own */
         close_descriptor(planner, descriptor, false);
-    if (!(descriptor = open_file(planner, is_guessed ? GUESSED_FLAGS : flags, true)))
+    if (!(descriptor = open_file(planner, is_guessed ? (int)GUESSED_FLAGS : flags, true)))
         return false;
     descriptor->has_guessed_flags = is_guessed;
     bequeath(planner, descriptor, call->op.handle);

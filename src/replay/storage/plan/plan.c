@@ -61,7 +61,7 @@ int plan_read_block(const struct plan *plan, const struct planned_thread *thread
 {
     if (block < thread->block_count)
         return read_exactly(plan->fd, steps, BLOCK_BYTES, thread->blocks[block] * BLOCK_BYTES)
-                   ? BLOCK_STEPS
+                   ? (int)BLOCK_STEPS
                    : -1;
     if (thread->last_count > 0)
         memcpy(steps, thread->last_steps, thread->last_count * sizeof *steps);

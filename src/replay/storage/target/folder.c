@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -103,7 +104,7 @@ static int list_whole(const struct target *target, const char *path)
 {
     int fd = open_below(target, path, O_RDONLY | O_DIRECTORY);
     char entries[LISTING_SIZE];
-    while (fd >= 0 && getdents64(fd, entries, sizeof entries) > 0)
+    while (fd >= 0 && syscall(SYS_getdents64, fd, entries, sizeof entries) > 0)
         continue;
     return fd < 0 ? -1 : close(fd);
 }
@@ -225,7 +226,7 @@ static int list_further(const struct io_step *step, struct open_file *file)
 {
     char entries[LISTING_SIZE];
     if (step->variant == LISTS_MANY || file->stream)
-        return getdents64(file->fd, entries, sizeof entries) < 0 ? -1 : 0;
+        return syscall(SYS_getdents64, file->fd, entries, sizeof entries) < 0 ? -1 : 0;
     if (!file->listing && !(file->listing = fdopendir(file->fd)))
         return -1;
     errno = 0;

@@ -3,6 +3,7 @@
 #include "base/os/rawio.h"
 #include "base/range.h"
 #include "storage/record/uring/requests.h"
+#include "storage/record/open_flags.h"
 
 #include <sys/uio.h>
 
@@ -249,7 +250,7 @@ static void describe_on_path(struct uring *ring, const struct uring_entry *entry
     uint64_t how[] = {entry->options, entry->length};
     if (entry->code == URING_OPENAT2)
         ring->host->peek(ring, entry->offset, how, sizeof how, false);
-    op->offset = how[0];
+    op->offset = open_flags_to_record(how[0]);
     op->length = how[0] & O_CREAT ? how[1] : 0;
     request->slot = entry->slot;
 }
