@@ -35,7 +35,7 @@ add_compile_definitions(_GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
 # Characters and products are as on x86-64, so that every processor gives the same results.
 add_compile_options(-Wall -Wextra -Wshadow -fsigned-char -ffp-contract=off -ffunction-sections
                     -fdata-sections -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
-add_link_options(-Wl,--gc-sections,--as-needed)
+add_link_options(-Wl,--gc-sections,--as-needed,--build-id)
 if(WEFT_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -5,15 +5,18 @@ FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps demo test test-sanitized test-threads test-portable test-plain test-cluster \
-        test-versions test-notebook bench fuzz lint format install package dist clean
+        test-versions test-notebook test-aarch64 test-archive bench fuzz lint format install package \
+        archive conda-package dist clean
+
+CMAKE = tools/with-deps.sh cmake
 
 # Builds under build/NAME, with more flags for CMake and for its build.
-variant = cmake -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
-          cmake --build build/$(1) -j $(JOBS) $(3)
+variant = $(CMAKE) -S . -B build/$(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
+          $(CMAKE) --build build/$(1) -j $(JOBS) $(3)
 
 all:
-	@cmake -S . -B build --log-level=NOTICE $(CMAKE_FLAGS)
-	@cmake --build build -j $(JOBS)
+	@$(CMAKE) -S . -B build --log-level=NOTICE $(CMAKE_FLAGS)
+	@$(CMAKE) --build build -j $(JOBS)
 	@# For clang's tools, which refuse this flag of GCC's.
 	@sed 's/ -mstringop-strategy=libcall//' build/compile_commands.json >build/for_clang.json
 	@mv build/for_clang.json compile_commands.json
@@ -41,6 +44,16 @@ test-threads: deps
 test-portable: deps
 	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
 	@tests/run.sh build/portable --ignore probe/daos probe store replay/test_cases.py
+
+test-aarch64:
+	@$(MAKE) deps DEPS="build test aarch64"
+	@$(MAKE) all
+	@$(call variant,aarch64,--toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1")
+	@tests/on-aarch64.sh tests/run.sh build/aarch64 -m abi
+
+test-archive: deps
+	@tools/archive.sh -DWEFT_TESTS=ON
+	@CC=$$(echo $(CURDIR)/build/archive/conda/bin/*-gnu-gcc) tests/run.sh build/archive -m abi
 
 # As someone builds it who has the libraries, and has not run `make deps` for the page's packages.
 test-plain:
@@ -84,12 +97,20 @@ format:
 	@tools/lint.sh --fix
 
 install: all
-	@cmake --install build --prefix $(PREFIX)
+	@$(CMAKE) --install build --prefix $(PREFIX)
 
 package:
 	@$(MAKE) deps DEPS="build package"
 	@$(MAKE) all
 	@cd build && cpack
+
+archive:
+	@$(MAKE) deps DEPS=build
+	@tools/archive.sh
+
+conda-package: dist
+	@$(MAKE) deps DEPS=recipe
+	@build/rattler-build/bin/rattler-build build -r packaging/conda -c conda-forge --output-dir build/channel
 
 dist:
 	@$(MAKE) deps DEPS=build

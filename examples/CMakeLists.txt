@@ -1,10 +1,10 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(table table.c)
 target_link_libraries(table PRIVATE libweft)
+add_executable(scene scene.c)
+target_link_libraries(scene PRIVATE m)
 
 if(TARGET xrt_npu)
     add_executable(filter filter.cpp pnm.c)
     target_link_libraries(filter PRIVATE xrt_npu)
-    add_executable(scene scene.c)
-    target_link_libraries(scene PRIVATE m)
 endif()

@@ -1,5 +1,6 @@
-# A wheel has the package where Python looks for it. Either way it lies three folders below lib.
-set(destination lib/weft/python)
+# A wheel and a conda package have it where Python looks. It always lies three folders below lib.
+set(WEFT_PYTHON_FOLDER lib/weft/python CACHE STRING "Where the Python package is installed")
+set(destination ${WEFT_PYTHON_FOLDER})
 if(SKBUILD)
     set(destination ${SKBUILD_PLATLIB_DIR})
 endif()

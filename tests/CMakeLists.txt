@@ -16,6 +16,15 @@ if(WEFT_SANITIZE_THREADS)
     endforeach()
 endif()
 
+# What the tests' programs link. With a sysroot, they run on its glibc and not on the system's.
+add_library(test_libc INTERFACE)
+target_link_libraries(test_libc INTERFACE Threads::Threads ${CMAKE_DL_LIBS} rt util)
+if(WEFT_TEST_SYSROOT)
+    file(GLOB loader ${WEFT_TEST_SYSROOT}/lib64/ld-linux*.so.*)
+    target_link_options(test_libc INTERFACE
+                        -Wl,--dynamic-linker=${loader},--disable-new-dtags,-rpath,${WEFT_TEST_SYSROOT}/lib64)
+endif()
+
 add_subdirectory(probe/daos)
 add_subdirectory(probe/tape)
 add_subdirectory(launch)
@@ -35,7 +44,7 @@ foreach(unit ${units})
     get_filename_component(folder ${unit} DIRECTORY)
     get_filename_component(name ${unit} NAME_WE)
     add_executable(${name} ${unit})
-    target_link_libraries(${name} PRIVATE ${folder} PkgConfig::CMOCKA)
+    target_link_libraries(${name} PRIVATE ${folder} PkgConfig::CMOCKA test_libc)
 endforeach()
 
 # What the probe's own tests need, for the builds that run only those.
@@ -79,10 +88,11 @@ foreach(program ${programs})
     get_filename_component(name ${program} NAME_WE)
     add_executable(${name} ${program})
     add_dependencies(probe-tests ${name})
-    target_link_libraries(${name} PRIVATE Threads::Threads)
+    target_link_libraries(${name} PRIVATE test_libc)
 endforeach()
 target_compile_options(stdio_cases PRIVATE -U_FORTIFY_SOURCE)
 add_executable(stdio_cases_fortified programs/plain/stdio_cases.c)
+target_link_libraries(stdio_cases_fortified PRIVATE test_libc)
 target_compile_options(stdio_cases_fortified PRIVATE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 # tests/programs/foreign has programs that the tests compile, as their users would.
 

@@ -6,5 +6,7 @@ WEFT_BUILD=$(cd "$1" && pwd)
 export WEFT_BUILD
 shift
 cd "$(dirname "$0")"
-# Debian's own Python, which has the packages that `make deps` installed.
-exec "${TEST_PYTHON:-/usr/bin/python3}" -B -m pytest -q -rs -n auto -p no:cacheprovider "$@"
+# Debian's own Python or conda-forge's, which has the packages that `make deps` installed.
+python=../build/conda/bin/python
+[ -x $python ] || python=/usr/bin/python3
+exec ../tools/with-deps.sh "${TEST_PYTHON:-$(realpath -s $python)}" -B -m pytest -q -rs -n auto -p no:cacheprovider "$@"

@@ -14,7 +14,7 @@ endfunction()
 
 add_public_library(weft weft "Streams the tables of recordings, logs and traces"
                    weft.c turn.c query.c arrow_arrays.c arrow_batch.c arrow_stream.c)
-target_link_libraries(libweft PRIVATE tables Threads::Threads)
+target_link_libraries(libweft PRIVATE tables)
 add_public_library(weft-trace trace "Writes cycle traces from any simulator" trace.c)
 target_link_libraries(libweft-trace PRIVATE fabric)
 add_public_library(weft-fabric fabric "A dataflow fabric as a device on a simulated bus"

@@ -11,7 +11,8 @@ struct registers {
 
 /* Each of these headers has:
  *
- * AUDIT_ARCHITECTURE, by which seccomp and ptrace name the processor; FIRST_LIBC_VERSION of glibc's
+ * AUDIT_ARCHITECTURE, by which seccomp and ptrace name the processor, and whose low half is ELF's
+ * number for it; FIRST_LIBC_VERSION of glibc's
  * symbols; Debian's MULTIARCH folder; the LOADER_NAME; and DWARF's FP_REGISTER and SP_REGISTER.
  *
  * code_address(stored) takes the signature off a return address.
@@ -21,6 +22,9 @@ struct registers {
  *
  * THREADS_FLAG_INDEX is where glibc before 2.32 notes that there are threads, in ints from
  * pthread_self(); negative if that is not known.
+ *
+ * large_argument(words, position) finds a structure of over 16 bytes that was passed by value, in a
+ * call that has at most six arguments. LARGE_ARGUMENT_WORDS is how far it moves the later ones.
  *
  * A C++ function that returns an object is given a place for it. weft treats that as the first
  * argument. OBJECT_ENTRY(entry, function) defines an entry that C++ may call, for a function that

@@ -4,7 +4,7 @@ target_link_libraries(device_launch PUBLIC sim)
 # Preloaded into any program, so it needs only libc: the linker drops the rest of these libraries.
 add_library(weft-device MODULE context.c cycles.c driver.c interpose.c lock.c log.c memory.c packet.c
             run.c settings.c submission.c sysfs.c)
-target_link_libraries(weft-device PRIVATE formats Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(weft-device PRIVATE formats)
 target_compile_options(weft-device PRIVATE -U_FORTIFY_SOURCE)
 target_link_options(weft-device PRIVATE -Wl,--no-undefined,-z,nodelete)
 install(TARGETS weft-device DESTINATION lib/weft)

@@ -5,7 +5,7 @@ if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${CMAKE_SYSTEM_PROCESSOR})
     list(FILTER sources EXCLUDE REGEX "/xrt/(symbols|variadic).c$")
 endif()
 add_library(weft-probe MODULE ${sources})
-target_link_libraries(weft-probe PRIVATE storage_safe launch_safe Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(weft-probe PRIVATE storage_safe launch_safe)
 # Calls are bound at load time, because binding one later is unsafe in a signal handler.
 target_link_options(weft-probe PRIVATE -Wl,--exclude-libs,ALL,--no-undefined,-z,now,-z,nodelete,-z,noseparate-code,--sort-section=alignment)
 target_link_options(weft-probe PUBLIC -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)

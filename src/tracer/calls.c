@@ -1,8 +1,8 @@
 #include "tracer/calls.h"
 
+#include "storage/record/open_flags.h"
 #include "tracer/rings.h"
 #include "tracer/system_calls.h"
-#include "storage/record/open_flags.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

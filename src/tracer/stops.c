@@ -5,10 +5,10 @@
 #include "base/containers/idmap.h"
 #include "base/os/process.h"
 #include "base/os/program.h"
+#include "base/os/system_calls.h"
 #include "tracer/calls.h"
 #include "tracer/rings.h"
 #include "tracer/shield.h"
-#include "base/os/system_calls.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,8 +1,8 @@
 #include "tracer/system_calls.h"
 
 #include "base/macros.h"
-#include "storage/record/op.h"
 #include "base/os/system_calls.h"
+#include "storage/record/op.h"
 
 #include <stddef.h>
 

@@ -1,10 +1,10 @@
 #include "tracer/tracer.h"
 
+#include "base/os/folder.h"
 #include "base/text/text.h"
 #include "launch/process/variables.h"
 #include "tracer/stops.h"
 #include "tracer/stream.h"
-#include "base/os/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

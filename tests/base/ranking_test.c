@@ -28,8 +28,9 @@ static void percentiles_agree_with_sorting(void **unused)
         qsort(values, count, sizeof *values, ascending);
         for (unsigned percent = 1; percent <= 100; percent++) {
             uint64_t exact = values[(count * percent + 99) / 100 - 1];
-            assert_in_range(quantiles_at(&quantiles, percent),
-                            quantiles.is_rounded ? exact - exact / 500 : exact, exact);
+            uint64_t given = quantiles_at(&quantiles, percent);
+            assert_true(given <= exact &&
+                        given >= (quantiles.is_rounded ? exact - exact / 500 : exact));
         }
         assert_true(count > 1000 || !quantiles.is_rounded);
         quantiles_free(&quantiles);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from kernel_support import VADD, pack, write_kernels
-from support import (
+from support import PARTS_OF_GLIBC, (
     BUILD,
     IGNORING_LEAKS,
     PROGRAMS,
@@ -72,10 +72,10 @@ def test_the_library_exports_only_what_it_wraps_and_needs_only_libc():
     exports = run("nm", "-D", "--defined-only", "-j", LIBRARY).stdout.split()
     assert {name.removesuffix("64") for name in exports if "asan" not in name} == {
         *("open", "openat", "fopen", "opendir", "stat", "lstat", "realpath", "ioctl", "mmap"),
-        "weft_device_read",
+        *("__xstat", "__lxstat", "weft_device_read"),
     }
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", LIBRARY).stdout)
-    assert SANITIZED or needed == ["libc.so.6"]
+    assert SANITIZED or {name.split(".")[0] for name in needed} <= PARTS_OF_GLIBC
     assert not {"exit", "abort"} & set(re.findall(r"U (\w+)", run("nm", "-D", LIBRARY).stdout))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from capture_support import info
 from job_support import JOBS, PROBE, RECORDER, Mpi, written
-from support import IGNORING_LEAKS, PROGRAMS, SANITIZED, TESTS, run
+from support import CC, IGNORING_LEAKS, PROGRAMS, SANITIZED, TESTS, run
 
 FOREIGN = TESTS / "programs/foreign"
 LIBRARIES = {
@@ -27,7 +27,7 @@ def assert_unchanged(*command, **options):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_library_that_is_loaded_later(name):
-    run("gcc", "-D_GNU_SOURCE", FOREIGN / "asks.c", "-o", "asks")
+    run(CC, "-D_GNU_SOURCE", FOREIGN / "asks.c", "-o", "asks")
     answers = assert_unchanged("./asks", *LIBRARIES[name])
     assert "default: absent, an error" in answers and "in its handle: in /" in answers
     assert not any("twice" in gap for gap in info()["gaps"])
@@ -36,7 +36,7 @@ def test_a_library_that_is_loaded_later(name):
 @pytest.mark.parametrize("flags", [[], ["-Wl,-z,now"], ["-no-pie"]], ids=str)
 def test_a_library_that_is_linked(flags):
     source = ["-D_GNU_SOURCE", FOREIGN / "asks.c", "-Wl,--no-as-needed", "-l:libmpich.so.12"]
-    run("gcc", *flags, *source, "-o", "asks")
+    run(CC, *flags, *source, "-o", "asks")
     assert "weak MPI: in /" in assert_unchanged("./asks", "MPI_File_open")
 
 
@@ -55,7 +55,7 @@ mpi.MPI_Finalize()"""
 @plain_probe
 def test_a_library_that_came_unnoticed_is_a_gap():
     Path("p.c").write_text("#include <dlfcn.h>\nint main(int c, char **v) { dlopen(v[1], 1); }")
-    run("gcc", "-pg", "-rdynamic", "p.c")
+    run(CC, "-pg", "-rdynamic", "p.c")
     run(*RECORDER, "--", "./a.out", JOBS / "libcases-plugin-mpich.so")
     assert any("loaded unnoticed" in gap for gap in info()["gaps"])
 
@@ -74,7 +74,7 @@ int main(int count, char **words) {{
     fclose(file);
     free(text);
 }}""")
-    run("gcc", "-fsanitize=address", "p.c")
+    run(CC, "-fsanitize=address", "p.c")
     assert run(*RECORDER, "--", "./a.out", 10).stderr == ""
     assert written("STDIO") == {"out": 10}
     run(*RECORDER, "--", "sh", "-c", "./a.out 11 2>report", status=1)

@@ -21,6 +21,7 @@ from storage_support import (
 )
 from support import BUILD, IGNORING_LEAKS, scaled, weft
 
+pytestmark = pytest.mark.abi
 HUNDRED = [(10 * i, 10) for i in range(100)]
 
 
@@ -214,3 +215,8 @@ def test_posix_aio_is_timed_until_the_program_learns_of_its_end():
     assert last["flags"] == "async unfinished"
     assert moved() == {"in": (100, 100)}
     assert "1 asynchronous operation never seen to complete" in info()["gaps"][0]
+
+
+def test_a_function_that_is_found_by_its_name_works():
+    record(IO_CASES, "looks_up_functions")
+    assert counters("in")["POSIX_STATS"] == 1

@@ -19,7 +19,7 @@ from capture_support import (
     replay,
 )
 from process_support import children_of, spools, start, wait_until
-from support import BUILD, PROGRAMS, SANITIZED, WEFT, run, weft
+from support import BUILD, PARTS_OF_GLIBC, PROGRAMS, SANITIZED, WEFT, run, weft
 
 CASES = PROGRAMS / "process_cases"
 PROBE = BUILD / "lib/weft/libweft-probe.so"
@@ -222,8 +222,8 @@ def test_a_full_spool_stops_the_recorder_and_not_the_program():
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers bring libraries of their own")
 def test_the_probe_needs_only_libc():
     lines = run("readelf", "-d", PROBE).stdout.splitlines()
-    needed = {line.split("[")[1][:4] for line in lines if "NEEDED" in line}
-    assert needed - {"ld-l"} == {"libc"}
+    needed = {line.split("[")[1].split(".")[0] for line in lines if "NEEDED" in line}
+    assert {name for name in needed if not name.startswith("ld-")} <= PARTS_OF_GLIBC
 
 
 @pytest.mark.threads

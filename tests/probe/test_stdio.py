@@ -8,6 +8,7 @@ from capture_support import info
 from storage_support import compile_foreign, counters, moved, ops, record, size, table, transfers
 from support import PROGRAMS, SANITIZED, run
 
+pytestmark = pytest.mark.abi
 CASES = PROGRAMS / "stdio_cases"
 BUILDS = [CASES, PROGRAMS / "stdio_cases_fortified"]
 

@@ -1,6 +1,7 @@
 """What was released keeps working. A line leaves interface.txt only with an upgrade step."""
 
 import numpy as np
+import pytest
 from capture_support import frames, info, replay
 from format_support import read_chunks
 from interface import KEPT, documented, interface
@@ -14,6 +15,7 @@ def test_nothing_public_has_gone_and_all_that_is_new_is_listed():
     assert sorted(set(documented(present)) - released) == [], "add these to interface.txt"
 
 
+@pytest.mark.abi
 def test_a_recording_of_format_1_has_its_three_layers():
     """It is of `dd bs=100 count=7`, and of each_read's three frames with their cycles."""
     weft("check", KEPT)
@@ -34,6 +36,7 @@ def test_a_recording_of_format_1_has_its_three_layers():
     assert active["result"] == 3 * 1024
 
 
+@pytest.mark.abi
 def test_a_recording_of_format_2_has_its_declared_api():
     """It is of tests/probe/tape's `backup 7`."""
     path = TESTS / "store/recordings/format-2.weft"

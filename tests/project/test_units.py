@@ -4,6 +4,7 @@ import pytest
 from support import PROGRAMS, TESTS, run
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("name", sorted(path.stem for path in TESTS.glob("*/*_test.c")))
 def test_unit(name):
-    assert "PASSED" in run(PROGRAMS / name).stderr
+    assert "[       OK ]" in run(PROGRAMS / name).stdout

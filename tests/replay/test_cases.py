@@ -60,6 +60,7 @@ def test_a_write_with_no_sync_stays_unsynced():
     assert assert_replays()["result"] == "match"
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("flow", FLOWS)
 @pytest.mark.parametrize(
     "case",
@@ -81,6 +82,7 @@ def test_every_way_of_making_and_moving_a_buffer(flow, case):
     assert replay(fault="skip", status=1)["result"] == "differ"
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("memory", MEMORIES)
 @pytest.mark.parametrize("flow", ["module", "elf"])
 def test_the_scratchpad_and_its_alias(flow, memory):
@@ -88,6 +90,7 @@ def test_the_scratchpad_and_its_alias(flow, memory):
     assert assert_replays()["verified_frames"] == 3
 
 
+@pytest.mark.abi
 def test_threads_keep_their_frames():
     record("threads")
     assert assert_replays(in_order=False)["verified_frames"] == 6
@@ -112,6 +115,7 @@ def test_a_recorded_replay_replays():
     assert "Match" in weft("replay", "again.weft").stdout
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT])
 def test_a_program_that_dies_replays(number):
     record("dies", int(number), status=-number)
@@ -160,12 +164,14 @@ def test_a_frame_that_failed_only_when_recorded_differs():
     assert replay(fault="error:1")["frames_failed_again"] == 1
 
 
+@pytest.mark.abi
 def test_a_failing_runlist_fails_again():
     record("failing_runlist", program="device_cases")
     assert [row["state"] for row in frames()] == ["completed", "error", "aborted"]
     assert assert_replays()["frames_failed_again"] == 1
 
 
+@pytest.mark.abi
 def test_timed_waits_and_a_refused_start():
     record("impatient", env=SLOW)
     assert [row["state"] for row in frames()] == ["completed", "refused"]

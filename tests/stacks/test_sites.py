@@ -11,7 +11,7 @@ import capture_support
 import pytest
 from capture_support import info
 from storage_support import compile_foreign, record, table
-from support import BUILD, IGNORING_LEAKS, TESTS, other_pythons, run, weft
+from support import BUILD, CC, CXX, IGNORING_LEAKS, TESTS, other_pythons, run, weft
 
 SOURCE = TESTS / "programs/foreign/sites.c"
 ALL = ["--stacks", "all"]
@@ -24,7 +24,7 @@ def line(name):
 
 
 def build(*flags):
-    return compile_foreign("sites.c", "-O2", "-fomit-frame-pointer", "-pthread", *flags)
+    return compile_foreign("sites.c", "-O2", "-fomit-frame-pointer", "-pthread", "-ldl", "-Wl,--build-id", *flags)
 
 
 def sites(file="out", **more):
@@ -49,6 +49,7 @@ def exactly(count):
     }
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize(
     "flags",
     [["-g"], ["-gdwarf-4", "-no-pie"], ["-g", "-gsplit-dwarf"], ["-g", "-Wl,--build-id=none"]],
@@ -124,6 +125,7 @@ def test_folded_stacks_have_inlined_frames_and_all_the_time():
     assert folded() == stacks
 
 
+@pytest.mark.abi
 def test_hard_stacks():
     record(build("-g"), "hard", options=ALL)
     stacks = list(folded())
@@ -139,21 +141,24 @@ def test_hard_stacks():
     assert written()[line("body")] == (5, 20_000)
 
 
+@pytest.mark.abi
 def test_signals_amid_the_loader_and_the_walk():
     record(build("-g"), "storm", options=ALL)
     assert sites()[line("body")]["calls"] == 3000
 
 
+@pytest.mark.abi
 def test_a_library_in_the_place_of_another():
     for size in [1, 2]:
         code = f'{{ return write(fd, "ab", {size}) + 1; }}'
         Path(f"p{size}.c").write_text(f"#include <unistd.h>\nlong save(int fd) {code}")
-        run("gcc", "-g", "-O2", "-shared", "-fPIC", "-o", f"p{size}.so", f"p{size}.c")
+        run(CC, "-g", "-O2", "-shared", "-fPIC", "-o", f"p{size}.so", f"p{size}.c")
     record(build("-g"), "plugins", "./p1.so", "./p2.so", "./p1.so", options=ALL)
     expected = {f"{Path.cwd()}/p1.c:2": (2, 2), f"{Path.cwd()}/p2.c:2": (1, 2)}
     assert written() == expected | {line("open"): (1, 0)}
 
 
+@pytest.mark.abi
 def test_a_forked_child_and_a_killed_process_keep_theirs():
     record(build("-g"), "fork", options=ALL)
     assert written() == exactly(2)
@@ -176,18 +181,20 @@ def test_a_finding_has_the_line_with_the_small_writes():
     assert f"At {finding['site']}" in weft("info", "r.weft").stdout
 
 
+@pytest.mark.abi
 def test_c_plus_plus_has_the_users_line_and_not_the_templates():
     Path("main.cpp").write_text(
         "#include <fstream>\nnamespace app { struct Log { void put(int) {\n"
         'std::ofstream("out") << "text" << std::flush;\n} }; }\nint main() { app::Log().put(1); }\n'
     )
-    run("g++", "-g", "-O2", "-o", "program", "main.cpp")
+    run(CXX, "-g", "-O2", "-o", "program", "main.cpp")
     record("./program", options=ALL)
     assert {(site, row["function"]) for site, row in sites().items()} == {
         (f"{Path.cwd()}/main.cpp:3", "app::Log::put")
     }
 
 
+@pytest.mark.abi
 def test_xrts_starts_and_transfers():
     capture_support.record("each_read", env={"WEFT_STACKS": "all"})
     rows = [row for row in table("sites") if row["module"] == "XRT"]

@@ -2,7 +2,9 @@
 
 import math
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,10 @@ WEFT = BUILD / "bin/weft"
 PROGRAMS = BUILD / "tests"
 XRT = BUILD / "xrt"
 CC, CXX = os.environ.get("CC", "gcc"), os.environ.get("CXX", "g++")
+EMULATED = "TEST_EMULATED" in os.environ
+FROM_CONDA = "WEFT_CONDA" in os.environ
+ONLY_IN_DEBIAN = ["busybox", "dpkg-deb", "musl-gcc"]
+PARTS_OF_GLIBC = {"libc", "libdl", "libpthread"}
 OPTIONS = (BUILD / "CMakeCache.txt").read_text()
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in OPTIONS
 PORTABLE = "WEFT_PORTABLE:BOOL=ON" in OPTIONS
@@ -26,7 +32,7 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is abse
 
 
 # The builds that repeat the tests take a third of the cases, and of the long ones' work.
-THINNING = int(os.environ.get("TEST_THINNING", 3 if SANITIZED or PORTABLE else 1))
+THINNING = int(os.environ.get("TEST_THINNING", 3 if SANITIZED or PORTABLE or EMULATED else 1))
 
 
 def other_pythons():
@@ -43,8 +49,20 @@ def scaled(count):
     return math.ceil(count / THINNING)
 
 
+def skip_if_out_of_reach(command):
+    """With Debian's packages nothing is skipped here: there, whatever is missing is a failure."""
+    if EMULATED and sys.executable in command:
+        pytest.skip("Python is not built for the emulated processor")
+    for word in command if FROM_CONDA else []:
+        if word in ONLY_IN_DEBIAN and not shutil.which(word):
+            pytest.skip(f"conda-forge has no {word}")
+        if isinstance(word, Path) and BUILD in word.parents and not word.exists():
+            pytest.skip(f"{word.name} was not built, for want of Debian's packages")
+
+
 def run(*command, status=0, env=None, timeout=120, **options):
     """Runs a command and checks its exit status (None for any); `env` adds to the environment."""
+    skip_if_out_of_reach(command)
     result = subprocess.run(
         [str(word) for word in command],
         env=os.environ | {name: str(value) for name, value in (env or {}).items()},
@@ -54,6 +72,8 @@ def run(*command, status=0, env=None, timeout=120, **options):
         timeout=timeout,
         **options,
     )
+    if FROM_CONDA and not XRT.exists() and status != 2 and "weft: no XRT" in result.stderr:
+        pytest.skip("conda-forge has no XRT")
     assert "Sanitizer" not in result.stderr, result.stderr
     assert "runtime error:" not in result.stderr, result.stderr
     assert status is None or result.returncode == status, result.stdout + result.stderr

@@ -14,7 +14,13 @@ enum {
     FP_REGISTER = 29,
     SP_REGISTER = 31,
     THREADS_FLAG_INDEX = 0,
+    LARGE_ARGUMENT_WORDS = 1,
 };
+
+static inline const void *large_argument(const uintptr_t words[], int position)
+{
+    return (const void *)words[position];
+}
 
 /* Hints are what older processors and assemblers make of these instructions. */
 #define XPACLRI "hint #7\n"

@@ -12,7 +12,7 @@ static inline long kernel_call(long number, const uintptr_t arguments[6])
     uintptr_t a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3],
               e = arguments[4], f = arguments[5];
     register uintptr_t x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c,
-                       x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+                          x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
     register long x8 __asm__("x8") = number;
     __asm__ volatile("svc #0"
                      : "+r"(x0)

@@ -10,7 +10,13 @@ enum {
     FP_REGISTER = -1,
     SP_REGISTER = -2,
     THREADS_FLAG_INDEX = -1,
+    LARGE_ARGUMENT_WORDS = 1,
 };
+
+static inline const void *large_argument(const uintptr_t words[], int position)
+{
+    return (const void *)words[position];
+}
 
 static inline uintptr_t code_address(uintptr_t stored)
 {

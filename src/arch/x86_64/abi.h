@@ -12,7 +12,14 @@ enum {
     FP_REGISTER = 6,
     SP_REGISTER = 7,
     THREADS_FLAG_INDEX = 6,
+    LARGE_ARGUMENT_WORDS = 0,
 };
+
+/* It lies on the stack. */
+static inline const void *large_argument(const uintptr_t words[], int position)
+{
+    return (void)position, &words[6];
+}
 
 static inline uintptr_t code_address(uintptr_t stored)
 {

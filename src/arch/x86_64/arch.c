@@ -68,7 +68,8 @@ bool has_wide_vectors(void)
     if (answer == UNKNOWN) {
         __get_cpuid(1, &unused, &unused, &basic, &unused);
         __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
-        answer = basic & bit_OSXSAVE && (saved_registers() & SAVES_WIDE_VECTORS) == SAVES_WIDE_VECTORS &&
+        answer = basic & bit_OSXSAVE &&
+                         (saved_registers() & SAVES_WIDE_VECTORS) == SAVES_WIDE_VECTORS &&
                          extended & bit_AVX2
                      ? PRESENT
                      : ABSENT;

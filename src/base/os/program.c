@@ -1,5 +1,6 @@
 #include "base/os/program.h"
 
+#include "arch/abi.h"
 #include "base/os/rawio.h"
 #include "base/range.h"
 
@@ -116,7 +117,9 @@ static struct verdict inspect_file(char path[PATH_MAX])
     if (memcmp(start.text, ELFMAG, SELFMAG) != 0)
         return (struct verdict){PROGRAM_IS_OBSERVABLE, NULL};
     if (start.elf.e_ident[EI_CLASS] != ELFCLASS64)
-        return (struct verdict){PROGRAM_IS_OF_OTHER_WIDTH, "not a 64-bit program"};
+        return (struct verdict){PROGRAM_IS_FOREIGN, "not a 64-bit program"};
+    if (AUDIT_ARCHITECTURE && start.elf.e_machine != (uint16_t)AUDIT_ARCHITECTURE)
+        return (struct verdict){PROGRAM_IS_FOREIGN, "a program for another processor"};
     const char *loader = loader_of(&start, (size_t)size);
     const char *obstacle = is_musl_loader || (loader && strstr(loader, "ld-musl-"))
                                ? "linked with musl and not with glibc"

@@ -5,9 +5,13 @@
 #include "base/range.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <string.h>
 #include <unistd.h>
+
+/* These are libc's. In a prefix such as conda's, <iconv.h> leads to another library. */
+void *iconv_open(const char *to, const char *from);
+size_t iconv(void *converter, char **in, size_t *in_left, char **out, size_t *out_left);
+int iconv_close(void *converter);
 
 #define UTF8_MARK "\ufeff"
 
@@ -20,7 +24,7 @@ const char *text_after_mark(const char *text)
 static FILE *decode_utf16(FILE *stream, struct error *error)
 {
     struct bytes wide = {0}, text = {0};
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    void *converter = iconv_open("UTF-8", "UTF-16");
     bool ok = read_and_close(stream, LARGEST_UTF16, &wide, error);
     size_t in_left = wide.size, out_left = 2 * wide.size;
     char *in = (char *)wide.data, *out = (char *)bytes_extend(&text, out_left);

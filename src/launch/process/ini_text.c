@@ -61,7 +61,8 @@ bool ini_read_text(const char *text, ini_taker *take, void *context, struct erro
         char line[LONGEST_SETTING + 1];
         size_t length = length_before_comment(text);
         if (length > LONGEST_SETTING)
-            return fail(error, "line %zu: it is longer than %d characters", number, LONGEST_SETTING);
+            return fail(error, "line %zu: it is longer than %d characters", number,
+                        LONGEST_SETTING);
         *(char *)mempcpy(line, text, length) = 0;
         if (!read_line(&reading, trim(line), error))
             return fail_in(error, "line %zu", number);

@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/process.h"
 #include "base/os/rawio.h"
+#include "base/os/threads.h"
 #include "base/range.h"
 #include "probe/books/children.h"
 #include "probe/books/meters.h"
@@ -13,7 +14,6 @@
 #include "probe/posix/rings.h"
 #include "probe/storage/writer.h"
 #include "store/write/notes.h"
-#include "base/os/threads.h"
 
 #include <stdlib.h>
 

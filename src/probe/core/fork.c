@@ -1,10 +1,10 @@
 #include "probe/core/fork.h"
 
 #include "arch/arch.h"
+#include "base/os/threads.h"
 #include "probe/books/children.h"
 #include "probe/core/core.h"
 #include "probe/core/libc_call.h"
-#include "base/os/threads.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,16 +1,16 @@
 /* Makes a call of DAOS's and records it, at once or when its event completes.
  *
- * A wrapper is one row, as for libc. It takes twelve words, the last six from the stack, which also
+ * A wrapper is one row, as for libc. It takes twelve words, the last from the stack, which also
  * carries over a structure that is passed by value there. In its expression `a` is those words. */
 #pragma once
 
+#include "arch/abi.h"
 #include "probe/daos/identity.h"
 #include "probe/loader/binding.h"
 #include "storage/record/daos_calls.h"
 
 enum {
     DAOS_CALL_WORDS = 12,
-    FIRST_STACK_WORD = 6,
 };
 
 struct daos_call {

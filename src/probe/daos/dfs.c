@@ -155,7 +155,7 @@ static int move_path(const struct daos_call *call, const word names[4], bool exc
 // clang-format off
 WRAP_DAOS(dfs_mount,            mount(call, a[1], a[3]))
 WRAP_DAOS(dfs_mount_snap,       mount(call, a[1], a[5]))
-WRAP_DAOS(dfs_global2local,     mount(call, a[1], a[3]))
+WRAP_DAOS(dfs_global2local,     mount(call, a[1], a[3 + LARGE_ARGUMENT_WORDS]))
 WRAP_DAOS(dfs_umount,           unmount(call, a[0]))
 
 WRAP_DAOS(dfs_open,             open_handle(call, DFS_OPENS, a[1], a[2], a[8]))
@@ -164,7 +164,7 @@ WRAP_DAOS(dfs_lookup,           open_handle(call, DFS_LOOKUPS, 0, a[1], a[3]))
 WRAP_DAOS(dfs_lookup_rel,       open_handle(call, DFS_LOOKUPS, a[1], a[2], a[4]))
 WRAP_DAOS(dfs_lookupx,          open_handle(call, DFS_LOOKUPS, a[1], a[2], a[4]))
 WRAP_DAOS(dfs_dup,              open_handle(call, DFS_DUPS, a[1], 0, a[3]))
-WRAP_DAOS(dfs_obj_global2local, open_handle(call, DFS_GLOBAL_OPENS, 0, 0, a[2]))
+WRAP_DAOS(dfs_obj_global2local, open_handle(call, DFS_GLOBAL_OPENS, 0, 0, a[2 + LARGE_ARGUMENT_WORDS]))
 WRAP_DAOS(dfs_release,          release(call, a[0]))
 
 WRAP_DAOS(dfs_read,             transfer(call, OP_READ, DFS_READS, a[2], a[3], a[4], a[5]))

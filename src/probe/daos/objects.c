@@ -89,14 +89,14 @@ static void keep_shared_array(struct daos_work *work)
 }
 
 /* DAOS does this by opening the object, and Darshan counts it so. */
-static int adopt_array(const struct daos_call *call, word container_handle, word shared,
-                       word handle)
+static int adopt_array(const struct daos_call *call, word container_handle,
+                       const struct buffer *shared, word handle)
 {
     const struct container *container = container_of_handle(container_handle);
     struct daos_work work = {{.api = API_DAOS, .kind = OP_OPEN, .variant = DAOS_OBJ_OPENS},
                              object_in(container, (struct object_id){0}),
                              keep_shared_array,
-                             {handle, shared, (word)container},
+                             {handle, (word)shared->data, (word)container},
                              false};
     return daos_record(call, &work, 0);
 }
@@ -273,7 +273,7 @@ WRAP_DAOS(daos_obj_query_max_epoch,  use(call, OP_STAT, NO_COUNTER, a[3]))
 WRAP_DAOS(daos_array_create,         open_shaped(call, a[4], a[5], a[6], a[7]))
 WRAP_DAOS(daos_array_open_with_attr, open_shaped(call, a[5], a[6], a[7], a[8]))
 WRAP_DAOS(daos_array_open,           open_object(call, DAOS_ARRAY_OPENS, a[7], a[5], a[6], a[8]))
-WRAP_DAOS(daos_array_global2local,   adopt_array(call, a[0], a[FIRST_STACK_WORD], a[2]))
+WRAP_DAOS(daos_array_global2local,   adopt_array(call, a[0], large_argument(a, 1), a[2 + LARGE_ARGUMENT_WORDS]))
 WRAP_DAOS(daos_array_close,          close_object(call, a[0], a[1]))
 WRAP_DAOS(daos_array_read,           access_array(call, OP_READ, a[2], a[4]))
 WRAP_DAOS(daos_array_write,          access_array(call, OP_WRITE, a[2], a[4]))

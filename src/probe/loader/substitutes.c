@@ -47,7 +47,8 @@ void *substitute_for(const char *name)
             return (void *)substitutes[i].function;
 
     char older[32];
-    if (strncmp(name, "__isoc23_", 9) == 0 && snprintf(older, sizeof older, "__isoc99_%s", name + 9))
+    if (strncmp(name, "__isoc23_", 9) == 0 &&
+        snprintf(older, sizeof older, "__isoc99_%s", name + 9))
         return dlsym(RTLD_NEXT, older);
 
     /* Before glibc 2.34, a program loads these only if it needs them. */

@@ -5,8 +5,8 @@
 #include "probe/storage/layouts.h"
 #include "probe/storage/paths.h"
 #include "probe/storage/working_folder.h"
-#include "storage/record/pattern.h"
 #include "storage/record/open_flags.h"
+#include "storage/record/pattern.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -45,8 +45,9 @@ struct io_file *file_opened(int fd, word folder, word path, int flags, const str
 long observe_open(const struct libc_call *call, word folder, word path, word flags, word mode)
 {
     bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
-    struct op op = {
-        .kind = OP_OPEN, .offset = open_flags_to_record((uint32_t)flags), .length = creates ? (mode_t)mode : 0};
+    struct op op = {.kind = OP_OPEN,
+                    .offset = open_flags_to_record((uint32_t)flags),
+                    .length = creates ? (mode_t)mode : 0};
     long fd = invoke_timed(call, &op);
     log_on(fd, file_opened((int)fd, folder, path, (int)flags, &op), &op);
     return fd;

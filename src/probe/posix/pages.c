@@ -1,12 +1,11 @@
 #include "probe/posix/pages.h"
 
 #include "base/os/rawio.h"
+#include "base/os/threads.h"
 #include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
-#include "base/os/threads.h"
-
 
 enum {
     FIRST_CREDIT_NS = 50 * NS_PER_MS,

@@ -1,5 +1,6 @@
 /* Programs and libraries reach through `syscall` for what their libc once lacked. */
 #include "base/os/rawio.h"
+#include "base/os/system_calls.h"
 #include "probe/core/confinement.h"
 #include "probe/core/core.h"
 #include "probe/posix/async.h"
@@ -8,7 +9,6 @@
 #include "probe/posix/posix.h"
 #include "probe/posix/rings.h"
 #include "probe/storage/working_folder.h"
-#include "base/os/system_calls.h"
 
 static struct real real_syscall = {.name = "syscall"};
 

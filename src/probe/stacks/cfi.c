@@ -264,7 +264,8 @@ struct unwind_rule cfi_find_rule(const struct dl_phdr_info *module, uintptr_t ad
     cursor_take(&entry, cie.has_augmentation ? cursor_varint(&entry) : 0);
 
     struct machine machine = {&cie, function,
-                              .rule = {.return_address.base = BASE_UNCHANGED, .fp.base = BASE_UNCHANGED,
+                              .rule = {.return_address.base = BASE_UNCHANGED,
+                                       .fp.base = BASE_UNCHANGED,
                                        .is_signal_frame = cie.is_signal_frame,
                                        .function = function}};
     bool is_known = address - function < size && run_until(&machine, cie.instructions, address);

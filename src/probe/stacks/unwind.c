@@ -80,7 +80,8 @@ static uintptr_t address_of(struct location location, struct registers registers
  * interrupted before it had a frame. */
 static bool step(const struct unwind_rule *rule, struct registers *registers)
 {
-    struct registers caller = {registers->link, address_of(rule->cfa, *registers, 0), registers->fp, 0};
+    struct registers caller = {registers->link, address_of(rule->cfa, *registers, 0), registers->fp,
+                               0};
     bool is_linked = rule->return_address.base == BASE_UNCHANGED;
     if ((rule->is_cfa_stored && !load(caller.sp, &caller.sp)) ||
         (caller.sp + is_linked <= registers->sp && !rule->is_signal_frame) ||

@@ -1,7 +1,7 @@
 /* The calls that read, write, flush or move a stream. */
+#include "base/os/threads.h"
 #include "probe/stdio/streams.h"
 #include "probe/storage/appender.h"
-#include "base/os/threads.h"
 
 #include <pthread.h>
 #include <stdarg.h>

@@ -1,12 +1,11 @@
 #include "probe/storage/offsets.h"
 
 #include "base/os/rawio.h"
+#include "base/os/threads.h"
 #include "base/range.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/ticks.h"
-#include "base/os/threads.h"
-
 
 /* A watch counts the calls that have ended, above those that are under way. */
 #define ONE_ENDED (1ULL << 32)

@@ -1,7 +1,7 @@
 #include "probe/xrt/log.h"
 
-#include "base/os/rawio.h"
 #include "base/os/clock.h"
+#include "base/os/rawio.h"
 #include "base/range.h"
 #include "probe/core/core.h"
 #include "probe/xrt/live_events.h"

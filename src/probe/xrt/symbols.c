@@ -13,7 +13,7 @@ LIBRARY_MARKER(xrtDeviceOpen);
         BINDING(binding, linker_name, entry);                                                      \
         static struct hook hook = {&binding,       shown_name, returns,                            \
                                    &(observed_by), variant,    {__VA_ARGS__}};                     \
-        return intercept(&hook, (word[]){a, b, c, d, e, f, g, h});                           \
+        return intercept(&hook, (word[]){a, b, c, d, e, f, g, h});                                 \
     }
 #define DEFINE_STUB(number, linker_name, ...)                                                      \
     xrt_function stub_##number __asm__(linker_name);                                               \

@@ -23,13 +23,8 @@ static bool find_file(char path[PATH_MAX], const char *folder, const char *name)
 
 static bool find_under(struct runtime *runtime, const char *root)
 {
-    static const char *const folders[] = {("usr/lib/" MULTIARCH),
-                                          "opt/xilinx/xrt/lib",
-                                          "usr/lib64",
-                                          "usr/lib",
-                                          "lib64",
-                                          "lib",
-                                          "."};
+    static const char *const folders[] = {
+        ("usr/lib/" MULTIARCH), "opt/xilinx/xrt/lib", "usr/lib64", "usr/lib", "lib64", "lib", "."};
     char absolute[PATH_MAX];
     if (!root || !realpath(root, absolute))
         return false;

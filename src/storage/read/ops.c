@@ -2,8 +2,8 @@
 
 #include "base/app/alloc.h"
 #include "base/os/clock.h"
-#include "storage/record/daos_calls.h"
 #include "base/text/errno_name.h"
+#include "storage/record/daos_calls.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,10 @@ enum {
 static uint64_t mount_of(const struct statx *known)
 {
     uint64_t mount;
-    memcpy(&mount, (const char *)known + offsetof(struct statx, stx_dev_minor) + sizeof known->stx_dev_minor, sizeof mount);
+    memcpy(&mount,
+           (const char *)known + offsetof(struct statx, stx_dev_minor) +
+               sizeof known->stx_dev_minor,
+           sizeof mount);
     return mount;
 }
 
@@ -19,9 +22,9 @@ static uint64_t mount_of(const struct statx *known)
 bool file_status_read(int fd, const char *path, struct file_status *status)
 {
     struct statx known = {0};
-    long answer = KERNEL(statx, fd, (uintptr_t)path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-                         STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME | WANTS_MOUNT,
-                         (uintptr_t)&known);
+    long answer =
+        KERNEL(statx, fd, (uintptr_t)path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+               STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME | WANTS_MOUNT, (uintptr_t)&known);
     uint64_t device = (uint64_t)known.stx_dev_major << 32 | known.stx_dev_minor;
     *status = (struct file_status){
         known.stx_mode,

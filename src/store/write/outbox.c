@@ -2,11 +2,11 @@
 
 #include "base/os/clock.h"
 #include "base/os/rawio.h"
+#include "base/os/threads.h"
 #include "base/range.h"
 #include "store/format/table.h"
 #include "store/write/append.h"
 #include "store/write/spool_memory.h"
-#include "base/os/threads.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 # A stand-in for DAOS's client libraries, and programs that run on it or on the real ones.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
+link_libraries(test_libc)
 
 add_library(daos SHARED arrays.c events.c pool.c values.c)
 set_target_properties(daos PROPERTIES SOVERSION 2)

@@ -123,6 +123,7 @@ OBJECTS = {
 }
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("options", [[], ["--counters-only"]], ids=["trace", "counters"])
 @pytest.mark.parametrize("workload", FILES)
 def test_a_files_counters_are_what_the_workload_did(daos, workload, options):
@@ -134,6 +135,7 @@ def test_a_files_counters_are_what_the_workload_did(daos, workload, options):
     weft("check", "r.weft")
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("workload", OBJECTS)
 def test_an_objects_counters_are_what_the_workload_did(daos, workload):
     daos.record(workload)
@@ -275,6 +277,7 @@ def test_files_are_grouped_by_container(daos):
     assert f"container {daos.told('container')[1]}: 1 file" in weft("info", "r.weft").stdout
 
 
+@pytest.mark.abi
 def test_a_process_that_was_sent_its_handles_has_full_paths(daos):
     daos.record("sender")
     assert used("DFS") == {"/a/b/shared": (0, 300), "/a/b/own": (0, 300)}
@@ -377,6 +380,7 @@ def test_a_commit_is_a_sync_of_the_container(daos):
     assert (commit["module"], commit["operation"], commit["error"]) == ("DAOS", "sync", None)
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("daos", ["stand-in"], indirect=True)
 def test_a_pipeline_reads_what_it_gives_back(daos):
     daos.record("filters")

@@ -10,6 +10,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#if !__GLIBC_PREREQ(2, 34)
+#include "base/os/system_calls.h"
+#define close_range(first, last, flags) syscall(SYS_close_range, first, last, flags)
+#define closefrom(first)                                                                           \
+    for (int each = (first); each < 1 << 14; each++)                                               \
+    close(each)
+#define gettid() ((pid_t)syscall(SYS_gettid))
+#endif
+
 #define require(condition) require_at(condition, __LINE__)
 #define CASE(function)                                                                             \
     {                                                                                              \

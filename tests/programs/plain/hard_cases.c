@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -93,7 +94,10 @@ static void write_in_handler(int number)
 /* The handler's stack is small, and has a guard page below it. */
 static void calls_from_a_handler(void)
 {
-    size_t size = (size_t)sysconf(_SC_MINSIGSTKSZ) + (*argument == 's' ? 3072 : 1 << 16);
+    enum {
+        SIZE_OF_SIGNAL_FRAME = 51
+    }; /* AT_MINSIGSTKSZ */
+    size_t size = (getauxval(SIZE_OF_SIGNAL_FRAME) ?: 2048) + (*argument == 's' ? 3072 : 1 << 16);
     char *stack =
         mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(mprotect(stack, 4096, PROT_NONE) == 0 &&

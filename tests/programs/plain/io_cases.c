@@ -1,6 +1,7 @@
 /* Small programs whose file I/O can be worked out by hand. usage: io_cases CASE [ARGUMENT] */
 #include <aio.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -307,6 +308,33 @@ static void uses_posix_aio(void)
     require(aio_read(&blocks[3]) == 0);
 }
 
+static void opens_with_flags(void)
+{
+    require(mkdir("folder", 0700) == 0 && open("folder", O_DIRECTORY | O_NOFOLLOW) >= 0);
+    open("direct", O_WRONLY | O_CREAT | O_DIRECT, 0600); /* which a file system may refuse */
+}
+
+/* As the JDK does, it uses whichever of libc's newer functions it can find. */
+static void looks_up_functions(void)
+{
+    typedef int function(long first, ...);
+    function *status_at = (function *)dlsym(RTLD_DEFAULT, "fstatat64"),
+             *list = (function *)dlsym(RTLD_DEFAULT, "getdents64"),
+             *make_node = (function *)dlsym(RTLD_DEFAULT, "mknod"),
+             *close_all = (function *)dlsym(RTLD_DEFAULT, "closefrom"),
+             *bare_fork = (function *)dlsym(RTLD_DEFAULT, "_Fork"),
+             *take_terminal = (function *)dlsym(RTLD_DEFAULT, "login_tty");
+    struct stat status;
+    int fd = open(".", O_RDONLY);
+    require(!status_at || (status_at(fd, "in", &status, 0) == 0 && status.st_size == 1000));
+    require(!list || list(fd, data, 1000) > 0);
+    require(!make_node || make_node((long)"pipe", S_IFIFO | 0600, 0L) == 0);
+    require(!take_terminal || (take_terminal(fd) == -1 && errno == ENOTTY));
+    require(!close_all || (close_all(fd), close(fd) == -1));
+    require(!bare_fork || bare_fork(0) >= 0);
+    _exit(0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {CASE(dies),
@@ -329,6 +357,8 @@ int main(int argc, char **argv)
                                              CASE(makes_every_call),
                                              CASE(follows_a_pattern),
                                              CASE(uses_posix_aio),
+                                             CASE(opens_with_flags),
+                                             CASE(looks_up_functions),
                                              {0}};
     return run_case(cases, argc, argv);
 }

@@ -88,7 +88,8 @@ static int ends(char **arguments)
     if (strcmp(arguments[0], "thread") == 0 && pthread_create(&thread, NULL, leave, NULL) == 0)
         pthread_join(thread, NULL);
     if (strcmp(arguments[0], "closing") == 0)
-        closefrom(0);
+        for (int fd = 0; fd < 1024; fd++)
+            close(fd);
     return 7;
 }
 

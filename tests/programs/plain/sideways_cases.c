@@ -1,7 +1,7 @@
 /* usage: sideways_cases CASE [ARGUMENT]
  * Reaches files by other ways than libc's read and write. */
-#include "raw_call.h"
 #include "cases.h"
+#include "raw_call.h"
 
 #include <fts.h>
 #include <ftw.h>

@@ -1,8 +1,8 @@
 #include "base/app/child/signal_watcher.h"
 
 #include "base/os/clock.h"
-#include "base/os/process.h"
 #include "base/os/folder.h"
+#include "base/os/process.h"
 #include "base/os/rawio.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 
 #include "base/os/rawio.h"
 #include "base/range.h"
-#include "storage/record/uring/requests.h"
 #include "storage/record/open_flags.h"
+#include "storage/record/uring/requests.h"
 
 #include <sys/uio.h>
 
