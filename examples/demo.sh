@@ -15,7 +15,6 @@ show() {
 }
 
 show_all_layers() {
-    [ -n "$image" ] || show scene cloth.ppm
     show weft pack gray.dot blur.dot edges.dot -o filter.xclbin
     show weft record -o demo.weft -- weft emulate -- filter filter.xclbin "${image:-cloth.ppm}" edges.pgm
     show weft info demo.weft
@@ -27,7 +26,7 @@ show_all_layers() {
 }
 
 show_storage_and_fabric() {
-    show weft record -o demo.weft -- sh -c 'scene cloth.ppm && dd if=cloth.ppm of=copy.ppm bs=16 status=none'
+    show weft record -o demo.weft -- dd if="${image:-cloth.ppm}" of=copy.ppm bs=16 status=none
     show weft info demo.weft
     mkdir -p elsewhere
     show weft replay demo.weft --storage elsewhere
@@ -40,5 +39,6 @@ show_storage_and_fabric() {
 mkdir -p "$build/demo"
 cd "$build/demo"
 cp "$examples"/kernels/{gray,blur,edges}.dot .
+[ -n "$image" ] || show scene cloth.ppm
 if [ -x "$build/examples/filter" ]; then show_all_layers; else show_storage_and_fabric; fi
 printf 'Open the report: %s\n' "$PWD/report.html"

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 from kernel_support import VADD, pack, write_kernels
-from support import PARTS_OF_GLIBC, (
+from support import (
     BUILD,
     IGNORING_LEAKS,
+    PARTS_OF_GLIBC,
     PROGRAMS,
     SANITIZED,
     SHARED,

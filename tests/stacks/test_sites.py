@@ -24,7 +24,9 @@ def line(name):
 
 
 def build(*flags):
-    return compile_foreign("sites.c", "-O2", "-fomit-frame-pointer", "-pthread", "-ldl", "-Wl,--build-id", *flags)
+    return compile_foreign(
+        "sites.c", "-O2", "-fomit-frame-pointer", "-pthread", "-ldl", "-Wl,--build-id", *flags
+    )
 
 
 def sites(file="out", **more):
