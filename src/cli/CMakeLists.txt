@@ -10,12 +10,15 @@ target_link_libraries(weft-keeper PRIVATE storage_safe launch)
 set_target_properties(weft-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 install(TARGETS weft-keeper DESTINATION lib/weft)
 
-# Under these names weft stands in for Darshan's parsers and XRT's replayer. They have a folder of their own, so that a
+# Under these names weft stands in for Darshan's library and parsers, and for XRT's replayer. They have a folder of their own, so that a
 # user chooses whether to put them on PATH.
 set(drop_in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/drop-in)
 file(MAKE_DIRECTORY ${drop_in})
 foreach(name darshan-parser darshan-dxt-parser xrt-replay)
     file(CREATE_LINK ../../../bin/weft ${drop_in}/${name} SYMBOLIC)
+endforeach()
+foreach(name libdarshan.so libdarshan.so.0)
+    file(CREATE_LINK ../libweft-probe.so ${drop_in}/${name} SYMBOLIC)
 endforeach()
 if(NOT SKBUILD) # a wheel cannot hold links
     install(DIRECTORY ${drop_in} DESTINATION lib/weft)

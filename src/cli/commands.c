@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/convert/finish_log.h"
 #include "cli/help/manual.h"
 
 #include <stdio.h>
@@ -16,7 +17,7 @@ const struct command *const commands[] = {
     &sim_command,     &pack_command, &emulate_command, &help_command,  NULL};
 
 const struct command *const drop_ins[] = {&darshan_parser_command, &darshan_dxt_parser_command,
-                                          &xrt_replay_command, NULL};
+                                          &xrt_replay_command, &finish_log_command, NULL};
 
 int dispatch(int argc, char **argv)
 {

@@ -5,8 +5,10 @@
 #include "base/os/program.h"
 #include "base/text/text.h"
 #include "cli/common/command.h"
+#include "cli/convert/finish_log.h"
 #include "launch/process/keeper_start.h"
 #include "launch/process/launch.h"
+#include "launch/process/partial_log.h"
 #include "launch/process/site.h"
 #include "launch/process/spool_folder.h"
 #include "launch/process/variables.h"
@@ -80,6 +82,16 @@ static void start_tracer(struct tracer *tracer, const struct job *job)
         complain("%s; the command runs without that", error.text);
 }
 
+/* Of a launch's ranks, a later one may still find it whole. */
+static void leave_log(const struct destination *destination)
+{
+    bool is_rank = destination->place.launch;
+    if ((!is_rank || partial_log_may_be_whole(destination)) &&
+        finish_log(destination->path, &(struct darshan_setup){0}, true) != EXIT_FINE && !is_rank &&
+        access(destination->path, F_OK) == 0)
+        complain("no Darshan log was written; `weft convert` makes one of %s", destination->path);
+}
+
 static int record(const char *path, char *const command[])
 {
     struct error error;
@@ -122,8 +134,10 @@ static int record(const char *path, char *const command[])
     struct messages warnings = {0};
     job_end(&job, child.status, &warnings);
     complain_of_each("", &warnings);
+    if (is_partial_log(job.destination.path))
+        leave_log(&job.destination);
     /* In a script, the streams are the command's alone. */
-    if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO)) {
+    else if (warnings.count == 0 && job.destination.place.rank == 0 && isatty(STDERR_FILENO)) {
         complain("recorded in %s",
                  strchr(path, '%') || *job.notice.text ? job.destination.path : path);
         mention_abandoned_spools();
@@ -239,7 +253,8 @@ const struct command record_command = {
     .example = "weft record -o run.weft -- python3 infer.py",
     .options =
         {
-            [OUTPUT] = {"output", 'o', "FILE", "by default, %c.weft", VARIABLE_OUTPUT},
+            [OUTPUT] = {"output", 'o', "FILE",
+                        "by default, %c.weft; or F.darshan for a Darshan log", VARIABLE_OUTPUT},
             [BUFFERS] = {"buffers", 0, "auto|synced|scan|none", "by default, auto",
                          VARIABLE_BUFFERS},
             [FRAMES] = {"frames", 0, "A-B|none", "only these frames of each process",

@@ -1,6 +1,7 @@
 #include "base/os/process.h"
 
 #include "base/os/rawio.h"
+#include "base/text/digits.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,4 +62,20 @@ bool process_count_bytes(uint64_t counts[2])
         if ((rest = strchr(rest, ':')))
             counts[i] = strtoull(rest + 1, &rest, 10);
     return rest;
+}
+
+size_t read_kernel_name(int fd, char name[PATH_MAX])
+{
+    /* The first is quicker, but empty once the main thread has ended. */
+    static const char *const folders[] = {"/proc/self/fd/", "/proc/thread-self/fd/"};
+    long length = -1;
+    name[0] = 0;
+    for (size_t i = 0; fd >= 0 && length < 0 && i < 2; i++) {
+        char link[48];
+        *put_count(stpcpy(link, folders[i]), (uint64_t)fd) = 0;
+        length = KERNEL(readlinkat, AT_FDCWD, (uintptr_t)link, (uintptr_t)name, PATH_MAX - 1);
+    }
+    length = length > 0 && name[0] == '/' ? length : 0;
+    name[length] = 0;
+    return (size_t)length;
 }

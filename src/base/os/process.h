@@ -1,6 +1,7 @@
 /* What /proc says of a process. Nothing here allocates. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -8,6 +9,9 @@
 
 /* Reads as much of /proc/PID/`part` as fits with a NUL after it, and gives its size. */
 size_t process_read(pid_t pid, const char *part, char *text, size_t size);
+
+/* The length of the kernel's name for one of this process's descriptors; 0 if that is no path. */
+size_t read_kernel_name(int fd, char name[PATH_MAX]);
 
 /* 0 if it cannot be told. */
 pid_t process_parent(pid_t pid);

@@ -2,7 +2,9 @@
 
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
+#include "base/text/text.h"
 #include "formats/xrt/replay_json.h"
+#include "launch/process/variables.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -97,6 +99,13 @@ static bool write_output(struct conversion *work, const struct target *target)
     return is_done;
 }
 
+static bool read_log_options(const struct arguments *arguments, struct conversion *work)
+{
+    const char *flag = arguments->values[NO_THREAD_IDS];
+    return !flag || parse_flag(*flag ? flag : "1", &work->log.lacks_thread_ids) ||
+           fail(&work->error, VARIABLE_NO_THREAD_IDS " takes 1 or 0, not \"%s\"", flag);
+}
+
 static int run_convert(const struct arguments *arguments)
 {
     struct aliases aliases = {0};
@@ -105,7 +114,7 @@ static int run_convert(const struct arguments *arguments)
     if (!(arguments->values[OUTPUT] || fail(&work.error, "convert: missing -o OUT")) ||
         !choose_target(arguments, &target, &work.error) ||
         (work.aliases && !aliases_begin(&aliases, arguments->values[KEY], &work.error)) ||
-        !claim_output(&work, &targets[target]) ||
+        !read_log_options(arguments, &work) || !claim_output(&work, &targets[target]) ||
         !input_open(&work.input, arguments, arguments->operands, SURVEY_QUICK, &work.error)) {
         free(work.path);
         return give_up(&work.error);
@@ -144,6 +153,9 @@ const struct command convert_command = {
             [KEY] = {"key", 0, "SECRET", "for the same aliases each time; by default, random",
                      "WEFT_KEY"},
             [PROCESS] = {"process", 0, "PID", "for xrt: only this process's frames", NULL},
+            [NO_THREAD_IDS] = {"no-thread-ids", 0, NULL,
+                               "for darshan: a trace that its 3.5 and older can read",
+                               VARIABLE_NO_THREAD_IDS},
             [CUT] = CUT_OPTIONS,
             [FILTER] = FILTER_OPTIONS,
             [INVOCATION] = INVOCATION_OPTIONS,

@@ -4,6 +4,7 @@
 
 #include "cli/common/cycle_options.h"
 #include "cli/common/input.h"
+#include "formats/darshan/darshan.h"
 #include "storage/transform/alias.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     ANONYMIZE,
     KEY,
     PROCESS,
+    NO_THREAD_IDS,
     CUT,
     FILTER = CUT + CUT_OPTION_COUNT,
     INVOCATION = FILTER + FILTER_OPTION_COUNT,
@@ -23,11 +25,14 @@ struct conversion {
     char *path;
     FILE *stream;
     struct aliases *aliases; /* NULL unless names are to be replaced */
+    struct log_options log;
     struct messages losses;
     struct error error;
 };
 
 bool convert_to_darshan(struct conversion *work);
+/* For a job that is already open, and is the input's only one. */
+bool convert_job_to_darshan(struct conversion *work, struct io_job *job);
 bool convert_to_weft(struct conversion *work);
 bool convert_to_folded(struct conversion *work);
 bool convert_to_loom(struct conversion *work);

@@ -20,7 +20,8 @@ static bool write_log(struct conversion *work, struct io_job *job, FILE *stream)
 {
     if (work->aliases)
         anonymize_job(work->aliases, job, &work->losses);
-    return darshan_write(job, work->aliases, stream, &work->losses, &work->error);
+    work->log.aliases = work->aliases;
+    return darshan_write(job, &work->log, stream, &work->losses, &work->error);
 }
 
 static void count_phase(const struct phase *phase, void *count)
@@ -41,9 +42,8 @@ static void name_what_a_log_lacks(struct conversion *work, struct io_job *job, s
     if (survey->total.of[SUM_FAILURES])
         messages_add(&work->losses, "the calls that failed");
     if (job->traced_count)
-        messages_add(
-            &work->losses,
-            "the trace's thread ids and flags, and its operations other than reads and writes");
+        messages_add(&work->losses,
+                     "the trace's flags, and its operations other than reads and writes");
     messages_add(&work->losses, "the commands, ends, CPU times and call sites of single processes");
     messages_add_all(&job->gaps, &work->input.gaps);
 }
@@ -84,6 +84,14 @@ bool convert_to_darshan(struct conversion *work)
         input_close_job(input, &jobs[i]);
     free(jobs);
     return is_written;
+}
+
+bool convert_job_to_darshan(struct conversion *work, struct io_job *job)
+{
+    io_survey_begin(&work->input.storage, 1, NULL, NULL);
+    name_what_a_log_lacks(work, job, 0);
+    io_survey_end(&work->input.storage);
+    return write_log(work, job, work->stream);
 }
 
 static bool carry_rewritten(struct conversion *work, struct io_job *job, struct chunk_file *out)

@@ -28,12 +28,13 @@ struct region_writer {
 
 struct writing {
     struct io_job *job;
-    const struct aliases *aliases;
+    const struct log_options *options;
     struct messages *losses;
     struct region_writer facts, names, modules[LOG_MODULES],
         *trace; /* NULL while one is left out */
     struct idmap named_files, used_mounts;
-    bool has_failed;
+    uint32_t disabled_modules;
+    bool has_thread_ids, has_failed;
     struct error *error;
 };
 
@@ -92,6 +93,13 @@ static void write_name(struct writing *work, const struct job_file *file)
     go_on(work, &work->names, true);
 }
 
+static bool is_wanted(const struct writing *work, unsigned module, const char *name)
+{
+    const struct darshan_setup *setup = work->options->setup;
+    return !setup ||
+           !((work->disabled_modules | darshan_modules_without(setup, name, 0)) >> module & 1);
+}
+
 static void write_record(const struct record *record, void *context)
 {
     struct writing *work = context;
@@ -104,6 +112,8 @@ static void write_record(const struct record *record, void *context)
                      subject->name);
         return;
     }
+    if (work->disabled_modules >> subject->id & 1 || !is_wanted(work, record->module->id, name))
+        return;
     struct region_writer *region = &work->modules[record->module->id];
     region->version = layout_newest_version(record->module->id);
     layout_append_record(record, &region->waiting);
@@ -122,12 +132,18 @@ static void begin_group(const struct transfer_group *group, void *context)
         messages_add(work->losses, "the trace of %s", group->module->name);
         return;
     }
-    /* Older tools refuse the versions with threads, so only a log that has those keeps them. */
-    work->trace->version = module->first_with_threads - !work->job->has_thread_ids;
+    /* Darshan traces only what it counts. */
+    if (!is_wanted(work, module->id, group->file->name ?: "") ||
+        !is_wanted(work, module->traced, group->file->name ?: "")) {
+        work->trace = NULL;
+        return;
+    }
+    work->trace->version = module->first_with_threads - !work->has_thread_ids;
     go_on(work, work->trace, true);
     char host[LOG_HOST_SIZE] = "";
     snprintf(host, sizeof host, "%.63s",
-             work->aliases ? alias_of_host(work->aliases, group->host).text : group->host);
+             work->options->aliases ? alias_of_host(work->options->aliases, group->host).text
+                                    : group->host);
     struct bytes *out = &work->trace->waiting;
     bytes_append(out, (const uint64_t[]){group->file->id, (uint64_t)group->rank, 0}, 3 * WORD);
     bytes_append(out, host, sizeof host);
@@ -149,7 +165,7 @@ static void write_segment(enum op_kind kind, uint64_t index, const struct segmen
                                          {.real = segment->start},
                                          {.real = segment->end},
                                          {.id = segment->thread}};
-    bytes_append(&work->trace->waiting, words, (4 + (size_t)work->job->has_thread_ids) * WORD);
+    bytes_append(&work->trace->waiting, words, (4 + (size_t)work->has_thread_ids) * WORD);
     go_on(work, work->trace, false);
 }
 
@@ -213,7 +229,7 @@ static void append_mounts(struct writing *work, struct bytes *mounts, size_t lim
              mount++) {
             /* Those that files lie on go first, where room may run out. */
             bool goes_first = idmap_get(&work->used_mounts, (uintptr_t)mount) ||
-                              (job->log_version && !work->aliases);
+                              (job->log_version && !work->options->aliases);
             if (goes_first == is_used &&
                 (strpbrk(mount->path, " \t\n") ||
                  !append_line(mounts, limit, "\n", mount->type, '\t', mount->path, "")) &&
@@ -298,11 +314,13 @@ static void copy_and_close(struct region_writer *region, FILE *stream)
     fclose(region->file);
 }
 
-bool darshan_write(struct io_job *job, const struct aliases *aliases, FILE *stream,
+bool darshan_write(struct io_job *job, const struct log_options *options, FILE *stream,
                    struct messages *losses, struct error *error)
 {
     struct writing *work = xcalloc(1, sizeof *work);
-    *work = (struct writing){job, aliases, losses, .error = error};
+    *work = (struct writing){job, options, losses, .error = error};
+    work->disabled_modules = options->setup ? darshan_disabled_modules(options->setup) : 0;
+    work->has_thread_ids = job->has_thread_ids && !options->lacks_thread_ids;
     for (const struct module *module = NULL; (module = module_after(module));)
         each_record(job, module, write_record, work);
     for (size_t i = 0; i < job->foreign_module_count; i++)

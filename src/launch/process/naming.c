@@ -6,6 +6,7 @@
 #include "launch/process/launch.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
+#include "launch/process/partial_log.h"
 #include "launch/process/site.h"
 #include "launch/process/spool_folder.h"
 #include "launch/process/variables.h"
@@ -30,8 +31,10 @@ bool destination_init(struct destination *destination, const char *pattern, cons
     if (pattern[0] != '/' && !getcwd(path, size - 1))
         return fail_errno(error, "cannot write %s", pattern);
     char *name = *path ? stpcpy(path + strlen(path), "/") : path;
-    return (output_name_expand(pattern, program, name, size - (size_t)(name - path)) ||
-            fail(error, "cannot write the recording: its path is too long")) &&
+    bool fits =
+        output_name_expand(pattern, program, name, size - (size_t)(name - path)) &&
+        (strcasecmp(strrchr(name, '.') ?: "", LOG_ENDING) != 0 || partial_log_name(path, size));
+    return (fits || fail(error, "cannot write the recording: its path is too long")) &&
            site_group(&destination->group, error);
 }
 

@@ -12,7 +12,8 @@
 
 #include "store/write/placement.h"
 
-/* Expands the pattern, makes it absolute, and applies the site's settings. */
+/* Expands the pattern, makes it absolute, and applies the site's settings. For the name of a
+ * Darshan log, see launch/process/partial_log.h. */
 bool destination_init(struct destination *destination, const char *pattern, const char *program,
                       uint64_t owner, struct error *error);
 

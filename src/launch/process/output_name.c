@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* In UTC, which all nodes agree on. gmtime would read the time zone, and take a lock. */
-static void write_date(char *text, size_t size)
+/* gmtime would read the time zone, and take a lock. */
+struct day output_name_day(void)
 {
     static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     uint64_t seconds = launch_job_date() ?: clock_read(CLOCK_REALTIME) / NS_PER_SECOND;
@@ -20,7 +20,7 @@ static void write_date(char *text, size_t size)
             break;
         day -= length;
     }
-    snprintf(text, size, "%u-%02u-%02u", year, month + 1, day + 1);
+    return (struct day){year, month + 1, day + 1};
 }
 
 static const char *text_or_number(const char *text, uint64_t number, char scratch[32])
@@ -33,13 +33,15 @@ static const char *text_or_number(const char *text, uint64_t number, char scratc
 static const char *field(char letter, const char *program, char scratch[32])
 {
     struct launch launch;
+    struct day day;
     switch (letter) {
     case '%':
         return "%";
     case 'c':
         return basename(program);
     case 'd':
-        write_date(scratch, 32);
+        day = output_name_day();
+        snprintf(scratch, 32, "%u-%02u-%02u", day.year, day.month, day.day);
         return scratch;
     case 'u':
         return text_or_number(environment_value(*environment_value("USER") ? "USER" : "LOGNAME"),

@@ -8,3 +8,10 @@
 bool output_name_expand(const char *pattern, const char *program, char *name, size_t size);
 /* Makes a pattern that stands for just this name. */
 bool output_name_escape(const char *name, char *pattern, size_t size);
+
+struct day {
+    unsigned year, month, day;
+};
+
+/* That of the job, in UTC, which all nodes agree on. */
+struct day output_name_day(void);

@@ -24,12 +24,12 @@ static const struct key {
     const char *variable;
     bool is_list; /* which each line adds to */
 } keys[] = {
-    {VARIABLE_OUTPUT, false},     {VARIABLE_BUFFERS, false}, {VARIABLE_COUNTERS_ONLY, false},
-    {VARIABLE_BUDGET, false},     {VARIABLE_INCLUDE, true},  {VARIABLE_EXCLUDE, true},
-    {VARIABLE_SPOOL, false},      {VARIABLE_DISABLE, false}, {VARIABLE_SKIP, true},
-    {VARIABLE_MPI_ONLY, false},   {VARIABLE_GROUP, false},   {VARIABLE_NO_GATHER, false},
-    {VARIABLE_FRAMES, false},     {VARIABLE_LAST, false},    {VARIABLE_XRT_CAPTURE, false},
-    {VARIABLE_SAVE_EVERY, false},
+    {VARIABLE_OUTPUT, false},     {VARIABLE_BUFFERS, false},       {VARIABLE_COUNTERS_ONLY, false},
+    {VARIABLE_BUDGET, false},     {VARIABLE_INCLUDE, true},        {VARIABLE_EXCLUDE, true},
+    {VARIABLE_SPOOL, false},      {VARIABLE_DISABLE, false},       {VARIABLE_SKIP, true},
+    {VARIABLE_MPI_ONLY, false},   {VARIABLE_GROUP, false},         {VARIABLE_NO_GATHER, false},
+    {VARIABLE_FRAMES, false},     {VARIABLE_LAST, false},          {VARIABLE_XRT_CAPTURE, false},
+    {VARIABLE_SAVE_EVERY, false}, {VARIABLE_NO_THREAD_IDS, false},
 };
 
 enum {
@@ -62,8 +62,7 @@ static bool take_setting(void *context, const char *section, const char *key, co
            fail(error, "the values of \"%s\" are longer than %d characters", key, LONGEST_VALUE);
 }
 
-/* The text ends with a NUL, in a mapping of `limit` + 1 bytes. */
-static char *map_text(const char *path, size_t limit, struct error *error)
+char *site_map_text(const char *path, size_t limit, struct error *error)
 {
     int fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     char *text = fd < 0 ? NULL : raw_map(-1, 0, limit + 1);
@@ -86,7 +85,7 @@ bool site_load(struct error *error)
     if (!*chosen && KERNEL(faccessat, AT_FDCWD, (uintptr_t)path, F_OK) != 0)
         return true;
     debug(DEBUG_LAUNCH, "the site's settings come from %s", path);
-    char *text = map_text(path, LARGEST_SITE_FILE, error);
+    char *text = site_map_text(path, LARGEST_SITE_FILE, error);
     if (!text)
         return false;
     bool is_read = ini_read_text(text_after_mark(text), take_setting, NULL, error);
@@ -131,7 +130,7 @@ bool site_group(int64_t *group, struct error *error)
     *group = parse_count(name, &number) && number < UINT32_MAX ? (int64_t)number : -1;
     if (!*name || *group >= 0)
         return true;
-    char *text = map_text("/etc/group", LARGEST_GROUP_FILE, error), *rest = text;
+    char *text = site_map_text("/etc/group", LARGEST_GROUP_FILE, error), *rest = text;
     for (char *line; *group < 0 && (line = strsep(&rest, "\n"));)
         if (strcmp(strsep(&line, ":"), name) == 0 && strsep(&line, ":") && line)
             *group = strtol(line, NULL, 10);

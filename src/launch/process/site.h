@@ -3,12 +3,16 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define SITE_SETTINGS_FILE "/etc/weft.conf"
 
 /* Reads the file that WEFT_CONFIG names, or else SITE_SETTINGS_FILE if there is one. */
 bool site_load(struct error *error);
+
+/* The text ends with a NUL, in a mapping of `limit` + 1 bytes. */
+char *site_map_text(const char *path, size_t limit, struct error *error);
 
 /* The variable's value, or else the site's; or empty. */
 const char *site_value(const char *variable);

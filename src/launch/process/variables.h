@@ -25,6 +25,7 @@
 #define VARIABLE_FORCE "WEFT_FORCE"
 #define VARIABLE_SAVE_EVERY "WEFT_SAVE_EVERY"
 #define VARIABLE_SYSCALLS "WEFT_SYSCALLS"
+#define VARIABLE_NO_THREAD_IDS "WEFT_NO_THREAD_IDS"
 
 /* The rest are weft's own, and have hexadecimal numbers with a colon after each. */
 

@@ -7,6 +7,7 @@
 #include "launch/process/keeper_start.h"
 #include "launch/process/naming.h"
 #include "launch/process/origin.h"
+#include "launch/process/partial_log.h"
 #include "launch/process/spool_folder.h"
 #include "probe/core/arena.h"
 #include "probe/core/private_stack.h"
@@ -230,8 +231,7 @@ static void record_failure_to_begin(const struct error *cause)
 struct file_name probe_neighbour(const char *name)
 {
     struct file_name file;
-    snprintf(file.path, sizeof file.path, "%.*s%s",
-             (int)(basename(settings.library) - settings.library), settings.library, name);
+    snprintf(file.path, sizeof file.path, "%s%s", settings.folder, name);
     return file;
 }
 
@@ -382,9 +382,11 @@ void probe_gap(const char *format, ...)
         probe_stop(&error);
 }
 
+/* A keeper could finish the stream, but not the log. */
 bool probe_has_sweeper(void)
 {
-    return spool_has_sweeper(&process->spool);
+    return spool_has_sweeper(&process->spool) &&
+           (settings.is_under_weft || !is_partial_log(settings.destination.path));
 }
 
 bool probe_leaves_to_collector(void)

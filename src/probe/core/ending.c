@@ -1,5 +1,6 @@
 /* How a process's stream ends: see probe/core/core.h. */
 #include "launch/process/naming.h"
+#include "probe/core/as_darshan.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/core/process.h"
@@ -90,5 +91,6 @@ void probe_finish(void)
     if (probe_settings()->leader == process->pid &&
         placement_has_moved(&probe_settings()->destination, &error))
         probe_say("%s", error.text);
+    as_darshan_finish_log();
     probe_leave();
 }

@@ -1,6 +1,7 @@
 #include "probe/core/settings.h"
 
 #include "base/os/environment.h"
+#include "base/os/process.h"
 #include "base/os/rawio.h"
 #include "base/os/say.h"
 #include "base/text/text.h"
@@ -8,9 +9,11 @@
 #include "launch/process/naming.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
+#include "launch/process/partial_log.h"
 #include "launch/process/site.h"
 #include "launch/process/variables.h"
 #include "probe/core/arena.h"
+#include "probe/core/as_darshan.h"
 #include "probe/core/warnings.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
@@ -161,8 +164,10 @@ static bool prepare_inheritance(struct settings *settings, struct error *error)
     }
     settings->include = values[INCLUDE];
     settings->exclude = values[EXCLUDE];
-    bool is_left_to_children = !*output && (settings->is_skipped || settings->waits_for_mpi);
-    bool is_resolved = !*output || (*settings->notice.text && !strchr(output, '%'));
+    bool is_left_to_children = as_darshan_output(settings) ||
+                               (!*output && (settings->is_skipped || settings->waits_for_mpi));
+    bool is_renamed = *settings->notice.text || is_partial_log(settings->destination.path);
+    bool is_resolved = !*output || (is_renamed && !strchr(output, '%'));
     bool passes_run = settings->run && !settings->is_skipped && !settings->waits_for_mpi;
     return ((is_left_to_children || pass_on_output(settings, is_resolved ? NULL : output)) &&
             pass_on_numbers(settings, STDERR, warnings_stderr()) &&
@@ -205,9 +210,9 @@ static void join_rank(struct settings *settings)
 static bool find_destination(struct settings *settings, struct error *error)
 {
     struct destination *destination = &settings->destination;
-    const char *output = site_value(VARIABLE_OUTPUT);
+    const char *output = as_darshan_output(settings) ?: site_value(VARIABLE_OUTPUT);
     uint64_t job[JOB_FIELDS];
-    bool has_job = variable_read(VARIABLE_JOB, job, JOB_FIELDS);
+    bool has_job = settings->is_under_weft = variable_read(VARIABLE_JOB, job, JOB_FIELDS);
     if (!destination_init(destination, *output ? output : "%c.weft", program_invocation_name,
                           job[JOB_OWNER], error))
         return false;
@@ -232,6 +237,30 @@ static bool find_destination(struct settings *settings, struct error *error)
     return true;
 }
 
+/* A site may load the probe through a link, as libdarshan.so. */
+static void find_folder(struct settings *settings)
+{
+    static char path[PATH_MAX];
+    settings->library = own_link_map()->l_name;
+    snprintf(path, sizeof path, "%s", settings->library);
+    int fd = strncmp(basename(path), "libweft", 7) == 0 ? -1 : raw_open(path, O_PATH);
+    if (fd >= 0) {
+        read_kernel_name(fd, path);
+        raw_close(fd);
+    }
+    *basename(path) = 0;
+    settings->folder = path;
+}
+
+static bool read_mpi_only(struct settings *settings, struct error *error)
+{
+    const struct darshan_setup *darshan = &settings->darshan;
+    bool is_read = site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error);
+    if (darshan->is_in_force && !*environment_value(VARIABLE_MPI_ONLY))
+        settings->waits_for_mpi = !darshan->records_without_mpi;
+    return is_read;
+}
+
 bool settings_read(struct settings *settings, struct error *error)
 {
     bool is_disabled;
@@ -250,20 +279,30 @@ bool settings_read(struct settings *settings, struct error *error)
                    : fail(error, "%s is not linked with glibc", program_invocation_name);
     if (!own_link_map())
         return fail(error, "the probe cannot find its own file");
-    settings->library = own_link_map()->l_name;
+    as_darshan_read(settings);
+    if (settings->darshan.is_disabled) {
+        debug(DEBUG_PROBE, "%s is not recorded: DARSHAN_DISABLE is set", program_invocation_name);
+        return false;
+    }
+    find_folder(settings);
     settings->user = geteuid();
     settings->is_traced = *environment_value(VARIABLE_TRACER);
     char script[16] = ""; /* the kernel names a process after its script, not the interpreter */
     KERNEL(prctl, PR_GET_NAME, (uintptr_t)script);
     settings->is_skipped = is_launcher(program_invocation_name) || is_launcher(script) ||
-                           site_skips(program_invocation_name) || site_skips(script);
+                           site_skips(program_invocation_name) || site_skips(script) ||
+                           darshan_excludes_program(&settings->darshan, program_invocation_name);
     if (settings->is_skipped)
-        debug(DEBUG_PROBE, "%s is not recorded: it is a launcher, or " VARIABLE_SKIP " names it",
+        debug(DEBUG_PROBE, "%s is not recorded: it is a launcher, or a setting leaves it out",
               program_invocation_name);
-    return site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error) &&
-           site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
-           site_flag(VARIABLE_FORCE, &(bool){0}, error) &&
-           keeper_read_interval(&(uint64_t){0}, error) && find_destination(settings, error) &&
-           read_modes(settings, error) && read_window(settings, error) &&
-           read_trace_limits(settings, error) && prepare_inheritance(settings, error);
+    bool is_read = read_mpi_only(settings, error) &&
+                   site_flag(VARIABLE_NO_GATHER, &settings->stays_apart, error) &&
+                   site_flag(VARIABLE_FORCE, &(bool){0}, error) &&
+                   keeper_read_interval(&(uint64_t){0}, error) &&
+                   find_destination(settings, error) && read_modes(settings, error) &&
+                   read_window(settings, error) && read_trace_limits(settings, error) &&
+                   prepare_inheritance(settings, error);
+    if (is_read)
+        as_darshan_apply(settings);
+    return is_read;
 }

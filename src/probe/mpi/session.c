@@ -5,6 +5,7 @@
  * the ranks stands for that, and the end of that one's session for MPI_Finalize. */
 #include "base/os/say.h"
 #include "launch/process/origin.h"
+#include "launch/process/partial_log.h"
 #include "probe/books/closing.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
@@ -82,6 +83,9 @@ static int end_session(void)
     io_set_muted(true);
     if (session.gathers)
         gather();
+    /* As with Darshan, a log ends here. It is written before other nodes could add to it. */
+    if (session.gathers && is_partial_log(probe_settings()->destination.path))
+        probe_end_now(ENDING_EXIT, 0);
     errno = saved_errno;
     return 0;
 }

@@ -111,7 +111,8 @@ __attribute__((always_inline)) static inline void io_log_inline(struct io_file *
     atomic_signal_fence(memory_order_seq_cst);
     if (!appender || appender->epoch != probe_epoch() || !appender_knows_file(appender, file) ||
         !appender_knows_call(appender, op) || !appender_has_space(appender) ||
-        thread_appenders.is_muted || sample_is_due(schedule_of(op), op->end)) {
+        thread_appenders.is_muted || (unsigned)file->unwanted_apis >> op->api & 1 ||
+        sample_is_due(schedule_of(op), op->end)) {
         io_log_slowly(appender, file, *op);
         return;
     }

@@ -23,6 +23,7 @@ struct io_file {
     uint64_t inode, birth;         /* these three likewise */
     uint16_t volume;               /* a symbol */
     uint8_t meter;                 /* of one that stands for files that are left out; or 0 */
+    uint8_t unwanted_apis;         /* a bit for each whose calls on it are left out */
     bool has_no_offset;            /* a pipe or a terminal */
     bool has_growing_layout;       /* on Lustre, one that writing adds to */
     atomic_int holders;            /* these three are for probe/storage/name_cache.h */

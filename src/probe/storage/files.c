@@ -1,8 +1,8 @@
 #include "probe/storage/files.h"
 
+#include "base/os/process.h"
 #include "base/os/rawio.h"
 #include "base/os/say.h"
-#include "base/text/digits.h"
 #include "probe/core/arena.h"
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
@@ -31,9 +31,32 @@ struct volume {
 
 static bool is_ours(const char *name, const struct settings *settings)
 {
-    size_t folder_length = (size_t)(basename(settings->library) - settings->library);
-    return folder_length > 1 && strncmp(name, settings->library, folder_length) == 0 &&
-           strncmp(name + folder_length, "device-root/", 12) == 0;
+    size_t length = strlen(settings->folder);
+    return length > 1 && strncmp(name, settings->folder, length) == 0 &&
+           strncmp(name + length, "device-root/", 12) == 0;
+}
+
+/* Of Darshan's rules for modules, only those for these two need be heeded here: no call has them as
+ * its parent. The others count as its log is written. */
+static uint8_t apis_among(uint32_t modules)
+{
+    return (modules & darshan_module_bits("POSIX") ? 1 << API_POSIX : 0) |
+           (modules & darshan_module_bits("STDIO") ? 1 << API_STDIO : 0);
+}
+
+static enum path_class classify(const char *name, const struct settings *settings,
+                                uint8_t *unwanted_apis)
+{
+    enum path_class class = path_classify(name, settings->include, settings->exclude);
+    if (!settings->darshan.rule_count)
+        return class;
+    uint32_t unwanted = settings->disabled_modules |
+                        darshan_modules_without(&settings->darshan, name,
+                                                class == PATH_IS_SYSTEMS ? ALL_DARSHAN_MODULES : 0);
+    *unwanted_apis = apis_among(unwanted);
+    if (class == PATH_IS_SYSTEMS)
+        return unwanted == ALL_DARSHAN_MODULES ? class : PATH_IS_RECORDED;
+    return unwanted == ALL_DARSHAN_MODULES ? PATH_IS_EXCLUDED : class;
 }
 
 static struct io_file *file_classified(const char *name, bool holds_data)
@@ -44,12 +67,13 @@ static struct io_file *file_classified(const char *name, bool holds_data)
     const struct settings *settings = file ? NULL : probe_settings();
     if (file || !settings || is_ours(name, settings))
         return file ?: &excluded_file;
-    enum path_class class = path_classify(name, settings->include, settings->exclude);
+    uint8_t unwanted_apis = 0;
+    enum path_class class = classify(name, settings, &unwanted_apis);
     bool is_recorded = class == PATH_IS_RECORDED || (class == PATH_IS_DEVICE && holds_data);
     debug(DEBUG_FILES, "%s is %s", name, is_recorded ? "recorded" : "left out");
     if (!is_recorded)
         return &left_out[class];
-    return name_cache_add(id, name, length) ?: file_for_lack_of_memory();
+    return name_cache_add(id, name, length, unwanted_apis) ?: file_for_lack_of_memory();
 }
 
 struct io_file *file_named(const char *name)
@@ -61,7 +85,10 @@ struct io_file *file_recorded_as(const char *name)
 {
     size_t length = strlen(name);
     uint64_t id = record_id_of(name, length);
-    return name_cache_find(id) ?: name_cache_add(id, name, length) ?: file_for_lack_of_memory();
+    uint32_t disabled = probe_settings() ? probe_settings()->disabled_modules : 0;
+    if (disabled == ALL_DARSHAN_MODULES)
+        return &left_out[PATH_IS_EXCLUDED];
+    return name_cache_find(id) ?: name_cache_add(id, name, length, apis_among(disabled)) ?: file_for_lack_of_memory();
 }
 
 void file_meter_left_out(const struct io_file *file, enum left_out_field field, uint64_t amount)
@@ -70,20 +97,13 @@ void file_meter_left_out(const struct io_file *file, enum left_out_field field, 
         meter_add(file->meter + field, amount);
 }
 
-size_t read_kernel_name(int fd, char name[PATH_MAX])
+struct io_file *file_leave_call_out(const struct op *op)
 {
-    /* The first is quicker, but empty once the main thread has ended. */
-    static const char *const folders[] = {"/proc/self/fd/", "/proc/thread-self/fd/"};
-    long length = -1;
-    name[0] = 0;
-    for (size_t i = 0; fd >= 0 && length < 0 && i < 2; i++) {
-        char link[48];
-        *put_count(stpcpy(link, folders[i]), (uint64_t)fd) = 0;
-        length = KERNEL(readlinkat, AT_FDCWD, (uintptr_t)link, (uintptr_t)name, PATH_MAX - 1);
-    }
-    length = length > 0 && name[0] == '/' ? length : 0;
-    name[length] = 0;
-    return (size_t)length;
+    struct io_file *file = &left_out[PATH_IS_EXCLUDED];
+    if (is_transfer(op))
+        file_meter_left_out(file, LEFT_OUT_BYTES + op->kind, op->length);
+    file_meter_left_out(file, LEFT_OUT_OPENS, op->kind == OP_OPEN && !op->error);
+    return file;
 }
 
 struct io_file *file_for_lack_of_memory(void)
@@ -95,7 +115,7 @@ struct io_file *file_for_lack_of_memory(void)
 struct io_file *file_of_object(uint64_t id, const uint64_t facts[OBJECT_FACTS])
 {
     struct io_file *file = trie_find(&objects, id);
-    if (file || !probe_settings())
+    if (file || !probe_settings() || probe_settings()->disabled_modules == ALL_DARSHAN_MODULES)
         return file ? file : &excluded_file;
     file = arena_take(sizeof *file + sizeof *file->object);
     if (!file) { /* handles would keep any stand-in */

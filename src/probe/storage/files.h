@@ -32,6 +32,9 @@ struct io_file *file_examine(struct io_file *file, int fd);
 /* Counts what the tables lack, if the file stands for some that are left out. */
 void file_meter_left_out(const struct io_file *file, enum left_out_field field, uint64_t amount);
 
+/* Counts one call as excluded, and gives the file that stands for such. */
+struct io_file *file_leave_call_out(const struct op *op);
+
 /* For a call that the kernel counts, and that gave this result. */
 static inline long file_meter(const struct io_file *file, enum op_kind way, long result)
 {
@@ -40,7 +43,5 @@ static inline long file_meter(const struct io_file *file, enum op_kind way, long
     return meter_seen(way, result);
 }
 
-/* The length of the kernel's name for a descriptor; 0 if that is no path. */
-size_t read_kernel_name(int fd, char name[PATH_MAX]);
 /* Counts the call as missed, and gives `missed_file`. */
 struct io_file *file_for_lack_of_memory(void);

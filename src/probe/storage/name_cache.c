@@ -92,7 +92,8 @@ static struct io_file *take_unused(uint64_t id)
                : NULL;
 }
 
-static void give_name(struct io_file *file, uint64_t id, const char *name, size_t length)
+static void give_name(struct io_file *file, uint64_t id, const char *name, size_t length,
+                      uint8_t unwanted_apis)
 {
     memcpy(file->name, name, length + 1);
     __atomic_store_n(&file->number, file_take_number(), __ATOMIC_RELAXED);
@@ -101,11 +102,13 @@ static void give_name(struct io_file *file, uint64_t id, const char *name, size_
     atomic_store_explicit(&file->node.key, id, memory_order_relaxed);
     file->block_size = file->volume = 0;
     file->inode = file->birth = 0;
+    file->unwanted_apis = unwanted_apis;
     file->has_no_offset = file->has_growing_layout = false;
     note_use(file);
 }
 
-static struct io_file *replace(struct io_file *file, uint64_t id, const char *name, size_t length)
+static struct io_file *replace(struct io_file *file, uint64_t id, const char *name, size_t length,
+                               uint8_t unwanted_apis)
 {
     char *longer = length < file->capacity ? NULL : arena_take(2 * length);
     if (longer) {
@@ -114,16 +117,16 @@ static struct io_file *replace(struct io_file *file, uint64_t id, const char *na
     }
     bool fits = length < file->capacity;
     if (fits)
-        give_name(file, id, name, length);
+        give_name(file, id, name, length, unwanted_apis);
     file->holders += fits - BEING_REPLACED;
     return fits ? hold_for_call(file) : NULL;
 }
 
-struct io_file *name_cache_add(uint64_t id, const char *name, size_t length)
+struct io_file *name_cache_add(uint64_t id, const char *name, size_t length, uint8_t unwanted_apis)
 {
     struct io_file *file = take_unused(id);
     if (file)
-        return replace(file, id, name, length);
+        return replace(file, id, name, length, unwanted_apis);
     size_t capacity = (length / NAME_GRAIN + 1) * NAME_GRAIN;
     file = arena_take(sizeof *file + capacity);
     if (!file)
@@ -131,7 +134,7 @@ struct io_file *name_cache_add(uint64_t id, const char *name, size_t length)
     file->name = (char *)(file + 1);
     file->capacity = capacity;
     atomic_init(&file->holders, 1);
-    give_name(file, id, name, length);
+    give_name(file, id, name, length, unwanted_apis);
     /* Another thread may have come first with this name. If its file is not to be had, a second
      * does no harm. */
     struct trie_walk walk = trie_walk_to(&files, id);

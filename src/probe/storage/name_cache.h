@@ -12,7 +12,7 @@
 
 /* NULL if it is not there; for lack of memory. */
 struct io_file *name_cache_find(uint64_t id);
-struct io_file *name_cache_add(uint64_t id, const char *name, size_t length);
+struct io_file *name_cache_add(uint64_t id, const char *name, size_t length, uint8_t unwanted_apis);
 
 uint32_t file_take_number(void);
 void name_cache_each(void (*visit)(void *file, void *context), void *context);

@@ -1,5 +1,6 @@
 #include "probe/storage/paths.h"
 
+#include "base/os/process.h"
 #include "base/os/rawio.h"
 #include "probe/core/private_stack.h"
 #include "probe/storage/descriptors.h"

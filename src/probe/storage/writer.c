@@ -250,6 +250,8 @@ void io_log_slowly(struct appender *appender, struct io_file *file, struct op op
      */
     if (op.kind == OP_FLUSH && file->number && *file->name == '<' && probe_is_optional())
         file = &excluded_file;
+    if ((unsigned)file->unwanted_apis >> op.api & 1)
+        file = file_leave_call_out(&op);
     if (file->number && !thread_appenders.is_muted && sample_is_due(schedule_of(&op), op.end))
         op.stack = take_stack(file, &op);
     /* The stream may be renewed just as the writer is ready. */

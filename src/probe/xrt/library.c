@@ -78,10 +78,7 @@ static void read_version(struct xrt_library *library)
 
 static const struct edge *load_edge(struct error *error)
 {
-    const char *probe = probe_settings()->library;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*slibweft-xrt-edge.so", (int)(basename(probe) - probe), probe);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(probe_neighbour("libweft-xrt-edge.so").path, RTLD_NOW | RTLD_LOCAL);
     const struct edge *edge = library ? dlsym(library, "weft_xrt_edge") : NULL;
     if (!edge)
         error_set(error, "cannot record XRT: %s", dlerror());

@@ -9,12 +9,12 @@
 #include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
 #include "probe/core/core.h"
+#include "probe/core/run_weft.h"
 #include "probe/storage/writer.h"
 #include "probe/xrt/library.h"
 #include "probe/xrt/log.h"
 
 #include <strings.h>
-#include <sys/wait.h>
 
 struct xrt_settings {
     char frames[32], folder[PATH_MAX / 2];
@@ -152,53 +152,21 @@ void request_read(struct capture_request *request)
         silence_xrt();
 }
 
-/* The program must get no SIGCHLD, and an exec brings that back. So a child that gives none starts
- * the command and waits for it. */
-static bool run_unnoticed(char *const command[])
-{
-    int status = -1;
-    uint64_t all = UINT64_MAX, before;
-    KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&all, (uintptr_t)&before, sizeof all);
-    long child = KERNEL(clone, 0);
-    if (child == 0) {
-        KERNEL(rt_sigaction, SIGCHLD, (uintptr_t)(const uint64_t[4]){0}, 0, sizeof all);
-        child = KERNEL(clone, SIGCHLD);
-        if (child == 0) {
-            for (int fd = STDOUT_FILENO,
-                     null = (int)KERNEL(openat, AT_FDCWD, (uintptr_t) "/dev/null", O_WRONLY);
-                 fd <= STDERR_FILENO; fd++)
-                KERNEL(dup3, null, fd);
-            KERNEL(rt_sigprocmask, SIG_UNBLOCK, (uintptr_t)&all, 0, sizeof all);
-            KERNEL(execve, (uintptr_t)command[0], (uintptr_t)command, (uintptr_t)(char *[]){NULL});
-        } else {
-            KERNEL(wait4, child, (uintptr_t)&status);
-        }
-        /* A job that is still being recorded counts as damaged. */
-        KERNEL(exit_group, !WIFEXITED(status) || WEXITSTATUS(status) > 1);
-    }
-    KERNEL(rt_sigprocmask, SIG_SETMASK, (uintptr_t)&before, 0, sizeof all);
-    while (child > 0 && KERNEL(wait4, child, (uintptr_t)&status, __WALL) == -EINTR)
-        continue;
-    return status == 0;
-}
-
 void request_deliver(void)
 {
     if (!xrt || !*xrt->request.folder || !log_has_frames())
         return;
-    const struct settings *settings = probe_settings();
-    const struct destination *destination = &settings->destination;
+    const struct destination *destination = &probe_settings()->destination;
     struct file_name recording = destination_working_name(destination);
     if (KERNEL(faccessat, AT_FDCWD, (uintptr_t)recording.path, F_OK) != 0)
         snprintf(recording.path, sizeof recording.path, "%s", destination->path);
-    char program[PATH_MAX], process[32];
-    snprintf(program, sizeof program, "%.*s../../bin/weft",
-             (int)(basename(settings->library) - settings->library), settings->library);
+    char process[32];
     snprintf(process, sizeof process, "--process=%d", getpid());
-    char *command[] = {program,        "convert", "--to=xrt",
+    char *command[] = {"weft",         "convert", "--to=xrt",
                        process,        "-o",      (char *)xrt->request.folder,
                        recording.path, NULL};
-    if (destination->place.launch || !run_unnoticed(command))
+    if (destination->place.launch ||
+        !run_weft(&(struct weft_run){command, (char *[]){NULL}, NULL, false}))
         probe_say("no replay.json was written; when the job has ended, run: weft convert %s --to "
                   "xrt %s -o %s",
                   destination->path, process, xrt->request.folder);

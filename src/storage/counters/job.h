@@ -108,7 +108,7 @@ struct io_job {
     bool has_threads;                   /* in some process, several made storage calls */
     struct latencies *latencies;        /* of a recording */
     bool lacks_alignment;               /* in memory, which a trace does not show */
-    bool has_log_trace, has_thread_ids; /* the latter in that */
+    bool has_log_trace, has_thread_ids; /* the latter in any trace */
     struct messages gaps;
     struct messages left_out; /* by choice, or at no cost to the bytes and times */
     struct messages *damage;  /* of all the input */

@@ -521,6 +521,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
     struct capture *capture = xcalloc(1, sizeof *capture);
     *capture = (struct capture){recording, .number = number};
     *job = (struct io_job){.command = "",
+                           .has_thread_ids = true,
                            .damage = &recording->damage,
                            .selection = selection,
                            .each_transfer = capture_each_transfer,

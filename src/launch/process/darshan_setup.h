@@ -1,0 +1,47 @@
+/* What Darshan's variables and configuration file ask for, as its darshan-config.c reads them. They
+ * count only where the probe stands in Darshan's place. The heap is not used. */
+#pragma once
+
+#include "base/error.h"
+#include "base/limits.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ALL_DARSHAN_MODULES UINT32_MAX
+
+enum darshan_subject {
+    OF_NAMES,
+    OF_PROGRAMS,
+    OF_RANKS,
+    OF_MODULES,
+};
+
+/* Zeroed, it asks for nothing. Its texts last as long as the process. */
+struct darshan_setup {
+    bool is_in_force, is_disabled, records_without_mpi;
+    const char *log, *folder, *job_variable; /* each may be NULL */
+    bool has_dated_folders;
+    size_t rule_count;
+    struct darshan_rule {
+        const char *choice; /* a regular expression, or a range of ranks */
+        uint32_t modules;   /* a bit for each id */
+        uint8_t subject;
+        bool includes; /* which outweighs any rule that excludes */
+    } * rules;
+    struct error remarks; /* on what has no meaning here, or is wrong */
+};
+
+/* Whether any of Darshan's variables is set. */
+bool darshan_setup_is_given(void);
+void darshan_setup_read(struct darshan_setup *setup);
+
+/* A bit for each module of a list such as "POSIX,STDIO". */
+uint32_t darshan_module_bits(const char *names);
+
+bool darshan_excludes_program(const struct darshan_setup *setup, const char *program);
+bool darshan_excludes_rank(const struct darshan_setup *setup, uint32_t rank);
+uint32_t darshan_disabled_modules(const struct darshan_setup *setup);
+/* The modules that are not to have this name, if those of `excluded` are not to by default. */
+uint32_t darshan_modules_without(const struct darshan_setup *setup, const char *name,
+                                 uint32_t excluded);
