@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from support import BUILD, SHARED, TESTS, THINNING, XRT, run
+from support import BUILD, SHARED, TESTS, THINNING, XRT, run, skip_if_out_of_reach
 
 sys.path.insert(0, str(BUILD / "lib/weft/python"))
 
@@ -20,6 +20,7 @@ def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def reference(tmp_path_factory):
     """The shared reference device and workload, built against the XRT that is already unpacked."""
+    skip_if_out_of_reach([XRT])
     folder = tmp_path_factory.mktemp("reference")
     (folder / "root").symlink_to(XRT.resolve())
     run(SHARED / "xrt/reference/setup.sh", folder)

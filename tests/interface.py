@@ -28,7 +28,7 @@ def fields(path, value):
 
 def interface():
     items = [item for name in COMMANDS for item in flags(name, weft(name, "--help").stdout)]
-    for path in sorted((BUILD / "lib/weft/drop-in").iterdir()):
+    for path in sorted((BUILD / "lib/weft/drop-in").glob("*-*")):
         items += flags(path.name, run(path, "--help").stdout)
     for name in TABLES:
         heading = weft("dump", name, KEPT, "--format", "csv").stdout.partition("\n")[0]

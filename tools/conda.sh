@@ -26,5 +26,5 @@ conda_install() {
 
 # usage: conda_use PREFIX
 conda_use() {
-    export WEFT_CONDA=$1 PATH=$1/bin:$PATH CMAKE_TOOLCHAIN_FILE=$conda_project/cmake/conda.cmake
+    export CONDA_FOR_WEFT=$1 PATH=$1/bin:$PATH CMAKE_TOOLCHAIN_FILE=$conda_project/cmake/conda.cmake
 }

@@ -27,9 +27,9 @@ declare -A debian=(
     [versions]=" " [notebook]=" " [recipe]=" "
 )
 declare -A conda=(
-    [build]="gcc=14 gxx=14 nodejs=22 ${conda_libraries[*]}"
+    [build]="gcc=14 gxx=14 binutils nodejs=22 ${conda_libraries[*]}"
     [test]="python=3.12 pytest pytest-xdist numpy zstandard python-xxhash pandas h5py netcdf4
-            time procps-ng strace fio sqlite xz zstd git gfortran=14 libaio liburing util-linux
+            time procps-ng strace fio sqlite>=3.38 xz zstd git gfortran=14 libaio liburing util-linux
             mpich=4.3 go-nocgo iverilog verilator gtkwave groff file perl"
     [versions]=" " [notebook]=" " [recipe]=" "
 )
@@ -134,7 +134,7 @@ for job in "$@"; do
     test)
         unpack_xrt runtime python
         if [ "$source" = conda ]; then # Debian's names
-            ln -sf mpiexec build/conda/bin/mpiexec.mpich
+            for name in mpiexec mpicc mpifort; do ln -sf $name build/conda/bin/$name.mpich; done
             ln -sf libmpi.so.12 build/conda/lib/libmpich.so.12
         fi
         ;;
@@ -147,7 +147,7 @@ for job in "$@"; do
         ;;
     notebook)
         install_beside notebook python=3.12 pyarrow pandas polars python-duckdb dask-core \
-            distributed dask-jobqueue matplotlib-base ipython pytest pytest-xdist pip \
+            distributed cryptography dask-jobqueue matplotlib-base ipython pytest pytest-xdist pip \
             scikit-build-core mypy
         ;;
     versions)

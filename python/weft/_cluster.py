@@ -45,7 +45,8 @@ def start_local_cluster(workers: int | None = None) -> distributed.Client:
                 n_workers=workers,
                 threads_per_worker=1,
                 host=LOOPBACK,
-                dashboard_address=f"{LOOPBACK}:0",
+                security=True,  # or the machine's other users could run code in it
+                dashboard_address=None,
                 worker_dashboard_address=f"{LOOPBACK}:0",
             )
     finally:

@@ -112,7 +112,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         if folder.exists() and not (folder / LEDGER).exists() and any(folder.iterdir()):
             raise Error(f"{folder}: this folder has other files, and no survey")
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # the logs are private too
         self.folder = folder
         self._ledger = sqlite3.connect(folder / LEDGER, timeout=0)
         try:

@@ -54,7 +54,8 @@ def _connect(arguments: argparse.Namespace) -> Iterator[distributed.Client]:
     import dask_jobqueue
 
     try:
-        cluster = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")()
+        kind = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")
+        cluster = kind(security=True, shared_temp_directory=str(arguments.output))
     except ValueError as error:
         raise Error(f"dask-jobqueue's settings in jobqueue.yaml are incomplete: {error}") from None
     with cluster, distributed.Client(cluster) as client:

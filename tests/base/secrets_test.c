@@ -68,6 +68,7 @@ static void secrets_are_masked(void **state)
          "python3\t-c\tenviron['HF_TOKEN'] = '***'; run()"},
         {"--api-keys=x\tACCESS_TOKENS=x\t--sshkey=x\t-storepass\tx\t--keys=a",
          "--api-keys=***\tACCESS_TOKENS=***\t--sshkey=***\t-storepass\t***\t--keys=a"},
+        {"login\thf_aaaaabbbbbcccccddddd11111\tin", "login\t***\tin"},
         {"Uid=me;Pwd=abc;Port=1", "Uid=me;Pwd=***;Port=1"},
         {"me:abc@tcp(host)/base\tjdbc:oracle:thin:me/abc@host",
          "me:***@tcp(host)/base\tjdbc:oracle:thin:***@host"},
@@ -92,6 +93,7 @@ static void what_only_sounds_like_one_stays(void **state)
         "grep\tpassword\tsecret.txt",
         "docker\trun\t-u\t1000:1000\t-p\t80:80",
         "curl\t-u\tme",
+        "hf_model_for_the_second_experiment\tsk-aaaaabbbbbcccccddddd11111.bin",
         "python3\t-c\tif key == 1: pass",
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

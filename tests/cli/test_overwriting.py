@@ -62,14 +62,21 @@ def test_each_kind_replaces_its_own_and_no_other():
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_only_data_replaces_a_users_file_unless_forced(kind):
+def test_a_users_file_is_replaced_only_when_forced(kind):
     command = f"{WRITERS[kind]} mine.json"
+    cause = "it is a text" if kind == "data" else "it exists, and is not"
     for text in USERS_FILES:
-        Path("mine.json").write_text(text)
-        if kind != "data":
-            assert "mine.json: it exists, and is not" in refusal(command)
-    do(command if kind == "data" else f"{command} --force")
-    assert Path("mine.json").read_bytes() != USERS_FILES[-1].encode()
+        Path("mine.json").write_text(text + "\nint main() {}\n" * (kind == "data"))
+        assert f"mine.json: {cause}" in refusal(command)
+    do(f"{command} --force")
+    assert b"Verilated" not in Path("mine.json").read_bytes()
+
+
+def test_data_replaces_numbers():
+    for old in b"1, 2.5e3, nan, -inf\n", b"\0\1words and bytes":
+        Path("old").write_bytes(old)
+        do(f"{WRITERS['data']} old")
+        assert Path("old").read_bytes() != old
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from support import (
     WEFT,
     XRT,
     needs_shared,
+    needs_xrt,
     run,
     weft,
 )
@@ -84,8 +85,8 @@ def test_sysfs_gives_the_name_and_versions_and_cannot_be_written():
     version = weft("--version").stdout.split()[1]
     script = """cd /; for name in vbnv fw_version driver/module/version; do
         cat /sys/bus/pci/devices/0000:77:00.1/$name; done
-        echo x > /sys/bus/pci/devices/0000:77:00.1/vbnv"""
-    result = emulate("sh", "-c", script, status=2)
+        echo x > /sys/bus/pci/devices/0000:77:00.1/vbnv || true"""
+    result = emulate("sh", "-c", script)
     assert result.stdout == f"weft software device\n{version}.0\nweft-{version}\n"
     assert "Permission denied" in result.stderr
 
@@ -102,6 +103,7 @@ def test_it_works_from_an_installation_and_leaves_no_files():
     assert set(Path().rglob("*")) == before
 
 
+@needs_xrt
 def test_the_users_ini_stays_in_force_beside_the_forced_sync():
     pack(vadd=VADD)
     shutil.copy(PROGRAMS / "device_cases", "program")
@@ -128,6 +130,7 @@ print(list(c.map())[::4])
 """
 
 
+@needs_xrt
 def test_python_loads_xrt_privately_and_finds_the_device():
     pack(vadd=VADD)
     python = [XRT / "run", "python3.13"] if XRT.exists() else [sys.executable]

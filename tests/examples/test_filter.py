@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_array_equal
-from support import BUILD, PROJECT, SANITIZED, run, weft
+from support import BUILD, PROJECT, SANITIZED, needs_xrt, run, weft
 
 SOBEL = np.outer([1, 2, 1], [-1, 0, 1])
 
@@ -70,6 +70,7 @@ def test_a_bad_image_is_named(content, message):
     assert message in stderr
 
 
+@needs_xrt
 @pytest.mark.skipif(SANITIZED, reason="the other tests run the same on smaller images")
 def test_the_demo_records_replays_and_filters_its_scene():
     Path("build").mkdir()

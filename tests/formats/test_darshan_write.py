@@ -14,7 +14,7 @@ from capture_support import info
 from darshan_support import numbered, posix_record, rows, write_log
 from format_support import read_chunks
 from storage_support import HARD_CASES, IO_CASES, IO_LOAD, counters, record, table
-from support import SHARED, WEFT, needs_shared, run, sampled, weft
+from support import SHARED, WEFT, needs_debian, needs_shared, run, sampled, weft
 
 LOGS = SHARED / "darshan/logs"
 
@@ -33,7 +33,7 @@ def test_a_recording_is_exported_with_its_counters_heat_maps_and_trace():
         f"{IO_CASES} child_inherits; {IO_CASES} fails; sha256sum in; {HARD_CASES} marks_phases",
     )
     lacks = weft("convert", "r.weft", "--to", "darshan", "-o", "out", "--force").stderr
-    for loss in ["the trace of STDIO", "the calls that failed", "the marked phases", "thread ids"]:
+    for loss in ["the trace of STDIO", "the calls that failed", "the marked phases", "flags"]:
         assert loss in lacks
     assert rows("counters", "out") == rows("counters", "r.weft")
     assert any(row.startswith("HEATMAP") for row in rows("counters", "out"))
@@ -126,6 +126,7 @@ def plain_bytes(path):
     return plain
 
 
+@needs_debian
 def test_anonymizing_hides_the_same_names_in_both_formats():
     Path("confidential").mkdir()
     Path("static.c").write_text("int main(void) { return 0; }")

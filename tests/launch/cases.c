@@ -103,6 +103,17 @@ static void every_transfer(void)
     MPI_File_close(&file);
 }
 
+static void reads_past_the_end(void)
+{
+    MPI_File file;
+    MPI_Status status;
+    static char bytes[1000];
+    MPI_File_open(MPI_COMM_SELF, "in", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    MPI_File_read_at(file, 100, bytes, sizeof bytes, MPI_BYTE, &status);
+    MPI_File_read(file, bytes, sizeof bytes / 4, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 static void views(void)
 {
     MPI_Info info;
@@ -293,6 +304,7 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
                                              CASE(many_shared),
                                              CASE(every_transfer),
                                              CASE(views),
+                                             CASE(reads_past_the_end),
                                              CASE(large_counts),
                                              CASE(in_two_bursts),
                                              CASE(at_one_moment),

@@ -92,7 +92,7 @@ def test_without_mpi_nothing_is_recorded_unasked():
 
 def test_who_asks_for_weft_is_not_held_to_darshans_settings():
     settings = IGNORING_LEAKS | SERIAL | {"DARSHAN_DISABLE": 1, "DARSHAN_MODMEM": 4}
-    command = ["sh", "-c", "printf 12345 >a.dat"]
+    command = ["dd", "if=/dev/zero", "of=a.dat", "bs=5", "count=1", "status=none"]
     assert run(*RECORDER, "--", *command, env=settings).stderr == ""
     run(*preloaded({"WEFT_OUTPUT": "p.weft"}, PROBE), *command, env=settings)
     assert left() == ["p.weft", "r.weft"]
@@ -219,7 +219,7 @@ def test_what_a_killed_program_leaves_can_be_converted():
 
 @pytest.mark.parametrize("way", ["record", "preload"])
 def test_wefts_own_output_may_be_a_log(way):
-    script = "printf 12345 >a.dat; printf 12345 | dd of=b.tmp status=none"
+    script = "for name in a.dat b.tmp; do printf 12345 | dd of=$name status=none; done"
     start = {
         "record": [WEFT, "record", "-o", "job.darshan", "--"],
         "preload": preloaded({"WEFT_OUTPUT": "job.darshan"}, PROBE),

@@ -6,7 +6,7 @@ import pytest
 from capture_support import assert_replays, info, record
 from job_support import PROBE, RECORDER, recordings, records, the_job, written
 from storage_support import table
-from support import run, weft
+from support import needs_debian, run, weft
 
 LAUNCHERS = {
     "slurm": lambda r, n: {"SLURM_PROCID": r, "SLURM_NTASKS": n, "SLURM_STEP_ID": 0},
@@ -27,6 +27,7 @@ def launch(ranks, size, launcher="slurm", script=SCRIPT, preloads=False, **env):
         run(*recorder, "sh", "-c", script, rank, env=variables, status=None)
 
 
+@needs_debian
 @pytest.mark.parametrize("preloads", [False, True])
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_the_ranks_read_as_one_job(launcher, preloads):

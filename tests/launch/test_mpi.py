@@ -462,3 +462,10 @@ def test_the_launches_under_one_recorder_are_one_job():
     Path("mpiexec").chmod(0o755)
     run(*RECORDER, "--", "./mpiexec")
     assert written() == {"a": 1, "b": 1} and not info()["left_out"][1:]
+
+
+@pytest.mark.parametrize("name", ["mpich", "openmpi"])
+def test_a_read_counts_what_the_file_had(name):
+    Path("in").write_bytes(bytes(140))
+    Mpi(name).record(1, "reads_past_the_end")
+    assert records("in", "MPI-IO")[0]["BYTES_READ"] == 40 + 140

@@ -19,7 +19,7 @@ from storage_support import (
     table,
     transfers,
 )
-from support import BUILD, IGNORING_LEAKS, SANITIZED, run
+from support import BUILD, FROM_CONDA, IGNORING_LEAKS, SANITIZED, run
 
 MIB = 1 << 20
 RING_WRITES = [(4096 * block, 4096) for block in range(64)]
@@ -162,6 +162,8 @@ def test_faults_fetch_bytes_and_take_time():
 
 
 def ring_program(linking):
+    if FROM_CONDA and linking == "static":
+        pytest.skip("conda-forge has no static liburing")
     return compile_foreign("ring.c", f"-Wl,-B{linking}", "-luring", "-Wl,-Bdynamic")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from capture_support import findings, info
 from storage_support import SIDEWAYS_CASES, counters, ops, record, table
-from support import IGNORING_LEAKS, run, weft
+from support import IGNORING_LEAKS, needs_debian, run, weft
 
 
 def by_file(*options):
@@ -98,6 +98,7 @@ def test_a_renamed_file_shows_its_last_name():
     assert f"/draft (now {Path.cwd()}/final)" in weft("info", "r.weft").stdout
 
 
+@needs_debian
 def test_modules_do_not_drown_the_data():
     for number in range(30):
         Path(f"module{number}.py").write_text("#" * 100000)

@@ -12,7 +12,7 @@ import pytest
 from capture_support import info, on_small_disk
 from process_support import spools, start, wait_until
 from storage_support import IO_LOAD, compile_foreign, counters, moved, ops, record, table, transfers
-from support import BUILD, PORTABLE, PROGRAMS, SANITIZED, WEFT, run, weft
+from support import BUILD, PORTABLE, PROGRAMS, SANITIZED, WEFT, needs_debian, run, weft
 
 CASES = PROGRAMS / "footprint_cases"
 MANY = 100000
@@ -92,6 +92,7 @@ def test_a_program_that_may_only_write():
     assert_whole(MANY)
 
 
+@needs_debian
 @needs_own_stack_switch
 def test_a_confined_programs_files_keep_their_names():
     record("sh", "-c", f"(echo a; {CASES} opens_when_confined) >log")
@@ -190,6 +191,7 @@ def test_a_program_does_not_wait_for_its_collector(fate):
     assert info()["storage"]["reads"] == 2 * 200000
 
 
+@needs_debian
 def test_spools_that_are_removed_before_they_are_finished_are_a_gap():
     script = """kill -STOP $PPID; sleep 0.05; /bin/echo a >out
         rm $WEFT_SPOOL/*; kill -CONT $PPID"""

@@ -27,7 +27,7 @@ def assert_unchanged(*command, **options):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_library_that_is_loaded_later(name):
-    run(CC, "-D_GNU_SOURCE", FOREIGN / "asks.c", "-o", "asks")
+    run(CC, "-D_GNU_SOURCE", FOREIGN / "asks.c", "-o", "asks", "-ldl")
     answers = assert_unchanged("./asks", *LIBRARIES[name])
     assert "default: absent, an error" in answers and "in its handle: in /" in answers
     assert not any("twice" in gap for gap in info()["gaps"])
@@ -36,7 +36,7 @@ def test_a_library_that_is_loaded_later(name):
 @pytest.mark.parametrize("flags", [[], ["-Wl,-z,now"], ["-no-pie"]], ids=str)
 def test_a_library_that_is_linked(flags):
     source = ["-D_GNU_SOURCE", FOREIGN / "asks.c", "-Wl,--no-as-needed", "-l:libmpich.so.12"]
-    run(CC, *flags, *source, "-o", "asks")
+    run(CC, *flags, *source, "-o", "asks", "-ldl")
     assert "weak MPI: in /" in assert_unchanged("./asks", "MPI_File_open")
 
 
@@ -55,7 +55,7 @@ mpi.MPI_Finalize()"""
 @plain_probe
 def test_a_library_that_came_unnoticed_is_a_gap():
     Path("p.c").write_text("#include <dlfcn.h>\nint main(int c, char **v) { dlopen(v[1], 1); }")
-    run(CC, "-pg", "-rdynamic", "p.c")
+    run(CC, "-pg", "-rdynamic", "p.c", "-ldl")
     run(*RECORDER, "--", "./a.out", JOBS / "libcases-plugin-mpich.so")
     assert any("loaded unnoticed" in gap for gap in info()["gaps"])
 

@@ -19,7 +19,7 @@ from storage_support import (
     table,
     transfers,
 )
-from support import BUILD, IGNORING_LEAKS, scaled, weft
+from support import BUILD, IGNORING_LEAKS, needs_debian, scaled, weft
 
 pytestmark = pytest.mark.abi
 HUNDRED = [(10 * i, 10) for i in range(100)]
@@ -106,6 +106,7 @@ def test_paths_follow_the_folder_that_they_are_relative_to():
     assert [op["operation"] for op in ops("folder")] == ["mkdir", "open", *["list"] * 4, "close"]
 
 
+@needs_debian
 def test_the_shell_redirects():
     record(
         "sh", "-c", f"echo ab > out; {IO_CASES} writes_to 1 >> out; cat in > /dev/stderr 2> copy"

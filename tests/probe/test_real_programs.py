@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -40,7 +41,7 @@ PROGRAMS = {
     "zstd": "zstd -q text; zstd -qd text.zst -o back",
     "git": f"git init -q .; git add tree text; {GIT} commit -qm first; git diff HEAD > diff",
     "sqlite3": f"sqlite3 data.db '{SQL}'",
-    "python": "/usr/bin/python3 -B pool.py",
+    "python": f"{sys.executable} -B pool.py",
     "fio": "fio --name=j --size=1m --rw=randrw --bsrange=512-16k --iodepth=8 --ioengine=vsync",
     "gcc": "TMPDIR=. gcc -o hello hello.c",
 }

@@ -69,7 +69,7 @@ def test_the_two_signals_that_timeout_sends_are_one_as_without_weft():
 
 def test_a_queued_signal_keeps_its_value():
     def send(process):
-        run("/bin/kill", "-q", 77, f"-{signal.SIGRTMIN:d}", process.pid)
+        run("kill", "-q", 77, f"-{signal.SIGRTMIN:d}", process.pid)
 
     assert count_arrivals(send) == [1, 77]
 

@@ -24,7 +24,16 @@ from storage_support import (
     table,
     transfers,
 )
-from support import IGNORING_LEAKS, SANITIZED, TESTS, WEFT, run, weft
+from support import (
+    IGNORING_LEAKS,
+    SANITIZED,
+    TESTS,
+    WEFT,
+    needs_debian,
+    run,
+    skip_if_out_of_reach,
+    weft,
+)
 
 BUSYBOX = "/bin/busybox"
 COMPILERS = {"static": ["gcc", "-static"], "musl": ["musl-gcc"]}
@@ -56,6 +65,7 @@ def lasting(sums):
     return {file: pair for file, pair in sums.items() if not re.search(r"\.go\.\d|^[/<]", file)}
 
 
+@needs_debian
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_bytes_agree_with_strace(name, tmp_path_factory):
     logs = tmp_path_factory.mktemp("strace")
@@ -123,6 +133,7 @@ def test_ignored_signals_cut_no_call_short():
 def start_waiter():
     script = "echo $$ > pid; while ! test -e go; do usleep 10000; done; echo abc > out"
     command = [WEFT, "record", "-o", "r.weft", *SYSCALLS, "--", BUSYBOX, "sh", "-c", script]
+    skip_if_out_of_reach(command)
     recorder = subprocess.Popen(command, start_new_session=True)
     wait_until(lambda: Path("pid").exists() and size("pid"))
     return recorder, int(Path("pid").read_text())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from job_support import SETTINGS
-from support import BUILD, PROJECT, SANITIZED, run
+from support import BUILD, PROJECT, SANITIZED, needs_debian, run
 
 DOCS = PROJECT / "docs"
 # `make test-notebook` runs the guide to a site.
@@ -36,6 +36,7 @@ def steady(text):
     return re.sub(" +", " ", re.sub(VARYING, "_", text))
 
 
+@needs_debian
 @pytest.mark.skipif(SANITIZED, reason="they run other people's programs")
 @pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.stem)
 def test_a_guide_works_as_it_is_written(page):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from interface import COMMANDS, KEPT
-from support import BUILD, FROM_CONDA, PROJECT, SANITIZED, run, weft
+from support import BUILD, PROJECT, SANITIZED, needs_debian, run, weft
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="only the plain build is installed")
 
@@ -66,7 +66,7 @@ def test_a_program_finds_the_library_through_pkg_config_and_cmake(prefix):
         assert run(program, "frames", KEPT).stdout.count("vadd") == 3
 
 
-@pytest.mark.skipif(FROM_CONDA, reason="the build is not of Debian's libraries")
+@needs_debian
 def test_the_debian_package_has_all_that_is_needed():
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", ".")
     [package] = Path().glob("weft_*.deb")
@@ -99,7 +99,7 @@ def test_a_manual_page_has_the_words_of_the_help(prefix, command):
         ("weft replay r.weft --it", "--iterations"),
         ("weft record --buffers s", "synced scan"),
         ("weft convert a --to x", "xrt"),
-        ("weft record -- sqlite", "sqlite3"),
+        ("weft record -- sha256", "sha256sum"),
         ("weft info r", ""),
     ],
 )

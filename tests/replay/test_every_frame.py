@@ -1,5 +1,7 @@
 """A replay checks every frame, is never given the device's results, and says what it missed."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import xxhash
@@ -251,3 +253,14 @@ def test_one_of_several_instruction_streams_is_replaced():
         assert message in weft("replay", "r.weft", "--buffer", value, status=2).stderr
     record("each_read")
     assert "only an input" in weft("replay", "r.weft", "--buffer", "c=new.bin", status=2).stderr
+
+
+def test_results_that_were_never_read_are_judged_by_their_hashes():
+    for name, opcode in ("a", "add"), ("b", "sub"):
+        record_habit("never_reads", kernels={"vadd": binary_kernel(opcode)})
+        Path("r.weft").rename(f"{name}.weft")
+    assert "by their hashes" in weft("diff", "a.weft", "b.weft", "--layer=frames", status=1).stdout
+    weft("diff", "a.weft", "a.weft")
+    pack(vadd=binary_kernel("sub"))
+    result = replay("--xclbin", "k.xclbin", "--tolerance", 1, path="a.weft", status=2)
+    assert result["result"] == "inconclusive"

@@ -103,8 +103,9 @@ def test_a_variant_reads_like_the_clean_file(variant):
         ("opcode=sub", "opcode=load", 'node "less": this load names no array'),
         ('"less" -> "y"', '"less" -> -> "y"', "syntax error in line 9"),
         ("}", "", "syntax error in line"),
+        ("}", "x -> y [opernd=1] }", 'no attribute "opernd"; write "operand"'),
         ("}", "} digraph { z }", "exactly one graph"),
-        ("}", "} and more", "syntax error in line 10"),
+        ("}", "} and more", "line 10: there is more after"),
         ('"y"', "y" * 64, "a name has at most 63 bytes"),
     ],
 )

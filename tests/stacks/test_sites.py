@@ -154,7 +154,17 @@ def test_a_library_in_the_place_of_another():
     for size in [1, 2]:
         code = f'{{ return write(fd, "ab", {size}) + 1; }}'
         Path(f"p{size}.c").write_text(f"#include <unistd.h>\nlong save(int fd) {code}")
-        run(CC, "-g", "-O2", "-shared", "-fPIC", "-o", f"p{size}.so", f"p{size}.c")
+        run(
+            CC,
+            "-g",
+            "-O2",
+            "-shared",
+            "-fPIC",
+            "-Wl,--build-id=none",
+            "-o",
+            f"p{size}.so",
+            f"p{size}.c",
+        )
     record(build("-g"), "plugins", "./p1.so", "./p2.so", "./p1.so", options=ALL)
     expected = {f"{Path.cwd()}/p1.c:2": (2, 2), f"{Path.cwd()}/p2.c:2": (1, 2)}
     assert written() == expected | {line("open"): (1, 0)}
@@ -286,3 +296,13 @@ def test_a_files_rows_add_up_whatever_was_sampled():
             sums[row["file"], "read"] += row["bytes_read"]
             sums[row["file"], "written"] += row["bytes_written"]
     assert sums and all(size == int(name[1:]) for (name, _), size in sums.items())
+
+
+def test_a_burst_is_not_put_down_to_the_line_before():
+    script = (
+        "f = open('out', 'wb', 0)\nf.write(b'header')\nfor _ in range(100): f.write(bytes(4096))"
+    )
+    for _ in range(8):
+        record(sys.executable, "-c", script, env=IGNORING_LEAKS)
+        assert written().get("<string>:2", (1, 6)) == (1, 6)
+        assert sum(size for _, size in written().values()) == 409606

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from capture_support import info
 from storage_support import record, table
-from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, run, weft
+from support import IGNORING_LEAKS, PROJECT, SHARED, needs_debian, needs_shared, run, weft
 
 PAIRS = PROJECT / "bench/pairs"
 ENV = IGNORING_LEAKS | {"PYTHONPATH": PROJECT / "python"}
@@ -21,6 +21,7 @@ def findings_of(*arguments):
     return {finding["id"]: finding for finding in info()["findings"]}
 
 
+@needs_debian
 @pytest.mark.parametrize(
     ("pair", "reason", "advice"),
     [

@@ -7,7 +7,7 @@ import pytest
 from capture_support import info
 from darshan_support import write_job
 from storage_support import record
-from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, weft
+from support import IGNORING_LEAKS, PROJECT, SHARED, needs_shared, run, weft
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 RUN = 8.75
@@ -259,3 +259,16 @@ def test_real_logs():
     assert first == dict.fromkeys(["imbalance", "single-stripe"], "/lus/theta-fs0/3981085427")
     assert ("slow-target", "OST 14") in [(f["id"], f["subject"]) for f in of("sample-badost")]
     assert "slow-target" not in [finding["id"] for finding in of("sample-goodost")]
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("_IONBF", ["unbuffered-stdio"]), ("_IOFBF", [])])
+def test_a_stream_with_no_buffer(mode, expected):
+    Path("p.c").write_text(f"""#include <stdio.h>
+        int main(void) {{
+            FILE *out = fopen("out", "w");
+            setvbuf(out, NULL, {mode}, 0);
+            for (int i = 0; i < 600000; i++) fputs("0123456789", out);
+        }}""")
+    run("gcc", "p.c")
+    record("./a.out")
+    assert [finding["id"] for finding in info()["findings"]] == expected

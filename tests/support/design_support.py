@@ -148,7 +148,7 @@ endmodule
     def simulate(self, *options):
         Path("tb.v").write_text(self.verilog())
         run("iverilog", "-g2012", "-s", "tb", "-o", "tb", "tb.v", PARTS)
-        return int(run("vvp", "-n", "tb", *options).stdout.split()[-1])
+        return int(re.findall(r"(?m)(\d+)$", run("vvp", "-n", "tb", *options).stdout)[-1])
 
 
 def pipeline(design, is_healthy):

@@ -1,5 +1,6 @@
 """Starts jobs of many ranks on this machine, and reads what they recorded."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -64,13 +65,13 @@ def records(file, module="POSIX", **more):
     return found
 
 
-def written(module="POSIX", **more):
-    rows = table("files", **more)
-    return {
-        row["file"]: row["bytes_written"]
-        for row in rows
-        if row["module"] == module and row["bytes_written"] and row["file"][0] not in "/<"
-    }
+def written(module=None, **more):
+    """By default under POSIX and stdio, since shells differ in how they write."""
+    sums = Counter()
+    for row in table("files", **more):
+        if row["module"] in ([module] if module else ["POSIX", "STDIO"]):
+            sums[row["file"]] += row["bytes_written"]
+    return {file: size for file, size in sums.items() if size and file[0] not in "/<"}
 
 
 def recordings():

@@ -5,11 +5,19 @@ import subprocess
 import time
 from pathlib import Path
 
+from support import skip_if_out_of_reach
+
+
+class Process(subprocess.Popen):
+    def __exit__(self, failure, *rest):
+        if failure:  # it may be waiting for the rest of the test
+            self.kill()
+        super().__exit__(failure, *rest)
+
 
 def start(*command, **options):
-    return subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.PIPE, text=True, **options
-    )
+    skip_if_out_of_reach(command)
+    return Process([str(word) for word in command], stdout=subprocess.PIPE, text=True, **options)
 
 
 def spools():

@@ -8,7 +8,7 @@ import subprocess
 import zlib
 from pathlib import Path
 
-from support import PROJECT, weft
+from support import PROJECT, skip_if_out_of_reach, weft
 
 
 def data_of(page):
@@ -26,6 +26,7 @@ class Browser:
     """Calls go to Playwright's page. Any console message, error or request fails the test."""
 
     def __init__(self, program="chromium"):
+        skip_if_out_of_reach([program])
         command = ["node", PROJECT / "web/tests/driver.mjs", shutil.which(program)]
         self.driver = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"

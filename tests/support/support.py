@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,8 +19,16 @@ PROGRAMS = BUILD / "tests"
 XRT = BUILD / "xrt"
 CC, CXX = os.environ.get("CC", "gcc"), os.environ.get("CXX", "g++")
 EMULATED = "TEST_EMULATED" in os.environ
-FROM_CONDA = "WEFT_CONDA" in os.environ
-ONLY_IN_DEBIAN = ["busybox", "dpkg-deb", "musl-gcc"]
+FROM_CONDA = "CONDA_FOR_WEFT" in os.environ
+ONLY_IN_DEBIAN = [
+    "/bin/busybox",
+    "aiebu-dump",
+    "chromium",
+    "firefox-esr",
+    "mpiexec.openmpi",
+    "musl-gcc",
+    "xclbinutil",
+]
 PARTS_OF_GLIBC = {"libc", "libdl", "libpthread"}
 OPTIONS = (BUILD / "CMakeCache.txt").read_text()
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in OPTIONS
@@ -28,6 +37,12 @@ PORTABLE = "WEFT_PORTABLE:BOOL=ON" in OPTIONS
 # For other people's programs, which leak with or without weft.
 IGNORING_LEAKS = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 
+needs_debian = pytest.mark.skipif(
+    FROM_CONDA, reason="it counts on the ways of Debian's shell, Python or HDF5"
+)
+needs_xrt = pytest.mark.skipif(
+    FROM_CONDA and not (PROGRAMS / "device_cases").exists(), reason="conda-forge has no XRT"
+)
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
@@ -53,11 +68,11 @@ def skip_if_out_of_reach(command):
     """With Debian's packages nothing is skipped here: there, whatever is missing is a failure."""
     if EMULATED and sys.executable in command:
         pytest.skip("Python is not built for the emulated processor")
-    for word in command if FROM_CONDA else []:
+    for word in re.split(r"[\s;&'\"]+", " ".join(map(str, command))) if FROM_CONDA else []:
         if word in ONLY_IN_DEBIAN and not shutil.which(word):
             pytest.skip(f"conda-forge has no {word}")
-        if isinstance(word, Path) and BUILD in word.parents and not word.exists():
-            pytest.skip(f"{word.name} was not built, for want of Debian's packages")
+        if word.startswith(f"{BUILD}/") and not Path(word).exists():
+            pytest.skip(f"{Path(word).name} was not built, for want of Debian's packages")
 
 
 def run(*command, status=0, env=None, timeout=120, **options):
@@ -72,7 +87,7 @@ def run(*command, status=0, env=None, timeout=120, **options):
         timeout=timeout,
         **options,
     )
-    if FROM_CONDA and not XRT.exists() and status != 2 and "weft: no XRT" in result.stderr:
+    if FROM_CONDA and not XRT.exists() and "no XRT: " in result.stderr + result.stdout:
         pytest.skip("conda-forge has no XRT")
     assert "Sanitizer" not in result.stderr, result.stderr
     assert "runtime error:" not in result.stderr, result.stderr

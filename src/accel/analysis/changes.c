@@ -123,10 +123,17 @@ static void compare_frame(struct frame_changes *changes, const struct sides *sid
                           const struct frame_digest *a, const struct frame_digest *b)
 {
     bool is_comparable = a->shape && a->shape == b->shape;
-    bool has_other_bytes = is_comparable && a->content != b->content;
-    changes->compared += is_comparable;
+    bool is_hashed = a->hashed_shape && a->hashed_shape == b->hashed_shape;
+    bool has_other_readback = is_comparable && a->content != b->content;
+    bool has_other_bytes =
+        has_other_readback || (is_hashed && a->hashed_content != b->hashed_content);
+    changes->compared += is_comparable || is_hashed;
     if (has_other_bytes && changes->different_outputs++ == 0)
-        changes->first_output = describe_outputs(sides, a->frame);
+        changes->first_output =
+            has_other_readback
+                ? describe_outputs(sides, a->frame)
+                : xformat("frame %" PRIu64 " (%s): its outputs differ, by their hashes", a->frame,
+                          label_of(a));
     char *text = describe_calls(a->frame, a, b, sides->are_whole[0] && sides->are_whole[1]);
     /* XRT's own captures do not say how a buffer was made. */
     if (!text && a->placements != b->placements && sides->surveys[0]->has_times &&

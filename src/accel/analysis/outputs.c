@@ -76,6 +76,27 @@ static void take_results(struct output_reader *work, struct provenance *provenan
     }
 }
 
+/* A hash of a block that is only partly a result says nothing sure about the frame. */
+static void take_hash(struct output_reader *work, struct provenance *provenance,
+                      const struct step *step)
+{
+    struct range rest = step->range;
+    struct cursor hash = step->tail;
+    struct result result;
+    if (!provenance_next_result(provenance, step, &rest, &result) ||
+        range_size(result.range) != range_size(step->range) ||
+        !provenance_gives_results(provenance, &result.claim))
+        return;
+    const struct claim *claim = &result.claim;
+    struct frame_digest *digest = digest_for(work, claim->frame);
+    uint64_t where = mix(claim->run, claim->argument, result.range.start - claim->origin,
+                         range_size(result.range));
+    if (digest) {
+        digest->hashed_shape += where;
+        digest->hashed_content += mix(where, cursor_uint(&hash, sizeof(uint64_t)), 0, 0);
+    }
+}
+
 /* Which slot a group names depends on what else the driver has open; whether it names one does not.
  */
 static uint64_t key_of_allocation(const struct allocation *allocation)
@@ -131,6 +152,8 @@ static void read_process(struct output_reader *work, const struct accel_process 
     for (struct step step; walk_next(&walk, &step); provenance_apply(&provenance, &step)) {
         if (shows_results(&step))
             take_results(work, &provenance, &step);
+        else if (is_digest(&step.event))
+            take_hash(work, &provenance, &step);
         else if (step.event.kind == EVENT_START)
             take_start(work, &walk.model, &step);
     }

@@ -11,6 +11,7 @@ struct frame_digest {
     uint64_t scalars;
     uint64_t placements;     /* its buffers' flags and banks */
     uint64_t shape, content; /* of the results that were read back: where they are, and the bytes */
+    uint64_t hashed_shape, hashed_content; /* the same, of those that the probe only hashed */
     uint8_t state;
     bool is_refused;
 };

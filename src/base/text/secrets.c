@@ -1,8 +1,8 @@
-/* A secret is told by what stands before it, never by its looks. One pass over an argument stops at
- * each name, which is a run of letters, digits, dots, dashes and underscores, and looks at what
- * follows: "://" begins a URL, "=" or ":" a value, and after an option the next word is the value.
- * The name is cut into words at its punctuation and capitals, and those are looked up, so that
- * apiKey is a secret and monkey is none.
+/* A secret is told by what stands before it, or by a prefix that its issuer gives all. One pass
+ * over an argument stops at each name, which is a run of letters, digits, dots, dashes and
+ * underscores, and looks at what follows: "://" begins a URL, "=" or ":" a value, and after an
+ * option the next word is the value. The name is cut into words at its punctuation and capitals,
+ * and those are looked up, so that apiKey is a secret and monkey is none.
  *
  * An argument may be one word with spaces in it, or a whole script. Until a space has been seen it
  * is taken as one word, whose value runs to the end, unless it follows an option such as -c. Where
@@ -15,6 +15,7 @@
 
 enum {
     LONGEST_LOGIN = 256,
+    SHORTEST_TOKEN = 20, /* after its prefix */
 };
 
 /* In these lists, each word has a space on both sides. */
@@ -36,6 +37,11 @@ static const char HARMLESS_AFTER[] =
 /* Right before one, these make it a flag, or another kind of key or token. */
 static const char HARMLESS_BEFORE[] = " no ask prompt max min num per sort partition foreign group "
                                       "public eos bos pad unk sep cls mask stop ";
+
+/* Of GitHub, GitLab, Hugging Face, OpenAI and Anthropic, Slack, PyPI and npm. */
+static const char *const TOKEN_PREFIXES[] = {"ghp_",        "gho_",   "ghs_",  "ghu_",
+                                             "github_pat_", "glpat-", "hf_",   "sk-",
+                                             "xoxb-",       "xoxp-",  "pypi-", "npm_"};
 
 /* Programs whose options cannot be told by their names. */
 static const struct known_program {
@@ -337,6 +343,20 @@ static void scan_word(struct scan *scan, struct word name)
         masker->next_value = secrecy_of(masker, name);
 }
 
+/* A file may be called hf_something too, but has no long run of mixed letters. */
+static bool is_issued_token(struct word name)
+{
+    for (size_t i = 0; i < sizeof TOKEN_PREFIXES / sizeof *TOKEN_PREFIXES; i++) {
+        if (strncmp(name.start, TOKEN_PREFIXES[i], strlen(TOKEN_PREFIXES[i])) != 0)
+            continue;
+        size_t run = 0;
+        for (const char *at = name.start; at < name.end && run < SHORTEST_TOKEN; at++)
+            run = is_among(*at, "._-") ? 0 : run + 1;
+        return run == SHORTEST_TOKEN && !memchr(name.start, '.', length_of(name));
+    }
+    return false;
+}
+
 static void scan_name(struct scan *scan)
 {
     struct word name = {scan->at, end_of_name(scan->at)};
@@ -344,6 +364,10 @@ static void scan_name(struct scan *scan)
     sign += sign > name.end && *sign == ']';
     sign += *name.start == '-' ? 0 : strspn(sign, " ");
     scan->at = name.end;
+    if (is_issued_token(name)) {
+        mask(scan, name, SECRET);
+        return;
+    }
     if (strncmp(name.end, "://", 3) == 0) {
         scan_url(scan, name);
         return;

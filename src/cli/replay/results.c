@@ -26,14 +26,15 @@ static bool is_varying(const struct shared_state *shared)
 static const char *verdict_of(const struct replay *replay)
 {
     const struct replay_counts *counts = &replay->shared->counts;
-    return replay->shared->first_difference.kind ? "differ"
-           : replay->end == REPLAY_HUNG          ? "hang"
-           : replay->end != REPLAY_COMPLETE      ? "failed"
-           : is_varying(replay->shared)          ? "vary"
-           : counts->compared_frames == 0        ? "unverified"
-           : counts->doubtful_frames             ? "inconclusive"
-           : counts->unmeasured_frames           ? "partial"
-                                                 : "match";
+    return replay->shared->first_difference.kind                       ? "differ"
+           : replay->end == REPLAY_HUNG                                ? "hang"
+           : replay->end != REPLAY_COMPLETE                            ? "failed"
+           : is_varying(replay->shared)                                ? "vary"
+           : counts->compared_frames == 0 && counts->unmeasured_frames ? "inconclusive"
+           : counts->compared_frames == 0                              ? "unverified"
+           : counts->doubtful_frames                                   ? "inconclusive"
+           : counts->unmeasured_frames                                 ? "partial"
+                                                                       : "match";
 }
 
 static bool has_verdict(const struct replay *replay, const char *verdict)
@@ -205,7 +206,9 @@ static void print_verdict(const struct replay *replay)
 {
     const struct replay_counts *counts = &replay->shared->counts;
     const char *relation = counts->tolerated_elements ? "within the tolerance of" : "equal to";
-    if (has_verdict(replay, "inconclusive"))
+    if (has_verdict(replay, "inconclusive") && !counts->compared_frames)
+        print_line("Unsure", "results differ, and none was read back to tell by how much");
+    else if (has_verdict(replay, "inconclusive"))
         print_line("Unsure", "the rest is %s the recording, but that verifies too little",
                    relation);
     else if (has_verdict(replay, "partial"))

@@ -22,6 +22,8 @@ void state_assumptions(const struct storage_replay *replay, const struct io_job 
         {doubts->unseen_opens, "open", "that the trace lacks, for files that it uses; not timed"},
         {doubts->repairs, "change", "to files that the trace lacks, but its calls need; not timed"},
         {doubts->asynchronous, "asynchronous call", "made one at a time, which is slower"},
+        {doubts->slow_removals, "file",
+         "of unknown size to be empty, so that removing is quicker than it was"},
         {replay->outcome.indirect_opens / replay->iteration_count, "open",
          "made without O_DIRECT, which this file system refuses"},
     };

@@ -323,6 +323,11 @@ static void blame_nothing(struct wording *work)
     }
     bytes_format(&work->text, "none: \"%s\" is in use in every cycle once the pipeline is full",
                  channel->name);
+    const struct statistics *sum = &work->mapped->sum;
+    uint64_t last = sum->channels[work->verdict.channel].of[COUNT_LAST];
+    if (work->mapped->run_count == 1 && last < sum->cycles - sum->cycles / 4)
+        bytes_format(&work->text, ", but only up to cycle %" PRIu64 " of %" PRIu64, last,
+                     sum->cycles);
     if (is_narrowed(work, work->verdict.channel))
         bytes_format(&work->advice, "It has only %s; to go faster, widen it.",
                      count_text(channel->width, "bit").text);

@@ -53,26 +53,73 @@ static bool nests_within(Agraph_t *graph, unsigned levels)
     return true;
 }
 
+/* With one letter added, lost or changed, or two exchanged. */
+static bool is_misspelling(const char *name, const char *right)
+{
+    while (*name && tolower((unsigned char)*name) == *right)
+        name++, right++;
+    return (*name || *right) && ((*name && strcasecmp(name + 1, right) == 0) ||
+                                 (*right && strcasecmp(name, right + 1) == 0) ||
+                                 (*name && *right && strcasecmp(name + 1, right + 1) == 0) ||
+                                 (*name && *right && name[1] && right[1] == *name &&
+                                  name[1] == *right && strcasecmp(name + 2, right + 2) == 0));
+}
+
+/* Other attributes are Graphviz's or some tool's. Without these, a kernel would run, and wrongly.
+ */
+static const char *meant_by(const char *name)
+{
+    static const char *const optional[] = {"operand", "datatype", "depth"};
+    for (size_t i = 0; i < COUNT_OF(optional); i++)
+        if (is_misspelling(name, optional[i]))
+            return optional[i];
+    return NULL;
+}
+
+struct unread {
+    const char *at, *end;
+};
+
+/* Newer versions of cgraph drop whatever they were given beyond the graph's last brace. */
+static int give_text(void *context, char *buffer, int size)
+{
+    struct unread *source = context;
+    int count = 0;
+    while (count < size && source->at < source->end && (buffer[count++] = *source->at++) != '}')
+        continue;
+    return count;
+}
+
 static bool read_graph(char *text, size_t size, Agraph_t **graph, struct error *error)
 {
-    FILE *stream = fmemopen(text, size, "r");
-    if (!stream)
-        return fail(error, "out of memory");
+    struct unread source = {text, text + size};
+    static Agiodisc_t input = {.afread = give_text};
+    static Agdisc_t discipline = {.id = &AgIdDisc, .io = &input};
     agseterrf(note_complaint);
-    *graph = agread(stream, NULL);
-    bool has_second = *graph && agread(stream, NULL);
-    fclose(stream);
+    *graph = agread(&source, &discipline);
     if (!check_complaints(error))
         return false;
-    if (!*graph || has_second)
+    size_t line = 1;
+    for (const char *at = text; at < source.at; at++)
+        line += *at == '\n';
+    if (!*graph)
         return fail(error, "a kernel's file holds exactly one graph");
+    if (agread(&source, &discipline) || complaints.size > 0)
+        return fail(error,
+                    "line %zu: there is more after the graph's end, but a kernel's file holds "
+                    "exactly one graph",
+                    line);
     if (!agisdirected(*graph))
         return fail(error, "a kernel is a digraph, with -> for its edges");
     /* To DOT a no-break space is a letter, so the attribute after one would be ignored. */
     for (int kind = AGRAPH; kind <= AGEDGE; kind++)
-        for (Agsym_t *symbol = NULL; (symbol = agnxtattr(*graph, kind, symbol));)
+        for (Agsym_t *symbol = NULL; (symbol = agnxtattr(*graph, kind, symbol));) {
             if (strstr(symbol->name, "\u00a0") || strstr(symbol->name, "\u201c"))
                 return fail(error, "there is no attribute \"%s\"", symbol->name);
+            if (meant_by(symbol->name))
+                return fail(error, "there is no attribute \"%s\"; write \"%s\"", symbol->name,
+                            meant_by(symbol->name));
+        }
     return nests_within(*graph, DEEPEST_SUBGRAPH) ||
            fail(error, "subgraphs nest deeper than the limit of %d", DEEPEST_SUBGRAPH);
 }

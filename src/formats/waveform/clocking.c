@@ -7,8 +7,9 @@
 #include <stdlib.h>
 
 #define CLOCK_WORDS "clk clock aclk pclk hclk sclk wclk rclk wrclk rdclk sysclk ck"
-#define HIGH_RESET_WORDS "rst reset areset arst srst sreset"
-#define LOW_RESET_WORDS "rstn resetn aresetn arstn srstn presetn hresetn nrst nreset rstb"
+#define HIGH_RESET_WORDS "rst reset areset arst srst sreset sysrst sysreset softrst swrst hwrst"
+#define LOW_RESET_WORDS                                                                            \
+    "rstn resetn aresetn arstn srstn presetn hresetn nrst nreset rstb resetb sysrstn sysresetn"
 #define NEITHER_WORDS                                                                              \
     "en enable ce cnt count counter sel gate req ack done busy valid ready locked value"
 

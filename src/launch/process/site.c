@@ -29,7 +29,8 @@ static const struct key {
     {VARIABLE_SPOOL, false},      {VARIABLE_DISABLE, false},       {VARIABLE_SKIP, true},
     {VARIABLE_MPI_ONLY, false},   {VARIABLE_GROUP, false},         {VARIABLE_NO_GATHER, false},
     {VARIABLE_FRAMES, false},     {VARIABLE_LAST, false},          {VARIABLE_XRT_CAPTURE, false},
-    {VARIABLE_SAVE_EVERY, false}, {VARIABLE_NO_THREAD_IDS, false},
+    {VARIABLE_SAVE_EVERY, false}, {VARIABLE_NO_THREAD_IDS, false}, {VARIABLE_STACKS, false},
+    {VARIABLE_SYSCALLS, false},
 };
 
 enum {

@@ -4,6 +4,7 @@
 #include "probe/core/core.h"
 #include "probe/core/private_stack.h"
 #include "probe/maps/handles.h"
+#include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
 
 struct occupant {
@@ -107,6 +108,10 @@ static void give_path(struct io_file *file, const struct located *located)
         probe_lacks_memory();
         return;
     }
+    const struct settings *settings = probe_settings();
+    if (path_matches(located->path, settings->exclude) &&
+        !path_matches(located->path, settings->include))
+        file->unwanted_apis = 1 << API_DFS | 1 << API_DAOS;
     object->facts[OBJECT_FOLDER] = located->folder_id;
     object->path = memcpy(copy, located->path, size);
     file->announced_in = 0;

@@ -4,6 +4,7 @@
 #include "base/os/rawio.h"
 #include "probe/core/arena.h"
 #include "stacks/record/rows.h"
+#include "store/format/hash.h"
 
 static struct trie known;
 static struct loaded_module *_Atomic newest;
@@ -67,7 +68,9 @@ static struct loaded_module *add_module(const struct dl_phdr_info *info, uint64_
 static int note_module(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    uint64_t identity = identify(info), key = identity + (uintptr_t)info->dlpi_phdr;
+    /* Without build ids, only their names may tell two apart that have lain in one place. */
+    uint64_t identity = identify(info), key = identity + (uintptr_t)info->dlpi_phdr +
+                                              checksum_of(info->dlpi_name, strlen(info->dlpi_name));
     struct loaded_module *module = trie_find(&known, key) ?: add_module(info, identity, key);
     if (module)
         module->seen_at = info->dlpi_adds;

@@ -212,11 +212,20 @@ static long transfer(const struct libc_call *call, enum op_kind way, enum mpiio_
     int64_t position = position_before(call, open, origin);
     struct op op = {
         .kind = way, .variant = reads + way, .offset = UNKNOWN_OFFSET, .handle = open->handle};
-    long result = invoke_as(call, &op);
-    int saved_errno = errno;
+    /* Only an independent read's status is sure to tell that the file has ended. */
+    bool may_fall_short = way == OP_READ && reads == MPIIO_INDEP_READS;
+    word own_status = MPI_STATUS;
+    struct libc_call asking = *call;
+    word *status = asking.arguments + (rest - call->arguments) + 2;
+    *status = may_fall_short && *status <= LAST_IGNORED_STATUS ? own_status : *status;
+    long result = invoke_as(&asking, &op);
+    int saved_errno = errno, moved;
     if (result == 0) {
         uint64_t count = is_large ? rest[0] : (uint32_t)rest[0];
         op.length = count ? count * size_of(rest[1]) : 0;
+        if (may_fall_short && op.length <= INT_MAX &&
+            MPI(Get_count, *status, mpi.byte, (word)&moved) && moved >= 0)
+            op.length = min_u64(op.length, (uint64_t)moved);
         op.offset = offset_of(handle, open, position);
     }
     if (result == 0 && reads >= MPIIO_SPLIT_READS)

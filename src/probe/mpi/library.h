@@ -23,6 +23,10 @@ static inline word mpi_handle_at(word array, size_t position)
 /* Room for a status of any of them. */
 #define MPI_STATUS ((word)(uint64_t[8]){0})
 
+enum {
+    LAST_IGNORED_STATUS = 1, /* MPI_STATUS_IGNORE is 0 or 1 */
+};
+
 /* MPI(Comm_rank, mpi.world, (word)&rank) is true if the call succeeded. */
 #define MPI(function, ...)                                                                         \
     ({                                                                                             \

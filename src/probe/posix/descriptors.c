@@ -157,9 +157,14 @@ long observe_fcntl(const struct libc_call *call, word fd, word command, word arg
         return observe_dup(call, fd, -1);
     if (is_about_locks((int)command))
         return observe_record_lock(call, fd, (int)command, argument);
-    long result = invoke_int(call);
-    const struct descriptor *descriptor = (int)command == F_SETFL ? descriptor_of((int)fd) : NULL;
-    if (descriptor && descriptor->appends != ((argument & O_APPEND) != 0))
+    if ((int)command != F_SETFL)
+        return invoke_int(call);
+    struct op op = {.kind = OP_ADVISE, .offset = open_flags_to_record((uint32_t)argument)};
+    long result = invoke_timed(call, &op);
+    const struct descriptor *descriptor = descriptor_of((int)fd);
+    if (result == 0 && !descriptor->file->has_no_offset)
+        log_on((int)fd, descriptor->file, &op);
+    if (descriptor->appends != ((argument & O_APPEND) != 0))
         refresh_appending(descriptor->file);
     return result;
 }

@@ -69,13 +69,13 @@ static bool declare_frame(const struct listed_frame *listed, struct spool *spool
         __atomic_store_n(&frame->number, ++frame_count, __ATOMIC_RELAXED);
     char tail[PYTHON_TEXTS_SIZE];
     uint64_t fields[STACK_ROW_WIDTH] = {ROW_OF_PYTHON, frame->number};
-    if (module) {
-        fields[STACK_ROW_KIND] = *module->info.dlpi_name ? ROW_OF_LIBRARY : ROW_OF_PROGRAM;
-        fields[STACK_ROW_MODULE] = module->identity;
-        fields[STACK_ROW_PLACE] = frame->address - module->info.dlpi_addr;
-    }
     size_t size =
         module ? write_path(module, tail) : python_describe(listed, tail, &fields[STACK_ROW_PLACE]);
+    if (module) {
+        fields[STACK_ROW_KIND] = *module->info.dlpi_name ? ROW_OF_LIBRARY : ROW_OF_PROGRAM;
+        fields[STACK_ROW_MODULE] = identity_at_path(module->identity, tail, size);
+        fields[STACK_ROW_PLACE] = frame->address - module->info.dlpi_addr;
+    }
     frame->declared_in = add_row(spool, fields, tail, size) ? probe_epoch() : 0;
     return frame->declared_in;
 }

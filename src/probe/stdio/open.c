@@ -123,6 +123,20 @@ static long give_descriptor(const struct libc_call *call)
     return fd;
 }
 
+/* Without a buffer of the program's, libc ignores the size. */
+static long set_buffer(const struct libc_call *call, word address, word buffer, int mode, word size)
+{
+    struct op op = {
+        .kind = OP_ADVISE, .api = API_STDIO, .offset = (unsigned)mode, .length = buffer ? size : 0};
+    int fd = ((FILE *)address)->_fileno;
+    op_start(call->real, &op);
+    long result = invoke_int(call);
+    op_end(&op, false);
+    if (fd >= 0)
+        log_on(fd, descriptor_of(fd)->file, &op);
+    return result;
+}
+
 // clang-format off
 WRAP_64(fopen,        open_stream(call, a, b))
 WRAP_64(tmpfile,      open_stream(call, 0, 0))
@@ -130,6 +144,10 @@ WRAP_64(freopen,      reopen_stream(call, a, b, c))
 WRAP(fdopen,          adopt_descriptor(call, a, b))
 WRAP(fileno,          give_descriptor(call))
 WRAP(fileno_unlocked, give_descriptor(call))
+WRAP(setvbuf,         set_buffer(call, a, b, (int)c, d))
+WRAP(setbuffer,       set_buffer(call, a, b, b ? _IOFBF : _IONBF, c))
+WRAP(setbuf,          set_buffer(call, a, b, b ? _IOFBF : _IONBF, BUFSIZ))
+WRAP(setlinebuf,      set_buffer(call, a, 0, _IOLBF, 0))
 WRAP(fclose,          close_stream(call, a))
 WRAP(pclose,          close_stream(call, a))
 // clang-format on

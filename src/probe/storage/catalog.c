@@ -38,7 +38,7 @@ static bool announce_object(struct io_file *file, struct error *error)
     if (!catalog.objects)
         catalog.objects =
             spool_add_lane(catalog.spool, CHUNK_IO_OBJECTS, OBJECT_WIDTH, OBJECTS_LANE_SIZE, error);
-    const char *path = file->object->path ?: "";
+    const char *path = file->unwanted_apis ? "" : file->object->path ?: "";
     size_t length = strlen(path);
     struct staged_row *row =
         catalog.objects ? spool_reserve(catalog.spool, catalog.objects, length, error) : NULL;

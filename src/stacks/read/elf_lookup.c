@@ -56,7 +56,7 @@ static struct elf_file open_elf(const char *path, uint64_t identity)
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
         file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     file.elf = file.fd < 0 ? NULL : elf_begin(file.fd, ELF_C_READ_MMAP, NULL);
-    if (!file.elf || identity_of(file.elf) != identity)
+    if (!file.elf || identity_at_path(identity_of(file.elf), path, strlen(path)) != identity)
         close_elf(&file);
     return file;
 }

@@ -1,8 +1,14 @@
 #include "stacks/read/site_sums.h"
 
 #include "base/app/alloc.h"
+#include "base/range.h"
 
 #include <string.h>
+
+enum {
+    /* Samples that fall short of the counters by more than this have missed some site. */
+    MOST_SCALING = 4,
+};
 
 void site_sum_add(struct site_sum *sum, const uint64_t fields[SITE_WIDTH])
 {
@@ -23,8 +29,8 @@ static void scale_figure(struct site_sum *first, enum figure figure, uint64_t ex
         seen += sum->seen[figure];
         likely += sum->likely[figure];
     }
-    bool goes_by_likely = likely > 0 && exact >= seen;
-    uint64_t shared = goes_by_likely ? exact - seen : exact;
+    bool goes_by_likely = first && first->is_estimate && exact >= seen;
+    uint64_t shared = goes_by_likely ? min_u64(exact - seen, MOST_SCALING * likely) : exact;
     for (struct site_sum *sum = first; sum; sum = sum->next) {
         weights += goes_by_likely ? sum->likely[figure] : sum->seen[figure];
         uint64_t due = (uint64_t)((unsigned __int128)shared * weights /

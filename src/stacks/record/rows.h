@@ -45,11 +45,17 @@ enum stack_row_kind {
     STACK_ROW_KINDS,
 };
 
-/* A module without a build id goes by its program headers, which a rebuild may leave the same. The
- * lowest bit tells which. */
+/* The lowest bit tells that a module has a build id. */
 static inline uint64_t module_identity(const void *bytes, size_t size, bool is_build_id)
 {
     return checksum_of(bytes, size) << 1 | is_build_id;
+}
+
+/* Without one it goes by its program headers, which another module or a rebuild may share, and so
+ * by its path as well. */
+static inline uint64_t identity_at_path(uint64_t identity, const char *path, size_t length)
+{
+    return identity & 1 ? identity : identity + (checksum_of(path, length) << 1);
 }
 
 enum amount {

@@ -234,6 +234,16 @@ static struct cost weigh_stdio(const struct file_profile *profile, enum op_kind 
     return (struct cost){1, .time = transfer_time(profile)};
 }
 
+/* A call that a buffer serves takes no time, and one in hundreds empties it. */
+static struct cost weigh_unbuffered(const struct file_profile *profile, enum op_kind way)
+{
+    uint64_t calls = field(profile, TALLY_CALLS + way), bytes = field(profile, TALLY_BYTES + way),
+             time = field(profile, TALLY_TIME + way);
+    if (bytes > 256 * calls || time < 200 * calls || time < 10 * bytes)
+        return NO_COST;
+    return (struct cost){calls, .time = (double)time};
+}
+
 /* The others wait for as long as the slowest rank takes beyond the mean. */
 static struct cost weigh_slowest(const struct file_profile *profile, bool has_more_bytes)
 {
@@ -498,6 +508,9 @@ const struct file_rule file_rules[FILE_RULE_COUNT] = {
     {"failed-calls", POSIX | STDIO | DAOS, weigh_failures, OP_READ, AT_FAILURES, MANY,
      "failed call", "", explain_failures,
      "`weft dump ops` gives the errors. If they are searches, shorten the search path."},
+    {"unbuffered-stdio", STDIO, weigh_unbuffered, OP_WRITE, AT_FREQUENT, MANY,
+     "small write", "through stdio, which it does not gather", explain_transfers,
+     "Give the stream a buffer of 1 MiB with setvbuf, and flush it seldom. Standard error has none."},
     {"bulk-stdio", STDIO, weigh_stdio, OP_READ, AT_TRANSFERS, 1,
      "large file", "moved through stdio's small buffers", explain_both_ways,
      "Use POSIX or MPI-IO for bulk data, or enlarge the buffer with setvbuf."},

@@ -43,7 +43,7 @@ struct file_rule {
 };
 
 enum {
-    SOFTWARE_RULE = 27, /* the only one for software */
+    SOFTWARE_RULE = 28, /* the only one for software */
     FILE_RULE_COUNT,
 };
 

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+enum {
+    FEWEST_SAMPLES = 3,
+};
+
 struct reading {
     struct io_job *job;
     struct captured_stream *stream;
@@ -105,6 +109,24 @@ static void take_sample(const struct traced_op *traced, void *context)
         sum->likely[i] += whole->sum.likely[i] / max_u64(whole->sum.seen[FIGURE_CALLS], 1);
 }
 
+/* A stack that was met only once or twice may have been the only one of its kind. */
+static void doubt_rare_stacks(struct job_sites *sites)
+{
+    struct idmap counts = {0};
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site_sum *sum = &sites->all[i]->sum;
+        uintptr_t count =
+            (uintptr_t)idmap_get(&counts, (uintptr_t)sum->stack) + sum->seen[FIGURE_CALLS];
+        require_memory(!count || idmap_put(&counts, (uintptr_t)sum->stack, (void *)count));
+    }
+    for (size_t i = 0; i < sites->count; i++) {
+        struct site_sum *sum = &sites->all[i]->sum;
+        if ((uintptr_t)idmap_get(&counts, (uintptr_t)sum->stack) < FEWEST_SAMPLES)
+            memset(sum->likely, 0, sizeof sum->likely);
+    }
+    idmap_free(&counts);
+}
+
 static const struct job_sites *sites_of(struct io_job *job)
 {
     struct capture *capture = job->capture;
@@ -115,6 +137,7 @@ static const struct job_sites *sites_of(struct io_job *job)
         if (!job->is_narrowed || capture->streams[i].chosen.count > 0)
             stream_each_row(capture->recording, capture->streams[i].stream, CHUNK_SITES, take_row,
                             &(struct reading){job, &capture->streams[i]});
+    doubt_rare_stacks(capture->sites);
     if (selects_by(job->selection, BY_MOMENTS) && capture->sites->count > 0) {
         struct job_sites *whole = capture->sites;
         capture->sites = xcalloc(1, sizeof *capture->sites);
@@ -211,6 +234,7 @@ static void list_file(struct listing *work, const struct module *module, const s
     }
     for (size_t i = 0; i < FIGURES; i++)
         any |= unknown.sum.figures[i] += exact[i];
+    unknown.sum.is_estimate = first && first->is_estimate;
     if (any)
         work->take(&unknown, work->context);
 }

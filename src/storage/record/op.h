@@ -73,7 +73,7 @@ enum op_kind {
     OP_LOCK = 24,
     OP_INQUIRE = 25, /* about rights, links, attributes or space */
     OP_CHANGE = 26,  /* of a mode, an owner, times or attributes */
-    OP_ADVISE = 27,
+    OP_ADVISE = 27,  /* also fcntl's new flags, or a stream's buffering, as the offset */
     OP_KIND_COUNT,
 };
 

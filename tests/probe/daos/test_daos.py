@@ -11,8 +11,19 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from format_support import read_chunks
 from storage_support import ops, record, table
-from support import BUILD, IGNORING_LEAKS, PROGRAMS, SANITIZED, SHARED, needs_shared, run, weft
+from support import (
+    BUILD,
+    IGNORING_LEAKS,
+    PROGRAMS,
+    SANITIZED,
+    SHARED,
+    needs_debian,
+    needs_shared,
+    run,
+    weft,
+)
 
 STAND_IN = PROGRAMS / "probe/daos"
 PREFIX = os.environ.get("DAOS_PREFIX")
@@ -277,6 +288,7 @@ def test_files_are_grouped_by_container(daos):
     assert f"container {daos.told('container')[1]}: 1 file" in weft("info", "r.weft").stdout
 
 
+@needs_debian
 @pytest.mark.abi
 def test_a_process_that_was_sent_its_handles_has_full_paths(daos):
     daos.record("sender")
@@ -473,3 +485,9 @@ def test_ior_on_real_daos(through):
     assert (row["file"], row["lives"], row["reads"], row["writes"]) == ("/f", 2, 16, 16)
     assert row["bytes_read"] == row["bytes_written"] == 16 * MIB
     assert 16 * MIB <= storage()["bytes_written"] < 17 * MIB
+
+
+def test_an_excluded_path_is_not_stored(daos):
+    daos.record("sender", options=["--exclude", "/a", "--include", "own"])
+    assert [moved for name, moved in used("DFS").items() if "/" in name] == [(0, 300)]
+    assert not any(b"shared" in chunk.content for chunk in read_chunks(Path("r.weft").read_bytes()))

@@ -9,7 +9,7 @@ import pytest
 from capture_support import info
 from job_support import JOBS, RECORDER, Mpi
 from storage_support import counters, record, table
-from support import BUILD, IGNORING_LEAKS, run, weft
+from support import BUILD, IGNORING_LEAKS, needs_debian, run, weft
 
 NEWEST = BUILD / "python3.14/bin/python"  # with HDF5 2
 PYTHONS = [sys.executable, *[NEWEST] * NEWEST.exists()]
@@ -135,6 +135,7 @@ def test_h5py(interpreter):
     assert info()["gaps"] == []
 
 
+@needs_debian
 def test_totals_are_those_of_the_calls_beneath():
     python(
         "import h5py\nh5py.File('a.h5', 'w').create_dataset('z', data=[0] * 10**6, compression=1)"
@@ -197,6 +198,7 @@ for h5, data, kind in writes:
 """
 
 
+@needs_debian
 def test_private_copies_side_by_side_with_the_same_ids():
     [library] = {path.resolve() for path in Path("/usr/lib").glob("*/libhdf5_serial.so.*")}
     for name in ["aaaa", "bbbb"]:
@@ -223,6 +225,7 @@ end program
 """
 
 
+@needs_debian
 def test_fortran():
     Path("main.f90").write_text(FORTRAN)
     flags = run("pkg-config", "--cflags", "--libs", "hdf5-serial").stdout.split()

@@ -86,6 +86,12 @@ void never_syncs_input(session &s, const words &)
     complete(s.prepare("vadd", a, a, c));
 }
 
+void never_reads(session &s, const words &)
+{
+    xrt::bo a = filled(s, 1), b = filled(s, 2), c = filled(s, 0);
+    complete(s.prepare("vadd", a, b, c));
+}
+
 // The half of the input that the kernel does not read is filled while it runs.
 void writes_ahead(session &s, const words &)
 {
@@ -353,6 +359,7 @@ int main(int argc, char **argv)
         {"skips_sync", skips_sync},
         {"noisy_inputs", noisy_inputs},
         {"never_syncs_input", never_syncs_input},
+        {"never_reads", never_reads},
         {"writes_ahead", writes_ahead},
         {"writes_in_flight", writes_in_flight},
         {"counting_data", counting_data},

@@ -11,7 +11,17 @@ from capture_support import info
 from dftracer_support import Trace, sample
 from replay_support import calls_of, kept, record_under_strace, replay, replay_under_strace, tree
 from storage_support import moved, record, table
-from support import IGNORING_LEAKS, PROGRAMS, SHARED, TESTS, needs_shared, run, weft
+from support import (
+    IGNORING_LEAKS,
+    PROGRAMS,
+    SHARED,
+    TESTS,
+    WEFT,
+    needs_debian,
+    needs_shared,
+    run,
+    weft,
+)
 
 ON_DAOS = {
     "target": "daos://pool/ready",
@@ -74,6 +84,7 @@ os.wait() if os.fork() else os.write(fd, b'a')"""
     assert len(re.findall(r'work/s", .*O_SYNC', Path("replayed").read_text())) == 2
 
 
+@needs_debian
 def test_removed_files_stay_apart():
     Path("work").mkdir()
     Path("work/a").write_bytes(bytes(9000))
@@ -134,6 +145,7 @@ def test_pauses_are_kept_only_if_asked():
     assert [one["elapsed_ns"] >= 299_990_000 for one in paced["iterations"]] == [True, True]
 
 
+@needs_debian
 def test_a_call_that_ends_otherwise_is_shown():
     record_python(
         "fd = os.open('out', os.O_WRONLY | os.O_CREAT)\n"
@@ -148,6 +160,7 @@ def test_a_call_that_ends_otherwise_is_shown():
     assert f"write of {Path.cwd()}/out at 6000: recorded 3000 bytes, replayed EFBIG" in text
 
 
+@needs_debian
 def test_the_replay_is_recorded_under_the_original_names():
     record_python(LOGGING + "os.rename('log', 'old')\nopen('old').read()")
     result = replay("-o", "again.weft")
@@ -229,3 +242,36 @@ def test_refusals(options, message):
         message in weft("replay", "r.weft", *options.split(), status=2, env=ON_DAOS["env"]).stderr
     )
     assert sorted(os.listdir()) == ["log", "r.weft"]
+
+
+BUFFERING = """#include <stdio.h>
+int main(void) {
+    static char large[1 << 16];
+    FILE *none = fopen("none", "w"), *lines = fopen("lines", "w"), *big = fopen("big", "w");
+    setbuf(none, NULL), setlinebuf(lines), setvbuf(big, large, _IOFBF, sizeof large);
+    for (int i = 0; i < 1000; i++)
+        fputs("0123456789", none), fputs(i % 4 == 3 ? "end\\n" : "word", lines), fprintf(big, "%200d", i);
+    return fclose(none) + fclose(lines) + fclose(big);
+}"""
+
+
+def calls_by_strace(name, *command):
+    run("strace", "-f", "-y", "-o", "calls", "-e", f"trace={name}", *command, env=IGNORING_LEAKS)
+    return Path("calls").read_text()
+
+
+def test_streams_are_buffered_as_the_program_had_them():
+    Path("p.c").write_text(BUFFERING)
+    run("gcc", "p.c")
+    record("./a.out")
+    calls = calls_by_strace("write", WEFT, "replay", "r.weft", "--storage", ".")
+    assert [calls.count(f"/{name}>") for name in ["none", "lines", "big"]] == [1000, 250, 4]
+
+
+def test_o_direct_may_come_from_fcntl():
+    script = "dd if=/dev/zero bs=4096 count=3 oflag=direct >out"
+    if run("sh", "-c", script, status=None).returncode:
+        pytest.skip("this file system refuses O_DIRECT")
+    record("sh", "-c", script)
+    calls = calls_by_strace("fcntl", WEFT, "replay", "r.weft", "--storage", ".")
+    assert re.search(r"/out>, F_SETFL, \S*O_DIRECT", calls)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from replay_support import coverage, record_under_strace, replay, replay_under_strace
-from support import SANITIZED, run
+from support import FROM_CONDA, SANITIZED, run
 
 GIT = "git -c user.name=a -c user.email=a@localhost -c gc.auto=0 -c core.preloadIndex=false"
 ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)"
@@ -59,6 +59,8 @@ def sources():
 def test_the_same_bytes_move_at_the_same_offsets(name):
     if SANITIZED and name == "make":
         pytest.skip("gcc calls the probe before a sanitizer behind it has started")
+    if FROM_CONDA and name == "make":
+        pytest.skip("make 4.4 talks through a named pipe, which a replay leaves out")
     original = record_under_strace(*PROGRAMS[name], env={"TMPDIR": Path("work").resolve()})
     assert len(original) > 20
     replayed = replay_under_strace()

@@ -16,6 +16,7 @@ enum {
 
 struct head {
     char bytes[4096]; /* with zeros after those of the file */
+    size_t size;
 };
 
 static bool has_at(const struct head *head, size_t offset, const char *mark, size_t size)
@@ -53,6 +54,19 @@ static bool has_folded_stack(const struct head *head)
            last + length == end;
 }
 
+/* Data as text has only numbers, and perhaps nan and inf. */
+static bool has_words(const struct head *head)
+{
+    size_t letters = 0, longest = 0;
+    for (const char *at = head->bytes; at < head->bytes + head->size; at++) {
+        if ((unsigned char)*at < ' ' && (!*at || !strchr("\t\n\f\r", *at)))
+            return false;
+        letters = (*at | 0x20) >= 'a' && (*at | 0x20) <= 'z' ? letters + 1 : 0;
+        longest = letters > longest ? letters : longest;
+    }
+    return longest > 3 && strpbrk(head->bytes, " \n");
+}
+
 /* The patterns are fnmatch's, and hold for what every release has written. */
 static const struct {
     const char *name, *patterns[4];
@@ -85,6 +99,7 @@ static const struct {
     [FILE_PACKAGE] = {"a file that `weft pack` made", .recognises = is_package},
     [FILE_FOLDED] = {"a file of folded stacks", .recognises = has_folded_stack},
     [FILE_FABRIC] = {"a fabric that weft sized", .patterns = {FABRIC_HEADING "*"}},
+    [FILE_TEXT] = {"a text", .recognises = has_words},
 };
 
 static enum file_kind kind_of(const struct head *head)
@@ -108,9 +123,12 @@ enum file_kind file_kind_at(const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return FILE_UNREADABLE;
-    bool is_read = read(fd, head.bytes, sizeof head.bytes - 1) >= 0;
+    ssize_t size = read(fd, head.bytes, sizeof head.bytes - 1);
     close(fd);
-    return is_read ? kind_of(&head) : FILE_UNREADABLE;
+    head.size = (size_t)size;
+    enum file_kind kind = size >= 0 ? kind_of(&head) : FILE_UNREADABLE;
+    bool is_called_raw = fnmatch("*.@(bin|raw)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return kind == FILE_TEXT && is_called_raw ? FILE_DATA : kind;
 }
 
 const char *file_kind_name(enum file_kind kind)

@@ -22,6 +22,7 @@ enum file_kind {
     FILE_PACKAGE,
     FILE_FOLDED,
     FILE_FABRIC,
+    FILE_TEXT, /* with words in it, such as source code; weft writes none */
 };
 
 #define FABRIC_HEADING "# A fabric, as weft sim has sized it.\n"

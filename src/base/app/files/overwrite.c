@@ -112,7 +112,7 @@ static bool check_kind(const char *path, enum file_kind kind, struct error *erro
         return true;
     if (found == FILE_UNREADABLE)
         return fail(error, "cannot write %s: it exists, and cannot be read%s", path, advice);
-    if (found == FILE_DATA)
+    if (found == FILE_DATA || (found == FILE_TEXT && kind != FILE_DATA))
         return fail(error, "cannot write %s: it exists, and is not %s%s", path,
                     file_kind_name(kind), advice);
     return fail(error, "cannot write %s: it is %s, not %s%s", path, file_kind_name(found),

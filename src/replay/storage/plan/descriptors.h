@@ -12,7 +12,7 @@ struct descriptor {
     int flags;
     uint64_t position;
     bool shares_position; /* with a copy, or between threads */
-    bool has_stream, holds_locks;
+    bool has_stream, has_short_buffer, holds_locks;
     bool has_guessed_flags, is_used;
     bool is_unseen;      /* the trace lacks its opening */
     bool is_on_stand_in; /* which goes when it is closed */

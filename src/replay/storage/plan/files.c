@@ -1,7 +1,10 @@
 /* The calls on a descriptor. */
 #include "replay/storage/plan/opening.h"
+#include "storage/record/open_flags.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* A stream that begins by writing at the start was most likely opened with "w". */
 static void guess_truncation(struct planner *planner, struct descriptor *descriptor)
@@ -38,7 +41,10 @@ static bool plan_transfer(struct planner *planner, struct descriptor *descriptor
         call->is_stdio || (!descriptor->has_stream && !descriptor->shares_position &&
                            !is_called(call, "pread") && !is_called(call, "pwrite"));
     bool is_there = appends || descriptor->position == step.offset;
-    step.variant = call->op.start == call->op.end ? WAS_BUFFERED : 0;
+    /* Standard error starts with no buffer. Which writes ended a line only their times tell. */
+    bool flushes =
+        call->is_stdio && (descriptor->has_short_buffer || call->op.handle == 1 + STDERR_FILENO);
+    step.variant = call->op.start == call->op.end ? WAS_BUFFERED : flushes ? ENDS_LINE : 0;
     step.traits |= uses_position && is_there ? IS_AT_POSITION : 0;
     if (call->is_stdio || step.traits & IS_AT_POSITION)
         descriptor->position = appends ? UNKNOWN_POSITION : range.end;
@@ -60,6 +66,19 @@ static bool plan_lock(struct planner *planner, struct descriptor *descriptor, st
         return false;
     add_timed_step(planner, step);
     return true;
+}
+
+static void plan_advice(const struct call *call, struct descriptor *descriptor,
+                        struct io_step *step)
+{
+    if (call->is_stdio) {
+        descriptor->has_short_buffer = step->offset == _IOLBF;
+        step->offset = step->offset == _IONBF ? _IONBF : _IOFBF;
+    } else if (is_called(call, "fcntl")) {
+        step->variant = SETS_DIRECT;
+        step->offset = (uint64_t)(open_flags_from_record(step->offset) & O_DIRECT);
+        descriptor->flags = (descriptor->flags & ~O_DIRECT) | (int)step->offset;
+    }
 }
 
 static bool plan_use(struct planner *planner, struct descriptor *descriptor, struct io_step step)
@@ -85,6 +104,9 @@ static bool plan_use(struct planner *planner, struct descriptor *descriptor, str
         break;
     case OP_SYNC:
         step.variant = is_called(planner->call, "range") ? SYNCS_RANGE : 0;
+        break;
+    case OP_ADVISE:
+        plan_advice(planner->call, descriptor, &step);
         break;
     case OP_TRUNCATE:
         content_truncate(&planner->contents, node, step.length);

@@ -1,5 +1,6 @@
 /* The calls that go by a file's name. */
 #include "base/app/alloc.h"
+#include "base/os/clock.h"
 #include "replay/storage/plan/planner.h"
 
 #include <errno.h>
@@ -58,6 +59,9 @@ static bool plan_removal(struct planner *planner, struct name *name)
         &planner->tree, name, is_called(planner->call, "rmdir") ? NODE_FOLDER : NODE_UNDECIDED);
     tree_expect_empty(&planner->tree, node);
     node->type = node->type ?: NODE_FILE;
+    planner->planning->doubts->slow_removals +=
+        node->type == NODE_FILE && node->is_original && node->content.size == 0 &&
+        planner->call->op.end - planner->call->op.start > NS_PER_MS;
     tree_await_users(&planner->tree, node);
     change(planner, name);
     add_timed_step(planner, (struct io_step){.path = tree_path(&planner->tree, name),

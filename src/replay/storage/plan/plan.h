@@ -41,6 +41,8 @@ enum step_trait {
 /* Besides those of locks. */
 enum step_variant {
     WAS_BUFFERED = 1, /* a stream's buffer served it, so the recording gives it no time */
+    ENDS_LINE = 2,    /* and so empties the buffer */
+    SETS_DIRECT = 1,  /* to the value of `offset` */
     LISTS_MANY = 1,
     SYNCS_RANGE = 1,
 };

@@ -10,7 +10,7 @@ struct what_if {
 
 /* What a replay has to assume, and to leave out. */
 struct replay_doubts {
-    uint64_t unseen_opens, repairs, asynchronous;
+    uint64_t unseen_opens, repairs, asynchronous, slow_removals;
     bool uses_mpiio_trace;
     struct call_sums mappings, objects, others_files, unreplayable[OP_KIND_COUNT];
 };

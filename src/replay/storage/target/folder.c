@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum {
+    LARGEST_STREAM_BUFFER = 64 << 20,
     FILE_MODE = 0600,
     FOLDER_MODE = 0700,
     LOCK_PATIENCE = 2 * NS_PER_SECOND, /* its holder may be just about to end */
@@ -170,7 +171,11 @@ static int close_slot(struct open_file *file)
 {
     struct open_file old = *file;
     *file = (struct open_file){0};
-    return old.stream ? fclose(old.stream) : old.listing ? closedir(old.listing) : close(old.fd);
+    int result = old.stream    ? fclose(old.stream)
+                 : old.listing ? closedir(old.listing)
+                               : close(old.fd);
+    free(old.buffer);
+    return result;
 }
 
 static size_t size_to_ask(const struct io_step *step)
@@ -188,6 +193,8 @@ static int64_t transfer_on_stream(struct performer *performer, const struct io_s
     size_t moved = step->kind == OP_READ
                        ? fread(performer->read_buffer, 1, step->length ?: size_to_ask(step), stream)
                        : fwrite(performer->source, 1, step->length, stream);
+    if (step->kind == OP_WRITE && step->variant == ENDS_LINE)
+        fflush(stream);
     return ferror_unlocked(stream) ? -1 : (int64_t)moved;
 }
 
@@ -233,6 +240,25 @@ static int list_further(const struct io_step *step, struct open_file *file)
     return readdir(file->listing) || !errno ? 0 : -1;
 }
 
+static int set_buffer(const struct io_step *step, struct open_file *file)
+{
+    size_t size = step->length < LARGEST_STREAM_BUFFER ? step->length : LARGEST_STREAM_BUFFER;
+    /* With no new one, the stream may keep the buffer that it has. */
+    char *buffer = size ? malloc(size) : NULL;
+    int result = setvbuf(file->stream, buffer, (int)step->offset, size);
+    if (buffer && result == 0)
+        free(file->buffer);
+    file->buffer = buffer ?: file->buffer;
+    return result;
+}
+
+static int set_direct(struct performer *performer, const struct io_step *step, int fd)
+{
+    performer->indirect_opens +=
+        fcntl(fd, F_SETFL, (fcntl(fd, F_GETFL) & ~O_DIRECT) | (int)step->offset) != 0;
+    return 0;
+}
+
 static int64_t perform_on_file(struct performer *performer, const struct io_step *step,
                                struct open_file *file)
 {
@@ -271,6 +297,8 @@ static int64_t perform_on_file(struct performer *performer, const struct io_step
     case OP_ALLOCATE:
         return (errno = posix_fallocate(fd, offset, length)) ? -1 : 0;
     case OP_ADVISE:
+        if (is_stdio || step->variant == SETS_DIRECT)
+            return is_stdio ? set_buffer(step, file) : set_direct(performer, step, fd);
         return (errno = posix_fadvise(fd, offset, length, POSIX_FADV_NORMAL)) ? -1 : 0;
     case OP_LOCK:
         return lock(step, fd);

@@ -19,6 +19,7 @@ struct open_file {
     bool is_open;
     int fd;
     FILE *stream;
+    char *buffer; /* of the stream, if the program gave it one */
     DIR *listing;
     struct dfs_file *dfs_file;
 };

@@ -29,7 +29,7 @@ void state_files_left_out(struct io_job *job)
     bool is_metered = job->capture->stream_count == 0;
     for (size_t i = 0; i < job->capture->stream_count; i++) {
         const struct stream *stream = job->capture->streams[i].stream;
-        is_metered |= stream_numbers(stream, NOTE_METERS, meters, METER_COUNT);
+        is_metered |= stream_numbers(stream, NOTE_METERS, meters, METER_COUNT) || stream->is_copy;
         for (size_t k = 0; k < METER_COUNT; k++)
             sums[k] += meters[k];
         exclude = exclude ?: stream_note(stream, NOTE_EXCLUDE);
