@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 import struct
 from pathlib import Path
 
@@ -40,9 +39,10 @@ def test_frames_replay_on_both(here):
 
 
 def open_flags(build, path):
-    text = weft_of(build, "dump", "ops", path, "--format", "csv")
     return {
-        name: int(flags, 8) for name, flags in re.findall(r"/(direct|folder),.*flags (\d+)", text)
+        Path(op["file"]).name: int(op["detail"].split()[1], 8)
+        for op in json.loads(weft_of(build, "dump", "ops", path, "--format", "json"))
+        if op["operation"] == "open" and Path(op["file"]).name in ("direct", "folder")
     }
 
 
