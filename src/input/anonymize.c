@@ -28,7 +28,7 @@ struct rewriting {
     struct messages *losses;
     struct chunk_file *out;
     const struct stream *stream;
-    bool has_command;
+    bool keeps_data, has_command;
     uint32_t known_apis;  /* a bit for each */
     struct idmap dropped; /* how many of the stream's chunks, by lane */
     struct bytes content, tail;
@@ -313,6 +313,7 @@ static const struct known_chunk {
     size_t width;
     bool (*rewrite_row)(struct rewriting *work, struct cursor row);
     bool (*rewrite)(struct rewriting *work, struct cursor content, size_t plain_size);
+    bool has_data; /* of the user's, or names that have no aliases */
 } known_chunks[] = {
     {CHUNK_NOTES, 0, .rewrite_row = rewrite_note},
     {CHUNK_END, .rewrite = rewrite_end},
@@ -325,14 +326,14 @@ static const struct known_chunk {
     {CHUNK_IO_LAYOUTS, 1, .rewrite_row = rewrite_layout},
     {CHUNK_IO_SHARED, SHARED_WIDTH, .rewrite_row = rewrite_tally},
     {CHUNK_IO_ACCESSES, ACCESS_WIDTH, .rewrite_row = keep_row},
-    {CHUNK_ACCEL_EVENTS, EVENT_WIDTH, .rewrite_row = keep_row},
-    {.kind = CHUNK_BLOCKS},
-    {.kind = CHUNK_FABRIC_DESIGN},
-    {CHUNK_FABRIC_START, .rewrite = rewrite_start},
-    {.kind = CHUNK_FABRIC_BLOCK},
-    {.kind = CHUNK_FABRIC_OUTCOME},
-    {.kind = CHUNK_FABRIC_TOKENS},
-    {.kind = CHUNK_FABRIC_BEATS},
+    {CHUNK_ACCEL_EVENTS, EVENT_WIDTH, .rewrite_row = keep_row, .has_data = true},
+    {CHUNK_BLOCKS, .has_data = true},
+    {CHUNK_FABRIC_DESIGN, .has_data = true},
+    {CHUNK_FABRIC_START, .rewrite = rewrite_start, .has_data = true},
+    {CHUNK_FABRIC_BLOCK, .has_data = true},
+    {CHUNK_FABRIC_OUTCOME, .has_data = true},
+    {CHUNK_FABRIC_TOKENS, .has_data = true},
+    {CHUNK_FABRIC_BEATS, .has_data = true},
 };
 
 static const struct known_chunk *known_chunk_of(uint16_t kind)
@@ -379,8 +380,11 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
     uintptr_t dropped = (uintptr_t)idmap_get(&work->dropped, header.lane);
     header.sequence -= dropped;
     const struct known_chunk *known = known_chunk_of(header.kind);
-    if (!known) {
-        if (names_code(header.kind))
+    if (!known || (known->has_data && !work->keeps_data)) {
+        if (known)
+            messages_add(work->losses, "frames and cycles, whose data and names cannot be "
+                                       "disguised; --keep-data keeps them as they are");
+        else if (names_code(header.kind))
             messages_add(work->losses, "the call sites, which name the program's code");
         else
             messages_add(work->losses, "the chunks of kind %u, which weft does not know",
@@ -407,11 +411,12 @@ static void rewrite_chunk(struct rewriting *work, struct recording *recording,
 }
 
 /* A stream's names are in an earlier lane than all that refers to them, and its end comes last. */
-void anonymize_recording(struct aliases *aliases, struct recording *recording,
+void anonymize_recording(struct aliases *aliases, bool keeps_data, struct recording *recording,
                          struct chunk_file *out, struct messages *losses)
 {
     struct rewriting *work = xcalloc(1, sizeof *work);
     work->aliases = aliases;
+    work->keeps_data = keeps_data;
     work->losses = losses;
     work->out = out;
     for (size_t i = 0; i < recording->stream_count; i++) {

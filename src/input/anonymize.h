@@ -4,8 +4,9 @@
 #include "storage/transform/alias.h"
 #include "store/read/chunk_file.h"
 
-/* Writes all the streams except those that carry logs. Adds to `losses` what had to go. */
-void anonymize_recording(struct aliases *aliases, struct recording *recording,
+/* Writes all the streams except those that carry logs. Adds to `losses` what had to go. Frames and
+ * cycles cannot be disguised, so they go unless `keeps_data`. */
+void anonymize_recording(struct aliases *aliases, bool keeps_data, struct recording *recording,
                          struct chunk_file *out, struct messages *losses);
 
 /* Whether this version reads such chunks. All those are listed here, so that none is copied unread.

@@ -7,7 +7,7 @@ import pytest
 from darshan_support import write_log
 from format_support import END, NOTES, Chunk, read_chunks, varint, write_table
 from storage_support import record, table
-from support import PROJECT, weft
+from support import PROJECT, TESTS, weft
 
 MARKS = 35
 
@@ -90,6 +90,20 @@ def test_phases_job_ids_and_all_that_is_unknown_are_hidden():
     weft("check", "a.weft")
     (before,), (after,) = table("phases"), table("phases", path="a.weft")
     assert [key for key in before if before[key] != after[key]] == ["phase"]
+
+
+def test_buffers_and_designs_stay_only_on_request():
+    source = TESTS / "store/recordings/format-1-layers.weft"
+    assert "--keep-data" in weft("convert", source, "--anonymize", "-o", "a.weft").stderr
+    weft("convert", source, "--anonymize", "--keep-data", "-o", "kept.weft")
+    [kernel] = {row["kernel"] for row in table("frames", path=source)}
+    assert kernel.encode() in content_of("kept.weft")
+    assert kernel.encode() not in content_of("a.weft")
+    assert table("buffers", path="kept.weft") == table("buffers", path=source) != []
+    assert table("buffers", path="a.weft") == []
+    assert "has no cycles" in weft("dump", "invocations", "a.weft", status=2).stderr
+    weft("check", "a.weft")
+    assert len(table("ops", path="a.weft")) == len(table("ops", path=source)) > 0
 
 
 def test_a_job_id_gets_the_same_alias_in_both_formats():

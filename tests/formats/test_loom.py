@@ -167,6 +167,12 @@ def test_every_field_survives_however_the_json_is_laid_out(options):
     assert round_trip("t.sim.trace") == document
 
 
+def test_a_count_in_the_statistics_must_be_a_number():
+    write_trace()
+    Path("t.sim.stat").write_text('termination: completed\ntotal_cycles: "79"\n')
+    assert "total_cycles takes a whole number" in weft("info", "t.sim.trace", status=1).stdout
+
+
 def test_a_map_ties_routes_to_the_kernels_edges():
     write_trace()
     ports = [
@@ -188,6 +194,10 @@ def test_a_map_ties_routes_to_the_kernels_edges():
         (10, 20, 1),
         (20, 30, 1),
     ]
+    for wrong, named in [('"30"', 'the text "30"'), ("30.5", "30.5")]:
+        Path("t.map.json").write_text(json.dumps(mapping).replace("30", wrong))
+        cause = f't.map.json: "hw_node" takes a whole number, not {named}'
+        assert cause in weft("info", "t.sim.trace", status=1).stdout
     Path("t.map.json").write_text("[" * 100000)
     assert "t.map.json: line 1: it nests deeper" in weft("info", "t.sim.trace", status=1).stdout
 

@@ -202,6 +202,6 @@ def test_transactions_survive_anonymizing():
         rready=[1, 1, 1, 1, 1],
     )
     weft("convert", "w.vcd", "-o", "w.weft")
-    weft("convert", "w.weft", "-o", "hidden.weft", "--anonymize")
+    weft("convert", "w.weft", "-o", "hidden.weft", "--anonymize", "--keep-data")
     rows = table("transactions", path="hidden.weft")
     assert [(row["address"], row["latency"]) for row in rows] == [("0x10", 2)]

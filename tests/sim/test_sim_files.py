@@ -9,11 +9,11 @@ from kernel_support import VADD
 from support import weft
 
 
-def copied(content, name="x.txt", datatype="int", to="y.txt", status=0):
+def copied(content, name="x.txt", datatype="int", to="y.txt", status=0, options=()):
     if content is not None:
         Path(name).write_bytes(content)
     kernel = f"digraph {{ node [datatype={datatype}]; x [type=input]; y [type=output]; x -> y }}"
-    result = simulate(kernel, f"--input=x={name}", f"--output=y={to}", status=status)
+    result = simulate(kernel, f"--input=x={name}", f"--output=y={to}", *options, status=status)
     return result.stderr if status else Path(to).read_bytes()
 
 
@@ -141,8 +141,9 @@ def test_the_recording_does_not_replace_an_input():
     assert "it is being read" in simulate(VADD, a=[1], b=[1], path="a.npy", status=2).stderr
 
 
-def test_empty_inputs_complete():
-    assert copied(b"") == b""
+def test_empty_inputs_run_only_on_request():
+    assert "x.txt has no elements" in copied(b"x\n", status=2)
+    assert copied(b"", options=["--count=0"]) == b""
     weft("check", "r.weft")
 
 

@@ -150,6 +150,8 @@ const struct command convert_command = {
             [OUTPUT] = {"output", 'o', "OUT", "the file to write", NULL},
             [ANONYMIZE] = {"anonymize", 0, NULL, "replace names and ids, and drop what is unknown",
                            NULL},
+            [KEEP_DATA] = {"keep-data", 0, NULL,
+                           "with --anonymize: keep frames and cycles as they are", NULL},
             [KEY] = {"key", 0, "SECRET", "for the same aliases each time; by default, random",
                      "WEFT_KEY"},
             [PROCESS] = {"process", 0, "PID", "for xrt: only this process's frames", NULL},

@@ -11,6 +11,7 @@ enum {
     TO,
     OUTPUT,
     ANONYMIZE,
+    KEEP_DATA,
     KEY,
     PROCESS,
     NO_THREAD_IDS,

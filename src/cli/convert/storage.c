@@ -149,12 +149,8 @@ static bool write_streams(struct conversion *work, struct chunk_file *out)
 {
     struct recording *recording = &work->input.recording;
     if (work->aliases)
-        anonymize_recording(work->aliases, recording, out, &work->losses);
-    if (work->aliases && work->input.accel.process_count)
-        complain("XRT's buffers, images, kernel names and error texts stay as they are");
-    if (work->aliases && work->input.fabric.run_count)
-        complain(
-            "the fabric's designs, with their names, and its tokens and messages stay as they are");
+        anonymize_recording(work->aliases, work->arguments->values[KEEP_DATA], recording, out,
+                            &work->losses);
     for (size_t i = 0; !work->aliases && i < recording->stream_count; i++)
         if (!recording->streams[i].is_log)
             copy_stream_masked(recording, &recording->streams[i], out);

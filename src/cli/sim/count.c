@@ -22,6 +22,9 @@ static bool count_of_inputs(const struct kernel_data *data, const uint64_t *give
             return fail(error, "node \"%s\": the count is %" PRIu64 ", but %s has %s",
                         arguments[i].name, *given, sources[i].given[GIVE_INPUT],
                         count_text(sources[i].count, "element").text);
+        if (!given && sources[i].count == 0)
+            return fail(error, "node \"%s\": %s has no elements; --count 0 runs on none",
+                        arguments[i].name, sources[i].given[GIVE_INPUT]);
         if (!given && sources[i].count != first->count)
             return fail(error,
                         "the inputs are of unequal length: node \"%s\" has %s in %s, and node "

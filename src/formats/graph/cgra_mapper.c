@@ -65,7 +65,8 @@ bool cgra_mapper_read(const struct bytes *text, struct graph *graph, struct erro
     yajl_val nodes = json_parse(&(struct json_request){"as JSON", .stream = stream}, error);
     fclose(stream);
     graph->syntax = SYNTAX_JSON;
-    bool ok = nodes && read_nodes(nodes, graph, error);
+    bool ok = nodes && json_check_integers(nodes, (const char *[]){"id", "pre", NULL}, error) &&
+              read_nodes(nodes, graph, error);
     yajl_tree_free(nodes);
     return ok;
 }

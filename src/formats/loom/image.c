@@ -64,7 +64,11 @@ static void read_module_json(yajl_val module, struct parts *parts)
 
 bool read_image_json(const char *path, struct parts *parts, struct error *error)
 {
-    yajl_val tree = json_tree_read(path, error), model = json_member(tree, "static_model"), one;
+    static const char *const integers[] = {"version",  "hw_node_id", "input_ports", "output_ports",
+                                           "src_port", "dst_port",   "fu_node_ids", "row",
+                                           "col",      NULL};
+    yajl_val tree = json_tree_read(path, integers, error),
+             model = json_member(tree, "static_model"), one;
     bool is_image = json_index_at(tree, "version") == IMAGE_VERSION && model;
     for (size_t i = 0; is_image && (one = json_item(json_member(model, "modules"), i)); i++)
         read_module_json(one, parts);

@@ -83,7 +83,9 @@ static void read_route(yajl_val path, struct parts *parts, uint32_t nodes[])
 
 bool read_map(const char *path, struct parts *parts, struct error *error)
 {
-    yajl_val tree = json_tree_read(path, error), mappings = json_member(tree, "node_mappings"), one;
+    static const char *const integers[] = {"id", "index", "hw_node", "sw_node", "path", NULL};
+    yajl_val tree = json_tree_read(path, integers, error),
+             mappings = json_member(tree, "node_mappings"), one;
     uint32_t *nodes = xcalloc(parts->design.count.elements + 1, sizeof *nodes);
     read_ports(json_member(tree, "port_table"), parts);
     for (size_t i = 0; (one = json_item(mappings, i)); i++) {

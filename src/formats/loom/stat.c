@@ -32,7 +32,7 @@ static bool read_lines(const char *path, struct bytes *lines, struct error *erro
         *rows = 0;
     if (text[strspn(text, " \t\n")] != '{')
         return true;
-    yajl_val tree = json_tree_read(path, error);
+    yajl_val tree = json_tree_read(path, NULL, error);
     lines->size = 0;
     flatten(tree, "", lines);
     flatten(json_member(tree, "summary"), "", lines);
@@ -84,12 +84,19 @@ bool read_stat(const char *path, struct run_start *start, struct run_outcome *ou
     const char *message = stat_value(lines, "error_message", allocations);
     ok = ok &&
          (*termination || fail(error, "%s: not LOOM's statistics: it has no termination", path));
+    const struct {
+        const char *key;
+        uint64_t *value;
+    } counts[] = {{"config_cycles", &start->config_cycles},
+                  {"config_word_count", &start->config_words},
+                  {"total_config_writes", &start->config_words},
+                  {"total_cycles", cycles}};
+    for (size_t i = 0; ok && i < COUNT_OF(counts); i++) {
+        const char *text = stat_value(lines, counts[i].key, allocations);
+        ok = !*text || parse_count(text, counts[i].value) ||
+             fail(error, "%s: %s takes a whole number, not %s", path, counts[i].key, text);
+    }
     if (ok) {
-        parse_count(stat_value(lines, "config_cycles", allocations), &start->config_cycles);
-        if (!parse_count(stat_value(lines, "total_config_writes", allocations),
-                         &start->config_words))
-            parse_count(stat_value(lines, "config_word_count", allocations), &start->config_words);
-        parse_count(stat_value(lines, "total_cycles", allocations), cycles);
         outcome->facts = allocate_text(allocations, "%.60000s", lines);
         outcome->message = strcmp(message, "<none>") == 0 ? "" : message;
         outcome->ending = ending_of(termination, message);
