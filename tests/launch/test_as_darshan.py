@@ -111,6 +111,7 @@ def test_who_asks_for_weft_is_not_held_to_darshans_settings():
         ("MOD_DISABLE *\nMOD_ENABLE STDIO,HEATMAP", [], NAMES),
         ("RANK_EXCLUDE 0", [], []),
         ("RANK_EXCLUDE *\nRANK_INCLUDE :3", NAMES, NAMES),
+        ("# a site's\rMOD_DISABLE POSIX\r", [], NAMES),
         ("\ufeff# a site's\r\n\r\n  mod_disable\tposix \r\n", [], NAMES),
     ],
 )

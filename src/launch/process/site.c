@@ -76,6 +76,9 @@ char *site_map_text(const char *path, size_t limit, struct error *error)
         raw_close(fd);
     if (text && size < 0)
         raw_unmap(text, limit + 1);
+    for (ssize_t i = 0; i < size; i++)
+        if (text[i] == '\r' && text[i + 1] != '\n')
+            text[i] = '\n';
     return size < 0 ? NULL : text;
 }
 
