@@ -44,6 +44,14 @@ def test_calls_become_operations_and_the_rest_phases(hashes, name):
     ]
 
 
+def test_processes_that_start_together_keep_their_order():
+    traces = [Trace(pid) for pid in range(70, 80)]
+    for trace in traces:
+        trace.event("write", file="/d/out", ret=1)
+    Path("t.pfw").write_text("".join(trace.text() for trace in traces))
+    assert columns("processes", "t.pfw", "rank", "process") == list(enumerate(range(70, 80)))
+
+
 def test_every_command_reads_it():
     sample().save("t.pfw")
     weft("check", "t.pfw")

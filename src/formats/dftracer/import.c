@@ -110,10 +110,13 @@ static struct foreign_process *process_of(struct importer *work, uint64_t pid, s
     struct foreign_process *process =
         idmap_get(&work->own_processes, key) ?: idmap_get(&work->processes, key);
     if (!process) {
+        /* Processes that start at the same moment are numbered in the order of these ids. */
+        size_t count = work->job.process_count;
+        uint64_t stream = count ? work->job.processes[0]->stream + count : random_id();
         process = *APPEND(work->job.processes, work->job.process_count) =
             pool_take(&work->pool, sizeof *process);
         *process =
-            (struct foreign_process){key, random_id(), pid, .host = work->host, .rank = -1, time};
+            (struct foreign_process){key, stream, pid, .host = work->host, .rank = -1, time};
     }
     require_memory(idmap_put(&work->processes, key, process) &&
                    idmap_put(&work->own_processes, key, process));
