@@ -13,7 +13,7 @@ from support import BUILD, EMULATED, PROJECT, run
 pytestmark = [pytest.mark.abi, pytest.mark.skipif(not EMULATED, reason="it takes two builds")]
 BUILDS = {"aarch64": BUILD, "x86-64": PROJECT / "build"}
 both_ways = pytest.mark.parametrize(
-    ("here", "there"), itertools.permutations(BUILDS.values()), ids=BUILDS
+    ("here", "there"), list(itertools.permutations(BUILDS.values())), ids=BUILDS
 )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from capture_support import info
 from job_support import JOBS, PROBE, RECORDER, Mpi, written
-from support import CC, IGNORING_LEAKS, PROGRAMS, SANITIZED, TESTS, run
+from support import CC, FROM_CONDA, IGNORING_LEAKS, PROGRAMS, SANITIZED, TESTS, run
 
 FOREIGN = TESTS / "programs/foreign"
 LIBRARIES = {
@@ -27,6 +27,8 @@ def assert_unchanged(*command, **options):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_library_that_is_loaded_later(name):
+    if FROM_CONDA and name in ("openmpi", "xrt"):
+        pytest.skip("that library comes from Debian")
     run(CC, "-D_GNU_SOURCE", FOREIGN / "asks.c", "-o", "asks", "-ldl")
     answers = assert_unchanged("./asks", *LIBRARIES[name])
     assert "default: absent, an error" in answers and "in its handle: in /" in answers

@@ -305,4 +305,4 @@ def test_a_burst_is_not_put_down_to_the_line_before():
     for _ in range(8):
         record(sys.executable, "-c", script, env=IGNORING_LEAKS)
         assert written().get("<string>:2", (1, 6)) == (1, 6)
-        assert sum(size for _, size in written().values()) == 409606
+        assert sum(row["bytes_written"] for row in table("sites")) == 409606
