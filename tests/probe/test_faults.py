@@ -114,11 +114,17 @@ def test_each_allocation_fails_in_turn(name):
     assert number > 20 and recorded == workload.whole
 
 
-def leave_a_spool():
+def leave_a_spool(umask=0):
     env = {"LD_PRELOAD": PROBE, "WEFT_OUTPUT": "old.weft"}
-    run("sh", "-c", "echo a >a; kill -9 $$", env=env, status=-signal.SIGKILL, umask=0)
+    run("sh", "-c", "echo a >a; kill -9 $$", env=env, status=-signal.SIGKILL, umask=umask)
     [spool] = Path(os.environ["WEFT_SPOOL"]).iterdir()
     return spool
+
+
+def test_no_umask_locks_weft_out_of_its_own_files(monkeypatch):
+    monkeypatch.setenv("WEFT_SPOOL", str(Path("new").resolve()))
+    made = [leave_a_spool(umask=0o777), Path("new"), Path("old.weft")]
+    assert [path.stat().st_mode & 0o777 for path in made] == [0o600, 0o700, 0o600]
 
 
 def test_a_spool_is_private_and_does_not_stay_unnoticed():

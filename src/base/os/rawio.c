@@ -70,6 +70,25 @@ static void begin_opening(void)
     }
 }
 
+/* The program's umask may take even the owner's rights from a new file. */
+static void undo_umask(int fd)
+{
+    struct stat status;
+    if (raw_stat(fd, "", &status) && S_ISREG(status.st_mode) && status.st_size == 0 &&
+        (status.st_mode & 0600) != 0600)
+        KERNEL(fchmod, fd, (status.st_mode & 07777) | 0600);
+}
+
+bool raw_make_folder(const char *path, mode_t mode)
+{
+    struct stat status;
+    if (RAW(mkdirat, AT_FDCWD, (uintptr_t)path, mode) != 0)
+        return false;
+    if (raw_stat(AT_FDCWD, path, &status) && (status.st_mode & 0700) != 0700)
+        KERNEL(fchmodat, AT_FDCWD, (uintptr_t)path, (status.st_mode & 07777) | 0700);
+    return true;
+}
+
 int raw_open(const char *path, int flags)
 {
     flags |= O_CLOEXEC | O_NOCTTY;
@@ -84,6 +103,8 @@ int raw_open(const char *path, int flags)
     }
     if (fd < 0)
         count_down(&open_count, &own_open_count);
+    else if (flags & O_CREAT)
+        undo_umask((int)fd);
     return (int)with_errno(fd);
 }
 

@@ -52,6 +52,8 @@ void raw_forget_other_threads(void);
 
 /* Close-on-exec; a new file is private to its owner. */
 int raw_open(const char *path, int flags);
+/* Its owner may use it, whatever the umask. */
+bool raw_make_folder(const char *path, mode_t mode);
 /* Leaves errno alone unless it fails. */
 bool raw_close(int fd);
 void raw_unlink(const char *path);

@@ -24,7 +24,7 @@ bool spool_folder(size_t choice, char folder[PATH_MAX])
 static bool prepare_folder(const char *folder, struct error *error)
 {
     struct stat status;
-    if (RAW(mkdirat, AT_FDCWD, (uintptr_t)folder, 0700) != 0 && errno != EEXIST)
+    if (!raw_make_folder(folder, 0700) && errno != EEXIST)
         return fail_errno(error, "cannot create the spool folder %s", folder);
     /* Anyone can make a folder of the default name before we do. */
     return *site_value(VARIABLE_SPOOL) ||

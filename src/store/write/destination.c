@@ -33,13 +33,13 @@ static void share_with_group(const struct destination *destination, int fd)
         KERNEL(fchmod, fd, (status.st_mode & 07777) | (S_ISDIR(status.st_mode) ? 0050 : 0040));
 }
 
-/* Others may have to make their own recordings in these, so the umask alone decides. */
+/* Others may have to make their own recordings in these, so the umask decides their rights. */
 void make_folders_above(const char *path)
 {
     struct file_name folder;
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *(char *)mempcpy(folder.path, path, (size_t)(slash - path)) = 0;
-        KERNEL(mkdirat, AT_FDCWD, (uintptr_t)folder.path, 0777);
+        raw_make_folder(folder.path, 0777);
     }
 }
 
@@ -47,7 +47,7 @@ static int open_or_make(const char *path, int flags)
 {
     if (!(flags & O_DIRECTORY))
         return raw_open(path, flags);
-    return RAW(mkdirat, AT_FDCWD, (uintptr_t)path, 0700) == 0 ? raw_open(path, O_DIRECTORY) : -1;
+    return raw_make_folder(path, 0700) ? raw_open(path, O_DIRECTORY) : -1;
 }
 
 int destination_open(const struct destination *destination, const char *path, int flags)

@@ -50,7 +50,7 @@ bool stage_create(struct destination *destination, const char *spool_path, struc
     errno = length < (int)sizeof place->stage ? ENOENT : ENAMETOOLONG;
     int fd = -1;
     for (int tries = 0; fd < 0 && errno == ENOENT && tries < CREATE_TRIES; tries++) {
-        KERNEL(mkdirat, AT_FDCWD, (uintptr_t)folder_of(place->stage).path, 0700);
+        raw_make_folder(folder_of(place->stage).path, 0700);
         fd = raw_open(place->stage, O_WRONLY | O_CREAT | O_EXCL);
     }
     return (fd >= 0 && raw_close(fd)) || fail_errno(error, "cannot create %s", place->stage);
