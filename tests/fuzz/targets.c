@@ -5,6 +5,7 @@
 #include "forms.h"
 
 #include "base/app/alloc.h"
+#include "base/os/rawio.h"
 #include "base/text/text.h"
 #include "cli/commands.h"
 #include "fabric/trace/filter.h"
@@ -12,6 +13,7 @@
 #include "formats/data/data_file.h"
 #include "formats/fabric_file.h"
 #include "formats/graph/kernel_file.h"
+#include "launch/process/darshan_setup.h"
 #include "launch/process/site.h"
 #include "sim/kernel/evaluate.h"
 #include "sim/kernel/image.h"
@@ -166,6 +168,20 @@ static void parse_words(const char *text)
     free(valid_utf8(text));
 }
 
+static void parse_darshans_settings(void)
+{
+    struct darshan_setup setup;
+    setenv("DARSHAN_CONFIG_PATH", "settings", 1);
+    darshan_setup_read(&setup);
+    darshan_excludes_program(&setup, "program");
+    darshan_excludes_rank(&setup, 5);
+    darshan_disabled_modules(&setup);
+    darshan_modules_without(&setup, "/scratch/run-12/aaaaaaaa.h5", 0);
+    raw_unmap(setup.rules, MOST_DARSHAN_RULES * sizeof *setup.rules + LARGEST_SITE_FILE);
+    if (setup.file_text)
+        raw_unmap(setup.file_text, LARGEST_SITE_FILE + 1);
+}
+
 static void parse_settings(const char *step, struct cursor input)
 {
     struct error error;
@@ -178,6 +194,8 @@ static void parse_settings(const char *step, struct cursor input)
         fabric_file_read("settings", &mesh, &error);
     else if (strcmp(step, "site") == 0 && site_load(&error))
         site_skips("program");
+    else if (strcmp(step, "darshan") == 0)
+        parse_darshans_settings();
     else if (strcmp(step, "words") == 0)
         parse_words(text);
     else if (strcmp(step, "lustre") == 0 && (lustre_attribute_may_grow(input), true))
@@ -238,7 +256,7 @@ static const struct target {
     {"image", NULL, NULL, parse_image, LIST("evaluate", "simulate", "control code")},
     {"data", NULL, NULL, parse_data,
      LIST("in.txt int", "in.csv float", "in.npy int8", "in.npy float", "in.bin uint16")},
-    {"settings", NULL, NULL, parse_settings, LIST("fabric", "site", "words", "lustre")},
+    {"settings", NULL, NULL, parse_settings, LIST("fabric", "site", "words", "lustre", "darshan")},
 };
 
 static const struct target *target;

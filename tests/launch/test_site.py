@@ -35,7 +35,7 @@ def test_preloaded_programs_each_get_their_name():
     "config",
     [
         "output = r.weft\nskip = sh\nskip = x*, y",
-        '# site\routput = r.weft\rskip = y s?\r',
+        "# site\routput = r.weft\rskip = y s?\r",
         '\ufeff# site\r\n\r\n[weft]\r\n  Output="r.weft"  # here\r\nWEFT_SKIP: y s?\r\n',
     ],
 )

@@ -115,8 +115,7 @@ static struct foreign_process *process_of(struct importer *work, uint64_t pid, s
         uint64_t stream = count ? work->job.processes[0]->stream + count : random_id();
         process = *APPEND(work->job.processes, work->job.process_count) =
             pool_take(&work->pool, sizeof *process);
-        *process =
-            (struct foreign_process){key, stream, pid, .host = work->host, .rank = -1, time};
+        *process = (struct foreign_process){key, stream, pid, .host = work->host, .rank = -1, time};
     }
     require_memory(idmap_put(&work->processes, key, process) &&
                    idmap_put(&work->own_processes, key, process));

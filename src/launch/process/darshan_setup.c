@@ -120,6 +120,7 @@ static char *take_word(char **line)
 static void read_file(struct reading *reading, const char *path)
 {
     char *text = site_map_text(path, LARGEST_SITE_FILE, &reading->fault), *line;
+    reading->setup->file_text = text;
     text = text ? (char *)text_after_mark(text) : NULL;
     for (int number = 1; (line = strsep(&text, "\n")); number++) {
         struct error error = {""};

@@ -22,6 +22,7 @@ struct darshan_setup {
     bool is_in_force, is_disabled, records_without_mpi;
     const char *log, *folder, *job_variable; /* each may be NULL */
     bool has_dated_folders;
+    char *file_text; /* mapped, as the rules are */
     size_t rule_count;
     struct darshan_rule {
         const char *choice; /* a regular expression, or a range of ranks */

@@ -2,13 +2,9 @@
  * it is about with their share of the file's time. docs/findings.md states each threshold. */
 #include "storage/findings/file_rules.h"
 
-#include "base/app/alloc.h"
 #include "base/range.h"
-#include "base/text/text.h"
-#include "storage/counters/lustre.h"
+#include "storage/findings/file_evidence.h"
 #include "storage/record/mpiio_calls.h"
-
-#include <inttypes.h>
 
 enum {
     MIB = 1 << 20,
@@ -16,21 +12,6 @@ enum {
 };
 
 static const struct cost NO_COST;
-
-static uint64_t field(const struct file_profile *profile, unsigned position)
-{
-    return profile->usage->fields[position];
-}
-
-static uint64_t all_transfers(const struct file_profile *profile)
-{
-    return both_ways(profile->usage, TALLY_CALLS);
-}
-
-static uint64_t all_bytes(const struct file_profile *profile)
-{
-    return both_ways(profile->usage, TALLY_BYTES);
-}
 
 static double transfer_time(const struct file_profile *profile)
 {
@@ -134,11 +115,6 @@ static struct cost weigh_off_word(const struct file_profile *profile, enum op_ki
     return cost;
 }
 
-static uint64_t extent(const struct file_profile *profile, enum op_kind way)
-{
-    return field(profile, TALLY_MAX_BYTE + way) + 1;
-}
-
 static struct cost weigh_repeated(const struct file_profile *profile, enum op_kind way)
 {
     uint64_t bytes = field(profile, TALLY_BYTES + way);
@@ -160,21 +136,6 @@ static struct cost weigh_random(const struct file_profile *profile, enum op_kind
     uint64_t jumps = min_u64(
         2 * count, range_size((struct range){field(profile, TALLY_CONSECUTIVE + way), calls}));
     return (struct cost){count, .time = part_of(time_of_way(profile, way), jumps, calls)};
-}
-
-static uint64_t metadata_calls(const struct file_profile *profile)
-{
-    uint64_t count = 0;
-    for (unsigned kind = OP_OPEN; kind < OP_KIND_COUNT; kind++)
-        if (!is_sync(kind) && kind != OP_LOCK)
-            count += field(profile, TALLY_CALLS + kind);
-    return count;
-}
-
-static uint64_t metadata_time(const struct file_profile *profile)
-{
-    bool is_locked = field(profile, TALLY_CALLS + OP_LOCK) > 0;
-    return field(profile, TALLY_META_TIME) + (is_locked ? 0 : field(profile, TALLY_OTHER_TIME));
 }
 
 static struct cost weigh_lock_waits(const struct file_profile *profile, enum op_kind way)
@@ -334,16 +295,6 @@ static struct cost weigh_late_polls(const struct file_profile *profile, enum op_
         count, .time = count ? part_of(transfer_time(profile), count, async_calls(profile)) : 0};
 }
 
-static uint64_t file_size(const struct file_profile *profile)
-{
-    return max_u64(extent(profile, OP_READ), extent(profile, OP_WRITE));
-}
-
-static uint64_t stripe_count(const struct file_profile *profile)
-{
-    return profile->layout ? lustre_stripes_at(profile->layout, file_size(profile) - 1) : 0;
-}
-
 /* Two targets would halve the time, and more would do better. */
 static struct cost weigh_single_stripe(const struct file_profile *profile, enum op_kind way)
 {
@@ -361,88 +312,6 @@ static struct cost weigh_wide_stripes(const struct file_profile *profile, enum o
     if (stripe_count(profile) < 4 || file_size(profile) >= MIB)
         return NO_COST;
     return (struct cost){1, .time = (double)field(profile, TALLY_META_TIME)};
-}
-
-static char *explain_transfers(const struct file_profile *profile, enum op_kind way)
-{
-    uint64_t calls = field(profile, TALLY_CALLS + way);
-    return xformat("%s of %s on average, taking %s",
-                   count_text(calls, way == OP_READ ? "read" : "write").text,
-                   size_text(field(profile, TALLY_BYTES + way) / max_u64(calls, 1)).text,
-                   duration_text(field(profile, TALLY_TIME + way)).text);
-}
-
-static char *explain_both_ways(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    return xformat("%s in %s, taking %s", size_text(all_bytes(profile)).text,
-                   count_text(all_transfers(profile), "call").text,
-                   duration_text(both_ways(profile->usage, TALLY_TIME)).text);
-}
-
-static char *explain_repeated(const struct file_profile *profile, enum op_kind way)
-{
-    return xformat("%s %s within its first %s", size_text(field(profile, TALLY_BYTES + way)).text,
-                   way == OP_READ ? "read" : "written", size_text(extent(profile, way)).text);
-}
-
-static char *explain_sieving(const struct file_profile *profile, enum op_kind way)
-{
-    return xformat("the program gave MPI-IO %s to write, which made %s, taking %s, and wrote %s",
-                   size_text(profile->mpiio_bytes[way]).text,
-                   count_text(field(profile, TALLY_CALLS + OP_READ), "read").text,
-                   duration_text(field(profile, TALLY_TIME + OP_READ)).text,
-                   size_text(field(profile, TALLY_BYTES + way)).text);
-}
-
-static char *explain_metadata(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    return xformat("%s, taking %s", count_text(metadata_calls(profile), "such call").text,
-                   duration_text(metadata_time(profile)).text);
-}
-
-static char *explain_locks(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    uint64_t calls = field(profile, TALLY_CALLS + OP_LOCK);
-    return xformat("%s blocked, %s%s", duration_text(field(profile, TALLY_LOCK_WAIT)).text,
-                   calls ? "over " : "in vain", calls ? count_text(calls, "lock call").text : "");
-}
-
-static char *explain_software(const struct file_profile *profile, enum op_kind way)
-{
-    return xformat(
-        "%s read by %s, in %s", size_text(field(profile, TALLY_BYTES + way)).text,
-        count_text(profile->usage->rank_count, "process").text,
-        duration_text(usage_time(profile->usage) + field(profile, TALLY_FAILED_TIME)).text);
-}
-
-static char *explain_failures(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    return xformat("%s, taking %s", count_text(field(profile, TALLY_FAILURES), "failure").text,
-                   duration_text(field(profile, TALLY_FAILED_TIME)).text);
-}
-
-static char *explain_slowest(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    const struct file_usage *usage = profile->usage;
-    return xformat("%srank %" PRId64 " moved %s of its %s in %s, and the mean of %s is %s",
-                   profile->is_under_mpiio ? "beneath MPI-IO, " : "", usage->slowest.rank,
-                   size_text(usage->slowest.bytes).text, size_text(all_bytes(profile)).text,
-                   duration_text(usage->slowest.time).text,
-                   count_text(usage->rank_count, "rank").text,
-                   duration_text(usage_time(usage) / usage->rank_count).text);
-}
-
-static char *explain_stripes(const struct file_profile *profile, enum op_kind way)
-{
-    (void)way;
-    return xformat("%s for %s, used by %s", count_text(stripe_count(profile), "stripe").text,
-                   size_text(file_size(profile)).text,
-                   count_text(profile->usage->rank_count, "rank").text);
 }
 
 enum {

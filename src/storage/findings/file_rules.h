@@ -1,23 +1,10 @@
 /* The ways of using a file that lose time, as a table of rules. */
 #pragma once
 
-#include "storage/findings/delay.h"
-
-/* A file's use, and what else a rule may ask about it. */
-struct file_profile {
-    const struct file_usage *usage;
-    const struct io_job *job;
-    const union counter_value *layout; /* on Lustre, or NULL */
-    bool is_under_mpiio;
-    uint64_t mpiio_bytes[DIRECTIONS];
-    bool is_shared;  /* by several ranks of a parallel job */
-    double io_share; /* of the job's time */
-    bool is_software;
-};
+#include "storage/findings/file_profile.h"
 
 /* The calls whose site a rule gives. Those before AT_ANY may be HDF5's doing, and not the
- * program's.
- */
+ * program's. */
 enum blamed_calls {
     AT_FREQUENT, /* in the rule's direction, by their number; the rest go by their time */
     AT_ONE_WAY,

@@ -1,7 +1,6 @@
 #include "storage/read/capture.h"
 
 #include "base/app/alloc.h"
-#include "base/os/clock.h"
 #include "base/range.h"
 #include "launch/process/origin.h"
 #include "launch/read/rank_set.h"
@@ -15,9 +14,7 @@
 #include "storage/read/refold.h"
 #include "storage/read/rejoin.h"
 #include "storage/record/journal.h"
-#include "storage/record/pattern.h"
 #include "storage/record/record_id.h"
-#include "store/format/note_keys.h"
 #include "store/read/stream.h"
 
 #include <inttypes.h>
@@ -147,12 +144,6 @@ static struct entry *add_tally(struct io_job *job, const struct module *module)
     return APPEND(entries->items, entries->count);
 }
 
-static void extend_job(struct io_job *job, uint64_t end_date)
-{
-    job->end_date = max_u64(job->end_date, end_date);
-    job->run_time = (double)(job->end_date - job->start_date) / NS_PER_SECOND;
-}
-
 /* A stream that does not say when it ended lasted at least until its last call. */
 static void extend_to_last_call(struct reading *reading, struct cursor packed)
 {
@@ -161,9 +152,9 @@ static void extend_to_last_call(struct reading *reading, struct cursor packed)
     if (stream->ending.time || !stream->date || !tally_unpack(&tally, packed))
         return;
     for (size_t kind = 0; kind <= OP_CLOSE; kind++)
-        extend_job(reading->job,
-                   stream->date + range_size((struct range){stream->clock,
-                                                            tally.fields[TALLY_LAST_END + kind]}));
+        capture_extend(reading->job,
+                       stream->date + range_size((struct range){
+                                          stream->clock, tally.fields[TALLY_LAST_END + kind]}));
 }
 
 static bool take_tally(struct reading *reading, const uint64_t *fields, struct cursor packed)
@@ -333,50 +324,6 @@ static void end_rank(struct reading *reading)
     }
 }
 
-/* Backwards, since a later mount hides an earlier one. */
-static void read_mounts(struct io_job *job, const struct stream *stream)
-{
-    for (size_t i = stream->note_count; i-- > 0;) {
-        const char *text = stream->notes[i].text, *tab = strchr(text, '\t');
-        if (tab && strcmp(stream->notes[i].key, NOTE_MOUNT) == 0)
-            io_job_add_mount(job, tab + 1, pool_copy(&job->pool, text, (size_t)(tab - text)));
-    }
-}
-
-/* PBS has ids such as 1234.server. */
-static void read_command(struct io_job *job, const struct stream *stream)
-{
-    char *command = stream_command(stream);
-    job->command = pool_copy(&job->pool, command, strlen(command));
-    free(command);
-    job->user =
-        stream_note(stream, NOTE_UID) ? (int64_t)stream_number(stream, NOTE_UID) : UNKNOWN_USER;
-    job->id = strtoll(stream_note(stream, NOTE_JOB_ID) ?: "", NULL, 10)
-                  ?: (int64_t)stream_number(stream, NOTE_PID);
-}
-
-static void read_facts(struct io_job *job, const struct stream *stream)
-{
-    struct capture *capture = job->capture;
-    const char *path = capture->recording->paths[stream->chunks[0].file],
-               *foreign = stream_note(stream, NOTE_FOREIGN),
-               *excerpt = stream_note(stream, NOTE_EXCERPT);
-    job->source = job->source ?: foreign && path_names_descriptor(path) ? foreign : path;
-    capture->is_foreign |= foreign != NULL;
-    job->lacks_alignment = capture->has_only_trace |= foreign || excerpt;
-    if (excerpt)
-        messages_add(&job->left_out, "all but the storage calls that were chosen by %s", excerpt);
-    job->start_date = job->start_date ?: stream->date;
-    if (!job->mount_count)
-        read_mounts(job, stream);
-    if (!*job->command && stream->date)
-        read_command(job, stream);
-    uint64_t duration;
-    extend_job(job, stream->date + (stream_duration(stream, &duration) ? duration : 0));
-    if (!stream->has_ending || stream->is_copy || stream->ending.failure[0])
-        job->incomplete |= 1 << MODULE_POSIX | 1 << MODULE_STDIO;
-}
-
 static void state_choices(struct reading *reading)
 {
     static const char *const causes[] = {
@@ -407,54 +354,6 @@ static void state_unknown(struct io_job *job, const uint64_t sums[SUM_FIELDS])
             "%s of an unknown API, which read %s and wrote %s, are left out: " NEEDS_LATER_WEFT,
             count_text(sums[SUM_CALLS], "call").text, size_text(sums[SUM_BYTES + OP_READ]).text,
             size_text(sums[SUM_BYTES + OP_WRITE]).text);
-}
-
-static int compare_streams(const void *left, const void *right)
-{
-    const struct captured_stream *a = left, *b = right;
-    return a->rank != b->rank         ? (a->rank > b->rank) - (a->rank < b->rank)
-           : a->process != b->process ? (a->process > b->process) - (a->process < b->process)
-                                      : (a->stream > b->stream) - (a->stream < b->stream);
-}
-
-static void gather_streams(struct io_job *job)
-{
-    struct capture *capture = job->capture;
-    const struct recording *recording = capture->recording;
-    const struct recorded_job *facts = &recording->jobs[capture->number];
-    job->rank_count = (int64_t)facts->rank_count;
-    job->is_parallel = facts->is_launch && facts->rank_count > 1;
-    if (facts->main_stream->date)
-        read_command(job, facts->main_stream);
-    for (const struct stream *stream = recording->streams;
-         stream < recording->streams + recording->stream_count; stream++) {
-        if (stream->job != capture->number)
-            continue;
-        read_facts(job, stream);
-        if (stream->is_job)
-            continue;
-        const struct process *process = &recording->processes[stream->process];
-        uint64_t shift = stream->date ? stream->date - job->start_date - stream->clock : 0;
-        *APPEND(capture->streams, capture->stream_count) = (struct captured_stream){
-            stream, (int64_t)process->rank, process->position, .shift = (int64_t)shift};
-        if (stream == process->first)
-            *APPEND(capture->processes, capture->process_count) = process;
-        require_memory(idmap_put(&capture->hosts, process->rank,
-                                 (char *)stream_note(stream, NOTE_HOST) ?: ""));
-    }
-    if (capture->stream_count > 0)
-        qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
-}
-
-void job_sites_free(struct job_sites *sites)
-{
-    if (!sites)
-        return;
-    idmap_free(&sites->by_key);
-    idmap_free(&sites->by_file);
-    idmap_free(&sites->processes);
-    free(sites->all);
-    free(sites);
 }
 
 static void close_capture(struct io_job *job)
@@ -530,7 +429,7 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
                            .input = capture,
                            .capture = capture};
     job->latencies = pool_take(&job->pool, sizeof *job->latencies);
-    gather_streams(job);
+    capture_gather_streams(job);
 
     struct reading *reading = xcalloc(1, sizeof *reading);
     reading->job = job;

@@ -11,6 +11,9 @@ void capture_read(struct io_job *job, struct recording *recording, size_t number
 /* Replaces all tallies and heat maps by those of the chosen part of the trace. */
 void capture_recount(struct io_job *job);
 
+void capture_gather_streams(struct io_job *job);
+/* Makes the job last at least until that date. */
+void capture_extend(struct io_job *job, uint64_t end_date);
 void capture_read_layouts(struct io_job *job);
 void capture_read_datasets(struct io_job *job);
 

@@ -317,3 +317,14 @@ char *busiest_site(struct io_job *job, const struct site_query *query)
     }
     return site_poll_end(&poll);
 }
+
+void job_sites_free(struct job_sites *sites)
+{
+    if (!sites)
+        return;
+    idmap_free(&sites->by_key);
+    idmap_free(&sites->by_file);
+    idmap_free(&sites->processes);
+    free(sites->all);
+    free(sites);
+}

@@ -490,4 +490,6 @@ def test_ior_on_real_daos(through):
 def test_an_excluded_path_is_not_stored(daos):
     daos.record("sender", options=["--exclude", "/a", "--include", "own"])
     assert [moved for name, moved in used("DFS").items() if "/" in name] == [(0, 300)]
-    assert not any(b"b/shared" in chunk.content for chunk in read_chunks(Path("r.weft").read_bytes()))
+    assert not any(
+        b"b/shared" in chunk.content for chunk in read_chunks(Path("r.weft").read_bytes())
+    )
