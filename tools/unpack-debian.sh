@@ -14,7 +14,7 @@ configured_mirror() {
     # shellcheck disable=SC2016 # apt expands these fields
     apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
         awk -v release="$release" \
-            '($1 == release || $1 ~ /^(old)*stable$/) && $2 == "main" && !found++ { print $3 }'
+            '($1 == release || $1 ~ /^((old)*stable|testing|unstable|sid)$/) && $2 == "main" && !found++ { print $3 }'
 }
 
 # apt with the system's proxies and keys, but with sources and state of its own.
