@@ -1,9 +1,20 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+const char *strerrordesc_np(int number) __attribute__((weak)); // NOLINT(readability-redundant-declaration)
+
+/* strerror looks for a translation, which allocates, and so could harm the recorded program. A glibc
+ * before 2.32 does not look in the C locale, which is static. */
+static const char *errno_text(int number)
+{
+    return strerrordesc_np ? strerrordesc_np(number) ?: "Unknown error"
+                           : strerror_l(number, newlocale(LC_ALL_MASK, "C", NULL));
+}
 
 static void compose(struct error *error, const char *format, va_list arguments, const char *cause)
 {
@@ -23,7 +34,7 @@ void error_set(struct error *error, const char *format, ...)
 
 void error_set_errno(struct error *error, const char *format, ...)
 {
-    const char *cause = strerror(errno);
+    const char *cause = errno_text(errno);
     va_list arguments;
     va_start(arguments, format);
     compose(error, format, arguments, cause);
