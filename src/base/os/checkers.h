@@ -1,5 +1,4 @@
-/* What Valgrind's tools must be told of the probe. Outside them, each is a few idle instructions.
- */
+/* What Valgrind's tools must be told of the probe. Outside them, this costs next to nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +8,3 @@ bool checkers_are_running(void);
 
 /* Race detectors know no atomic operations, which order the accesses to this memory. */
 void checkers_ignore_races(const void *start, size_t size);
-
-/* As call_on_stack. Unannounced, the stack would pass for a huge frame on the thread's. */
-void call_on_announced_stack(void *context, void (*work)(void *context), char *start, size_t size);

@@ -1,5 +1,6 @@
 #include "probe/core/private_stack.h"
 
+#include "arch/arch.h"
 #include "base/os/checkers.h"
 #include "base/os/rawio.h"
 #include "probe/core/pool.h"
@@ -39,9 +40,10 @@ void run_on_private_stack(void (*work)(void *context), void *context)
     bool is_held =
         0 == KERNEL(rt_sigprocmask, SIG_BLOCK, (uintptr_t)&held, (uintptr_t)&original, sizeof held);
     is_on_private_stack = true;
-    char *stack = scratch_take();
+    /* Valgrind loses track of a thread that changes to a stack near its own. */
+    char *stack = checkers_are_running() ? NULL : scratch_take();
     if (stack) {
-        call_on_announced_stack(context, work, stack, SCRATCH_SIZE);
+        call_on_stack(context, work, stack + SCRATCH_SIZE, SCRATCH_SIZE);
         scratch_give_back(stack);
     } else {
         work(context);
