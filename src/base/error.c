@@ -6,10 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *strerrordesc_np(int number) __attribute__((weak)); // NOLINT(readability-redundant-declaration)
+const char *strerrordesc_np(int number)
+    __attribute__((weak)); // NOLINT(readability-redundant-declaration)
 
-/* strerror looks for a translation, which allocates, and so could harm the recorded program. A glibc
- * before 2.32 does not look in the C locale, which is static. */
+/* strerror looks for a translation, which allocates, and so could harm the recorded program. A
+ * glibc before 2.32 does not look in the C locale, which is static. */
 static const char *errno_text(int number)
 {
     return strerrordesc_np ? strerrordesc_np(number) ?: "Unknown error"
