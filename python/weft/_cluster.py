@@ -33,6 +33,8 @@ def start_local_cluster(workers: int | None = None) -> distributed.Client:
     import dask.config
     import distributed
 
+    from ._security import Security
+
     # A new process would run the user's script again, unless that seems to be a package's.
     main = sys.modules["__main__"]
     spec, main.__spec__ = main.__spec__, ModuleSpec("__main__", None)
@@ -45,7 +47,7 @@ def start_local_cluster(workers: int | None = None) -> distributed.Client:
                 n_workers=workers,
                 threads_per_worker=1,
                 host=LOOPBACK,
-                security=True,  # or the machine's other users could run code in it
+                security=Security.temporary(),
                 dashboard_address=None,
                 worker_dashboard_address=f"{LOOPBACK}:0",
             )

@@ -53,9 +53,13 @@ def _connect(arguments: argparse.Namespace) -> Iterator[distributed.Client]:
         return
     import dask_jobqueue
 
+    from ._security import Security
+
     try:
         kind = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")
-        cluster = kind(security=True, shared_temp_directory=str(arguments.output))
+        cluster = kind(
+            security=Security.temporary(), shared_temp_directory=os.path.abspath(arguments.output)
+        )
     except ValueError as error:
         raise Error(f"dask-jobqueue's settings in jobqueue.yaml are incomplete: {error}") from None
     with cluster, distributed.Client(cluster) as client:

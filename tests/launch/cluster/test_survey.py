@@ -20,4 +20,4 @@ def test_a_survey_runs_on_the_nodes(cluster):
     assert "out has 60 jobs" in result.stdout
     logs = "".join(path.read_text() for path in Path().glob("slurm-*.out"))
     assert "Start worker at:" in logs
-    assert "tcp://10.99.0.1:" in logs
+    assert "tls://10.99.0.1:" in logs
