@@ -28,7 +28,7 @@ MOST_GAPS_TOLD = 3  # for each partition
 _clients: list[distributed.Client] = []  # Dask keeps only a weak reference
 
 
-def start_local_cluster(workers: int | None = None) -> distributed.Client:
+def start_local_cluster(workers: int | None = None) -> distributed.LocalCluster:
     """A process has one thread, since calls into libweft take turns."""
     import dask.config
     import distributed
@@ -43,7 +43,7 @@ def start_local_cluster(workers: int | None = None) -> distributed.Client:
     sizes = {f"distributed.nanny.pre-spawn-environ.{name}": KEPT_MEMORY for name in names}
     try:
         with dask.config.set(sizes):
-            return distributed.Client(
+            return distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
                 host=LOOPBACK,
@@ -59,7 +59,7 @@ def _choose_scheduler() -> None:
     import dask.base
 
     if dask.base.get_scheduler() is None:
-        _clients[:] = [start_local_cluster()]
+        _clients[:] = [start_local_cluster().get_client()]
 
 
 def without_dictionaries(rows: pyarrow.Table) -> pyarrow.Table:

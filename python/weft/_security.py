@@ -11,7 +11,7 @@ def _accepting_eof(arguments: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-class Security(distributed.Security):
+class Security(distributed.Security):  # type: ignore[misc]
     """Dask ends a connection without TLS's farewell, and OpenSSL answers that with an alert.
 
     If the alert cannot be sent, Python reports its error for the thread's other connections too.

@@ -38,32 +38,31 @@ def _complain(text: object) -> None:
     print(f"weft: {_visible(text)}", file=sys.stderr)
 
 
-@contextlib.contextmanager
-def _connect(arguments: argparse.Namespace) -> Iterator[distributed.Client]:
-    import distributed
-
-    if not arguments.jobqueue:
-        address = arguments.scheduler
-        with (
-            distributed.Client(address)
-            if address
-            else start_local_cluster(arguments.workers) as client
-        ):
-            yield client
-        return
+def _start_jobs(arguments: argparse.Namespace) -> distributed.SpecCluster:
     import dask_jobqueue
 
     from ._security import Security
 
+    kind = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")
     try:
-        kind = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")
-        cluster = kind(
+        return kind(
             security=Security.temporary(), shared_temp_directory=os.path.abspath(arguments.output)
         )
     except ValueError as error:
         raise Error(f"dask-jobqueue's settings in jobqueue.yaml are incomplete: {error}") from None
-    with cluster, distributed.Client(cluster) as client:
-        cluster.scale(arguments.workers or 1)
+
+
+@contextlib.contextmanager
+def _connect(arguments: argparse.Namespace) -> Iterator[distributed.Client]:
+    import distributed
+
+    with contextlib.ExitStack() as stack:
+        cluster = arguments.scheduler or stack.enter_context(
+            _start_jobs(arguments) if arguments.jobqueue else start_local_cluster(arguments.workers)
+        )
+        client = stack.enter_context(distributed.Client(cluster))
+        if arguments.jobqueue:
+            cluster.scale(arguments.workers or 1)
         yield client
 
 

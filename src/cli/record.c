@@ -86,7 +86,7 @@ static void start_tracer(struct tracer *tracer, const struct job *job)
 static void leave_log(const struct destination *destination)
 {
     bool is_rank = destination->place.launch;
-    if ((!is_rank || partial_log_may_be_whole(destination)) &&
+    if ((!is_rank || recording_may_be_whole(destination)) &&
         finish_log(destination->path, &(struct darshan_setup){0}, true) != EXIT_FINE && !is_rank &&
         access(destination->path, F_OK) == 0)
         complain("no Darshan log was written; `weft convert` makes one of %s", destination->path);

@@ -167,3 +167,16 @@ bool placement_has_moved(const struct destination *destination, struct error *no
                   destination->path, aside.path);
     return true;
 }
+
+/* With no side folder, all the other nodes' ranks have been gathered, or have written nothing. */
+bool recording_may_be_whole(const struct destination *destination)
+{
+    struct stat status;
+    if (*destination->place.stage &&
+        raw_stat(AT_FDCWD, folder_of(destination->place.stage).path, &status))
+        return false;
+    struct existing_file existing = existing_file_at(destination->path);
+    return existing.kind == EXISTING_RECORDING &&
+           (!is_from_other_node(&existing) ||
+            raw_stat(AT_FDCWD, folder_of(side_folder_name(destination, 0).path).path, &status));
+}

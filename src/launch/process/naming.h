@@ -18,6 +18,8 @@ bool destination_init(struct destination *destination, const char *pattern, cons
                       uint64_t owner, struct error *error);
 
 bool is_from_other_node(const struct existing_file *existing);
+/* For the leader of a rank, once that has ended. */
+bool recording_may_be_whole(const struct destination *destination);
 
 /* Moves the destination to a free name if what has its own must stay, and then says so in `notice`
  * and returns true. `command` may be NULL. With `is_shared`, other processes must come to the same

@@ -3,10 +3,8 @@
 #include "base/os/rawio.h"
 #include "base/text/text.h"
 #include "launch/process/launch.h"
-#include "launch/process/naming.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
-#include "store/write/side_folder.h"
 
 #include <inttypes.h>
 
@@ -50,17 +48,4 @@ bool partial_log_pattern(const struct darshan_setup *setup, char *pattern, size_
 bool partial_log_is_own(const char *path)
 {
     return strstr(path, ending_for_this_job().text);
-}
-
-/* With no side folder, all the other nodes' ranks have been gathered, or have written nothing. */
-bool partial_log_may_be_whole(const struct destination *destination)
-{
-    struct stat status;
-    if (*destination->place.stage &&
-        raw_stat(AT_FDCWD, folder_of(destination->place.stage).path, &status))
-        return false;
-    struct existing_file existing = existing_file_at(destination->path);
-    return existing.kind == EXISTING_RECORDING &&
-           (!is_from_other_node(&existing) ||
-            raw_stat(AT_FDCWD, folder_of(side_folder_name(destination, 0).path).path, &status));
 }

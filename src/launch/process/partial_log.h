@@ -4,7 +4,6 @@
 #pragma once
 
 #include "launch/process/darshan_setup.h"
-#include "store/write/destination.h"
 
 #define LOG_ENDING ".darshan"
 #define PARTIAL_ENDING LOG_ENDING "_partial"
@@ -19,5 +18,3 @@ bool partial_log_pattern(const struct darshan_setup *setup, char *pattern, size_
 
 /* For a process outside any launch: whether it named this recording, perhaps before an exec. */
 bool partial_log_is_own(const char *path);
-/* For the leader of a rank, once that has ended. */
-bool partial_log_may_be_whole(const struct destination *destination);

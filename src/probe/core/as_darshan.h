@@ -1,15 +1,20 @@
-/* The probe in Darshan's place: it heeds Darshan's settings, and leaves a Darshan log. */
+/* The probe in Darshan's place, where it heeds Darshan's settings. */
 #pragma once
 
-#include "probe/core/settings.h"
+#include "launch/process/darshan_setup.h"
+
+#include <limits.h>
 
 /* Reads Darshan's settings, if they are meant for the probe. That is so if it was loaded under
  * Darshan's name; or if nothing of weft's says where to record, and Darshan is not loaded. */
-void as_darshan_read(struct settings *settings);
+void as_darshan_read(struct darshan_setup *setup);
 /* The output's pattern that they ask for, or NULL. */
-const char *as_darshan_output(const struct settings *settings);
-/* Once all other settings have been read. */
-void as_darshan_apply(struct settings *settings);
+const char *as_darshan_output(const struct darshan_setup *setup);
 
-/* Once this process has finished its stream. */
-void as_darshan_finish_log(void);
+/* The program may change these before its log is made. */
+struct surroundings {
+    char **variables, folder[PATH_MAX];
+};
+
+/* NULL if there is no room. */
+const struct surroundings *remember_surroundings(void);

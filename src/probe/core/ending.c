@@ -1,7 +1,7 @@
 /* How a process's stream ends: see probe/core/core.h. */
 #include "launch/process/naming.h"
-#include "probe/core/as_darshan.h"
 #include "probe/core/core.h"
+#include "probe/core/leave_log.h"
 #include "probe/core/private_stack.h"
 #include "probe/core/process.h"
 #include "storage/record/journal.h"
@@ -91,6 +91,6 @@ void probe_finish(void)
     if (probe_settings()->leader == process->pid &&
         placement_has_moved(&probe_settings()->destination, &error))
         probe_say("%s", error.text);
-    as_darshan_finish_log();
+    leave_log();
     probe_leave();
 }

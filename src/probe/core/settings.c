@@ -13,7 +13,6 @@
 #include "launch/process/site.h"
 #include "launch/process/variables.h"
 #include "probe/core/arena.h"
-#include "probe/core/as_darshan.h"
 #include "probe/core/warnings.h"
 #include "probe/loader/libc.h"
 #include "probe/loader/object.h"
@@ -164,7 +163,7 @@ static bool prepare_inheritance(struct settings *settings, struct error *error)
     }
     settings->include = values[INCLUDE];
     settings->exclude = values[EXCLUDE];
-    bool is_left_to_children = as_darshan_output(settings) ||
+    bool is_left_to_children = as_darshan_output(&settings->darshan) ||
                                (!*output && (settings->is_skipped || settings->waits_for_mpi));
     bool is_renamed = *settings->notice.text || is_partial_log(settings->destination.path);
     bool is_resolved = !*output || (is_renamed && !strchr(output, '%'));
@@ -210,7 +209,7 @@ static void join_rank(struct settings *settings)
 static bool find_destination(struct settings *settings, struct error *error)
 {
     struct destination *destination = &settings->destination;
-    const char *output = as_darshan_output(settings) ?: site_value(VARIABLE_OUTPUT);
+    const char *output = as_darshan_output(&settings->darshan) ?: site_value(VARIABLE_OUTPUT);
     uint64_t job[JOB_FIELDS];
     bool has_job = settings->is_under_weft = variable_read(VARIABLE_JOB, job, JOB_FIELDS);
     if (!destination_init(destination, *output ? output : "%c.weft", program_invocation_name,
@@ -261,6 +260,32 @@ static bool read_mpi_only(struct settings *settings, struct error *error)
     return is_read;
 }
 
+/* What a log cannot hold is not recorded. */
+static void record_for_log(struct settings *settings)
+{
+    uint32_t traces = darshan_module_bits("DXT_POSIX,DXT_MPIIO");
+    settings->counts_only |= (settings->disabled_modules & traces) == traces;
+    settings->stacks = STACKS_OFF;
+    settings->frames.end = 0;
+    settings->chooses_frames = true;
+    settings->log_surroundings = remember_surroundings();
+}
+
+/* Once all other settings have been read. */
+static void apply_darshans(struct settings *settings)
+{
+    const struct darshan_setup *setup = &settings->darshan;
+    settings->disabled_modules = darshan_excludes_rank(setup, settings->launch.rank)
+                                     ? ALL_DARSHAN_MODULES
+                                     : darshan_disabled_modules(setup);
+    if (is_partial_log(settings->destination.path))
+        record_for_log(settings);
+    bool is_first = settings->launch.key ? settings->launch.rank == 0 && !settings->leader
+                                         : !*environment_value(VARIABLE_RUN);
+    if (is_first && !*settings->notice.text)
+        settings->notice = setup->remarks;
+}
+
 bool settings_read(struct settings *settings, struct error *error)
 {
     bool is_disabled;
@@ -279,7 +304,7 @@ bool settings_read(struct settings *settings, struct error *error)
                    : fail(error, "%s is not linked with glibc", program_invocation_name);
     if (!own_link_map())
         return fail(error, "the probe cannot find its own file");
-    as_darshan_read(settings);
+    as_darshan_read(&settings->darshan);
     if (settings->darshan.is_disabled) {
         debug(DEBUG_PROBE, "%s is not recorded: DARSHAN_DISABLE is set", program_invocation_name);
         return false;
@@ -303,6 +328,6 @@ bool settings_read(struct settings *settings, struct error *error)
                    read_window(settings, error) && read_trace_limits(settings, error) &&
                    prepare_inheritance(settings, error);
     if (is_read)
-        as_darshan_apply(settings);
+        apply_darshans(settings);
     return is_read;
 }

@@ -3,8 +3,8 @@
 
 #include "accel/record/event.h"
 #include "base/range.h"
-#include "launch/process/darshan_setup.h"
 #include "launch/process/rank_leader.h"
+#include "probe/core/as_darshan.h"
 #include "stacks/record/rows.h"
 
 #include <stddef.h>
@@ -22,9 +22,10 @@ struct settings {
     uint64_t last;
     bool chooses_frames, ignores_xrt_settings;
     bool counts_only;
-    bool is_under_weft;        /* of `weft record` */
-    bool is_traced;            /* by `weft record --syscalls` */
-    uint64_t budget, job_date; /* 0 for none */
+    bool is_under_weft;                          /* of `weft record` */
+    bool is_traced;                              /* by `weft record --syscalls` */
+    uint64_t budget, job_date;                   /* 0 for none */
+    const struct surroundings *log_surroundings; /* NULL unless a Darshan log is to be left */
     const char *include, *exclude;
     struct darshan_setup darshan;
     uint32_t disabled_modules; /* of Darshan's, by its rules for modules and ranks */
