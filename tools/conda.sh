@@ -4,7 +4,7 @@ conda_project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # What builds weft for glibc 2.28 and all later ones. It still needs a compiler.
 # shellcheck disable=SC2034
-conda_libraries=(sysroot_linux-"$(uname -m | sed s/x86_//)"=2.28 cmake make pkg-config zstd-static
+conda_libraries=("sysroot_linux-$(uname -m | sed s/x86_//)=2.28" cmake make pkg-config zstd-static
     xxhash yajl graphviz libuuid zlib bzip2 liblzma-devel isa-l elfutils valgrind cmocka)
 
 # usage: conda_install PREFIX ARGUMENT...

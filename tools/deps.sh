@@ -26,6 +26,7 @@ declare -A debian=(
     [lint]="clang-format clang-tidy shellcheck git mypy"
     [versions]=" " [notebook]=" " [recipe]=" "
 )
+# shellcheck disable=SC2034 # it is used by its name
 declare -A conda=(
     [build]="gcc=14 gxx=14 binutils nodejs=22 ${conda_libraries[*]}"
     [test]="python=3.12 pytest pytest-xdist numpy zstandard python-xxhash pandas h5py netcdf4

@@ -28,8 +28,8 @@ build/notebook/bin/mypy --no-error-summary --cache-dir=/dev/null
 npm --prefix web run --silent lint
 budget=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-10000}")
 # A file at a time: the analyser keeps names from one to the next, and may then take any function
-# for va_start.
-files '*.c' '*.cpp' |
+# for va_start. That build has no command for another processor's code.
+files '*.c' '*.cpp' ':!src/arch/aarch64' |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p . "${budget[@]/#/--extra-arg=}" 2>&1 |
     { grep -v 'warnings\? generated' || true; }
 echo "lint: clean"

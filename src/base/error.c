@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *strerrordesc_np(int number)
-    __attribute__((weak)); // NOLINT(readability-redundant-declaration)
+// NOLINTNEXTLINE(readability-redundant-declaration)
+const char *strerrordesc_np(int number) __attribute__((weak));
 
 /* strerror looks for a translation, which allocates, and so could harm the recorded program. A
  * glibc before 2.32 does not look in the C locale, which is static. */

@@ -8,6 +8,7 @@
 #include "cli/convert/finish_log.h"
 #include "launch/process/keeper_start.h"
 #include "launch/process/launch.h"
+#include "launch/process/naming.h"
 #include "launch/process/partial_log.h"
 #include "launch/process/site.h"
 #include "launch/process/spool_folder.h"

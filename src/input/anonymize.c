@@ -310,10 +310,10 @@ static bool rewrite_end(struct rewriting *work, struct cursor content, size_t pl
 /* One with neither function stays as it is. */
 static const struct known_chunk {
     uint16_t kind;
-    size_t width;
+    uint16_t width;
+    bool has_data; /* of the user's, or names that have no aliases */
     bool (*rewrite_row)(struct rewriting *work, struct cursor row);
     bool (*rewrite)(struct rewriting *work, struct cursor content, size_t plain_size);
-    bool has_data; /* of the user's, or names that have no aliases */
 } known_chunks[] = {
     {CHUNK_NOTES, 0, .rewrite_row = rewrite_note},
     {CHUNK_END, .rewrite = rewrite_end},

@@ -275,8 +275,8 @@ def data():
 def settings():
     yield b"[mesh]\nrows = auto # x\ntracks = 4\n[memory]\nlatency: 9\n[latency]\nmul = '3'\n"
     yield contents(PROJECT / "examples/site/weft.conf")
-    yield b"NAME_EXCLUDE ^/(a|sc)+.*[[:digit:]-]{1,3},\\.h5$ POSIX\nAPP_INCLUDE p?r\nRANK_EXCLUDE 0,4:\n"
-    yield b"# a site's\nMOD_ENABLE DXT_POSIX,H5D\nLOGPATH logs\nMODMEM 8\n"
+    yield b"NAME_EXCLUDE ^/(a|sc)+.*[[:digit:]-]{1,3},\\.h5$ POSIX\nAPP_INCLUDE p?r\n"
+    yield b"# a site's\nMOD_ENABLE DXT_POSIX,H5D\nLOGPATH logs\nMODMEM 8\nRANK_EXCLUDE 0,4:\n"
     yield from [
         b"1.5 GiB",
         b"300ms",

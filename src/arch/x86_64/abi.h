@@ -33,4 +33,4 @@ static inline bool find_signal_context(struct registers at, bool (*can_read)(uin
 }
 
 #define OBJECT_ENTRY(entry, function)                                                              \
-    static __typeof__(function) entry __attribute__((alias(#function)));
+    static __typeof__(function)(entry) __attribute__((alias(#function)));

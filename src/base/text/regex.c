@@ -150,7 +150,7 @@ static const char *pass_choice(struct search *search, const char *regex, uint64_
         while (regex && *regex && *regex != '|' && !(*regex == ')' && search->depth))
             regex = pass_repeat(search, regex, ends);
         for (size_t word = 0; word < search->words; word++)
-            places[word] |= ends[word];
+            places[word] |= ends[word]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
         if (!regex || *regex != '|')
             return regex;
     }

@@ -90,7 +90,7 @@ static int give_text(void *context, char *buffer, int size)
     return count;
 }
 
-static bool read_graph(char *text, size_t size, Agraph_t **graph, struct error *error)
+static bool read_graph(const char *text, size_t size, Agraph_t **graph, struct error *error)
 {
     struct unread source = {text, text + size};
     static Agiodisc_t input = {.afread = give_text};

@@ -91,7 +91,7 @@ static void name_as_idle(struct reading *reading, const char *prefix, const char
 static bool take_setting(struct darshan_setup *setup, const char *key, char *value,
                          const char *modules, struct error *error)
 {
-    for (uint8_t i = 0; i < 2 * COUNT_OF(rule_keys); i++) {
+    for (unsigned i = 0; i < 2 * COUNT_OF(rule_keys); i++) {
         struct darshan_rule rule = {NULL, i / 2 == OF_NAMES ? darshan_module_bits(modules) : 0,
                                     i / 2, i % 2};
         if (strcasecmp(key, rule_keys[i / 2][i % 2]) == 0)

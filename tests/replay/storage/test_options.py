@@ -250,7 +250,8 @@ int main(void) {
     FILE *none = fopen("none", "w"), *lines = fopen("lines", "w"), *big = fopen("big", "w");
     setbuf(none, NULL), setlinebuf(lines), setvbuf(big, large, _IOFBF, sizeof large);
     for (int i = 0; i < 1000; i++)
-        fputs("0123456789", none), fputs(i % 4 == 3 ? "end\\n" : "word", lines), fprintf(big, "%200d", i);
+        fputs("0123456789", none), fputs(i % 4 == 3 ? "end\\n" : "word", lines),
+            fprintf(big, "%200d", i);
     return fclose(none) + fclose(lines) + fclose(big);
 }"""
 
