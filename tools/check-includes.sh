@@ -16,8 +16,6 @@ layers=(arch base base/app store/format "store store/write" store/read "launch/p
     "sim/kernel timeline" sim/map sim/run formats replay "replay/verify replay/supervisor"
     "replay/xrt device input" "probe tracer tables" "report api" cli)
 safe="arch base store/format store/write launch/process stacks/record storage/record accel/record fabric probe"
-# XRT's objects own their memories, and a memory tells its objects of each change.
-tangled='probe/xrt/'
 most_files=40
 
 includes=$(grep -rHnE --include='*.[ch]' --include='*.cpp' '^\s*#\s*include\s*"' .)
@@ -51,8 +49,7 @@ awk -v layers="$(printf '%s,' "${layers[@]}")" -v safe=" $safe " '
     }
     END { exit failed }' <<<"$includes" || status=1
 
-grep -v "^./$tangled" <<<"$includes" | sed -E 's|^\./([^.]*)\..*"(.*)\.h".*|\1 \2|' |
-    tsort >/dev/null || status=1
+sed -E 's|^\./([^.]*)\..*"(.*)\.h".*|\1 \2|' <<<"$includes" | tsort >/dev/null || status=1
 
 find . -type f -printf '%h\n' | sort | uniq -c |
     awk -v most=$most_files '$1 > most { print "src/" substr($2, 3) " has " $1 " files"; failed = 1 }

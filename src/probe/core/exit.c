@@ -12,6 +12,7 @@
 #include "probe/stdio/streams.h"
 #include "probe/storage/offsets.h"
 #include "probe/storage/writer.h"
+#include "probe/xrt/deliver.h"
 #include "probe/xrt/library.h"
 
 #include <dlfcn.h>
@@ -47,7 +48,7 @@ static void finish_at_exit(int status, void *unused)
     xrt_state_unseen_use();
     requests_log_unfinished();
     probe_end_now(ENDING_EXIT, status);
-    request_deliver();
+    xrt_deliver_capture();
 }
 
 /* Registered this early, the handler runs after every destructor of the program and its libraries,

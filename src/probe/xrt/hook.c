@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "probe/core/core.h"
 #include "probe/stacks/sampling.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
 
@@ -67,7 +68,7 @@ static void decode(struct call *call, enum role role, word argument)
 
 static void call_observe(struct call *call, void (*part)(struct call *call))
 {
-    if (!part || !log_enter())
+    if (!part || !xrt_enter())
         return;
     log_set_time(call->end);
     part(call);
@@ -79,7 +80,7 @@ static void observe_failure(void *context, const char *text)
     struct call *call = context;
     is_within_xrt = false;
     call->end = log_clock();
-    if (!log_enter())
+    if (!xrt_enter())
         return;
     if (call->hook->observer->failed)
         call->hook->observer->failed(call, text);
@@ -98,7 +99,7 @@ static void conclude_with_site(struct call *call)
         {0, 0, SITE_OF_XRT, kind, 1, kind == XRT_START ? 0 : call->size, call->end - call->start},
         call->end,
         .is_summed = true};
-    struct spool *spool = log_enter();
+    struct spool *spool = xrt_enter();
     if (!spool)
         return;
     log_set_time(call->end);

@@ -3,10 +3,10 @@
 #include "base/os/say.h"
 #include "probe/core/core.h"
 #include "probe/loader/binding.h"
+#include "probe/xrt/loaded.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,44 +32,9 @@ static const char *const helper_symbols[XRT_HELPER_COUNT] = {
     [XRT_XCLBIN_HANDLE_BYTES] = "_ZN8xrt_core10xclbin_int8get_axlfEPv",
 };
 
-struct search {
-    const char *name;
-    char path[PATH_MAX];
-};
-
-static int match_library(struct dl_phdr_info *library, size_t size, void *context)
-{
-    (void)size;
-    struct search *search = context;
-    if (strncmp(basename(library->dlpi_name), search->name, strlen(search->name)) != 0)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
-    return 1;
-}
-
-static bool find_loaded(struct search *search)
-{
-    return dl_iterate_phdr(match_library, search) != 0;
-}
-
-xrt_function *xrt_find(const char *symbol)
-{
-    int saved_errno = errno;
-    /* The reference that this takes is kept, so that XRT outlives our pointers into it. */
-    struct search core = {.name = XRT_CORE_LIBRARY};
-    void *library = find_loaded(&core) ? dlopen(core.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    /* RTLD_NEXT respects other preloaded libraries, but misses an XRT that a plug-in loaded. */
-    void *function = dlsym(RTLD_NEXT, symbol);
-    if (!function && library)
-        function = dlsym(library, symbol);
-    dlerror();
-    errno = saved_errno;
-    return (xrt_function *)binding_unwrap(function);
-}
-
 static void read_version(struct xrt_library *library)
 {
-    struct search core = {.name = XRT_CORE_LIBRARY};
+    struct library_search core = {.name = XRT_CORE_LIBRARY};
     char file[PATH_MAX];
     static struct real resolve = {.name = "realpath"}; /* which must not be recorded */
     if (find_loaded(&core) && real_function(&resolve)((word)core.path, file))
@@ -127,7 +92,8 @@ bool xrt_load(void)
 
 void xrt_state_unseen_use(void)
 {
-    struct search opencl = {.name = "libxilinxopencl.so"}, core = {.name = XRT_CORE_LIBRARY};
+    struct library_search opencl = {.name = "libxilinxopencl.so"},
+                          core = {.name = XRT_CORE_LIBRARY};
     bool has_opencl = find_loaded(&opencl), is_silent = !xrt && find_loaded(&core);
     if ((!has_opencl && !is_silent) || !probe_enter())
         return;

@@ -40,9 +40,6 @@ extern const struct xrt_library *xrt;
 /* False if XRT's calls cannot be recorded; the recording then says so. */
 bool xrt_load(void);
 
-/* The function that `symbol` would mean without the probe, or NULL. */
-xrt_function *xrt_find(const char *symbol);
-
 /* States, as gaps, the signs that XRT is used in ways that pass the hooks by. */
 void xrt_state_unseen_use(void);
 

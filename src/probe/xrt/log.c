@@ -45,9 +45,12 @@ static bool has_thread_end_key;
 static void log_thread_end(void *unused)
 {
     (void)unused;
-    if (!probe_has_begun() || this_thread.stream != state.stream || !log_enter())
+    struct spool *spool =
+        probe_has_begun() && this_thread.stream == state.stream ? probe_enter() : NULL;
+    if (!spool)
         return;
-    log_event((struct event){.kind = EVENT_THREAD_END}, NULL, 0);
+    if (log_resume(spool))
+        log_event((struct event){.kind = EVENT_THREAD_END}, NULL, 0);
     this_thread.stream = 0;
     probe_leave();
 }
@@ -72,12 +75,11 @@ static void log_setting(const char *text)
 }
 
 /* In a forked child the parent's state is dropped unfreed: another thread may have been amid it. */
-static bool begin(struct spool *spool, struct error *error)
+bool log_begin(struct spool *spool, struct error *error)
 {
     memset(&state, 0, sizeof state);
     state.stream = spool->header->stream;
     state.spool = spool;
-    objects_forget_all();
     if (!has_thread_end_key)
         has_thread_end_key = pthread_key_create(&thread_end_key, log_thread_end) == 0;
     if (!note_text(spool, NOTE_BUFFERS, BUFFERS_MODE_NAMES[probe_settings()->buffers], error) ||
@@ -95,23 +97,10 @@ static bool begin(struct spool *spool, struct error *error)
     return state.events;
 }
 
-struct spool *log_enter(void)
+bool log_resume(const struct spool *spool)
 {
-    struct spool *spool = probe_enter();
-    if (!spool)
-        return NULL;
-    struct error error;
     state.now = 0;
-    if (spool->header->stream == state.stream || begin(spool, &error))
-        return spool;
-    probe_stop(&error);
-    probe_leave();
-    return NULL;
-}
-
-void log_lack_of_memory(void)
-{
-    probe_stop(&(struct error){"out of memory"});
+    return spool->header->stream == state.stream;
 }
 
 void log_set_time(uint64_t time)
@@ -163,7 +152,7 @@ static void write_event(struct event event, const void *tail, size_t tail_size)
 void log_event(struct event event, const void *tail, size_t tail_size)
 {
     if (xrt->request.last || (!window_is_open() && !window_is_over()))
-        log_require(live_events_add(&state.live_events, &event, tail, tail_size));
+        xrt_require(live_events_add(&state.live_events, &event, tail, tail_size));
     if (event.kind == EVENT_START && window_is_open() && !state.has_frames_in)
         state.has_frames_in = getpid();
     write_event(event, tail, tail_size);
@@ -190,7 +179,7 @@ void log_begin_again(uint64_t frame)
     struct live_events *live_events = &state.live_events;
     if (xrt->request.last)
         turn_ring();
-    log_require(live_events_prune(live_events));
+    xrt_require(live_events_prune(live_events));
     write_event((struct event){.kind = EVENT_SKIP, .size = live_events->count, .value = frame},
                 NULL, 0);
     for (size_t i = 0; i < live_events->count; i++) {
@@ -204,7 +193,7 @@ void log_begin_again(uint64_t frame)
 
 void log_event_with(struct event event, struct bytes *tail)
 {
-    if (log_require(!tail->failed))
+    if (xrt_require(!tail->failed))
         log_event(event, tail->data, tail->size);
     bytes_free(tail);
 }

@@ -5,15 +5,21 @@
 
 #include "accel/record/event.h"
 #include "base/containers/bytes.h"
+#include "base/error.h"
 #include "base/range.h"
-#include "probe/xrt/hook.h"
+#include "probe/xrt/call.h"
+
+#include <stdlib.h>
 
 enum {
     BYTES_PER_EVENT = 4 << 20,
 };
 
-/* probe_enter, with this layer's lanes and objects ready. Leave with probe_leave. */
-struct spool *log_enter(void);
+struct spool;
+
+/* On entering the probe. False if the log has yet to begin in this spool's stream. */
+bool log_resume(const struct spool *spool);
+bool log_begin(struct spool *spool, struct error *error);
 
 /* The time; or 0 outside the window, where it would go unused. */
 uint64_t log_clock(void);
@@ -47,14 +53,10 @@ void log_begin_again(uint64_t frame);
 /* Whether this process has recorded any. */
 bool log_has_frames(void);
 
-void log_lack_of_memory(void);
-
-/* Stops the recording unless `allocated`, and returns that. */
-static inline bool log_require(bool allocated)
+/* Room for any piece that next_event_piece cuts off the range. The caller frees it. */
+static inline uint8_t *room_for_pieces(struct range range)
 {
-    if (!allocated)
-        log_lack_of_memory();
-    return allocated;
+    return malloc(min_u64(range_size(range) + 1, BYTES_PER_EVENT));
 }
 
 /* Cuts one event's worth off `*rest`. */

@@ -1,12 +1,11 @@
-/* The program's living XRT objects. XRT reuses an object's address at once and older versions
- * export no destructors, so each is watched through a weak reference, which shows its death. */
+/* The program's living XRT objects, and what the probe knows about each. */
 #pragma once
 
 #include "accel/record/event.h"
 #include "base/containers/idmap.h"
 #include "base/containers/spans.h"
 #include "probe/xrt/buffers/shadow.h"
-#include "probe/xrt/hook.h"
+#include "probe/xrt/call.h"
 
 /* Host memory that one or more buffers are views of. It has the id of the buffer or the user memory
  * that brought it, and in the recording that object lives as long as any view. */
@@ -128,7 +127,7 @@ struct object {
 };
 
 struct registry {
-    uint64_t last_id, frame_count, creation_debt, memory_bytes, shadow_bytes;
+    uint64_t last_id, frame_count, creation_debt, memory_bytes;
     bool has_cacheable_memory;
     struct idmap by_id, by_impl;
     struct object *holders;           /* of device memory, the newest first */
@@ -140,18 +139,8 @@ struct registry {
 
 extern struct registry registry;
 
-void objects_forget_all(void);
-
-/* Starts to watch an object that XRT has just made. `weight` is how much the dead could be holding
- * up: 1 for most objects, SIZE_MAX if they must all be found first. NULL when out of memory. */
-struct object *object_add(enum event_kind kind, struct handle handle, size_t weight);
-void objects_bury_dead(void);
-/* Before a buffer of this size is recorded: finds the dead that have made room for it. */
-void objects_make_room(uint64_t size);
 /* Puts the object first in the list of holders, or of a memory's sub-buffers. */
 void object_link(struct object *object, struct object **list);
-/* Records the object's death and frees it. */
-void object_bury(struct object *object);
 
 /* NULL if there is no such living object of that kind. */
 struct object *object_find(struct handle handle, enum event_kind kind);
@@ -164,3 +153,13 @@ uint64_t id_of(const struct object *object);
 uint64_t owner_id(const struct call *call);
 
 bool ids_set(struct ids *ids, size_t position, uint64_t id);
+
+void xrt_lack_memory(void);
+
+/* Stops the recording unless `allocated`, and returns that. */
+static inline bool xrt_require(bool allocated)
+{
+    if (!allocated)
+        xrt_lack_memory();
+    return allocated;
+}

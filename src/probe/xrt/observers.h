@@ -1,7 +1,7 @@
 /* The observers that the rows in symbols.c name, by the file that defines them. */
 #pragma once
 
-#include "probe/xrt/hook.h"
+#include "probe/xrt/call.h"
 
 enum {
     KERNEL_IS_SHARED = 1 << 8, /* in a row's mode, where no argument gives the access */

@@ -9,10 +9,8 @@
 #include "base/text/text_file.h"
 #include "launch/process/ini_text.h"
 #include "probe/core/core.h"
-#include "probe/core/run_weft.h"
 #include "probe/storage/writer.h"
-#include "probe/xrt/library.h"
-#include "probe/xrt/log.h"
+#include "probe/xrt/loaded.h"
 
 #include <strings.h>
 
@@ -123,7 +121,7 @@ static void silence_xrt(void)
 {
     static const char *const statics[] = {"ZN8xrt_core6config18get_capture_framesEvE5value",
                                           "ZN8xrt_core7capture10is_enabledEvE6frames"};
-    for (size_t i = 0; i < sizeof statics / sizeof *statics; i++) {
+    for (size_t i = 0; i < COUNT_OF(statics); i++) {
         char name[80];
         snprintf(name, sizeof name, "_Z%s", statics[i]);
         unsigned *value = (void *)xrt_find(name);
@@ -150,24 +148,4 @@ void request_read(struct capture_request *request)
         request->frames.end = count;
     if (count)
         silence_xrt();
-}
-
-void request_deliver(void)
-{
-    if (!xrt || !*xrt->request.folder || !log_has_frames())
-        return;
-    const struct destination *destination = &probe_settings()->destination;
-    struct file_name recording = destination_working_name(destination);
-    if (KERNEL(faccessat, AT_FDCWD, (uintptr_t)recording.path, F_OK) != 0)
-        snprintf(recording.path, sizeof recording.path, "%s", destination->path);
-    char process[32];
-    snprintf(process, sizeof process, "--process=%d", getpid());
-    char *command[] = {"weft",         "convert", "--to=xrt",
-                       process,        "-o",      (char *)xrt->request.folder,
-                       recording.path, NULL};
-    if (destination->place.launch ||
-        !run_weft(&(struct weft_run){command, (char *[]){NULL}, NULL, false}))
-        probe_say("no replay.json was written; when the job has ended, run: weft convert %s --to "
-                  "xrt %s -o %s",
-                  destination->path, process, xrt->request.folder);
 }

@@ -14,6 +14,3 @@ struct capture_request {
 
 /* Also turns XRT's own capture off, where weft takes its place. */
 void request_read(struct capture_request *request);
-
-/* Once the stream has ended: writes the replay.json, if one is wanted. */
-void request_deliver(void);

@@ -4,6 +4,7 @@
 #include "probe/core/core.h"
 #include "probe/storage/writer.h"
 #include "probe/xrt/buffers/device_bytes.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/objects.h"
 #include "probe/xrt/observers.h"
@@ -71,7 +72,7 @@ static void after_opening_device(struct call *call)
     /* Older constructors name a device by its xclDeviceHandle. */
     device->legacy_handle = (void *)xrt_ask(XRT_DEVICE_LEGACY_HANDLE, call->made);
     if (device->legacy_handle)
-        log_require(idmap_put(&registry.by_impl, (uintptr_t)device->legacy_handle, device));
+        xrt_require(idmap_put(&registry.by_impl, (uintptr_t)device->legacy_handle, device));
 
     device_bytes_prepare(device, call->made);
 
@@ -149,7 +150,7 @@ static void after_loading_xclbin(struct call *call)
     if (!event.object || !has_uuid || !log_image(event, image))
         state_missing_image(call);
     else
-        log_require(idmap_put(&registry.xclbins, event.value, &registry));
+        xrt_require(idmap_put(&registry.xclbins, event.value, &registry));
     bytes_free(&file);
 }
 

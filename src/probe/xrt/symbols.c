@@ -3,6 +3,7 @@
 #include "accel/record/event.h"
 #include "arch/abi.h"
 #include "probe/core/core.h"
+#include "probe/xrt/hook.h"
 #include "probe/xrt/observers.h"
 
 LIBRARY_MARKER(xrtDeviceOpen);

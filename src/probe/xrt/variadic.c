@@ -1,8 +1,11 @@
 /* The C API's variadic functions. Only the kernel's description says what their arguments are. */
 #include "probe/core/core.h"
+#include "probe/xrt/hook.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
-#include "probe/xrt/runs.h"
+#include "probe/xrt/runs/arguments.h"
+#include "probe/xrt/runs/runs.h"
 
 #include <stdarg.h>
 
@@ -111,7 +114,7 @@ static int xrtRunUpdateArg(void *run, int index, word integer, double real)
 
 static bool describe_kernel(void *handle, struct traced_kernel *kernel)
 {
-    if (!hooks_are_listening() || !log_enter())
+    if (!hooks_are_listening() || !xrt_enter())
         return false;
     const struct object *object = object_find((struct handle){.impl = handle}, EVENT_KERNEL);
     *kernel = object ? object->kernel : (struct traced_kernel){0};

@@ -24,7 +24,3 @@ static inline bool window_is_over(void)
 
 /* As a stream's first event is due. */
 bool window_begin(struct spool *spool, struct error *error);
-
-/* Before a frame is counted. It may let other threads in, so look objects up afterwards. Returns
- * whether the frame is still to be followed. */
-bool window_admit_frame(void);

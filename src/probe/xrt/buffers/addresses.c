@@ -1,9 +1,10 @@
 #include "probe/xrt/buffers/addresses.h"
 
+#include "probe/xrt/buffers/mapped.h"
 #include "probe/xrt/buffers/memory.h"
 #include "probe/xrt/log.h"
-#include "probe/xrt/packets.h"
-#include "probe/xrt/runs.h"
+#include "probe/xrt/runs/arguments.h"
+#include "probe/xrt/runs/packets.h"
 
 #define AIE_WINDOW 0x80000000ULL        /* where the NPU's array sees the host's memory */
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* a DMA descriptor has other fields above these bits */
@@ -51,7 +52,7 @@ void addresses_add(struct object *buffer, uint64_t address)
     buffer->buffer.address = address;
     buffer->buffer.gave_address = true;
     struct range range = addresses_of(buffer);
-    log_require(spans_set(&known.ranges, range, &buffer->id));
+    xrt_require(spans_set(&known.ranges, range, &buffer->id));
     known.hull.start = known.hull.end ? min_u64(known.hull.start, range.start) : range.start;
     known.hull.end = max_u64(known.hull.end, range.end);
 }
@@ -62,7 +63,7 @@ void addresses_forget(const struct object *buffer)
     if (++known.dead_count % MOST_DEAD_RANGES == 0)
         spans_free(&known.dead_ranges);
     known.dead_ranges.value_size = sizeof(uint64_t);
-    log_require(spans_set(&known.dead_ranges, addresses_of(buffer), &buffer->id));
+    xrt_require(spans_set(&known.dead_ranges, addresses_of(buffer), &buffer->id));
 }
 
 static uint64_t id_at(const struct spans *ranges, uint64_t address)
@@ -233,7 +234,7 @@ static bool take_pointer(struct object *holder, uint64_t position, uint64_t stor
     event.object = target.buffer->id;
     event.value = stored - address;
     log_event(event, NULL, 0);
-    return log_require(spans_set(&holder->buffer.memory->pointers, place, &target.buffer->id));
+    return xrt_require(spans_set(&holder->buffer.memory->pointers, place, &target.buffer->id));
 }
 
 static bool is_within_some_window(uint64_t value)
@@ -263,7 +264,7 @@ void addresses_find_pointers(struct object *buffer, struct range range, uint64_t
     if (!known.hull.end || !memory->host || memory->size > LARGEST_SEARCHED)
         return;
     if (memory->pointers.root)
-        log_require(spans_set(&memory->pointers, range, NULL));
+        xrt_require(spans_set(&memory->pointers, range, NULL));
     if (memory->is_user_memory && !is_mapped(memory->host, memory->size))
         return;
     /* The host may have changed only some bytes of one. */

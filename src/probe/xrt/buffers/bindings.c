@@ -3,7 +3,7 @@
 #include "probe/core/core.h"
 #include "probe/xrt/buffers/memory.h"
 #include "probe/xrt/log.h"
-#include "probe/xrt/packets.h"
+#include "probe/xrt/runs/packets.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ bool bindings_add(struct flight *flight, uint64_t id, uint64_t kernel, uint32_t 
         size_t capacity = 2 * flight->capacity + 4;
         struct bound_buffer *bindings = reallocarray(flight->bindings, capacity, sizeof *bindings);
         if (!bindings)
-            return log_require(false);
+            return xrt_require(false);
         flight->bindings = bindings;
         flight->capacity = capacity;
     }

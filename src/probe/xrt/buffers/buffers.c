@@ -5,9 +5,10 @@
 #include "probe/xrt/buffers/contents.h"
 #include "probe/xrt/buffers/memory.h"
 #include "probe/xrt/buffers/transfers.h"
-#include "probe/xrt/frames.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
+#include "probe/xrt/runs/flights.h"
 
 enum {
     /* Kernel, SVM, host-only and peer-to-peer buffers have no second copy. */

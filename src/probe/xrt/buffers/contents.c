@@ -2,11 +2,13 @@
 
 #include "probe/core/core.h"
 #include "probe/xrt/buffers/addresses.h"
+#include "probe/xrt/buffers/device_bytes.h"
 #include "probe/xrt/buffers/ledger.h"
 #include "probe/xrt/buffers/memory.h"
-#include "probe/xrt/buffers/window_contents.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/window.h"
+
+#include <stdlib.h>
 
 bool contents_are_kept(void)
 {
@@ -37,6 +39,40 @@ void contents_take(struct object *buffer, struct range rest, uint64_t mode)
     }
 }
 
+/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
+static void restore(struct object *buffer, struct range rest)
+{
+    struct memory *memory = buffer->buffer.memory;
+    uint8_t *scratch = room_for_pieces(rest);
+    for (struct range left = rest, piece;
+         xrt_require(scratch) && next_event_piece(&left, &piece);) {
+        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
+        const uint8_t *device = device_bytes_read(buffer, piece, scratch);
+        if (!device)
+            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
+                      "missing unless the program had read it back");
+        ledger_settle(memory, piece);
+        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
+            contents_take(buffer, piece, DATA_RESTORED);
+            continue;
+        }
+        if (device)
+            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
+        if (host)
+            contents_take(buffer, piece, DATA_FIRST_USE);
+    }
+    free(scratch);
+    ledger_set(memory, rest, CONTENT_STORED);
+}
+
+void contents_restore(struct object *buffer, struct range rest)
+{
+    const struct memory *memory = buffer->buffer.memory;
+    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
+        if (state_in(part) == CONTENT_EARLIER)
+            buffer_each_free_part(buffer, part.range, restore);
+}
+
 static void take_user_memory(struct memory *memory, struct range range)
 {
     log_data((struct event){.kind = EVENT_WRITE,
@@ -52,7 +88,7 @@ static void take_user_memory(struct memory *memory, struct range range)
 void contents_take_initial(struct memory *memory)
 {
     if (memory->host && probe_settings()->buffers != BUFFERS_NONE &&
-        log_require(shadow_make(&memory->shadow, memory->size, memory->is_user_memory)) &&
+        xrt_require(shadow_make(&memory->shadow, memory->size, memory->is_user_memory)) &&
         contents_are_kept() && memory->is_user_memory)
         take_user_memory(memory, (struct range){0, memory->size});
 }
@@ -120,7 +156,7 @@ void contents_take_for_use(struct object *object, struct range range)
     bool is_within = range.start >= buffer->reach.start && range.end <= buffer->reach.end;
     if (!contents_are_kept() || (is_within && buffer->taken_at == owed_count + 1))
         return;
-    window_contents_restore(object, range);
+    contents_restore(object, range);
     if (memory->host && buffer_each_free_part(object, range, take_missing) && is_within &&
         range_size(range) == range_size(buffer->reach))
         buffer->taken_at = owed_count + 1;
@@ -311,7 +347,7 @@ void contents_take_written(struct object *buffer, struct event event, const uint
     struct range range = buffer_range(buffer, event.offset, event.size);
     if (omit_data(event))
         return;
-    window_contents_restore(buffer, range);
+    contents_restore(buffer, range);
     if (comes_from_busy_buffer(data, event.size)) {
         owe(buffer, range);
         return;

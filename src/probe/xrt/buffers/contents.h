@@ -18,6 +18,8 @@ bool contents_are_kept(void);
 void contents_take_initial(struct memory *memory);
 /* The same for the part of known memory that a new user buffer lies over. */
 void contents_take_aliased(struct memory *memory, struct range range);
+/* Stores what the device has in the parts of the range that date from before the window. */
+void contents_restore(struct object *buffer, struct range range);
 /* Before the device may read the range: what was never stored, and what is owed. */
 void contents_take_for_use(struct object *buffer, struct range range);
 /* Stores the changes that only the host can have made. */

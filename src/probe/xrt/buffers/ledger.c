@@ -7,7 +7,7 @@
 static bool set_spans(const struct memory *memory, struct spans *spans, struct range range,
                       uint8_t value)
 {
-    log_require(spans_set(spans, range, value ? &value : NULL));
+    xrt_require(spans_set(spans, range, value ? &value : NULL));
     struct range rest = {0, memory->size};
     struct span first;
     return spans_next(spans, &rest, &first) && state_in(first) == value && range_is_empty(rest);

@@ -74,7 +74,7 @@ static void look_at_device(struct buffer *buffer, struct range rest)
     struct memory *memory = buffer->memory;
     if (!memory->device || is_shared(memory) ||
         buffer->device_seen_at == memory->device_changes + 1 ||
-        !log_require(memory->device_shadow.blocks ||
+        !xrt_require(memory->device_shadow.blocks ||
                      shadow_make(&memory->device_shadow, memory->size, false)))
         return;
     if (range_size(rest) == range_size(buffer->reach) && !memory_is_busy(memory, rest))
@@ -179,7 +179,7 @@ static bool look_at_result(struct object *buffer, struct range piece, bool is_ex
     ledger_keep_piece_of_results(memory, piece, RESULTS_UNREAD, &digest);
     memory->is_written = true;
     if (memory->is_watched_for_now)
-        log_require(spans_set(&memory->watched, (struct range){0, memory->size}, NULL));
+        xrt_require(spans_set(&memory->watched, (struct range){0, memory->size}, NULL));
     memory->is_watched_for_now = false;
     return true;
 }

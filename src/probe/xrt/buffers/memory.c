@@ -1,17 +1,14 @@
 #include "probe/xrt/buffers/memory.h"
 
-#include "probe/xrt/buffers/addresses.h"
+#include "probe/xrt/buffers/mapped.h"
 #include "probe/xrt/log.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
 {
     struct memory *memory = calloc(1, sizeof *memory);
-    if (!log_require(memory && idmap_put(&registry.memories, id, memory))) {
+    if (!xrt_require(memory && idmap_put(&registry.memories, id, memory))) {
         free(memory);
         return NULL;
     }
@@ -24,7 +21,7 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size)
                               .pointers.value_size = sizeof(uint64_t)};
     registry.memory_bytes += size;
     if (host)
-        log_require(spans_set(&registry.host_ranges, range_at((uintptr_t)host, size), &id));
+        xrt_require(spans_set(&registry.host_ranges, range_at((uintptr_t)host, size), &id));
     return memory;
 }
 
@@ -41,7 +38,7 @@ void forget_range(struct spans *ranges, struct range rest, uint64_t id)
 {
     for (struct span piece; spans_next(ranges, &rest, &piece);)
         if (piece.value && *(const uint64_t *)piece.value == id)
-            log_require(spans_set(ranges, piece.range, NULL));
+            xrt_require(spans_set(ranges, piece.range, NULL));
 }
 
 static void log_death(uint64_t id)
@@ -88,8 +85,6 @@ void buffer_bury(struct object *object)
         return;
     if (buffer->busy_count)
         unlink_busy(buffer);
-    if (buffer->gave_address)
-        addresses_forget(object);
     if (object->id != buffer->memory->id)
         log_death(object->id);
     if (--buffer->memory->view_count == 0)
@@ -101,12 +96,6 @@ struct range buffer_range(const struct object *buffer, uint64_t offset, uint64_t
     uint64_t limit = buffer->buffer.memory->size, start = buffer->buffer.range.start;
     start += min_u64(offset, limit - start);
     return range_at(start, min_u64(size, limit - start));
-}
-
-bool is_mapped(const void *start, uint64_t size)
-{
-    uintptr_t slack = (uintptr_t)start % (uintptr_t)getpagesize();
-    return syscall(SYS_msync, (uintptr_t)start - slack, size + slack, MS_ASYNC) == 0;
 }
 
 /* The driver pins user memory, so a program may unmap it and still run on it. */
@@ -136,7 +125,7 @@ struct event buffer_event(const struct object *buffer, enum event_kind kind, str
 
 void memory_watch(struct memory *memory, struct range range)
 {
-    log_require(spans_set(&memory->watched, range, &(bool){true}));
+    xrt_require(spans_set(&memory->watched, range, &(bool){true}));
 }
 
 struct range memory_watched_part(const struct memory *memory, struct range rest)

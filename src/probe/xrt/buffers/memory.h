@@ -9,8 +9,6 @@ struct memory *memory_add(uint64_t id, uint8_t *host, uint64_t size);
 /* The memory that holds this host address, or NULL. Its buffers may have died unnoticed. */
 struct memory *memory_at(const void *host);
 
-/* Whether the process has memory there. */
-bool is_mapped(const void *start, uint64_t size);
 /* Takes an id out of a map of ids, where later ones may have taken over parts of its range. */
 void forget_range(struct spans *ranges, struct range range, uint64_t id);
 

@@ -1,7 +1,7 @@
 #include "probe/xrt/buffers/shadow.h"
 
 #include "probe/core/core.h"
-#include "probe/xrt/buffers/memory.h"
+#include "probe/xrt/buffers/mapped.h"
 
 #include <stdlib.h>
 
@@ -15,6 +15,12 @@ enum {
 };
 
 static uint8_t zeros[BLOCK_SIZE];
+static uint64_t copied_bytes;
+
+void shadows_forget_all(void)
+{
+    copied_bytes = 0;
+}
 
 bool shadow_make(struct shadow *shadow, uint64_t size, bool is_users)
 {
@@ -28,7 +34,7 @@ void shadow_free(struct shadow *shadow)
     struct range rest = {0, shadow->blocks ? shadow->size : 0};
     for (struct range block; next_block_piece(&rest, &block);) {
         uint8_t *copy = shadow_block_of(shadow, block)->copy;
-        registry.shadow_bytes -= copy ? range_size(block) : 0;
+        copied_bytes -= copy ? range_size(block) : 0;
         free(copy);
     }
     free(shadow->blocks);
@@ -112,9 +118,8 @@ static bool deserves_copy(const struct shadow *shadow, const struct shadow_block
     if (probe_settings()->buffers == BUFFERS_SCAN)
         return true;
     if (block->results)
-        return registry.shadow_bytes < ROOM_FOR_RESULTS;
-    return (!is_whole || shadow->size <= LARGEST_COPIED_INPUT) &&
-           registry.shadow_bytes < ROOM_FOR_INPUTS;
+        return copied_bytes < ROOM_FOR_RESULTS;
+    return (!is_whole || shadow->size <= LARGEST_COPIED_INPUT) && copied_bytes < ROOM_FOR_INPUTS;
 }
 
 bool shadow_update(struct shadow *shadow, const uint8_t *bytes, struct range piece,
@@ -130,7 +135,7 @@ bool shadow_update(struct shadow *shadow, const uint8_t *bytes, struct range pie
         bool is_readable = can_read_beside(shadow, bytes, piece);
         if ((!is_readable || deserves_copy(shadow, block, is_whole)) &&
             (block->copy = calloc(1, range_size(whole))))
-            registry.shadow_bytes += range_size(whole);
+            copied_bytes += range_size(whole);
         if (!is_readable) {
             is_rest_known = false;
         } else if (!block->copy || (earlier && !is_whole)) {

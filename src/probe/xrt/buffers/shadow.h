@@ -25,6 +25,9 @@ struct shadow {
     bool is_users; /* the program may unmap what lies beside a piece */
 };
 
+/* Those that exist are abandoned, and their copies no longer count against the room for all. */
+void shadows_forget_all(void);
+
 /* It starts as zeros. False when out of memory. */
 bool shadow_make(struct shadow *shadow, uint64_t size, bool is_users);
 void shadow_free(struct shadow *shadow);

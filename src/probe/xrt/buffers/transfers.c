@@ -4,10 +4,9 @@
 #include "probe/core/core.h"
 #include "probe/xrt/buffers/contents.h"
 #include "probe/xrt/buffers/memory.h"
-#include "probe/xrt/buffers/window_contents.h"
-#include "probe/xrt/frames.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
+#include "probe/xrt/runs/completion.h"
 
 void transfer_prepare_download(struct object *buffer, struct range range)
 {
@@ -111,7 +110,7 @@ static void after_copying(struct call *call)
     struct object *source = object_used(call, call->other, EVENT_BUFFER);
     if (!target || !source)
         return;
-    window_contents_restore(source, buffer_range(source, call->source_offset, call->size));
+    contents_restore(source, buffer_range(source, call->source_offset, call->size));
     struct event event = transfer_event(call, EVENT_COPY, target);
     event.other = source->id;
     event.value = call->source_offset;

@@ -9,45 +9,6 @@
 
 #include <stdlib.h>
 
-static uint8_t *room_for_pieces(struct range range)
-{
-    return malloc(range_size(range) < BYTES_PER_EVENT ? range_size(range) + 1 : BYTES_PER_EVENT);
-}
-
-/* One event's worth at a time. Without a way to the device's bytes, the host's must do. */
-static void restore(struct object *buffer, struct range rest)
-{
-    struct memory *memory = buffer->buffer.memory;
-    uint8_t *scratch = room_for_pieces(rest);
-    for (struct range left = rest, piece;
-         log_require(scratch) && next_event_piece(&left, &piece);) {
-        const uint8_t *host = memory->host ? memory->host + piece.start : NULL;
-        const uint8_t *device = device_bytes_read(buffer, piece, scratch);
-        if (!device)
-            probe_gap("the device cannot copy between buffers, so what earlier frames computed is "
-                      "missing unless the program had read it back");
-        ledger_settle(memory, piece);
-        if (host && (!device || device == host || memcmp(host, device, range_size(piece)) == 0)) {
-            contents_take(buffer, piece, DATA_RESTORED);
-            continue;
-        }
-        if (device)
-            log_data(buffer_event(buffer, EVENT_WRITE, piece, DATA_RESTORED), device);
-        if (host)
-            contents_take(buffer, piece, DATA_FIRST_USE);
-    }
-    free(scratch);
-    ledger_set(memory, rest, CONTENT_STORED);
-}
-
-void window_contents_restore(struct object *buffer, struct range rest)
-{
-    const struct memory *memory = buffer->buffer.memory;
-    for (struct span part; memory->is_earlier && spans_next(&memory->states, &rest, &part);)
-        if (state_in(part) == CONTENT_EARLIER)
-            buffer_each_free_part(buffer, part.range, restore);
-}
-
 void window_contents_forget_all(void)
 {
     size_t position = 0;

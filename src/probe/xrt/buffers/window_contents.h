@@ -7,7 +7,5 @@
 
 /* The recording begins here, so no memory's bytes are in it. */
 void window_contents_forget_all(void);
-/* Stores what the device has in the parts of the range that date from before that. */
-void window_contents_restore(struct object *buffer, struct range range);
 /* The recording ends here: stores the results that the program has not read. */
 void window_contents_take_final(void);

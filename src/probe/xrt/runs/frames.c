@@ -1,6 +1,4 @@
-/* Frames: starting a run or a runlist, and the ways of learning that it has finished. */
-#include "probe/xrt/frames.h"
-
+/* Frames: starting a run or a runlist, and the program's ways of waiting for it. */
 #include "probe/core/core.h"
 #include "probe/core/cycles.h"
 #include "probe/xrt/buffers/addresses.h"
@@ -8,185 +6,19 @@
 #include "probe/xrt/buffers/contents.h"
 #include "probe/xrt/buffers/looks.h"
 #include "probe/xrt/buffers/memory.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
-#include "probe/xrt/packets.h"
-#include "probe/xrt/runs.h"
+#include "probe/xrt/runs/completion.h"
+#include "probe/xrt/runs/flights.h"
+#include "probe/xrt/runs/runs.h"
 #include "probe/xrt/window.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
+#include "probe/xrt/window_edges.h"
 
 static struct object *find_work(struct handle handle)
 {
     struct object *run = object_find(handle, EVENT_RUN);
     return run ? run : object_find(handle, EVENT_RUNLIST);
-}
-
-static void leave_queue(struct object *object)
-{
-    struct work *work = &object->work;
-    if (!work->earlier && registry.earliest != object)
-        return;
-    *(work->earlier ? &work->earlier->work.later : &registry.earliest) = work->later;
-    *(work->later ? &work->later->work.earlier : &registry.latest) = work->earlier;
-    work->earlier = work->later = NULL;
-}
-
-static void join_queue(struct object *object)
-{
-    leave_queue(object);
-    object->work.earlier = registry.latest;
-    *(registry.latest ? &registry.latest->work.later : &registry.earliest) = object;
-    registry.latest = object;
-}
-
-static void land(struct flight *flight, bool has_completed)
-{
-    for (size_t i = 0; i < flight->binding_count; i++) {
-        struct object *buffer = object_by_id(flight->bindings[i].buffer);
-        if (buffer)
-            buffer_leave_flight(buffer);
-    }
-    if (has_completed)
-        looks_after(flight);
-    else
-        looks_abandon(flight);
-    flight->number = 0;
-    flight->binding_count = 0;
-}
-
-void work_free(struct object *work)
-{
-    land(&work->work.flight, false);
-    land(&work->work.displaced, false);
-    leave_queue(work);
-    free(work->work.flight.bindings);
-    free(work->work.displaced.bindings);
-    free(work->work.members.items);
-    free(work->work.strays.items);
-}
-
-/* Records a wait that showed the frame in flight to be in `state`. */
-static void log_wait(struct object *work, struct event event, uint32_t state)
-{
-    struct outcome outcome;
-    outcome.failed_run = 0;
-    outcome.has_health = false;
-    if (state_is_final(state) && state != STATE_COMPLETED)
-        packets_peek(work, &outcome);
-    event.value = state_is_final(state) ? state : STATE_UNFINISHED;
-    event.offset = outcome.failed_run;
-    event.other = work->work.polls;
-    work->work.polls = 0;
-    work->work.awaits_program = event.mode == WAIT_NOTICED;
-    log_event(event, outcome.has_health ? outcome.health : NULL,
-              outcome.has_health ? HEALTH_SIZE : 0);
-    if (!state_is_final(state))
-        return;
-    leave_queue(work);
-    land(&work->work.flight, state == STATE_COMPLETED);
-}
-
-static uint32_t peek_at_state(struct object *work)
-{
-    struct outcome outcome;
-    packets_peek(work, &outcome);
-    return outcome.state;
-}
-
-static void notice_if_finished(struct object *work)
-{
-    if (!work->work.flight.number || !work->work.flight.is_submitted)
-        return;
-    uint32_t state = peek_at_state(work);
-    if (state_is_final(state))
-        log_wait(work, (struct event){.kind = EVENT_WAIT, .object = work->id, .mode = WAIT_NOTICED},
-                 state);
-}
-
-/* A context runs its frames in order, so the program may now take earlier ones for finished and
- * write to their buffers. In shared memory their results have to be seen before that. */
-static void notice_earlier(const struct object *work)
-{
-    for (struct object *other = registry.earliest, *next; other && other != work; other = next) {
-        next = other->work.later;
-        if (other->work.flight.has_shared_memory && !other->work.waiters)
-            notice_if_finished(other);
-    }
-}
-
-static bool is_bound_to(const struct flight *flight, const struct memory *memory,
-                        struct range range)
-{
-    for (size_t i = 0; i < flight->binding_count; i++) {
-        const struct object *buffer = object_by_id(flight->bindings[i].buffer);
-        if (buffer && buffer->buffer.memory == memory &&
-            !range_is_empty(range_overlap(buffer->buffer.reach, range)))
-            return true;
-    }
-    return false;
-}
-
-/* With no memory, looks at all the frames. Unless `wants_all`, one that has not finished ends the
- * search, which keeps a long queue on the same weights cheap. */
-static void notice_among(const struct memory *memory, struct range range, bool wants_all)
-{
-    for (struct object *work = registry.earliest, *next; work; work = next) {
-        next = work->work.later;
-        if (memory && !is_bound_to(&work->work.flight, memory, range))
-            continue;
-        if (xrt->edge->has_died(work->watched)) {
-            object_bury(work);
-            continue;
-        }
-        notice_if_finished(work);
-        if (work->work.flight.number && !wants_all)
-            return;
-    }
-}
-
-void frames_notice_finished(const struct memory *memory, struct range range)
-{
-    if (probe_settings()->buffers != BUFFERS_NONE && memory_is_busy(memory, range))
-        notice_among(memory, range, true);
-}
-
-bool frames_have_landed(bool gives_up)
-{
-    notice_among(NULL, (struct range){0}, true);
-    bool have_landed = true;
-    for (struct object *work = registry.earliest; work; work = work->work.later)
-        have_landed &= work->work.flight.is_straggler |= gives_up;
-    return have_landed;
-}
-
-void frames_state_stragglers(void)
-{
-    for (const struct object *work = registry.earliest; work; work = work->work.later)
-        probe_gap("frame %" PRIu64
-                  " was still in flight when later ones were to be recorded without it; "
-                  "what it had in its buffers is missing for those",
-                  work->work.flight.number - 1);
-}
-
-static void shared(const struct bound_buffer *binding)
-{
-    struct object *buffer = object_by_id(binding->buffer);
-    buffer_enter_flight(buffer);
-    buffer->buffer.was_bound = window_is_open();
-    buffer->buffer.memory->was_bound = true;
-}
-
-void frame_bind_late(const struct object *run, struct object *scratchpad)
-{
-    for (struct object *work = registry.earliest; work; work = work->work.later) {
-        struct flight *flight = &work->work.flight;
-        for (size_t i = 0; i < runs_of(work).count; i++)
-            if (runs_of(work).items[i] == run->id &&
-                bindings_add(flight, scratchpad->id, run->work.kernel, MAX_ARGUMENTS))
-                shared(&flight->bindings[flight->binding_count - 1]);
-    }
 }
 
 static void take_inputs(struct flight *flight, struct event *start)
@@ -228,7 +60,7 @@ static void before_start(struct call *call)
 
     /* XRT refuses to start what is still running, and the earlier frame then goes on. */
     struct flight *next = &work->work.displaced;
-    land(next, false);
+    flight_land(next, false);
     next->number = call->flight = ++registry.frame_count;
     next->is_submitted = next->is_straggler = false;
     struct event start = {.kind = EVENT_START, .object = work->id, .value = call->flight - 1};
@@ -241,10 +73,10 @@ static void before_start(struct call *call)
     }
     start.mode |= log_is_short_of_space() ? START_HAS_UNCHECKED_INPUT : 0;
     for (size_t i = 0; i < next->binding_count; i++)
-        shared(&next->bindings[i]);
+        flight_take_buffer(&next->bindings[i]);
     swap_flights(&work->work);
     work->work.callbacks_due += work->work.has_callback;
-    join_queue(work);
+    flight_join_queue(work);
 
     starting = (struct run_place){window_is_open() ? call->flight : 0, 0};
     start.time = call->start = log_clock();
@@ -258,7 +90,7 @@ static void after_start(struct call *call)
     if (!work || work->work.flight.number != call->flight)
         return;
     work->work.flight.is_submitted = true;
-    land(&work->work.displaced, false);
+    flight_land(&work->work.displaced, false);
 }
 
 static void start_failed(struct call *call, const char *text)
@@ -269,11 +101,11 @@ static void start_failed(struct call *call, const char *text)
         log_failure(call, FAILURE_OF_CALL, 0, text);
         return;
     }
-    land(&work->work.flight, false);
+    flight_land(&work->work.flight, false);
     swap_flights(&work->work);
     work->work.callbacks_due -= work->work.has_callback;
     if (!work->work.flight.number)
-        leave_queue(work);
+        flight_leave_queue(work);
     log_failure(call, FAILURE_OF_START, work->id, text);
 }
 
@@ -357,7 +189,7 @@ const struct observer polls_done = {before_wait, after_polling_done, .failed = w
 /* XRT wakes waiters before it calls back, so the run may be in its next frame by now. */
 static void on_completion(const void *impl, unsigned state)
 {
-    if (!log_enter())
+    if (!xrt_enter())
         return;
     struct object *run = object_find((struct handle){.impl = (void *)impl}, EVENT_RUN);
     if (run && run->work.callbacks_due && --run->work.callbacks_due == 0 && run->work.flight.number)

@@ -2,9 +2,9 @@
  * a state only to those, and no function of XRT's leads to them. So they are found in the list's
  * object, which has three vectors in a row whose sizes follow from the number of runs: the runs,
  * their packets' buffers, and the chains. Nothing is followed until all three sizes are right. */
-#include "probe/xrt/packets.h"
+#include "probe/xrt/runs/packets.h"
 
-#include "probe/xrt/buffers/memory.h"
+#include "probe/xrt/buffers/mapped.h"
 
 enum {
     RUNS_PER_CHAIN = 24,

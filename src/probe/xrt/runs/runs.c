@@ -1,12 +1,14 @@
 /* Runs and runlists, up to the point where they are started. */
-#include "probe/xrt/runs.h"
+#include "probe/xrt/runs/runs.h"
 
 #include "base/cursor.h"
 #include "probe/core/core.h"
 #include "probe/xrt/buffers/addresses.h"
+#include "probe/xrt/lifetime.h"
 #include "probe/xrt/log.h"
 #include "probe/xrt/observers.h"
-#include "probe/xrt/packets.h"
+#include "probe/xrt/runs/arguments.h"
+#include "probe/xrt/runs/packets.h"
 
 enum {
     MAX_SCALAR_SIZE = 4096, /* XRT's whole command is no larger */
@@ -49,47 +51,9 @@ static void after_making_runlist(struct call *call)
 
 const struct observer makes_runlist = {.after = after_making_runlist};
 
-const struct parameter *run_parameter(const struct object *run, size_t index)
-{
-    const struct object *kernel = object_by_id(run->work.kernel);
-    return kernel && index < kernel->kernel.parameter_count ? &kernel->kernel.parameters[index]
-                                                            : NULL;
-}
-
-static bool bind(const struct call *call, struct object *run, uint64_t buffer)
-{
-    if (call->number < run->work.strays.count)
-        run->work.strays.items[call->number] = 0;
-    if (call->number < MAX_ARGUMENTS)
-        return ids_set(&run->work.members, call->number, buffer);
-    probe_gap("arguments after the first %d are not recorded", MAX_ARGUMENTS);
-    return false;
-}
-
-/* 1 + the memory group that the kernel wants for the call's argument; or 0. */
-static uint64_t wanted_group(const struct call *call, const struct object *run)
-{
-    const struct parameter *parameter = run ? run_parameter(run, call->number) : NULL;
-    return parameter ? parameter->group : 0;
-}
-
 static bool is_in_other_bank(const struct object *buffer, uint64_t wanted)
 {
     return buffer && wanted && ((wanted - 1) ^ buffer->buffer.memory->group) & BANK_MASK;
-}
-
-void run_set_buffer(const struct call *call, struct object *run, const struct object *buffer,
-                    uint64_t offset, uint64_t window, uint64_t mode)
-{
-    if (!bind(call, run, id_of(buffer)) || !buffer)
-        return;
-    struct event event = event_of(call, EVENT_SET_BUFFER, run->id);
-    event.other = buffer->id;
-    event.value = call->number;
-    event.offset = offset;
-    event.size = wanted_group(call, run);
-    event.mode = mode;
-    log_event(event, &window, window ? sizeof window : 0);
 }
 
 /* An argument can be connected to more banks than the one that the kernel names. Where it is not,
@@ -130,7 +94,7 @@ static void after_setting_scalar(struct call *call)
     struct event event = event_of(call, EVENT_SET_SCALAR, id_of(run));
     event.value = call->number;
     event.mode = call->hook->mode;
-    if (!run || addresses_bind_scalar(call, run, &event.mode) || !bind(call, run, 0))
+    if (!run || addresses_bind_scalar(call, run, &event.mode) || !run_bind(call, run, 0))
         return;
     struct cursor value = cursor_over(call->data, call->size);
     if (event.mode & ARGUMENT_IS_STRAY_ADDRESS)
