@@ -9,9 +9,8 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 const char *strerrordesc_np(int number) __attribute__((weak));
 
-/* strerror looks for a translation, which allocates, and so could harm the recorded program. A
- * glibc before 2.32 does not look in the C locale, which is static. */
-static const char *errno_text(int number)
+/* A glibc before 2.32 looks for no translation in the C locale, which is static. */
+const char *errno_text(int number)
 {
     return strerrordesc_np ? strerrordesc_np(number) ?: "Unknown error"
                            : strerror_l(number, newlocale(LC_ALL_MASK, "C", NULL));

@@ -10,6 +10,9 @@ struct error {
     char text[1024];
 };
 
+/* strerror looks for a translation, which allocates, and so could harm the recorded program. */
+const char *errno_text(int number);
+
 PRINTF_LIKE(2) void error_set(struct error *error, const char *format, ...);
 /* Appends ": " and the text for errno. */
 PRINTF_LIKE(2) void error_set_errno(struct error *error, const char *format, ...);

@@ -1,5 +1,6 @@
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
+#include "base/text/extension.h"
 #include "cli/common/command.h"
 #include "formats/aie_elf/aie_elf.h"
 #include "formats/graph/kernel_file.h"

@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
 #include "base/os/say.h"
+#include "base/text/extension.h"
 #include "fabric/trace/trace_file.h"
 #include "formats/darshan/darshan.h"
 #include "formats/dftracer/dftracer.h"

@@ -28,7 +28,7 @@ static bool read_all(FILE *stream, size_t limit, struct bytes *contents, struct 
 bool read_and_close(FILE *stream, size_t limit, struct bytes *contents, struct error *error)
 {
     if (!stream)
-        return fail(error, "%s", strerror(errno));
+        return fail(error, "%s", errno_text(errno));
     bool ok = read_all(stream, limit, contents, error);
     fclose(stream);
     return ok;

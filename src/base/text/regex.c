@@ -3,6 +3,7 @@
 #include "base/text/regex.h"
 
 #include "base/limits.h"
+#include "base/macros.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -31,7 +32,7 @@ static const char *match_class(const char *regex, unsigned char byte, bool *matc
                    {"[:cntrl:]", iscntrl}, {"[:digit:]", isdigit}, {"[:graph:]", isgraph},
                    {"[:lower:]", islower}, {"[:print:]", isprint}, {"[:punct:]", ispunct},
                    {"[:space:]", isspace}, {"[:upper:]", isupper}, {"[:xdigit:]", isxdigit}};
-    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
         if (strncmp(regex, classes[i].name, strlen(classes[i].name)) == 0) {
             *matches |= classes[i].has(byte) != 0;
             return regex + strlen(classes[i].name);

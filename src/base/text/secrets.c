@@ -9,6 +9,8 @@
  * the end of a value is in doubt, more is masked and not less. */
 #include "base/text/secrets.h"
 
+#include "base/macros.h"
+
 #include <string.h>
 
 #define SPACES " \t\r\n"
@@ -138,7 +140,7 @@ static bool is_listed(struct word word, const char *list)
 
 static bool is_secret_word(struct word word)
 {
-    for (size_t i = 0; i < sizeof SECRET_ENDINGS / sizeof *SECRET_ENDINGS; i++)
+    for (size_t i = 0; i < COUNT_OF(SECRET_ENDINGS); i++)
         if (ends_with(word, SECRET_ENDINGS[i], strlen(SECRET_ENDINGS[i])))
             return true;
     return is_listed(word, SECRET_WORDS);
@@ -336,17 +338,17 @@ static void scan_option(struct scan *scan, struct word name)
 static void scan_word(struct scan *scan, struct word name)
 {
     struct masker *masker = scan->masker;
-    for (size_t i = 0; i < sizeof known_programs / sizeof *known_programs; i++)
+    for (size_t i = 0; i < COUNT_OF(known_programs); i++)
         if (is_word(name, known_programs[i].name))
             masker->program = &known_programs[i];
     if (masker->expects_key && *name.start != '-')
         masker->next_value = secrecy_of(masker, name);
 }
 
-/* A file may be called hf_something too, but has no long run of mixed letters. */
+/* A file may be called hf_something too, but has no long run without punctuation. */
 static bool is_issued_token(struct word name)
 {
-    for (size_t i = 0; i < sizeof TOKEN_PREFIXES / sizeof *TOKEN_PREFIXES; i++) {
+    for (size_t i = 0; i < COUNT_OF(TOKEN_PREFIXES); i++) {
         if (strncmp(name.start, TOKEN_PREFIXES[i], strlen(TOKEN_PREFIXES[i])) != 0)
             continue;
         size_t run = 0;

@@ -116,7 +116,7 @@ bool parse_duration(const char *text, uint64_t *nanoseconds)
     if (unit == text)
         return false;
     unit += strspn(unit, " ");
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
         double time = number * units[i].size;
         if (strcasecmp(unit, units[i].name) == 0 && time >= 0 && time < 0x1p63) {
             *nanoseconds = (uint64_t)(time + 0.5);

@@ -47,7 +47,7 @@ FILE *text_open(const char *path, struct error *error)
 {
     FILE *stream = strcmp(path, "-") == 0 ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
     if (!stream) {
-        error_set(error, "%s", strerror(errno));
+        error_set(error, "%s", errno_text(errno));
         return NULL;
     }
     char start[sizeof UTF8_MARK] = "";

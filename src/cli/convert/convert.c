@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "base/app/files/file.h"
+#include "base/text/extension.h"
 #include "base/text/text.h"
 #include "formats/xrt/replay_json.h"
 #include "launch/process/variables.h"
@@ -73,7 +74,7 @@ static bool choose_target(const struct arguments *arguments, size_t *target, str
 static bool claim_output(struct conversion *work, const struct target *target)
 {
     const char *name = work->arguments->values[OUTPUT];
-    bool is_folder = target->is_folder && strcasecmp(strrchr(name, '.') ?: "", ".json") != 0;
+    bool is_folder = target->is_folder && !has_extension(name, ".json");
     if (is_folder && strcmp(name, "-") == 0)
         return fail(&work->error, "convert: --to xrt writes a folder");
     work->path = is_folder ? xformat("%s/" REPLAY_JSON_NAME, name) : xstrdup(name);

@@ -3,6 +3,7 @@
 #include "base/app/files/file.h"
 #include "base/range.h"
 #include "base/text/digits.h"
+#include "base/text/extension.h"
 #include "base/text/text_file.h"
 #include "formats/data/column.h"
 #include "formats/npy/npy.h"

@@ -90,6 +90,14 @@ static int give_text(void *context, char *buffer, int size)
     return count;
 }
 
+static size_t line_at(const char *text, const char *place)
+{
+    size_t line = 1;
+    while (text < place)
+        line += *text++ == '\n';
+    return line;
+}
+
 static bool read_graph(const char *text, size_t size, Agraph_t **graph, struct error *error)
 {
     struct unread source = {text, text + size};
@@ -99,16 +107,14 @@ static bool read_graph(const char *text, size_t size, Agraph_t **graph, struct e
     *graph = agread(&source, &discipline);
     if (!check_complaints(error))
         return false;
-    size_t line = 1;
-    for (const char *at = text; at < source.at; at++)
-        line += *at == '\n';
+    const char *end = source.at;
     if (!*graph)
         return fail(error, "a kernel's file holds exactly one graph");
     if (agread(&source, &discipline) || complaints.size > 0)
         return fail(error,
                     "line %zu: there is more after the graph's end, but a kernel's file holds "
                     "exactly one graph",
-                    line);
+                    line_at(text, end));
     if (!agisdirected(*graph))
         return fail(error, "a kernel is a digraph, with -> for its edges");
     /* To DOT a no-break space is a letter, so the attribute after one would be ignored. */
@@ -116,9 +122,10 @@ static bool read_graph(const char *text, size_t size, Agraph_t **graph, struct e
         for (Agsym_t *symbol = NULL; (symbol = agnxtattr(*graph, kind, symbol));) {
             if (strstr(symbol->name, "\u00a0") || strstr(symbol->name, "\u201c"))
                 return fail(error, "there is no attribute \"%s\"", symbol->name);
-            if (meant_by(symbol->name))
+            const char *meant = meant_by(symbol->name);
+            if (meant)
                 return fail(error, "there is no attribute \"%s\"; write \"%s\"", symbol->name,
-                            meant_by(symbol->name));
+                            meant);
         }
     return nests_within(*graph, DEEPEST_SUBGRAPH) ||
            fail(error, "subgraphs nest deeper than the limit of %d", DEEPEST_SUBGRAPH);

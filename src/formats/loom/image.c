@@ -121,7 +121,7 @@ static void read_module_binary(struct cursor *in, struct parts *parts)
     }
     /* Then texts, and lists of bytes, of words and of texts. */
     static const size_t item_sizes[] = {1, 1, 8, 0};
-    for (size_t i = 0; i < sizeof item_sizes / sizeof *item_sizes; i++) {
+    for (size_t i = 0; i < COUNT_OF(item_sizes); i++) {
         for (uint64_t left = take_count(in); left > 0 && !in->failed; left--) {
             take_list(in, 1);
             for (uint64_t texts = item_sizes[i] ? 1 : take_count(in); texts > 0 && !in->failed;

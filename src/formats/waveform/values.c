@@ -19,7 +19,7 @@ void watch_wire(struct vcd_scan *scan, const struct wire *wire)
     const uint32_t signals[] = {
         taps->valid.signal,     taps->ready.signal,    taps->gate.signal,    taps->valid_too.signal,
         taps->ready_too.signal, taps->masks[0].signal, taps->masks[1].signal};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
         vcd_scan_watch(scan, signals[i]);
     for (size_t i = 0; i < taps->field_count; i++)
         vcd_scan_watch(scan, taps->data[i].signal);

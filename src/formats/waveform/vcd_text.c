@@ -3,6 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/app/progress.h"
 #include "base/limits.h"
+#include "base/text/extension.h"
 #include "base/text/text_file.h"
 #include "formats/waveform/waveform.h"
 
@@ -52,7 +53,7 @@ bool waveform_recognises(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) /* opening a pipe would use it up */
-        return strcasecmp(strrchr(path, '.') ?: "", ".vcd") == 0 && access(path, F_OK) == 0;
+        return has_extension(path, ".vcd") && access(path, F_OK) == 0;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     gzFile file = fd < 0 ? NULL : gzdopen(fd, "r");
     char start[256] = "";
@@ -202,7 +203,7 @@ static bool judge_end(struct vcd_text *text)
         return vcd_text_reject(text, "%s",
                                strrchr(message, ':') ? strrchr(message, ':') + 2 : message);
     return text->at + strspn(text->at, " \t\x1a") < text->buffer + text->size &&
-           vcd_text_reject(text, "it is cut off");
+           vcd_text_reject(text, "it is cut off before the end of the line");
 }
 
 bool vcd_text_refill(struct vcd_text *text)

@@ -144,7 +144,7 @@ static uint32_t local_size_in_step(const struct launch *launch)
 
 void launch_read(struct launch *launch)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         const struct launcher *launcher = &launchers[i];
         *launch = (struct launch){0};
         if (!read_number(launcher->rank, &launch->rank))
@@ -166,7 +166,7 @@ uint64_t launch_step_key(void)
 {
     static const char *const names[] = {SLURM_STEP};
     uint64_t key = 0;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         key = mix(key, environment_value(names[i]));
     return key | 1;
 }
@@ -175,7 +175,7 @@ const char *launch_job_id(void)
 {
     static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
                                         "TORCHELASTIC_RUN_ID"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *id = environment_value(names[i]);
         if (*id && strcmp(id, "none") != 0)
             return id;
@@ -188,7 +188,7 @@ const char *launch_job_id(void)
 const char *launch_node(void)
 {
     static const char *const others[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         if (*environment_value(others[i]))
             return "";
     return is_in_step() ? environment_value("SLURMD_NODENAME") : "";
@@ -200,7 +200,7 @@ struct short_text launch_job_family(void)
     static const char *const names[] = {"SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID",
                                         "LSB_JOBID", "FLUX_JOB_ID"};
     struct short_text family = {""};
-    for (size_t i = 0; !*family.text && i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; !*family.text && i < COUNT_OF(names); i++) {
         const char *id = environment_value(names[i]);
         snprintf(family.text, sizeof family.text, "%.*s", (int)strcspn(id, "["), id);
     }
@@ -247,7 +247,7 @@ bool is_launcher(const char *program)
         "torchrun"};
     const char *name = basename(program);
     size_t length = strcspn(name, "."); /* Debian has mpiexec.mpich */
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strlen(names[i]) == length && strncmp(name, names[i], length) == 0)
             return true;
     return false;

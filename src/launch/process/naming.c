@@ -3,6 +3,7 @@
 #include "base/os/program.h"
 #include "base/os/rawio.h"
 #include "base/os/say.h"
+#include "base/text/extension.h"
 #include "launch/process/launch.h"
 #include "launch/process/origin.h"
 #include "launch/process/output_name.h"
@@ -31,9 +32,8 @@ bool destination_init(struct destination *destination, const char *pattern, cons
     if (pattern[0] != '/' && !getcwd(path, size - 1))
         return fail_errno(error, "cannot write %s", pattern);
     char *name = *path ? stpcpy(path + strlen(path), "/") : path;
-    bool fits =
-        output_name_expand(pattern, program, name, size - (size_t)(name - path)) &&
-        (strcasecmp(strrchr(name, '.') ?: "", LOG_ENDING) != 0 || partial_log_name(path, size));
+    bool fits = output_name_expand(pattern, program, name, size - (size_t)(name - path)) &&
+                (!has_extension(name, LOG_ENDING) || partial_log_name(path, size));
     return (fits || fail(error, "cannot write the recording: its path is too long")) &&
            site_group(&destination->group, error);
 }

@@ -34,7 +34,7 @@ static const struct key {
 };
 
 enum {
-    KEYS = sizeof keys / sizeof *keys,
+    KEYS = COUNT_OF(keys),
 };
 
 static char values[KEYS][LONGEST_VALUE];

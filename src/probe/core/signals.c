@@ -122,7 +122,7 @@ WRAP(kill,          send_signal(call, b))
 void signals_catch_fatal(struct stream_ender ender)
 {
     stream = ender;
-    for (size_t i = 0; getpid() != 1 && i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+    for (size_t i = 0; getpid() != 1 && i < COUNT_OF(fatal_signals); i++) {
         caught |= signal_bit(fatal_signals[i]);
         catch_if_default(fatal_signals[i]);
     }

@@ -62,7 +62,7 @@ static bool takes_next_word(const char *option)
 void srun_export_probe(char **arguments, char *const inherited[])
 {
     static const char *const variables[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
         char **entry = environment_entry(variables[i]);
         if (entry)
             extend_list(entry, strlen(variables[i]) + 1, inherited);

@@ -55,8 +55,7 @@ libc_function *real_find(struct real *real)
     static const char *const old_versions[] = {FIRST_LIBC_VERSION, "GLIBC_2.4"};
     int saved_errno = errno;
     void *function = binding_unwrap(interposers_original(real->name) ?: next_definition(real->name) ?: dlsym(RTLD_NEXT, real->name));
-    for (size_t i = 0;
-         !function && libc_is_glibc() && i < sizeof old_versions / sizeof *old_versions; i++)
+    for (size_t i = 0; !function && libc_is_glibc() && i < COUNT_OF(old_versions); i++)
         function = dlvsym(RTLD_NEXT, real->name, old_versions[i]);
     if (!function) {
         function = find_in_any_library(real->name) ?: substitute_for(real->name);

@@ -171,7 +171,7 @@ const struct operation *operation_find(const char *name)
     return NULL;
 }
 
-_Static_assert(sizeof operations / sizeof *operations <= MAX_OPERATIONS, "each has a number");
+_Static_assert(COUNT_OF(operations) <= MAX_OPERATIONS, "each has a number");
 
 unsigned operation_number(const struct operation *operation)
 {
@@ -180,5 +180,5 @@ unsigned operation_number(const struct operation *operation)
 
 const struct operation *operation_numbered(unsigned number)
 {
-    return number + 1 < sizeof operations / sizeof *operations ? &operations[number] : NULL;
+    return number + 1 < COUNT_OF(operations) ? &operations[number] : NULL;
 }

@@ -38,7 +38,7 @@ static bool check_room(const struct mesh *mesh, const struct needs *needs, struc
         {"places for ports around the mesh", needs->of[STREAM_PORT] + needs->of[MEMORY_PORT],
          port_count(mesh)},
     };
-    for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
         if (resources[i].needed > resources[i].present)
             return fail(error,
                         "out of %s: the kernel needs %" PRIu32 ", and the fabric of %" PRIu32

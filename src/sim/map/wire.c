@@ -7,7 +7,7 @@ static int by_source(const void *left, const void *right)
     const struct wire *a = left, *b = right;
     const uint32_t keys[][2] = {
         {a->from, b->from}, {a->result, b->result}, {a->to, b->to}, {a->operand, b->operand}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
     return 0;

@@ -171,11 +171,6 @@ bool file_rewind_temporary(FILE *stream, struct error *error)
            fail_errno(error, "cannot write a temporary file in TMPDIR");
 }
 
-bool has_extension(const char *path, const char *extension)
-{
-    return strcasecmp(strrchr(path, '.') ?: "", extension) == 0;
-}
-
 static bool has_ending(const char *name, const char *const endings[])
 {
     for (; *endings; endings++)

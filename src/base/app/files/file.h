@@ -37,9 +37,6 @@ bool output_finish(struct output *output, bool is_written, struct error *error);
 bool file_write(const char *path, enum file_kind kind, const void *data, size_t size,
                 struct error *error);
 
-/* Such as ".txt", in any letter case. */
-bool has_extension(const char *path, const char *extension);
-
 /* False too if either does not exist. */
 bool is_same_file(const char *a, const char *b);
 

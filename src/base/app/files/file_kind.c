@@ -1,6 +1,7 @@
 #include "base/app/files/file_kind.h"
 
 #include "base/app/alloc.h"
+#include "base/text/extension.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -127,7 +128,7 @@ enum file_kind file_kind_at(const char *path)
     close(fd);
     head.size = (size_t)size;
     enum file_kind kind = size >= 0 ? kind_of(&head) : FILE_UNREADABLE;
-    bool is_called_raw = fnmatch("*.@(bin|raw)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    bool is_called_raw = has_extension(path, ".bin") || has_extension(path, ".raw");
     return kind == FILE_TEXT && is_called_raw ? FILE_DATA : kind;
 }
 
