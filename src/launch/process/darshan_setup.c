@@ -13,7 +13,6 @@
 #define PREFIX "DARSHAN_"
 #define BLANKS " \t\r"
 #define OLD_TRACE_VARIABLE "DXT_ENABLE_IO_TRACE"
-#define TRACE_MODULES "DXT_POSIX,DXT_MPIIO"
 
 /* In the order of their ids. */
 static const char *const module_names[] = {
@@ -34,7 +33,8 @@ struct reading {
     const char *plain_folder;
 };
 
-uint32_t darshan_module_bits(const char *names)
+/* A bit for each module of a list such as "POSIX,STDIO". */
+static uint32_t darshan_module_bits(const char *names)
 {
     uint32_t modules = *names == '*' ? ALL_DARSHAN_MODULES : 0;
     for (size_t length; *names; names += length + (names[length] == ',')) {
@@ -204,7 +204,7 @@ void darshan_setup_read(struct darshan_setup *setup)
 {
     size_t rules_size = MOST_DARSHAN_RULES * sizeof *setup->rules;
     *setup = (struct darshan_setup){.rules = raw_map(-1, 0, rules_size + LARGEST_SITE_FILE)};
-    if (!(setup->is_in_force = setup->rules))
+    if (!setup->rules)
         return;
     struct reading reading = {setup, "", {""}, NULL};
     if (*environment_value(PREFIX "CONFIG_PATH"))
@@ -213,7 +213,7 @@ void darshan_setup_read(struct darshan_setup *setup)
     read_variables(&reading, (char *)setup->rules + rules_size, LARGEST_SITE_FILE);
     if (environment_entry(OLD_TRACE_VARIABLE) && setup->rule_count < MOST_DARSHAN_RULES)
         setup->rules[setup->rule_count++] =
-            (struct darshan_rule){"", darshan_module_bits(TRACE_MODULES), OF_MODULES, true};
+            (struct darshan_rule){"", DARSHAN_TRACES, OF_MODULES, true};
     setup->has_dated_folders = setup->folder && !reading.plain_folder;
     setup->folder = reading.plain_folder ?: setup->folder;
     error_set(
@@ -260,8 +260,7 @@ bool darshan_excludes_rank(const struct darshan_setup *setup, uint32_t rank)
 
 uint32_t darshan_disabled_modules(const struct darshan_setup *setup)
 {
-    return apply_rules(setup, OF_MODULES, "", 0,
-                       setup->is_in_force ? darshan_module_bits(TRACE_MODULES) : 0);
+    return apply_rules(setup, OF_MODULES, "", 0, setup->rules ? DARSHAN_TRACES : 0);
 }
 
 uint32_t darshan_modules_without(const struct darshan_setup *setup, const char *name,

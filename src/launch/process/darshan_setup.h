@@ -8,7 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A set of modules has a bit for each id. */
 #define ALL_DARSHAN_MODULES UINT32_MAX
+enum {
+    DARSHAN_POSIX = 1 << 1,
+    DARSHAN_STDIO = 1 << 9,
+    DARSHAN_TRACES = 1 << 10 | 1 << 11,
+};
 
 enum darshan_subject {
     OF_NAMES,
@@ -19,26 +25,23 @@ enum darshan_subject {
 
 /* Zeroed, it asks for nothing. Its texts last as long as the process. */
 struct darshan_setup {
-    bool is_in_force, is_disabled, records_without_mpi;
+    bool is_disabled, records_without_mpi;
     const char *log, *folder, *job_variable; /* each may be NULL */
     bool has_dated_folders;
     char *file_text; /* mapped, as the rules are */
     size_t rule_count;
     struct darshan_rule {
         const char *choice; /* a regular expression, or a range of ranks */
-        uint32_t modules;   /* a bit for each id */
+        uint32_t modules;
         uint8_t subject;
-        bool includes; /* which outweighs any rule that excludes */
-    } * rules;
+        bool includes;    /* which outweighs any rule that excludes */
+    } * rules;            /* NULL unless it has been read */
     struct error remarks; /* on what has no meaning here, or is wrong */
 };
 
 /* Whether any of Darshan's variables is set. */
 bool darshan_setup_is_given(void);
 void darshan_setup_read(struct darshan_setup *setup);
-
-/* A bit for each module of a list such as "POSIX,STDIO". */
-uint32_t darshan_module_bits(const char *names);
 
 bool darshan_excludes_program(const struct darshan_setup *setup, const char *program);
 bool darshan_excludes_rank(const struct darshan_setup *setup, uint32_t rank);

@@ -17,7 +17,7 @@ void leave_log(void)
               : partial_log_is_own(path) || !probe_has_first_parent()))
         return;
     char *words[] = {FINISH_LOG_PROGRAM, (char *)path,
-                     settings->darshan.is_in_force ? "--as-darshan" : NULL, NULL};
+                     settings->darshan.rules ? "--as-darshan" : NULL, NULL};
     if (!run_weft(&(struct weft_run){words, first->variables, first->folder, true}))
         probe_say("no Darshan log was written; `weft convert` makes one of %s", path);
 }

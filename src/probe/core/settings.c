@@ -255,7 +255,7 @@ static bool read_mpi_only(struct settings *settings, struct error *error)
 {
     const struct darshan_setup *darshan = &settings->darshan;
     bool is_read = site_flag(VARIABLE_MPI_ONLY, &settings->waits_for_mpi, error);
-    if (darshan->is_in_force && !*environment_value(VARIABLE_MPI_ONLY))
+    if (darshan->rules && !*environment_value(VARIABLE_MPI_ONLY))
         settings->waits_for_mpi = !darshan->records_without_mpi;
     return is_read;
 }
@@ -263,8 +263,7 @@ static bool read_mpi_only(struct settings *settings, struct error *error)
 /* What a log cannot hold is not recorded. */
 static void record_for_log(struct settings *settings)
 {
-    uint32_t traces = darshan_module_bits("DXT_POSIX,DXT_MPIIO");
-    settings->counts_only |= (settings->disabled_modules & traces) == traces;
+    settings->counts_only |= (settings->disabled_modules & DARSHAN_TRACES) == DARSHAN_TRACES;
     settings->stacks = STACKS_OFF;
     settings->frames.end = 0;
     settings->chooses_frames = true;

@@ -40,8 +40,8 @@ static bool is_ours(const char *name, const struct settings *settings)
  * its parent. The others count as its log is written. */
 static uint8_t apis_among(uint32_t modules)
 {
-    return (modules & darshan_module_bits("POSIX") ? 1 << API_POSIX : 0) |
-           (modules & darshan_module_bits("STDIO") ? 1 << API_STDIO : 0);
+    return (modules & DARSHAN_POSIX ? 1 << API_POSIX : 0) |
+           (modules & DARSHAN_STDIO ? 1 << API_STDIO : 0);
 }
 
 static enum path_class classify(const char *name, const struct settings *settings,
