@@ -283,6 +283,16 @@ def test_refusals(signals, options, message):
 
 
 @pytest.mark.parametrize(
+    ("name", "meant"),
+    [("r", "tb.r"), ("P.R", "tb.p.r"), ("TOP.tb.p.r", "tb.p.r"), ("q.p.r", "tb.q.p.r")],
+)
+def test_a_name_means_the_outermost_signal_whose_path_it_ends(name, meant):
+    others = ["tb.ar", "tb.r", "tb.ap.r", "tb.p.r", "tb.q.p.r", "tb.aq.p.r"]
+    write_vcd(SIMPLE | dict.fromkeys(others, "0") | {meant: "1" * 10})
+    assert "in reset in all its 10 cycles" in refusal(f"--reset={name}")
+
+
+@pytest.mark.parametrize(
     ("tail", "cause"),
     [
         ("b10", "it is cut off"),

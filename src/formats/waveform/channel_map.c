@@ -3,7 +3,7 @@
 #include "base/app/alloc.h"
 #include "base/text/text.h"
 #include "formats/ini_file.h"
-#include "formats/waveform/names.h"
+#include "formats/waveform/lookup.h"
 #include "store/format/hash.h"
 
 #include <stdlib.h>

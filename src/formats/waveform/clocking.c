@@ -2,6 +2,7 @@
 
 #include "base/app/alloc.h"
 #include "formats/waveform/bus_ports.h"
+#include "formats/waveform/lookup.h"
 #include "formats/waveform/names.h"
 
 #include <stdlib.h>

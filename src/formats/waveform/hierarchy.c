@@ -214,7 +214,7 @@ void hierarchy_free(struct hierarchy *hierarchy)
     free(hierarchy->variables);
     free(hierarchy->signals);
     free(hierarchy->by_short_id);
-    free(hierarchy->by_name);
+    free(hierarchy->by_ending);
     idmap_free(&hierarchy->by_long_id);
     pool_free(&hierarchy->pool);
 }

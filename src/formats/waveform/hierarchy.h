@@ -50,7 +50,7 @@ struct hierarchy {
     size_t scope_count, variable_count, signal_count;
     char timescale[32];
 
-    uint32_t *by_short_id, *by_name;
+    uint32_t *by_short_id, *by_ending;
     struct idmap by_long_id;
     struct pool pool;
 };

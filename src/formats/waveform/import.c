@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text/text.h"
 #include "formats/waveform/interfaces.h"
+#include "formats/waveform/lookup.h"
 #include "formats/waveform/names.h"
 #include "formats/waveform/sampling.h"
 

@@ -16,14 +16,6 @@ const struct variable *variable_called(const struct hierarchy *hierarchy, uint32
 const char *path_of(struct hierarchy *hierarchy, uint32_t scope, const char *name);
 bool is_within(const struct hierarchy *hierarchy, uint32_t scope, uint32_t outer);
 
-/* These read what a user wrote: a path, or enough of its end, in any letter case. A field may have
- * "[3]" or "[7:0]" after it. A tap is one bit, perhaps with "!" before it; or "1". */
-bool find_scope(struct hierarchy *hierarchy, const char *text, uint32_t *scope,
-                struct error *error);
-bool find_field(struct hierarchy *hierarchy, const char *text, struct field *field,
-                struct error *error);
-bool find_tap(struct hierarchy *hierarchy, const char *text, struct tap *tap, struct error *error);
-
 /* Names for a message: "a, b, c and 7 more". */
 struct name_list {
     struct bytes text;
