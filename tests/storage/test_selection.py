@@ -176,6 +176,15 @@ def test_ranks_get_their_own_parts_of_a_shared_file():
     assert "6 B written, may lie partly in the selection" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("ranks", "count"), [("2-5,0-3,1", 6), ("7,3", 2), ("1999999990-,0", 11), ("2000000000-", 0)]
+)
+def test_each_chosen_rank_counts_once_however_many_the_job_has(ranks, count):
+    write_job("l.darshan", [("POSIX", "/f", 0, {"WRITES": 1})], ranks=2_000_000_000)
+    info = json.loads(weft("info", "l.darshan", "--rank", ranks, "--format", "json").stdout)
+    assert (info["time"]["whole_ns"] or 0) == count * 8_750_000_000
+
+
 def test_a_log_without_a_trace_keeps_whole_records_and_sizes_the_rest():
     def between(start, end):
         times = {"F_WRITE_START_TIMESTAMP": start, "F_WRITE_END_TIMESTAMP": end}

@@ -70,10 +70,18 @@ static bool is_refused_as_ranks(const char *item, const void *context)
     return *item == '-' || !parse_window(item, APPEND(selection->ranks, selection->rank_count));
 }
 
+static int by_start(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
 static bool add_ranks(struct selection *selection, const char *value, struct error *error)
 {
-    return !has_item(value, is_refused_as_ranks, selection) ||
-           fail(error, "--rank takes ranks such as 0, 4-7 or 0,8-, not \"%s\"", value);
+    if (has_item(value, is_refused_as_ranks, selection))
+        return fail(error, "--rank takes ranks such as 0, 4-7 or 0,8-, not \"%s\"", value);
+    qsort(selection->ranks, selection->rank_count, sizeof *selection->ranks, by_start);
+    return true;
 }
 
 bool selection_add(struct selection *selection, enum criterion criterion, const char *value,
@@ -147,6 +155,17 @@ bool selection_has_rank(const struct selection *selection, int64_t rank)
         if ((uint64_t)rank >= selection->ranks[i].start && (uint64_t)rank < selection->ranks[i].end)
             return true;
     return false;
+}
+
+uint64_t selection_count_ranks(const struct selection *selection, uint64_t size)
+{
+    uint64_t count = 0;
+    struct range rest = {0, size};
+    for (size_t i = 0; i < selection->rank_count; i++) {
+        count += range_size(range_overlap(selection->ranks[i], rest));
+        rest.start = max_u64(rest.start, selection->ranks[i].end);
+    }
+    return count;
 }
 
 /* MPI-IO is also written MPIIO and mpi_io. */

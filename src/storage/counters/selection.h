@@ -31,7 +31,7 @@ enum criterion criterion_named(const char *name);
 struct selection {
     unsigned criteria;            /* a bit for each that was given */
     struct bytes lists[CRITERIA]; /* all the values of each, as one text */
-    struct range *ranks;
+    struct range *ranks;          /* in the order of their starts */
     size_t rank_count;
     struct range time;
     struct bytes options; /* "--rank 0 --time 1-2" */
@@ -49,6 +49,8 @@ static inline bool selects_by(const struct selection *selection, unsigned criter
 /* A file may go by several names, which end with NULL. One is enough to include or exclude it. */
 bool selection_has_path(const struct selection *selection, const char *const names[]);
 bool selection_has_rank(const struct selection *selection, int64_t rank);
+/* How many of a job's `size` ranks the ranges hold. */
+uint64_t selection_count_ranks(const struct selection *selection, uint64_t size);
 bool selection_has_module(const struct selection *selection, const struct module *module);
 bool selection_has_phase(const struct selection *selection, const char *name);
 /* In nanoseconds since the job began. */

@@ -42,8 +42,8 @@ static void count_ranks(struct io_job *job)
 {
     if (!selects_by(job->selection, 1 << BY_RANK))
         return;
-    for (int64_t rank = 0; rank < job->rank_count; rank++)
-        job->ranks_left_out += !selection_has_rank(job->selection, rank);
+    uint64_t size = job->rank_count > 0 ? (uint64_t)job->rank_count : 0;
+    job->ranks_left_out += (int64_t)(size - selection_count_ranks(job->selection, size));
     job->is_parallel = false; /* what waits for what cannot be told from some ranks */
 }
 
