@@ -74,7 +74,9 @@ static void finish_open(struct traced_thread *thread, struct op op, int64_t resu
         log_on(thread, named, op);
         return;
     }
-    bool asks_kernel = is_nameless || path_names_descriptor(named->name);
+    /* A walk climbs back by "..", which would give all the later files new, longer names. */
+    bool climbs = strcmp(basename(named->name), "..") == 0;
+    bool asks_kernel = is_nameless || climbs || path_names_descriptor(named->name);
     const struct description *opened = descriptors_open(
         &thread->process->descriptors, thread->id, (int)result, asks_kernel ? NULL : named, how[0]);
     log_on(thread, opened ? opened->file : named, op);

@@ -15,7 +15,7 @@ POOL = """
 import multiprocessing, pathlib, shutil, subprocess
 def work(number):
     pathlib.Path(f"part{number}").write_bytes(pathlib.Path("text").read_bytes()[: 1000 * number])
-with multiprocessing.Pool(3) as pool:
+with multiprocessing.get_context("fork").Pool(3) as pool:
     pool.map(work, range(9))
 shutil.copyfile("text", "copy")
 try:
@@ -84,6 +84,19 @@ def test_bytes_agree_with_strace(name, tmp_path_factory):
         assert written == true_written, file
         allowed = READ_AHEAD * (seeks[file] + 1) if file in by_stream else 0
         assert abs(read - true_read) <= allowed, file
+
+
+@pytest.mark.parametrize("top", ["real/tree", "link/tree"])
+def test_a_walk_that_climbs_back_keeps_the_names_of_the_tree(top):
+    """gnulib's fts keeps four folders open, and finds those above them by their ".." entries."""
+    for branch in "abc":
+        Path(f"real/tree/{branch}/1/2/3/4/5/6/7").mkdir(parents=True)
+    Path("link").symlink_to("real")
+    expected = {top} | {
+        f"{top}/{path.relative_to('real/tree')}" for path in Path("real/tree").rglob("*")
+    }
+    record("rm", "-r", top, env=IGNORING_LEAKS)
+    assert {row["file"] for row in table("files") if "tree" in row["file"]} == expected
 
 
 @pytest.mark.parametrize("engine", ["sync", "psync", "pvsync2", "posixaio", "libaio"])

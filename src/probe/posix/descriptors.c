@@ -35,7 +35,10 @@ struct io_file *file_opened(int fd, word folder, word path, int flags, const str
         return file_of_call(folder, path, op);
     bool asks_kernel =
         !path || (flags & O_TMPFILE) == O_TMPFILE || path_names_descriptor((const char *)path);
-    struct io_file *file = asks_kernel ? file_behind(fd) : file_of_call(folder, path, op);
+    bool climbs = !asks_kernel && (int)folder != AT_FDCWD && strcmp((const char *)path, "..") == 0;
+    struct io_file *file = asks_kernel ? file_behind(fd)
+                           : climbs    ? file_above((int)folder, fd)
+                                       : file_of_call(folder, path, op);
     file = file ? file_examine(file, fd) : &excluded_file;
     file_meter_left_out(file, LEFT_OUT_OPENS, 1);
     descriptor_opened(fd, file, flags);
