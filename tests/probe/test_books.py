@@ -199,3 +199,11 @@ def test_an_interposer_that_calls_libc_through_a_handle(probe_is_first):
     env = IGNORING_LEAKS | {"LD_PRELOAD": preloaded, "WEFT_OUTPUT": "r.weft"}
     run("dd", "if=/dev/zero", "of=out", "bs=4096", "count=64", env=env)
     assert transfers("out") == RING_WRITES
+
+
+def test_the_part_of_a_write_that_sigpipe_ended_is_put_down_to_the_kill():
+    script = "dd if=/dev/zero bs=8M count=1 status=none | head -c 4M >/dev/null; true"
+    record("sh", "-c", script, env=IGNORING_LEAKS)
+    [gap] = info()["gaps"]
+    assert "(dd)" in gap
+    assert "was killed, perhaps within a call" in gap

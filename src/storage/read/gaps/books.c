@@ -32,6 +32,7 @@ struct account {
     uint64_t suspect_count;
     const struct stream *suspect;
     const char *silent_name;
+    bool has_killed; /* the kernel counts the part of a call that was done before a kill */
 };
 
 static void add_stream(struct account *account, const struct stream *stream)
@@ -78,6 +79,8 @@ static void close_account(struct account *account, const struct relative *relati
     if (!account->is_counted &&
         !(relative->silent_children && process->last->ending.kind == ENDING_EXEC))
         add_suspects(account, 1, process->last, NULL);
+    account->has_killed |=
+        process->last->ending.kind == ENDING_UNSEEN || process->last->ending.kind == ENDING_SIGNAL;
 }
 
 static void pass_up(const struct account *child, struct account *parent, uint64_t recording_size)
@@ -92,6 +95,7 @@ static void pass_up(const struct account *child, struct account *parent, uint64_
     if (child->is_counted)
         return;
     parent->is_exempt |= child->is_exempt;
+    parent->has_killed |= child->has_killed;
     add_suspects(parent, child->suspect_count, child->suspect, child->silent_name);
 }
 
@@ -164,7 +168,9 @@ static void state_remainder(struct io_job *job, const struct account *account,
                  amounts_text(remainder).text, (const char *)who.data ?: "a process",
                  account->silent_name || (!own && !account->suspect)
                      ? "Its calls passed the probe by"
-                     : "The likely cause is system calls without libc");
+                 : account->has_killed ? "A process was killed, perhaps within a call. Another "
+                                         "cause is system calls without libc"
+                                       : "The likely cause is system calls without libc");
     bytes_free(&who);
 }
 
