@@ -144,6 +144,29 @@ def test_a_blocked_pipe_is_not_metadata():
     assert info()["findings"] == []
 
 
+def test_waiting_for_standard_input_is_no_io_and_its_bytes_have_no_rate():
+    Path("in").write_text("line\n" * 1000)
+    record("sh", "-c", "(sleep 0.3; seq 50000) | sed s/l/m/ in - >out", env=IGNORING_LEAKS)
+    rows = {row["file"]: row for row in table("files") if row["module"] == "STDIO"}
+    summary = info()
+    others = sum(row["time_ns"] for row in table("files") if not row["file"].startswith("<"))
+    assert rows["<STDIN>"]["time_ns"] > 0
+    assert summary["time"]["io_ns"] == others
+    rate = summary["storage"]["reading"]["bytes_per_second_in_calls"]
+    reads = [op for op in table("ops") if (op["file"], op["operation"]) == ("in", "read")]
+    assert rate == pytest.approx(5000 / sum(op["duration_ns"] for op in reads) * 1e9, rel=0.001)
+
+
+def test_percentiles_leave_out_the_calls_that_a_buffer_served():
+    Path("in").write_text("line\n" * 100_000)
+    record("sh", "-c", "sed s/l/m/ in >out")
+    writes = [op["duration_ns"] for op in table("ops") if op["operation"] == "write"]
+    times = sorted(filter(None, writes))
+    assert len(writes) > 100 * len(times)
+    median = info()["storage"]["writing"]["latency_p50_ns"]
+    assert median == pytest.approx(times[(len(times) - 1) // 2], rel=0.07)
+
+
 def test_info_has_rates_and_percentiles_that_the_trace_bears_out():
     record(
         "dd", "if=/dev/zero", "of=out", "bs=4096", "count=20000", "status=none", *["bs=4096"] * 99

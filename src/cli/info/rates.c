@@ -13,7 +13,9 @@ static uint64_t rate_of(uint64_t bytes, uint64_t time)
 
 static uint64_t rate_in_calls(const struct io_survey *survey, enum op_kind way)
 {
-    return rate_of(survey->total.of[SUM_BYTES + way], survey->total.of[SUM_TRANSFER_TIME + way]);
+    const uint64_t *total = survey->total.of;
+    return rate_of(total[SUM_BYTES + way] - total[SUM_PIPE_BYTES + way],
+                   total[SUM_TRANSFER_TIME + way]);
 }
 
 void info_print_rates_text(const struct io_survey *survey)
@@ -29,7 +31,7 @@ void info_print_rates_text(const struct io_survey *survey)
                    survey->is_added_up ? ", their time added over threads and processes" : "");
         if (latencies_percentile(&survey->latencies, way, 100))
             print_line(
-                "", "half of them took up to %s, 90%% up to %s, 99%% up to %s",
+                "", "of the timed calls, half took up to %s, 90%% up to %s, 99%% up to %s",
                 duration_text(latencies_percentile(&survey->latencies, way, percents[0])).text,
                 duration_text(latencies_percentile(&survey->latencies, way, percents[1])).text,
                 duration_text(latencies_percentile(&survey->latencies, way, percents[2])).text);

@@ -272,8 +272,8 @@ static void print_sides_json(const struct row *row)
         json_count_if("bytes_per_second", bandwidth_of(side), bandwidth_of(side));
         json_count_if("mean_ns", side->all.calls, mean_latency(side));
         if (row->name) {
-            json_count_if("median_ns", side->all.calls, side->median);
-            json_count_if("p99_ns", side->all.calls, side->tail);
+            json_count_if("median_ns", side->median, side->median);
+            json_count_if("p99_ns", side->tail, side->tail);
         }
         json_end_object();
     }

@@ -32,8 +32,12 @@ static struct io_file *file_of(const FILE *stream)
     struct io_file *file = fd < 0 ? &excluded_file : descriptor_of(fd)->file;
     if (file != &nameless_file || fd > STDERR_FILENO)
         return file;
-    if (!standard[fd])
-        standard[fd] = file_hold(file_named(names[fd]));
+    if (!standard[fd]) {
+        file = file_hold(file_named(names[fd]));
+        if (file->number)
+            file->has_no_offset = true;
+        standard[fd] = file;
+    }
     return standard[fd];
 }
 

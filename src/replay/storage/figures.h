@@ -45,7 +45,8 @@ static inline void count_call(struct kind_figures kinds[], struct file_figures *
                               uint64_t bytes, uint64_t time)
 {
     call_sums_add(&kinds[kind].sums, bytes, time);
-    latencies_add(&kinds[kind].latencies, OP_READ, time);
+    if (time) /* a call that a buffer served has none */
+        latencies_add(&kinds[kind].latencies, OP_READ, time);
     call_sums_add(&file->of[kind < DIRECTIONS ? kind : DIRECTIONS], bytes, time);
 }
 

@@ -25,8 +25,9 @@ enum sum_field {
     SUM_MAPPED_IN, /* of those */
     SUM_FETCHED,
     SUM_LOCK_WAIT,
-    SUM_PIPE_TIME, /* of SUM_TIME: that on pipes and terminals, which is waiting */
-    SUM_FIELDS,
+    SUM_PIPE_TIME,  /* of SUM_TIME: that on pipes and terminals, which is waiting */
+    SUM_PIPE_BYTES, /* in a total, and for each direction: those whose time it leaves out */
+    SUM_FIELDS = SUM_PIPE_BYTES + DIRECTIONS,
 };
 
 enum {

@@ -158,6 +158,15 @@ static void add_movers(struct summing *work, const struct module *module, const 
     }
 }
 
+/* The time on a pipe or a terminal is spent waiting for another program, or for a person. */
+static void leave_out_waiting(struct sums *sums)
+{
+    for (size_t field = SUM_TRANSFER_TIME; field <= SUM_TIME; field++)
+        sums->of[field] = 0;
+    for (size_t way = 0; way < DIRECTIONS; way++)
+        sums->of[SUM_PIPE_BYTES + way] = sums->of[SUM_BYTES + way];
+}
+
 static void add_tallies(struct summing *work, const struct module *module)
 {
     const struct entries *entries = &work->job->entries[module->id];
@@ -184,9 +193,8 @@ static void add_tallies(struct summing *work, const struct module *module)
             sums_add(&part.sums, &sums);
             add_movers(work, module, entry, &sums);
             bool counts = !entry->is_nested && !(module->traits & IS_FORMAT);
-            if (file->is_pipe) /* its time is spent waiting for another program */
-                memset(&sums.of[SUM_TRANSFER_TIME], 0,
-                       (SUM_TIME + 1 - SUM_TRANSFER_TIME) * sizeof *sums.of);
+            if (file->is_pipe)
+                leave_out_waiting(&sums);
             if (counts)
                 sums_add(&work->sums->total, &sums);
             if (counts && entry->rank != SHARED_RANK)

@@ -5,7 +5,7 @@ void latencies_fold(struct latencies *latencies, enum io_api api, const struct o
 {
     for (const struct op *op = ops; !is_format_api(api) && op < ops + count; op++)
         if (op->api == api && is_transfer(op) && !(op->flags & (OP_IS_INLINE | OP_IS_UNTIMED)) &&
-            !op_is_nested(op))
+            op->end != op->start && !op_is_nested(op))
             latencies_add(latencies, op->kind, op->end - op->start);
 }
 

@@ -22,7 +22,8 @@ static inline void latencies_add(struct latencies *latencies, enum op_kind way, 
     latencies->counts[way][bin < LATENCY_BINS ? bin : LATENCY_BINS - 1]++;
 }
 
-/* Takes the timed transfers under `api` that count in totals. */
+/* Takes the transfers under `api` that count in totals. Those that a stream's buffer served have no
+ * duration, and are left out. */
 void latencies_fold(struct latencies *latencies, enum io_api api, const struct op ops[],
                     size_t count);
 
