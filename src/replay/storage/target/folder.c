@@ -246,9 +246,12 @@ static int set_buffer(const struct io_step *step, struct open_file *file)
     /* With no new one, the stream may keep the buffer that it has. */
     char *buffer = size ? malloc(size) : NULL;
     int result = setvbuf(file->stream, buffer, (int)step->offset, size);
-    if (buffer && result == 0)
+    if (buffer && result == 0) {
         free(file->buffer);
-    file->buffer = buffer ?: file->buffer;
+        file->buffer = buffer;
+    } else {
+        free(buffer);
+    }
     return result;
 }
 
