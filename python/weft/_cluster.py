@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 KEPT_MEMORY = 16 << 20
 MOST_GAPS_TOLD = 3  # for each partition
+# A scheduler's web pages ask for no key, and show its logs and the names of its tasks.
+NO_WEB_PAGES: dict[str, list[str]] = {"distributed.scheduler.http.routes": []}
 
 _clients: list[distributed.Client] = []  # Dask keeps only a weak reference
 
@@ -42,7 +44,7 @@ def start_local_cluster(workers: int | None = None) -> distributed.LocalCluster:
     names = "MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"
     sizes = {f"distributed.nanny.pre-spawn-environ.{name}": KEPT_MEMORY for name in names}
     try:
-        with dask.config.set(sizes):
+        with dask.config.set({**sizes, **NO_WEB_PAGES}):
             return distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._cluster import start_local_cluster
+from ._cluster import LOOPBACK, NO_WEB_PAGES, start_local_cluster
 from ._errors import Error
 from ._sources import Source, in_batches, sources_below
 
@@ -39,15 +39,24 @@ def _complain(text: object) -> None:
 
 
 def _start_jobs(arguments: argparse.Namespace) -> distributed.SpecCluster:
+    import dask.config
     import dask_jobqueue
 
     from ._security import Security
 
     kind = getattr(dask_jobqueue, f"{JOB_QUEUES[arguments.jobqueue]}Cluster")
+    options = dask.config.get(f"jobqueue.{arguments.jobqueue}.scheduler-options", {})
     try:
-        return kind(
-            security=Security.temporary(), shared_temp_directory=os.path.abspath(arguments.output)
-        )
+        with dask.config.set(NO_WEB_PAGES):
+            return kind(
+                security=Security.temporary(),
+                shared_temp_directory=os.path.abspath(arguments.output),
+                scheduler_options={
+                    "dashboard": False,
+                    "dashboard_address": f"{LOOPBACK}:0",
+                    **options,
+                },
+            )
     except ValueError as error:
         raise Error(f"dask-jobqueue's settings in jobqueue.yaml are incomplete: {error}") from None
 

@@ -36,13 +36,18 @@ def test_a_plain_script_gets_a_local_cluster_and_a_warning_of_damage():
     write_site("logs", 30)
     Path("logs/0/bad.darshan").write_text("not a log")
     Path("script.py").write_text(
-        """import distributed, os, psutil, weft
+        """import distributed, http.client, os, psutil, weft
 print("begun")
 frame = weft.read_dask("logs/**/*.darshan", "files")
 print(frame.npartitions > 1, frame.groupby("module").bytes_written.sum().compute().to_dict())
 print(os.getpid() in distributed.default_client().run(os.getpid).values())
 family = [psutil.Process(), *psutil.Process().children(True)]
 print({c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"})
+page = http.client.HTTPConnection(
+    "127.0.0.1", distributed.default_client().cluster.scheduler.http_server.port
+)
+page.request("GET", "/info/main/logs.html")
+print(page.getresponse().status)
 jobs = weft.read_dask(["logs/1"], "jobs", include="/scratch/out").compute()
 print(len(jobs), jobs.bytes_written.sum(), len(weft.read_dask("logs/1", "ops").compute()))
 """
@@ -53,6 +58,7 @@ print(len(jobs), jobs.bytes_written.sum(), len(weft.read_dask("logs/1", "ops").c
         f"True {{'POSIX': {bytes_of(30)}}}",
         "False",
         "{'127.0.0.1'}",
+        "404",
         f"15 {sum(range(2, 31, 2))} 0",
     ]
     assert re.search(r"DamageWarning: .*logs/0/bad.darshan: ", result.stderr)
