@@ -110,6 +110,8 @@ archive:
 
 conda-package: dist
 	@$(MAKE) deps DEPS=recipe
+	@# Its index would keep the checksum of an earlier build of the same version.
+	@rm -rf build/channel
 	@build/rattler-build/bin/rattler-build build -r packaging/conda -c conda-forge --output-dir build/channel
 
 dist:
