@@ -1,4 +1,4 @@
-"""The cost of recording DAOS's calls on the stand-in, in clock pairs."""
+"""The cost of recording DAOS's calls on the stand-in."""
 
 from measure import (
     BUILD,
@@ -35,17 +35,18 @@ def added_per_call(mode: str, layers: int, threads: int) -> list[str]:
     return [
         str(threads),
         str(layers),
-        *(f"{cost / clock:.2f}" for cost in added.values()),
+        *(f"{cost / CALLS * 1e9:.0f} ns" for cost in [clock, *added.values()]),
         f"{size_of('trace.weft') / CALLS / layers:.1f} B",
     ]
 
 
 def main() -> None:
-    rows = [["One byte by", "Threads", "Operations", "weft", "weft, counters", "Trace, each"]]
+    costs = ["Reading the clock twice", "weft", "weft, counters"]
+    rows = [["One byte by", "Threads", "Operations", *costs, "Trace, each"]]
     with scratch_folder():
         for title, (mode, layers) in MODES.items():
             rows += [[title, *added_per_call(mode, layers, threads)] for threads in (1, 2)]
-    print_table("DAOS: whole-process CPU added to each call, in clock pairs", rows)
+    print_table("DAOS: whole-process CPU added to each call", rows)
 
 
 main()

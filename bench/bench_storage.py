@@ -1,4 +1,4 @@
-"""The cost of recording storage calls, in clock pairs, and beside Darshan's where it is installed.
+"""The cost of recording storage calls, beside Darshan's where it is installed.
 
 DARSHAN_LIBRARY names libdarshan.so, if the loader would not find it.
 """
@@ -44,7 +44,7 @@ def added_per_call(title: str, mode: str, threads: int) -> list[str]:
     return [
         title,
         f"{clock / CALLS * 1e9:.0f} ns",
-        *(f"{cost / clock:.2f}" for cost in added.values()),
+        *(f"{cost / CALLS * 1e9:,.0f} ns" for cost in added.values()),
         f"{size_of('trace.weft') / CALLS:.2f} B",
     ]
 
@@ -57,18 +57,18 @@ def added_in_turns() -> list[str]:
             measure([*prefix, LOAD, "turns", 0], keeps_output=True).output for _ in range(ROUNDS)
         ]
         added, pair = sorted(tuple(map(int, run.split())) for run in runs)[ROUNDS // 2]
-        cells.append(f"{added / pair:.2f}")
+        cells.append(f"{added / JOURNAL_OPS:,.0f} ns")
     return ["1 byte, in turns with libc's own", f"{pair / JOURNAL_OPS:.0f} ns", *cells, ""]
 
 
 def compare_calls() -> None:
     with scratch_folder():
-        rows = [["`pread`", "Clock pair", *recorders(), "weft's trace"]]
+        rows = [["`pread`", "Reading the clock twice", *recorders(), "weft's trace"]]
         rows.append(added_per_call("1 byte", "bytes", 1))
         rows.append(added_per_call("1 byte, two threads", "bytes", 2))
         rows.append(added_per_call("random offsets and sizes", "random", 1))
         rows.append(added_in_turns())
-    print_table("Storage: whole-process CPU added to each call, in clock pairs", rows)
+    print_table("Storage: whole-process CPU added to each call", rows)
 
 
 def compare_children() -> list[list[str]]:
