@@ -38,7 +38,8 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
     case = ["run", seed, threads, 200, "apart", *habits]
     # The scheduler decides which frames fall in a window. In a few choices a kernel's output is
     # always one of its inputs too, and weft rightly cannot tell its result from the host's write.
-    for _ in range(4 if window and threads > 1 else 1):
+    is_by_chance = window and threads > 1
+    for _ in range(4 if is_by_chance else 1):
         record(*case, flow=flow, program="random_program", memory=memory, window=window)
         result = replay()
         assert result["result"] == "match"
@@ -47,8 +48,13 @@ def test_a_fault_in_any_one_frame_is_named_there(round_, memory, habits, window)
     assert (result["result"], result["verified_frames"]) == ("match", result["frames"])
     last_commands = {row["frame"]: command for command, row in enumerate(frames())}
     for frame in chance.sample(sorted(last_commands), 3):
-        result = replay(fault=f"flip:{last_commands[frame]}", status=1)
-        assert result["first_difference"]["frame"] == frame
+        fault = f"flip:{last_commands[frame]}"
+        result = replay(fault=fault, status=None if is_by_chance else 1)
+        if result["result"] == "inconclusive":  # such a result, which the program read back
+            text = weft("replay", "r.weft", env={"WEFT_DEVICE_FAULT": fault}, status=2).stdout
+            assert f"the host may have written, first at frame {frame}," in text
+        else:
+            assert result["first_difference"]["frame"] == frame
         assert replay("--frames", frame)["result"] == "match"
 
 
