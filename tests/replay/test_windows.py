@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from capture_support import device_log, frames, info, record, replay
+from capture_support import device_log, frames, info, record, record_habit, replay
 from kernel_support import FLOWS
 from support import weft
 
@@ -28,6 +28,13 @@ def test_a_recorded_window_starts_from_what_earlier_frames_computed(flow, buffer
     assert replay(fault="skip", status=1)["first_difference"]["frame"] == (
         22 if buffers == "synced" else 20
     )
+
+
+@pytest.mark.parametrize("buffers", ["auto", "synced"])
+@pytest.mark.parametrize(("way", "memory"), [("sync", "separate"), ("copy", "shared")])
+def test_a_transfer_under_way_as_the_window_closes_is_no_result(way, memory, buffers):
+    record_habit("refills_in_thread", way, memory=memory, buffers=buffers, window=["--frames", 0])
+    assert replay()["result"] == ("match" if buffers == "auto" else "unverified")
 
 
 def test_a_window_that_never_opens():

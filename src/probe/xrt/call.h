@@ -63,7 +63,7 @@ struct call {
 
     /* From `before` to the other two. */
     uint64_t flight;
-    bool was_submitted;
+    bool was_submitted, is_filling;
     bool may_call_back; /* XRT may run the program's own code within this call */
 };
 

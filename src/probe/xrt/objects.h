@@ -21,6 +21,7 @@ struct memory {
     void *copier;              /* as its device's */
     uint32_t group;
     bool is_cacheable;
+    size_t fills; /* transfers into it that have begun, and are not known to have succeeded */
 
     /* ledger.c and contents.c */
     struct spans states;  /* an enum content_state for each byte that has one */

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <csignal>
 #include <cstring>
 #include <random>
 #include <thread>
@@ -203,6 +205,34 @@ void hidden_state(session &s, const words &arguments)
     }
 }
 
+// sync|copy: one thread is halfway through replacing the first frame's result, held at a page that
+// it may not touch, while another runs the second frame.
+void refills_in_thread(session &s, const words &arguments)
+{
+    constexpr size_t half = 1 << 17;
+    static std::atomic<bool> is_held, may_go_on;
+    static char *middle;
+    xrt::bo a = filled(s, 1), c = filled(s, 0, 2 * half), next = filled(s, 7, 2 * half);
+    xrt::bo d = filled(s, 0);
+    complete(s.prepare("vadd", a, a, c));
+    bool copies = arguments.at(0) == "copy";
+    if (!copies)
+        std::memset(c.map(), 7, c.size());
+    middle = c.map<char *>() + half;
+    std::signal(SIGSEGV, [](int) {
+        mprotect(middle, 1, PROT_READ | PROT_WRITE);
+        for (is_held = true; !may_go_on;)
+            sched_yield();
+    });
+    EXPECT(mprotect(middle, 1, PROT_NONE) == 0);
+    std::thread refill([&] { copies ? c.copy(next) : c.sync(TO_DEVICE); });
+    while (!is_held)
+        std::this_thread::yield();
+    complete(s.prepare("vadd", a, a, d));
+    may_go_on = true;
+    refill.join();
+}
+
 // WINDOW
 void offset_addresses(session &s, const words &arguments)
 {
@@ -368,6 +398,7 @@ int main(int argc, char **argv)
         {"replaces_half_unseen", replaces_half_unseen},
         {"list_states", list_states},
         {"hidden_state", hidden_state},
+        {"refills_in_thread", refills_in_thread},
         {"offset_addresses", offset_addresses},
         {"address_table", address_table},
         {"stale_argument", stale_argument},

@@ -30,12 +30,23 @@ void transfer_log_sync(const struct call *call, struct object *buffer, enum sync
 }
 
 /* A run that finishes during a transfer was racing with it, so this looks only beforehand. */
-static void before_transfer(struct call *call)
+static void before_filling(struct call *call)
 {
     struct object *buffer = object_find(call->self, EVENT_BUFFER);
+    if (!buffer)
+        return;
+    frames_notice_finished(buffer->buffer.memory, buffer_range(buffer, call->offset, call->size));
+    buffer->buffer.memory->fills++;
+    call->is_filling = true;
+}
+
+/* The buffer that the call has acted on. */
+static struct object *end_transfer(const struct call *call)
+{
+    struct object *buffer = object_used(call, call->self, EVENT_BUFFER);
     if (buffer)
-        frames_notice_finished(buffer->buffer.memory,
-                               buffer_range(buffer, call->offset, call->size));
+        buffer->buffer.memory->fills -= call->is_filling;
+    return buffer;
 }
 
 static void before_reading(struct call *call)
@@ -50,12 +61,12 @@ static void before_sync(struct call *call)
     if (call->number == SYNC_FROM_DEVICE)
         before_reading(call);
     else
-        before_transfer(call);
+        before_filling(call);
 }
 
 static void after_sync(struct call *call)
 {
-    struct object *buffer = object_used(call, call->self, EVENT_BUFFER);
+    struct object *buffer = end_transfer(call);
     if (call->number > SYNC_FROM_DEVICE)
         probe_gap("%s moved data over a GMIO port, which cannot be replayed", call->hook->name);
     else if (buffer)
@@ -76,16 +87,16 @@ static struct event transfer_event(const struct call *call, enum event_kind kind
 
 static void after_writing(struct call *call)
 {
-    struct object *buffer = object_used(call, call->self, EVENT_BUFFER);
+    struct object *buffer = end_transfer(call);
     if (buffer)
         contents_take_written(buffer, transfer_event(call, EVENT_WRITE, buffer), call->data);
 }
 
-const struct observer writes = {before_transfer, after_writing, .only_moves_bytes = true};
+const struct observer writes = {before_filling, after_writing, .only_moves_bytes = true};
 
 static void after_reading(struct call *call)
 {
-    struct object *buffer = object_used(call, call->self, EVENT_BUFFER);
+    struct object *buffer = end_transfer(call);
     if (buffer)
         contents_take_read(buffer, transfer_event(call, EVENT_READBACK, buffer), call->data);
 }
@@ -94,7 +105,7 @@ const struct observer reads = {before_reading, after_reading, .only_moves_bytes 
 
 static void before_copying(struct call *call)
 {
-    before_transfer(call);
+    before_filling(call);
     struct object *source = object_find(call->other, EVENT_BUFFER);
     if (!source)
         return;
@@ -106,7 +117,7 @@ static void before_copying(struct call *call)
 
 static void after_copying(struct call *call)
 {
-    struct object *target = object_used(call, call->self, EVENT_BUFFER);
+    struct object *target = end_transfer(call);
     struct object *source = object_used(call, call->other, EVENT_BUFFER);
     if (!target || !source)
         return;

@@ -52,11 +52,13 @@ static void take_final(struct object *buffer, struct range rest)
     free(scratch);
 }
 
+/* What another thread's transfer has changed so far would pass for a frame's result. */
 void window_contents_take_final(void)
 {
     size_t position = 0;
     for (struct object *object;
          contents_are_kept() && (object = idmap_next(&registry.by_id, &position));)
-        if (object->kind == EVENT_BUFFER && object->buffer.was_bound)
+        if (object->kind == EVENT_BUFFER && object->buffer.was_bound &&
+            !object->buffer.memory->fills)
             buffer_each_free_part(object, object->buffer.reach, take_final);
 }
