@@ -73,8 +73,17 @@ class Machine:
             mount -t sysfs none /sys
             mount --bind /mnt/etc /etc/slurm; mount --bind /mnt/etc/hosts /etc/hosts
             ln -s /mnt/weft /opt/weft; mkdir /run/munge /run/state
-            hostname {name}; ip link set lo up
-            munged -f --key-file=/mnt/etc/key --syslog --seed-file=/run/munge/seed""")
+            hostname {name}; ip link set lo up""")
+        self.start_munged()
+
+    def start_munged(self):
+        """Restarts it as a service manager would, since it may die as it starts."""
+        self.shell(f"""while :; do
+                munged --foreground -f --key-file=/mnt/etc/key --seed-file=/run/munge/seed ||
+                    echo "munged ended with $?"
+                sleep 0.1
+            done >/mnt/{self.name}-munged.log 2>&1 </dev/null &
+            until munge -n >/dev/null 2>&1; do sleep 0.01; done""")
 
     def command(self, *words):
         variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
