@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps demo test test-sanitized test-threads test-portable test-plain test-cluster \
         test-versions test-notebook test-aarch64 test-archive bench fuzz lint format install package \
-        archive conda-package dist clean
+        archive conda-package dist clean build-threads build-portable build-aarch64
 
 CMAKE = tools/with-deps.sh cmake
 
@@ -37,18 +37,27 @@ test-sanitized: deps
 	@$(call variant,sanitized,-DWEFT_SANITIZE=ON)
 	@tests/run.sh build/sanitized
 
-test-threads: deps
+build-threads:
 	@$(call variant,threads,-DWEFT_SANITIZE_THREADS=ON,--target probe-tests)
+
+test-threads: deps
+	@$(MAKE) build-threads
 	@tests/run.sh build/threads -m threads probe
 
-test-portable: deps
+build-portable:
 	@$(call variant,portable,-DWEFT_PORTABLE=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1,--target probe-tests)
+
+test-portable: deps
+	@$(MAKE) build-portable
 	@tests/run.sh build/portable --ignore probe/daos probe store replay/test_cases.py
+
+build-aarch64:
+	@$(call variant,aarch64,--toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1")
 
 test-aarch64:
 	@$(MAKE) deps DEPS="build test aarch64"
 	@$(MAKE) all
-	@$(call variant,aarch64,--toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1")
+	@$(MAKE) build-aarch64
 	@tests/on-aarch64.sh tests/run.sh build/aarch64 -m abi
 
 test-archive: deps
@@ -58,7 +67,7 @@ test-archive: deps
 # As someone builds it who has the libraries, and has not run `make deps` for the page's packages.
 test-plain:
 	@rm -rf build/plain && git clone -q . build/plain
-	@$(MAKE) -C build/plain CMAKE_FLAGS="-DWEFT_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1"
+	@$(MAKE) -C build/plain CMAKE_FLAGS="-DWEFT_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0"
 	@build/plain/build/bin/weft check tests/store/recordings/format-2.weft
 
 test-cluster:
