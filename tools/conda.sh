@@ -20,7 +20,7 @@ conda_install() {
     echo "deps: installing from conda-forge under $prefix: $*"
     [ ! -e "$prefix/conda-meta/history" ] || action=install
     # Its option --quiet would hide the errors too.
-    CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$conda_project/build/conda-packages} \
+    MAMBA_LOG_LEVEL=error CONDA_PKGS_DIRS=${CONDA_PKGS_DIRS:-$conda_project/build/conda-packages} \
         "$tool" $action -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
     echo "$*" >>"$prefix/.asked"
 }
