@@ -12,7 +12,7 @@ import pytest
 from capture_support import info, on_small_disk
 from process_support import spools, start, wait_until
 from storage_support import IO_LOAD, compile_foreign, counters, moved, ops, record, table, transfers
-from support import BUILD, PORTABLE, PROGRAMS, SANITIZED, WEFT, needs_debian, run, weft
+from support import BUILD, FROM_CONDA, PORTABLE, PROGRAMS, SANITIZED, WEFT, needs_debian, run, weft
 
 CASES = PROGRAMS / "footprint_cases"
 MANY = 100000
@@ -144,7 +144,10 @@ def test_thread_sanitizer_finds_the_programs_races_and_no_others():
 @pytest.mark.parametrize("tool", ["memcheck", "helgrind", "drd"])
 def test_valgrind_finds_nothing(tool):
     program = compile_foreign("racer.c", "-pthread")
-    assert record("valgrind", "-q", f"--tool={tool}", program).stderr == ""
+    command = ["valgrind", "-q", f"--tool={tool}", program]
+    if FROM_CONDA and run(*command, status=None).returncode != 0:
+        pytest.skip("Valgrind fails without weft too, as it does when glibc's symbols are missing")
+    assert record(*command).stderr == ""
     assert [moved()[f"out{number}"] for number in range(4)] == [(0, 5000)] * 4
 
 

@@ -176,7 +176,7 @@ static void exits_while_threads_write(void)
 }
 
 /* Starts ARGUMENT writers, one after another, each in a folder of its own, and kills each at a
- * random moment. */
+ * random moment. However busy the machine is, one in sixteen first fills a journal. */
 static void kills_writers(void)
 {
     unsigned seed = 1;
@@ -188,6 +188,9 @@ static void kills_writers(void)
             require(mkdir(name, 0700) == 0 && chdir(name) == 0);
             write_to_several(NULL);
         }
+        snprintf(name, sizeof name, "%ld/part0", i);
+        for (struct stat part; i % 16 == 0 && (stat(name, &part) != 0 || part.st_size < 1500);)
+            usleep(500);
         usleep((unsigned)rand_r(&seed) % 12000);
         require(kill(writer, SIGKILL) == 0 && waitpid(writer, NULL, 0) == writer);
     }
