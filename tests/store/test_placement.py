@@ -119,7 +119,7 @@ def test_a_program_that_cleans_up_keeps_its_recording(way, cleaning):
 
 
 def test_so_does_one_whose_recorder_is_then_killed():
-    weft("record", "--", "sh", "-c", "echo >a; rm *; kill -9 $PPID; exec sleep 9", status=-9)
+    weft("record", "--", "sh", "-c", "echo >a; rm *; kill -9 $PPID $$", status=-9)
     wait_until(lambda: not spools())
     assert written(path="sh.weft") == {"a": 1}
 
